@@ -1,0 +1,60 @@
+/* Encoding and decoding any described value. Every function is safe on any thread. */
+#pragma once
+
+#include "rw-arena.h"
+#include "rw-descriptor.h"
+#include "rw-error.h"
+
+G_BEGIN_DECLS
+
+typedef enum
+{
+  RW_PROTOCOL_BINARY = 0,
+  RW_PROTOCOL_COMPACT = 1,
+  RW_PROTOCOL_JSON = 2, /* plain JSON by field name, not Apache's TJSONProtocol */
+} RwProtocol;
+
+/* Limits on one decode. A member left at zero takes its default. */
+typedef struct
+{
+  gsize size;       /* sizeof (RwLimits) */
+  gsize max_depth;  /* of nested structs and containers; default 64 */
+  gsize max_bytes;  /* of input; default 100 MiB */
+  gsize max_memory; /* taken from the arena; the default is a multiple of the input's size */
+} RwLimits;
+
+/**
+ * rw_encode:
+ * @value: a value of @type; for a struct, the struct itself
+ *
+ * JSON is spelled as Python's json.dumps() spells it, on one line.
+ *
+ * Returns: (transfer full) (nullable): the bytes, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_0_1
+GBytes *rw_encode (const RwDescriptor *type, gconstpointer value, RwProtocol protocol,
+                   GError **error);
+
+/**
+ * rw_decode:
+ * @data: exactly one value; nothing points into it afterwards
+ * @limits: (nullable): %NULL for the defaults
+ *
+ * Thrift fields that @type lacks are skipped; JSON keys that it lacks are errors. An error names
+ * the field's path and the place in the input.
+ *
+ * Returns: (transfer none) (nullable): the value, which @arena owns, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_0_1
+gpointer rw_decode (const RwDescriptor *type, gconstpointer data, gsize size, RwProtocol protocol,
+                    const RwLimits *limits, RwArena *arena, GError **error);
+
+/**
+ * rw_copy:
+ *
+ * Returns: (transfer none) (nullable): a deep copy of @value in @arena, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_0_1
+gpointer rw_copy (const RwDescriptor *type, gconstpointer value, RwArena *arena, GError **error);
+
+G_END_DECLS

@@ -1,0 +1,49 @@
+project(
+  'recwire',
+  'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=3', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+pkgconfig = import('pkgconfig')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  cc.get_supported_arguments(
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wvla',
+  ),
+  language: 'c',
+)
+
+glib_dep = dependency('glib-2.0', version: '>= 2.74', include_type: 'system')
+cjson_dep = dependency('libcjson', include_type: 'system')
+threads_dep = dependency('threads')
+xxhash_dep = dependency('libxxhash', version: '>= 0.8')
+math_dep = cc.find_library('m', required: false)
+cc.has_header('dlpack/dlpack.h', required: true)
+
+# Users see `public_inc` alone. Inside the project, a private header is named by its path from
+# the root, so that each dependency between folders shows in the #include line.
+public_inc = include_directories('include')
+private_inc = include_directories('.')
+install_subdir('include/recwire', install_dir: get_option('includedir'))
+
+subdir('runtime/wire')
+subdir('codegen')
+subdir('idl')
+subdir('kernels')
+subdir('runtime')
+
+if get_option('tests')
+  subdir('tests')
+endif
+if get_option('benchmarks')
+  subdir('bench')
+endif

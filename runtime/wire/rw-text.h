@@ -1,0 +1,26 @@
+/* Text as people save and mistype it. Linked statically into each user: see `text_dep`. */
+#pragma once
+
+#include <glib.h>
+
+/* Converts a text file (UTF-8, or UTF-16 of either byte order, with or without a BOM) to valid,
+ * NUL-terminated UTF-8 with no BOM. Free it with g_free(). */
+char *rw_text_to_utf8 (gconstpointer data, gsize size, gsize *length, GError **error);
+
+/* Finds the known name nearest to a misspelt one:
+ *
+ *   RwSuggestion suggestion = { .word = misspelt };
+ *   for (...) rw_suggestion_consider (&suggestion, name);
+ *   g_autofree char *hint = rw_suggestion_to_hint (&suggestion);
+ */
+typedef struct
+{
+  const char *word;
+  const char *best; /* NULL until a name is near enough */
+  guint distance;
+} RwSuggestion;
+
+void rw_suggestion_consider (RwSuggestion *self, const char *name);
+
+/* "; did you mean 'name'?", or "" if no name was near. */
+char *rw_suggestion_to_hint (const RwSuggestion *self);

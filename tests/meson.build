@@ -1,0 +1,7 @@
+subdir('support')
+
+subdir('wire')
+subdir('codegen')
+subdir('kernels')
+subdir('tensor')
+subdir('cli')

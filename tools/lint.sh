@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# lint.sh lint|format [FILE...]: checks or reformats the sources. ./dev sets it up and calls it.
+set -euo pipefail
+
+action=$1
+shift
+selected=("$@")
+
+# The sources that match the patterns, less the generator's committed output.
+sources() {
+  local file pattern
+  git ls-files --cached --others --exclude-standard -- "${selected[@]}" ':!:*.rw.[ch]' |
+    while read -r file; do
+      for pattern; do
+        # shellcheck disable=SC2053 # the pattern is a glob
+        if [[ -f $file && $file == $pattern ]]; then echo "$file"; fi
+      done
+    done
+}
+
+c_sources() { sources '*.c' '*.h' '*.cc' '*.cu' '*.cuh'; }
+
+# clang-tidy needs a file's compiler flags, which only the files that build/ compiles have.
+compiled_sources() {
+  sources '*.c' '*.cc' | grep -Fx -f <(sed -n 's|^ *"file": "\.\./\(.*\)",$|\1|p' \
+    build/compile_commands.json) || true
+}
+
+if [[ $action == format ]]; then
+  c_sources | xargs -r clang-format -i
+  sources '*.py' '*.pyi' | xargs -r ruff format --quiet
+  exit
+fi
+
+status=0
+check() {
+  echo "lint: $1" >&2
+  xargs -r "${@:2}" || status=1
+}
+
+check clang-format clang-format --dry-run --Werror < <(c_sources)
+check shellcheck shellcheck -x < <(sources '*.sh' dev .ci/run)
+check "ruff format" ruff format --check --quiet < <(sources '*.py' '*.pyi')
+check ruff ruff check --quiet < <(sources '*.py' '*.pyi')
+check mypy mypy --no-error-summary < <(sources '*.py' '*.pyi' | grep -v '^tests/')
+check clang-tidy -P "$(nproc)" -n 4 clang-tidy -p build --quiet \
+  --extra-arg=-fno-caret-diagnostics < <(compiled_sources)
+exit "$status"

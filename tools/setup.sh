@@ -1,0 +1,43 @@
+# shellcheck shell=bash
+# Installs what ./dev needs: Debian packages, and Python environments outside the checkout.
+
+environments=${XDG_CACHE_HOME:-$HOME/.cache}/recwire
+
+# need_packages LIST...: installs what tools/packages/LIST.txt names and the system lacks.
+need_packages() {
+  local list package wanted=() missing=() sudo=()
+  for list; do
+    mapfile -t -O "${#wanted[@]}" wanted < <(grep -v '^#' "tools/packages/$list.txt")
+  done
+
+  if ! command -v apt-get >/dev/null; then
+    echo "This system has no apt-get. If the build fails, install its equivalents of:" >&2
+    echo "  ${wanted[*]}" >&2
+    return
+  fi
+
+  for package in "${wanted[@]}"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  ((EUID == 0)) || sudo=(sudo)
+  echo "Installing with ${sudo[*]:+sudo }apt-get: ${missing[*]}" >&2
+  "${sudo[@]}" apt-get update -qq >&2
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# need_python_environment NAME: makes $environments/NAME hold exactly tools/requirements/NAME.txt.
+# Those files pin indirect dependencies too, because TorchRec's own list asks for CUDA's FBGEMM.
+need_python_environment() {
+  local folder=$environments/$1 requirements=tools/requirements/$1.txt
+  cmp -s "$requirements" "$folder/requirements.txt" && return
+
+  need_packages python
+  echo "Installing $requirements into $folder" >&2
+  "$(PATH=/usr/bin:$PATH command -v python3)" -m venv "$folder"
+  "$folder/bin/pip" install --quiet --disable-pip-version-check --no-deps -r "$requirements" >&2
+  cp "$requirements" "$folder/requirements.txt"
+}
