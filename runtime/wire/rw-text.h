@@ -24,3 +24,9 @@ void rw_suggestion_consider (RwSuggestion *self, const char *name);
 
 /* "; did you mean 'name'?", or "" if no name was near. */
 char *rw_suggestion_to_hint (const RwSuggestion *self);
+
+/* "line 3, column 7" for the byte at @offset, counting characters. Free it with g_free(). */
+char *rw_text_describe_position (const char *text, gsize offset);
+
+/* The start of @text in single quotes, short and printable enough for a one-line message. */
+char *rw_text_quote (const char *text, gsize length);

@@ -1,0 +1,47 @@
+/* Thrift messages: a header and a struct, which services send as calls and replies. */
+#pragma once
+
+#include "rw-codec.h"
+
+G_BEGIN_DECLS
+
+typedef enum
+{
+  RW_MESSAGE_CALL = 1,
+  RW_MESSAGE_REPLY = 2,
+  RW_MESSAGE_EXCEPTION = 3,
+  RW_MESSAGE_ONEWAY = 4,
+} RwMessageType;
+
+typedef struct
+{
+  RwString name; /* of the method */
+  RwMessageType type;
+  gint32 sequence_id;
+} RwMessageHeader;
+
+/**
+ * rw_encode_message:
+ * @body: a struct of @type: the call's arguments, its result, or an exception
+ * @protocol: %RW_PROTOCOL_BINARY, whose strict header is written, or %RW_PROTOCOL_COMPACT
+ *
+ * Returns: (transfer full) (nullable): the message, unframed, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_0_1
+GBytes *rw_encode_message (const RwMessageHeader *header, const RwDescriptor *type,
+                           gconstpointer body, RwProtocol protocol, GError **error);
+
+/**
+ * rw_decode_message_header:
+ * @data: a message; binary headers may be strict or of the old form without a version
+ * @header: (out): the header, whose name @arena owns
+ * @header_size: (out): where the body starts; rw_decode() reads it from there
+ *
+ * Returns: %FALSE with @error set if @data does not start with a whole header
+ */
+RW_AVAILABLE_IN_0_1
+gboolean rw_decode_message_header (gconstpointer data, gsize size, RwProtocol protocol,
+                                   RwArena *arena, RwMessageHeader *header, gsize *header_size,
+                                   GError **error);
+
+G_END_DECLS

@@ -1,0 +1,186 @@
+#include "runtime/wire/rw-text.h"
+
+#include "runtime/wire/rw-fail.h"
+
+#include <string.h>
+
+#define LONGEST_SUGGESTION 128 /* bytes; it bounds the quadratic edit distance */
+#define LONGEST_QUOTE 80       /* characters */
+
+static char *
+allocate_text (gsize length, GError **error)
+{
+  char *text = g_try_malloc (length + 1);
+  if (text == NULL)
+    return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory for %zu bytes of text", length);
+  return text;
+}
+
+static gunichar
+utf16_unit (const guint8 *bytes, gboolean big_endian)
+{
+  return big_endian ? bytes[0] << 8 | bytes[1] : bytes[1] << 8 | bytes[0];
+}
+
+/* g_utf16_to_utf8() would stop silently at a NUL, and needs aligned units in the host's order. A
+ * lone surrogate is copied as it is, for the caller's validation to find. */
+static char *
+convert_utf16 (const guint8 *bytes, gsize size, gboolean big_endian, gsize *length, GError **error)
+{
+  if (size % 2 != 0)
+    return rw_fail_null (error, RW_ERROR_MALFORMED, "UTF-16 text ends inside a character");
+  char *text = allocate_text (size / 2 * 3, error);
+  if (text == NULL)
+    return NULL;
+
+  *length = 0;
+  for (gsize i = 0; i < size; i += 2)
+    {
+      gunichar character = utf16_unit (bytes + i, big_endian);
+      gunichar next = i + 2 < size ? utf16_unit (bytes + i + 2, big_endian) : 0;
+      if ((character & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00)
+        {
+          character = 0x10000 + ((character & 0x3ff) << 10) + (next & 0x3ff);
+          i += 2;
+        }
+      *length += g_unichar_to_utf8 (character, text + *length);
+    }
+  return text;
+}
+
+static char *
+copy_utf8 (const guint8 *bytes, gsize size, gsize *length, GError **error)
+{
+  char *text = allocate_text (size, error);
+  if (text != NULL && size > 0)
+    memcpy (text, bytes, size);
+  *length = size;
+  return text;
+}
+
+static char *
+convert (const guint8 *bytes, gsize size, gsize *length, GError **error)
+{
+  if (size >= 3 && memcmp (bytes, "\xef\xbb\xbf", 3) == 0)
+    return copy_utf8 (bytes + 3, size - 3, length, error);
+  if (size >= 2 && (memcmp (bytes, "\xfe\xff", 2) == 0 || memcmp (bytes, "\xff\xfe", 2) == 0))
+    return convert_utf16 (bytes + 2, size - 2, bytes[0] == 0xfe, length, error);
+
+  /* Without a BOM, an ASCII first character shows UTF-16 by its zero byte. */
+  if (size >= 2 && size % 2 == 0 && (bytes[0] == 0) != (bytes[1] == 0))
+    return convert_utf16 (bytes, size, bytes[0] == 0, length, error);
+  return copy_utf8 (bytes, size, length, error);
+}
+
+char *
+rw_text_to_utf8 (gconstpointer data, gsize size, gsize *length, GError **error)
+{
+  gsize text_length;
+  g_autofree char *text = convert (data, size, &text_length, error);
+  if (text == NULL)
+    return NULL;
+  text[text_length] = '\0';
+
+  const char *invalid;
+  if (!g_utf8_validate_len (text, text_length, &invalid))
+    {
+      g_autofree char *position = rw_text_describe_position (text, invalid - text);
+      return rw_fail_null (error, RW_ERROR_MALFORMED, "%s: %s", position,
+                           *invalid == '\0' ? "a NUL byte, so this is not text"
+                                            : "the text is not valid UTF-8 or UTF-16");
+    }
+  if (length != NULL)
+    *length = text_length;
+  return g_steal_pointer (&text);
+}
+
+char *
+rw_text_describe_position (const char *text, gsize offset)
+{
+  gsize line = 1, column = 1;
+  for (gsize i = 0; i < offset; i++)
+    if (text[i] == '\n')
+      {
+        line++;
+        column = 1;
+      }
+    else if ((text[i] & 0xc0) != 0x80)
+      column++;
+  return g_strdup_printf ("line %zu, column %zu", line, column);
+}
+
+char *
+rw_text_quote (const char *text, gsize length)
+{
+  GString *quote = g_string_new ("'");
+  gsize i = 0;
+  for (guint count = 0; i < length && count < LONGEST_QUOTE; count++)
+    {
+      gunichar character = g_utf8_get_char_validated (text + i, (gssize) (length - i));
+      if (g_unichar_validate (character) && g_unichar_isprint (character))
+        {
+          g_string_append_unichar (quote, character);
+          i += g_unichar_to_utf8 (character, NULL);
+        }
+      else
+        g_string_append_printf (quote, "\\x%02x", (guint8) text[i++]);
+    }
+  g_string_append (quote, i < length ? "...'" : "'");
+  return g_string_free (quote, FALSE);
+}
+
+static gboolean
+same_letter (char a, char b)
+{
+  return g_ascii_tolower (a) == g_ascii_tolower (b);
+}
+
+/* Insertions, deletions, replacements and swaps of neighbours, ignoring case. */
+static guint
+edit_distance (const char *a, guint a_length, const char *b, guint b_length)
+{
+  guint rows[3][LONGEST_SUGGESTION + 1] = { { 0 } };
+  for (guint j = 0; j <= b_length; j++)
+    rows[0][j] = j;
+
+  for (guint i = 1; i <= a_length; i++)
+    {
+      guint *row = rows[i % 3];
+      const guint *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
+      row[0] = i;
+      for (guint j = 1; j <= b_length; j++)
+        {
+          guint replace = above[j - 1] + !same_letter (a[i - 1], b[j - 1]);
+          guint insert_or_delete = MIN (above[j], row[j - 1]) + 1;
+          row[j] = MIN (replace, insert_or_delete);
+          if (i > 1 && j > 1 && same_letter (a[i - 1], b[j - 2])
+              && same_letter (a[i - 2], b[j - 1]))
+            row[j] = MIN (row[j], two_above[j - 2] + 1);
+        }
+    }
+  return rows[a_length % 3][b_length];
+}
+
+void
+rw_suggestion_consider (RwSuggestion *self, const char *name)
+{
+  guint word_length = strnlen (self->word, LONGEST_SUGGESTION + 1);
+  guint name_length = strnlen (name, LONGEST_SUGGESTION + 1);
+  guint longer = MAX (word_length, name_length);
+  if (longer > LONGEST_SUGGESTION)
+    return;
+
+  guint distance = edit_distance (self->word, word_length, name, name_length);
+  gboolean is_near = distance <= (longer + 1) / 3;
+  if (is_near && (self->best == NULL || distance < self->distance))
+    {
+      self->best = name;
+      self->distance = distance;
+    }
+}
+
+char *
+rw_suggestion_to_hint (const RwSuggestion *self)
+{
+  return self->best != NULL ? g_strdup_printf ("; did you mean '%s'?", self->best) : g_strdup ("");
+}
