@@ -21,7 +21,26 @@ enum RowLayout {
 
 enum WeightKind {
   /** Small, and read and checked when the file is opened. */
-  PRELOAD = 0,
+  preload = 0,
   /** An embedding table: last in the file, and mapped. */
-  TABLE = 1,
+  table = 1,
+}
+
+/** One weight of a model. */
+struct Blob {
+  /** Its key in TorchRec's state_dict. */
+  1: required string name
+  2: required WeightKind kind
+  /** A preload blob is one fp32 row. */
+  3: required i64 rows
+  4: required i32 dim
+  5: required RowLayout layout
+  /** Bytes from one row to the next. */
+  6: required i64 row_stride
+  /** rows * row_stride */
+  7: required i64 bytes
+  /** From the start of the file; unset where the weights are not stored. */
+  8: optional i64 offset (json.null)
+  /** XXH3-64 of its bytes. */
+  9: optional i64 checksum (json.null)
 }

@@ -1,0 +1,26 @@
+/** The JSON in safetensors files, which are not ours to define. */
+include "envelope.thrift"
+
+namespace c_glib Recwire (c.prefix = "rw")
+namespace cpp recwire
+namespace java recwire
+
+struct SafetensorsEntry {
+  1: required string dtype
+  2: required list<i64> shape
+  /** Begin and end, from the start of the data. */
+  3: required list<i64> data_offsets
+}
+
+/** A header as it is read: each value is an entry, except that of `__metadata__`. */
+typedef map<string, envelope.Embedded> SafetensorsRawHeader
+
+/** A header as it is written. */
+typedef map<string, SafetensorsEntry> SafetensorsHeader
+
+/** The index of a sharded set. */
+struct SafetensorsIndex {
+  1: optional envelope.Embedded metadata
+  /** The file that holds each tensor. */
+  2: required map<string, string> weight_map
+}

@@ -1,0 +1,19 @@
+/* librecwire: TorchRec's embedding modules, from C. */
+#pragma once
+
+#include "modules.rw.h"
+#include "rw-archive.h"
+#include "rw-context.h"
+#include "rw-device.h"
+#include "rw-keyed-tensor.h"
+#include "rw-kjt.h"
+#include "rw-model-config.h"
+#include "rw-model.h"
+#include "rw-module.h"
+#include "rw-permute.h"
+#include "rw-plan.h"
+#include "rw-serializer.h"
+#include "rw-tensor.h"
+#include "rw-weight-source.h"
+#include "rw-weight.h"
+#include "wire.h"

@@ -1,0 +1,105 @@
+/* Model files, and weights in and out. Every function is safe on any thread.
+ *
+ * A file is written aside, synced and renamed, so a failure or a crash leaves the old one whole,
+ * and a process that has the old one open keeps its weights. Errors name the file. */
+#pragma once
+
+#include "rw-model.h"
+#include "rw-weight-source.h"
+
+G_BEGIN_DECLS
+
+/* The format that this library writes, and the newest that it reads. */
+#define RW_FORMAT_VERSION 1
+
+/* Told of progress in bytes. Returning FALSE stops the work with RW_ERROR_CANCELLED. */
+typedef gboolean (*RwProgressFunc) (guint64 done, guint64 total, gpointer user_data);
+
+/* How quantised rows lie in a uint8 tensor. */
+typedef enum
+{
+  RW_PACKING_AUTO = 0,          /* table-batched; split if read so; fused if stored so */
+  RW_PACKING_TABLE_BATCHED = 1, /* fp16 scale and bias, codes, padding: TorchRec's state_dict */
+  RW_PACKING_SPLIT = 2,         /* codes, beside NAME_qscale and NAME_qbias */
+  RW_PACKING_FUSED = 3,         /* codes, then scale and bias: fp32 for int8, else fp16 */
+} RwPacking;
+
+/* What an export did to one table. Errors are absolute, against the values that came in. */
+typedef struct
+{
+  const char *name;
+  guint64 n_rows;
+  gsize dim;
+  RwRowLayout layout;
+  guint64 n_bytes;
+  double largest_error, mean_error;
+} RwTableReport;
+
+/* A member left at zero takes its default. */
+typedef struct
+{
+  gsize size; /* sizeof (RwExportOptions) */
+
+  /* At most one of these three; with none, the model's own weights are written. */
+  RwWeightSource *source;
+  const guint64 *init_seed; /* initial values: a seed gives the same ones everywhere */
+  gboolean no_weights;      /* a file that opens only on `meta` */
+
+  RwPacking packing;                 /* of the source's uint8 tensors */
+  const RwRowLayout *layout;         /* of every table; default: see docs/exporting.md */
+  const RwDevice *device;            /* to record; default: the recorded one, but never `meta` */
+  const RwBounds *bounds;            /* default: the model's */
+  const RwStringStringMap *metadata; /* default: the model's */
+
+  RwProgressFunc progress;
+  void (*report) (const RwTableReport *table, gpointer user_data);
+  gpointer user_data;
+} RwExportOptions;
+
+/* Writes a model file, a few megabytes of rows at a time. @options is nullable. */
+RW_AVAILABLE_IN_0_1
+gboolean rw_model_export (const RwModel *self, const char *path, const RwExportOptions *options,
+                          GError **error);
+
+/**
+ * rw_model_open:
+ * @device: (nullable): %NULL for the recorded one
+ *
+ * Checks everything but the tables, which it maps. On `meta` it reads only the manifest. The file
+ * may be replaced or removed while the model lives, but not changed in place.
+ *
+ * Returns: (transfer full) (nullable): the model, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_0_1
+RwModel *rw_model_open (const char *path, const RwDevice *device, GError **error);
+
+/* Returns: whether @path is a regular file that starts as a model file does. */
+RW_AVAILABLE_IN_0_1
+gboolean rw_is_model_file (const char *path);
+
+/* Checks every byte of a model file. @progress is nullable. */
+RW_AVAILABLE_IN_0_1
+gboolean rw_verify_model_file (const char *path, RwProgressFunc progress, gpointer user_data,
+                               GError **error);
+
+/* A member left at zero takes its default. */
+typedef struct
+{
+  gsize size;                /* sizeof (RwSaveWeightsOptions) */
+  const RwRowLayout *layout; /* of every table; default: as stored */
+  RwPacking packing;
+  RwProgressFunc progress;
+  gpointer user_data;
+} RwSaveWeightsOptions;
+
+/* Writes the weights as safetensors, under TorchRec's state_dict keys. @options is nullable. */
+RW_AVAILABLE_IN_0_1
+gboolean rw_model_save_weights (const RwModel *self, const char *path,
+                                const RwSaveWeightsOptions *options, GError **error);
+
+/* Writes what rw_model_config_serialize() gives. */
+RW_AVAILABLE_IN_0_1
+gboolean rw_model_config_save (const RwModelConfig *self, const char *path, RwProtocol protocol,
+                               GError **error);
+
+G_END_DECLS

@@ -1,0 +1,87 @@
+/* Running a model. */
+#pragma once
+
+#include "rw-kjt.h"
+#include "rw-model.h"
+
+G_BEGIN_DECLS
+
+#define RW_MAX_THREADS 256
+
+/* The workspace and threads that run a model. One thread may use a context at a time. */
+typedef struct _RwContext RwContext;
+
+/* What to do with an id that is outside its table. */
+typedef enum
+{
+  RW_BAD_IDS_ERROR = 0,
+  RW_BAD_IDS_SKIP = 1, /* it adds nothing, but MEAN still counts it */
+  RW_BAD_IDS_ROW0 = 2, /* it reads row 0, as FBGEMM does by default */
+} RwBadIds;
+
+/* A member left at zero takes its default. */
+typedef struct
+{
+  gsize size;        /* sizeof (RwContextOptions) */
+  guint n_threads;   /* the caller's included; default 1 */
+  RwBadIds bad_ids;  /* default: an error */
+  gboolean truncate; /* cut a bag that is longer than its position weights; default: an error */
+  const RwBounds *bounds; /* default: the model's */
+} RwContextOptions;
+
+/**
+ * rw_context_new:
+ * @model: referenced; not on `meta`
+ * @options: (nullable)
+ *
+ * With bounds, the workspace is allocated now and a larger batch is refused. With none, it grows
+ * to fit the largest batch so far.
+ *
+ * Returns: (transfer full) (nullable): the context, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_0_1
+RwContext *rw_context_new (RwModel *model, const RwContextOptions *options, GError **error);
+
+RW_AVAILABLE_IN_0_1
+RwContext *rw_context_ref (RwContext *self);
+
+RW_AVAILABLE_IN_0_1
+void rw_context_unref (RwContext *self);
+
+/**
+ * rw_context_forward:
+ * @batch: holds every feature that the model reads, in any order; other keys are ignored
+ * @outputs: (array length=n_outputs): a [batch size, width] matrix for each of the model's outputs
+ *
+ * Pools @batch into the caller's buffers. It allocates nothing, unless it fails or the workspace
+ * grows. After a failure, the buffers' contents are unspecified and the context can go on.
+ */
+RW_AVAILABLE_IN_0_1
+gboolean rw_context_forward (RwContext *self, const RwKeyedJaggedTensor *batch,
+                             const DLTensor *outputs, gsize n_outputs, GError **error);
+
+/**
+ * rw_context_run:
+ *
+ * Like rw_context_forward(), into new buffers.
+ *
+ * Returns: (transfer full) (nullable) (element-type RwKeyedTensor): the outputs, in order
+ */
+RW_AVAILABLE_IN_0_1
+GPtrArray *rw_context_run (RwContext *self, const RwKeyedJaggedTensor *batch, GError **error);
+
+/* Returns: how many ids all successful calls so far have skipped or read as row 0. */
+RW_AVAILABLE_IN_0_1
+guint64 rw_context_get_n_bad_ids (const RwContext *self);
+
+/* Returns: how many bags all successful calls so far have truncated. */
+RW_AVAILABLE_IN_0_1
+guint64 rw_context_get_n_truncated_bags (const RwContext *self);
+
+/* Returns: the kernels in use, such as "avx2". */
+RW_AVAILABLE_IN_0_1
+const char *rw_context_get_kernel_name (const RwContext *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwContext, rw_context_unref)
+
+G_END_DECLS

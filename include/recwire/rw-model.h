@@ -1,0 +1,73 @@
+/* A model: modules wired together and lowered to one plan. */
+#pragma once
+
+#include "description.rw.h"
+#include "rw-keyed-tensor.h"
+#include "rw-model-config.h"
+
+G_BEGIN_DECLS
+
+/* Immutable, so any number of threads may share one; each runs it through its own RwContext. */
+typedef struct _RwModel RwModel;
+
+/**
+ * rw_model_new:
+ * @config: later changes to it do not reach the model
+ * @device: (nullable): %NULL for the first that a module records, or else the CPU
+ *
+ * Puts every module on the one device. Those that have weights share them with the model; the
+ * others get initial values, unless the device is `meta`. To run trained weights, export a `meta`
+ * model with them and open the file.
+ *
+ * Returns: (transfer full) (nullable): the model, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_0_1
+RwModel *rw_model_new (const RwModelConfig *config, const RwDevice *device, GError **error);
+
+RW_AVAILABLE_IN_0_1
+RwModel *rw_model_ref (RwModel *self);
+
+RW_AVAILABLE_IN_0_1
+void rw_model_unref (RwModel *self);
+
+/* Returns: (transfer none): the model's own modules, which hold its weights. */
+RW_AVAILABLE_IN_0_1
+const RwModelConfig *rw_model_get_config (const RwModel *self);
+
+RW_AVAILABLE_IN_0_1
+const RwDevice *rw_model_get_device (const RwModel *self);
+
+/* Returns: (nullable): a line for the user, if the device is of another type than was recorded. */
+RW_AVAILABLE_IN_0_1
+const char *rw_model_get_warning (const RwModel *self);
+
+/* Returns: (nullable): the bounds that were stored at export. */
+RW_AVAILABLE_IN_0_1
+const RwBounds *rw_model_get_bounds (const RwModel *self);
+
+RW_AVAILABLE_IN_0_1
+gsize rw_model_get_n_outputs (const RwModel *self);
+
+RW_AVAILABLE_IN_0_1
+const char *rw_model_get_output_name (const RwModel *self, gsize index);
+
+/* Returns: (transfer full) (nullable): room for @batch_size rows of an output, with its keys. */
+RW_AVAILABLE_IN_0_1
+RwKeyedTensor *rw_model_new_output (const RwModel *self, gsize index, gsize batch_size,
+                                    GError **error);
+
+/**
+ * rw_model_describe:
+ * @bounds: (nullable): the bounds to infer shapes for; %NULL for the stored ones, if any
+ *
+ * Lists the modules, features, outputs, weights and bound shapes. It works on `meta`.
+ *
+ * Returns: (transfer none) (nullable): a description that @arena owns, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_0_1
+RwModelDescription *rw_model_describe (const RwModel *self, const RwBounds *bounds, RwArena *arena,
+                                       GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwModel, rw_model_unref)
+
+G_END_DECLS

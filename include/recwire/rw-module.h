@@ -1,0 +1,105 @@
+/* Modules: a generated config, and the weights that it calls for. */
+#pragma once
+
+#include "rw-device.h"
+#include "rw-plan.h"
+
+G_BEGIN_DECLS
+
+/* Immutable once made, so any number of threads may share one. */
+typedef struct _RwModule RwModule;
+typedef struct _RwSerializerInterface RwSerializerInterface;
+
+/**
+ * rw_module_new:
+ * @serializer: either serializer of the module's kind, such as &rw_ebc_json_serializer
+ * @config: that kind's generated struct; copied
+ * @device: (nullable): %NULL for the one in the config's `device` field, or else the CPU
+ *
+ * Checks @config and, unless the device is `meta`, gives the weights their initial values.
+ *
+ * Returns: (transfer full) (nullable): the module, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_0_1
+RwModule *rw_module_new (const RwSerializerInterface *serializer, gconstpointer config,
+                         const RwDevice *device, GError **error);
+
+RW_AVAILABLE_IN_0_1
+RwModule *rw_module_ref (RwModule *self);
+
+RW_AVAILABLE_IN_0_1
+void rw_module_unref (RwModule *self);
+
+RW_AVAILABLE_IN_0_1
+const char *rw_module_get_type_name (const RwModule *self);
+
+/* Returns: (nullable): the generated struct, or %NULL if @type does not describe it. Its `device`
+ *   field stays as it was recorded, wherever the module is. */
+RW_AVAILABLE_IN_0_1
+gconstpointer rw_module_get_config (const RwModule *self, const RwDescriptor *type);
+
+RW_AVAILABLE_IN_0_1
+const RwDevice *rw_module_get_device (const RwModule *self);
+
+/* Returns: (nullable): a line for the user, if the device is of another type than was recorded. */
+RW_AVAILABLE_IN_0_1
+const char *rw_module_get_warning (const RwModule *self);
+
+RW_AVAILABLE_IN_0_1
+gsize rw_module_get_n_weights (const RwModule *self);
+
+/* Weights are in the order in which the module declared them. */
+RW_AVAILABLE_IN_0_1
+const RwWeight *rw_module_get_weight (const RwModule *self, gsize index);
+
+/* Returns: (nullable): the weight that the module declared as @name. */
+RW_AVAILABLE_IN_0_1
+const RwWeight *rw_module_find_weight (const RwModule *self, const char *name);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwModule, rw_module_unref)
+
+/* The rest is for the authors of modules. */
+
+/* The part of a module that is written by hand; its fields and serializers are generated. */
+typedef struct
+{
+  gsize size; /* sizeof (RwModuleClass) */
+
+  /* Checks the config, and names the module's weights and slots with rw_module_add_*(). */
+  gboolean (*declare) (RwModule *module, GError **error);
+
+  /* Adds the module's lookups and outputs. NULL for a module that only holds weights. A child is
+   * not lowered: its parent speaks for it. */
+  gboolean (*lower) (const RwModule *module, RwPlanBuilder *builder, GError **error);
+
+  /* Whether it rearranges other modules' outputs, and so is lowered after them. */
+  gboolean reads_outputs;
+} RwModuleClass;
+
+typedef struct
+{
+  gsize size;       /* sizeof (RwTableSpec) */
+  const char *name; /* its state_dict key, after the module's path */
+  gint64 n_rows, dim;
+  RwRowLayout layout;        /* unless an export chooses another */
+  double init_min, init_max; /* initial values are uniform between these */
+} RwTableSpec;
+
+RW_AVAILABLE_IN_0_1
+gboolean rw_module_add_table (RwModule *self, const RwTableSpec *spec, GError **error);
+
+/* Adds a small fp32 vector, which a model file preloads. */
+RW_AVAILABLE_IN_0_1
+gboolean rw_module_add_vector (RwModule *self, const char *name, gint64 length, double init_value,
+                               GError **error);
+
+/* Asks for a child, with a config of @config_type, at @name below the module's path. */
+RW_AVAILABLE_IN_0_1
+gboolean rw_module_add_slot (RwModule *self, const char *name, const RwDescriptor *config_type,
+                             GError **error);
+
+/* Returns: (nullable): the child in a slot. A model fills every slot before it lowers. */
+RW_AVAILABLE_IN_0_1
+const RwModule *rw_module_get_child (const RwModule *self, const char *name);
+
+G_END_DECLS

@@ -1,0 +1,52 @@
+/* Lowering: how a module says what it computes. Only the authors of modules need this. */
+#pragma once
+
+#include "rw-weight.h"
+
+G_BEGIN_DECLS
+
+/* Collects the lookups and outputs of all the modules of a model. */
+typedef struct _RwPlanBuilder RwPlanBuilder;
+
+/* The result of one lookup: a row for each sample, as wide as its table. The builder owns it. */
+typedef struct _RwBlock RwBlock;
+
+typedef struct
+{
+  gsize size; /* sizeof (RwLookup) */
+  const char *feature;
+  const RwWeight *table;
+  gboolean mean;                    /* divide each sum by its bag's id count */
+  gboolean weighted;                /* scale each row by the batch's weight for its id */
+  const RwWeight *position_weights; /* nullable: a vector that replaces the batch's weights */
+} RwLookup;
+
+/* Returns: (nullable): the block of @lookup. Equal lookups share one, which is pooled once. */
+RW_AVAILABLE_IN_0_1
+RwBlock *rw_plan_builder_add_lookup (RwPlanBuilder *self, const RwLookup *lookup, GError **error);
+
+/**
+ * rw_plan_builder_find_block:
+ *
+ * For a module whose class has `reads_outputs`: finds @key in the outputs of the module's inputs.
+ * The module that made the block then gives no outputs of its own.
+ *
+ * Returns: (nullable): the block, or %NULL with @error set if the key is missing or ambiguous
+ */
+RW_AVAILABLE_IN_0_1
+RwBlock *rw_plan_builder_find_block (RwPlanBuilder *self, const char *key, GError **error);
+
+/**
+ * rw_plan_builder_begin_output:
+ * @name: (nullable): %NULL for the module's path, or "pooled" if that is empty
+ * @type: FP32, FP16 or BF16
+ */
+RW_AVAILABLE_IN_0_1
+gboolean rw_plan_builder_begin_output (RwPlanBuilder *self, const char *name, RwRowLayout type,
+                                       GError **error);
+
+/* Puts @block, under the name @key, in the next columns of the output that was last begun. */
+RW_AVAILABLE_IN_0_1
+void rw_plan_builder_append_block (RwPlanBuilder *self, const char *key, RwBlock *block);
+
+G_END_DECLS

@@ -1,0 +1,54 @@
+/* Where an export finds trained weights. */
+#pragma once
+
+#include "rw-version.h"
+
+#include <dlpack/dlpack.h>
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+typedef struct
+{
+  DLDataType dtype; /* float32, float16, bfloat16, or uint8 for rows that are already packed */
+  gsize n_dims;
+  gint64 dims[2]; /* the first two */
+} RwTensorInfo;
+
+/**
+ * RwWeightSource:
+ *
+ * A state_dict that can be read piece by piece. To make your own, put this first in a struct.
+ * An export calls it from the calling thread alone.
+ */
+typedef struct _RwWeightSource RwWeightSource;
+struct _RwWeightSource
+{
+  gsize size;        /* sizeof (RwWeightSource) */
+  const char *label; /* names the source in errors */
+
+  /* Fails with RW_ERROR_NOT_FOUND if there is no such tensor. */
+  gboolean (*describe) (RwWeightSource *self, const char *name, RwTensorInfo *info, GError **error);
+
+  /* Copies whole rows of a described tensor, in row-major order; @offset and @size are bytes. */
+  gboolean (*read) (RwWeightSource *self, const char *name, guint64 offset, gsize size,
+                    gpointer buffer, GError **error);
+
+  void (*free) (RwWeightSource *self); /* nullable */
+};
+
+/**
+ * rw_safetensors_open:
+ * @path: a safetensors file, or the index of a sharded set, whose name ends in ".json"
+ *
+ * Returns: (transfer full) (nullable): the source, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_0_1
+RwWeightSource *rw_safetensors_open (const char *path, GError **error);
+
+RW_AVAILABLE_IN_0_1
+void rw_weight_source_free (RwWeightSource *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwWeightSource, rw_weight_source_free)
+
+G_END_DECLS

@@ -1,0 +1,38 @@
+/* A module's tables and vectors. */
+#pragma once
+
+#include "weights.rw.h"
+
+G_BEGIN_DECLS
+
+/* The widest row, and the longest vector. */
+#define RW_MAX_DIM (1 << 20)
+
+/* Rows of numbers: a table, or a vector held as one row. It lives as long as its module, and any
+ * number of threads may read it. */
+typedef struct _RwWeight RwWeight;
+
+/* Returns: its state_dict key, which in a model starts with its module's path. */
+RW_AVAILABLE_IN_0_1
+const char *rw_weight_get_name (const RwWeight *self);
+
+RW_AVAILABLE_IN_0_1
+guint64 rw_weight_get_n_rows (const RwWeight *self);
+
+RW_AVAILABLE_IN_0_1
+gsize rw_weight_get_dim (const RwWeight *self);
+
+RW_AVAILABLE_IN_0_1
+RwRowLayout rw_weight_get_layout (const RwWeight *self);
+
+/**
+ * rw_weight_read_rows:
+ * @values: (out caller-allocates): room for @n_rows rows of floats
+ *
+ * Widens or dequantises rows. It fails on `meta`, and for rows outside the weight.
+ */
+RW_AVAILABLE_IN_0_1
+gboolean rw_weight_read_rows (const RwWeight *self, guint64 first_row, gsize n_rows, float *values,
+                              GError **error);
+
+G_END_DECLS
