@@ -19,6 +19,11 @@
 #define RW_DTYPE_FP16 ((DLDataType){ kDLFloat, 16, 1 })
 #define RW_DTYPE_BF16 ((DLDataType){ kDLBfloat, 16, 1 })
 
+/* clang-format off */
+#define RW_DTYPE_OF(element) \
+  _Generic ((element), gint32: RW_DTYPE_INT32, gint64: RW_DTYPE_INT64, float: RW_DTYPE_FP32)
+/* clang-format on */
+
 /**
  * RW_TENSOR:
  * @array: row-major gint32, gint64 or float elements in CPU memory
@@ -29,12 +34,7 @@
  *
  * Returns: a `DLTensor *` that lasts until the end of the enclosing block
  */
-#define RW_TENSOR(array, ...)                     \
-  RW_TENSOR_OF (_Generic(*(array), gint32         \
-                         : RW_DTYPE_INT32, gint64 \
-                         : RW_DTYPE_INT64, float  \
-                         : RW_DTYPE_FP32),        \
-                array, __VA_ARGS__)
+#define RW_TENSOR(array, ...) RW_TENSOR_OF (RW_DTYPE_OF (*(array)), array, __VA_ARGS__)
 
 /* RW_TENSOR() for elements of a stated type: `RW_TENSOR_OF (RW_DTYPE_FP16, halves, 4, 16)`. */
 #define RW_TENSOR_OF(type, array, ...)                                          \

@@ -1,0 +1,210 @@
+#include "runtime/tensor/rw-allocate.h"
+#include "runtime/tensor/rw-keys.h"
+#include "runtime/tensor/rw-tensor-private.h"
+
+#include <recwire/rw-keyed-tensor.h>
+#include <stdlib.h>
+
+#define ALIGNMENT 64
+
+/* The copied keys follow @offsets in the same allocation. */
+struct _RwKeyedTensor
+{
+  gatomicrefcount n_references;
+  gpointer owner; /* for a view, the tensor that holds the values */
+  GDestroyNotify release;
+  gboolean is_view;
+
+  RwKeys keys;
+  RwMatrix matrix;
+  RwHeldTensor values;
+  gsize offsets[]; /* the first column of each key, and the end */
+};
+
+static gboolean
+add_up_lengths (RwKeys keys, const gsize *length_per_key, gsize *total, GError **error)
+{
+  *total = 0;
+  for (gsize key = 0; key < keys.length; key++)
+    if (!g_size_checked_add (total, *total, length_per_key[key]))
+      return rw_fail (error, RW_ERROR_LIMIT,
+                      "key '%s': the length %zu makes the sum of the lengths overflow",
+                      keys.names[key], length_per_key[key]);
+  return TRUE;
+}
+
+/* The lengths are known to add up to the columns of @matrix. Releases @owner on failure. */
+static RwKeyedTensor *
+assemble (RwKeys keys, const gsize *length_per_key, const RwMatrix *matrix, gpointer owner,
+          GDestroyNotify release, GError **error)
+{
+  gsize keys_at = sizeof (RwKeyedTensor) + (keys.length + 1) * sizeof (gsize);
+  RwKeyedTensor *self = rw_try_allocate (1, keys_at + rw_keys_measure (keys), error);
+  if (self == NULL)
+    {
+      if (release != NULL)
+        release (owner);
+      return NULL;
+    }
+
+  *self = (RwKeyedTensor){ .owner = owner, .release = release, .matrix = *matrix };
+  g_atomic_ref_count_init (&self->n_references);
+  self->keys = rw_keys_copy (keys, (guint8 *) self + keys_at);
+  rw_held_tensor_set_matrix (&self->values, matrix);
+
+  self->offsets[0] = 0;
+  for (gsize key = 0; key < keys.length; key++)
+    self->offsets[key + 1] = self->offsets[key] + length_per_key[key];
+  return self;
+}
+
+static gboolean
+check_values (RwKeys keys, const gsize *length_per_key, const DLTensor *values, RwMatrix *matrix,
+              GError **error)
+{
+  gsize total;
+  if (!rw_matrix_from_tensor (values, "values", matrix, error)
+      || !add_up_lengths (keys, length_per_key, &total, error))
+    return FALSE;
+  if (total != matrix->n_columns)
+    return rw_fail (error, RW_ERROR_SHAPE,
+                    "the keys' lengths add up to %zu, but the values have %zu columns", total,
+                    matrix->n_columns);
+  return TRUE;
+}
+
+RwKeyedTensor *
+rw_keyed_tensor_new (const char *const *keys, const gsize *length_per_key, gsize n_keys,
+                     const DLTensor *values, gpointer owner, GDestroyNotify release, GError **error)
+{
+  g_return_val_if_fail (n_keys == 0 || (keys != NULL && length_per_key != NULL), NULL);
+  g_return_val_if_fail (error == NULL || *error == NULL, NULL);
+
+  RwKeys names = { keys, n_keys };
+  RwMatrix matrix;
+  if (check_values (names, length_per_key, values, &matrix, error))
+    return assemble (names, length_per_key, &matrix, owner, release, error);
+  if (release != NULL)
+    release (owner);
+  return NULL;
+}
+
+/* Sets the stride and data of a matrix whose format and shape are set. */
+static gboolean
+allocate_matrix (RwMatrix *matrix, GError **error)
+{
+  gssize stride, size;
+  if (matrix->n_rows > G_MAXSSIZE
+      || __builtin_mul_overflow (matrix->n_columns, rw_matrix_get_value_size (matrix), &stride)
+      || __builtin_mul_overflow (matrix->n_rows, stride, &size))
+    return rw_fail (error, RW_ERROR_LIMIT, "a %zu x %zu matrix cannot fit in the address space",
+                    matrix->n_rows, matrix->n_columns);
+
+  gpointer data;
+  if (posix_memalign (&data, ALIGNMENT, MAX (size, 1)) != 0)
+    return rw_fail (error, RW_ERROR_NO_MEMORY, "cannot allocate %zd bytes for a %zu x %zu matrix",
+                    size, matrix->n_rows, matrix->n_columns);
+  matrix->data = data;
+  matrix->stride = stride;
+  return TRUE;
+}
+
+RwKeyedTensor *
+rw_keyed_tensor_new_empty (const char *const *keys, const gsize *length_per_key, gsize n_keys,
+                           gsize n_rows, DLDataType dtype, GError **error)
+{
+  g_return_val_if_fail (n_keys == 0 || (keys != NULL && length_per_key != NULL), NULL);
+  g_return_val_if_fail (error == NULL || *error == NULL, NULL);
+
+  RwKeys names = { keys, n_keys };
+  RwMatrix matrix = { .n_rows = n_rows };
+  if (!rw_row_format_from_dtype (dtype, "values", &matrix.format, error)
+      || !add_up_lengths (names, length_per_key, &matrix.n_columns, error)
+      || !allocate_matrix (&matrix, error))
+    return NULL;
+  return assemble (names, length_per_key, &matrix, matrix.data, free, error);
+}
+
+RwKeyedTensor *
+rw_keyed_tensor_ref (RwKeyedTensor *self)
+{
+  g_return_val_if_fail (self != NULL, NULL);
+
+  g_atomic_ref_count_inc (&self->n_references);
+  return self;
+}
+
+void
+rw_keyed_tensor_unref (RwKeyedTensor *self)
+{
+  g_return_if_fail (self != NULL);
+
+  if (!g_atomic_ref_count_dec (&self->n_references))
+    return;
+  if (self->release != NULL)
+    self->release (self->owner);
+  g_free (self);
+}
+
+const DLTensor *
+rw_keyed_tensor_get_values (const RwKeyedTensor *self)
+{
+  g_return_val_if_fail (self != NULL, NULL);
+  return &self->values.tensor;
+}
+
+gsize
+rw_keyed_tensor_get_n_keys (const RwKeyedTensor *self)
+{
+  g_return_val_if_fail (self != NULL, 0);
+  return self->keys.length;
+}
+
+const char *
+rw_keyed_tensor_get_key (const RwKeyedTensor *self, gsize key)
+{
+  g_return_val_if_fail (self != NULL && key < self->keys.length, NULL);
+  return self->keys.names[key];
+}
+
+gsize
+rw_keyed_tensor_get_length (const RwKeyedTensor *self, gsize key)
+{
+  g_return_val_if_fail (self != NULL && key < self->keys.length, 0);
+  return self->offsets[key + 1] - self->offsets[key];
+}
+
+gsize
+rw_keyed_tensor_get_offset (const RwKeyedTensor *self, gsize key)
+{
+  g_return_val_if_fail (self != NULL && key < self->keys.length, 0);
+  return self->offsets[key];
+}
+
+static void
+unref_untyped (gpointer self)
+{
+  rw_keyed_tensor_unref (self);
+}
+
+RwKeyedTensor *
+rw_keyed_tensor_view_key (RwKeyedTensor *self, const char *name, GError **error)
+{
+  g_return_val_if_fail (self != NULL && name != NULL, NULL);
+
+  gsize key;
+  if (!rw_keys_require (self->keys, name, &key, error))
+    return NULL;
+
+  RwMatrix block = self->matrix;
+  block.n_columns = rw_keyed_tensor_get_length (self, key);
+  if (block.n_rows > 0)
+    block.data += self->offsets[key] * rw_matrix_get_value_size (&block);
+
+  RwKeyedTensor *owner = rw_keyed_tensor_ref (self->is_view ? self->owner : self);
+  RwKeyedTensor *view
+      = assemble ((RwKeys){ &name, 1 }, &block.n_columns, &block, owner, unref_untyped, error);
+  if (view != NULL)
+    view->is_view = TRUE;
+  return view;
+}

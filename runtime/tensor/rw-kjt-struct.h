@@ -1,0 +1,50 @@
+/* The inside of a KeyedJaggedTensor, for the files of this folder alone. */
+#pragma once
+
+#include "runtime/tensor/rw-integers.h"
+#include "runtime/tensor/rw-keys.h"
+#include "runtime/tensor/rw-kjt-private.h"
+
+/* Where a key's bags and values begin. */
+typedef struct
+{
+  gsize bag, value;
+} RwKjtStart;
+
+struct _RwKeyedJaggedTensor
+{
+  gatomicrefcount n_references;
+  gpointer owner; /* for a view, the tensor from rw_kjt_new() that it looks into */
+  GDestroyNotify release;
+  gboolean is_view;
+
+  /* A view shares these two with its owner. So its starts, like the numbers in its @offsets, count
+   * from the owner's first key: rw_kjt_get_start() gives places in the tensors below. */
+  RwKeys keys;
+  const RwKjtStart *starts; /* one for each key, and one for the end */
+
+  gboolean has_variable_stride;
+  gsize fixed_stride; /* a part with no keys keeps it, for rw_kjt_concat() */
+
+  RwHeldTensor values, weights, lengths, offsets;
+  RwHeldTensor inverse_indices;
+  RwKeys inverse_keys;
+
+  /* Worked out on first use, and set atomically. */
+  RwHeldTensor *derived_lengths, *derived_offsets;
+};
+
+/* @key may be the number of keys, for the end. */
+static inline RwKjtStart
+rw_kjt_get_start (const RwKeyedJaggedTensor *self, gsize key)
+{
+  return (RwKjtStart){ self->starts[key].bag - self->starts[0].bag,
+                       self->starts[key].value - self->starts[0].value };
+}
+
+/* Checks the type and layout of each tensor in @parts, and reads no element. */
+gboolean rw_kjt_check_tensors (const RwKjtParts *parts, GError **error);
+
+/* Checks that the keys and tensors of @self fit together, and fills @starts, which it points to. */
+gboolean rw_kjt_check_contents (RwKeyedJaggedTensor *self, RwKjtStart *starts,
+                                const gsize *stride_per_key, GError **error);

@@ -1,0 +1,122 @@
+#include "runtime/tensor/rw-mover.h"
+
+#include "kernels/cpu/rw-cpu.h"
+#include "runtime/tensor/rw-allocate.h"
+
+/* The outputs follow the inputs in one array, and a place counts through both. */
+static const char *
+get_side (const RwMover *self, gsize place)
+{
+  return place < self->n_inputs ? "input" : "output";
+}
+
+static gsize
+get_number (const RwMover *self, gsize place)
+{
+  return place < self->n_inputs ? place : place - self->n_inputs;
+}
+
+static gboolean
+add_matrix (RwMover *self, gsize place, const DLTensor *tensor, GError **error)
+{
+  RwMatrix *all = self->inputs;
+  const char *side = get_side (self, place);
+  gsize number = get_number (self, place);
+  if (!rw_matrix_from_tensor (tensor, "the matrix", &all[place], error))
+    return rw_fail_in (error, "%s %zu: ", side, number);
+
+  if (all[place].n_rows != all[0].n_rows)
+    return rw_fail (error, RW_ERROR_SHAPE, "%s %zu has %zu rows, but %s 0 has %zu", side, number,
+                    all[place].n_rows, get_side (self, 0), all[0].n_rows);
+
+  for (gsize other = 0; place >= self->n_inputs && other < place; other++)
+    if (rw_matrix_overlaps (&all[place], &all[other]))
+      return rw_fail (error, RW_ERROR_INVALID, "output %zu overlaps %s %zu in memory", number,
+                      get_side (self, other), get_number (self, other));
+  return TRUE;
+}
+
+gboolean
+rw_mover_init (RwMover *self, const DLTensor *const *inputs, gsize n_inputs,
+               const DLTensor *const *outputs, gsize n_outputs, GError **error)
+{
+  RwMatrix *all = rw_try_allocate (n_inputs + n_outputs, sizeof (RwMatrix), error);
+  if (all == NULL)
+    return FALSE;
+
+  *self = (RwMover){ all, all + n_inputs, n_inputs, n_outputs };
+  for (gsize place = 0; place < n_inputs + n_outputs; place++)
+    if (!add_matrix (self, place, place < n_inputs ? inputs[place] : outputs[place - n_inputs],
+                     error))
+      return FALSE;
+  return TRUE;
+}
+
+void
+rw_mover_clear (RwMover *self)
+{
+  g_clear_pointer (&self->inputs, g_free);
+}
+
+static gboolean
+check_types (const RwMover *self, RwMove move, GError **error)
+{
+  RwRowFormat from = self->inputs[move.input].format, to = self->outputs[move.output].format;
+  if (from == to || from == RW_ROW_FP32)
+    return TRUE;
+  return rw_fail (error, RW_ERROR_SHAPE, "input %zu is %s, but output %zu is %s", move.input,
+                  rw_row_format_get_float_name (from), move.output,
+                  rw_row_format_get_float_name (to));
+}
+
+static gboolean
+continues (RwMove before, RwMove move)
+{
+  return move.input == before.input && move.input_column == before.input_column + before.width
+         && move.output == before.output
+         && move.output_column == before.output_column + before.width;
+}
+
+static RwBlockCopy
+make_block (const RwMover *self, RwMove move)
+{
+  const RwMatrix *input = &self->inputs[move.input], *output = &self->outputs[move.output];
+  return (RwBlockCopy){
+    .source = input->data + move.input_column * rw_matrix_get_value_size (input),
+    .source_stride = input->stride,
+    .source_format = input->format,
+    .target = output->data + move.output_column * rw_matrix_get_value_size (output),
+    .target_stride = output->stride,
+    .target_format = output->format,
+    .width = move.width,
+  };
+}
+
+gboolean
+rw_mover_run (const RwMover *self, const RwMove *moves, gsize n_moves, GError **error)
+{
+  for (gsize i = 0; i < n_moves; i++)
+    if (!check_types (self, moves[i], error))
+      return FALSE;
+  if (n_moves == 0 || self->inputs[0].n_rows == 0)
+    return TRUE;
+
+  g_autofree RwBlockCopy *blocks = rw_try_allocate (n_moves, sizeof (RwBlockCopy), error);
+  if (blocks == NULL)
+    return FALSE;
+
+  /* Neighbours that stay neighbours go as one wider block. */
+  gsize n_blocks = 0;
+  for (gsize i = 0; i < n_moves;)
+    {
+      RwMove run = moves[i++];
+      while (i < n_moves && continues (run, moves[i]))
+        run.width += moves[i++].width;
+      if (run.width > 0)
+        blocks[n_blocks++] = make_block (self, run);
+    }
+
+  if (n_blocks > 0)
+    rw_cpu_kernels_get ()->permute (blocks, n_blocks, 0, self->inputs[0].n_rows);
+  return TRUE;
+}

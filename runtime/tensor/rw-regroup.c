@@ -1,0 +1,167 @@
+/* TorchRec's regroup, which names blocks by key. */
+#include "runtime/tensor/rw-allocate.h"
+#include "runtime/tensor/rw-mover.h"
+#include "runtime/wire/rw-text.h"
+
+#include <recwire/rw-permute.h>
+
+/* Where a key's block lies. */
+typedef struct
+{
+  gsize input, column, width;
+  gsize other_input; /* an earlier input that has the key too; else the same as @input */
+} Source;
+
+/* The groups, with their keys resolved. */
+typedef struct
+{
+  Source *sources;
+  GHashTable *source_by_key;
+  RwMove *moves;
+  gsize n_moves;
+} Regrouping;
+
+static void
+regrouping_clear (Regrouping *self)
+{
+  g_free (self->sources);
+  g_clear_pointer (&self->source_by_key, g_hash_table_unref);
+  g_free (self->moves);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Regrouping, regrouping_clear)
+
+static gboolean
+index_inputs (Regrouping *self, const RwKeyedTensor *const *inputs, gsize n_inputs, GError **error)
+{
+  gsize n_keys = 0;
+  for (gsize i = 0; i < n_inputs; i++)
+    n_keys += rw_keyed_tensor_get_n_keys (inputs[i]);
+  self->sources = rw_try_allocate (n_keys, sizeof (Source), error);
+  if (self->sources == NULL)
+    return FALSE;
+
+  self->source_by_key = g_hash_table_new (g_str_hash, g_str_equal);
+  Source *source = self->sources;
+  for (gsize i = 0; i < n_inputs; i++)
+    for (gsize key = 0; key < rw_keyed_tensor_get_n_keys (inputs[i]); key++)
+      {
+        const char *name = rw_keyed_tensor_get_key (inputs[i], key);
+        const Source *earlier = g_hash_table_lookup (self->source_by_key, name);
+        *source = (Source){
+          .input = i,
+          .column = rw_keyed_tensor_get_offset (inputs[i], key),
+          .width = rw_keyed_tensor_get_length (inputs[i], key),
+          .other_input = earlier != NULL ? earlier->other_input : i,
+        };
+        g_hash_table_insert (self->source_by_key, (gpointer) name, source++);
+      }
+  return TRUE;
+}
+
+static void
+consider_key (gpointer name, G_GNUC_UNUSED gpointer source, gpointer suggestion)
+{
+  rw_suggestion_consider (suggestion, name);
+}
+
+static const Source *
+find_source (const Regrouping *self, const char *name, GError **error)
+{
+  const Source *source = g_hash_table_lookup (self->source_by_key, name);
+  if (source == NULL)
+    {
+      RwSuggestion suggestion = { .word = name };
+      g_hash_table_foreach (self->source_by_key, consider_key, &suggestion);
+      g_autofree char *hint = rw_suggestion_to_hint (&suggestion);
+      return rw_fail_null (error, RW_ERROR_NOT_FOUND, "no input has the key '%s'%s", name, hint);
+    }
+
+  if (source->other_input != source->input)
+    return rw_fail_null (error, RW_ERROR_INVALID,
+                         "the key '%s' is ambiguous: inputs %zu and %zu both have it", name,
+                         source->other_input, source->input);
+  return source;
+}
+
+static gboolean
+add_group (Regrouping *self, const char *const *keys, gsize group, gsize *width, GError **error)
+{
+  *width = 0;
+  for (; *keys != NULL; keys++)
+    {
+      const Source *source = find_source (self, *keys, error);
+      if (source == NULL)
+        return FALSE;
+
+      self->moves[self->n_moves++]
+          = (RwMove){ source->input, group, source->column, *width, source->width };
+      if (!g_size_checked_add (width, *width, source->width))
+        return rw_fail (error, RW_ERROR_LIMIT, "the sum of the keys' lengths overflows");
+    }
+  return TRUE;
+}
+
+static gboolean
+regrouping_init (Regrouping *self, const RwKeyedTensor *const *inputs, gsize n_inputs,
+                 const char *const *const *groups, gsize n_groups, gsize *widths, GError **error)
+{
+  gsize n_moves = 0;
+  for (gsize group = 0; group < n_groups; group++)
+    n_moves += g_strv_length ((char **) groups[group]);
+  self->moves = rw_try_allocate (n_moves, sizeof (RwMove), error);
+  if (self->moves == NULL || !index_inputs (self, inputs, n_inputs, error))
+    return FALSE;
+
+  for (gsize group = 0; group < n_groups; group++)
+    if (!add_group (self, groups[group], group, &widths[group], error))
+      return rw_fail_in (error, "group %zu: ", group);
+  return TRUE;
+}
+
+gboolean
+rw_regroup_get_widths (const RwKeyedTensor *const *inputs, gsize n_inputs,
+                       const char *const *const *groups, gsize n_groups, gsize *widths,
+                       GError **error)
+{
+  g_return_val_if_fail (inputs != NULL || n_inputs == 0, FALSE);
+  g_return_val_if_fail ((groups != NULL && widths != NULL) || n_groups == 0, FALSE);
+
+  g_auto (Regrouping) regrouping = { 0 };
+  return regrouping_init (&regrouping, inputs, n_inputs, groups, n_groups, widths, error);
+}
+
+static gboolean
+init_mover (RwMover *mover, const RwKeyedTensor *const *inputs, gsize n_inputs,
+            const DLTensor *const *outputs, gsize n_outputs, GError **error)
+{
+  g_autofree const DLTensor **values = rw_try_allocate (n_inputs, sizeof (DLTensor *), error);
+  if (values == NULL)
+    return FALSE;
+
+  for (gsize i = 0; i < n_inputs; i++)
+    values[i] = rw_keyed_tensor_get_values (inputs[i]);
+  return rw_mover_init (mover, values, n_inputs, outputs, n_outputs, error);
+}
+
+gboolean
+rw_regroup (const RwKeyedTensor *const *inputs, gsize n_inputs, const char *const *const *groups,
+            gsize n_groups, const DLTensor *const *outputs, GError **error)
+{
+  g_return_val_if_fail (inputs != NULL || n_inputs == 0, FALSE);
+  g_return_val_if_fail ((groups != NULL && outputs != NULL) || n_groups == 0, FALSE);
+
+  g_auto (Regrouping) regrouping = { 0 };
+  g_auto (RwMover) mover = { 0 };
+  g_autofree gsize *widths = rw_try_allocate (n_groups, sizeof (gsize), error);
+  if (widths == NULL
+      || !regrouping_init (&regrouping, inputs, n_inputs, groups, n_groups, widths, error)
+      || !init_mover (&mover, inputs, n_inputs, outputs, n_groups, error))
+    return FALSE;
+
+  for (gsize group = 0; group < n_groups; group++)
+    if (widths[group] != mover.outputs[group].n_columns)
+      return rw_fail (error, RW_ERROR_SHAPE, "group %zu takes %zu columns, but its output has %zu",
+                      group, widths[group], mover.outputs[group].n_columns);
+  return rw_mover_run (&mover, regrouping.moves, regrouping.n_moves, error);
+}
