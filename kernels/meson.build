@@ -1,0 +1,37 @@
+# Each kernel is written once, over the vector layer in cpu/vec/, and compiled for every set here.
+cpu_kernel_sets = {'portable': []}
+if host_machine.cpu_family() == 'x86_64'
+  avx2_args = ['-mavx2', '-mfma', '-mf16c']
+  cpu_kernel_sets += {
+    'avx2': avx2_args,
+    'avx512': avx2_args + ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl'],
+  }
+endif
+
+cpu_kernel_libraries = []
+foreach name, args : cpu_kernel_sets
+  cpu_kernel_libraries += static_library(
+    'kernels-' + name,
+    'cpu/rw-convert.c',
+    'cpu/rw-permute.c',
+    'cpu/rw-pool.c',
+    'cpu/rw-set.c',
+    # Quantised bytes must not depend on which multiplications the compiler chose to fuse.
+    c_args: args + ['-DRW_SET=' + name, '-DRW_SET_' + name.to_upper(), '-ffp-contract=off'],
+    include_directories: private_inc,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  )
+endforeach
+
+kernels_dep = declare_dependency(
+  link_with: static_library(
+    'kernels',
+    'cpu/rw-cpu.c',
+    link_whole: cpu_kernel_libraries,
+    include_directories: private_inc,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  ),
+  include_directories: private_inc,
+)

@@ -1,0 +1,121 @@
+/* The vector layer for AVX2 with FMA and F16C. */
+#pragma once
+
+#include "kernels/cpu/vec/rw-vec-x86.h"
+
+RW_INLINE RwVec
+rw_vec_splat (float value)
+{
+  return _mm256_set1_ps (value);
+}
+
+RW_INLINE RwVec
+rw_vec_multiply_add (RwVec a, RwVec b, RwVec c)
+{
+  return _mm256_fmadd_ps (a, b, c);
+}
+
+RW_INLINE RwVec
+rw_vec_min (RwVec a, RwVec b)
+{
+  return _mm256_min_ps (a, b);
+}
+
+RW_INLINE RwVec
+rw_vec_max (RwVec a, RwVec b)
+{
+  return _mm256_max_ps (a, b);
+}
+
+RW_INLINE float
+rw_vec_least (RwVec values)
+{
+  __m128 four = _mm_min_ps (_mm256_castps256_ps128 (values), _mm256_extractf128_ps (values, 1));
+  __m128 two = _mm_min_ps (four, _mm_movehl_ps (four, four));
+  return _mm_min_ss (two, _mm_movehdup_ps (two))[0];
+}
+
+RW_INLINE float
+rw_vec_total (RwVec values)
+{
+  __m128 four = _mm256_castps256_ps128 (values) + _mm256_extractf128_ps (values, 1);
+  __m128 two = four + _mm_movehl_ps (four, four);
+  return two[0] + two[1];
+}
+
+RW_INLINE __m128i
+rw_vec_to_uint16 (__m256i values)
+{
+  return _mm_packus_epi32 (_mm256_castsi256_si128 (values), _mm256_extracti128_si256 (values, 1));
+}
+
+RW_INLINE RwVec
+rw_vec_load_fp16 (const uint8_t *source)
+{
+  return _mm256_cvtph_ps (_mm_loadu_si128 ((const __m128i_u *) source));
+}
+
+RW_INLINE RwVec
+rw_vec_load_bf16 (const uint8_t *source)
+{
+  __m256i halves = _mm256_cvtepu16_epi32 (_mm_loadu_si128 ((const __m128i_u *) source));
+  return (RwVec) _mm256_slli_epi32 (halves, 16);
+}
+
+RW_INLINE void
+rw_vec_store_fp16 (uint8_t *target, RwVec values)
+{
+  _mm_storeu_si128 ((__m128i_u *) target, _mm256_cvtps_ph (values, _MM_FROUND_TO_NEAREST_INT));
+}
+
+RW_INLINE void
+rw_vec_store_bf16 (uint8_t *target, RwVec values)
+{
+  __m256i halves = (__m256i) rw_vec_round_to_bf16 (values);
+  _mm_storeu_si128 ((__m128i_u *) target, rw_vec_to_uint16 (halves));
+}
+
+RW_INLINE RwVec
+rw_vec_load_codes (const uint8_t *source, size_t bits)
+{
+  if (bits == 8)
+    return _mm256_cvtepi32_ps (_mm256_cvtepu8_epi32 (_mm_loadu_si64 (source)));
+
+  __m256i packed = bits == 4 ? _mm256_broadcastd_epi32 (_mm_loadu_si32 (source))
+                             : _mm256_broadcastw_epi16 (_mm_loadu_si16 (source));
+  RwVecBits shifts = (RwVecBits){ 0, 1, 2, 3, 4, 5, 6, 7 } * (uint32_t) bits;
+  return _mm256_cvtepi32_ps ((__m256i) ((RwVecBits) packed >> shifts & ((1U << bits) - 1)));
+}
+
+RW_INLINE RwVec
+rw_vec_sort_codes (RwVec codes, size_t bits)
+{
+  (void) bits;
+  return codes;
+}
+
+RW_INLINE void
+rw_vec_store_codes (uint8_t *target, RwVec codes, size_t bits)
+{
+  __m128i words = rw_vec_to_uint16 (_mm256_cvtps_epi32 (codes));
+  rw_vec_pack_codes (target, _mm_packus_epi16 (words, words), bits);
+}
+
+/* A masked load takes whole lanes, so the last bytes come one by one. */
+RW_INLINE RwVec
+rw_vec_load_bytes (const uint8_t *source, size_t n_bytes)
+{
+  const RwVecBits lanes = { 0, 1, 2, 3, 4, 5, 6, 7 };
+  uint32_t n_whole = (uint32_t) n_bytes / 4, last = 0;
+
+  for (size_t i = n_bytes; i % 4 != 0; i--)
+    last = last << 8 | source[i - 1];
+  RwVec whole = _mm256_maskload_ps ((const float *) source, (__m256i) (lanes < n_whole));
+  return (RwVec) ((RwVecBits) whole | ((RwVecBits) (lanes == n_whole) & last));
+}
+
+RW_INLINE void
+rw_vec_stream (uint8_t *target, RwVec values)
+{
+  _mm256_stream_ps ((float *) target, values);
+}
