@@ -50,7 +50,7 @@ rw_kjt_get_picks (const RwKeyedJaggedTensor *self, gsize inverse_key, gsize key,
   if (sample < batch_size)
     return rw_fail (error, RW_ERROR_INVALID,
                     "key '%s', sample %zu: the inverse index is %" PRId64
-                    ", but the key has %zu bags",
+                    ", but the key's stride is %zu",
                     self->keys.names[key], sample, rw_integers_get (row, sample), stride);
 
   *picks = row.data;

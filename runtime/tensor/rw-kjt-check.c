@@ -50,24 +50,24 @@ count_bags (const RwKeyedJaggedTensor *self, gsize *n_bags, GError **error)
 }
 
 static gboolean
-share_bags_equally (RwKeyedJaggedTensor *self, RwKjtStart *starts, gsize n_bags, GError **error)
+share_bags_equally (const RwKeyedJaggedTensor *self, RwKjtStart *starts, gsize n_bags,
+                    GError **error)
 {
   gsize n_keys = self->keys.length;
-  self->fixed_stride = n_keys > 0 ? n_bags / n_keys : 0;
-  if (self->fixed_stride * n_keys != n_bags)
+  gsize stride = n_keys > 0 ? n_bags / n_keys : 0;
+  if (stride * n_keys != n_bags)
     return rw_fail (error, RW_ERROR_SHAPE, "%zu bags cannot be shared equally among %zu keys",
                     n_bags, n_keys);
 
   for (gsize key = 0; key <= n_keys; key++)
-    starts[key].bag = key * self->fixed_stride;
+    starts[key].bag = key * stride;
   return TRUE;
 }
 
 static gboolean
-share_bags_by_stride (RwKeyedJaggedTensor *self, RwKjtStart *starts, gsize n_bags,
+share_bags_by_stride (const RwKeyedJaggedTensor *self, RwKjtStart *starts, gsize n_bags,
                       const gsize *stride_per_key, GError **error)
 {
-  self->has_variable_stride = TRUE;
   starts[0].bag = 0;
   for (gsize key = 0; key < self->keys.length; key++)
     {
@@ -220,8 +220,8 @@ check_inverse_indices (const RwKeyedJaggedTensor *self, GError **error)
 }
 
 gboolean
-rw_kjt_check_contents (RwKeyedJaggedTensor *self, RwKjtStart *starts, const gsize *stride_per_key,
-                       GError **error)
+rw_kjt_check_contents (const RwKeyedJaggedTensor *self, RwKjtStart *starts,
+                       const gsize *stride_per_key, GError **error)
 {
   gsize n_bags;
   return count_bags (self, &n_bags, error)

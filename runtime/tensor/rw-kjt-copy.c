@@ -51,6 +51,12 @@ copy_elements (RwHeldTensor *target, gsize at, const RwHeldTensor *source, gsize
                        0, to);
 }
 
+static const char *
+get_piece_name (Piece piece)
+{
+  return piece.source->keys.names[piece.key];
+}
+
 static RwKjtStart
 measure_piece (Piece piece)
 {
@@ -109,7 +115,7 @@ copy_pieces (Copy *self, const Piece *pieces, gsize n_pieces, GError **error)
         return FALSE;
 
       RwKjtStart size = measure_piece (pieces[i]);
-      keys[i] = pieces[i].source->keys.names[pieces[i].key];
+      keys[i] = get_piece_name (pieces[i]);
       strides[i] = size.bag;
       at = (RwKjtStart){ at.bag + size.bag, at.value + size.value };
     }
@@ -137,11 +143,7 @@ finish (Copy *self, GError **error)
   parts->inverse_indices = rw_held_tensor_get (&self->inverse_indices);
   parts->owner = g_steal_pointer (&self->arena);
   parts->release = free_arena;
-
-  RwKeyedJaggedTensor *result = rw_kjt_new (parts, error);
-  if (result != NULL)
-    result->fixed_stride = self->model->fixed_stride; /* with no keys, the arrays do not show it */
-  return result;
+  return rw_kjt_new (parts, error);
 }
 
 RwKeyedJaggedTensor *
@@ -178,29 +180,38 @@ check_both_or_neither (gboolean first_has, gboolean other_has, gsize place, cons
 }
 
 static gboolean
-check_same (gsize first, gsize other, gsize place, const char *what, GError **error)
-{
-  if (first == other)
-    return TRUE;
-  return rw_fail (error, RW_ERROR_INVALID,
-                  "cannot concatenate: the %s is %zu in input 0, but %zu in input %zu", what, first,
-                  other, place);
-}
-
-static gboolean
 check_alike (const RwKeyedJaggedTensor *first, const RwKeyedJaggedTensor *other, gsize place,
              GError **error)
 {
-  return check_both_or_neither (rw_kjt_get_weights (first) != NULL,
-                                rw_kjt_get_weights (other) != NULL, place, "weights", error)
-         && check_both_or_neither (first->has_variable_stride, other->has_variable_stride, place,
-                                   "variable stride", error)
-         && check_both_or_neither (rw_kjt_get_inverse_indices (first) != NULL,
-                                   rw_kjt_get_inverse_indices (other) != NULL, place,
-                                   "inverse indices", error)
-         && check_same (first->fixed_stride, other->fixed_stride, place, "stride", error)
-         && check_same (first->inverse_indices.shape[1], other->inverse_indices.shape[1], place,
-                        "width of the inverse indices", error);
+  if (!check_both_or_neither (rw_kjt_get_weights (first) != NULL,
+                              rw_kjt_get_weights (other) != NULL, place, "weights", error)
+      || !check_both_or_neither (first->has_variable_stride, other->has_variable_stride, place,
+                                 "variable stride", error)
+      || !check_both_or_neither (rw_kjt_get_inverse_indices (first) != NULL,
+                                 rw_kjt_get_inverse_indices (other) != NULL, place,
+                                 "inverse indices", error))
+    return FALSE;
+
+  gsize first_width = first->inverse_indices.shape[1], width = other->inverse_indices.shape[1];
+  if (width != first_width)
+    return rw_fail (error, RW_ERROR_INVALID,
+                    "cannot concatenate: the inverse indices are %zu wide in input 0, but %zu in "
+                    "input %zu",
+                    first_width, width, place);
+  return TRUE;
+}
+
+/* Goes by keys and not by inputs, since an input with no keys fits any stride. */
+static gboolean
+check_one_stride (const Piece *pieces, gsize n_pieces, GError **error)
+{
+  for (gsize i = 1; i < n_pieces; i++)
+    if (measure_piece (pieces[i]).bag != measure_piece (pieces[0]).bag)
+      return rw_fail (error, RW_ERROR_INVALID,
+                      "cannot concatenate: key '%s' has a stride of %zu, but key '%s' of %zu",
+                      get_piece_name (pieces[0]), measure_piece (pieces[0]).bag,
+                      get_piece_name (pieces[i]), measure_piece (pieces[i]).bag);
+  return TRUE;
 }
 
 static DLDataType
@@ -269,7 +280,8 @@ rw_kjt_concat (const RwKeyedJaggedTensor *const *inputs, gsize n_inputs, GError 
     for (gsize key = 0; key < inputs[i]->keys.length; key++)
       pieces[place++] = (Piece){ inputs[i], key };
 
-  if (!copy_pieces (&copy, pieces, n_pieces, error)
+  if ((!inputs[0]->has_variable_stride && !check_one_stride (pieces, n_pieces, error))
+      || !copy_pieces (&copy, pieces, n_pieces, error)
       || (rw_kjt_get_inverse_indices (inputs[0]) != NULL
           && !stack_inverse_indices (&copy, inputs, n_inputs, error)))
     return NULL;

@@ -22,9 +22,7 @@ struct _RwKeyedJaggedTensor
    * from the owner's first key: rw_kjt_get_start() gives places in the tensors below. */
   RwKeys keys;
   const RwKjtStart *starts; /* one for each key, and one for the end */
-
   gboolean has_variable_stride;
-  gsize fixed_stride; /* a part with no keys keeps it, for rw_kjt_concat() */
 
   RwHeldTensor values, weights, lengths, offsets;
   RwHeldTensor inverse_indices;
@@ -46,5 +44,5 @@ rw_kjt_get_start (const RwKeyedJaggedTensor *self, gsize key)
 gboolean rw_kjt_check_tensors (const RwKjtParts *parts, GError **error);
 
 /* Checks that the keys and tensors of @self fit together, and fills @starts, which it points to. */
-gboolean rw_kjt_check_contents (RwKeyedJaggedTensor *self, RwKjtStart *starts,
+gboolean rw_kjt_check_contents (const RwKeyedJaggedTensor *self, RwKjtStart *starts,
                                 const gsize *stride_per_key, GError **error);

@@ -31,6 +31,7 @@ assemble (const RwKjtParts *parts, GError **error)
     .release = parts->release,
     .keys = rw_keys_copy (keys, (guint8 *) self + keys_at),
     .starts = starts,
+    .has_variable_stride = parts->stride_per_key != NULL,
     .inverse_keys = rw_keys_copy (inverse_keys, (guint8 *) self + inverse_keys_at),
   };
   g_atomic_ref_count_init (&self->n_references);
@@ -128,7 +129,7 @@ rw_kjt_get_batch_size (const RwKeyedJaggedTensor *self, gsize *batch_size, GErro
       return TRUE;
     }
 
-  gsize stride = self->keys.length > 0 ? rw_kjt_get_stride (self, 0) : self->fixed_stride;
+  gsize stride = self->keys.length > 0 ? rw_kjt_get_stride (self, 0) : 0;
   for (gsize key = 1; self->has_variable_stride && key < self->keys.length; key++)
     if (rw_kjt_get_stride (self, key) != stride)
       return rw_fail (error, RW_ERROR_INVALID,
@@ -205,7 +206,6 @@ new_view (RwKeyedJaggedTensor *self, gsize first_key, gsize n_keys, GError **err
     .keys = { self->keys.names + first_key, n_keys },
     .starts = self->starts + first_key,
     .has_variable_stride = self->has_variable_stride,
-    .fixed_stride = self->fixed_stride,
   };
   g_atomic_ref_count_init (&view->n_references);
 
