@@ -100,8 +100,7 @@ typedef RwHeldTensor *(*Derive) (const RwKeyedJaggedTensor *self, GError **error
 
 /* Threads that race here each derive the same numbers, and all but the first drop theirs. */
 static const DLTensor *
-derive_once (const RwKeyedJaggedTensor *self, RwHeldTensor *const *slot, Derive derive,
-             GError **error)
+derive_once (const RwKeyedJaggedTensor *self, RwHeldTensor **slot, Derive derive, GError **error)
 {
   RwHeldTensor *held = g_atomic_pointer_get (slot);
   if (held != NULL)
@@ -110,7 +109,7 @@ derive_once (const RwKeyedJaggedTensor *self, RwHeldTensor *const *slot, Derive 
   held = derive (self, error);
   if (held == NULL)
     return NULL;
-  if (!g_atomic_pointer_compare_and_exchange ((RwHeldTensor **) slot, NULL, held))
+  if (!g_atomic_pointer_compare_and_exchange (slot, NULL, held))
     {
       g_free (held);
       held = g_atomic_pointer_get (slot);
@@ -125,7 +124,7 @@ rw_kjt_get_lengths (const RwKeyedJaggedTensor *self, GError **error)
 
   if (rw_held_tensor_get (&self->lengths) != NULL)
     return &self->lengths.tensor;
-  return derive_once (self, &self->derived_lengths, derive_lengths, error);
+  return derive_once (self, (RwHeldTensor **) &self->derived_lengths, derive_lengths, error);
 }
 
 const DLTensor *
@@ -135,5 +134,5 @@ rw_kjt_get_offsets (const RwKeyedJaggedTensor *self, GError **error)
 
   if (rw_held_tensor_get (&self->offsets) != NULL && self->starts[0].value == 0)
     return &self->offsets.tensor;
-  return derive_once (self, &self->derived_offsets, derive_offsets, error);
+  return derive_once (self, (RwHeldTensor **) &self->derived_offsets, derive_offsets, error);
 }

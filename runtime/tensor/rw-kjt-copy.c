@@ -264,21 +264,21 @@ rw_kjt_concat (const RwKeyedJaggedTensor *const *inputs, gsize n_inputs, GError 
 
   g_auto (Copy) copy
       = { .arena = rw_arena_new (), .model = inputs[0], .values_dtype = RW_DTYPE_INT32 };
-  gsize n_pieces = 0;
+  gsize n_keys = 0, n_pieces = 0;
   for (gsize i = 0; i < n_inputs; i++)
     {
       if (!check_alike (inputs[0], inputs[i], i, error))
         return NULL;
-      n_pieces += inputs[i]->keys.length;
+      n_keys += inputs[i]->keys.length;
       copy.values_dtype = get_wider (copy.values_dtype, inputs[i]->values.tensor.dtype);
     }
 
-  g_autofree Piece *pieces = rw_try_allocate (n_pieces, sizeof (Piece), error);
+  g_autofree Piece *pieces = rw_try_allocate (n_keys, sizeof (Piece), error);
   if (pieces == NULL)
     return NULL;
-  for (gsize i = 0, place = 0; i < n_inputs; i++)
+  for (gsize i = 0; i < n_inputs; i++)
     for (gsize key = 0; key < inputs[i]->keys.length; key++)
-      pieces[place++] = (Piece){ inputs[i], key };
+      pieces[n_pieces++] = (Piece){ inputs[i], key };
 
   if ((!inputs[0]->has_variable_stride && !check_one_stride (pieces, n_pieces, error))
       || !copy_pieces (&copy, pieces, n_pieces, error)
