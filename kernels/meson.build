@@ -16,6 +16,7 @@ foreach name, args : cpu_kernel_sets
     'cpu/rw-permute.c',
     'cpu/rw-pool.c',
     'cpu/rw-set.c',
+    'cpu/rw-tile.c',
     # Quantised bytes must not depend on which multiplications the compiler chose to fuse.
     c_args: args + ['-DRW_SET=' + name, '-DRW_SET_' + name.to_upper(), '-ffp-contract=off'],
     include_directories: private_inc,

@@ -7,9 +7,16 @@
 #include <stdbool.h>
 
 /* Applies @apply to each format, to make or to list one copy of a kernel for each. */
-#define RW_FOR_EACH_FORMAT(apply)                                                 \
-  apply (RW_ROW_FP32) apply (RW_ROW_FP16) apply (RW_ROW_BF16) apply (RW_ROW_INT8) \
-      apply (RW_ROW_INT4) apply (RW_ROW_INT2) apply (RW_ROW_INT8_FUSED)
+/* clang-format off */
+#define RW_FOR_EACH_FORMAT(apply) \
+  apply (RW_ROW_FP32)             \
+  apply (RW_ROW_FP16)             \
+  apply (RW_ROW_BF16)             \
+  apply (RW_ROW_INT8)             \
+  apply (RW_ROW_INT4)             \
+  apply (RW_ROW_INT2)             \
+  apply (RW_ROW_INT8_FUSED)
+/* clang-format on */
 
 typedef struct
 {

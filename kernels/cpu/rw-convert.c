@@ -1,6 +1,7 @@
 /* Rows to floats and back. Quantisation follows FBGEMM's arithmetic step by step, in fp32 and with
  * nothing fused, because the stored bytes must equal its bytes. */
 #include "kernels/cpu/rw-columns.h"
+#include "kernels/cpu/rw-memory.h"
 #include "kernels/cpu/rw-set.h"
 
 #include <math.h>
@@ -10,6 +11,9 @@
 
 /* The lanes of FBGEMM's search for a row's minimum. */
 #define FBGEMM_LANES 8
+
+/* Each row ends in a long chain of scalar steps, during which the next ones should be loading. */
+#define PREFETCH_DISTANCE 2048
 
 /* A float holds the sum of this many errors, however large the values. */
 #define ERROR_RUN ((size_t) 256)
@@ -155,6 +159,7 @@ find_range (const float *values, size_t dim, Range *range)
         some = rw_vec_load (values + rw_size_min (column, dim - RW_LANES));
       else
         memcpy (&some, values, dim * sizeof (float));
+      rw_prefetch ((uintptr_t) (values + column) + PREFETCH_DISTANCE, 1);
       min = rw_vec_min (min, some);
       max = rw_vec_max (max, some);
       zeros += some * 0; /* NaN, unless the values are finite */
@@ -167,7 +172,10 @@ find_range (const float *values, size_t dim, Range *range)
 RW_INLINE float
 round_to_fp16 (float value)
 {
-  return rw_fp16_to_float (rw_fp16_from_float (value));
+  uint8_t halves[sizeof (RwVec) / 2];
+
+  rw_vec_store_fp16 (halves, rw_vec_splat (value));
+  return rw_vec_load_fp16 (halves)[0];
 }
 
 RW_INLINE Quantiser

@@ -24,9 +24,9 @@ RW_INLINE void
 rw_prefetch (uintptr_t address, size_t n_bytes)
 {
 #pragma GCC unroll 8
-  for (size_t offset = 0; offset < n_bytes; offset += RW_CACHE_LINE)
-    __builtin_prefetch ((const void *) (address + offset), 0, 3);
-  __builtin_prefetch ((const void *) (address + n_bytes - 1), 0, 3);
+  for (size_t offset = 0; offset + 1 < n_bytes; offset += RW_CACHE_LINE)
+    __builtin_prefetch ((const void *) (address + offset));
+  __builtin_prefetch ((const void *) (address + n_bytes - 1));
 }
 
 /* An index of either width. A negative one becomes larger than any row count. */

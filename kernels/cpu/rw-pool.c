@@ -1,220 +1,26 @@
-/* Pooled lookup.
- *
- * A bag is summed a tile at a time: a run of columns whose sums fit in registers. A tile walks the
- * bag's ids once, and as it reads each row it prefetches the same columns of a row further down
- * the ids, whichever bag that is in. Every column adds its rows in the bag's order, so the result
- * depends neither on the tiles nor on how threads split the work. */
+/* Pooled lookup: hands a range of work to the tiles, a few bags at a time, and reports faults. */
 #include "kernels/cpu/rw-columns.h"
 #include "kernels/cpu/rw-memory.h"
-#include "kernels/cpu/rw-set.h"
-
-#define MAX_TILE_VECTORS 8
-#define UNROLL_TILE _Pragma ("GCC unroll 8")
+#include "kernels/cpu/rw-tile.h"
 
 /* Rows are prefetched about this many cache lines before they are read. */
-#define LOOKAHEAD_LINES 64
+#define LOOKAHEAD_LINES 96
 
-/* Quantised rows' biases are summed apart from their codes, which saves an addition per vector.
- * The two sums grow with opposite signs, so they are joined after this many rows, before the
- * cancellation costs precision. */
-#define BIAS_RUN 32
+/* The widest tile's size. The rest of a longer row is left for its other tiles to prefetch. */
+#define MAX_PREFETCH_BYTES 512
 
-/* What stays the same over one lookup's bags. */
-typedef struct
-{
-  RwRows table;
-  const void *ids;
-  bool ids_are_64_bit;
-  bool bad_ids_read_row0;
-  size_t lookahead;    /* in ids */
-  size_t prefetch_end; /* the first place with nothing that far ahead of it */
-  size_t weight_step;  /* 0 if every id has the same weight */
-  const RwPoolTarget *targets;
-  size_t n_targets;
-  bool stream;
-} Walk;
+/* Tiles take turns on bags that hold about this many ids: enough to pay for the calls, and few
+ * enough that a row's pages and shared cache lines are still at hand for the next tile. */
+#define IDS_PER_TURN 64
 
-typedef struct
-{
-  size_t index;
-  size_t begin, end; /* places in the ids */
-  const float *weights;
-  float divisor;
-} Bag;
-
-/* All but @column are constants, except in a row's last tile, whose one vector may be partial. */
-typedef struct
-{
-  RwRowFormat format;
-  size_t column, n_vectors, columns_per_vector;
-} Tile;
-
-RW_INLINE uint64_t
-id_at (const Walk *walk, size_t place)
-{
-  return rw_index_at (walk->ids, walk->ids_are_64_bit, place);
-}
-
-RW_INLINE uintptr_t
-row_address (const RwRows *table, uint64_t id)
-{
-  return (uintptr_t) table->data + id * table->stride;
-}
-
-/* Scale and bias lie next to the first tile or the last. */
-RW_INLINE void
-prefetch_tile (Tile tile, uintptr_t row)
-{
-  rw_prefetch (row + rw_row_code_bytes (tile.format, tile.column),
-               rw_row_bytes (tile.format, tile.n_vectors * tile.columns_per_vector));
-}
-
-RW_INLINE void
-add_row (Tile tile, const uint8_t *row, size_t dim, float weight, RwVec *sums, float *bias)
-{
-  const uint8_t *source = row + rw_column_offset (tile.format, tile.column);
-  size_t vector_bytes = rw_row_code_bytes (tile.format, RW_LANES);
-
-  if (rw_row_is_quantised (tile.format))
-    {
-      RwScaleBias pair = rw_row_load_scale_bias (tile.format, row, dim);
-      *bias += weight * pair.bias;
-      weight *= pair.scale;
-    }
-
-  UNROLL_TILE
-  for (size_t v = 0; v < tile.n_vectors; v++)
-    {
-      RwVec values
-          = rw_columns_load (tile.format, source + v * vector_bytes, tile.columns_per_vector);
-      sums[v] = rw_vec_multiply_add (values, rw_vec_splat (weight), sums[v]);
-    }
-}
-
-/* Adds the bag's rows to @sums, and returns how many ids were bad. */
-RW_INLINE size_t
-sum_tile (Tile tile, const Walk *walk, const Bag *bag, RwVec *sums)
-{
-  bool quantised = rw_row_is_quantised (tile.format);
-  const float *weight = bag->weights;
-  size_t n_bad_ids = 0;
-
-  for (size_t place = bag->begin; place < bag->end;)
-    {
-      size_t run_end = quantised ? rw_size_min (place + BIAS_RUN, bag->end) : bag->end;
-      float bias = 0;
-
-      for (; place < run_end; place++, weight += walk->weight_step)
-        {
-          uint64_t id = id_at (walk, place);
-
-          if (__builtin_expect (place < walk->prefetch_end, true))
-            prefetch_tile (tile, row_address (&walk->table, id_at (walk, place + walk->lookahead)));
-          if (__builtin_expect (id >= walk->table.n_rows, false))
-            {
-              n_bad_ids++;
-              if (!walk->bad_ids_read_row0)
-                continue;
-              id = 0;
-            }
-          add_row (tile, walk->table.data + id * walk->table.stride, walk->table.dim, *weight, sums,
-                   &bias);
-        }
-
-      if (!quantised)
-        break;
-      UNROLL_TILE
-      for (size_t v = 0; v < tile.n_vectors; v++)
-        sums[v] += bias;
-    }
-  return n_bad_ids;
-}
-
-RW_INLINE void
-store_tile (Tile tile, const RwVec *sums, const RwPoolTarget *target, size_t bag, bool stream)
-{
-  uint8_t *row = target->base + bag * target->stride;
-
-  if (target->format != RW_ROW_FP32 || tile.columns_per_vector < RW_LANES)
-    {
-      /* A copy, because @sums would leave the registers if a call saw its address. */
-      RwVec values[MAX_TILE_VECTORS];
-      UNROLL_TILE
-      for (size_t v = 0; v < tile.n_vectors; v++)
-        values[v] = sums[v];
-      rw_set_store_floats (row + rw_row_code_bytes (target->format, tile.column), target->format,
-                           values, tile.n_vectors * tile.columns_per_vector);
-      return;
-    }
-
-  row += tile.column * sizeof (float);
-  UNROLL_TILE
-  for (size_t v = 0; v < tile.n_vectors; v++)
-    if (stream)
-      rw_vec_stream (row + v * sizeof (RwVec), sums[v]);
-    else
-      rw_vec_store (row + v * sizeof (RwVec), sums[v]);
-}
-
-RW_INLINE size_t
-pool_tile (Tile tile, const Walk *walk, const Bag *bag)
-{
-  RwVec sums[MAX_TILE_VECTORS];
-
-  UNROLL_TILE
-  for (size_t v = 0; v < tile.n_vectors; v++)
-    sums[v] = rw_vec_splat (0);
-
-  size_t n_bad_ids = sum_tile (tile, walk, bag, sums);
-
-  UNROLL_TILE
-  for (size_t v = 0; v < tile.n_vectors; v++)
-    {
-      sums[v] = rw_vec_sort_codes (sums[v], rw_row_value_bits (tile.format));
-      if (bag->divisor > 1)
-        sums[v] /= bag->divisor;
-    }
-
-  for (size_t i = 0; i < walk->n_targets; i++)
-    store_tile (tile, sums, &walk->targets[i], bag->index, walk->stream);
-  return n_bad_ids;
-}
-
-/* Returns how many ids were bad; every tile finds the same number. */
-RW_INLINE size_t
-pool_bag (RwRowFormat format, const Walk *walk, const Bag *bag)
-{
-  size_t dim = walk->table.dim, column = 0, n_bad_ids = 0;
-
-  UNROLL_TILE
-  for (size_t n_vectors = MAX_TILE_VECTORS; n_vectors > 0; n_vectors /= 2)
-    for (; column + n_vectors * RW_LANES <= dim; column += n_vectors * RW_LANES)
-      n_bad_ids = pool_tile ((Tile){ format, column, n_vectors, RW_LANES }, walk, bag);
-  if (column < dim)
-    n_bad_ids = pool_tile ((Tile){ format, column, 1, dim % RW_LANES }, walk, bag);
-  return n_bad_ids;
-}
-
-typedef size_t (*PoolBagFunc) (const Walk *walk, const Bag *bag);
-
-#define DEFINE_POOL_BAG(format)                                      \
-  static size_t pool_bag_##format (const Walk *walk, const Bag *bag) \
-  {                                                                  \
-    return pool_bag (format, walk, bag);                             \
-  }
-#define LIST_POOL_BAG(format) [format] = pool_bag_##format,
-
-RW_FOR_EACH_FORMAT (DEFINE_POOL_BAG)
-
-static const PoolBagFunc pool_bag_funcs[] = { RW_FOR_EACH_FORMAT (LIST_POOL_BAG) };
-
-/* The bags of one lookup that are in a range of work. */
+/* Some of one lookup's bags. */
 typedef struct
 {
   const RwPoolLookup *lookup;
   size_t begin, end;
 } Span;
 
+/* The part of lookup @index that lies in the range of work; its lookup is NULL past the end. */
 static Span
 find_span (const RwPoolJob *job, size_t index, RwPoolPlace begin, RwPoolPlace end)
 {
@@ -227,28 +33,40 @@ find_span (const RwPoolJob *job, size_t index, RwPoolPlace begin, RwPoolPlace en
 }
 
 static size_t
+count_ids (const RwPoolLookup *lookup, size_t begin, size_t end)
+{
+  return (size_t) (lookup->offsets[end] - lookup->offsets[begin]);
+}
+
+static size_t
+prefetch_bytes (const RwRows *table)
+{
+  return rw_size_min (rw_row_bytes (table->format, table->dim), MAX_PREFETCH_BYTES);
+}
+
+static size_t
 choose_lookahead (const RwRows *table)
 {
-  size_t n_lines = (rw_row_bytes (table->format, table->dim) + RW_CACHE_LINE - 1) / RW_CACHE_LINE;
-  return n_lines > 0 && n_lines < LOOKAHEAD_LINES ? LOOKAHEAD_LINES / n_lines : 1;
+  return LOOKAHEAD_LINES / (prefetch_bytes (table) / RW_CACHE_LINE + 1);
 }
 
 /* Prefetches the rows that come too early in @span for its own tiles to do so. */
 static void
-prefetch_span_start (const RwPoolJob *job, Span span)
+prefetch_first_rows (const RwPoolJob *job, Span span)
 {
   if (span.begin >= span.end)
     return;
 
   const RwRows *table = &span.lookup->table;
-  size_t row_bytes = rw_row_bytes (table->format, table->dim);
-  size_t begin = (size_t) span.lookup->offsets[span.begin];
-  size_t end = (size_t) span.lookup->offsets[span.end];
+  size_t n_ids = count_ids (span.lookup, span.begin, span.end);
+  size_t n_rows = rw_size_min (n_ids, choose_lookahead (table)), n_bytes = prefetch_bytes (table);
+  size_t first = (size_t) span.lookup->offsets[span.begin];
 
-  end = rw_size_min (end, begin + choose_lookahead (table));
-  for (size_t place = begin; place < end; place++)
-    rw_prefetch (row_address (table, rw_index_at (job->ids, job->ids_are_64_bit, place)),
-                 rw_size_min (row_bytes, LOOKAHEAD_LINES * RW_CACHE_LINE));
+  for (size_t place = first; place < first + n_rows; place++)
+    {
+      uint64_t id = rw_index_at (job->ids, job->ids_are_64_bit, place);
+      rw_prefetch ((uintptr_t) table->data + id * table->stride, n_bytes);
+    }
 }
 
 static bool
@@ -261,79 +79,111 @@ should_stream (const RwPoolLookup *lookup)
   return true;
 }
 
-static Walk
+static RwWalk
 plan_walk (const RwPoolJob *job, Span span)
-{
-  const RwPoolLookup *lookup = span.lookup;
-  size_t lookahead = choose_lookahead (&lookup->table);
-  size_t ids_end = (size_t) lookup->offsets[span.end];
-
-  return (Walk){
-    .table = lookup->table,
-    .ids = job->ids,
-    .ids_are_64_bit = job->ids_are_64_bit,
-    .bad_ids_read_row0 = job->bad_ids == RW_POOL_BAD_ID_ROW0 && lookup->table.n_rows > 0,
-    .lookahead = lookahead,
-    .prefetch_end = ids_end > lookahead ? ids_end - lookahead : 0,
-    .weight_step = lookup->id_weights != NULL || lookup->position_weights != NULL,
-    .targets = lookup->targets,
-    .n_targets = lookup->n_targets,
-    .stream = should_stream (lookup),
-  };
-}
-
-static int64_t
-find_bad_id (const Walk *walk, const Bag *bag)
-{
-  size_t place = bag->begin;
-
-  while (place + 1 < bag->end && id_at (walk, place) < walk->table.n_rows)
-    place++;
-  return (int64_t) id_at (walk, place);
-}
-
-/* Returns the fault that stopped it, if any, and then sets the report's bag and id. */
-static RwPoolFault
-pool_span (const RwPoolJob *job, Span span, RwPoolReport *report)
 {
   static const float unit_weight = 1;
   const RwPoolLookup *lookup = span.lookup;
-  const Walk walk = plan_walk (job, span);
-  PoolBagFunc pool_one_bag = pool_bag_funcs[lookup->table.format];
+  const float *weights = lookup->id_weights != NULL ? lookup->id_weights : lookup->position_weights;
+  size_t lookahead = choose_lookahead (&lookup->table),
+         ids_end = (size_t) lookup->offsets[span.end];
 
-  for (size_t i = span.begin; i < span.end; i++)
+  return (RwWalk){
+    .lookup = lookup,
+    .ids = job->ids,
+    .ids_are_64_bit = job->ids_are_64_bit,
+    .lookahead = lookahead,
+    .prefetch_end = ids_end - rw_size_min (lookahead, ids_end),
+    .longest_bag = lookup->position_weights != NULL ? lookup->n_positions : SIZE_MAX,
+    .bad_ids_read_row0 = job->bad_ids == RW_POOL_BAD_ID_ROW0 && lookup->table.n_rows > 0,
+    .stream = should_stream (lookup),
+    .weights = weights != NULL ? weights : &unit_weight,
+    .weights_per_place = lookup->id_weights != NULL,
+    .weight_step = weights != NULL,
+  };
+}
+
+/* Returns the first bag that is longer than its position weights, or the end. */
+static size_t
+find_long_bag (Span bags)
+{
+  if (bags.lookup->position_weights != NULL)
+    for (size_t bag = bags.begin; bag < bags.end; bag++)
+      if (count_ids (bags.lookup, bag, bag + 1) > bags.lookup->n_positions)
+        return bag;
+  return bags.end;
+}
+
+static size_t
+count_long_bags (Span bags)
+{
+  size_t count = 0;
+
+  for (; (bags.begin = find_long_bag (bags)) < bags.end; bags.begin++)
+    count++;
+  return count;
+}
+
+/* Returns the first bag that reads a bad id, which it stores in @bad_id. */
+static size_t
+find_bad_id (const RwWalk *walk, Span bags, int64_t *bad_id)
+{
+  for (size_t bag = bags.begin; bag < bags.end; bag++)
     {
-      Bag bag
-          = { i, (size_t) lookup->offsets[i], (size_t) lookup->offsets[i + 1], &unit_weight, 1 };
+      size_t first = (size_t) bags.lookup->offsets[bag];
+      size_t length = rw_size_min (count_ids (bags.lookup, bag, bag + 1), walk->longest_bag);
 
-      if (lookup->id_weights != NULL)
-        bag.weights = lookup->id_weights + bag.begin;
-      else if (lookup->position_weights != NULL)
-        bag.weights = lookup->position_weights;
-
-      if (lookup->position_weights != NULL && bag.end - bag.begin > lookup->n_positions)
+      for (size_t place = first; place < first + length; place++)
         {
-          if (!job->truncate)
+          uint64_t id = rw_index_at (walk->ids, walk->ids_are_64_bit, place);
+          if (id >= bags.lookup->table.n_rows)
             {
-              report->place.bag = i;
-              return RW_POOL_FAULT_LONG_BAG;
+              *bad_id = (int64_t) id;
+              return bag;
             }
-          bag.end = bag.begin + lookup->n_positions;
-          report->n_truncated_bags++;
         }
-      if (lookup->mean)
-        bag.divisor = (float) (bag.end - bag.begin);
-
-      size_t n_bad_ids = pool_one_bag (&walk, &bag);
-      if (n_bad_ids > 0 && job->bad_ids == RW_POOL_BAD_ID_STOP)
-        {
-          report->place.bag = i;
-          report->id = find_bad_id (&walk, &bag);
-          return RW_POOL_FAULT_BAD_ID;
-        }
-      report->n_bad_ids += n_bad_ids;
     }
-  return RW_POOL_OK;
+  return bags.end;
+}
+
+static void
+pool_turn (const RwPoolJob *job, const RwWalk *walk, Span bags, RwPoolReport *report)
+{
+  size_t stop = job->truncate ? bags.end : find_long_bag (bags);
+  size_t n_bad_ids = rw_set_pool_tiles (walk, bags.begin, stop);
+  RwPoolFault fault = stop < bags.end ? RW_POOL_FAULT_LONG_BAG : RW_POOL_OK;
+
+  if (n_bad_ids > 0 && job->bad_ids == RW_POOL_BAD_ID_STOP)
+    {
+      fault = RW_POOL_FAULT_BAD_ID;
+      stop = find_bad_id (walk, bags, &report->id);
+      bags.end = stop + 1;
+    }
+  else
+    report->n_bad_ids += n_bad_ids;
+
+  if (job->truncate)
+    report->n_truncated_bags += count_long_bags (bags);
+  if (fault != RW_POOL_OK)
+    {
+      report->fault = fault;
+      report->place = (RwPoolPlace){ (size_t) (bags.lookup - job->lookups), stop };
+    }
+}
+
+static void
+pool_span (const RwPoolJob *job, Span span, RwPoolReport *report)
+{
+  if (span.begin >= span.end)
+    return;
+
+  const RwWalk walk = plan_walk (job, span);
+  size_t mean_length = count_ids (span.lookup, span.begin, span.end) / (span.end - span.begin);
+  size_t n_bags = IDS_PER_TURN / (mean_length + 1) + 1;
+
+  for (size_t bag = span.begin; bag < span.end && report->fault == RW_POOL_OK; bag += n_bags)
+    pool_turn (job, &walk, (Span){ span.lookup, bag, rw_size_min (bag + n_bags, span.end) },
+               report);
 }
 
 void
@@ -342,20 +192,14 @@ rw_set_pool (const RwPoolJob *job, RwPoolPlace begin, RwPoolPlace end, RwPoolRep
   Span span = find_span (job, begin.lookup, begin, end);
 
   *report = (RwPoolReport){ .fault = RW_POOL_OK };
-  prefetch_span_start (job, span);
+  prefetch_first_rows (job, span);
 
-  for (size_t index = begin.lookup; span.lookup != NULL; index++)
+  for (size_t i = begin.lookup; span.lookup != NULL && report->fault == RW_POOL_OK; i++)
     {
-      Span next = find_span (job, index + 1, begin, end);
+      Span next = find_span (job, i + 1, begin, end);
 
-      prefetch_span_start (job, next);
-      if (span.begin < span.end)
-        report->fault = pool_span (job, span, report);
-      if (report->fault != RW_POOL_OK)
-        {
-          report->place.lookup = index;
-          break;
-        }
+      prefetch_first_rows (job, next);
+      pool_span (job, span, report);
       span = next;
     }
   rw_vec_stream_fence ();

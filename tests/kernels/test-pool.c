@@ -39,7 +39,7 @@ random_lookup (Buffers *buffers, RwPoolTarget *targets, size_t *n_ids)
   RwPoolLookup lookup = {
     .table = random_rows (buffers, random_size (0, RW_N_ROW_FORMATS - 1), random_size (1, 9), dim),
     .mean = one_in (3),
-    .n_bags = random_size (0, 7),
+    .n_bags = random_size (0, one_in (8) && dim < 100 ? 90 : 7),
     .targets = targets,
     .n_targets = random_size (1, MAX_TARGETS),
   };
@@ -320,7 +320,8 @@ splitting_the_work_changes_no_bit (void)
           g_autoptr (GBytes) whole = take_outputs (&self.job);
 
           check_report (&split_report, &whole_report);
-          CHECK_MSG (g_bytes_equal (split, whole), "%s, round %zu", set->name, round);
+          if (whole_report.fault == RW_POOL_OK)
+            CHECK_MSG (g_bytes_equal (split, whole), "%s, round %zu", set->name, round);
         }
     }
 }

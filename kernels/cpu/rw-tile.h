@@ -1,0 +1,26 @@
+/* The inner loops of pooling. A tile is a run of columns whose sums fit in registers. */
+#pragma once
+
+#include "kernels/cpu/rw-set.h"
+
+#define rw_set_pool_tiles RW_JOIN (rw_pool_tiles, RW_SET)
+
+/* One lookup, with its choices made into numbers that the loops use without branching. */
+typedef struct
+{
+  const RwPoolLookup *lookup;
+  const void *ids;
+  bool ids_are_64_bit;
+  size_t lookahead;    /* how many ids early a row is prefetched */
+  size_t prefetch_end; /* the first place with no id that far ahead of it */
+  size_t longest_bag;  /* longer ones are cut */
+  bool bad_ids_read_row0;
+  bool stream;
+
+  /* A bag's weights start at `weights + weights_per_place * place`, and lie `weight_step` apart. */
+  const float *weights;
+  size_t weights_per_place, weight_step;
+} RwWalk;
+
+/* Pools bags [@begin, @end) into their targets, and returns how many of their ids were bad. */
+size_t rw_set_pool_tiles (const RwWalk *walk, size_t begin, size_t end);
