@@ -101,17 +101,32 @@ rw_vec_store_codes (uint8_t *target, RwVec codes, size_t bits)
   rw_vec_pack_codes (target, _mm_packus_epi16 (words, words), bits);
 }
 
-/* A masked load takes whole lanes, so the last bytes come one by one. */
+RW_INLINE __m128i
+rw_vec_load_under_16_bytes (const uint8_t *source, size_t n_bytes)
+{
+  __m128i bytes = _mm_setzero_si128 ();
+
+  if (n_bytes & 1)
+    bytes = _mm_cvtsi32_si128 (source[n_bytes & 14]);
+  if (n_bytes & 2)
+    bytes = _mm_unpacklo_epi16 (_mm_loadu_si16 (source + (n_bytes & 12)), bytes);
+  if (n_bytes & 4)
+    bytes = _mm_unpacklo_epi32 (_mm_loadu_si32 (source + (n_bytes & 8)), bytes);
+  if (n_bytes & 8)
+    bytes = _mm_unpacklo_epi64 (_mm_loadu_si64 (source), bytes);
+  return bytes;
+}
+
+/* In pieces, because AVX2's masked load takes only whole lanes, and faults under QEMU on those
+ * that it leaves out. */
 RW_INLINE RwVec
 rw_vec_load_bytes (const uint8_t *source, size_t n_bytes)
 {
-  const RwVecBits lanes = { 0, 1, 2, 3, 4, 5, 6, 7 };
-  uint32_t n_whole = (uint32_t) n_bytes / 4, last = 0;
+  __m128i last = rw_vec_load_under_16_bytes (source + (n_bytes & 16), n_bytes & 15);
 
-  for (size_t i = n_bytes; i % 4 != 0; i--)
-    last = last << 8 | source[i - 1];
-  RwVec whole = _mm256_maskload_ps ((const float *) source, (__m256i) (lanes < n_whole));
-  return (RwVec) ((RwVecBits) whole | ((RwVecBits) (lanes == n_whole) & last));
+  if (n_bytes & 16)
+    return (RwVec) _mm256_set_m128i (last, _mm_loadu_si128 ((const __m128i_u *) source));
+  return (RwVec) _mm256_set_m128i (_mm_setzero_si128 (), last);
 }
 
 RW_INLINE void
