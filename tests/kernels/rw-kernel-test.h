@@ -4,8 +4,8 @@
 #include "kernels/cpu/rw-cpu.h"
 #include "tests/support/rw-test.h"
 
-#define FOR_EACH_SET(set)                                                                     \
-  for (const RwCpuKernels *const *sets = rw_cpu_kernels_list (), *set; (set = *sets) != NULL; \
+#define FOR_EACH_SET(set)                                                                         \
+  for (const RwCpuKernels *const *sets = rw_cpu_kernels_list (), *(set); ((set) = *sets) != NULL; \
        sets++)
 
 /* What a new buffer is filled with. */

@@ -60,7 +60,7 @@ add_case (Cases *cases, float value, unsigned half)
 static void
 list_narrowing_cases (RwRowFormat format, Cases *cases)
 {
-  unsigned infinity = format == RW_ROW_FP16 ? 0x7c00 : 0x7f80;
+  uint16_t infinity = format == RW_ROW_FP16 ? 0x7c00 : 0x7f80;
   unsigned quiet_nan = format == RW_ROW_FP16 ? 0x7e00 : 0x7fc0;
 
   for (uint16_t half = 0; half < infinity; half++)

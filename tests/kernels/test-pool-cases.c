@@ -77,7 +77,7 @@ an_empty_table_has_no_row_0_to_read (void)
     CHECK_NEAR (pool_bag (set, job, lookup, IDS (0, 1)), 0, 0);
 }
 
-/* Summing all the codes and all the biases apart would be wrong by several units. */
+/* Summing all the codes and all the biases apart would be wrong by a third. */
 static void
 a_long_quantised_bag_keeps_its_precision (void)
 {
