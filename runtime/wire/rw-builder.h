@@ -1,0 +1,82 @@
+/* Building a value in an arena, within limits: what the decoders share. */
+#pragma once
+
+#include "runtime/wire/rw-arena-private.h"
+#include "runtime/wire/rw-value.h"
+
+typedef struct
+{
+  RwArena *arena;
+  gsize memory_left;
+  gsize depth_left;
+  RwFault fault;
+} RwBuilder;
+
+/* @count items of @size bytes that are not zeroed, or NULL after a fault. */
+RW_INLINE gpointer
+rw_builder_take (RwBuilder *self, gsize count, gsize size)
+{
+  gsize total;
+  if (G_UNLIKELY (!g_size_checked_mul (&total, count, size) || total > self->memory_left))
+    return rw_fault_null (&self->fault, RW_ERROR_LIMIT,
+                          "the value needs more memory than the limit allows");
+
+  /* What is left stays a multiple of the alignment, so the padding always fits. */
+  self->memory_left -= rw_arena_round_up (total);
+  gpointer memory = rw_arena_take (self->arena, total);
+  if (G_UNLIKELY (memory == NULL))
+    return rw_fault_null (&self->fault, RW_ERROR_NO_MEMORY, "no memory for %zu bytes", total);
+  return memory;
+}
+
+static inline RwBuilder
+rw_builder_make (RwArena *arena, gsize max_memory, gsize max_depth)
+{
+  return (RwBuilder){
+    .arena = arena,
+    .memory_left = max_memory & ~(RW_ARENA_ALIGNMENT - 1),
+    .depth_left = max_depth,
+  };
+}
+
+/* Gives a struct its defaults. A union starts empty, or its default would be a second member. */
+RW_INLINE void
+rw_struct_start (const RwDescriptor *type, guint8 *value)
+{
+  if (type->defaults != NULL && type->kind == RW_KIND_STRUCT)
+    memcpy (value, type->defaults, type->size);
+  else
+    memset (value, 0, type->size);
+}
+
+/* Marks @field as set, and gives the place for its value; NULL after a fault. */
+RW_INLINE gpointer
+rw_builder_set_field (RwBuilder *self, const RwField *field, guint8 *owner)
+{
+  if (rw_field_is_pointer (field))
+    return *(gpointer *) (owner + field->offset) = rw_builder_take (self, 1, field->type->size);
+  if (field->flags & RW_FIELD_OPTIONAL)
+    owner[field->has_offset] = true;
+  return owner + field->offset;
+}
+
+/* Keeps the promise that a decoded string is never NULL, for a field that was not read. */
+RW_INLINE void
+rw_field_fill_empty_string (const RwField *field, guint8 *owner)
+{
+  if (field->type->kind != RW_KIND_STRING)
+    return;
+  RwString *string = (RwString *) (owner + field->offset);
+  if (string->data == NULL)
+    string->data = "";
+}
+
+/* Deals with a field that the input lacks. */
+RW_INLINE gboolean
+rw_builder_omit_field (RwBuilder *self, const RwField *field, guint8 *owner)
+{
+  if (G_UNLIKELY (field->flags & RW_FIELD_REQUIRED))
+    return rw_fault (&self->fault, RW_ERROR_MALFORMED, RW_MISSING_FIELD);
+  rw_field_fill_empty_string (field, owner);
+  return TRUE;
+}

@@ -1,0 +1,210 @@
+/* JSON to values, by walking descriptors beside the parsed tree. */
+#include "runtime/wire/rw-json-scalars.h"
+#include "runtime/wire/rw-protocols.h"
+#include "runtime/wire/rw-text.h"
+
+static gboolean read_value (RwBuilder *self, const cJSON *node, const RwDescriptor *type,
+                            gpointer value);
+
+static gsize
+count_children (const cJSON *node)
+{
+  gsize count = 0;
+  for (const cJSON *child = node->child; child != NULL; child = child->next)
+    count++;
+  return count;
+}
+
+static gboolean
+read_list (RwBuilder *self, const cJSON *node, const RwDescriptor *element, RwAnyList *list)
+{
+  if (!cJSON_IsArray (node))
+    return rw_json_fail_expecting (self, "an array", node);
+  list->length = count_children (node);
+  list->items = rw_builder_take (self, list->length, element->size);
+  if (list->items == NULL)
+    return FALSE;
+
+  gsize i = 0;
+  for (const cJSON *item = node->child; item != NULL; item = item->next, i++)
+    if (!read_value (self, item, element, list->items + i * element->size))
+      return rw_fault_in (&self->fault, "[%zu]", i);
+  return TRUE;
+}
+
+/* Reads the key of an object's member or of a pair, and gives the node of its value. */
+static const cJSON *
+read_key (RwBuilder *self, const cJSON *entry, const RwDescriptor *type, gpointer key)
+{
+  if (entry->string != NULL)
+    return rw_json_read_text (self, entry->string, key) ? entry : NULL;
+
+  if (!cJSON_IsArray (entry))
+    {
+      rw_json_fail_expecting (self, "a [key, value] pair", entry);
+      return NULL;
+    }
+  if (count_children (entry) != 2)
+    return rw_fault_null (&self->fault, RW_ERROR_MALFORMED,
+                          "expected a [key, value] pair, found an array of length %zu",
+                          count_children (entry));
+  if (!read_value (self, entry->child, type, key))
+    return rw_fault_in_null (&self->fault, ".key");
+  return entry->child->next;
+}
+
+static gboolean
+read_map (RwBuilder *self, const cJSON *node, const RwDescriptor *type, RwAnyMap *map)
+{
+  const RwDescriptor *key = type->key, *element = type->element;
+  gboolean has_string_keys = key->kind == RW_KIND_STRING;
+  if (!cJSON_IsArray (node) && !(has_string_keys && cJSON_IsObject (node)))
+    return rw_json_fail_expecting (
+        self, has_string_keys ? "an object or [key, value] pairs" : "[key, value] pairs", node);
+
+  map->length = count_children (node);
+  if ((map->keys = rw_builder_take (self, map->length, key->size)) == NULL
+      || (map->values = rw_builder_take (self, map->length, element->size)) == NULL)
+    return FALSE;
+
+  gsize i = 0;
+  for (const cJSON *entry = node->child; entry != NULL; entry = entry->next, i++)
+    {
+      const cJSON *value = read_key (self, entry, key, map->keys + i * key->size);
+      if (value == NULL)
+        return rw_fault_in (&self->fault, "[%zu]", i);
+      if (!read_value (self, value, element, map->values + i * element->size))
+        {
+          rw_fault_add_entry (&self->fault, type, map, i);
+          return FALSE;
+        }
+    }
+  return TRUE;
+}
+
+static gboolean
+fail_unknown_key (RwBuilder *self, const RwDescriptor *type, const char *key)
+{
+  RwSuggestion suggestion = { .word = key };
+  for (guint32 i = 0; i < type->n_fields; i++)
+    rw_suggestion_consider (&suggestion, rw_field_get_json_name (&type->fields[i]));
+  g_autofree char *hint = rw_suggestion_to_hint (&suggestion);
+  g_autofree char *quoted = rw_text_quote (key, strlen (key));
+  return rw_fault (&self->fault, RW_ERROR_MALFORMED, "unknown key %s in %s%s", quoted, type->name,
+                   hint);
+}
+
+/* Sets `nodes[i]` to the member for field i. Keys are mostly in order, so each search goes on from
+ * the last. */
+static gboolean
+match_members (RwBuilder *self, const cJSON *object, const RwDescriptor *type, const cJSON **nodes)
+{
+  guint32 index = 0;
+  for (const cJSON *member = object->child; member != NULL; member = member->next)
+    {
+      guint32 tried = 0;
+      for (; tried < type->n_fields; tried++, index = (index + 1) % type->n_fields)
+        if (strcmp (member->string, rw_field_get_json_name (&type->fields[index])) == 0)
+          break;
+      if (tried == type->n_fields)
+        return fail_unknown_key (self, type, member->string);
+      nodes[index] = member;
+    }
+  return TRUE;
+}
+
+static gboolean
+match_items (RwBuilder *self, const cJSON *array, const RwDescriptor *type, const cJSON **nodes)
+{
+  gsize length = count_children (array);
+  if (length > type->n_fields)
+    return rw_fault (&self->fault, RW_ERROR_MALFORMED, "expected at most %u items, found %zu",
+                     type->n_fields, length);
+  for (const cJSON *item = array->child; item != NULL; item = item->next)
+    *nodes++ = item;
+  return TRUE;
+}
+
+static gboolean
+match_fields (RwBuilder *self, const cJSON *node, const RwDescriptor *type, const cJSON **nodes)
+{
+  gboolean is_tuple = (type->flags & RW_DESCRIPTOR_JSON_TUPLE) != 0;
+  if (cJSON_IsObject (node))
+    return match_members (self, node, type, nodes);
+  if (is_tuple && cJSON_IsArray (node))
+    return match_items (self, node, type, nodes);
+  return rw_json_fail_expecting (self, is_tuple ? "an array" : "an object", node);
+}
+
+/* @node is NULL for a field that the input lacks. */
+static gboolean
+read_field (RwBuilder *self, const cJSON *node, const RwField *field, guint8 *owner)
+{
+  if (node == NULL)
+    return rw_builder_omit_field (self, field, owner);
+
+  if (cJSON_IsNull (node) && rw_field_is_pointer (field))
+    {
+      *(gpointer *) (owner + field->offset) = NULL;
+      return rw_builder_omit_field (self, field, owner);
+    }
+  if (cJSON_IsNull (node) && (field->flags & RW_FIELD_OPTIONAL))
+    {
+      owner[field->has_offset] = false;
+      return rw_builder_omit_field (self, field, owner);
+    }
+
+  gpointer value = rw_builder_set_field (self, field, owner);
+  return value != NULL && read_value (self, node, field->type, value);
+}
+
+static gboolean
+read_struct (RwBuilder *self, const cJSON *node, const RwDescriptor *type, guint8 *value)
+{
+  g_autofree const cJSON **nodes = g_new0 (const cJSON *, type->n_fields + 1);
+  if (!match_fields (self, node, type, nodes))
+    return FALSE;
+
+  rw_struct_start (type, value);
+  for (guint32 i = 0; i < type->n_fields; i++)
+    if (!read_field (self, nodes[i], &type->fields[i], value))
+      return rw_fault_in (&self->fault, ".%s", rw_field_get_json_name (&type->fields[i]));
+
+  if (type->kind == RW_KIND_UNION && rw_count_members (type, value) > 1)
+    return rw_fault (&self->fault, RW_ERROR_MALFORMED, RW_SECOND_MEMBER, type->name);
+  return TRUE;
+}
+
+static gboolean
+read_value (RwBuilder *self, const cJSON *node, const RwDescriptor *type, gpointer value)
+{
+  if (!rw_kind_is_nested (type->kind))
+    return rw_json_read_scalar (self, node, type, value);
+  if (!rw_descend (&self->depth_left, &self->fault))
+    return FALSE;
+
+  gboolean done;
+  if (rw_kind_has_fields (type->kind))
+    done = read_struct (self, node, type, value);
+  else if (type->kind == RW_KIND_MAP)
+    done = read_map (self, node, type, value);
+  else
+    done = read_list (self, node, type->element, value);
+  self->depth_left++;
+  return done;
+}
+
+gpointer
+rw_json_decode (RwBuilder builder, const RwDescriptor *type, gconstpointer data, gsize size,
+                GError **error)
+{
+  g_autoptr (cJSON) root = rw_json_parse (data, size, RW_JSON_ALLOW_NUL, error);
+  if (root == NULL)
+    return NULL;
+
+  gpointer value = rw_builder_take (&builder, 1, type->size);
+  if (value != NULL && read_value (&builder, root, type, value))
+    return value;
+  rw_fault_propagate (&builder.fault, error);
+  return NULL;
+}

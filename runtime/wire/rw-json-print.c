@@ -1,0 +1,151 @@
+#include "runtime/wire/rw-json-print.h"
+
+#include "runtime/wire/rw-decimal.h"
+
+#define LONGEST_CHARACTER 12 /* a surrogate pair */
+#define UUID_SIZE 38         /* with its quotes */
+
+static const char hex_digits[] = "0123456789abcdef";
+
+static guint8 *
+reserve (RwOutput *output, guint8 *cursor, gsize size)
+{
+  return cursor != NULL ? rw_output_reserve (output, cursor, size) : NULL;
+}
+
+guint8 *
+rw_print_integer (RwOutput *output, guint8 *cursor, gint64 value)
+{
+  cursor = reserve (output, cursor, RW_DECIMAL_MAX_SIZE);
+  return cursor != NULL ? (guint8 *) rw_put_integer ((char *) cursor, value) : NULL;
+}
+
+guint8 *
+rw_print_double (RwOutput *output, guint8 *cursor, double value)
+{
+  cursor = reserve (output, cursor, RW_DECIMAL_MAX_SIZE);
+  return cursor != NULL ? (guint8 *) rw_put_double ((char *) cursor, value) : NULL;
+}
+
+static guint8 *
+put_hex_byte (guint8 *cursor, guint8 byte)
+{
+  *cursor++ = hex_digits[byte >> 4];
+  *cursor++ = hex_digits[byte & 0x0f];
+  return cursor;
+}
+
+static guint8 *
+put_unicode_escape (guint8 *cursor, guint unit)
+{
+  *cursor++ = '\\';
+  *cursor++ = 'u';
+  return put_hex_byte (put_hex_byte (cursor, unit >> 8), unit & 0xff);
+}
+
+static guint8 *
+put_escape (guint8 *cursor, gunichar character)
+{
+  static const char letters[0x80] = {
+    ['"'] = '"',  ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f',
+    ['\n'] = 'n', ['\r'] = 'r',  ['\t'] = 't',
+  };
+  if (character < 0x80 && letters[character] != '\0')
+    {
+      *cursor++ = '\\';
+      *cursor++ = letters[character];
+      return cursor;
+    }
+  if (character < 0x10000)
+    return put_unicode_escape (cursor, character);
+  cursor = put_unicode_escape (cursor, 0xd800 + ((character - 0x10000) >> 10));
+  return put_unicode_escape (cursor, 0xdc00 + (character & 0x3ff));
+}
+
+guint8 *
+rw_print_string (RwOutput *output, guint8 *cursor, RwString string)
+{
+  cursor = rw_print_text (output, cursor, "\"");
+  for (gsize i = 0; i < string.length;)
+    {
+      if ((cursor = reserve (output, cursor, LONGEST_CHARACTER)) == NULL)
+        return NULL;
+      const char *next = string.data + i;
+      if (g_ascii_isprint (*next) && *next != '"' && *next != '\\')
+        *cursor++ = *next;
+      else
+        cursor = put_escape (cursor, *next == RW_JSON_NUL[0] ? 0 : g_utf8_get_char (next));
+      i += g_utf8_next_char (next) - next;
+    }
+  return rw_print_text (output, cursor, "\"");
+}
+
+guint8 *
+rw_print_base64 (RwOutput *output, guint8 *cursor, RwBinary bytes)
+{
+  cursor = rw_print_text (output, cursor, "\"");
+  cursor = reserve (output, cursor, (MIN (bytes.length, G_MAXSSIZE) / 3 + 2) * 4);
+  if (cursor != NULL && bytes.length > 0)
+    {
+      int state = 0, saved = 0;
+      cursor += g_base64_encode_step (bytes.data, bytes.length, FALSE, (char *) cursor, &state,
+                                      &saved);
+      cursor += g_base64_encode_close (FALSE, (char *) cursor, &state, &saved);
+    }
+  return rw_print_text (output, cursor, "\"");
+}
+
+guint8 *
+rw_print_uuid (RwOutput *output, guint8 *cursor, const RwUuid *uuid)
+{
+  if ((cursor = reserve (output, cursor, UUID_SIZE)) == NULL)
+    return NULL;
+  *cursor++ = '"';
+  for (gsize i = 0; i < sizeof uuid->bytes; i++)
+    {
+      if (i == 4 || i == 6 || i == 8 || i == 10)
+        *cursor++ = '-';
+      cursor = put_hex_byte (cursor, uuid->bytes[i]);
+    }
+  *cursor++ = '"';
+  return cursor;
+}
+
+static guint8 *
+print_children (RwOutput *output, guint8 *cursor, const cJSON *node)
+{
+  if (cursor == NULL || !rw_descend (&output->depth_left, &output->fault))
+    return NULL;
+
+  gboolean is_object = cJSON_IsObject (node);
+  cursor = rw_print_text (output, cursor, is_object ? "{" : "[");
+  gsize index = 0;
+  for (const cJSON *child = node->child; child != NULL && cursor != NULL; child = child->next)
+    {
+      cursor = rw_print_separator (output, cursor, index++);
+      if (is_object)
+        {
+          cursor = rw_print_string (output, cursor, rw_string (child->string));
+          cursor = rw_print_text (output, cursor, ": ");
+        }
+      cursor = rw_print_tree (output, cursor, child);
+    }
+  output->depth_left++;
+  return rw_print_text (output, cursor, is_object ? "}" : "]");
+}
+
+guint8 *
+rw_print_tree (RwOutput *output, guint8 *cursor, const cJSON *node)
+{
+  if (cJSON_IsString (node))
+    return rw_print_string (output, cursor, rw_string (node->valuestring));
+  if (cJSON_IsNumber (node))
+    return node->valuestring != NULL
+               ? rw_print_text (output, cursor, node->valuestring)
+               : rw_print_integer (output, cursor, (gint64) node->valuedouble);
+  if (cJSON_IsBool (node))
+    return rw_print_text (output, cursor, cJSON_IsTrue (node) ? "true" : "false");
+  if (cJSON_IsNull (node))
+    return rw_print_text (output, cursor, "null");
+  return print_children (output, cursor, node);
+}

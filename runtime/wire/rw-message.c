@@ -1,0 +1,162 @@
+/* Message headers:
+ *
+ *   binary, strict   80 01 00 <type>, name, i32 sequence id
+ *   binary, old      name, <type>, i32 sequence id
+ *   compact          82, <type and version>, sequence id as a varint with no zigzag, name
+ */
+#include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-protocols.h"
+#include "runtime/wire/rw-thrift-reader.h"
+
+#include <recwire/rw-message.h>
+
+#define BINARY_VERSION 0x8001u /* the high half of the first word */
+#define COMPACT_PROTOCOL_ID 0x82
+#define COMPACT_VERSION 1
+#define COMPACT_VERSION_BITS 5
+#define LARGEST_PREFIX 7 /* before the name */
+
+static gboolean
+check_protocol (RwProtocol protocol, GError **error)
+{
+  return protocol == RW_PROTOCOL_BINARY || protocol == RW_PROTOCOL_COMPACT
+         || rw_fail (error, RW_ERROR_UNSUPPORTED, "messages need the binary or compact protocol");
+}
+
+static gboolean
+is_message_type (guint type)
+{
+  return type >= RW_MESSAGE_CALL && type <= RW_MESSAGE_ONEWAY;
+}
+
+static guint8 *
+write_header (RwOutput *output, gboolean compact, guint8 *cursor, const RwMessageHeader *header)
+{
+  cursor = rw_output_reserve (output, cursor, LARGEST_PREFIX);
+  if (cursor == NULL)
+    return NULL;
+
+  if (compact)
+    {
+      *cursor++ = COMPACT_PROTOCOL_ID;
+      *cursor++ = header->type << COMPACT_VERSION_BITS | COMPACT_VERSION;
+      cursor = rw_put_varint (cursor, (guint32) header->sequence_id);
+    }
+  else
+    {
+      guint32 first = BINARY_VERSION << 16 | header->type;
+      rw_copy_number (FALSE, cursor, &first, 4);
+      cursor += 4;
+    }
+
+  cursor = rw_thrift_encode (output, compact, cursor, &rw_string_descriptor, &header->name);
+  if (cursor == NULL)
+    return rw_fault_in_null (&output->fault, "method name");
+  if (compact)
+    return cursor;
+  return rw_thrift_encode (output, FALSE, cursor, &rw_i32_descriptor, &header->sequence_id);
+}
+
+GBytes *
+rw_encode_message (const RwMessageHeader *header, const RwDescriptor *type, gconstpointer body,
+                   RwProtocol protocol, GError **error)
+{
+  g_return_val_if_fail (header != NULL && is_message_type (header->type), NULL);
+  g_return_val_if_fail (type != NULL && body != NULL, NULL);
+  if (!check_protocol (protocol, error))
+    return NULL;
+
+  gboolean compact = protocol == RW_PROTOCOL_COMPACT;
+  RwOutput output;
+  guint8 *cursor = rw_output_open (&output, RW_DEFAULT_MAX_DEPTH);
+  if (cursor != NULL)
+    cursor = write_header (&output, compact, cursor, header);
+  if (cursor != NULL)
+    cursor = rw_thrift_encode (&output, compact, cursor, type, body);
+  return rw_output_close (&output, cursor, error);
+}
+
+static gboolean
+store_type (RwReader *self, const guint8 *cursor, guint type, RwMessageHeader *header)
+{
+  header->type = type;
+  if (is_message_type (type))
+    return TRUE;
+  (void) rw_reader_fail (self, cursor, "message type %u is unknown", type);
+  return FALSE;
+}
+
+static const guint8 *
+read_compact_header (RwReader *self, const guint8 *cursor, RwMessageHeader *header)
+{
+  if (!rw_reader_has (self, cursor, 2))
+    return NULL;
+  if (cursor[0] != COMPACT_PROTOCOL_ID)
+    return rw_reader_fail (self, cursor, "not the compact protocol: the first byte is 0x%02x",
+                           cursor[0]);
+  guint version = cursor[1] & ((1 << COMPACT_VERSION_BITS) - 1);
+  if (version != COMPACT_VERSION)
+    return rw_reader_fail (self, cursor + 1, "compact protocol version %u is unknown", version);
+  if (!store_type (self, cursor + 1, cursor[1] >> COMPACT_VERSION_BITS, header))
+    return NULL;
+
+  guint64 sequence_id;
+  cursor = rw_read_varint (self, cursor + 2, 32, &sequence_id);
+  header->sequence_id = (gint32) sequence_id;
+  return cursor != NULL ? rw_read_string (self, TRUE, cursor, &header->name) : NULL;
+}
+
+static const guint8 *
+read_strict_name_and_type (RwReader *self, const guint8 *cursor, RwMessageHeader *header)
+{
+  guint version = cursor[0] << 8 | cursor[1];
+  if (version != BINARY_VERSION)
+    return rw_reader_fail (self, cursor, "not the binary protocol: its version is 0x%04x", version);
+  if (!store_type (self, cursor + 3, cursor[3], header))
+    return NULL;
+  return rw_read_string (self, FALSE, cursor + 4, &header->name);
+}
+
+static const guint8 *
+read_old_name_and_type (RwReader *self, const guint8 *cursor, RwMessageHeader *header)
+{
+  cursor = rw_read_string (self, FALSE, cursor, &header->name);
+  if (cursor == NULL || !rw_reader_has (self, cursor, 1)
+      || !store_type (self, cursor, *cursor, header))
+    return NULL;
+  return cursor + 1;
+}
+
+static const guint8 *
+read_binary_header (RwReader *self, const guint8 *cursor, RwMessageHeader *header)
+{
+  if (!rw_reader_has (self, cursor, 4))
+    return NULL;
+  cursor = *cursor >= 0x80 ? read_strict_name_and_type (self, cursor, header)
+                           : read_old_name_and_type (self, cursor, header);
+  if (cursor == NULL)
+    return NULL;
+  return rw_read_number (self, FALSE, cursor, RW_KIND_I32, 4, &header->sequence_id);
+}
+
+gboolean
+rw_decode_message_header (gconstpointer data, gsize size, RwProtocol protocol, RwArena *arena,
+                          RwMessageHeader *header, gsize *header_size, GError **error)
+{
+  g_return_val_if_fail (data != NULL || size == 0, FALSE);
+  g_return_val_if_fail (arena != NULL && header != NULL && header_size != NULL, FALSE);
+  if (!check_protocol (protocol, error))
+    return FALSE;
+
+  RwReader reader = rw_reader_make (rw_builder_make (arena, G_MAXSIZE, 0), data, size);
+  const guint8 *cursor = protocol == RW_PROTOCOL_COMPACT
+                             ? read_compact_header (&reader, reader.start, header)
+                             : read_binary_header (&reader, reader.start, header);
+  if (cursor == NULL)
+    {
+      rw_reader_propagate (&reader, error);
+      return rw_fail_in (error, "message header: ");
+    }
+  *header_size = cursor - reader.start;
+  return TRUE;
+}

@@ -1,0 +1,30 @@
+/* A growing buffer that reports a failed allocation, where GString and GByteArray would abort.
+ * The writer keeps its own cursor, so that it can stay in a register. */
+#pragma once
+
+#include "runtime/wire/rw-value.h"
+
+typedef struct
+{
+  guint8 *start;
+  guint8 *end;
+  gsize depth_left;
+  RwFault fault;
+} RwOutput;
+
+/* Gives the first cursor, or NULL after a fault. */
+guint8 *rw_output_open (RwOutput *self, gsize max_depth);
+
+guint8 *rw_output_grow (RwOutput *self, const guint8 *cursor, gsize size);
+
+/* Makes room for @size bytes at @cursor. Gives the cursor, perhaps moved, or NULL after a fault. */
+RW_INLINE guint8 *
+rw_output_reserve (RwOutput *self, guint8 *cursor, gsize size)
+{
+  if (G_UNLIKELY (size > (gsize) (self->end - cursor)))
+    return rw_output_grow (self, cursor, size);
+  return cursor;
+}
+
+/* Gives the bytes before @cursor. If that is NULL, drops them and reports the fault. */
+GBytes *rw_output_close (RwOutput *self, const guint8 *cursor, GError **error);
