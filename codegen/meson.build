@@ -1,0 +1,28 @@
+recwire_gen = executable(
+  'recwire-gen',
+  'main.c',
+  'rw-c-functions.c',
+  'rw-c-header.c',
+  'rw-c-names.c',
+  'rw-c-source.c',
+  'rw-c-spelling.c',
+  'rw-c-text.c',
+  'rw-check-annotations.c',
+  'rw-check-values.c',
+  'rw-check.c',
+  'rw-commands.c',
+  'rw-diagnostics.c',
+  'rw-files.c',
+  'rw-lexer.c',
+  'rw-load.c',
+  'rw-lookup.c',
+  'rw-parse-json.c',
+  'rw-parse-thrift.c',
+  'rw-parse-value.c',
+  'rw-schema.c',
+  dependencies: [wire_dep, text_dep],
+  install: true,
+  install_rpath: get_option('prefix') / get_option('libdir'),
+)
+
+meson.override_find_program('recwire-gen', recwire_gen)

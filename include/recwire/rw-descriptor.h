@@ -21,6 +21,13 @@
 
 G_BEGIN_DECLS
 
+/* Follows `enum` in generated code, because a C++ enum holds any i32 only if it says so. */
+#ifdef __cplusplus
+#define RW_ENUM_I32 : gint32
+#else
+#define RW_ENUM_I32
+#endif
+
 /* UTF-8, which may hold NULs. After decoding, @data is never NULL and data[length] is NUL. */
 typedef struct
 {

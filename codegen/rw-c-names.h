@@ -1,0 +1,51 @@
+/* What each part of a schema is called in C. Every string belongs to the schema. */
+#pragma once
+
+#include "codegen/rw-schema.h"
+
+typedef struct
+{
+  RwSchema *schema;
+  GHashTable *claims;    /* each name at file scope, in any of the schema's files */
+  GHashTable *members;   /* the name of each field and function, by its RwIdlHead */
+  GPtrArray *containers; /* RwIdlType: those that the root file uses, inner ones first */
+} RwCNames;
+
+/* Names everything in @schema. Returns %FALSE once it has reported names that collide. */
+gboolean rw_c_names_init (RwCNames *self, RwSchema *schema);
+
+/* RwTableConfig; for a service, its handler. */
+const char *rw_c_type_name (const RwCNames *self, const RwIdlDefinition *definition);
+
+/* rw_table_config_<suffix> */
+const char *rw_c_symbol (const RwCNames *self, const RwIdlDefinition *definition,
+                         const char *suffix);
+
+/* rw_lookup_<verb>_<function> */
+const char *rw_c_function_symbol (const RwCNames *self, const RwIdlFunction *function,
+                                  const char *verb);
+
+/* rw_ebc_<suffix>, or NULL if @definition is not a module. */
+const char *rw_c_module_symbol (const RwCNames *self, const RwIdlDefinition *definition,
+                                const char *suffix);
+
+/* rw_<file>_serializers, or NULL if @file has no module. */
+const char *rw_c_serializers_symbol (const RwCNames *self, const RwIdlFile *file);
+
+/* RW_MAX_RANK and RW_DATA_TYPE_FP32 */
+const char *rw_c_constant_name (const RwCNames *self, const RwIdlDefinition *constant);
+const char *rw_c_enumerator (const RwCNames *self, const RwIdlDefinition *owner,
+                             const RwIdlEnumMember *member);
+
+/* A field's name in its struct, or a function's in its handler. */
+const char *rw_c_member (const RwCNames *self, const RwIdlHead *head);
+
+/* The C type of a value, by its typedef's name if it has one. */
+const char *rw_c_type (const RwCNames *self, const RwIdlType *type);
+
+/* An identifier that differs for different types, such as map_string_list_RwTable. Embedded and
+ * plain binary are one type in C, but have different descriptors. */
+const char *rw_c_type_key (const RwCNames *self, const RwIdlType *type, gboolean for_descriptor);
+
+/* Numbers, bools and enums are macros; other constants are objects. */
+gboolean rw_c_constant_is_macro (const RwIdlDefinition *constant);

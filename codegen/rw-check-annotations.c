@@ -1,0 +1,180 @@
+/* The annotations that recwire gives a meaning. Others are carried along and ignored. */
+#include "codegen/rw-check.h"
+#include "runtime/wire/rw-text.h"
+
+#define MAX_ANNOTATIONS 256
+
+typedef enum
+{
+  ON_NAMESPACE = 1 << 0,
+  ON_NAMED = 1 << 1, /* a definition, an enum's member or a function */
+  ON_STRUCT = 1 << 2,
+  ON_FIELD = 1 << 3,
+  ON_NULLABLE_FIELD = 1 << 4,
+  ON_MAP_FIELD = 1 << 5,
+  ON_BINARY = 1 << 6,
+} Place;
+
+typedef enum
+{
+  TAKES_NOTHING,
+  TAKES_TEXT,
+  TAKES_IDENTIFIER,
+  TAKES_PREFIX, /* an identifier, or "" */
+} Argument;
+
+typedef struct
+{
+  const char *name;
+  Argument argument;
+  Place place;
+  const char *place_name;
+} Rule;
+
+static const Rule rules[] = {
+  { "c.name", TAKES_IDENTIFIER, ON_NAMED, "a definition, an enum's member or a function" },
+  { "c.prefix", TAKES_PREFIX, ON_NAMESPACE, "a namespace" },
+  { "json.embedded", TAKES_NOTHING, ON_BINARY, "the type binary, as in `binary (json.embedded)`" },
+  { "json.name", TAKES_TEXT, ON_FIELD, "a field" },
+  { "json.null", TAKES_NOTHING, ON_NULLABLE_FIELD, "an optional field" },
+  { "json.pairs", TAKES_NOTHING, ON_MAP_FIELD, "a field that is a map" },
+  { "json.tuple", TAKES_NOTHING, ON_STRUCT, "a struct" },
+  { "recwire.module", TAKES_IDENTIFIER, ON_STRUCT, "a struct" },
+  { "recwire.typename", TAKES_TEXT, ON_STRUCT, "a struct" },
+};
+
+static gboolean
+check_use (RwDiagnostics *diagnostics, const Rule *rule, const RwIdlAnnotation *annotation,
+           Place places)
+{
+  const char *value = annotation->value;
+  if ((rule->place & places) == 0)
+    return rw_reject (diagnostics, annotation->at, "%s belongs on %s", rule->name,
+                      rule->place_name);
+
+  /* Thrift gives a bare annotation the value "1". */
+  if (rule->argument == TAKES_NOTHING)
+    return g_str_equal (value, "1") || g_str_equal (value, "true") || *value == '\0'
+           || rw_reject (diagnostics, annotation->at, "%s takes no value", rule->name);
+  if (rule->argument == TAKES_TEXT)
+    return (*value != '\0' && !g_str_equal (value, "1") && strlen (value) <= RW_IDL_MAX_NAME_LENGTH)
+           || rw_reject (diagnostics, annotation->at,
+                         "%s needs a value of 1 to %d bytes: %s = \"...\"", rule->name,
+                         RW_IDL_MAX_NAME_LENGTH, rule->name);
+  return rw_idl_is_identifier (value) || (rule->argument == TAKES_PREFIX && *value == '\0')
+         || rw_reject (diagnostics, annotation->at, "%s needs a C identifier as its value",
+                       rule->name);
+}
+
+static gboolean
+check_annotation (RwDiagnostics *diagnostics, const GPtrArray *all,
+                  const RwIdlAnnotation *annotation, Place places)
+{
+  const char *name = annotation->name;
+  for (gsize i = 0; i < G_N_ELEMENTS (rules); i++)
+    if (g_str_equal (name, rules[i].name))
+      return rw_idl_find_annotation (all, name) == annotation
+                 ? check_use (diagnostics, &rules[i], annotation, places)
+                 : rw_reject (diagnostics, annotation->at, "%s is given twice", name);
+
+  if (!g_str_has_prefix (name, "json.") && !g_str_has_prefix (name, "recwire."))
+    return TRUE;
+
+  RwSuggestion suggestion = { .word = name };
+  for (gsize i = 0; i < G_N_ELEMENTS (rules); i++)
+    rw_suggestion_consider (&suggestion, rules[i].name);
+  g_autofree char *hint = rw_suggestion_to_hint (&suggestion);
+  return rw_reject (diagnostics, annotation->at, "unknown annotation '%.255s'%s", name, hint);
+}
+
+static void
+check_list (RwDiagnostics *diagnostics, const GPtrArray *annotations, Place places)
+{
+  if (annotations == NULL)
+    return;
+  if (annotations->len > MAX_ANNOTATIONS)
+    {
+      const RwIdlAnnotation *extra = annotations->pdata[MAX_ANNOTATIONS];
+      rw_diagnostics_error (diagnostics, extra->at, "more than %d annotations in one place",
+                            MAX_ANNOTATIONS);
+      return;
+    }
+  RW_FOR_EACH (RwIdlAnnotation, annotation, annotations)
+    check_annotation (diagnostics, annotations, annotation, places);
+}
+
+static void
+check_type (RwDiagnostics *diagnostics, const RwIdlType *type)
+{
+  if (type == NULL)
+    return;
+  check_list (diagnostics, type->annotations, type->kind == RW_KIND_BINARY ? ON_BINARY : 0);
+  check_type (diagnostics, type->key);
+  check_type (diagnostics, type->element);
+}
+
+static void
+check_fields (RwDiagnostics *diagnostics, const RwIdlDefinition *definition)
+{
+  g_autoptr (GHashTable) by_key = g_hash_table_new (g_str_hash, g_str_equal);
+  RW_FOR_EACH (RwIdlField, field, definition->members)
+    {
+      Place places = ON_FIELD;
+      if (field->requiredness == RW_IDL_OPTIONAL)
+        places |= ON_NULLABLE_FIELD;
+      if (field->type->kind == RW_KIND_MAP || !field->type->is_valid)
+        places |= ON_MAP_FIELD;
+      check_list (diagnostics, field->head.annotations, places);
+      check_type (diagnostics, field->type);
+
+      const char *renamed = rw_idl_annotation (&field->head, "json.name");
+      const char *key = renamed != NULL ? renamed : field->head.name;
+      const RwIdlField *earlier = g_hash_table_lookup (by_key, key);
+      if (earlier == NULL)
+        g_hash_table_insert (by_key, (gpointer) key, field);
+      else if (!g_str_equal (earlier->head.name, field->head.name))
+        rw_diagnostics_error (diagnostics, field->head.at,
+                              "'%s' and '%s' would both be \"%s\" in JSON", earlier->head.name,
+                              field->head.name, key);
+    }
+}
+
+static void
+check_module (RwDiagnostics *diagnostics, const RwIdlHead *head, GHashTable *type_names)
+{
+  const char *module = rw_idl_annotation (head, "recwire.module");
+  const char *type_name = rw_idl_annotation (head, "recwire.typename");
+
+  if ((module == NULL) != (type_name == NULL))
+    rw_diagnostics_error (diagnostics, head->at,
+                          "a module needs both recwire.module and recwire.typename");
+  else if (type_name != NULL && !g_hash_table_add (type_names, (gpointer) type_name))
+    rw_diagnostics_error (diagnostics, head->at, "another module has the typename \"%s\"",
+                          type_name);
+}
+
+void
+rw_check_annotations (RwSchema *schema, const RwIdlFile *file)
+{
+  RwDiagnostics *diagnostics = &schema->diagnostics;
+  g_autoptr (GHashTable) type_names = g_hash_table_new (g_str_hash, g_str_equal);
+
+  RW_FOR_EACH (RwIdlNamespace, namespace, file->namespaces)
+    check_list (diagnostics, namespace->head.annotations, ON_NAMESPACE);
+
+  RW_FOR_EACH (RwIdlDefinition, definition, file->definitions)
+    {
+      gboolean is_struct = definition->kind == RW_IDL_STRUCT;
+      check_list (diagnostics, definition->head.annotations,
+                  is_struct ? ON_NAMED | ON_STRUCT : ON_NAMED);
+      check_type (diagnostics, definition->type);
+      if (is_struct)
+        check_module (diagnostics, &definition->head, type_names);
+      if (!rw_idl_definition_is_struct (definition))
+        RW_FOR_EACH (RwIdlHead, member, definition->members)
+          check_list (diagnostics, member->annotations, ON_NAMED);
+    }
+
+  RW_FOR_EACH (RwIdlDefinition, definition, file->structs)
+    check_fields (diagnostics, definition);
+}

@@ -1,0 +1,414 @@
+/* Evaluates constants and defaults: each written value becomes one that fits its type. */
+#include "codegen/rw-check.h"
+#include "runtime/wire/rw-text.h"
+
+#include <math.h>
+
+#define MAX_DEPTH 64
+
+/* Constants that name each other can double at every step, so their spelled-out size is bounded.
+ * A value costs one, and a string one more for each 16 bytes. */
+#define MAX_COST 1000000
+
+typedef struct
+{
+  RwSchema *schema;
+  RwDiagnostics *diagnostics;
+  const RwIdlFile *file; /* where names are looked up */
+  guint depth;
+} Scope;
+
+static const RwIdlValue *evaluate (Scope scope, const RwIdlType *type, const RwIdlValue *value);
+
+static gboolean
+spend (Scope scope, const RwIdlValue *value, gsize cost)
+{
+  gboolean was_spent = scope.schema->value_cost > MAX_COST;
+  scope.schema->value_cost += cost;
+  if (scope.schema->value_cost > MAX_COST && !was_spent)
+    rw_diagnostics_error (scope.diagnostics, value->at,
+                          "constants and defaults come to more than %d values", MAX_COST);
+  return scope.schema->value_cost <= MAX_COST;
+}
+
+static RwIdlValue *
+new_value (Scope scope, RwIdlValueKind kind, const RwIdlValue *origin)
+{
+  RwIdlValue *value = rw_schema_new_node (scope.schema, RwIdlValue);
+  *value = (RwIdlValue){ .at = origin->at, .kind = kind, .text = "" };
+  return value;
+}
+
+static const RwIdlValue *
+new_integer (Scope scope, const RwIdlValue *origin, gint64 integer)
+{
+  RwIdlValue *value = new_value (scope, RW_IDL_VALUE_INTEGER, origin);
+  value->integer = integer;
+  return value;
+}
+
+static const RwIdlValue *
+report_mismatch (Scope scope, const RwIdlType *type, const RwIdlValue *value)
+{
+  static const char *const kinds[] = {
+    [RW_IDL_VALUE_INTEGER] = "an integer", [RW_IDL_VALUE_DOUBLE] = "a floating-point number",
+    [RW_IDL_VALUE_STRING] = "a string",    [RW_IDL_VALUE_NAME] = "a name",
+    [RW_IDL_VALUE_LIST] = "a list",        [RW_IDL_VALUE_MAP] = "a map",
+  };
+  return rw_reject_null (scope.diagnostics, value->at, "expected a value of type %s, found %s",
+                         rw_idl_type_to_string (scope.schema, type), kinds[value->kind]);
+}
+
+/* JSON has to quote a map's keys, and an i64 that a double would round. */
+static gboolean
+is_quoted_number (const RwIdlValue *value)
+{
+  return value->kind == RW_IDL_VALUE_STRING && value->at.source->is_json && value->length > 0
+         && strspn (value->text, G_CSET_DIGITS "+-.eE") == value->length;
+}
+
+static const RwIdlValue *
+evaluate_integer (Scope scope, const RwIdlType *type, const RwIdlValue *value)
+{
+  static const gint64 maxima[] = {
+    [RW_KIND_BOOL] = 1,         [RW_KIND_I8] = G_MAXINT8,   [RW_KIND_I16] = G_MAXINT16,
+    [RW_KIND_I32] = G_MAXINT32, [RW_KIND_I64] = G_MAXINT64, [RW_KIND_ENUM] = G_MAXINT32,
+  };
+  gint64 max = maxima[type->kind];
+  gint64 min = type->kind == RW_KIND_BOOL ? 0 : -max - 1;
+  gint64 integer = value->integer;
+  const char *name = rw_idl_type_to_string (scope.schema, type);
+
+  if (value->kind == RW_IDL_VALUE_DOUBLE && fabs (value->real) >= 0x1p63)
+    return rw_reject_null (scope.diagnostics, value->at, "%.40s is out of range for %s",
+                           value->text, name);
+  if (value->kind != RW_IDL_VALUE_INTEGER
+      && !(is_quoted_number (value)
+           && g_ascii_string_to_signed (value->text, 10, G_MININT64, G_MAXINT64, &integer, NULL)))
+    return report_mismatch (scope, type, value);
+
+  if (type->kind == RW_KIND_ENUM && rw_idl_enum_find_value (type->definition, integer) == NULL)
+    return rw_reject_null (scope.diagnostics, value->at,
+                           "%s has no member with the value %" G_GINT64_FORMAT, name, integer);
+  if (integer < min || integer > max)
+    return rw_reject_null (scope.diagnostics, value->at,
+                           "%" G_GINT64_FORMAT " is out of range for %s (%" G_GINT64_FORMAT
+                           " to %" G_GINT64_FORMAT ")",
+                           integer, name, min, max);
+  return new_integer (scope, value, integer);
+}
+
+static const RwIdlValue *
+evaluate_double (Scope scope, const RwIdlType *type, const RwIdlValue *value)
+{
+  RwIdlValue *result = new_value (scope, RW_IDL_VALUE_DOUBLE, value);
+  char *rest = "";
+  if (value->kind == RW_IDL_VALUE_INTEGER)
+    result->real = (double) value->integer;
+  else if (value->kind == RW_IDL_VALUE_DOUBLE)
+    result->real = value->real;
+  else if (is_quoted_number (value))
+    result->real = g_ascii_strtod (value->text, &rest);
+  else
+    return report_mismatch (scope, type, value);
+  return *rest == '\0' && isfinite (result->real) ? result : report_mismatch (scope, type, value);
+}
+
+/* JSON IDL lists the bytes of binary that is not text. */
+static const RwIdlValue *
+evaluate_byte_list (Scope scope, const RwIdlValue *value)
+{
+  char *bytes = rw_schema_keep (scope.schema, g_malloc0 (value->items->len + 1));
+  RwIdlValue *result = new_value (scope, RW_IDL_VALUE_STRING, value);
+  result->text = bytes;
+  RW_FOR_EACH (RwIdlValue, item, value->items)
+    {
+      if (item->kind != RW_IDL_VALUE_INTEGER || item->integer < 0 || item->integer > 255)
+        return rw_reject_null (scope.diagnostics, item->at, "expected a byte, from 0 to 255");
+      bytes[result->length++] = (char) item->integer;
+    }
+  return spend (scope, value, result->length / 16) ? result : NULL;
+}
+
+static const RwIdlValue *
+evaluate_string (Scope scope, const RwIdlType *type, const RwIdlValue *value)
+{
+  if (type->kind == RW_KIND_BINARY && value->kind == RW_IDL_VALUE_LIST && value->at.source->is_json)
+    return evaluate_byte_list (scope, value);
+  if (value->kind != RW_IDL_VALUE_STRING)
+    return report_mismatch (scope, type, value);
+
+  /* GLib takes a NUL for an error, so validate the text between them. */
+  if (type->kind == RW_KIND_STRING)
+    for (const char *p = value->text; p < value->text + value->length; p += strlen (p) + 1)
+      if (!g_utf8_validate (p, -1, NULL))
+        return rw_reject_null (scope.diagnostics, value->at,
+                               "a string must be UTF-8; use binary for other bytes");
+  return spend (scope, value, value->length / 16) ? value : NULL;
+}
+
+static const RwIdlValue *
+evaluate_uuid (Scope scope, const RwIdlType *type, const RwIdlValue *value)
+{
+  if (value->kind != RW_IDL_VALUE_STRING)
+    return report_mismatch (scope, type, value);
+
+  gboolean has_braces = value->length == 38 && value->text[0] == '{' && value->text[37] == '}';
+  g_autofree char *text = g_strndup (value->text + has_braces, 36);
+  if ((value->length != 36 && !has_braces) || !g_uuid_string_is_valid (text))
+    return rw_reject_null (scope.diagnostics, value->at,
+                           "expected a uuid such as \"00112233-4455-6677-8899-aabbccddeeff\"");
+
+  RwIdlValue *result = new_value (scope, RW_IDL_VALUE_STRING, value);
+  char *bytes = rw_schema_keep (scope.schema, g_malloc0 (sizeof (RwUuid) + 1));
+  for (const char *p = text; *p != '\0'; p += p[2] == '-' ? 3 : 2)
+    bytes[result->length++]
+        = (char) (g_ascii_xdigit_value (p[0]) * 16 + g_ascii_xdigit_value (p[1]));
+  result->text = bytes;
+  return result;
+}
+
+static gboolean
+append_evaluated (Scope scope, GPtrArray *results, const RwIdlType *type, const RwIdlValue *value)
+{
+  const RwIdlValue *result = evaluate (scope, type, value);
+  if (result != NULL)
+    g_ptr_array_add (results, (gpointer) result);
+  return result != NULL;
+}
+
+/* Apache's compiler takes {} and [] for any empty container. */
+static gboolean
+is_empty_container (const RwIdlValue *value)
+{
+  return value->items != NULL && value->items->len == 0;
+}
+
+static const RwIdlValue *
+evaluate_list (Scope scope, const RwIdlType *type, const RwIdlValue *value)
+{
+  if (value->kind != RW_IDL_VALUE_LIST && !is_empty_container (value))
+    return report_mismatch (scope, type, value);
+
+  RwIdlValue *result = new_value (scope, RW_IDL_VALUE_LIST, value);
+  result->items = rw_schema_new_array (scope.schema);
+  RW_FOR_EACH (RwIdlValue, item, value->items)
+    if (!append_evaluated (scope, result->items, type->element, item))
+      return NULL;
+  return result;
+}
+
+static const RwIdlValue *
+evaluate_map (Scope scope, const RwIdlType *type, const RwIdlValue *value)
+{
+  gboolean is_pairs = value->kind == RW_IDL_VALUE_LIST && value->at.source->is_json;
+  if (value->kind != RW_IDL_VALUE_MAP && !is_pairs && !is_empty_container (value))
+    return report_mismatch (scope, type, value);
+
+  RwIdlValue *result = new_value (scope, RW_IDL_VALUE_MAP, value);
+  result->keys = rw_schema_new_array (scope.schema);
+  result->items = rw_schema_new_array (scope.schema);
+  for (guint i = 0; i < value->items->len; i++)
+    {
+      const RwIdlValue *item = value->items->pdata[i];
+      if (is_pairs && (item->kind != RW_IDL_VALUE_LIST || item->items->len != 2))
+        return rw_reject_null (scope.diagnostics, item->at, "expected [key, value]");
+
+      const RwIdlValue *key = is_pairs ? item->items->pdata[0] : value->keys->pdata[i];
+      if (!append_evaluated (scope, result->keys, type->key, key)
+          || !append_evaluated (scope, result->items, type->element,
+                                is_pairs ? item->items->pdata[1] : item))
+        return NULL;
+    }
+  return result;
+}
+
+static const char *
+suggest_member (Scope scope, const RwIdlDefinition *definition, const char *name)
+{
+  RwSuggestion suggestion = { .word = name };
+  if (!rw_diagnostics_is_full (scope.diagnostics))
+    RW_FOR_EACH (RwIdlHead, member, definition->members)
+      rw_suggestion_consider (&suggestion, member->name);
+  return rw_schema_keep (scope.schema, rw_suggestion_to_hint (&suggestion));
+}
+
+/* Maps each field that @value names to its written value. */
+static gboolean
+index_fields (Scope scope, const RwIdlDefinition *definition, const RwIdlValue *value,
+              GHashTable *given)
+{
+  for (guint i = 0; i < value->keys->len; i++)
+    {
+      const RwIdlValue *key = value->keys->pdata[i];
+      if (key->kind != RW_IDL_VALUE_STRING && key->kind != RW_IDL_VALUE_NAME)
+        return rw_reject (scope.diagnostics, key->at, "expected the name of a field of %s",
+                          definition->head.name);
+
+      RwIdlField *field = g_hash_table_lookup (definition->members_by_name, key->text);
+      if (field == NULL)
+        return rw_reject (scope.diagnostics, key->at, "%s has no field '%.255s'%s",
+                          definition->head.name, key->text,
+                          suggest_member (scope, definition, key->text));
+      if (!g_hash_table_insert (given, field, value->items->pdata[i]))
+        return rw_reject (scope.diagnostics, key->at, "'%s' is given twice", key->text);
+    }
+  if (definition->kind == RW_IDL_UNION && value->keys->len > 1)
+    return rw_reject (scope.diagnostics, value->at, "a union holds only one member");
+  return TRUE;
+}
+
+static const RwIdlValue *
+evaluate_struct (Scope scope, const RwIdlType *type, const RwIdlValue *value)
+{
+  const RwIdlDefinition *definition = type->definition;
+  if (value->kind != RW_IDL_VALUE_MAP)
+    return report_mismatch (scope, type, value);
+
+  g_autoptr (GHashTable) given = g_hash_table_new (NULL, NULL);
+  if (!spend (scope, value, definition->members->len)
+      || !index_fields (scope, definition, value, given))
+    return NULL;
+
+  RwIdlValue *result = new_value (scope, RW_IDL_VALUE_LIST, value);
+  result->fields = rw_schema_new_array (scope.schema);
+  result->items = rw_schema_new_array (scope.schema);
+  RW_FOR_EACH (RwIdlField, field, definition->members)
+    {
+      Scope field_scope = scope;
+      const RwIdlValue *written = g_hash_table_lookup (given, field);
+      if (written == NULL && (definition->kind != RW_IDL_UNION || value->keys->len == 0))
+        {
+          written = field->written_default;
+          field_scope.file = definition->file;
+        }
+      if (written == NULL)
+        continue;
+      if (!append_evaluated (field_scope, result->items, field->type, written))
+        return NULL;
+      g_ptr_array_add (result->fields, field);
+    }
+  return result;
+}
+
+/* Evaluates a constant's text as @type, so that an i32 constant can fill an i64 or a double. */
+static const RwIdlValue *
+evaluate_constant (Scope scope, const RwIdlType *type, RwIdlDefinition *constant, RwLocation use)
+{
+  if (constant->state == RW_IDL_VISITING)
+    return rw_reject_null (scope.diagnostics, use,
+                           "const '%s' is part of a cycle: its value needs itself",
+                           constant->head.name);
+  if (constant->state == RW_IDL_INVALID)
+    return NULL;
+
+  RwIdlState state = constant->state;
+  guint n_errors = scope.diagnostics->n_errors;
+  scope.file = constant->file;
+  constant->state = RW_IDL_VISITING;
+  const RwIdlValue *result = evaluate (scope, type, constant->written_value);
+  constant->state = result != NULL || state == RW_IDL_VALID ? state : RW_IDL_INVALID;
+
+  if (state == RW_IDL_VALID && scope.diagnostics->n_errors > n_errors)
+    rw_diagnostics_note (scope.diagnostics, use, "the constant is used here");
+  return result;
+}
+
+/* The enum whose member @name may be: the `Enum` of `Enum.MEMBER`, or else the expected type. */
+static const RwIdlDefinition *
+find_enum (Scope scope, const RwIdlType *type, const char *name)
+{
+  const char *dot = strrchr (name, '.');
+  const RwIdlDefinition *definition = type->definition;
+  if (dot != NULL)
+    {
+      g_autofree char *enum_name = g_strndup (name, dot - name);
+      definition = rw_idl_lookup (scope.file, enum_name);
+      if (definition != NULL && definition->kind == RW_IDL_TYPEDEF)
+        definition = rw_idl_type_resolve (definition->type)->definition;
+    }
+  return definition != NULL && definition->kind == RW_IDL_ENUM ? definition : NULL;
+}
+
+static const RwIdlValue *
+evaluate_name (Scope scope, const RwIdlType *type, const RwIdlValue *value)
+{
+  const char *name = value->text;
+  if (g_str_equal (name, "true") || g_str_equal (name, "false"))
+    return evaluate (scope, type, new_integer (scope, value, *name == 't'));
+
+  RwIdlDefinition *constant = rw_idl_lookup (scope.file, name);
+  if (constant != NULL && constant->kind == RW_IDL_CONSTANT)
+    return evaluate_constant (scope, type, constant, value->at);
+
+  const RwIdlDefinition *owner = find_enum (scope, type, name);
+  if (owner == NULL)
+    return rw_reject_null (scope.diagnostics, value->at, "unknown constant '%s'%s", name,
+                           rw_idl_suggest (scope.schema, scope.file, name, RW_IDL_WANT_VALUE));
+
+  const char *dot = strrchr (name, '.');
+  const char *member_name = dot != NULL ? dot + 1 : name;
+  const RwIdlEnumMember *member = g_hash_table_lookup (owner->members_by_name, member_name);
+  if (member == NULL)
+    return rw_reject_null (scope.diagnostics, value->at, "%s has no member '%s'%s",
+                           owner->head.name, member_name,
+                           suggest_member (scope, owner, member_name));
+  if (type->kind == RW_KIND_ENUM && type->definition != owner)
+    return rw_reject_null (scope.diagnostics, value->at, "'%s' is not a member of %s", name,
+                           type->definition->head.name);
+  return evaluate (scope, type, new_integer (scope, value, member->value));
+}
+
+static const RwIdlValue *
+evaluate (Scope scope, const RwIdlType *type, const RwIdlValue *value)
+{
+  if (!type->is_valid || rw_diagnostics_is_full (scope.diagnostics) || !spend (scope, value, 1))
+    return NULL;
+  if (++scope.depth > MAX_DEPTH)
+    return rw_reject_null (scope.diagnostics, value->at,
+                           "this value nests more than %d deep, counting constants and defaults",
+                           MAX_DEPTH);
+
+  type = rw_idl_type_resolve (type);
+  if (value->kind == RW_IDL_VALUE_NAME)
+    return evaluate_name (scope, type, value);
+
+  switch (type->kind)
+    {
+    case RW_KIND_DOUBLE:
+      return evaluate_double (scope, type, value);
+    case RW_KIND_STRING:
+    case RW_KIND_BINARY:
+      return evaluate_string (scope, type, value);
+    case RW_KIND_UUID:
+      return evaluate_uuid (scope, type, value);
+    case RW_KIND_LIST:
+    case RW_KIND_SET:
+      return evaluate_list (scope, type, value);
+    case RW_KIND_MAP:
+      return evaluate_map (scope, type, value);
+    case RW_KIND_STRUCT:
+    case RW_KIND_UNION:
+      return evaluate_struct (scope, type, value);
+    default:
+      return evaluate_integer (scope, type, value);
+    }
+}
+
+void
+rw_check_values (RwSchema *schema, RwIdlFile *file)
+{
+  Scope scope = { schema, &schema->diagnostics, file, 0 };
+
+  RW_FOR_EACH (RwIdlDefinition, constant, file->definitions)
+    if (constant->kind == RW_IDL_CONSTANT)
+      {
+        constant->value = evaluate_constant (scope, constant->type, constant, constant->head.at);
+        constant->state = constant->value != NULL ? RW_IDL_VALID : RW_IDL_INVALID;
+      }
+
+  RW_FOR_EACH (RwIdlDefinition, definition, file->structs)
+    RW_FOR_EACH (RwIdlField, field, definition->members)
+      if (field->written_default != NULL)
+        field->default_value = evaluate (scope, field->type, field->written_default);
+}

@@ -1,0 +1,25 @@
+/* The checker: resolves names, numbers fields, evaluates constants and reports what is wrong. */
+#pragma once
+
+#include "codegen/rw-schema.h"
+
+/* Completes @file, whose includes are already checked. */
+void rw_check_file (RwSchema *schema, RwIdlFile *file);
+
+/* Its later steps, which follow the resolving of types. */
+void rw_check_values (RwSchema *schema, RwIdlFile *file);
+void rw_check_annotations (RwSchema *schema, const RwIdlFile *file);
+
+/* Returns: (nullable): what `Name` or `include.Name` means in @file. */
+RwIdlDefinition *rw_idl_lookup (const RwIdlFile *file, const char *name);
+
+typedef enum
+{
+  RW_IDL_WANT_TYPE,
+  RW_IDL_WANT_VALUE,
+  RW_IDL_WANT_SERVICE,
+} RwIdlWant;
+
+/* "; did you mean 'name'?" for a name that @file lacks, or "". */
+const char *rw_idl_suggest (RwSchema *schema, const RwIdlFile *file, const char *name,
+                            RwIdlWant want);

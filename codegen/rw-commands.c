@@ -1,0 +1,92 @@
+#include "codegen/rw-commands.h"
+
+#include "codegen/rw-c-emit.h"
+#include "codegen/rw-files.h"
+#include "codegen/rw-load.h"
+#include "runtime/wire/rw-fail.h"
+
+static RwSchema *
+load (const RwArguments *arguments, int index)
+{
+  return rw_schema_load (arguments->files[index], (const char *const *) arguments->include_dirs);
+}
+
+/* Escapes a path as Make and Ninja both read it. */
+static void
+append_make_path (GString *out, const char *path)
+{
+  for (const char *p = path; *p != '\0'; p++)
+    {
+      if (*p == ' ' || *p == '#' || *p == ':')
+        g_string_append_c (out, '\\');
+      else if (*p == '$')
+        g_string_append_c (out, '$');
+      g_string_append_c (out, *p);
+    }
+}
+
+/* The empty rules keep Make going after an include is deleted. */
+static void
+write_dependencies (GString *out, const RwSchema *schema, const RwOutputFile outputs[2])
+{
+  append_make_path (out, outputs[0].path);
+  g_string_append_c (out, ' ');
+  append_make_path (out, outputs[1].path);
+  g_string_append_c (out, ':');
+  RW_FOR_EACH (RwIdlFile, file, schema->files)
+    {
+      g_string_append_c (out, ' ');
+      append_make_path (out, file->source.path);
+    }
+  g_string_append_c (out, '\n');
+
+  RW_FOR_EACH (RwIdlFile, file, schema->files)
+    if (file != schema->root)
+      {
+        append_make_path (out, file->source.path);
+        g_string_append (out, ":\n");
+      }
+}
+
+/* A file's name ends up in #include lines, which have no escapes. */
+static gboolean
+check_file_names (const RwSchema *schema, GError **error)
+{
+  RW_FOR_EACH (RwIdlFile, file, schema->files)
+    if (strpbrk (file->name, "\"\\?\n\r") != NULL || !g_utf8_validate (file->name, -1, NULL))
+      return rw_fail (error, RW_ERROR_INVALID, "%s: C cannot #include a file of this name",
+                      file->source.path);
+  return TRUE;
+}
+
+static const char *
+output_path (RwSchema *schema, const char *folder, const char *extension)
+{
+  const char *name = rw_schema_printf (schema, "%s.rw.%s", schema->root->name, extension);
+  return g_str_equal (folder, ".") ? name
+                                   : rw_schema_keep (schema, g_build_filename (folder, name, NULL));
+}
+
+gboolean
+rw_command_c (const RwArguments *arguments, GError **error)
+{
+  RwCNames names;
+  g_autoptr (RwSchema) schema = load (arguments, 0);
+  if (schema == NULL || !check_file_names (schema, error) || !rw_c_names_init (&names, schema))
+    return FALSE;
+
+  g_autoptr (GString) source = g_string_new (NULL);
+  g_autoptr (GString) header = g_string_new (NULL);
+  g_autoptr (GString) dependencies = g_string_new (NULL);
+  const RwOutputFile outputs[] = {
+    { output_path (schema, arguments->output, "c"), source },
+    { output_path (schema, arguments->output, "h"), header },
+    { arguments->depfile, dependencies },
+  };
+
+  const char *export_macro = arguments->export_macro != NULL ? arguments->export_macro : "extern";
+  rw_c_emit_source (&(RwCWriter){ &names, schema->root, export_macro, source });
+  rw_c_emit_header (&(RwCWriter){ &names, schema->root, export_macro, header });
+  write_dependencies (dependencies, schema, outputs);
+  return rw_write_files (outputs, arguments->depfile != NULL ? 3 : 2, error);
+}

@@ -1,0 +1,119 @@
+#include "codegen/rw-diagnostics.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define MAX_MESSAGES 25
+
+/* Characters shown on each side of the caret: JSON IDL is often one long line. */
+#define CONTEXT 100
+
+static const char *
+find_line_start (RwLocation at)
+{
+  const char *newline = memrchr (at.source->text, '\n', at.offset);
+  return newline != NULL ? newline + 1 : at.source->text;
+}
+
+char *
+rw_location_to_string (RwLocation at)
+{
+  gsize line = 1;
+  for (gsize i = 0; i < at.offset; i++)
+    line += at.source->text[i] == '\n';
+
+  const char *start = find_line_start (at);
+  glong column = g_utf8_pointer_to_offset (start, at.source->text + at.offset) + 1;
+  return g_strdup_printf ("%s:%zu:%ld", at.source->path, line, column);
+}
+
+/* Control characters from a file must not reach the terminal. */
+static void
+append_visible (GString *out, gunichar c)
+{
+  g_string_append_unichar (out, c != '\t' && g_unichar_iscntrl (c) ? '?' : c);
+}
+
+static void
+append_excerpt (GString *out, RwLocation at)
+{
+  const char *line = find_line_start (at);
+  const char *caret = at.source->text + at.offset;
+  const char *start = caret;
+  for (int i = 0; i < CONTEXT && start > line; i++)
+    start = g_utf8_prev_char (start);
+
+  g_autoptr (GString) padding = g_string_new (NULL);
+  g_string_append (out, "  ");
+  for (const char *p = start; p < caret; p = g_utf8_next_char (p))
+    {
+      gunichar c = g_utf8_get_char (p);
+      append_visible (out, c);
+      g_string_append (padding, c == '\t' ? "\t" : g_unichar_iswide (c) ? "  " : " ");
+    }
+  for (int i = 0; i < CONTEXT && *caret != '\0' && *caret != '\n'; i++)
+    {
+      append_visible (out, g_utf8_get_char (caret));
+      caret = g_utf8_next_char (caret);
+    }
+  g_string_append_printf (out, "\n  %s^\n", padding->str);
+}
+
+static void
+print_message (RwLocation at, const char *severity, const char *message)
+{
+  g_autofree char *place = rw_location_to_string (at);
+  g_autofree char *valid = g_utf8_make_valid (message, -1);
+  g_autoptr (GString) out = g_string_new (NULL);
+
+  g_string_append_printf (out, "%s: %s: ", place, severity);
+  for (const char *p = valid; *p != '\0'; p = g_utf8_next_char (p))
+    append_visible (out, g_utf8_get_char (p));
+  g_string_append_c (out, '\n');
+  append_excerpt (out, at);
+  fputs (out->str, stderr);
+}
+
+G_GNUC_PRINTF (4, 0)
+static void
+report (guint count, RwLocation at, const char *severity, const char *format, va_list arguments)
+{
+  if (count <= MAX_MESSAGES)
+    {
+      g_autofree char *message = g_strdup_vprintf (format, arguments);
+      print_message (at, severity, message);
+    }
+  else if (count == MAX_MESSAGES + 1)
+    fprintf (stderr, "recwire-gen: only the first %d %ss are shown\n", MAX_MESSAGES, severity);
+}
+
+void
+rw_diagnostics_error (RwDiagnostics *self, RwLocation at, const char *format, ...)
+{
+  va_list arguments;
+  va_start (arguments, format);
+  report (++self->n_errors, at, "error", format, arguments);
+  va_end (arguments);
+}
+
+void
+rw_diagnostics_warning (RwDiagnostics *self, RwLocation at, const char *format, ...)
+{
+  va_list arguments;
+  va_start (arguments, format);
+  report (++self->n_warnings, at, "warning", format, arguments);
+  va_end (arguments);
+}
+
+void
+rw_diagnostics_note (const RwDiagnostics *self, RwLocation at, const char *message)
+{
+  if (!rw_diagnostics_is_full (self))
+    print_message (at, "note", message);
+}
+
+gboolean
+rw_diagnostics_is_full (const RwDiagnostics *self)
+{
+  return self->n_errors > MAX_MESSAGES;
+}

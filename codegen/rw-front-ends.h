@@ -1,0 +1,16 @@
+/* Each front end fills a file from its source text, and reports what it cannot read. */
+#pragma once
+
+#include "codegen/rw-lexer.h"
+
+/* Types and values nest no deeper than this in a file's text. */
+#define RW_IDL_MAX_NESTING 200
+
+void rw_parse_thrift (RwSchema *schema, RwIdlFile *file);
+void rw_parse_json_idl (RwSchema *schema, RwIdlFile *file);
+
+/* Reads a Thrift constant. Every JSON document is one, so JSON IDL is read with it too, which keeps
+ * the places and the exact 64-bit integers that cJSON would lose.
+ *
+ * Returns: (nullable): the value, or %NULL once an error is reported */
+RwIdlValue *rw_parse_value (RwLexer *lexer);

@@ -1,0 +1,415 @@
+/* The JSON IDL front end: what `recwire-gen json` and Apache's `thrift --gen json` write.
+ * It reports each fault and carries on; the file is never checked after one. */
+#include "codegen/rw-front-ends.h"
+#include "runtime/wire/rw-text.h"
+
+#define HEAD_KEYS "name", "doc", "annotations"
+#define KEYS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+typedef struct
+{
+  RwSchema *schema;
+  RwDiagnostics *diagnostics;
+  RwIdlFile *file;
+} Reader;
+
+/* Reads one item of an array, and appends the result to @results if it belongs there. */
+typedef void (*ReadFunc) (Reader *self, const RwIdlValue *json, GPtrArray *results);
+
+static gboolean
+expect (Reader *self, const RwIdlValue *json, RwIdlValueKind kind)
+{
+  static const char *const names[] = {
+    [RW_IDL_VALUE_INTEGER] = "an integer", [RW_IDL_VALUE_STRING] = "a string",
+    [RW_IDL_VALUE_NAME] = "true or false", [RW_IDL_VALUE_LIST] = "an array",
+    [RW_IDL_VALUE_MAP] = "an object",
+  };
+  if (json->kind != kind
+      || (kind == RW_IDL_VALUE_NAME && !g_strv_contains (KEYS ("true", "false"), json->text)))
+    return rw_reject (self->diagnostics, json->at, "expected %s", names[kind]);
+  if (kind == RW_IDL_VALUE_STRING && !g_utf8_validate_len (json->text, json->length, NULL))
+    return rw_reject (self->diagnostics, json->at, "this string must be UTF-8 with no NUL");
+  return TRUE;
+}
+
+/* Checks that @json is an object with no repeated key, and none outside the nullable @known. */
+static gboolean
+expect_object (Reader *self, const RwIdlValue *json, const char *const *known)
+{
+  if (!expect (self, json, RW_IDL_VALUE_MAP))
+    return FALSE;
+
+  g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
+  RW_FOR_EACH (RwIdlValue, key, json->keys)
+    {
+      if (!expect (self, key, RW_IDL_VALUE_STRING))
+        return FALSE;
+      if (!g_hash_table_add (seen, (gpointer) key->text))
+        return rw_reject (self->diagnostics, key->at, "\"%.255s\" is given twice", key->text);
+      if (known == NULL || g_strv_contains (known, key->text))
+        continue;
+
+      RwSuggestion suggestion = { .word = key->text };
+      for (; *known != NULL; known++)
+        rw_suggestion_consider (&suggestion, *known);
+      g_autofree char *hint = rw_suggestion_to_hint (&suggestion);
+      return rw_reject (self->diagnostics, key->at, "unknown key \"%.255s\" in JSON IDL%s",
+                        key->text, hint);
+    }
+  return TRUE;
+}
+
+/* A null counts as absent. */
+static const RwIdlValue *
+find (const RwIdlValue *object, const char *key)
+{
+  for (guint i = 0; i < object->keys->len; i++)
+    {
+      const RwIdlValue *value = object->items->pdata[i];
+      if (g_str_equal (((RwIdlValue *) object->keys->pdata[i])->text, key))
+        return value->kind == RW_IDL_VALUE_NAME && g_str_equal (value->text, "null") ? NULL : value;
+    }
+  return NULL;
+}
+
+static const RwIdlValue *
+get (Reader *self, const RwIdlValue *object, const char *key, RwIdlValueKind kind)
+{
+  const RwIdlValue *value = find (object, key);
+  return value != NULL && expect (self, value, kind) ? value : NULL;
+}
+
+static const RwIdlValue *
+require (Reader *self, const RwIdlValue *object, const char *key, RwIdlValueKind kind)
+{
+  if (find (object, key) == NULL)
+    return rw_reject_null (self->diagnostics, object->at, "this object needs \"%s\"", key);
+  return get (self, object, key, kind);
+}
+
+static gboolean
+get_flag (Reader *self, const RwIdlValue *object, const char *key)
+{
+  const RwIdlValue *value = get (self, object, key, RW_IDL_VALUE_NAME);
+  return value != NULL && g_str_equal (value->text, "true");
+}
+
+static GPtrArray *
+read_each (Reader *self, const RwIdlValue *object, const char *key, ReadFunc read)
+{
+  GPtrArray *results = rw_schema_new_array (self->schema);
+  const RwIdlValue *array = get (self, object, key, RW_IDL_VALUE_LIST);
+  if (array != NULL)
+    RW_FOR_EACH (RwIdlValue, item, array->items)
+      read (self, item, results);
+  return results;
+}
+
+static const char *
+read_doc (Reader *self, const RwIdlValue *object)
+{
+  const RwIdlValue *json = get (self, object, "doc", RW_IDL_VALUE_STRING);
+  if (json == NULL)
+    return NULL;
+  char *doc = rw_schema_keep (self->schema, g_strdup (json->text));
+  g_strstrip (doc);
+  return *doc != '\0' ? doc : NULL;
+}
+
+/* Reads a nullable object of strings, as RwIdlAnnotations. */
+static GPtrArray *
+read_strings (Reader *self, const RwIdlValue *json)
+{
+  if (json == NULL || !expect_object (self, json, NULL))
+    return NULL;
+
+  GPtrArray *annotations = rw_schema_new_array (self->schema);
+  for (guint i = 0; i < json->keys->len; i++)
+    {
+      const RwIdlValue *key = json->keys->pdata[i];
+      const RwIdlValue *value = json->items->pdata[i];
+      RwIdlAnnotation *annotation = rw_schema_new_node (self->schema, RwIdlAnnotation);
+      *annotation = (RwIdlAnnotation){ key->at, key->text, value->text };
+      if (expect (self, value, RW_IDL_VALUE_STRING))
+        g_ptr_array_add (annotations, annotation);
+    }
+  return annotations;
+}
+
+static RwIdlHead
+read_head (Reader *self, const RwIdlValue *object)
+{
+  const RwIdlValue *name = require (self, object, "name", RW_IDL_VALUE_STRING);
+  return (RwIdlHead){
+    .at = name != NULL ? name->at : object->at,
+    .name = name != NULL ? name->text : "",
+    .doc = read_doc (self, object),
+    .annotations = read_strings (self, find (object, "annotations")),
+  };
+}
+
+static RwIdlType *read_type (Reader *self, const RwIdlValue *object, const char *id_key,
+                             const char *details_key);
+
+static void
+read_type_details (Reader *self, const RwIdlValue *details, RwIdlType *type)
+{
+  if (type->kind == RW_KIND_MAP)
+    {
+      type->key = read_type (self, details, "keyTypeId", "keyType");
+      type->element = read_type (self, details, "valueTypeId", "valueType");
+    }
+  else if (rw_idl_type_is_container (type))
+    type->element = read_type (self, details, "elemTypeId", "elemType");
+  type->annotations = read_strings (self, find (details, "annotations"));
+}
+
+/* A type is a pair of keys: its kind, and an object with whatever else that kind needs. */
+static RwIdlType *
+read_type (Reader *self, const RwIdlValue *object, const char *id_key, const char *details_key)
+{
+  const RwIdlValue *id = require (self, object, id_key, RW_IDL_VALUE_STRING);
+  const RwIdlValue *details = find (object, details_key);
+  if (id == NULL
+      || (details != NULL
+          && !expect_object (self, details,
+                             KEYS ("typeId", "class", "typedef", "annotations", "elemTypeId",
+                                   "elemType", "keyTypeId", "keyType", "valueTypeId",
+                                   "valueType"))))
+    return NULL;
+
+  RwIdlType *type = rw_schema_new_node (self->schema, RwIdlType);
+  type->at = id->at;
+
+  /* Beside a class, Apache repeats the annotations of its definition, so those are left unread. */
+  const char *name_key = details != NULL && find (details, "typedef") != NULL ? "typedef" : "class";
+  const RwIdlValue *name
+      = details != NULL ? get (self, details, name_key, RW_IDL_VALUE_STRING) : NULL;
+  if (name != NULL)
+    {
+      *type = (RwIdlType){ .at = name->at, .name = name->text };
+      return type;
+    }
+
+  if (g_strv_contains (KEYS ("struct", "union", "exception", "enum"), id->text))
+    return rw_reject_null (self->diagnostics, id->at,
+                           "this type needs a \"%s\" object with its \"class\"", details_key);
+  if (!rw_idl_parse_kind (id->text, &type->kind))
+    return rw_reject_null (self->diagnostics, id->at, "unknown %s \"%.255s\"", id_key, id->text);
+  if (details == NULL && rw_idl_type_is_container (type))
+    return rw_reject_null (self->diagnostics, id->at, "a %s needs a \"%s\" object", id->text,
+                           details_key);
+  if (details != NULL)
+    read_type_details (self, details, type);
+  return type;
+}
+
+static void
+read_field (Reader *self, const RwIdlValue *json, GPtrArray *fields)
+{
+  if (!expect_object (self, json, KEYS (HEAD_KEYS, "key", "typeId", "type", "required", "default")))
+    return;
+
+  RwIdlField *field = rw_schema_new_node (self->schema, RwIdlField);
+  g_ptr_array_add (fields, field);
+  field->head = read_head (self, json);
+  field->type = read_type (self, json, "typeId", "type");
+  field->written_default = find (json, "default");
+
+  const RwIdlValue *id = get (self, json, "key", RW_IDL_VALUE_INTEGER);
+  field->has_id = id != NULL;
+  field->id = id != NULL ? id->integer : 0;
+
+  const RwIdlValue *requiredness = get (self, json, "required", RW_IDL_VALUE_STRING);
+  if (requiredness == NULL || g_str_equal (requiredness->text, "req_out"))
+    field->requiredness = RW_IDL_DEFAULT_REQUIREDNESS;
+  else if (g_str_equal (requiredness->text, "required"))
+    field->requiredness = RW_IDL_REQUIRED;
+  else if (g_str_equal (requiredness->text, "optional"))
+    field->requiredness = RW_IDL_OPTIONAL;
+  else
+    rw_diagnostics_error (self->diagnostics, requiredness->at,
+                          "expected \"required\", \"optional\" or \"req_out\"");
+}
+
+static void
+read_enum_member (Reader *self, const RwIdlValue *json, GPtrArray *members)
+{
+  if (!expect_object (self, json, KEYS (HEAD_KEYS, "value")))
+    return;
+
+  RwIdlEnumMember *member = rw_schema_new_node (self->schema, RwIdlEnumMember);
+  g_ptr_array_add (members, member);
+  member->head = read_head (self, json);
+
+  const RwIdlValue *value = get (self, json, "value", RW_IDL_VALUE_INTEGER);
+  member->has_value = value != NULL;
+  member->value = value != NULL ? value->integer : 0;
+}
+
+static void
+read_function (Reader *self, const RwIdlValue *json, GPtrArray *functions)
+{
+  if (!expect_object (
+          self, json,
+          KEYS (HEAD_KEYS, "returnTypeId", "returnType", "oneway", "arguments", "exceptions")))
+    return;
+
+  RwIdlFunction *function = rw_schema_new_node (self->schema, RwIdlFunction);
+  g_ptr_array_add (functions, function);
+  function->head = read_head (self, json);
+  function->is_oneway = get_flag (self, json, "oneway");
+  function->arguments = read_each (self, json, "arguments", read_field);
+  function->exceptions = read_each (self, json, "exceptions", read_field);
+
+  const RwIdlValue *returns = find (json, "returnTypeId");
+  if (returns == NULL || !g_str_equal (returns->text, "void"))
+    function->returns = read_type (self, json, "returnTypeId", "returnType");
+}
+
+static RwIdlDefinition *
+start_definition (Reader *self, const RwIdlValue *json, RwIdlDefinitionKind kind,
+                  const char *const *keys)
+{
+  if (!expect_object (self, json, keys))
+    return NULL;
+  RwIdlDefinition *definition = rw_schema_add_definition (self->schema, self->file, kind);
+  definition->head = read_head (self, json);
+  return definition;
+}
+
+static void
+read_enum (Reader *self, const RwIdlValue *json, G_GNUC_UNUSED GPtrArray *results)
+{
+  RwIdlDefinition *definition
+      = start_definition (self, json, RW_IDL_ENUM, KEYS (HEAD_KEYS, "members"));
+  if (definition != NULL)
+    definition->members = read_each (self, json, "members", read_enum_member);
+}
+
+static void
+read_typedef (Reader *self, const RwIdlValue *json, G_GNUC_UNUSED GPtrArray *results)
+{
+  RwIdlDefinition *definition
+      = start_definition (self, json, RW_IDL_TYPEDEF, KEYS (HEAD_KEYS, "typeId", "type"));
+  if (definition != NULL)
+    definition->type = read_type (self, json, "typeId", "type");
+}
+
+static void
+read_struct (Reader *self, const RwIdlValue *json, G_GNUC_UNUSED GPtrArray *results)
+{
+  RwIdlDefinition *definition = start_definition (
+      self, json, RW_IDL_STRUCT, KEYS (HEAD_KEYS, "isException", "isUnion", "fields"));
+  if (definition == NULL)
+    return;
+
+  if (get_flag (self, json, "isException"))
+    definition->kind = RW_IDL_EXCEPTION;
+  if (get_flag (self, json, "isUnion"))
+    {
+      if (definition->kind == RW_IDL_EXCEPTION)
+        rw_diagnostics_error (self->diagnostics, definition->head.at,
+                              "an exception cannot be a union");
+      definition->kind = RW_IDL_UNION;
+    }
+  definition->members = read_each (self, json, "fields", read_field);
+}
+
+static void
+read_constant (Reader *self, const RwIdlValue *json, G_GNUC_UNUSED GPtrArray *results)
+{
+  RwIdlDefinition *definition
+      = start_definition (self, json, RW_IDL_CONSTANT, KEYS (HEAD_KEYS, "typeId", "type", "value"));
+  if (definition == NULL)
+    return;
+
+  definition->type = read_type (self, json, "typeId", "type");
+  definition->written_value = find (json, "value");
+  if (definition->written_value == NULL)
+    rw_diagnostics_error (self->diagnostics, json->at, "this object needs \"value\"");
+}
+
+static void
+read_service (Reader *self, const RwIdlValue *json, G_GNUC_UNUSED GPtrArray *results)
+{
+  RwIdlDefinition *definition
+      = start_definition (self, json, RW_IDL_SERVICE, KEYS (HEAD_KEYS, "extends", "functions"));
+  if (definition == NULL)
+    return;
+
+  const RwIdlValue *base = get (self, json, "extends", RW_IDL_VALUE_STRING);
+  if (base != NULL)
+    {
+      definition->base_name = base->text;
+      definition->base_at = base->at;
+    }
+  definition->members = read_each (self, json, "functions", read_function);
+}
+
+static void
+read_include_path (Reader *self, const RwIdlValue *json, GPtrArray *includes)
+{
+  RwIdlInclude *include = rw_schema_new_node (self->schema, RwIdlInclude);
+  *include = (RwIdlInclude){ .at = json->at, .path = json->text };
+  if (expect (self, json, RW_IDL_VALUE_STRING))
+    g_ptr_array_add (includes, include);
+}
+
+/* Apache names an include without its folder or extension. */
+static void
+read_includes (Reader *self, const RwIdlValue *root)
+{
+  gboolean has_paths = find (root, "includePaths") != NULL;
+  self->file->includes
+      = read_each (self, root, has_paths ? "includePaths" : "includes", read_include_path);
+  if (!has_paths)
+    RW_FOR_EACH (RwIdlInclude, include, self->file->includes)
+      include->path = rw_schema_printf (self->schema, "%s.thrift", include->path);
+}
+
+static void
+read_namespaces (Reader *self, const RwIdlValue *root)
+{
+  const GPtrArray *pairs = read_strings (self, find (root, "namespaces"));
+  const RwIdlValue *annotations = find (root, "namespaceAnnotations");
+  if (pairs == NULL || (annotations != NULL && !expect_object (self, annotations, NULL)))
+    return;
+
+  RW_FOR_EACH (RwIdlAnnotation, pair, pairs)
+    {
+      RwIdlNamespace *namespace = rw_schema_new_node (self->schema, RwIdlNamespace);
+      *namespace = (RwIdlNamespace){ .head = { .at = pair->at, .name = pair->name },
+                                     .value = pair->value };
+      if (annotations != NULL && self->file->namespaces->len <= RW_IDL_MAX_NAMESPACES)
+      namespace->head.annotations = read_strings (self, find (annotations, pair->name));
+      g_ptr_array_add (self->file->namespaces, namespace);
+    }
+}
+
+void
+rw_parse_json_idl (RwSchema *schema, RwIdlFile *file)
+{
+  Reader reader = { schema, &schema->diagnostics, file };
+  RwLexer lexer;
+  rw_lexer_init (&lexer, schema, &file->source);
+
+  const RwIdlValue *root = rw_parse_value (&lexer);
+  if (root != NULL && lexer.token.kind != RW_TOKEN_END)
+    rw_lexer_report_expected (&lexer, "the end of the file");
+  if (root == NULL
+      || !expect_object (&reader, root,
+                         KEYS ("name", "doc", "namespaces", "namespaceAnnotations", "includes",
+                               "includePaths", "enums", "typedefs", "structs", "constants",
+                               "services")))
+    return;
+
+  file->doc = read_doc (&reader, root);
+  read_namespaces (&reader, root);
+  read_includes (&reader, root);
+  read_each (&reader, root, "enums", read_enum);
+  read_each (&reader, root, "typedefs", read_typedef);
+  read_each (&reader, root, "structs", read_struct);
+  read_each (&reader, root, "constants", read_constant);
+  read_each (&reader, root, "services", read_service);
+}
