@@ -1,0 +1,201 @@
+/* Batch files: idl/batch.thrift, as JSON. */
+#include "batch.rw.h"
+#include "runtime/tensor/rw-keys.h"
+#include "runtime/wire/rw-fail.h"
+
+#include <math.h>
+#include <recwire/rw-kjt.h>
+
+/* The batches of one file share the arena that it was decoded into. */
+typedef struct
+{
+  RwArena *arena;
+} Storage;
+
+static void
+storage_clear (gpointer storage)
+{
+  rw_arena_free (((Storage *) storage)->arena);
+}
+
+static void
+storage_release (gpointer storage)
+{
+  g_atomic_rc_box_release_full (storage, storage_clear);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Storage, storage_release)
+
+static gboolean
+check_no_repeats (RwKeys keys, const char *what, GError **error)
+{
+  g_autoptr (GTree) index = rw_keys_index (keys);
+  for (gsize i = 0, last; i < keys.length; i++)
+    if (rw_keys_index_find (index, keys.names[i], &last) && last != i)
+      return rw_fail (error, RW_ERROR_INVALID, "%s[%zu] repeats the key '%s'", what, last,
+                      keys.names[i]);
+  return TRUE;
+}
+
+static const char *const *
+read_keys (const RwString *strings, gsize n_keys, const char *what, RwArena *arena, GError **error)
+{
+  const char **names = rw_arena_alloc (arena, n_keys, sizeof (char *), error);
+  if (names == NULL)
+    return NULL;
+
+  for (gsize i = 0; i < n_keys; i++)
+    {
+      names[i] = strings[i].data;
+      if (strlen (names[i]) != strings[i].length)
+        return rw_fail_null (error, RW_ERROR_INVALID, "%s[%zu] holds a NUL, after '%s'", what, i,
+                             names[i]);
+    }
+  return check_no_repeats ((RwKeys){ names, n_keys }, what, error) ? names : NULL;
+}
+
+static gboolean
+read_weights (const RwBatch *batch, DLTensor *tensor, RwArena *arena, GError **error)
+{
+  float *weights = rw_arena_alloc (arena, batch->weights.length, sizeof (float), error);
+  if (weights == NULL)
+    return FALSE;
+
+  for (gsize i = 0; i < batch->weights.length; i++)
+    {
+      weights[i] = (float) batch->weights.items[i];
+      if (!isfinite (weights[i]))
+        return rw_fail (error, RW_ERROR_INVALID,
+                        "weights[%zu] is %g, which is not a finite float32", i,
+                        batch->weights.items[i]);
+    }
+  tensor->data = weights;
+  return TRUE;
+}
+
+static gboolean
+read_strides (const RwBatch *batch, RwKjtParts *parts, RwArena *arena, GError **error)
+{
+  if (batch->stride_per_key_per_rank.length != parts->n_keys)
+    return rw_fail (error, RW_ERROR_SHAPE, "stride_per_key_per_rank has %zu lists for %zu keys",
+                    batch->stride_per_key_per_rank.length, parts->n_keys);
+
+  gsize *strides = rw_arena_alloc (arena, parts->n_keys, sizeof (gsize), error);
+  if (strides == NULL)
+    return FALSE;
+
+  for (gsize key = 0; key < parts->n_keys; key++)
+    for (gsize rank = 0; rank < batch->stride_per_key_per_rank.items[key].length; rank++)
+      {
+        gint32 stride = batch->stride_per_key_per_rank.items[key].items[rank];
+        if (stride < 0 || !g_size_checked_add (&strides[key], strides[key], stride))
+          return rw_fail (error, RW_ERROR_INVALID,
+                          "key '%s' cannot have a stride of %d on rank %zu", parts->keys[key],
+                          stride, rank);
+      }
+  parts->stride_per_key = strides;
+  return TRUE;
+}
+
+/* Sets the data and shape of @matrix, and the inverse keys of @parts. */
+static gboolean
+read_inverse_indices (const RwInverseIndices *inverse, DLTensor *matrix, RwKjtParts *parts,
+                      RwArena *arena, GError **error)
+{
+  gsize n_rows = inverse->rows.length, width = n_rows > 0 ? inverse->rows.items[0].length : 0;
+  for (gsize row = 1; row < n_rows; row++)
+    if (inverse->rows.items[row].length != width)
+      return rw_fail (error, RW_ERROR_SHAPE,
+                      "row %zu of the inverse indices is %zu long, but row 0 is %zu", row,
+                      inverse->rows.items[row].length, width);
+
+  gint32 *indices = rw_arena_alloc (arena, n_rows, width * sizeof (gint32), error);
+  if (indices == NULL)
+    return FALSE;
+  for (gsize row = 0; width > 0 && row < n_rows; row++)
+    memcpy (indices + row * width, inverse->rows.items[row].items, width * sizeof (gint32));
+
+  matrix->data = indices;
+  matrix->shape[0] = (int64_t) n_rows;
+  matrix->shape[1] = (int64_t) width;
+  parts->n_inverse_keys = inverse->keys.length;
+  parts->inverse_keys
+      = read_keys (inverse->keys.items, inverse->keys.length, "inverse keys", arena, error);
+  return parts->inverse_keys != NULL;
+}
+
+static RwKeyedJaggedTensor *
+read_batch (const RwBatch *batch, Storage *storage, GError **error)
+{
+  DLTensor *weights = RW_TENSOR_OF (RW_DTYPE_FP32, NULL, batch->weights.length);
+  DLTensor *inverse_indices = RW_TENSOR_OF (RW_DTYPE_INT32, NULL, 0, 0);
+  RwArena *arena = storage->arena;
+  RwKjtParts parts = {
+    .size = sizeof (RwKjtParts),
+    .keys = read_keys (batch->keys.items, batch->keys.length, "keys", arena, error),
+    .n_keys = batch->keys.length,
+    .values = RW_TENSOR (batch->values.items, batch->values.length),
+    .lengths = batch->has.lengths ? RW_TENSOR (batch->lengths.items, batch->lengths.length) : NULL,
+    .offsets = batch->has.offsets ? RW_TENSOR (batch->offsets.items, batch->offsets.length) : NULL,
+    .weights = batch->has.weights ? weights : NULL,
+    .inverse_indices = batch->inverse_indices != NULL ? inverse_indices : NULL,
+  };
+
+  if (parts.keys == NULL || (batch->has.weights && !read_weights (batch, weights, arena, error))
+      || (batch->has.stride_per_key_per_rank && !read_strides (batch, &parts, arena, error))
+      || (batch->inverse_indices != NULL
+          && !read_inverse_indices (batch->inverse_indices, inverse_indices, &parts, arena, error)))
+    return NULL;
+
+  parts.owner = g_atomic_rc_box_acquire (storage);
+  parts.release = storage_release;
+  return rw_kjt_new (&parts, error);
+}
+
+/* Skips what may come before the first token in UTF-8 or UTF-16: a BOM, white space and zeros. */
+static gboolean
+starts_with_bracket (const guint8 *text, gsize size)
+{
+  gsize i = 0;
+  while (i < size && (text[i] == 0 || text[i] >= 0x80 || g_ascii_isspace (text[i])))
+    i++;
+  return i < size && text[i] == '[';
+}
+
+static void
+unref_batch (gpointer batch)
+{
+  rw_kjt_unref (batch);
+}
+
+GPtrArray *
+rw_kjt_parse_batches (GBytes *json, gboolean *is_list, GError **error)
+{
+  g_return_val_if_fail (json != NULL, NULL);
+  g_return_val_if_fail (error == NULL || *error == NULL, NULL);
+
+  gsize size;
+  gconstpointer text = g_bytes_get_data (json, &size);
+  gboolean has_list = starts_with_bracket (text, size);
+
+  g_autoptr (Storage) storage = g_atomic_rc_box_new (Storage);
+  storage->arena = rw_arena_new ();
+  gpointer decoded = rw_decode (has_list ? &rw_batch_list_descriptor : &rw_batch_descriptor, text,
+                                size, RW_PROTOCOL_JSON, NULL, storage->arena, error);
+  if (decoded == NULL)
+    return NULL;
+
+  RwBatchList list = has_list ? *(RwBatchList *) decoded : (RwBatchList){ decoded, 1 };
+  g_autoptr (GPtrArray) batches = g_ptr_array_new_with_free_func (unref_batch);
+  for (gsize i = 0; i < list.length; i++)
+    {
+      RwKeyedJaggedTensor *batch = read_batch (&list.items[i], storage, error);
+      if (batch == NULL)
+        return has_list ? rw_fail_in_null (error, "batch %zu: ", i) : NULL;
+      g_ptr_array_add (batches, batch);
+    }
+
+  if (is_list != NULL)
+    *is_list = has_list;
+  return g_steal_pointer (&batches);
+}
