@@ -1,0 +1,230 @@
+/* The JSON mapping, and JSON as people save and mistype it. */
+#include "runtime/wire/rw-json-parse.h"
+#include "samples.rw.h"
+#include "tests/wire/wire-checks.h"
+
+#define ALL sample_all_descriptor
+#define ANNOTATED sample_annotated_descriptor
+#define MODEL sample_model_descriptor
+#define CHECK_KEPT(type, json) CHECK_READS (type, JSON, json, json)
+
+static void
+annotations_shape_the_output (void)
+{
+  CHECK_KEPT (ANNOTATED, "{\"typename\": \"t\", \"bound\": null}");
+  CHECK_KEPT (ANNOTATED, "{\"typename\": \"t\", \"bound\": 0.5, \"lengths\": [[\"a\", 1]], "
+                         "\"point\": [1, null, \"p\"], \"inner\": {\"x\": [1.0]}}");
+  CHECK_READS (ANNOTATED, JSON,
+               "{\"point\": {\"x\": 1}, \"lengths\": {\"a\": 1}, \"typename\": \"\"}",
+               "{\"typename\": \"\", \"bound\": null, \"lengths\": [[\"a\", 1]], "
+               "\"point\": [1, null, null]}");
+  CHECK_READS (sample_point_descriptor, JSON, "[1]", "[1, null, null]");
+  CHECK_MALFORMED (sample_point_descriptor, JSON, "[]", "x: this required field is missing");
+  CHECK_MALFORMED (sample_point_descriptor, JSON, "[1, 2, \"\", 4]", "at most 3 items, found 4");
+  CHECK_MALFORMED (ANNOTATED, JSON, "{}", "typename: this required field is missing");
+}
+
+static void
+maps_are_objects_or_pairs (void)
+{
+  CHECK_KEPT (ALL, "{\"counts\": {\"b\": 1, \"a\": 2}, \"names\": [[2, \"x\"], [1, \"y\"]]}");
+  CHECK_KEPT (ALL, "{\"counts\": {\"a\\u0000b\": 1, \"a\\u0000c\": 2}}");
+  CHECK_READS (ALL, JSON, "{\"counts\": [[\"a\", 1]]}", "{\"counts\": {\"a\": 1}}");
+  CHECK_MALFORMED (ALL, JSON, "{\"names\": {}}", "names: expected [key, value] pairs");
+  CHECK_MALFORMED (ALL, JSON, "{\"names\": [[1]]}", "names[0]: ", "of length 1");
+  CHECK_MALFORMED (ALL, JSON, "{\"names\": [1]}", "names[0]: expected a [key, value] pair");
+  CHECK_MALFORMED (ALL, JSON, "{\"names\": [[\"1\", \"\"]]}", "names[0].key: expected an integer");
+  CHECK_MALFORMED (ALL, JSON, "{\"counts\": {\"a\": []}}", "counts['a']: expected an integer");
+}
+
+static void
+duplicate_keys_are_refused_both_ways (void)
+{
+  CHECK_MALFORMED (ALL, JSON, "{\"flag\": true, \"tiny\": 1, \"flag\": true}",
+                   "duplicate key 'flag'");
+  CHECK_MALFORMED (ALL, JSON, "{\"counts\": {\"a\": 1, \"\\u0061\": 2}}",
+                   "counts: duplicate key 'a'");
+
+  GError *error = NULL;
+  CHECK (transcode (&ALL, COMPACT, "db 02 85 0161 02 0161 04 00", JSON, &error) == NULL);
+  CHECK_ERROR (error, RW_ERROR_INVALID, "counts: duplicate key 'a'");
+}
+
+static void
+embedded_values_are_not_altered (void)
+{
+  CHECK_KEPT (sample_documents_descriptor,
+              "{\"a\": [9007199254740993, 1.0, 1E+400, -0, NaN, -Infinity, 0.10], \"b\": null, "
+              "\"c\": {\"\\u0000\": \"\\ud83d\\ude00\\u0000\", \"\": [true, false, {}]}}");
+  CHECK_READS (sample_documents_descriptor, JSON, "{\"a\":{\n\"é\":[1,2]}}",
+               "{\"a\": {\"\\u00e9\": [1, 2]}}");
+  check_transcodes (&rw_embedded_descriptor, JSON, " [1,2] ", COMPACT, "06 5b312c20325d", __FILE__,
+                    __LINE__);
+
+  GError *error = NULL;
+  RwBinary two_values = { (const guint8 *) "1, 2", 4 };
+  CHECK (rw_encode (&rw_embedded_descriptor, &two_values, JSON, &error) == NULL);
+  CHECK_ERROR (error, RW_ERROR_INVALID, "in the embedded JSON: line 1, column 2");
+}
+
+static void
+integers_are_read_exactly_however_spelled (void)
+{
+  CHECK_READS (sample_larges_descriptor, JSON,
+               "[100.0, 1e6, 1.5E1, 2500e-2, -0, 0e999999999999999999999, \"-12\", 0.001e3]",
+               "[100, 1000000, 15, 25, 0, 0, -12, 1]");
+  CHECK_READS (sample_larges_descriptor, JSON,
+               "[9007199254740991, 9007199254740992, -9007199254740993, 9007199254740993.0]",
+               "[9007199254740991, \"9007199254740992\", \"-9007199254740993\", "
+               "\"9007199254740993\"]");
+  CHECK_READS (sample_larges_descriptor, JSON, "[-9223372036854775808, 9223372036854775807]",
+               "[\"-9223372036854775808\", \"9223372036854775807\"]");
+
+  const char *fractions[] = { "1.5",
+                              "1e-1",
+                              "1.00000000000000000001",
+                              "1e-999999999999999999999",
+                              "NaN",
+                              "Infinity",
+                              "true",
+                              "\"1.5\"",
+                              "\"\"",
+                              "\" 1\"" };
+  for (gsize i = 0; i < G_N_ELEMENTS (fractions); i++)
+    CHECK_MALFORMED (rw_i64_descriptor, JSON, fractions[i], "expected an integer");
+  const char *too_large[] = { "9223372036854775808", "-9223372036854775809", "1e19",
+                              "18446744073709551616", "1e999999999999999999999" };
+  for (gsize i = 0; i < G_N_ELEMENTS (too_large); i++)
+    CHECK_MALFORMED (rw_i64_descriptor, JSON, too_large[i], "out of range");
+
+  CHECK_MALFORMED (ALL, JSON, "{\"tiny\": 128}", "tiny: 128 is out of range for i8");
+  CHECK_MALFORMED (ALL, JSON, "{\"small\": -32769}", "out of range for i16");
+  CHECK_MALFORMED (ALL, JSON, "{\"colour\": 2147483648}", "out of range for Colour");
+}
+
+static void
+doubles_are_not_silently_altered (void)
+{
+  CHECK_KEPT (sample_reals_descriptor, "[Infinity, -Infinity, NaN, -0.0, 1e-05, 1e+16, 5e-324]");
+  CHECK_READS (sample_reals_descriptor, JSON, "[1, 9007199254740992, 9007199254740993.0]",
+               "[1.0, 9007199254740992.0, 9007199254740992.0]");
+  CHECK_MALFORMED (rw_double_descriptor, JSON, "9007199254740993", "would change as a double");
+  CHECK_MALFORMED (rw_double_descriptor, JSON, "-1e999", "out of range for a double");
+
+  g_autofree char *long_number = repeat ("0.5", "0", 500, "1");
+  CHECK_READS (rw_double_descriptor, JSON, long_number, "0.5");
+}
+
+static void
+enums_binaries_and_uuids_are_checked (void)
+{
+  CHECK_READS (ALL, JSON, "{\"colour\": \"gReEn\"}", "{\"colour\": \"GREEN\"}");
+  CHECK_READS (ALL, JSON, "{\"colour\": -1}", "{\"colour\": \"INFRARED\"}");
+  CHECK_MALFORMED (MODEL, JSON,
+                   "{\"tables\": [{\"rows\": 1}, {\"rows\": 1, \"colour\": \"GREN\"}]}",
+                   "tables[1].colour: 'GREN' is not a value of Colour (RED, GREEN, INFRARED); "
+                   "did you mean 'GREEN'?");
+  CHECK_MALFORMED (ALL, JSON, "{\"colour\": \"RED\\u0000\"}", "is not a value of Colour");
+
+  CHECK_READS (rw_binary_descriptor, JSON, "\"/wA\"", "\"/wA=\"");
+  const char *not_base64[] = { "\"A\"", "\"AA=\"", "\"AA A\"", "\"AA==AA==\"", "\"-_-_\"", "1" };
+  for (gsize i = 0; i < G_N_ELEMENTS (not_base64); i++)
+    CHECK_MALFORMED (rw_binary_descriptor, JSON, not_base64[i], "expected base64");
+  CHECK_MALFORMED (rw_uuid_descriptor, JSON, "\"00112233-4455\"", "expected a uuid");
+}
+
+static void
+null_unsets_only_what_can_be_unset (void)
+{
+  CHECK_READS (ALL, JSON, "{\"text\": null, \"pair\": null}", "{}");
+  CHECK_READS (sample_choice_descriptor, JSON, "{\"number\": null, \"text\": \"\"}",
+               "{\"text\": \"\"}");
+  CHECK_MALFORMED (sample_choice_descriptor, JSON, "{\"number\": 1, \"text\": \"\"}",
+                   "more than one member");
+  CHECK_MALFORMED (sample_table_descriptor, JSON, "{\"rows\": 1, \"name\": null}",
+                   "name: expected a string, found null");
+  CHECK_MALFORMED (sample_holder_descriptor, JSON, "{\"table\": null}", "table: this required");
+}
+
+static void
+unknown_keys_get_a_suggestion (void)
+{
+  CHECK_MALFORMED (MODEL, JSON, "{\"tables\": [{\"row\": 1}]}",
+                   "tables[0]: unknown key 'row' in Table; did you mean 'rows'?");
+  CHECK_MALFORMED (ANNOTATED, JSON, "{\"type_name\": 1}", "did you mean 'typename'?");
+  CHECK_MALFORMED (sample_empty_descriptor, JSON, "{\"a\\nb\": 1}", "unknown key 'a\\x0ab'");
+}
+
+static void
+syntax_errors_give_line_and_column (void)
+{
+  static const char *const cases[][2] = {
+    { "", "line 1, column 1: expected a JSON value, found the end of the text" },
+    { "{\r\n  \"é\": 1\r\n  \"b\": 2}", "line 3, column 3: expected ',' or '}'" },
+    { "{\"é\" 1}", "line 1, column 6: expected ':', found '1'" },
+    { "[1,\n]", "line 1, column 3: JSON allows no trailing comma" },
+    { "{} {}", "column 4: expected nothing after the JSON value" },
+    { "{'a': 1}", "JSON strings take double quotes" },
+    { "// a\n{}", "JSON has no comments" },
+    { "[True]", "found 'True'; JSON has true, false and null" },
+    { "[\"a]", "column 2: the string has no closing quote" },
+    { "\"\xff\"", "column 2: the text is not valid UTF-8" },
+    /* cJSON alone reads these. */
+    { "01", "expected a valid number, found '01'" },
+    { "1.", "expected a valid number" },
+    { "-.5", "found '-.5'" },
+    { "1e", "expected a valid number" },
+    { "nullx", "found 'nullx'" },
+    { "\x01 1", "found '\\x01'" },
+    { "\"a\tb\"", "column 3: a control character" },
+    { "\"\\u12zz\"", "invalid escape" },
+    { "\"\\ud800x\"", "half of a surrogate pair" },
+    { "\"\\udc00\"", "half of a surrogate pair" },
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    CHECK_MALFORMED (rw_embedded_descriptor, JSON, cases[i][0], cases[i][1]);
+}
+
+static void
+text_is_read_in_any_unicode_form (void)
+{
+  const char *encodings[] = { "UTF-8", "UTF-16LE", "UTF-16BE" };
+  const char *texts[] = { "\"é😀\"\r\n", "\xef\xbb\xbf\"é😀\"\r\n" };
+  for (gsize i = 0; i < G_N_ELEMENTS (encodings); i++)
+    for (gsize j = 0; j < G_N_ELEMENTS (texts); j++)
+      {
+        g_autoptr (RwArena) arena = rw_arena_new ();
+        GError *error = NULL;
+        gsize size;
+        g_autofree char *data
+            = g_convert (texts[j], -1, encodings[i], "UTF-8", NULL, &size, &error);
+        REQUIRE_OK (data, error);
+        RwString *text = rw_decode (&rw_string_descriptor, data, size, JSON, NULL, arena, &error);
+        REQUIRE_OK (text, error);
+        CHECK_STR (text->data, "é😀");
+      }
+}
+
+static void
+nuls_never_cut_the_text_short (void)
+{
+  GError *error = NULL;
+  CHECK (rw_json_parse ("\"a\\u0000\"", 9, RW_JSON_DEFAULT, &error) == NULL);
+  CHECK_ERROR (error, RW_ERROR_UNSUPPORTED, "column 3: \\u0000");
+  CHECK (rw_json_parse ("[1]\0x", 5, RW_JSON_DEFAULT, &error) == NULL);
+  CHECK_ERROR (error, RW_ERROR_MALFORMED, "column 4: a NUL byte");
+  CHECK (rw_json_parse ("1\0\0\0x\0", 6, RW_JSON_DEFAULT, &error) == NULL);
+  CHECK_ERROR (error, RW_ERROR_MALFORMED, "column 2: a NUL byte");
+  CHECK (rw_json_parse ("\xff\xfe\x31", 3, RW_JSON_DEFAULT, &error) == NULL);
+  CHECK_ERROR (error, RW_ERROR_MALFORMED, "UTF-16 text ends inside a character");
+}
+
+RW_TEST_MAIN (RW_TEST (annotations_shape_the_output), RW_TEST (maps_are_objects_or_pairs),
+              RW_TEST (duplicate_keys_are_refused_both_ways),
+              RW_TEST (embedded_values_are_not_altered),
+              RW_TEST (integers_are_read_exactly_however_spelled),
+              RW_TEST (doubles_are_not_silently_altered),
+              RW_TEST (enums_binaries_and_uuids_are_checked),
+              RW_TEST (null_unsets_only_what_can_be_unset), RW_TEST (unknown_keys_get_a_suggestion),
+              RW_TEST (syntax_errors_give_line_and_column),
+              RW_TEST (text_is_read_in_any_unicode_form), RW_TEST (nuls_never_cut_the_text_short))
