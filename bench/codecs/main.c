@@ -1,0 +1,159 @@
+/* Times recwire's Thrift codecs beside Apache's, and exits 1 if a target is missed.
+ *
+ * Each decode makes a new value and frees it. The peers reuse one output buffer, as their APIs
+ * allow; rw_encode() allocates its result each time. */
+#include "messages.h"
+
+#include <malloc.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define N_ROUNDS 21
+#define SAMPLE_MICROSECONDS 2000.0
+#define N_CASES 8
+
+#define TARGET_MEAN_OVER_CPP 2.5
+#define TARGET_WORST_OVER_CPP 1.3
+#define TARGET_MEAN_OVER_C_GLIB 15.0
+
+enum
+{
+  RECWIRE,
+  CPP,
+  C_GLIB,
+  N_CONTENDERS
+};
+
+static const Contender *const contenders[N_CONTENDERS]
+    = { &recwire_contender, &apache_cpp_contender, &apache_c_glib_contender };
+
+typedef struct
+{
+  double log_over_cpp, log_over_c_glib; /* sums over the cases */
+  double worst_over_cpp;
+} Score;
+
+/* CPU time, which other programs on the machine disturb less than they do the wall clock. */
+static double
+microseconds (void)
+{
+  struct timespec now;
+  clock_gettime (CLOCK_THREAD_CPUTIME_ID, &now);
+  return (double) now.tv_sec * 1e6 + (double) now.tv_nsec / 1e3;
+}
+
+static double
+time_calls (const Contender *contender, gpointer state, gboolean encodes, guint n_calls)
+{
+  gsize size;
+  double start = microseconds ();
+  for (guint i = 0; i < n_calls; i++)
+    if (encodes)
+      contender->encode (state, &size);
+    else
+      contender->decode (state);
+  return (microseconds () - start) / n_calls;
+}
+
+/* The first call warms the caches, and says how many more make a sample. */
+static double
+take_sample (const Contender *contender, gpointer state, gboolean encodes)
+{
+  double estimate = time_calls (contender, state, encodes, 1);
+  return time_calls (contender, state, encodes, 1 + (guint) (SAMPLE_MICROSECONDS / (estimate + 1)));
+}
+
+static int
+compare_doubles (gconstpointer a, gconstpointer b)
+{
+  double left = *(const double *) a, right = *(const double *) b;
+  return (left > right) - (left < right);
+}
+
+static void
+run_case (const Input *input, gpointer *states, gboolean encodes, Score *score)
+{
+  double samples[N_CONTENDERS][N_ROUNDS], medians[N_CONTENDERS];
+  for (gsize round = 0; round < N_ROUNDS; round++)
+    for (gsize i = 0; i < N_CONTENDERS; i++)
+      samples[i][round] = take_sample (contenders[i], states[i], encodes);
+  for (gsize i = 0; i < N_CONTENDERS; i++)
+    {
+      qsort (samples[i], N_ROUNDS, sizeof (double), compare_doubles);
+      medians[i] = samples[i][N_ROUNDS / 2];
+    }
+
+  double over_cpp = medians[CPP] / medians[RECWIRE];
+  double over_c_glib = medians[C_GLIB] / medians[RECWIRE];
+  score->log_over_cpp += log (over_cpp);
+  score->log_over_c_glib += log (over_c_glib);
+  score->worst_over_cpp = MIN (score->worst_over_cpp, over_cpp);
+  printf ("%-6s %-7s %-6s %9zu %9.1f %9.1f %9.1f %8.2fx %8.1fx\n",
+          input->message == MESSAGE_CONFIG ? "config" : "batch",
+          input->compact ? "compact" : "binary", encodes ? "encode" : "decode", input->size,
+          medians[RECWIRE], medians[CPP], medians[C_GLIB], over_cpp, over_c_glib);
+}
+
+/* Every library must write back exactly the bytes that it read. */
+static gpointer
+open_and_check (const Contender *contender, const Input *input)
+{
+  gpointer state = contender->open (input);
+  gsize size;
+  const guint8 *data = contender->encode (state, &size);
+  if (size != input->size || memcmp (data, input->data, size) != 0)
+    g_error ("%s wrote different bytes", contender->name);
+  return state;
+}
+
+static void
+run_message (Message message, gboolean compact, Score *score)
+{
+  g_autoptr (GBytes) bytes = message_encode (message, compact);
+  Input input = { message, compact, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes) };
+  gpointer states[N_CONTENDERS];
+  for (gsize i = 0; i < N_CONTENDERS; i++)
+    states[i] = open_and_check (contenders[i], &input);
+
+  run_case (&input, states, TRUE, score);
+  run_case (&input, states, FALSE, score);
+  for (gsize i = 0; i < N_CONTENDERS; i++)
+    contenders[i]->close (states[i]);
+}
+
+static gboolean
+report (const char *what, double ratio, double target)
+{
+  printf ("%-28s %6.2fx, target %.1fx: %s\n", what, ratio, target,
+          ratio >= target ? "met" : "MISSED");
+  return ratio >= target;
+}
+
+int
+main (void)
+{
+  /* Keep freed memory, so that no library pays for pages that another's frees gave back. */
+  mallopt (M_MMAP_THRESHOLD, 32 << 20);
+  mallopt (M_TRIM_THRESHOLD, 256 << 20);
+
+  printf ("Thrift codecs: microseconds of CPU time, medians of %d interleaved rounds\n", N_ROUNDS);
+  printf ("%-21s %9s %9s %9s %9s %9s %9s\n", "case", "bytes", contenders[RECWIRE]->name,
+          contenders[CPP]->name, contenders[C_GLIB]->name, "vs C++", "vs c_glib");
+  Score score = { .worst_over_cpp = INFINITY };
+  for (Message message = MESSAGE_CONFIG; message <= MESSAGE_BATCH; message++)
+    {
+      run_message (message, FALSE, &score);
+      run_message (message, TRUE, &score);
+    }
+
+  printf ("\n");
+  gboolean met = report ("geometric mean over C++", exp (score.log_over_cpp / N_CASES),
+                         TARGET_MEAN_OVER_CPP);
+  met &= report ("worst case over C++", score.worst_over_cpp, TARGET_WORST_OVER_CPP);
+  met &= report ("geometric mean over c_glib", exp (score.log_over_c_glib / N_CASES),
+                 TARGET_MEAN_OVER_C_GLIB);
+  return met ? EXIT_SUCCESS : EXIT_FAILURE;
+}

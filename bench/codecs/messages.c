@@ -1,0 +1,95 @@
+#include "messages.h"
+
+#include "batch.rw.h"
+#include "modules.rw.h"
+
+#define N_TABLES 1000
+#define N_KEYS 26
+#define BATCH_SIZE 512
+#define MEAN_BAG_LENGTH 20
+
+/* The rows of MLPerf DLRM-v2's tables, which give ids a realistic mix of varint sizes. */
+static const gint32 rows[N_KEYS] = {
+  40000000, 39060,    17295,    7424,     20265,  3,     7122, 1543, 63,
+  40000000, 3067956,  405282,   10,       2209,   11938, 155,  4,    976,
+  14,       40000000, 40000000, 40000000, 590152, 12973, 108,  36,
+};
+
+#define NEW_ARRAY(arena, Type, count) ((Type *) rw_arena_alloc (arena, count, sizeof (Type), NULL))
+
+static RwString
+numbered_name (RwArena *arena, const char *stem, gsize number)
+{
+  char *name = NEW_ARRAY (arena, char, 32);
+  g_snprintf (name, 32, "%s_%zu", stem, number);
+  return rw_string (name);
+}
+
+static RwEbcConfig *
+make_config (RwArena *arena, GRand *rand)
+{
+  RwEbcConfig *config = NEW_ARRAY (arena, RwEbcConfig, 1);
+  config->tables.items = NEW_ARRAY (arena, RwTableConfig, N_TABLES);
+  config->tables.length = N_TABLES;
+
+  for (gsize i = 0, n_features = 0; i < N_TABLES; i++)
+    {
+      RwTableConfig *table = &config->tables.items[i];
+      *table = (RwTableConfig){
+        .num_embeddings = rows[g_rand_int_range (rand, 0, N_KEYS)],
+        .embedding_dim = 16 << g_rand_int_range (rand, 0, 5),
+        .name = numbered_name (arena, "table", i),
+        .data_type = g_rand_boolean (rand) ? RW_DATA_TYPE_FP32 : RW_DATA_TYPE_FP16,
+        .feature_names.length = g_rand_int_range (rand, 1, 4),
+        .weight_init_max = 0.01,
+        .weight_init_min = -0.01,
+        .pooling = g_rand_boolean (rand) ? RW_POOLING_SUM : RW_POOLING_MEAN,
+      };
+      table->has.weight_init_max = table->has.weight_init_min = g_rand_boolean (rand);
+      table->feature_names.items = NEW_ARRAY (arena, RwString, table->feature_names.length);
+      for (gsize j = 0; j < table->feature_names.length; j++)
+        table->feature_names.items[j] = numbered_name (arena, "feature", n_features++);
+    }
+  return config;
+}
+
+static RwBatch *
+make_batch (RwArena *arena, GRand *rand)
+{
+  gsize n_bags = (gsize) N_KEYS * BATCH_SIZE;
+  RwBatch *batch = NEW_ARRAY (arena, RwBatch, 1);
+  *batch = (RwBatch){
+    .keys.items = NEW_ARRAY (arena, RwString, N_KEYS),
+    .lengths.items = NEW_ARRAY (arena, gint32, n_bags),
+    .values.items = NEW_ARRAY (arena, gint64, n_bags * 2 * MEAN_BAG_LENGTH),
+    .has.lengths = true,
+  };
+
+  for (gsize key = 0; key < N_KEYS; key++)
+    {
+      batch->keys.items[batch->keys.length++] = numbered_name (arena, "feature", key);
+      for (gsize sample = 0; sample < BATCH_SIZE; sample++)
+        {
+          gint32 length = g_rand_int_range (rand, 0, 2 * MEAN_BAG_LENGTH + 1);
+          batch->lengths.items[batch->lengths.length++] = length;
+          for (gint32 i = 0; i < length; i++)
+            batch->values.items[batch->values.length++] = g_rand_int_range (rand, 0, rows[key]);
+        }
+    }
+  return batch;
+}
+
+GBytes *
+message_encode (Message message, gboolean compact)
+{
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  g_autoptr (GRand) rand = g_rand_new_with_seed (1);
+  RwProtocol protocol = compact ? RW_PROTOCOL_COMPACT : RW_PROTOCOL_BINARY;
+  GError *error = NULL;
+  GBytes *bytes = message == MESSAGE_CONFIG
+                      ? rw_ebc_config_encode (make_config (arena, rand), protocol, &error)
+                      : rw_batch_encode (make_batch (arena, rand), protocol, &error);
+  if (bytes == NULL)
+    g_error ("recwire: %s", error->message);
+  return bytes;
+}
