@@ -18,6 +18,7 @@ typedef enum
 {
   PLAIN_OPTIONS,
   C_OPTIONS,
+  CHECK_OPTIONS,
   CODEC_OPTIONS,
 } OptionSet;
 
@@ -35,6 +36,20 @@ typedef struct
 static const Command commands[] = {
   { "c", "FILE -o DIR", "Write NAME.rw.h and NAME.rw.c for a schema.",
     "recwire-gen c shop.thrift -I idl -o build", 1, C_OPTIONS, rw_command_c },
+  { "json", "FILE", "Print a schema as JSON IDL.", "recwire-gen json shop.thrift > shop.json", 1,
+    PLAIN_OPTIONS, rw_command_json },
+  { "check", "OLD NEW",
+    "Name each change that breaks stored data or old readers; exit 1 if there is one.",
+    "recwire-gen check released/shop.thrift shop.thrift", 2, CHECK_OPTIONS, rw_command_check },
+  { "decode", "FILE --type T --protocol binary|compact",
+    "Turn a value's Thrift bytes on stdin into JSON on stdout.",
+    "recwire-gen decode shop.thrift --type Order --protocol compact < order.bin", 1, CODEC_OPTIONS,
+    rw_command_decode },
+  { "encode", "FILE --type T --protocol binary|compact",
+    "Turn a value's JSON on stdin into Thrift bytes on stdout.",
+    "echo '{\"id\": 7}' | recwire-gen encode shop.thrift --type Order --protocol compact > "
+    "order.bin",
+    1, CODEC_OPTIONS, rw_command_encode },
 };
 
 static void
@@ -86,6 +101,11 @@ make_context (const Command *command, RwArguments *arguments)
       "Start declarations with NAME instead of extern", "NAME" },
     G_OPTION_ENTRY_NULL,
   };
+  const GOptionEntry check_entries[] = {
+    { "json", 0, 0, G_OPTION_ARG_NONE, &arguments->json,
+      "Fail on changes that break only JSON, too", NULL },
+    G_OPTION_ENTRY_NULL,
+  };
   const GOptionEntry codec_entries[] = {
     { "type", 't', 0, G_OPTION_ARG_STRING, &arguments->type,
       "The value's type: a name, or a type such as 'list<Order>'", "TYPE" },
@@ -94,13 +114,16 @@ make_context (const Command *command, RwArguments *arguments)
     G_OPTION_ENTRY_NULL,
   };
 
+  const GOptionEntry *const entries[] = {
+    [C_OPTIONS] = c_entries, [CHECK_OPTIONS] = check_entries, [CODEC_OPTIONS] = codec_entries
+  };
+
   g_autofree char *example = g_strdup_printf ("Example:\n  %s\n", command->example);
   GOptionContext *context = g_option_context_new (command->usage);
   g_option_context_set_summary (context, command->summary);
   g_option_context_set_description (context, example);
   if (command->options != PLAIN_OPTIONS)
-    g_option_context_add_main_entries (
-        context, command->options == C_OPTIONS ? c_entries : codec_entries, NULL);
+    g_option_context_add_main_entries (context, entries[command->options], NULL);
   g_option_context_add_main_entries (context, plain_entries, NULL);
   return context;
 }

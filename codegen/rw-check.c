@@ -367,3 +367,9 @@ rw_check_file (RwSchema *schema, RwIdlFile *file)
   rw_check_values (schema, file);
   rw_check_annotations (schema, file);
 }
+
+gboolean
+rw_check_type (RwSchema *schema, RwIdlFile *file, RwIdlType *type)
+{
+  return check_type (&(Checker){ schema, &schema->diagnostics, file }, type, 0);
+}

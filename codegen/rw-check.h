@@ -6,7 +6,10 @@
 /* Completes @file, whose includes are already checked. */
 void rw_check_file (RwSchema *schema, RwIdlFile *file);
 
-/* Its later steps, which follow the resolving of types. */
+/* Resolves a type as if it stood in @file, which is already checked. */
+gboolean rw_check_type (RwSchema *schema, RwIdlFile *file, RwIdlType *type);
+
+/* rw_check_file()'s later steps, which follow the resolving of types. */
 void rw_check_values (RwSchema *schema, RwIdlFile *file);
 void rw_check_annotations (RwSchema *schema, const RwIdlFile *file);
 

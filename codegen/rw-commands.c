@@ -1,9 +1,17 @@
 #include "codegen/rw-commands.h"
 
 #include "codegen/rw-c-emit.h"
+#include "codegen/rw-compare.h"
+#include "codegen/rw-describe.h"
 #include "codegen/rw-files.h"
+#include "codegen/rw-json-emit.h"
 #include "codegen/rw-load.h"
 #include "runtime/wire/rw-fail.h"
+
+#include <recwire/rw-codec.h>
+
+/* RwLimits' default. */
+#define MAX_INPUT_SIZE ((gsize) 100 << 20)
 
 static RwSchema *
 load (const RwArguments *arguments, int index)
@@ -89,4 +97,77 @@ rw_command_c (const RwArguments *arguments, GError **error)
   rw_c_emit_header (&(RwCWriter){ &names, schema->root, export_macro, header });
   write_dependencies (dependencies, schema, outputs);
   return rw_write_files (outputs, arguments->depfile != NULL ? 3 : 2, error);
+}
+
+gboolean
+rw_command_json (const RwArguments *arguments, GError **error)
+{
+  g_autoptr (RwSchema) schema = load (arguments, 0);
+  if (schema == NULL)
+    return FALSE;
+
+  const char *text = rw_json_emit (schema);
+  if (text == NULL)
+    return rw_fail (error, RW_ERROR_LIMIT, "%s: too large to write as JSON", arguments->files[0]);
+  return rw_write_stdout (text, strlen (text), error) && rw_write_stdout ("\n", 1, error);
+}
+
+gboolean
+rw_command_check (const RwArguments *arguments, GError **error)
+{
+  g_autoptr (RwSchema) before = load (arguments, 0);
+  g_autoptr (RwSchema) after = load (arguments, 1);
+  if (before == NULL || after == NULL)
+    return FALSE;
+
+  g_autoptr (GString) report = g_string_new (NULL);
+  RwComparison comparison = rw_compare_schemas (before, after, report);
+  guint count = comparison.n_breaking + (arguments->json ? comparison.n_breaking_json : 0);
+  if (!rw_write_stdout (report->str, report->len, error))
+    return FALSE;
+  return count == 0
+         || rw_fail (error, RW_ERROR_INVALID, "%u breaking change%s", count, count == 1 ? "" : "s");
+}
+
+static gboolean
+transcode (const RwArguments *arguments, RwProtocol from, RwProtocol to, GError **error)
+{
+  g_autoptr (RwSchema) schema = load (arguments, 0);
+  const RwIdlType *type
+      = schema != NULL ? rw_schema_load_type (schema, "--type", arguments->type) : NULL;
+  if (type == NULL)
+    return FALSE;
+  g_autoptr (GBytes) input = rw_read_stream (stdin, "standard input", MAX_INPUT_SIZE, error);
+  if (input == NULL)
+    return FALSE;
+
+  const RwDescriptor *descriptor = rw_describe_type (schema, type);
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  gconstpointer value = rw_decode (descriptor, g_bytes_get_data (input, NULL),
+                                   g_bytes_get_size (input), from, NULL, arena, error);
+  if (value == NULL)
+    return rw_fail_in (error, "standard input: ");
+
+  g_autoptr (GBytes) output = rw_encode (descriptor, value, to, error);
+  return output != NULL
+         && rw_write_stdout (g_bytes_get_data (output, NULL), g_bytes_get_size (output), error);
+}
+
+static RwProtocol
+thrift_protocol (const RwArguments *arguments)
+{
+  return g_str_equal (arguments->protocol, "binary") ? RW_PROTOCOL_BINARY : RW_PROTOCOL_COMPACT;
+}
+
+gboolean
+rw_command_decode (const RwArguments *arguments, GError **error)
+{
+  return transcode (arguments, thrift_protocol (arguments), RW_PROTOCOL_JSON, error)
+         && rw_write_stdout ("\n", 1, error);
+}
+
+gboolean
+rw_command_encode (const RwArguments *arguments, GError **error)
+{
+  return transcode (arguments, RW_PROTOCOL_JSON, thrift_protocol (arguments), error);
 }

@@ -9,6 +9,9 @@
 void rw_parse_thrift (RwSchema *schema, RwIdlFile *file);
 void rw_parse_json_idl (RwSchema *schema, RwIdlFile *file);
 
+/* Returns: (nullable): a type in Thrift's syntax, or %NULL once an error is reported. */
+RwIdlType *rw_parse_type (RwLexer *lexer);
+
 /* Reads a Thrift constant. Every JSON document is one, so JSON IDL is read with it too, which keeps
  * the places and the exact 64-bit integers that cJSON would lose.
  *

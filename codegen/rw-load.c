@@ -242,3 +242,20 @@ rw_schema_load (const char *path, const char *const *include_dirs)
       rw_check_file (schema, file);
   return schema->diagnostics.n_errors == 0 ? g_steal_pointer (&schema) : NULL;
 }
+
+const RwIdlType *
+rw_schema_load_type (RwSchema *schema, const char *origin, const char *text)
+{
+  RwSource *source = rw_schema_new_node (schema, RwSource);
+  source->path = origin;
+  source->text = rw_schema_keep (schema, g_utf8_make_valid (text, -1));
+  source->length = strlen (source->text);
+
+  RwLexer lexer;
+  rw_lexer_init (&lexer, schema, source);
+  RwIdlType *type = rw_parse_type (&lexer);
+  if (type != NULL && lexer.token.kind != RW_TOKEN_END)
+    rw_lexer_report_expected (&lexer, "the end of the type");
+  return schema->diagnostics.n_errors == 0 && rw_check_type (schema, schema->root, type) ? type
+                                                                                         : NULL;
+}

@@ -108,6 +108,13 @@ parse_type (RwLexer *lexer, guint depth, RwIdlType **result)
   return parse_annotations (lexer, &type->annotations);
 }
 
+RwIdlType *
+rw_parse_type (RwLexer *lexer)
+{
+  RwIdlType *type;
+  return parse_type (lexer, 0, &type) ? type : NULL;
+}
+
 static gboolean
 is_at_definition (const RwLexer *lexer, RwIdlDefinitionKind *kind)
 {
@@ -156,7 +163,7 @@ parse_members (RwLexer *lexer, const char *opener, const char *closer, ParseMemb
 
   while (!rw_lexer_accept (lexer, closer))
     {
-      /* An enum's member may be called `struct`; a field or a function cannot start with it. */
+      /* A keyword in the margin most likely starts the next definition, after a lost brace. */
       gboolean is_in_margin = lexer->token.at.source->text[lexer->token.at.offset - 1] == '\n';
       if (lexer->token.kind == RW_TOKEN_END || (is_in_margin && is_at_top_level (lexer)))
         return rw_lexer_expect (lexer, closer);

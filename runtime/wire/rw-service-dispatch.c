@@ -1,0 +1,169 @@
+/* The server's side of a call. */
+#include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-service-private.h"
+
+/* How every handler starts; @base is there only if its service extends another. */
+typedef struct
+{
+  gsize size;
+  gconstpointer base;
+} HandlerStart;
+
+typedef struct
+{
+  RwMessageHeader header;
+  const guint8 *body;
+  gsize body_size;
+  RwProtocol protocol;
+  const RwLimits *limits;
+  RwArena *arena;
+  gpointer user_data;
+
+  const RwServiceMethod *method; /* NULL if the service has none of that name */
+  gconstpointer handler;         /* of the service that declares @method; nullable */
+  RwApplicationFault fault;      /* what to call a failure at the current step */
+} Call;
+
+/* Whether a handler, which may have been compiled when it was shorter, has a pointer at @offset. */
+static gboolean
+has_slot (const HandlerStart *handler, gsize offset)
+{
+  gpointer pointer = NULL;
+  if (handler != NULL && handler->size >= offset + sizeof pointer)
+    memcpy (&pointer, (const char *) handler + offset, sizeof pointer);
+  return pointer != NULL;
+}
+
+static void
+find_method (Call *call, const RwServiceDescriptor *service, const HandlerStart *handler)
+{
+  RwString name = call->header.name;
+  for (; service != NULL; service = service->base)
+    {
+      for (guint32 i = 0; i < service->n_methods; i++)
+        if (strlen (service->methods[i].name) == name.length
+            && memcmp (service->methods[i].name, name.data, name.length) == 0)
+          {
+            call->method = &service->methods[i];
+            call->handler = handler;
+            return;
+          }
+      if (service->base != NULL)
+        handler = has_slot (handler, offsetof (HandlerStart, base)) ? handler->base : NULL;
+    }
+}
+
+static gboolean
+invoke (const Call *call, gconstpointer args, gpointer result, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  if (call->method->invoke (call->handler, call->user_data, args, result, call->arena, &failure))
+    return TRUE;
+  if (result != NULL && rw_service_find_thrown (call->method->result, result) != NULL)
+    return TRUE;
+
+  if (failure == NULL)
+    return rw_fail (error, RW_ERROR_REMOTE, "%s failed", call->method->name);
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return FALSE;
+}
+
+/* Leaves exactly one of the returned value and an exception set. */
+static gboolean
+settle_result (const RwServiceMethod *method, gpointer result, GError **error)
+{
+  const RwField *success = rw_service_find_success (method->result);
+  gboolean threw = rw_service_find_thrown (method->result, result) != NULL;
+  if (success == NULL)
+    return TRUE;
+
+  if (!rw_service_is_pointer (success))
+    G_STRUCT_MEMBER (bool, result, success->has_offset) = !threw;
+  else if (threw)
+    G_STRUCT_MEMBER (gpointer, result, success->offset) = NULL;
+  else if (!rw_service_is_set (success, result))
+    return rw_fail (error, RW_ERROR_REMOTE, "%s returned no value", method->name);
+  return TRUE;
+}
+
+static GBytes *
+encode_reply (const Call *call, RwMessageType message_type, const RwDescriptor *type,
+              gconstpointer body, GError **error)
+{
+  RwMessageHeader header = { call->header.name, message_type, call->header.sequence_id };
+  return rw_encode_message (&header, type, body, call->protocol, error);
+}
+
+/* Older clients mark a oneway call as a plain one. */
+static gboolean
+is_oneway (const Call *call)
+{
+  return call->header.type == RW_MESSAGE_ONEWAY
+         || (call->method != NULL && call->method->result == NULL);
+}
+
+static GBytes *
+answer (Call *call, GError **error)
+{
+  const RwServiceMethod *method = call->method;
+  call->fault = RW_APPLICATION_INVALID_MESSAGE_TYPE;
+  if (call->header.type != RW_MESSAGE_CALL && call->header.type != RW_MESSAGE_ONEWAY)
+    return rw_fail_null (error, RW_ERROR_MALFORMED, "expected a call, but got a reply");
+
+  call->fault = RW_APPLICATION_UNKNOWN_METHOD;
+  if (method == NULL)
+    return rw_fail_null (error, RW_ERROR_NOT_FOUND, "unknown method '%.255s'",
+                         call->header.name.data);
+  if (!has_slot (call->handler, method->handler_offset))
+    return rw_fail_null (error, RW_ERROR_UNSUPPORTED, "%s is not implemented", method->name);
+
+  call->fault = RW_APPLICATION_PROTOCOL_ERROR;
+  gconstpointer args = rw_decode (method->args, call->body, call->body_size, call->protocol,
+                                  call->limits, call->arena, error);
+  if (args == NULL)
+    return NULL;
+
+  call->fault = RW_APPLICATION_INTERNAL_ERROR;
+  gpointer result = NULL;
+  if (method->result != NULL
+      && (result = rw_service_new_struct (method->result, call->arena, error)) == NULL)
+    return NULL;
+  if (!invoke (call, args, result, error))
+    return NULL;
+  if (result == NULL || is_oneway (call))
+    return g_bytes_new_static ("", 0);
+  if (!settle_result (method, result, error))
+    return NULL;
+  return encode_reply (call, RW_MESSAGE_REPLY, method->result, result, error);
+}
+
+GBytes *
+rw_service_dispatch (const RwServiceDescriptor *service, gconstpointer handler, gpointer user_data,
+                     gconstpointer data, gsize size, RwProtocol protocol, const RwLimits *limits,
+                     GError **error)
+{
+  g_return_val_if_fail (service != NULL && handler != NULL, NULL);
+  g_return_val_if_fail (error == NULL || *error == NULL, NULL);
+
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  Call call = { .protocol = protocol, .limits = limits, .arena = arena, .user_data = user_data };
+  gsize header_size;
+  if (!rw_decode_message_header (data, size, protocol, arena, &call.header, &header_size, error))
+    return NULL;
+  call.body = (const guint8 *) data + header_size;
+  call.body_size = size - header_size;
+  find_method (&call, service, handler);
+
+  if (is_oneway (&call))
+    return answer (&call, error);
+
+  g_autoptr (GError) failure = NULL;
+  GBytes *reply = answer (&call, &failure);
+  if (reply != NULL)
+    return reply;
+
+  g_autofree char *message = g_utf8_make_valid (failure->message, -1);
+  RwApplicationException exception = { rw_string (message), call.fault };
+  return encode_reply (&call, RW_MESSAGE_EXCEPTION, &rw_application_exception_descriptor,
+                       &exception, error);
+}

@@ -1,0 +1,40 @@
+/* What a service's two sides share. */
+#pragma once
+
+#include <recwire/rw-message.h>
+#include <recwire/rw-service.h>
+
+/* Apache's TApplicationException. */
+typedef struct
+{
+  RwString message;
+  gint32 type; /* RwApplicationFault */
+} RwApplicationException;
+
+typedef enum
+{
+  RW_APPLICATION_UNKNOWN_METHOD = 1,
+  RW_APPLICATION_INVALID_MESSAGE_TYPE = 2,
+  RW_APPLICATION_INTERNAL_ERROR = 6,
+  RW_APPLICATION_PROTOCOL_ERROR = 7,
+} RwApplicationFault;
+
+extern const RwDescriptor rw_application_exception_descriptor;
+
+/* Returns: (nullable): the result's field for the returned value; %NULL for a void method. */
+const RwField *rw_service_find_success (const RwDescriptor *result_type);
+
+/* Returns: (nullable): the field of the exception that @result holds. */
+const RwField *rw_service_find_thrown (const RwDescriptor *result_type, gconstpointer result);
+
+/* Whether a result's @field holds a value. */
+gboolean rw_service_is_set (const RwField *field, gconstpointer result);
+
+/* Returns: (nullable): a struct of @type in @arena, with its defaults. */
+gpointer rw_service_new_struct (const RwDescriptor *type, RwArena *arena, GError **error);
+
+static inline gboolean
+rw_service_is_pointer (const RwField *field)
+{
+  return field->type->kind == RW_KIND_STRUCT || field->type->kind == RW_KIND_UNION;
+}
