@@ -12,10 +12,7 @@ struct SafetensorsEntry {
   3: required list<i64> data_offsets
 }
 
-/** A header as it is read: each value is an entry, except that of `__metadata__`. */
-typedef map<string, envelope.Embedded> SafetensorsRawHeader
-
-/** A header as it is written. */
+/** A header may also hold `__metadata__`, a map of strings. */
 typedef map<string, SafetensorsEntry> SafetensorsHeader
 
 /** The index of a sharded set. */

@@ -1,0 +1,71 @@
+subdir('tensor')
+
+runtime_sources = tensor_sources + files(
+  'archive/rw-config-file.c',
+  'archive/rw-export.c',
+  'archive/rw-format.c',
+  'archive/rw-input-file.c',
+  'archive/rw-open.c',
+  'archive/rw-output-file.c',
+  'archive/rw-packing.c',
+  'archive/rw-safetensors-file.c',
+  'archive/rw-safetensors-source.c',
+  'archive/rw-save-weights.c',
+  'archive/rw-source-reader.c',
+  'archive/rw-verify.c',
+  'base/rw-memory.c',
+  'base/rw-names.c',
+  'context/rw-binding.c',
+  'context/rw-context.c',
+  'context/rw-cpu-executor.c',
+  'context/rw-thread-pool.c',
+  'context/rw-work-split.c',
+  'device/rw-device.c',
+  'model/rw-describe.c',
+  'model/rw-model-config-codec.c',
+  'model/rw-model-config.c',
+  'model/rw-model.c',
+  'model/rw-wiring.c',
+  'modules/rw-ebc.c',
+  'modules/rw-fp-ebc.c',
+  'modules/rw-pea.c',
+  'modules/rw-position-weights.c',
+  'modules/rw-registry.c',
+  'modules/rw-regroup.c',
+  'modules/rw-tables.c',
+  'plan/rw-bounds.c',
+  'plan/rw-plan-builder.c',
+  'plan/rw-plan.c',
+  'plan/rw-shapes.c',
+  'serializer/rw-envelope.c',
+  'serializer/rw-module.c',
+  'serializer/rw-serializer.c',
+  'weight/rw-initial-values.c',
+  'weight/rw-row-stream.c',
+  'weight/rw-weight.c',
+)
+
+recwire_lib = library(
+  'recwire',
+  runtime_sources,
+  idl_sources,
+  idl_headers,
+  include_directories: [idl_inc, private_inc],
+  dependencies: [wire_dep, text_dep, kernels_dep, xxhash_dep, threads_dep, math_dep],
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+)
+
+recwire_dep = declare_dependency(
+  link_with: recwire_lib,
+  sources: idl_headers,
+  include_directories: idl_inc,
+  dependencies: wire_dep,
+)
+
+pkgconfig.generate(
+  recwire_lib,
+  description: 'TorchRec embedding modules: serializers, model files and pooled lookup',
+  requires: ['glib-2.0', 'recwire-wire'],
+)

@@ -1,0 +1,219 @@
+/* Writing a model file. Everything that can be checked is, before a byte is written. */
+#include "runtime/archive/rw-format.h"
+#include "runtime/archive/rw-output-file.h"
+#include "runtime/archive/rw-packing.h"
+#include "runtime/archive/rw-source-reader.h"
+#include "runtime/base/rw-sized.h"
+#include "runtime/device/rw-device-private.h"
+#include "runtime/model/rw-model-private.h"
+#include "runtime/plan/rw-shapes.h"
+
+typedef struct
+{
+  const RwModel *model;
+  RwExportOptions options;
+  RwRowFormat asked_format; /* if options.layout is set */
+
+  RwArena *arena;
+  GPtrArray *readers; /* one for each weight, if weights are written */
+  RwDeviceRecord device;
+  RwManifest manifest;
+
+  RwOutputFile *file;
+  XXH3_state_t *checksum;
+} Export;
+
+static gboolean
+read_options (Export *self, const RwExportOptions *given, GError **error)
+{
+  RwExportOptions *options = &self->options;
+  if (!RW_READ_SIZED (RwExportOptions, options, given, error))
+    return FALSE;
+  if ((options->source != NULL) + (options->init_seed != NULL) + !!options->no_weights > 1)
+    return rw_fail (error, RW_ERROR_INVALID, "set only one of source, init_seed and no_weights");
+
+  if (options->bounds == NULL)
+    options->bounds = rw_model_get_bounds (self->model);
+  if (options->metadata == NULL && self->model->manifest != NULL)
+    options->metadata = &self->model->manifest->metadata;
+  return rw_packing_check (options->packing, error)
+         && (options->layout == NULL
+             || rw_row_format_from_layout (*options->layout, &self->asked_format, error));
+}
+
+static gboolean
+choose_recorded_device (Export *self, GError **error)
+{
+  const RwExportOptions *options = &self->options;
+  const char *recorded = self->model->recorded_device;
+  RwDevice device = options->device != NULL ? *options->device : rw_device_cpu;
+
+  if (options->device == NULL && recorded != NULL && !rw_device_parse (recorded, &device, error))
+    return rw_fail_in (error, "name a device to record (--device): ");
+  if (options->device == NULL && device.type == RW_DEVICE_TYPE_META && !options->no_weights)
+    device = rw_device_cpu;
+
+  self->device = rw_device_to_record (&device);
+  return rw_device_check (&device, error);
+}
+
+static RwRowReader *
+new_reader (const Export *self, const RwWeight *weight, GError **error)
+{
+  const RwExportOptions *options = &self->options;
+  if (options->source != NULL)
+    return rw_row_reader_new_from_source (weight, options->source, options->packing,
+                                          options->layout ? &self->asked_format : NULL, error);
+  if (options->init_seed != NULL)
+    return rw_row_reader_new_initial (weight, *options->init_seed, error);
+
+  /* A new checksum must not vouch for a damaged table. */
+  return rw_format_check_weight (weight, error) ? rw_row_reader_new_stored (weight, error) : NULL;
+}
+
+/* Nothing is rounded or requantised unless the caller or the config asks for it. */
+static RwRowFormat
+choose_format (const Export *self, const RwWeight *weight, RwRowFormat incoming)
+{
+  RwRowFormat configured = weight->rows.format;
+  if (weight->kind != RW_WEIGHT_KIND_TABLE)
+    return configured;
+  if (self->options.layout != NULL)
+    return incoming == RW_ROW_INT8_FUSED && self->asked_format == RW_ROW_INT8 ? incoming
+                                                                              : self->asked_format;
+
+  gboolean needs_quantising
+      = rw_row_format_is_quantised (configured) && !rw_row_format_is_quantised (incoming);
+  return incoming == RW_ROW_FP32 || needs_quantising ? configured : incoming;
+}
+
+static gboolean
+plan_blobs (Export *self, GError **error)
+{
+  RwBlobList *blobs = &self->manifest.blobs;
+  if (!rw_model_list_blobs (self->model, self->arena, blobs, error))
+    return FALSE;
+
+  for (gsize i = 0; i < blobs->length; i++)
+    {
+      const RwWeight *weight = self->model->weights->pdata[i];
+      RwRowFormat incoming = RW_ROW_FP32;
+      if (self->manifest.has_weights)
+        {
+          RwRowReader *reader = new_reader (self, weight, error);
+          if (reader == NULL)
+            return FALSE;
+          g_ptr_array_add (self->readers, reader);
+          incoming = reader->format;
+        }
+
+      RwBlob *blob = &blobs->items[i];
+      RwRowFormat format = choose_format (self, weight, incoming);
+      blob->layout = (RwRowLayout) format;
+      blob->row_stride = (gint64) rw_row_bytes (format, blob->dim);
+      blob->bytes = blob->rows * blob->row_stride;
+    }
+  return TRUE;
+}
+
+static gboolean
+plan_manifest (Export *self, GError **error)
+{
+  const RwPlan *plan = self->model->plan;
+  RwManifest *manifest = &self->manifest;
+  *manifest = (RwManifest){
+    .recorded_device = &self->device,
+    .has_weights = !self->options.no_weights,
+    .bounds = (RwBounds *) self->options.bounds,
+  };
+  if (self->options.metadata != NULL)
+    manifest->metadata = *self->options.metadata;
+
+  g_autofree RwPlanBounds *bounds = rw_plan_bounds_new (plan, manifest->bounds, error);
+  if (bounds == NULL || !choose_recorded_device (self, error) || !plan_blobs (self, error)
+      || !rw_plan_infer_shapes (plan, bounds, &manifest->blobs, self->arena,
+                                &manifest->bound_shapes, error))
+    return FALSE;
+
+  manifest->config
+      = rw_model_config_to_envelope (self->model->config, RW_PROTOCOL_COMPACT, self->arena, error);
+  return manifest->config != NULL && rw_format_lay_out (manifest, error);
+}
+
+static gboolean
+write_chunk (const RwRows *chunk, gpointer export, GError **error)
+{
+  Export *self = export;
+  gsize n_bytes = chunk->n_rows * chunk->stride;
+  XXH3_64bits_update (self->checksum, chunk->data, n_bytes);
+  return rw_output_file_append (self->file, chunk->data, n_bytes, error);
+}
+
+static void
+report_table (const Export *self, const RwBlob *blob, const RwRowErrors *errors)
+{
+  RwTableReport report = {
+    .name = blob->name.data,
+    .n_rows = blob->rows,
+    .dim = blob->dim,
+    .layout = blob->layout,
+    .n_bytes = blob->bytes,
+    .largest_error = errors->largest,
+    .mean_error = errors->sum / ((double) blob->rows * blob->dim),
+  };
+  self->options.report (&report, self->options.user_data);
+}
+
+static gboolean
+write_blob (Export *self, RwBlob *blob, const RwRowReader *reader, GError **error)
+{
+  gboolean is_reported = self->options.report != NULL && blob->kind == RW_WEIGHT_KIND_TABLE;
+  RwRowErrors errors = { 0 };
+
+  if (XXH3_64bits_reset (self->checksum) != XXH_OK)
+    return rw_fail (error, RW_ERROR_NO_MEMORY, "no memory for a checksum");
+  if (!rw_output_file_pad (self->file, blob->offset, error)
+      || !rw_row_stream (reader, (RwRowFormat) blob->layout, is_reported ? &errors : NULL,
+                         write_chunk, self, error))
+    return FALSE;
+
+  blob->checksum = (gint64) XXH3_64bits_digest (self->checksum);
+  if (is_reported)
+    report_table (self, blob, &errors);
+  return TRUE;
+}
+
+/* The head comes first but holds the checksums, so it is written last, over zeros. */
+static gboolean
+write_file (Export *self, const char *path, GError **error)
+{
+  RwManifest *manifest = &self->manifest;
+  g_autoptr (XXH3_state_t) checksum = XXH3_createState ();
+  g_autoptr (RwOutputFile) file = rw_output_file_new (
+      path, manifest->file_bytes, self->options.progress, self->options.user_data, error);
+  if (file == NULL)
+    return FALSE;
+
+  self->file = file;
+  self->checksum = checksum;
+  for (guint i = 0; i < self->readers->len; i++)
+    if (!write_blob (self, &manifest->blobs.items[i], self->readers->pdata[i], error))
+      return FALSE;
+
+  g_autoptr (GBytes) head = rw_format_encode_head (manifest, error);
+  return head != NULL && rw_output_file_pad (file, manifest->file_bytes, error)
+         && rw_output_file_commit (file, head, error);
+}
+
+gboolean
+rw_model_export (const RwModel *self, const char *path, const RwExportOptions *options,
+                 GError **error)
+{
+  g_return_val_if_fail (self != NULL && path != NULL, FALSE);
+
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  g_autoptr (GPtrArray) readers = g_ptr_array_new_with_free_func (g_free);
+  Export export = { .model = self, .arena = arena, .readers = readers };
+  return read_options (&export, options, error) && plan_manifest (&export, error)
+         && write_file (&export, path, error);
+}

@@ -1,0 +1,34 @@
+/* The model file: a preamble, the manifest, preload blobs, and the tables last.
+ * docs/file-format.md is its definition. */
+#pragma once
+
+#include "manifest.rw.h"
+#include "runtime/archive/rw-input-file.h"
+#include "runtime/weight/rw-weight-private.h"
+
+#include <xxhash.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (XXH3_state_t, XXH3_freeState)
+
+typedef struct
+{
+  const RwManifest *manifest;
+  guint64 end; /* of the manifest, in the file */
+} RwFileHead;
+
+/* Reads the preamble and the manifest, and checks them against each other and the file's length. */
+gboolean rw_format_read_head (const RwInputFile *file, RwArena *arena, RwFileHead *head,
+                              GError **error);
+
+/* Gives each blob its offset, and the manifest its file_bytes. Room is left for the head that
+ * rw_format_encode_head() will make once the checksums are known. */
+gboolean rw_format_lay_out (RwManifest *manifest, GError **error);
+
+/* Returns: (nullable): the preamble and the manifest, with its model id. */
+GBytes *rw_format_encode_head (const RwManifest *manifest, GError **error);
+
+/* Checks a weight that came from a file against the checksum that the file gave. */
+gboolean rw_format_check_weight (const RwWeight *weight, GError **error);
+
+/* Says that a blob does not match its checksum, and gives FALSE. */
+gboolean rw_format_refuse_altered (const char *name, GError **error);

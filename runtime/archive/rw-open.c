@@ -1,0 +1,107 @@
+#include "runtime/archive/rw-open.h"
+
+#include "runtime/device/rw-device-private.h"
+#include "runtime/wire/rw-fail.h"
+
+#include <recwire/rw-archive.h>
+
+/* Gives each weight the layout that it has in the file. */
+static gboolean
+match_blobs (RwModel *self, GError **error)
+{
+  const RwBlobList *blobs = &self->manifest->blobs;
+  if (blobs->length != self->weights->len)
+    return rw_fail (error, RW_ERROR_CORRUPT, "it lists %zu weights, but its modules have %u",
+                    blobs->length, self->weights->len);
+
+  for (gsize i = 0; i < blobs->length; i++)
+    {
+      const RwBlob *blob = &blobs->items[i];
+      RwWeight *weight = self->weights->pdata[i];
+      if (!g_str_equal (blob->name.data, weight->name) || blob->kind != weight->kind
+          || (guint64) blob->rows != weight->rows.n_rows || (gsize) blob->dim != weight->rows.dim)
+        return rw_fail (error, RW_ERROR_CORRUPT, "its weight '%s' is not the '%s' of its module",
+                        blob->name.data, weight->name);
+      weight->rows.format = (RwRowFormat) blob->layout;
+      weight->rows.stride = blob->row_stride;
+    }
+  return TRUE;
+}
+
+RwModel *
+rw_model_read_head (const RwInputFile *file, RwFileHead *head, GError **error)
+{
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  RwDevice recorded;
+  if (!rw_format_read_head (file, arena, head, error)
+      || !rw_device_from_record (head->manifest->recorded_device, &recorded, error))
+    return NULL;
+
+  g_autoptr (RwModelConfig) config = rw_model_config_from_envelope (head->manifest->config, error);
+  g_autoptr (RwModel) self = config != NULL ? rw_model_new_on_meta (config, error) : NULL;
+  if (self == NULL)
+    return NULL;
+
+  self->manifest = head->manifest;
+  self->manifest_arena = g_steal_pointer (&arena);
+  g_free (self->recorded_device);
+  self->recorded_device = rw_device_to_string (&recorded);
+  return match_blobs (self, error) ? g_steal_pointer (&self) : NULL;
+}
+
+static gboolean
+bind_weight (RwWeight *weight, const RwBlob *blob, const RwInputFile *file, GBytes *mapping,
+             GError **error)
+{
+  gboolean is_table = blob->kind == RW_WEIGHT_KIND_TABLE;
+  GBytes *storage = is_table ? g_bytes_new_from_bytes (mapping, blob->offset, blob->bytes)
+                             : rw_input_file_load (file, blob->offset, blob->bytes, error);
+  if (storage == NULL)
+    return FALSE;
+
+  rw_weight_take_storage (weight, storage);
+  weight->has_checksum = TRUE;
+  weight->checksum = blob->checksum;
+  return is_table || rw_format_check_weight (weight, error);
+}
+
+static gboolean
+bind_weights (RwModel *self, const RwInputFile *file, GError **error)
+{
+  if (!self->manifest->has_weights)
+    return rw_fail (error, RW_ERROR_NOT_FOUND,
+                    "it was exported with no weights, so it opens only on meta");
+
+  g_autoptr (GBytes) mapping = rw_input_file_map (file, error);
+  gboolean ok = mapping != NULL;
+  for (guint i = 0; ok && i < self->weights->len; i++)
+    ok = bind_weight (self->weights->pdata[i], &self->manifest->blobs.items[i], file, mapping,
+                      error);
+  return ok;
+}
+
+static RwModel *
+open_model (const char *path, const RwDevice *wanted, GError **error)
+{
+  g_autoptr (RwInputFile) file = rw_input_file_open (path, error);
+  RwFileHead head;
+  g_autoptr (RwModel) self = file != NULL ? rw_model_read_head (file, &head, error) : NULL;
+
+  RwDevice device;
+  if (self == NULL
+      || !rw_device_choose (wanted, self->recorded_device, &device, &self->warning, error)
+      || (device.type != RW_DEVICE_TYPE_META && !bind_weights (self, file, error)))
+    return NULL;
+
+  rw_model_set_device (self, &device);
+  return g_steal_pointer (&self);
+}
+
+RwModel *
+rw_model_open (const char *path, const RwDevice *device, GError **error)
+{
+  g_return_val_if_fail (path != NULL, NULL);
+
+  RwModel *self = open_model (path, device, error);
+  return self != NULL ? self : rw_fail_in_null (error, "%s: ", path);
+}

@@ -1,0 +1,24 @@
+/* A file that appears whole or not at all. Errors name it. */
+#pragma once
+
+#include <recwire/rw-archive.h>
+
+typedef struct _RwOutputFile RwOutputFile;
+
+/* Starts a file of exactly @size bytes, and claims the disk space where it can. Nothing is at
+ * @path, or changed there, until it is committed. @progress is nullable. */
+RwOutputFile *rw_output_file_new (const char *path, guint64 size, RwProgressFunc progress,
+                                  gpointer user_data, GError **error);
+
+/* Discards the file, unless it was committed. */
+void rw_output_file_free (RwOutputFile *self);
+
+gboolean rw_output_file_append (RwOutputFile *self, gconstpointer data, gsize size, GError **error);
+
+/* Appends zeros up to @offset. */
+gboolean rw_output_file_pad (RwOutputFile *self, guint64 offset, GError **error);
+
+/* Writes @head, which is nullable, over the start of the file; syncs; and renames it into place. */
+gboolean rw_output_file_commit (RwOutputFile *self, GBytes *head, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwOutputFile, rw_output_file_free)

@@ -1,0 +1,34 @@
+#include "runtime/base/rw-memory.h"
+
+#include "runtime/wire/rw-fail.h"
+
+#include <stdlib.h>
+
+#define CACHE_LINE 64
+
+gpointer
+rw_try_allocate (gsize count, gsize size, GError **error)
+{
+  gsize n_bytes;
+  gpointer memory;
+  if (!g_size_checked_mul (&n_bytes, count, size)
+      || posix_memalign (&memory, CACHE_LINE, MAX (n_bytes, 1)) != 0)
+    return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory for %zu x %zu bytes", count, size);
+  return memory;
+}
+
+gboolean
+rw_arena_format (RwArena *arena, RwString *string, GError **error, const char *format, ...)
+{
+  va_list arguments;
+  va_start (arguments, format);
+  g_autofree char *text = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+
+  gsize length = strlen (text);
+  char *copy = rw_arena_alloc (arena, length + 1, 1, error);
+  if (copy == NULL)
+    return FALSE;
+  *string = (RwString){ memcpy (copy, text, length + 1), length };
+  return TRUE;
+}

@@ -1,0 +1,24 @@
+/* Allocations whose size came from the input, and so may fail. */
+#pragma once
+
+#include <recwire/wire.h>
+
+/* Uninitialised room for @count items, on a cache line. Free it with free(), or g_autofree. */
+gpointer rw_try_allocate (gsize count, gsize size, GError **error);
+
+/* Formats a string that @arena owns. */
+gboolean rw_arena_format (RwArena *arena, RwString *string, GError **error, const char *format, ...)
+    G_GNUC_PRINTF (4, 5);
+
+/* Gives a generated list @count zeroed items in @arena. */
+#define RW_LIST_ALLOCATE(list, count, arena, error)                                   \
+  (((list)->items                                                                     \
+    = rw_arena_alloc (arena, (list)->length = (count), sizeof *(list)->items, error)) \
+   != NULL)
+
+/* Gives a generated map @count zeroed entries in @arena. */
+#define RW_MAP_ALLOCATE(map, count, arena, error)                                              \
+  (((map)->keys = rw_arena_alloc (arena, (map)->length = (count), sizeof *(map)->keys, error)) \
+       != NULL                                                                                 \
+   && ((map)->values = rw_arena_alloc (arena, (map)->length, sizeof *(map)->values, error))    \
+          != NULL)

@@ -1,0 +1,41 @@
+/* One call's batch and buffers, matched with a plan's features and outputs. */
+#pragma once
+
+#include "runtime/plan/rw-bounds.h"
+#include "runtime/tensor/rw-tensor-private.h"
+
+#include <recwire/rw-kjt.h>
+
+#define RW_NO_KEY G_MAXSIZE
+
+typedef struct
+{
+  gsize key;         /* its place in the batch */
+  gsize inverse_key; /* its row of the inverse indices, or RW_NO_KEY if the batch has none */
+  gsize n_bags;
+} RwBoundFeature;
+
+typedef struct
+{
+  const RwPlan *plan;
+  const RwPlanBounds *bounds;
+
+  const RwKeyedJaggedTensor *batch;
+  gsize batch_size;
+  gsize most_bags;          /* of any feature */
+  RwBoundFeature *features; /* as the plan lists them */
+  RwMatrix *outputs;
+} RwBinding;
+
+/* @plan and @bounds are borrowed. */
+RwBinding *rw_binding_new (const RwPlan *plan, const RwPlanBounds *bounds);
+void rw_binding_free (RwBinding *self);
+
+/* Neither of these allocates unless it fails. */
+gboolean rw_binding_set_batch (RwBinding *self, const RwKeyedJaggedTensor *batch, GError **error);
+gboolean rw_binding_set_outputs (RwBinding *self, const DLTensor *outputs, gsize n_outputs,
+                                 GError **error);
+
+/* Checks a feature's count of ids against the bounds. */
+gboolean rw_binding_check_n_ids (const RwBinding *self, gsize feature, gint64 n_ids,
+                                 GError **error);

@@ -1,0 +1,141 @@
+#include "runtime/base/rw-sized.h"
+#include "runtime/context/rw-cpu-executor.h"
+#include "runtime/model/rw-model-private.h"
+
+struct _RwContext
+{
+  gatomicrefcount references;
+  RwModel *model;
+  RwPlanBounds *bounds;
+  RwBinding *binding;
+  RwCpuExecutor *executor;
+  RwRepairs repairs;
+};
+
+static gboolean
+read_options (const RwModel *model, const RwContextOptions *given, RwContextOptions *options,
+              GError **error)
+{
+  if (!RW_READ_SIZED (RwContextOptions, options, given, error))
+    return FALSE;
+  if (options->n_threads > RW_MAX_THREADS)
+    return rw_fail (error, RW_ERROR_LIMIT, "%u threads are past the limit of %d",
+                    options->n_threads, RW_MAX_THREADS);
+  if ((guint) options->bad_ids > RW_BAD_IDS_ROW0)
+    return rw_fail (error, RW_ERROR_INVALID, "%d is not an RwBadIds", (int) options->bad_ids);
+
+  options->n_threads = MAX (options->n_threads, 1);
+  if (options->bounds == NULL)
+    options->bounds = rw_model_get_bounds (model);
+  return TRUE;
+}
+
+static gboolean
+check_runnable (const RwModel *model, GError **error)
+{
+  if (model->device.type == RW_DEVICE_TYPE_META)
+    return rw_fail (error, RW_ERROR_DEVICE, "a model on meta has no weights, and so cannot run");
+  if (model->plan->n_outputs == 0)
+    return rw_fail (error, RW_ERROR_INVALID, "the model has no outputs, and so cannot run");
+  return TRUE;
+}
+
+RwContext *
+rw_context_new (RwModel *model, const RwContextOptions *options, GError **error)
+{
+  g_return_val_if_fail (model != NULL, NULL);
+
+  RwContextOptions checked;
+  if (!check_runnable (model, error) || !read_options (model, options, &checked, error))
+    return NULL;
+
+  g_autoptr (RwContext) self = g_new0 (RwContext, 1);
+  g_atomic_ref_count_init (&self->references);
+  self->model = rw_model_ref (model);
+  self->bounds = rw_plan_bounds_new (model->plan, checked.bounds, error);
+  if (self->bounds == NULL)
+    return NULL;
+
+  self->binding = rw_binding_new (model->plan, self->bounds);
+  self->executor = rw_cpu_executor_new (self->binding, &checked, error);
+  return self->executor != NULL ? g_steal_pointer (&self) : NULL;
+}
+
+RwContext *
+rw_context_ref (RwContext *self)
+{
+  g_atomic_ref_count_inc (&self->references);
+  return self;
+}
+
+void
+rw_context_unref (RwContext *self)
+{
+  if (!g_atomic_ref_count_dec (&self->references))
+    return;
+
+  g_clear_pointer (&self->executor, rw_cpu_executor_free);
+  g_clear_pointer (&self->binding, rw_binding_free);
+  g_free (self->bounds);
+  rw_model_unref (self->model);
+  g_free (self);
+}
+
+static gboolean
+run_bound_batch (RwContext *self, const DLTensor *outputs, gsize n_outputs, GError **error)
+{
+  return rw_binding_set_outputs (self->binding, outputs, n_outputs, error)
+         && rw_cpu_executor_run (self->executor, &self->repairs, error);
+}
+
+gboolean
+rw_context_forward (RwContext *self, const RwKeyedJaggedTensor *batch, const DLTensor *outputs,
+                    gsize n_outputs, GError **error)
+{
+  g_return_val_if_fail (self != NULL && batch != NULL && outputs != NULL, FALSE);
+
+  return rw_binding_set_batch (self->binding, batch, error)
+         && run_bound_batch (self, outputs, n_outputs, error);
+}
+
+GPtrArray *
+rw_context_run (RwContext *self, const RwKeyedJaggedTensor *batch, GError **error)
+{
+  g_return_val_if_fail (self != NULL && batch != NULL, NULL);
+
+  if (!rw_binding_set_batch (self->binding, batch, error))
+    return NULL;
+
+  gsize n_outputs = rw_model_get_n_outputs (self->model);
+  g_autofree DLTensor *buffers = g_new (DLTensor, n_outputs);
+  g_autoptr (GPtrArray) outputs
+      = g_ptr_array_new_full (n_outputs, (GDestroyNotify) rw_keyed_tensor_unref);
+  for (gsize i = 0; i < n_outputs; i++)
+    {
+      RwKeyedTensor *output
+          = rw_model_new_output (self->model, i, self->binding->batch_size, error);
+      if (output == NULL)
+        return NULL;
+      g_ptr_array_add (outputs, output);
+      buffers[i] = *rw_keyed_tensor_get_values (output);
+    }
+  return run_bound_batch (self, buffers, n_outputs, error) ? g_steal_pointer (&outputs) : NULL;
+}
+
+guint64
+rw_context_get_n_bad_ids (const RwContext *self)
+{
+  return self->repairs.n_bad_ids;
+}
+
+guint64
+rw_context_get_n_truncated_bags (const RwContext *self)
+{
+  return self->repairs.n_truncated_bags;
+}
+
+const char *
+rw_context_get_kernel_name (const RwContext *self)
+{
+  return rw_cpu_executor_get_kernel_name (self->executor);
+}

@@ -1,0 +1,133 @@
+/* A model as plain data, for people and other programs. */
+#include "runtime/base/rw-memory.h"
+#include "runtime/model/rw-model-private.h"
+#include "runtime/plan/rw-shapes.h"
+
+gboolean
+rw_model_list_blobs (const RwModel *self, RwArena *arena, RwBlobList *blobs, GError **error)
+{
+  if (!RW_LIST_ALLOCATE (blobs, self->weights->len, arena, error))
+    return FALSE;
+
+  for (gsize i = 0; i < blobs->length; i++)
+    {
+      const RwWeight *weight = self->weights->pdata[i];
+      blobs->items[i] = (RwBlob){
+        .name = rw_string (weight->name),
+        .kind = weight->kind,
+        .rows = (gint64) weight->rows.n_rows,
+        .dim = (gint32) weight->rows.dim,
+        .layout = rw_weight_get_layout (weight),
+        .row_stride = (gint64) weight->rows.stride,
+        .bytes = (gint64) rw_weight_get_n_bytes (weight),
+      };
+    }
+  return TRUE;
+}
+
+static gboolean
+describe_modules (const RwModelConfig *config, RwArena *arena, RwModuleDescriptionList *modules,
+                  GError **error)
+{
+  if (!RW_LIST_ALLOCATE (modules, rw_model_config_get_n_modules (config), arena, error))
+    return FALSE;
+
+  for (gsize i = 0; i < modules->length; i++)
+    modules->items[i] = (RwModuleDescription){
+      .path = rw_string (rw_model_config_get_path (config, i)),
+      .type_name = rw_string (rw_module_get_type_name (rw_model_config_get_module (config, i))),
+    };
+  return TRUE;
+}
+
+static gboolean
+describe_output (const RwPlanOutput *output, RwArena *arena, RwOutputDescription *description,
+                 GError **error)
+{
+  description->name = rw_string (output->name);
+  description->dtype = rw_string (rw_row_format_get_dtype_name (output->format));
+  if (!RW_LIST_ALLOCATE (&description->keys, output->keys->len, arena, error)
+      || !RW_LIST_ALLOCATE (&description->length_per_key, output->keys->len, arena, error))
+    return FALSE;
+
+  for (guint i = 0; i < output->keys->len; i++)
+    {
+      description->keys.items[i] = rw_string (output->keys->pdata[i]);
+      description->length_per_key.items[i]
+          = (gint64) g_array_index (output->length_per_key, gsize, i);
+    }
+  return TRUE;
+}
+
+static gboolean
+describe_plan (const RwPlan *plan, RwArena *arena, RwModelDescription *description, GError **error)
+{
+  if (!RW_LIST_ALLOCATE (&description->features, plan->n_features, arena, error)
+      || !RW_LIST_ALLOCATE (&description->outputs, plan->n_outputs, arena, error))
+    return FALSE;
+
+  for (gsize i = 0; i < plan->n_features; i++)
+    description->features.items[i] = (RwFeatureDescription){
+      .name = rw_string (plan->features[i].name),
+      .is_weighted = plan->features[i].weighted,
+    };
+  for (gsize i = 0; i < plan->n_outputs; i++)
+    if (!describe_output (&plan->outputs[i], arena, &description->outputs.items[i], error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+describe_storage (const RwModel *self, RwArena *arena, RwModelDescription *description,
+                  GError **error)
+{
+  const RwManifest *manifest = self->manifest;
+  if (manifest == NULL)
+    return rw_model_list_blobs (self, arena, &description->blobs, error);
+
+  description->model_id = manifest->model_id;
+  description->file_bytes = manifest->file_bytes;
+  description->has.model_id = description->has.file_bytes = true;
+  description->blobs = manifest->blobs;
+  description->metadata = manifest->metadata;
+  return TRUE;
+}
+
+static gboolean
+describe_shapes (const RwPlan *plan, RwArena *arena, RwModelDescription *description,
+                 GError **error)
+{
+  g_autofree RwPlanBounds *bounds = rw_plan_bounds_new (plan, description->bounds, error);
+  if (bounds == NULL)
+    return FALSE;
+
+  if (bounds->max_batch >= 0)
+    {
+      RwWorkspaceSize workspace;
+      if (!rw_plan_measure_workspace (plan, bounds->max_batch, &workspace, error))
+        return FALSE;
+      description->context_bytes = (gint64) workspace.n_bytes;
+      description->has.context_bytes = true;
+    }
+  return rw_plan_infer_shapes (plan, bounds, &description->blobs, arena, &description->bound_shapes,
+                               error);
+}
+
+RwModelDescription *
+rw_model_describe (const RwModel *self, const RwBounds *bounds, RwArena *arena, GError **error)
+{
+  g_return_val_if_fail (self != NULL && arena != NULL, NULL);
+
+  /* This one borrows from the model and the caller; the copy stands alone. */
+  g_autoptr (RwArena) scratch = rw_arena_new ();
+  RwModelDescription description = {
+    .device = rw_string (self->recorded_device != NULL ? self->recorded_device : "cpu"),
+    .bounds = (RwBounds *) (bounds != NULL ? bounds : rw_model_get_bounds (self)),
+  };
+  if (!describe_modules (self->config, scratch, &description.modules, error)
+      || !describe_plan (self->plan, scratch, &description, error)
+      || !describe_storage (self, scratch, &description, error)
+      || !describe_shapes (self->plan, scratch, &description, error))
+    return NULL;
+  return rw_copy (&rw_model_description_descriptor, &description, arena, error);
+}

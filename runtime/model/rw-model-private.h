@@ -1,0 +1,33 @@
+#pragma once
+
+#include "manifest.rw.h"
+#include "runtime/model/rw-model-config-private.h"
+#include "runtime/plan/rw-plan-private.h"
+
+#include <recwire/rw-model.h>
+
+struct _RwModel
+{
+  gatomicrefcount references;
+  RwModelConfig *config; /* copies of the modules, which only this model holds */
+  RwPlan *plan;
+  GPtrArray *weights; /* borrowed from the modules, in file order: vectors, then tables */
+
+  RwDevice device;
+  char *recorded_device; /* nullable */
+  char *warning;
+
+  /* Both are NULL unless it came from a file. */
+  RwArena *manifest_arena;
+  const RwManifest *manifest;
+};
+
+/* A model whose weights the caller will bind, before it calls rw_model_set_device(). */
+RwModel *rw_model_new_on_meta (const RwModelConfig *config, GError **error);
+
+/* Says that the model and its modules are on @device. */
+void rw_model_set_device (RwModel *self, const RwDevice *device);
+
+/* Lists the weights as they are laid out now, with no offsets. It borrows their names. */
+gboolean rw_model_list_blobs (const RwModel *self, RwArena *arena, RwBlobList *blobs,
+                              GError **error);

@@ -1,0 +1,25 @@
+/* TorchRec's EmbeddingBagCollection. */
+#include "runtime/modules/rw-tables.h"
+
+static gboolean
+declare_ebc (RwModule *module, GError **error)
+{
+  const RwEbcConfig *config = rw_module_get_config (module, &rw_ebc_config_descriptor);
+  return rw_tables_declare (module, "embedding_bags", &config->tables, error);
+}
+
+static gboolean
+lower_ebc (const RwModule *module, RwPlanBuilder *builder, GError **error)
+{
+  const RwEbcConfig *config = rw_module_get_config (module, &rw_ebc_config_descriptor);
+  g_autoptr (GArray) features = rw_tables_list_features (module, &config->tables);
+  for (guint i = 0; i < features->len; i++)
+    g_array_index (features, RwTableFeature, i).lookup.weighted = config->is_weighted;
+  return rw_tables_lower (features, builder, error);
+}
+
+const RwModuleClass rw_ebc_class = {
+  .size = sizeof (RwModuleClass),
+  .declare = declare_ebc,
+  .lower = lower_ebc,
+};

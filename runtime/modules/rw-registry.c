@@ -1,0 +1,134 @@
+/* Finding the serializer for a typename: ours, or one that the user registered. */
+#include "modules.rw.h"
+#include "runtime/serializer/rw-envelope.h"
+#include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-text.h"
+
+#include <pthread.h>
+
+/* Not a GMutex, which ThreadSanitizer cannot follow. */
+static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
+static GPtrArray *registry;
+
+static void
+lock_registry (void)
+{
+  pthread_mutex_lock (&registry_lock);
+  if (registry != NULL)
+    return;
+
+  registry = g_ptr_array_new ();
+  for (const RwSerializerInterface *const *ours = rw_modules_serializers; *ours != NULL; ours++)
+    g_ptr_array_add (registry, (gpointer) *ours);
+}
+
+/* A full typename beats a class name; between class names, the first registered wins. */
+static const RwSerializerInterface *
+find_locked (const char *type_name, RwSerializerFormat format)
+{
+  const RwSerializerInterface *by_class_name = NULL;
+  for (guint i = 0; i < registry->len; i++)
+    {
+      const RwSerializerInterface *serializer = registry->pdata[i];
+      if (serializer->format != format || !rw_serializer_has_type_name (serializer, type_name))
+        continue;
+      if (g_str_equal (serializer->type_name, type_name))
+        return serializer;
+      if (by_class_name == NULL)
+        by_class_name = serializer;
+    }
+  return by_class_name;
+}
+
+static char *
+hint_locked (const char *type_name, RwSerializerFormat format)
+{
+  RwSuggestion suggestion = { .word = type_name };
+  for (guint i = 0; i < registry->len; i++)
+    {
+      const RwSerializerInterface *serializer = registry->pdata[i];
+      const char *last_dot = strrchr (serializer->type_name, '.');
+      if (serializer->format != format)
+        continue;
+      rw_suggestion_consider (&suggestion, serializer->type_name);
+      if (last_dot != NULL)
+        rw_suggestion_consider (&suggestion, last_dot + 1);
+    }
+  return rw_suggestion_to_hint (&suggestion);
+}
+
+const RwSerializerInterface *
+rw_serializer_find (const char *type_name, RwSerializerFormat format, GError **error)
+{
+  g_return_val_if_fail (type_name != NULL, NULL);
+
+  lock_registry ();
+  const RwSerializerInterface *serializer = find_locked (type_name, format);
+  g_autofree char *hint = serializer == NULL ? hint_locked (type_name, format) : NULL;
+  pthread_mutex_unlock (&registry_lock);
+
+  if (serializer == NULL)
+    return rw_fail_null (error, RW_ERROR_UNSUPPORTED, "unknown typename '%s'%s", type_name, hint);
+  return serializer;
+}
+
+static gboolean
+is_complete (const RwSerializerInterface *serializer)
+{
+  return serializer->size
+             >= G_STRUCT_OFFSET (RwSerializerInterface, deserialize) + sizeof (gpointer)
+         && serializer->type_name != NULL && serializer->config_type != NULL
+         && serializer->module_class != NULL && serializer->module_class->declare != NULL
+         && serializer->serialize != NULL && serializer->deserialize != NULL;
+}
+
+gboolean
+rw_serializer_register (const RwSerializerInterface *serializer, GError **error)
+{
+  g_return_val_if_fail (serializer != NULL && is_complete (serializer), FALSE);
+
+  lock_registry ();
+  const RwSerializerInterface *known = find_locked (serializer->type_name, serializer->format);
+  if (known == NULL)
+    g_ptr_array_add (registry, (gpointer) serializer);
+  pthread_mutex_unlock (&registry_lock);
+
+  if (known != NULL && known != serializer)
+    return rw_fail (error, RW_ERROR_INVALID, "the typename '%s' already has a serializer",
+                    serializer->type_name);
+  return TRUE;
+}
+
+GBytes *
+rw_serialize (RwModule *module, RwProtocol protocol, GError **error)
+{
+  g_return_val_if_fail (module != NULL, NULL);
+
+  /* Looked up even for the binary protocol, so that whatever is written can be read back. */
+  const RwSerializerInterface *serializer = rw_serializer_find (
+      rw_module_get_type_name (module), rw_protocol_get_serializer_format (protocol), error);
+  if (serializer == NULL)
+    return NULL;
+  if (protocol == RW_PROTOCOL_BINARY)
+    return rw_envelope_seal (module, protocol, error);
+  return serializer->serialize (serializer, module, error);
+}
+
+RwModule *
+rw_deserialize (GBytes *bytes, const RwDevice *device, GError **error)
+{
+  g_return_val_if_fail (bytes != NULL, NULL);
+
+  RwBinary input = rw_binary_from_bytes (bytes);
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  const RwModuleEnvelope *envelope = rw_envelope_open (input, arena, error);
+  if (envelope == NULL)
+    return NULL;
+
+  /* While TorchRec wrote no envelope, it could serialize only an EBC. */
+  const char *type_name = envelope->type_name.length > 0 ? envelope->type_name.data
+                                                         : rw_ebc_json_serializer.type_name;
+  const RwSerializerInterface *serializer = rw_serializer_find (
+      type_name, rw_protocol_get_serializer_format (rw_envelope_detect_protocol (input)), error);
+  return serializer != NULL ? serializer->deserialize (serializer, bytes, device, error) : NULL;
+}

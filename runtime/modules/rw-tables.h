@@ -1,0 +1,28 @@
+/* What the modules that own embedding tables share. */
+#pragma once
+
+#include "modules.rw.h"
+
+#include <recwire/rw-module.h>
+
+/* Checks the tables, and declares each as `<prefix>.<name>.weight`. They must be the module's
+ * first weights. */
+gboolean rw_tables_declare (RwModule *module, const char *prefix, const RwTableConfigList *tables,
+                            GError **error);
+
+/* One feature of one table. */
+typedef struct
+{
+  char *key; /* the feature's name, or `feature@table` if it is listed more than once */
+  gsize table_index;
+  RwLookup lookup; /* unweighted, until the caller says otherwise */
+} RwTableFeature;
+
+/* Returns: the RwTableFeatures of the tables that @module declared, in TorchRec's output order. */
+GArray *rw_tables_list_features (const RwModule *module, const RwTableConfigList *tables);
+
+/* Returns: the set of the features' names, borrowed from @features. */
+GHashTable *rw_tables_get_feature_names (const GArray *features);
+
+/* Adds the module's one output: a block for each of @features. */
+gboolean rw_tables_lower (const GArray *features, RwPlanBuilder *builder, GError **error);

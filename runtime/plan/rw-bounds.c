@@ -1,0 +1,61 @@
+#include "runtime/plan/rw-bounds.h"
+
+#include "runtime/base/rw-names.h"
+#include "runtime/wire/rw-fail.h"
+
+static gboolean
+check_bound (const char *name, gint64 bound, GError **error)
+{
+  if (bound < 1 || bound > RW_MAX_BOUND)
+    return rw_fail (error, RW_ERROR_LIMIT, "%s is %" G_GINT64_FORMAT ", but must be from 1 to %d",
+                    name, bound, RW_MAX_BOUND);
+  return TRUE;
+}
+
+static gboolean
+apply_own_limit (RwPlanBounds *self, const RwPlan *plan, RwString feature_name, gint64 limit,
+                 GError **error)
+{
+  g_autofree char *name
+      = g_strndup (feature_name.data ? feature_name.data : "", feature_name.length);
+  const RwPlanFeature *feature = g_hash_table_lookup (plan->features_by_name, name);
+  if (feature == NULL)
+    {
+      g_autofree char *hint = rw_names_hint (plan->features_by_name, name);
+      return rw_fail (error, RW_ERROR_NOT_FOUND,
+                      "max_ids names the feature '%s', which the model does not read%s", name,
+                      hint);
+    }
+  if (!check_bound ("max_ids", limit, error))
+    return rw_fail_in (error, "feature '%s': ", name);
+
+  self->features[feature - plan->features]
+      = (RwFeatureBound){ self->max_batch * limit, RW_DIM_TYPE_BATCH_OF_FEATURE_MAX };
+  return TRUE;
+}
+
+RwPlanBounds *
+rw_plan_bounds_new (const RwPlan *plan, const RwBounds *bounds, GError **error)
+{
+  if (bounds != NULL
+      && (!check_bound ("max_batch", bounds->max_batch, error)
+          || (bounds->has.max_ids && !check_bound ("max_ids", bounds->max_ids, error))))
+    return NULL;
+
+  RwFeatureBound general = { -1, RW_DIM_TYPE_UNKNOWN };
+  if (bounds != NULL && bounds->has.max_ids)
+    general = (RwFeatureBound){ bounds->max_batch * bounds->max_ids,
+                                RW_DIM_TYPE_BATCH_OF_FEATURE_MAX_DEFAULT };
+
+  g_autofree RwPlanBounds *self
+      = g_malloc (sizeof (RwPlanBounds) + plan->n_features * sizeof (RwFeatureBound));
+  self->max_batch = bounds != NULL ? bounds->max_batch : -1;
+  for (gsize i = 0; i < plan->n_features; i++)
+    self->features[i] = general;
+
+  for (gsize i = 0; bounds != NULL && i < bounds->max_ids_by_feature.length; i++)
+    if (!apply_own_limit (self, plan, bounds->max_ids_by_feature.keys[i],
+                          bounds->max_ids_by_feature.values[i], error))
+      return NULL;
+  return g_steal_pointer (&self);
+}

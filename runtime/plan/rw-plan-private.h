@@ -1,0 +1,76 @@
+/* The plan: a flat list of lookups, and the places in the outputs where each result goes.
+ * Back ends execute it, and know nothing of modules. */
+#pragma once
+
+#include "runtime/weight/rw-weight-private.h"
+
+#include <recwire/rw-plan.h>
+
+typedef struct
+{
+  char *name;
+  gboolean weighted; /* some lookup reads the batch's weights */
+} RwPlanFeature;
+
+typedef struct
+{
+  gsize output, column;
+} RwPlanDestination;
+
+typedef struct
+{
+  gsize feature;
+  const RwWeight *table;
+  const RwWeight *position_weights; /* nullable */
+  gboolean mean, weighted;
+  GArray *destinations; /* RwPlanDestination; at least one */
+} RwPlanLookup;
+
+typedef struct
+{
+  char *name;
+  RwRowFormat format;
+  GPtrArray *keys;        /* char * */
+  GArray *length_per_key; /* gsize */
+  gsize width;
+} RwPlanOutput;
+
+/* It borrows its weights from the modules that were lowered. */
+typedef struct
+{
+  RwPlanFeature *features;
+  gsize n_features;
+  GHashTable *features_by_name; /* to RwPlanFeature * */
+
+  RwPlanLookup *lookups;
+  gsize n_lookups, n_destinations;
+  gsize pooled_width; /* the dims of all lookups, added up */
+
+  RwPlanOutput *outputs;
+  gsize n_outputs;
+} RwPlan;
+
+/* An empty plan, with room for this many lookups and outputs. */
+RwPlan *rw_plan_new (gsize max_lookups, gsize max_outputs);
+void rw_plan_free (RwPlan *self);
+
+RwPlanLookup *rw_plan_add_lookup (RwPlan *self, const RwLookup *lookup);
+RwPlanOutput *rw_plan_add_output (RwPlan *self, const char *name, RwRowFormat format);
+
+/* Sends the result of @lookup to the next columns of @output. */
+void rw_plan_connect (RwPlan *self, RwPlanLookup *lookup, RwPlanOutput *output, const char *key);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwPlan, rw_plan_free)
+
+RwPlanBuilder *rw_plan_builder_new (void);
+void rw_plan_builder_free (RwPlanBuilder *self);
+
+/* Starts the module at @path. @inputs, which is nullable, lists the only modules whose blocks it
+ * may find. Both are borrowed. */
+void rw_plan_builder_begin_module (RwPlanBuilder *self, const char *path, gboolean reads_outputs,
+                                   const char *const *inputs);
+
+/* Makes the plan, without the outputs that were consumed or the lookups that only they needed. */
+RwPlan *rw_plan_builder_finish (RwPlanBuilder *self, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwPlanBuilder, rw_plan_builder_free)

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "kernels/rw-rows.h"
+
+#include <recwire/rw-weight.h>
+
+/* Also the most that all the weights of a model may take, so that their sums cannot overflow. */
+#define RW_MAX_WEIGHT_BYTES (G_GUINT64_CONSTANT (1) << 50)
+
+struct _RwWeight
+{
+  char *name;
+  char *alias; /* nullable: its key in the state_dict of TorchRec's quantised module */
+  RwWeightKind kind;
+  double init_min, init_max;
+
+  RwRows rows;     /* with no data on `meta` */
+  GBytes *storage; /* nullable; owns rows.data */
+  gboolean has_checksum;
+  guint64 checksum; /* as its model file states it */
+};
+
+/* A weight on `meta`. */
+RwWeight *rw_weight_new (const char *name, RwWeightKind kind, gint64 n_rows, gint64 dim,
+                         RwRowLayout layout, GError **error);
+void rw_weight_free (RwWeight *self);
+
+static inline guint64
+rw_weight_get_n_bytes (const RwWeight *self)
+{
+  return self->rows.n_rows * self->rows.stride;
+}
+
+/* Takes @storage, which holds rw_weight_get_n_bytes() bytes. */
+void rw_weight_take_storage (RwWeight *self, GBytes *storage);
+
+/* Makes @self hold the same values as @other, which has the same shape. */
+void rw_weight_share (RwWeight *self, const RwWeight *other);
+
+/* Checks a layout that a caller or a file gave. */
+gboolean rw_row_format_from_layout (RwRowLayout layout, RwRowFormat *format, GError **error);
+
+/* "fp32", "int4", and so on, as commands spell them. */
+const char *rw_row_format_get_name (RwRowFormat format);
+
+/* The type of the tensor that holds such rows, as NumPy and PyTorch name it. */
+const char *rw_row_format_get_dtype_name (RwRowFormat format);
+
+static inline gboolean
+rw_row_format_is_quantised (RwRowFormat format)
+{
+  return rw_row_scale_bias_bytes (format) > 0;
+}
+
+/* Says which weight an error is about, and gives FALSE. */
+#define rw_fail_in_weight(error, weight) \
+  (g_prefix_error (error, "weight '%s': ", (weight)->name), FALSE)

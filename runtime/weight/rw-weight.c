@@ -1,0 +1,146 @@
+#include "kernels/cpu/rw-cpu.h"
+#include "runtime/weight/rw-weight-private.h"
+#include "runtime/wire/rw-fail.h"
+
+/* The IDL's layouts and the kernels' formats are the same numbers. */
+#define SAME_NUMBER(name) G_STATIC_ASSERT ((int) RW_ROW_LAYOUT_##name == (int) RW_ROW_##name)
+SAME_NUMBER (FP32);
+SAME_NUMBER (FP16);
+SAME_NUMBER (BF16);
+SAME_NUMBER (INT8);
+SAME_NUMBER (INT4);
+SAME_NUMBER (INT2);
+SAME_NUMBER (INT8_FUSED);
+
+gboolean
+rw_row_format_from_layout (RwRowLayout layout, RwRowFormat *format, GError **error)
+{
+  if ((guint) layout >= RW_N_ROW_FORMATS)
+    return rw_fail (error, RW_ERROR_UNSUPPORTED, "the row layout %d is unknown", (int) layout);
+  *format = (RwRowFormat) layout;
+  return TRUE;
+}
+
+const char *
+rw_row_format_get_name (RwRowFormat format)
+{
+  static const char *const names[RW_N_ROW_FORMATS]
+      = { "fp32", "fp16", "bf16", "int8", "int4", "int2", "int8_fused" };
+  return names[format];
+}
+
+const char *
+rw_row_format_get_dtype_name (RwRowFormat format)
+{
+  static const char *const float_names[] = { "float32", "float16", "bfloat16" };
+  return rw_row_format_is_quantised (format) ? "uint8" : float_names[format];
+}
+
+static gboolean
+check_shape (gint64 n_rows, gint64 dim, GError **error)
+{
+  if (n_rows < 1 || dim < 1)
+    return rw_fail (error, RW_ERROR_INVALID,
+                    "cannot have %" G_GINT64_FORMAT " rows of %" G_GINT64_FORMAT " values", n_rows,
+                    dim);
+  if (dim > RW_MAX_DIM)
+    return rw_fail (error, RW_ERROR_LIMIT,
+                    "a row of %" G_GINT64_FORMAT " values is past the limit of %d", dim,
+                    RW_MAX_DIM);
+  if ((guint64) n_rows > RW_MAX_WEIGHT_BYTES / (dim * sizeof (float)))
+    return rw_fail (error, RW_ERROR_LIMIT,
+                    "%" G_GINT64_FORMAT " rows of %" G_GINT64_FORMAT
+                    " values are past the limit of 1 PiB",
+                    n_rows, dim);
+  return TRUE;
+}
+
+RwWeight *
+rw_weight_new (const char *name, RwWeightKind kind, gint64 n_rows, gint64 dim, RwRowLayout layout,
+               GError **error)
+{
+  RwRowFormat format;
+  if (!check_shape (n_rows, dim, error) || !rw_row_format_from_layout (layout, &format, error))
+    return NULL;
+
+  RwWeight *self = g_new (RwWeight, 1);
+  *self = (RwWeight){
+    .name = g_strdup (name),
+    .kind = kind,
+    .rows
+    = { .n_rows = n_rows, .dim = dim, .stride = rw_row_bytes (format, dim), .format = format },
+  };
+  return self;
+}
+
+void
+rw_weight_free (RwWeight *self)
+{
+  g_free (self->name);
+  g_free (self->alias);
+  g_bytes_unref (self->storage);
+  g_free (self);
+}
+
+void
+rw_weight_take_storage (RwWeight *self, GBytes *storage)
+{
+  g_bytes_unref (self->storage);
+  self->storage = storage;
+  self->rows.data = g_bytes_get_data (storage, NULL);
+}
+
+void
+rw_weight_share (RwWeight *self, const RwWeight *other)
+{
+  self->rows = other->rows;
+  self->has_checksum = other->has_checksum;
+  self->checksum = other->checksum;
+  rw_weight_take_storage (self, g_bytes_ref (other->storage));
+}
+
+const char *
+rw_weight_get_name (const RwWeight *self)
+{
+  return self->name;
+}
+
+guint64
+rw_weight_get_n_rows (const RwWeight *self)
+{
+  return self->rows.n_rows;
+}
+
+gsize
+rw_weight_get_dim (const RwWeight *self)
+{
+  return self->rows.dim;
+}
+
+RwRowLayout
+rw_weight_get_layout (const RwWeight *self)
+{
+  return (RwRowLayout) self->rows.format;
+}
+
+gboolean
+rw_weight_read_rows (const RwWeight *self, guint64 first_row, gsize n_rows, float *values,
+                     GError **error)
+{
+  g_return_val_if_fail (self != NULL && (values != NULL || n_rows == 0), FALSE);
+
+  if (self->storage == NULL)
+    return rw_fail (error, RW_ERROR_DEVICE, "weight '%s' is on meta, and so has no values",
+                    self->name);
+  if (first_row > self->rows.n_rows || n_rows > self->rows.n_rows - first_row)
+    return rw_fail (error, RW_ERROR_SHAPE,
+                    "weight '%s' has %" G_GUINT64_FORMAT
+                    " rows, not %zu from row %" G_GUINT64_FORMAT,
+                    self->name, self->rows.n_rows, n_rows, first_row);
+
+  RwRows rows = self->rows;
+  rows.data += first_row * rows.stride;
+  rows.n_rows = n_rows;
+  rw_cpu_kernels_get ()->decode_rows (&rows, values);
+  return TRUE;
+}
