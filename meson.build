@@ -40,6 +40,7 @@ subdir('codegen')
 subdir('idl')
 subdir('kernels')
 subdir('runtime')
+subdir('cli')
 
 if get_option('tests')
   subdir('tests')

@@ -1,0 +1,35 @@
+/* Reading the values of options. A value that is NULL was not given, and changes nothing. */
+#pragma once
+
+#include "cli.h"
+
+gboolean parse_number (const char *option, const char *text, guint64 least, guint64 most,
+                       guint64 *number, GError **error);
+
+/* Sets @choice to the place of @text among the NULL-terminated @choices. */
+gboolean parse_choice (const char *option, const char *text, const char *const *choices,
+                       int *choice, GError **error);
+
+/* These two point @given at @storage, if there was a value. */
+gboolean parse_device (const char *text, RwDevice *storage, const RwDevice **given, GError **error);
+gboolean parse_dtype (const char *text, RwRowLayout *storage, const RwRowLayout **given,
+                      GError **error);
+
+gboolean parse_layout (const char *text, RwPacking *packing, GError **error);
+
+typedef struct
+{
+  char *max_batch;
+  char **max_ids;
+} BoundsOptions;
+
+#define BOUNDS_OPTIONS(bounds)                                                           \
+  TEXT_OPTION ("max-batch", 0, &(bounds).max_batch, "B", "The most samples in a batch"), \
+  {                                                                                      \
+    "max-ids", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(bounds).max_ids,                     \
+        "The most ids a sample: of every feature, or of one (repeatable)", "[FEATURE=]S" \
+  }
+
+/* Sets @bounds to the options laid over @stored, which is nullable. They live in @arena. */
+gboolean parse_bounds (const BoundsOptions *options, const RwBounds *stored, RwArena *arena,
+                       const RwBounds **bounds, GError **error);

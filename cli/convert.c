@@ -1,0 +1,58 @@
+#include "arguments.h"
+#include "files.h"
+
+#include <stdio.h>
+
+static struct
+{
+  char *output, *to;
+} given;
+
+static gboolean
+print_config (const RwModelConfig *config, RwProtocol protocol, GError **error)
+{
+  g_autoptr (GBytes) bytes = rw_model_config_serialize (config, protocol, error);
+  if (bytes != NULL)
+    fwrite (g_bytes_get_data (bytes, NULL), 1, g_bytes_get_size (bytes), stdout);
+  return bytes != NULL;
+}
+
+static gboolean
+convert_config (char **operands, GError **error)
+{
+  static const char *const protocols[] = {
+    [RW_PROTOCOL_BINARY] = "binary",
+    [RW_PROTOCOL_COMPACT] = "compact",
+    [RW_PROTOCOL_JSON] = "json",
+    NULL,
+  };
+  if (given.to == NULL)
+    return usage_error (error, "name the protocol with --to");
+
+  /* A config loses nothing by being converted in place; a model file would lose its weights. */
+  const char *inputs[] = { rw_is_model_file (operands[0]) ? operands[0] : NULL, NULL };
+  int protocol;
+  if (!parse_choice ("--to", given.to, protocols, &protocol, error)
+      || !check_output (given.output, inputs, error))
+    return FALSE;
+
+  g_autoptr (RwModelConfig) config = read_config (operands[0], error);
+  if (config == NULL)
+    return FALSE;
+  if (g_str_equal (given.output, "-") || g_str_equal (given.output, "/dev/stdout"))
+    return print_config (config, protocol, error);
+  return rw_model_config_save (config, given.output, protocol, error);
+}
+
+const Command convert_command = {
+  .name = "convert",
+  .operands = "CONFIG|M.rwm",
+  .summary = "Write a config in TorchRec's JSON or in Thrift",
+  .example = "ebc.json --to compact -o ebc.compact",
+  .options = (const GOptionEntry[]){
+    TEXT_OPTION ("to", 0, &given.to, "PROTOCOL", "json, binary or compact"),
+    TEXT_OPTION ("output", 'o', &given.output, "FILE", "The file to write, or - for standard output"),
+    G_OPTION_ENTRY_NULL,
+  },
+  .run = convert_config,
+};

@@ -1,0 +1,100 @@
+#include "files.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+/* As much as the codecs take. It also stops a weights file, given by mistake, from being read. */
+#define MAX_SMALL_FILE_BYTES ((gsize) 100 << 20)
+
+static GBytes *
+read_stream (FILE *stream, const char *path, GError **error)
+{
+  g_autoptr (GByteArray) contents = g_byte_array_new ();
+  guint8 block[BUFSIZ];
+  gsize n_read;
+  while (contents->len <= MAX_SMALL_FILE_BYTES
+         && (n_read = fread (block, 1, sizeof block, stream)) > 0)
+    g_byte_array_append (contents, block, n_read);
+
+  if (ferror (stream))
+    g_set_error (error, RW_ERROR, RW_ERROR_IO, "%s: cannot read: %s", path, g_strerror (errno));
+  else if (contents->len > MAX_SMALL_FILE_BYTES)
+    g_set_error (error, RW_ERROR, RW_ERROR_LIMIT,
+                 "%s: past the limit of 100 MiB for a config or a batch", path);
+  else
+    return g_byte_array_free_to_bytes (g_steal_pointer (&contents));
+  return NULL;
+}
+
+GBytes *
+read_small_file (const char *path, GError **error)
+{
+  if (g_str_equal (path, "-"))
+    return read_stream (stdin, path, error);
+
+  FILE *stream = fopen (path, "rb");
+  if (stream == NULL)
+    {
+      g_set_error (error, RW_ERROR, RW_ERROR_IO, "%s: cannot open: %s", path, g_strerror (errno));
+      return NULL;
+    }
+  GBytes *bytes = read_stream (stream, path, error);
+  fclose (stream);
+  return bytes;
+}
+
+/* A model file whose start is damaged should be refused as that, and not as bad JSON. */
+static gboolean
+is_model_path (const char *path)
+{
+  return g_str_has_suffix (path, ".rwm") || rw_is_model_file (path);
+}
+
+RwModelConfig *
+read_config (const char *path, GError **error)
+{
+  if (is_model_path (path))
+    {
+      g_autoptr (RwModel) model = rw_model_open (path, &rw_device_meta, error);
+      return model != NULL ? rw_model_config_ref ((RwModelConfig *) rw_model_get_config (model))
+                           : NULL;
+    }
+
+  g_autoptr (GBytes) bytes = read_small_file (path, error);
+  if (bytes == NULL)
+    return NULL;
+  RwModelConfig *config = rw_model_config_parse (bytes, error);
+  if (config == NULL)
+    g_prefix_error (error, "%s: ", path);
+  return config;
+}
+
+RwModel *
+load_on_meta (const char *path, GError **error)
+{
+  if (is_model_path (path))
+    return rw_model_open (path, &rw_device_meta, error);
+
+  g_autoptr (RwModelConfig) config = read_config (path, error);
+  if (config == NULL)
+    return NULL;
+  RwModel *model = rw_model_new (config, &rw_device_meta, error);
+  if (model == NULL)
+    g_prefix_error (error, "%s: ", path);
+  return model;
+}
+
+gboolean
+check_output (const char *path, const char *const *inputs, GError **error)
+{
+  if (path == NULL || *path == '\0')
+    return usage_error (error, "name the file to write with -o");
+
+  struct stat output, input;
+  for (; *inputs != NULL; inputs++)
+    if (stat (path, &output) == 0 && stat (*inputs, &input) == 0 && output.st_dev == input.st_dev
+        && output.st_ino == input.st_ino)
+      return usage_error (error, "-o would replace the input %s", *inputs);
+  return TRUE;
+}

@@ -1,0 +1,16 @@
+/* The files that commands name. Errors name them too. */
+#pragma once
+
+#include "cli.h"
+
+/* Reads a config or a batch, which may be a pipe, or "-" for standard input. */
+GBytes *read_small_file (const char *path, GError **error);
+
+/* Reads a config, or that of a model file. */
+RwModelConfig *read_config (const char *path, GError **error);
+
+/* Opens a model file, or makes the model of a config, on `meta`. */
+RwModel *load_on_meta (const char *path, GError **error);
+
+/* Checks that -o was given, and would not destroy one of the NULL-terminated @inputs. */
+gboolean check_output (const char *path, const char *const *inputs, GError **error);

@@ -1,0 +1,197 @@
+#include "arguments.h"
+#include "files.h"
+#include "terminal.h"
+
+#include <stdio.h>
+
+/* An output can have thousands of keys; --json lists them all. */
+#define MAX_KEYS_SHOWN 8
+
+static struct
+{
+  gboolean json;
+  BoundsOptions bounds;
+} given;
+
+static void
+print_section (const Table *table)
+{
+  putchar ('\n');
+  table_print (table);
+}
+
+static void
+print_summary (const RwModelDescription *model)
+{
+  guint64 n_bytes = 0;
+  gboolean is_stored = TRUE;
+  for (gsize i = 0; i < model->blobs.length; i++)
+    {
+      n_bytes += model->blobs.items[i].bytes;
+      is_stored &= model->blobs.items[i].has.offset;
+    }
+
+  g_autofree char *size = format_size (n_bytes);
+  if (model->has.model_id)
+    print_line ("model id  %s", model->model_id.data);
+  print_line ("device    %s", model->device.data);
+  print_line ("weights   %s%s", size, is_stored ? "" : ", not stored");
+  for (gsize i = 0; i < model->metadata.length; i++)
+    print_line ("metadata  %s=%s", model->metadata.keys[i].data, model->metadata.values[i].data);
+}
+
+static void
+print_bounds (const RwModelDescription *model)
+{
+  const RwBounds *bounds = model->bounds;
+  g_autoptr (GString) text = g_string_new (NULL);
+  g_string_printf (text, "%" G_GINT64_FORMAT " samples", bounds->max_batch);
+  if (bounds->has.max_ids)
+    g_string_append_printf (text, ", %" G_GINT64_FORMAT " ids a sample", bounds->max_ids);
+  for (gsize i = 0; i < bounds->max_ids_by_feature.length; i++)
+    g_string_append_printf (text, ", %" G_GINT64_FORMAT " for %s",
+                            bounds->max_ids_by_feature.values[i],
+                            bounds->max_ids_by_feature.keys[i].data);
+
+  g_autofree char *size = format_size (model->context_bytes);
+  print_line ("bounds    %s", text->str);
+  print_line ("context   %s of workspace", size);
+}
+
+static void
+print_modules (const RwModuleDescriptionList *modules)
+{
+  g_autoptr (Table) table = table_new ("MODULE TYPENAME");
+  for (gsize i = 0; i < modules->length; i++)
+    {
+      const RwModuleDescription *module = &modules->items[i];
+      table_add (table, "%s", module->path.length > 0 ? module->path.data : "(root)");
+      table_add (table, "%s", module->type_name.data);
+    }
+  print_section (table);
+}
+
+static void
+print_blobs (const RwBlobList *blobs)
+{
+  g_autoptr (Table) table = table_new ("WEIGHT KIND >ROWS >DIM TYPE >SIZE >OFFSET");
+  for (gsize i = 0; i < blobs->length; i++)
+    {
+      const RwBlob *blob = &blobs->items[i];
+      table_add (table, "%s", blob->name.data);
+      table_add (table, "%s", rw_enum_get_name (&rw_weight_kind_descriptor, blob->kind));
+      table_add_storage (table, blob->rows, blob->dim, blob->layout, blob->bytes);
+      if (blob->has.offset)
+        table_add (table, "%" G_GINT64_FORMAT, blob->offset);
+      else
+        table_add (table, "-");
+    }
+  print_section (table);
+}
+
+static void
+add_output (Table *table, const RwOutputDescription *output)
+{
+  g_autoptr (GString) keys = g_string_new (NULL);
+  gint64 width = 0;
+  for (gsize i = 0; i < output->keys.length; i++)
+    {
+      width += output->length_per_key.items[i];
+      if (i < MAX_KEYS_SHOWN)
+        g_string_append_printf (keys, "%s%s", i > 0 ? ", " : "", output->keys.items[i].data);
+    }
+  if (output->keys.length > MAX_KEYS_SHOWN)
+    g_string_append_printf (keys, " and %zu more", output->keys.length - MAX_KEYS_SHOWN);
+
+  table_add (table, "%s", output->name.data);
+  table_add (table, "%s", output->dtype.data);
+  table_add (table, "%" G_GINT64_FORMAT, width);
+  table_add (table, "%s", keys->str);
+}
+
+static void
+print_outputs (const RwOutputDescriptionList *outputs)
+{
+  g_autoptr (Table) table = table_new ("OUTPUT DTYPE >WIDTH KEYS");
+  for (gsize i = 0; i < outputs->length; i++)
+    add_output (table, &outputs->items[i]);
+  print_section (table);
+}
+
+static void
+add_shape (Table *table, const RwShape *shape)
+{
+  g_autoptr (GString) dims = g_string_new (NULL);
+  g_autoptr (GString) types = g_string_new (NULL);
+  for (gsize i = 0; i < shape->dims.length; i++)
+    {
+      const char *separator = i > 0 ? ", " : "";
+      if (shape->dims.items[i] >= 0)
+        g_string_append_printf (dims, "%s%" G_GINT64_FORMAT, separator, shape->dims.items[i]);
+      else
+        g_string_append_printf (dims, "%s?", separator);
+      g_string_append_printf (
+          types, "%s%s", separator,
+          rw_enum_get_name (&rw_dim_type_descriptor, shape->dim_types.items[i]));
+    }
+
+  table_add (table, "%s", shape->name.data);
+  table_add (table, "%s", rw_enum_get_name (&rw_shape_role_descriptor, shape->role));
+  table_add (table, "%s", shape->dtype.data);
+  table_add (table, "[%s]", dims->str);
+  table_add (table, "%s", types->str);
+}
+
+static void
+print_shapes (const RwShapeList *shapes)
+{
+  g_autoptr (Table) table = table_new ("TENSOR ROLE DTYPE SHAPE DIM_TYPES");
+  for (gsize i = 0; i < shapes->length; i++)
+    add_shape (table, &shapes->items[i]);
+  print_section (table);
+}
+
+static void
+print_description (const RwModelDescription *model)
+{
+  print_summary (model);
+  if (model->bounds != NULL)
+    print_bounds (model);
+  print_modules (&model->modules);
+  print_blobs (&model->blobs);
+  print_outputs (&model->outputs);
+  if (model->bounds != NULL)
+    print_shapes (&model->bound_shapes);
+}
+
+static gboolean
+inspect_model (char **operands, GError **error)
+{
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  g_autoptr (RwModel) model = load_on_meta (operands[0], error);
+  const RwBounds *bounds;
+  if (model == NULL
+      || !parse_bounds (&given.bounds, rw_model_get_bounds (model), arena, &bounds, error))
+    return FALSE;
+
+  const RwModelDescription *description = rw_model_describe (model, bounds, arena, error);
+  if (description == NULL)
+    return fail_in_file (error, operands[0]);
+  if (given.json)
+    return print_json (&rw_model_description_descriptor, description, error);
+  print_description (description);
+  return TRUE;
+}
+
+const Command inspect_command = {
+  .name = "inspect",
+  .operands = "M.rwm|CONFIG",
+  .summary = "List a model's modules, weights, outputs and bound shapes, reading no weights",
+  .example = "model.rwm --max-batch 256 --max-ids 20",
+  .options = (const GOptionEntry[]){
+    FLAG_OPTION ("json", &given.json, "Print JSON"),
+    BOUNDS_OPTIONS (given.bounds),
+    G_OPTION_ENTRY_NULL,
+  },
+  .run = inspect_model,
+};

@@ -1,0 +1,17 @@
+recwire_cli = executable(
+  'recwire',
+  'arguments.c',
+  'convert.c',
+  'export.c',
+  'files.c',
+  'inspect.c',
+  'main.c',
+  'results.c',
+  'run.c',
+  'terminal.c',
+  'verify.c',
+  'weights.c',
+  cli_idl_sources,
+  dependencies: [recwire_dep, math_dep],
+  install: true,
+)
