@@ -1,11 +1,10 @@
-#include "runtime/tensor/rw-allocate.h"
+#include "runtime/base/rw-memory.h"
 #include "runtime/tensor/rw-keys.h"
 #include "runtime/tensor/rw-tensor-private.h"
+#include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-keyed-tensor.h>
 #include <stdlib.h>
-
-#define ALIGNMENT 64
 
 /* The copied keys follow @offsets in the same allocation. */
 struct _RwKeyedTensor
@@ -100,13 +99,9 @@ allocate_matrix (RwMatrix *matrix, GError **error)
     return rw_fail (error, RW_ERROR_LIMIT, "a %zu x %zu matrix cannot fit in the address space",
                     matrix->n_rows, matrix->n_columns);
 
-  gpointer data;
-  if (posix_memalign (&data, ALIGNMENT, MAX (size, 1)) != 0)
-    return rw_fail (error, RW_ERROR_NO_MEMORY, "cannot allocate %zd bytes for a %zu x %zu matrix",
-                    size, matrix->n_rows, matrix->n_columns);
-  matrix->data = data;
   matrix->stride = stride;
-  return TRUE;
+  matrix->data = rw_try_allocate (matrix->n_rows, stride, error);
+  return matrix->data != NULL;
 }
 
 RwKeyedTensor *

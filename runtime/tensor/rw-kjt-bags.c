@@ -1,7 +1,8 @@
 /* Reading where the bags lie. Every read of the borrowed lengths, offsets and inverse indices after
  * rw_kjt_new() is here, and trusts only the starts that were worked out then. */
-#include "runtime/tensor/rw-allocate.h"
+#include "runtime/base/rw-memory.h"
 #include "runtime/tensor/rw-kjt-struct.h"
+#include "runtime/wire/rw-fail.h"
 
 #include <inttypes.h>
 

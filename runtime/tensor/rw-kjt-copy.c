@@ -1,6 +1,7 @@
 /* Permute and concat. Both lay keys of existing tensors end to end in new arrays. */
-#include "runtime/tensor/rw-allocate.h"
+#include "runtime/base/rw-memory.h"
 #include "runtime/tensor/rw-kjt-struct.h"
+#include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-arena.h>
 

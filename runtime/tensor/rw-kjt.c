@@ -1,6 +1,8 @@
 /* A KeyedJaggedTensor's life, its getters and its views. */
-#include "runtime/tensor/rw-allocate.h"
+#include "runtime/base/rw-memory.h"
+#include "runtime/base/rw-sized.h"
 #include "runtime/tensor/rw-kjt-struct.h"
+#include "runtime/wire/rw-fail.h"
 
 static void
 hold_if_given (RwHeldTensor *held, const DLTensor *tensor)
@@ -49,14 +51,18 @@ assemble (const RwKjtParts *parts, GError **error)
 RwKeyedJaggedTensor *
 rw_kjt_new (const RwKjtParts *parts, GError **error)
 {
-  g_return_val_if_fail (parts != NULL && parts->size >= sizeof (RwKjtParts), NULL);
-  g_return_val_if_fail (parts->keys != NULL || parts->n_keys == 0, NULL);
-  g_return_val_if_fail (parts->inverse_keys != NULL || parts->n_inverse_keys == 0, NULL);
+  g_return_val_if_fail (parts != NULL, NULL);
   g_return_val_if_fail (error == NULL || *error == NULL, NULL);
 
-  RwKeyedJaggedTensor *self = assemble (parts, error);
-  if (self == NULL && parts->release != NULL)
-    parts->release (parts->owner);
+  RwKjtParts ours;
+  if (!RW_READ_SIZED (RwKjtParts, &ours, parts, error))
+    return NULL;
+  g_return_val_if_fail (ours.keys != NULL || ours.n_keys == 0, NULL);
+  g_return_val_if_fail (ours.inverse_keys != NULL || ours.n_inverse_keys == 0, NULL);
+
+  RwKeyedJaggedTensor *self = assemble (&ours, error);
+  if (self == NULL && ours.release != NULL)
+    ours.release (ours.owner);
   return self;
 }
 

@@ -1,7 +1,8 @@
 #include "runtime/tensor/rw-mover.h"
 
 #include "kernels/cpu/rw-cpu.h"
-#include "runtime/tensor/rw-allocate.h"
+#include "runtime/base/rw-memory.h"
+#include "runtime/wire/rw-fail.h"
 
 /* The outputs follow the inputs in one array, and a place counts through both. */
 static const char *

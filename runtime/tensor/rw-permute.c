@@ -1,7 +1,8 @@
 /* FBGEMM's pooled permutations, which name blocks by number. */
-#include "runtime/tensor/rw-allocate.h"
+#include "runtime/base/rw-memory.h"
 #include "runtime/tensor/rw-integers.h"
 #include "runtime/tensor/rw-mover.h"
+#include "runtime/wire/rw-fail.h"
 
 #include <inttypes.h>
 #include <recwire/rw-permute.h>

@@ -1,7 +1,8 @@
 /* TorchRec's regroup, which names blocks by key. */
-#include "runtime/tensor/rw-allocate.h"
+#include "runtime/base/rw-memory.h"
+#include "runtime/base/rw-names.h"
 #include "runtime/tensor/rw-mover.h"
-#include "runtime/wire/rw-text.h"
+#include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-permute.h>
 
@@ -59,21 +60,13 @@ index_inputs (Regrouping *self, const RwKeyedTensor *const *inputs, gsize n_inpu
   return TRUE;
 }
 
-static void
-consider_key (gpointer name, G_GNUC_UNUSED gpointer source, gpointer suggestion)
-{
-  rw_suggestion_consider (suggestion, name);
-}
-
 static const Source *
 find_source (const Regrouping *self, const char *name, GError **error)
 {
   const Source *source = g_hash_table_lookup (self->source_by_key, name);
   if (source == NULL)
     {
-      RwSuggestion suggestion = { .word = name };
-      g_hash_table_foreach (self->source_by_key, consider_key, &suggestion);
-      g_autofree char *hint = rw_suggestion_to_hint (&suggestion);
+      g_autofree char *hint = rw_names_hint (self->source_by_key, name);
       return rw_fail_null (error, RW_ERROR_NOT_FOUND, "no input has the key '%s'%s", name, hint);
     }
 
