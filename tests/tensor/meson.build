@@ -7,12 +7,7 @@ tensor_test_support = static_library(
 
 # These also call functions that librecwire hides, so they link their own copy of them.
 tests_of_hidden_functions = ['dltensor', 'kjt']
-hidden_functions = recwire_lib.extract_objects(
-  'base/rw-memory.c',
-  'tensor/rw-integers.c',
-  'tensor/rw-kjt-bags.c',
-  'tensor/rw-tensor.c',
-)
+hidden_functions = recwire_lib.extract_all_objects(recursive: false)
 
 foreach name : tests_of_hidden_functions + [
   'batch-json',
@@ -28,7 +23,7 @@ foreach name : tests_of_hidden_functions + [
       'test-' + name + '.c',
       objects: name in tests_of_hidden_functions ? hidden_functions : [],
       link_with: tensor_test_support,
-      dependencies: tensor_test_deps,
+      dependencies: tensor_test_deps + [kernels_dep, text_dep, xxhash_dep],
     ),
     env: test_env,
   )
