@@ -22,7 +22,7 @@ rw_arena_round_up (gsize size)
   return (size + RW_ARENA_ALIGNMENT - 1) & ~(RW_ARENA_ALIGNMENT - 1);
 }
 
-gpointer rw_arena_take_from_new_block (RwArena *self, gsize size);
+__attribute__ ((cold)) gpointer rw_arena_take_from_new_block (RwArena *self, gsize size);
 
 /* @size bytes that are not zeroed, or NULL if memory has run out. */
 static inline gpointer

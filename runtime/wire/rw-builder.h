@@ -49,11 +49,12 @@ rw_struct_start (const RwDescriptor *type, guint8 *value)
     memset (value, 0, type->size);
 }
 
-/* Marks @field as set, and gives the place for its value; NULL after a fault. */
+/* Marks @field, whose kind is @kind, as set, and gives the place for its value; NULL after a fault.
+ */
 RW_INLINE gpointer
-rw_builder_set_field (RwBuilder *self, const RwField *field, guint8 *owner)
+rw_builder_set_field (RwBuilder *self, RwKind kind, const RwField *field, guint8 *owner)
 {
-  if (rw_field_is_pointer (field))
+  if (rw_kind_has_fields (kind))
     return *(gpointer *) (owner + field->offset) = rw_builder_take (self, 1, field->type->size);
   if (field->flags & RW_FIELD_OPTIONAL)
     owner[field->has_offset] = true;

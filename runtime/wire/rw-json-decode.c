@@ -154,7 +154,7 @@ read_field (RwBuilder *self, const cJSON *node, const RwField *field, guint8 *ow
       return rw_builder_omit_field (self, field, owner);
     }
 
-  gpointer value = rw_builder_set_field (self, field, owner);
+  gpointer value = rw_builder_set_field (self, field->type->kind, field, owner);
   return value != NULL && read_value (self, node, field->type, value);
 }
 

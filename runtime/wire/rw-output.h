@@ -15,7 +15,7 @@ typedef struct
 /* Gives the first cursor, or NULL after a fault. */
 guint8 *rw_output_open (RwOutput *self, gsize max_depth);
 
-guint8 *rw_output_grow (RwOutput *self, const guint8 *cursor, gsize size);
+RW_COLD guint8 *rw_output_grow (RwOutput *self, const guint8 *cursor, gsize size);
 
 /* Makes room for @size bytes at @cursor. Gives the cursor, perhaps moved, or NULL after a fault. */
 RW_INLINE guint8 *
@@ -23,7 +23,7 @@ rw_output_reserve (RwOutput *self, guint8 *cursor, gsize size)
 {
   if (G_UNLIKELY (size > (gsize) (self->end - cursor)))
     return rw_output_grow (self, cursor, size);
-  return cursor;
+  return rw_not_null (cursor);
 }
 
 /* Gives the bytes before @cursor. If that is NULL, drops them and reports the fault. */

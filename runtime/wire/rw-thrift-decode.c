@@ -32,11 +32,12 @@ read_uuid (RwReader *self, const guint8 *cursor, RwUuid *value)
   return cursor + sizeof *value;
 }
 
+/* @kind is @type's. Passing it spares the compiler from reading it again after each store. */
 RW_INLINE const guint8 *
-read_value (RwReader *self, gboolean compact, const guint8 *cursor, const RwDescriptor *type,
-            gpointer value)
+read_value (RwReader *self, gboolean compact, const guint8 *cursor, RwKind kind,
+            const RwDescriptor *type, gpointer value)
 {
-  switch (type->kind)
+  switch (kind)
     {
     case RW_KIND_BOOL:
       return rw_read_bool (self, compact, cursor, value);
@@ -83,40 +84,49 @@ take_elements (RwReader *self, gboolean compact, const guint8 *start, const guin
   return items != NULL ? items : rw_reader_fail_at (self, cursor);
 }
 
+RW_INLINE const guint8 *
+read_each (RwReader *self, gboolean compact, const guint8 *cursor, const RwDescriptor *element,
+           guint8 *items, gsize from, gsize to)
+{
+  gsize size = element->size;
+  for (gsize i = from; i < to; i++)
+    {
+      cursor = read_value (self, compact, cursor, element->kind, element, items + i * size);
+      if (G_UNLIKELY (cursor == NULL))
+        return rw_fault_in_null (&self->builder.fault, "[%zu]", i);
+    }
+  return cursor;
+}
+
 static const guint8 *
 read_varints (RwReader *self, const guint8 *cursor, const RwDescriptor *element, RwAnyList list)
 {
   gsize size = element->size;
-  for (gsize i = 0;; i++)
+  for (gsize i = 0, count; i < list.length && cursor != NULL; i += count)
     {
-      i += rw_take_varints (&cursor, self->end, list.items + i * size, list.length - i, size);
-      if (i == list.length)
-        return cursor;
-      cursor = rw_read_number (self, TRUE, cursor, element->kind, size, list.items + i * size);
-      if (cursor == NULL)
-        return rw_fault_in_null (&self->builder.fault, "[%zu]", i);
+      count = rw_take_varints (&cursor, self->end, list.items + i * size, list.length - i, size);
+      if (count > 0)
+        continue;
+
+      /* What stopped it may well go on, as in a list of 64-bit hashes: do not try again soon. */
+      count = MIN (list.length - i, (gsize) 4 * RW_VARINT_RUN);
+      cursor = read_each (self, TRUE, cursor, element, list.items, i, i + count);
     }
+  return cursor;
 }
 
 RW_INLINE const guint8 *
 read_items (RwReader *self, gboolean compact, const guint8 *cursor, const RwDescriptor *element,
             RwAnyList list)
 {
-  if (rw_kind_is_varint (compact, element->kind))
+  gboolean is_varint = rw_kind_is_varint (compact, element->kind);
+  if (is_varint && list.length >= RW_SHORTEST_VARINT_RUN)
     return read_varints (self, cursor, element, list);
-  if (rw_kind_is_number (element->kind))
-    {
-      rw_copy_numbers (compact, list.items, cursor, list.length, element->size);
-      return cursor + list.length * element->size;
-    }
+  if (is_varint || !rw_kind_is_number (element->kind))
+    return read_each (self, compact, cursor, element, list.items, 0, list.length);
 
-  for (gsize i = 0; i < list.length; i++)
-    {
-      cursor = read_value (self, compact, cursor, element, list.items + i * element->size);
-      if (cursor == NULL)
-        return rw_fault_in_null (&self->builder.fault, "[%zu]", i);
-    }
-  return cursor;
+  rw_copy_numbers (compact, list.items, cursor, list.length, element->size);
+  return cursor + list.length * element->size;
 }
 
 RW_INLINE const guint8 *
@@ -160,10 +170,11 @@ read_map (RwReader *self, gboolean compact, const guint8 *start, const RwDescrip
 
   for (gsize i = 0; i < header.length; i++)
     {
-      cursor = read_value (self, compact, cursor, key, map->keys + i * key->size);
+      cursor = read_value (self, compact, cursor, key->kind, key, map->keys + i * key->size);
       if (cursor == NULL)
         return rw_fault_in_null (&self->builder.fault, "[%zu].key", i);
-      cursor = read_value (self, compact, cursor, element, map->values + i * element->size);
+      cursor = read_value (self, compact, cursor, element->kind, element,
+                           map->values + i * element->size);
       if (cursor == NULL)
         {
           rw_fault_add_entry (&self->builder.fault, type, map, i);
@@ -174,13 +185,27 @@ read_map (RwReader *self, gboolean compact, const guint8 *start, const RwDescrip
   return cursor;
 }
 
-/* Gives the index of the field with @id, or n_fields. Peers write fields in order, so the search
- * starts at @next, the index after the last field read. */
-RW_INLINE gsize
+RW_INLINE const guint8 *
+read_field (RwReader *self, gboolean compact, const guint8 *cursor, guint code, RwKind kind,
+            const RwField *field, guint8 *owner)
+{
+  gpointer value = rw_builder_set_field (&self->builder, kind, field, owner);
+  if (G_UNLIKELY (rw_kind_has_fields (kind) && value == NULL))
+    cursor = rw_reader_fail_at (self, cursor);
+  else if (compact && kind == RW_KIND_BOOL)
+    *(bool *) value = code == RW_COMPACT_TRUE;
+  else
+    cursor = read_value (self, compact, cursor, kind, field->type, value);
+  return G_LIKELY (cursor != NULL) ? cursor
+                                   : rw_fault_in_null (&self->builder.fault, ".%s", field->name);
+}
+
+/* Gives the index of the field with @id, or n_fields. The search starts at @next. */
+static gsize
 find_field (const RwDescriptor *type, gint16 id, gsize next)
 {
   for (gsize i = next; i < type->n_fields; i++)
-    if (G_LIKELY (type->fields[i].id == id))
+    if (type->fields[i].id == id)
       return i;
   for (gsize i = 0; i < next; i++)
     if (type->fields[i].id == id)
@@ -191,9 +216,8 @@ find_field (const RwDescriptor *type, gint16 id, gsize next)
 /* Skips a field that is unknown, or (as Apache does) one whose type has changed. */
 static const guint8 *
 skip_field (RwReader *self, gboolean compact, const guint8 *cursor, RwFieldHeader header,
-            const RwDescriptor *type, gsize index)
+            const RwField *field)
 {
-  const RwField *field = index < type->n_fields ? &type->fields[index] : NULL;
   if (field != NULL && (field->flags & RW_FIELD_REQUIRED))
     {
       rw_fault_add_step (&self->builder.fault, ".%s", field->name);
@@ -207,67 +231,132 @@ skip_field (RwReader *self, gboolean compact, const guint8 *cursor, RwFieldHeade
   return cursor;
 }
 
-RW_INLINE const guint8 *
-read_field (RwReader *self, gboolean compact, const guint8 *cursor, guint code,
-            const RwField *field, guint8 *owner)
+/* How far a struct has been read: no required field before index `next` is missing. */
+typedef struct
 {
-  gpointer value = rw_builder_set_field (&self->builder, field, owner);
-  if (G_UNLIKELY (value == NULL))
-    return rw_reader_fail_at (self, cursor);
-  if (compact && field->type->kind == RW_KIND_BOOL)
-    {
-      *(bool *) value = code == RW_COMPACT_TRUE;
-      return cursor;
-    }
-  return read_value (self, compact, cursor, field->type, value);
-}
+  gsize next;
+  gint16 last_id;
+} Progress;
 
-/* Reads to the stop byte, and sets a bit of @seen for each field that it stores. */
-RW_INLINE const guint8 *
-read_fields (RwReader *self, gboolean compact, const guint8 *cursor, const RwDescriptor *type,
-             guint8 *value, guint64 *seen)
+/* Reads fields in any order up to the stop byte, and marks in @seen those that it stores. */
+static const guint8 *
+read_any_fields (RwReader *self, gboolean compact, const guint8 *cursor, const RwDescriptor *type,
+                 guint8 *value, Progress progress, bool *seen)
 {
   const guint8 *first = cursor;
-  RwFieldHeader header = { 0 };
-  for (gsize next = 0;;)
+  RwFieldHeader header = { .id = progress.last_id };
+  while (cursor != NULL)
     {
       const guint8 *start = cursor;
       cursor = rw_read_field_header (self, compact, start, &header);
       if (cursor == NULL || header.code == RW_THRIFT_STOP)
-        return cursor;
-      if (G_UNLIKELY (type->kind == RW_KIND_UNION && start != first))
+        break;
+      if (type->kind == RW_KIND_UNION && start != first)
         return rw_reader_fail (self, start, RW_SECOND_MEMBER, type->name);
 
-      gsize index = find_field (type, header.id, next);
-      if (G_UNLIKELY (index == type->n_fields
-                      || !rw_wire_code_is (compact, header.code, type->fields[index].type->kind)))
+      gsize index = find_field (type, header.id, progress.next);
+      const RwField *field = index < type->n_fields ? &type->fields[index] : NULL;
+      if (field != NULL && rw_wire_code_is (compact, header.code, field->type->kind))
         {
-          if ((cursor = skip_field (self, compact, cursor, header, type, index)) == NULL)
-            return NULL;
-          continue;
+          cursor = read_field (self, compact, cursor, header.code, field->type->kind, field, value);
+          seen[index] = true;
+          progress.next = index + 1;
         }
-
-      cursor = read_field (self, compact, cursor, header.code, &type->fields[index], value);
-      if (G_UNLIKELY (cursor == NULL))
-        return rw_fault_in_null (&self->builder.fault, ".%s", type->fields[index].name);
-      seen[index / 64] |= (guint64) 1 << index % 64;
-      next = index + 1;
+      else
+        cursor = skip_field (self, compact, cursor, header, field);
     }
+  return cursor;
 }
 
-RW_INLINE gboolean
-omit_unseen_fields (RwReader *self, const RwDescriptor *type, guint8 *value, const guint64 *seen)
+/* The general way to read a struct, or what is left of one. */
+static const guint8 *
+finish_struct (RwReader *self, gboolean compact, const guint8 *cursor, const RwDescriptor *type,
+               guint8 *value, Progress progress)
 {
-  for (gsize base = 0; base < type->n_fields; base += 64)
-    for (guint64 unseen = ~seen[base / 64]; unseen != 0; unseen &= unseen - 1)
+  bool few[64] = { false };
+  g_autofree bool *many
+      = type->n_fields > G_N_ELEMENTS (few) ? g_new0 (bool, type->n_fields) : NULL;
+  bool *seen = many != NULL ? many : few;
+
+  cursor = read_any_fields (self, compact, cursor, type, value, progress, seen);
+  for (gsize i = progress.next; i < type->n_fields && cursor != NULL; i++)
+    if (!seen[i] && !rw_builder_omit_field (&self->builder, &type->fields[i], value))
       {
-        gsize index = base + __builtin_ctzll (unseen);
-        if (index >= type->n_fields)
-          break;
-        if (!rw_builder_omit_field (&self->builder, &type->fields[index], value))
-          return rw_fault_in (&self->builder.fault, ".%s", type->fields[index].name);
+        rw_fault_add_step (&self->builder.fault, ".%s", type->fields[i].name);
+        return rw_reader_fail_at (self, cursor - 1);
       }
-  return TRUE;
+  return cursor;
+}
+
+/* Whether the header at @cursor is the one that a peer would write for this field. */
+RW_INLINE gboolean
+is_header_of (gboolean compact, const guint8 *cursor, RwKind kind, gint16 id, int last_id)
+{
+  if (compact)
+    return id != last_id && rw_wire_code_is (TRUE, *cursor - 16 * (id - last_id), kind);
+
+  gint16 found_id;
+  rw_copy_number (FALSE, &found_id, cursor + 1, sizeof found_id);
+  return found_id == id && rw_wire_code_is (FALSE, *cursor, kind);
+}
+
+typedef enum
+{
+  GO_ON,
+  SURPRISED,
+  FAILED,
+} Outcome;
+
+/* Reads @field if it comes next. */
+RW_INLINE Outcome
+try_field_of_kind (RwReader *self, gboolean compact, const guint8 **cursor, const RwField *field,
+                   guint8 *owner, int *last_id, RwKind kind)
+{
+  const guint8 *header = *cursor;
+  gssize header_size = compact ? 1 : 3;
+  if (G_UNLIKELY (self->end - header < header_size))
+    return SURPRISED;
+  if (!is_header_of (compact, header, kind, field->id, *last_id))
+    {
+      rw_field_fill_empty_string (field, owner);
+      return field->flags & RW_FIELD_REQUIRED ? SURPRISED : GO_ON;
+    }
+
+  *last_id = field->id;
+  *cursor = read_field (self, compact, header + header_size, *header & 0x0f, kind, field, owner);
+  return *cursor != NULL ? GO_ON : FAILED;
+}
+
+RW_INLINE Outcome
+try_field (RwReader *self, gboolean compact, const guint8 **cursor, const RwField *field,
+           guint8 *owner, int *last_id)
+{
+  RW_RETURN_WITH_CONSTANT_KIND (field->type->kind, try_field_of_kind, self, compact, cursor, field,
+                                owner, last_id);
+}
+
+/* Nearly every struct arrives with known fields in declared order, so this follows the descriptor
+ * and only compares the input with it. At the first surprise it leaves the rest to the general way.
+ */
+RW_INLINE const guint8 *
+read_fields (RwReader *self, gboolean compact, const guint8 *cursor, const RwDescriptor *type,
+             guint8 *value)
+{
+  int last_id = 0;
+  gsize left = type->n_fields;
+  for (const RwField *field = type->fields; left > 0; left--, field++)
+    {
+      Outcome outcome = try_field (self, compact, &cursor, field, value, &last_id);
+      if (G_UNLIKELY (outcome == FAILED))
+        return NULL;
+      if (G_UNLIKELY (outcome == SURPRISED))
+        break;
+    }
+
+  if (G_LIKELY (left == 0 && cursor < self->end && *cursor == RW_THRIFT_STOP))
+    return cursor + 1;
+  return finish_struct (self, compact, cursor, type, value,
+                        (Progress){ type->n_fields - left, (gint16) last_id });
 }
 
 RW_INLINE const guint8 *
@@ -277,15 +366,9 @@ read_struct (RwReader *self, gboolean compact, const guint8 *cursor, const RwDes
   if (!rw_reader_descend (self, cursor))
     return NULL;
   rw_struct_start (type, value);
-
-  guint64 one_word = 0;
-  guint64 *seen = type->n_fields <= 64 ? &one_word : g_new0 (guint64, type->n_fields / 64 + 1);
-  cursor = read_fields (self, compact, cursor, type, value, seen);
-  if (cursor != NULL && !omit_unseen_fields (self, type, value, seen))
-    cursor = rw_reader_fail_at (self, cursor - 1);
-  if (seen != &one_word)
-    g_free (seen);
-
+  cursor = type->kind == RW_KIND_STRUCT
+               ? read_fields (self, compact, cursor, type, value)
+               : finish_struct (self, compact, cursor, type, value, (Progress){ 0 });
   self->builder.depth_left++;
   return cursor;
 }
@@ -311,7 +394,7 @@ read_whole_input (RwReader *self, gboolean compact, const RwDescriptor *type)
   if (value == NULL)
     return rw_reader_fail_at (self, self->start);
 
-  const guint8 *cursor = read_value (self, compact, self->start, type, value);
+  const guint8 *cursor = read_value (self, compact, self->start, type->kind, type, value);
   if (cursor == NULL)
     return NULL;
   if (cursor != self->end)

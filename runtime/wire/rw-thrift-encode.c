@@ -10,7 +10,6 @@
 #include <stdlib.h>
 
 #define HEADROOM 32 /* a field's header, and any scalar or container header */
-#define VARINTS_PER_RESERVATION 1024
 
 typedef struct
 {
@@ -88,9 +87,9 @@ write_bytes (Writer *self, gboolean compact, guint8 *cursor, RwBinary bytes)
 
 RW_INLINE guint8 *
 write_value (Writer *self, gboolean compact, guint8 *cursor, const RwDescriptor *type,
-             gconstpointer value)
+             gconstpointer value, RwKind kind)
 {
-  switch (type->kind)
+  switch (kind)
     {
     case RW_KIND_BOOL:
       *cursor = bool_byte (compact, value);
@@ -125,10 +124,10 @@ write_value (Writer *self, gboolean compact, guint8 *cursor, const RwDescriptor 
 
 RW_INLINE guint8 *
 write_element (Writer *self, gboolean compact, guint8 *cursor, const RwDescriptor *type,
-               gconstpointer value)
+               gconstpointer value, RwKind kind)
 {
   cursor = rw_output_reserve (&self->output, cursor, HEADROOM);
-  return cursor != NULL ? write_value (self, compact, cursor, type, value) : NULL;
+  return cursor != NULL ? write_value (self, compact, cursor, type, value, kind) : NULL;
 }
 
 static guint8 *
@@ -146,9 +145,9 @@ write_numbers (Writer *self, gboolean compact, guint8 *cursor, const RwDescripto
     }
 
   /* Room for the worst case all at once would be several times what is used. */
-  for (gsize done = 0; done < list.length; done += VARINTS_PER_RESERVATION)
+  for (gsize done = 0; done < list.length; done += RW_VARINT_RUN)
     {
-      gsize count = MIN (list.length - done, VARINTS_PER_RESERVATION);
+      gsize count = MIN (list.length - done, RW_VARINT_RUN);
       cursor = rw_output_reserve (&self->output, cursor, count * RW_VARINT_MAX_SIZE);
       if (cursor == NULL)
         return NULL;
@@ -158,35 +157,41 @@ write_numbers (Writer *self, gboolean compact, guint8 *cursor, const RwDescripto
 }
 
 RW_INLINE guint8 *
-put_list_header (gboolean compact, guint8 *cursor, const RwDescriptor *element, gsize length)
+put_list_header (gboolean compact, guint8 *cursor, RwKind element_kind, gsize length)
 {
-  guint8 code = rw_wire_type (compact, element->kind).code;
+  guint8 code = rw_wire_type (compact, element_kind).code;
   *cursor++ = compact ? MIN (length, RW_COMPACT_LONG_LIST) << 4 | code : code;
   return compact && length < RW_COMPACT_LONG_LIST ? cursor : put_length (compact, cursor, length);
 }
 
 RW_INLINE guint8 *
-write_list (Writer *self, gboolean compact, guint8 *cursor, const RwDescriptor *type,
-            const RwAnyList *value)
+write_items (Writer *self, gboolean compact, guint8 *cursor, const RwDescriptor *element,
+             RwAnyList list, RwKind kind)
 {
-  const RwDescriptor *element = type->element;
-  RwAnyList list = *value;
   if (!check_length (self, list.items, list.length)
       || !rw_descend (&self->output.depth_left, &self->output.fault))
     return NULL;
 
-  cursor = put_list_header (compact, cursor, element, list.length);
-  if (rw_kind_is_number (element->kind))
+  cursor = put_list_header (compact, cursor, kind, list.length);
+  if (rw_kind_is_number (kind))
     cursor = write_numbers (self, compact, cursor, element, list);
   else
-    for (gsize i = 0; i < list.length; i++)
+    for (gsize i = 0; i < list.length; i++, list.items += element->size)
       {
-        cursor = write_element (self, compact, cursor, element, list.items + i * element->size);
+        cursor = write_element (self, compact, cursor, element, list.items, kind);
         if (G_UNLIKELY (cursor == NULL))
           return rw_fault_in_null (&self->output.fault, "[%zu]", i);
       }
   self->output.depth_left++;
   return cursor;
+}
+
+RW_INLINE guint8 *
+write_list (Writer *self, gboolean compact, guint8 *cursor, const RwDescriptor *type,
+            const RwAnyList *list)
+{
+  RW_RETURN_WITH_CONSTANT_KIND (type->element->kind, write_items, self, compact, cursor,
+                                type->element, *list);
 }
 
 RW_INLINE guint8 *
@@ -217,10 +222,11 @@ write_map (Writer *self, gboolean compact, guint8 *cursor, const RwDescriptor *t
   cursor = put_map_header (compact, cursor, type, map->length);
   for (gsize i = 0; i < map->length; i++)
     {
-      cursor = write_element (self, compact, cursor, key, map->keys + i * key->size);
+      cursor = write_element (self, compact, cursor, key, map->keys + i * key->size, key->kind);
       if (G_UNLIKELY (cursor == NULL))
         return rw_fault_in_null (&self->output.fault, "[%zu].key", i);
-      cursor = write_element (self, compact, cursor, element, map->values + i * element->size);
+      cursor = write_element (self, compact, cursor, element, map->values + i * element->size,
+                              element->kind);
       if (G_UNLIKELY (cursor == NULL))
         {
           rw_fault_add_entry (&self->output.fault, type, map, i);
@@ -265,26 +271,36 @@ get_fields_by_id (Writer *self, const RwDescriptor *type)
   return type->fields;
 }
 
-RW_INLINE guint8 *
-put_field_header (gboolean compact, guint8 *cursor, guint8 code, gint16 id, int last_id)
+RW_COLD static guint8 *
+put_long_compact_header (guint8 *cursor, guint8 code, gint16 id)
 {
-  int delta = id - last_id;
-  if (compact && G_LIKELY (delta > 0 && delta <= RW_COMPACT_MAX_DELTA))
-    {
-      *cursor = delta << 4 | code;
-      return cursor + 1;
-    }
   *cursor = code;
-  return put_number (compact, cursor + 1, RW_KIND_I16, 2, &id);
+  return rw_put_varint (cursor + 1, rw_zigzag (id));
 }
 
 RW_INLINE guint8 *
-write_field (Writer *self, gboolean compact, guint8 *cursor, const RwField *field,
-             const guint8 *owner, int *last_id)
+put_field_header (gboolean compact, guint8 *cursor, guint8 code, gint16 id, int last_id)
 {
-  gconstpointer value = rw_field_get (field, owner);
+  if (!compact)
+    {
+      *cursor = code;
+      return put_number (FALSE, cursor + 1, RW_KIND_I16, 2, &id);
+    }
+
+  int delta = id - last_id;
+  if (delta <= 0 || delta > RW_COMPACT_MAX_DELTA)
+    return rw_not_null (put_long_compact_header (cursor, code, id));
+  *cursor = delta * 16 + code;
+  return cursor + 1;
+}
+
+RW_INLINE guint8 *
+write_field_of_kind (Writer *self, gboolean compact, guint8 *cursor, const RwField *field,
+                     const guint8 *owner, int *last_id, RwKind kind)
+{
+  gconstpointer value = rw_field_get_of_kind (field, owner, kind);
   if (value == NULL)
-    return field->flags & RW_FIELD_REQUIRED
+    return rw_kind_has_fields (kind) && (field->flags & RW_FIELD_REQUIRED)
                ? rw_fault_null (&self->output.fault, RW_ERROR_INVALID, RW_MISSING_FIELD)
                : cursor;
 
@@ -292,12 +308,20 @@ write_field (Writer *self, gboolean compact, guint8 *cursor, const RwField *fiel
   if (cursor == NULL)
     return NULL;
 
-  const RwDescriptor *type = field->type;
-  gboolean is_in_header = compact && type->kind == RW_KIND_BOOL;
-  guint8 code = is_in_header ? bool_byte (TRUE, value) : rw_wire_type (compact, type->kind).code;
-  cursor = put_field_header (compact, cursor, code, field->id, *last_id);
-  *last_id = field->id;
-  return is_in_header ? cursor : write_value (self, compact, cursor, type, value);
+  gint16 id = field->id;
+  gboolean is_in_header = compact && kind == RW_KIND_BOOL;
+  guint8 code = is_in_header ? bool_byte (TRUE, value) : rw_wire_type (compact, kind).code;
+  cursor = put_field_header (compact, cursor, code, id, *last_id);
+  *last_id = id;
+  return is_in_header ? cursor : write_value (self, compact, cursor, field->type, value, kind);
+}
+
+RW_INLINE guint8 *
+write_field (Writer *self, gboolean compact, guint8 *cursor, const RwField *field,
+             const guint8 *owner, int *last_id)
+{
+  RW_RETURN_WITH_CONSTANT_KIND (field->type->kind, write_field_of_kind, self, compact, cursor,
+                                field, owner, last_id);
 }
 
 RW_INLINE guint8 *
@@ -343,7 +367,7 @@ rw_thrift_encode (RwOutput *output, gboolean compact, guint8 *cursor, const RwDe
                   gconstpointer value)
 {
   Writer writer = { .output = *output };
-  cursor = write_element (&writer, compact, cursor, type, value);
+  cursor = write_element (&writer, compact, cursor, type, value, type->kind);
   g_clear_pointer (&writer.sorted_fields, g_hash_table_unref);
   *output = writer.output;
   return cursor;

@@ -19,6 +19,41 @@
 
 #define RW_VARINT_MAX_SIZE 10
 
+/* Returns `function (..., kind)` through a switch that makes @kind a constant in each branch. An
+ * inlined @function then pays for one jump, and not for each of its tests of the kind. Kinds that
+ * are handled alike share a branch. */
+#define RW_RETURN_WITH_CONSTANT_KIND(kind, function, ...) \
+  switch (kind)                                           \
+    {                                                     \
+    case RW_KIND_BOOL:                                    \
+      return function (__VA_ARGS__, RW_KIND_BOOL);        \
+    case RW_KIND_I8:                                      \
+      return function (__VA_ARGS__, RW_KIND_I8);          \
+    case RW_KIND_I16:                                     \
+      return function (__VA_ARGS__, RW_KIND_I16);         \
+    case RW_KIND_I32:                                     \
+    case RW_KIND_ENUM:                                    \
+      return function (__VA_ARGS__, RW_KIND_I32);         \
+    case RW_KIND_I64:                                     \
+      return function (__VA_ARGS__, RW_KIND_I64);         \
+    case RW_KIND_DOUBLE:                                  \
+      return function (__VA_ARGS__, RW_KIND_DOUBLE);      \
+    case RW_KIND_STRING:                                  \
+      return function (__VA_ARGS__, RW_KIND_STRING);      \
+    case RW_KIND_BINARY:                                  \
+      return function (__VA_ARGS__, RW_KIND_BINARY);      \
+    case RW_KIND_UUID:                                    \
+      return function (__VA_ARGS__, RW_KIND_UUID);        \
+    case RW_KIND_LIST:                                    \
+      return function (__VA_ARGS__, RW_KIND_LIST);        \
+    case RW_KIND_SET:                                     \
+      return function (__VA_ARGS__, RW_KIND_SET);         \
+    case RW_KIND_MAP:                                     \
+      return function (__VA_ARGS__, RW_KIND_MAP);         \
+    default:                                              \
+      return function (__VA_ARGS__, RW_KIND_STRUCT);      \
+    }
+
 typedef struct
 {
   guint8 code;
@@ -105,8 +140,8 @@ rw_copy_number (gboolean compact, gpointer to, gconstpointer from, gsize size)
 RW_INLINE guint8 *
 rw_put_varint (guint8 *cursor, guint64 bits)
 {
-  for (; bits >= 0x80; bits >>= 7)
+  for (; G_UNLIKELY (bits >= 0x80); bits >>= 7)
     *cursor++ = (guint8) (bits | 0x80);
-  *cursor++ = (guint8) bits;
-  return cursor;
+  *cursor = (guint8) bits;
+  return rw_not_null (cursor + 1);
 }

@@ -25,6 +25,16 @@ typedef struct __attribute__ ((may_alias))
   gsize length;
 } RwAnyMap;
 
+/* NULL reports a fault, so each step of a codec tests for it. This lets the compiler drop the test
+ * after a step that succeeded. */
+RW_INLINE gpointer
+rw_not_null (gconstpointer pointer)
+{
+  if (pointer == NULL)
+    __builtin_unreachable ();
+  return (gpointer) pointer;
+}
+
 /* Whether @kind is a container's or a struct's. */
 RW_INLINE gboolean
 rw_kind_is_nested (RwKind kind)
@@ -50,15 +60,22 @@ rw_field_get_json_name (const RwField *field)
   return field->json_name != NULL ? field->json_name : field->name;
 }
 
+/* rw_field_get() for a caller that already has the field's @kind. */
+RW_INLINE gconstpointer
+rw_field_get_of_kind (const RwField *field, const guint8 *owner, RwKind kind)
+{
+  if (rw_kind_has_fields (kind))
+    return *(const gconstpointer *) (owner + field->offset);
+  if ((field->flags & RW_FIELD_OPTIONAL) && !owner[field->has_offset])
+    return NULL;
+  return rw_not_null (owner + field->offset);
+}
+
 /* The value of @field in @owner, or NULL if it is unset. */
 RW_INLINE gconstpointer
 rw_field_get (const RwField *field, const guint8 *owner)
 {
-  if (rw_field_is_pointer (field))
-    return *(const gconstpointer *) (owner + field->offset);
-  if ((field->flags & RW_FIELD_OPTIONAL) && !owner[field->has_offset])
-    return NULL;
-  return owner + field->offset;
+  return rw_field_get_of_kind (field, owner, field->type->kind);
 }
 
 /* @kind is an integer's or an enum's. */
