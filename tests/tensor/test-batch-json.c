@@ -30,8 +30,8 @@ lengths_and_offsets_say_the_same (void)
     "'lengths': [2, 0, 1, 1]",
     "'offsets': [0, 2, 2, 3, 4]",
     "'offsets': [0, 2, 2, 3, 4], 'lengths': [2, 0, 1, 1]",
-    "'lengths': [2, 0, 1, 1], 'offsets': null, 'weights': null, 'stride_per_key_per_rank': null,"
-    " 'inverse_indices': null",
+    "'lengths': [2, 0, 1, 1], 'offsets': null, 'weights': null",
+    "'lengths': [2, 0, 1, 1], 'stride_per_key_per_rank': null, 'inverse_indices': null",
   };
   for (gsize i = 0; i < G_N_ELEMENTS (forms); i++)
     {
