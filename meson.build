@@ -43,6 +43,7 @@ subdir('runtime')
 subdir('cli')
 
 if get_option('tests')
+  subdir('examples')
   subdir('tests')
 endif
 if get_option('benchmarks')
