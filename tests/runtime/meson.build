@@ -1,0 +1,26 @@
+runtime_test_dep = declare_dependency(
+  link_with: static_library('test-models', 'models.c', dependencies: [recwire_dep, test_support_dep]),
+  dependencies: [recwire_dep, test_support_dep, threads_dep],
+)
+
+foreach name, extra_sources : {
+  'archive': [],
+  'forward': [],
+  'serializers': [],
+  'threads': ['allocations.c'],
+  'wiring': [],
+}
+  test(
+    'runtime-' + name,
+    executable('test-' + name, 'test-' + name + '.c', extra_sources, dependencies: runtime_test_dep),
+    env: test_env,
+  )
+endforeach
+
+test(
+  'examples',
+  test_python,
+  args: pytest_args + files('test_examples.py'),
+  env: test_env,
+  depends: [recwire_cli, lookup_example, custom_module_example],
+)
