@@ -6,9 +6,6 @@
 
 #define UINT8 ((DLDataType){ kDLUInt, 8, 1 })
 
-/* TorchRec pads table-batched rows to this, on every device. */
-#define ROW_ALIGNMENT 16
-
 /* The bytes of an fp16 scale or bias. */
 #define HALF ((gsize) 2)
 
@@ -42,7 +39,7 @@ rw_packed_form_bytes (RwPacking packing, RwRowFormat format, gsize dim)
                              { "_qbias", RW_DTYPE_FP16, HALF, { { HALF, 0, HALF } } } },
                            3 };
   return whole_rows (UINT8, row_bytes,
-                     (row_bytes + ROW_ALIGNMENT - 1) / ROW_ALIGNMENT * ROW_ALIGNMENT);
+                     (row_bytes + RW_ROW_ALIGNMENT - 1) / RW_ROW_ALIGNMENT * RW_ROW_ALIGNMENT);
 }
 
 RwRowFormat

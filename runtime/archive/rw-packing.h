@@ -7,6 +7,9 @@
 
 #define RW_MAX_PACKED_TENSORS 3
 
+/* TorchRec pads table-batched rows to this, on every device. */
+#define RW_ROW_ALIGNMENT 16
+
 /* Bytes that stay together. */
 typedef struct
 {

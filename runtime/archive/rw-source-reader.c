@@ -138,17 +138,28 @@ refuse_width (const SourceReader *self, RwPacking packing, RwRowFormat format, g
                   rw_row_format_get_name (format), dim, form.tensors[0].row_bytes);
 }
 
+/* FP32 is the config's default, and so says nothing. A quantised module can hold fp32 rows beside
+ * others, though: we take them when told the layout, if no narrower type pads to their width. */
+static gboolean
+choose_untyped_form (SourceReader *self, RwPacking packing, gint64 width, GError **error)
+{
+  gboolean is_fp32 = width > RW_ROW_ALIGNMENT && try_format (self, packing, RW_ROW_FP32, width);
+  if (is_fp32 && packing != RW_PACKING_AUTO)
+    return TRUE;
+  return rw_fail (error, RW_ERROR_SHAPE,
+                  "%s: '%s' holds packed rows; give their type as the table's data_type, or with "
+                  "--dtype%s",
+                  self->source->label, self->name,
+                  is_fp32 ? "; if they are fp32, give --layout" : "");
+}
+
 static gboolean
 choose_packed_form (SourceReader *self, RwPacking packing, const RwRowFormat *asked, gint64 width,
                     GError **error)
 {
-  /* FP32 is the config's default, and so says nothing. */
   RwRowFormat configured = self->parent.weight->rows.format;
   if (configured == RW_ROW_FP32 && asked == NULL)
-    return rw_fail (error, RW_ERROR_SHAPE,
-                    "%s: '%s' holds packed rows; give their type as the table's data_type, or with "
-                    "--dtype",
-                    self->source->label, self->name);
+    return choose_untyped_form (self, packing, width, error);
 
   RwTensorInfo scales;
   if (packing == RW_PACKING_AUTO && describe (self, self->name, "_qscale", &scales, NULL))
