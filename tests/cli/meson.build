@@ -1,0 +1,25 @@
+cli_tests = [
+  'apache',
+  'bad_input',
+  'bound_shapes',
+  'convert',
+  'devices',
+  'forward',
+  'json_variants',
+  'known_faults',
+  'model_files',
+  'quantise',
+  'random_models',
+  'weights',
+]
+
+foreach name : cli_tests
+  test(
+    'cli-' + name.replace('_', '-'),
+    test_python,
+    args: [pytest_args, files('test_@0@.py'.format(name))],
+    env: test_env,
+    depends: recwire_cli,
+    timeout: 120,
+  )
+endforeach

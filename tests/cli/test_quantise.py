@@ -1,0 +1,185 @@
+"""Quantised tables: TorchRec's codes, scales and biases, and the layouts that they travel in."""
+
+import re
+
+import numpy as np
+import pytest
+import reference
+import tensor_files
+from configs import batch, ebc, export_with, table
+from harness import (
+    KERNEL_SETS,
+    QUANTISED,
+    assert_same_outputs,
+    each,
+    export,
+    export_fixture,
+    inspect,
+    pooled,
+    read_json,
+    refuse,
+    run,
+    succeed,
+    write_json,
+)
+from tensor_files import assert_identical, load
+
+KEY = "embedding_bags.t.weight"
+FROM_FLOAT = [case for case in QUANTISED.iterdir() if case.name != "fused-int8"]
+PACKED = [path for path in QUANTISED.glob("*/*.safetensors") if path.stem != "weights"]
+INTEGER_TYPES = ["int8", "int4", "int2"]
+
+
+def weights_in(model, layout):
+    succeed("weights", model, "--layout", layout, "-o", "out.safetensors")
+    return load("out.safetensors")
+
+
+def import_packed(path):
+    """Only fused rows, and the fp32 rows of a mixed model, need their layout said."""
+    options = ["--layout", path.stem] if path.stem == "fused" or path.parent.name == "mixed" else []
+    return export(path.parent / "typed-config.json", path, *options, to="imported.rwm")
+
+
+def assert_runs_as_torchrec(model, case, kernels=None):
+    result = run(model, case / "batch.json", kernels=kernels)
+    assert_same_outputs(result, read_json(case / "expected.json"))
+
+
+@pytest.mark.parametrize("kernels", KERNEL_SETS)
+@each("case", FROM_FLOAT)
+def test_config_types_give_torchrecs_outputs(case, kernels):
+    model = export(case / "typed-config.json", case / "weights.safetensors")
+    assert_runs_as_torchrec(model, case, kernels)
+
+
+@pytest.mark.parametrize("kernels", KERNEL_SETS)
+@each("packed", [path for path in PACKED if path.parent.name in INTEGER_TYPES])
+def test_dtype_gives_torchrecs_codes_scales_and_biases(packed, kernels):
+    case = packed.parent
+    arguments = [case / "config.json", "--weights", case / "weights.safetensors"]
+    succeed("export", *arguments, "--dtype", case.name, "-o", "model.rwm", kernels=kernels)
+    assert_identical(weights_in("model.rwm", packed.stem), load(packed))
+
+
+@pytest.mark.parametrize("kernels", KERNEL_SETS)
+@each("packed", PACKED)
+def test_imported_rows_give_torchrecs_outputs(packed, kernels):
+    assert_runs_as_torchrec(import_packed(packed), packed.parent, kernels)
+
+
+@each("packed", [path for path in PACKED if path.parent.name != "fused-int8"])
+def test_importing_equals_quantising(packed):
+    case = packed.parent
+    quantised = export(case / "typed-config.json", case / "weights.safetensors")
+    assert import_packed(packed).read_bytes() == quantised.read_bytes()
+
+
+@each("packed", [path for path in PACKED if path.parent.name in [*INTEGER_TYPES, "fused-int8"]])
+def test_each_layout_converts_to_every_other(packed):
+    model = import_packed(packed)
+    for other in PACKED:
+        if other.parent == packed.parent:
+            assert_identical(weights_in(model, other.stem), load(other))
+
+
+@pytest.mark.parametrize("options", [[], ["--dtype", "int4"]])
+def test_import_does_not_requantise(options):
+    """These codes use neither 0 nor 15, so quantising their values again would change them."""
+    row = np.uint8([[*np.float16([0.5, -1]).view(np.uint8), 0x43, 0x65, *[0] * 10]])
+    model = export_with(ebc(table("t", 1, 4, "a", data_type="INT4")), {KEY: row}, *options)
+    assert pooled(model, batch(a=[[0]])) == [[0.5, 1, 1.5, 2]]
+    assert_identical(weights_in(model, "table-batched"), {KEY: row})
+
+
+def test_dtype_says_what_packed_rows_hold_when_the_config_is_float():
+    case = QUANTISED / "int4"
+    model = export(case / "config.json", case / "table-batched.safetensors", "--dtype", "int4")
+    assert_runs_as_torchrec(model, case)
+
+
+def test_rows_without_padding_are_read():
+    """FBGEMM's own default on a CPU is a row alignment of 1, but fused rows are as wide."""
+    row = np.uint8([[0x00, 0x38, 0x00, 0xBC, 0x20, 0xF4]] * 2)
+    config = ebc(table("t", 2, 4, "a", data_type="INT4"))
+    model = export_with(config, {KEY: row}, "--layout", "table-batched")
+    assert pooled(model, batch(a=[[1]])) == [[-1, 0, 1, 6.5]]
+    arguments = ["config.json", "--weights", "weights.safetensors", "-o", model]
+    refuse("export", *arguments, naming=[KEY, "--layout"])
+
+
+@pytest.mark.parametrize(
+    ("dim", "options", "advice"),
+    [(4, ["--layout", "table-batched"], "--dtype"), (8, [], "--layout")],
+)
+def test_packed_rows_are_never_guessed_to_be_fp32(dim, options, advice):
+    """Padding can make int8 rows as wide as fp32 ones."""
+    config = write_json("config.json", ebc(table("t", 2, dim)))
+    weights = tensor_files.save("weights.safetensors", {KEY: np.zeros((2, 4 * dim), np.uint8)})
+    refuse("export", config, "--weights", weights, *options, "-o", "m.rwm", naming=[KEY, advice])
+
+
+def test_int8_widens_its_scale_and_bias_for_the_fused_layout():
+    case = QUANTISED / "int8"
+    split = load(case / "split.safetensors")
+    for name, rows in weights_in(export_fixture(case, "--dtype", "int8"), "fused").items():
+        scale_bias = np.float32(np.hstack([split[f"{name}_qscale"], split[f"{name}_qbias"]]))
+        assert np.array_equal(rows, np.hstack([split[name], scale_bias.view(np.uint8)]))
+
+
+@pytest.mark.parametrize("dtype", INTEGER_TYPES)
+def test_reference_quantises_as_torchrec_does(dtype):
+    """The random models lean on it."""
+    bits = reference.CODE_BITS[dtype.upper()]
+    split = load(QUANTISED / dtype / "split.safetensors")
+    for name, rows in load(QUANTISED / dtype / "weights.safetensors").items():
+        codes, scale, bias = reference.quantise(rows, bits)
+        code_bits = np.unpackbits(codes[..., None], axis=2, count=bits, bitorder="little")
+        packed = np.packbits(code_bits.reshape(len(rows), -1), axis=1, bitorder="little")
+        ours = {name: packed, f"{name}_qscale": scale, f"{name}_qbias": bias}
+        assert_identical(ours, {key: split[key] for key in ours})
+
+
+@pytest.mark.parametrize("dtype", ["fp32", "fp16", *INTEGER_TYPES])
+def test_report_gives_each_tables_size_and_errors(dtype):
+    rows = np.random.default_rng(3).normal(size=(2, 9, 16)).astype(np.float32)
+    tensors = {"embedding_bags.small.weight": rows[0], "embedding_bags.large.weight": rows[1] * 50}
+    config = write_json("config.json", ebc(table("small", 9, 16), table("large", 9, 16)))
+    weights = tensor_files.save("weights.safetensors", tensors)
+    result = succeed("export", config, "--weights", weights, "--dtype", dtype, "-o", "model.rwm")
+
+    for blob in inspect("model.rwm")["blobs"]:
+        values = tensors[blob["name"]]
+        errors = abs(reference.as_stored(values, dtype.upper()) - values)
+        (line,) = [line for line in result.stdout.splitlines() if blob["name"] in line]
+        numbers = [float(n) for n in re.findall(r"(?<= )\d[\d.]*(?:e[-+]\d+)?", line)]
+        assert blob["bytes"] in numbers
+        assert numbers[-2:] == pytest.approx([errors.max(), errors.mean()], rel=0.02)
+
+
+@pytest.mark.parametrize("dtype", ["fp32", "fp16", *INTEGER_TYPES])
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+def test_weights_that_are_not_finite_are_refused_by_table_and_row(dtype, value):
+    rows = np.ones((800, 5), np.float32)
+    rows[731, 3] = value
+    config = write_json("config.json", ebc(table("t", 800, 5)))
+    weights = tensor_files.save("weights.safetensors", {KEY: rows})
+    arguments = [config, "--weights", weights, "--dtype", dtype, "-o", "model.rwm"]
+    refuse("export", *arguments, naming=[weights, KEY, "row 731"])
+
+
+@pytest.mark.parametrize("dtype", ["fp16", *INTEGER_TYPES])
+def test_weights_too_large_for_the_type_are_refused(dtype):
+    """FBGEMM would store an infinite scale or bias, and the row would pool to NaN."""
+    config = write_json("config.json", ebc(table("t", 2, 2)))
+    weights = tensor_files.save("weights.safetensors", {KEY: np.float32([[0, 1], [-1e5, 0]])})
+    arguments = [config, "--weights", weights, "--dtype", dtype, "-o", "model.rwm"]
+    refuse("export", *arguments, naming=[KEY, "row 1"])
+
+
+def test_imported_scale_that_is_not_finite_is_refused():
+    rows = np.zeros((3, 16), np.uint8)
+    rows[2, :2] = np.float16([np.nan]).view(np.uint8)
+    config = write_json("config.json", ebc(table("t", 3, 8, data_type="INT8")))
+    weights = tensor_files.save("weights.safetensors", {KEY: rows})
+    refuse("export", config, "--weights", weights, "-o", "model.rwm", naming=[KEY, "row 2"])
