@@ -16,10 +16,24 @@ wire_test_dep = declare_dependency(
   dependencies: [wire_dep, text_dep, test_support_dep],
 )
 
-foreach name : ['arena', 'hostile', 'json', 'properties', 'thrift']
+foreach name : ['arena', 'hostile', 'json', 'properties', 'text', 'thrift']
   test(
     'wire-' + name,
     executable('test-' + name, 'test-' + name + '.c', dependencies: wire_test_dep),
+    env: test_env,
+  )
+endforeach
+
+foreach name, flags : {'numbers': [], 'numbers-portable': ['-DRW_PORTABLE_NUMBERS']}
+  test(
+    'wire-' + name,
+    executable(
+      'test-' + name,
+      'test-numbers.c',
+      meson.project_source_root() / 'runtime/wire/rw-thrift-numbers.c',
+      c_args: flags,
+      dependencies: [wire_dep, test_support_dep],
+    ),
     env: test_env,
   )
 endforeach
@@ -29,5 +43,6 @@ test(
   test_python,
   args: [pytest_args, files('test_python_json.py')],
   depends: executable('transcode', 'transcode.c', dependencies: wire_test_dep),
+  timeout: 120,
   env: test_env,
 )

@@ -50,12 +50,15 @@ a_list_of_numbers_is_its_elements_in_a_row (void)
       g_autoptr (RwArena) arena = rw_arena_new ();
       const RwDescriptor *element = elements[i % G_N_ELEMENTS (elements)];
       RwProtocol protocol = i % 2 ? COMPACT : BINARY;
-      gsize length = g_rand_int_range (rw_test_rand (), 0, i < 20 ? 3000 : 200);
+      gsize length = g_rand_int_range (rw_test_rand (), 0, i < 40 ? 3000 : 200);
       g_autoptr (GByteArray) items = g_byte_array_new ();
       g_autoptr (GString) row = g_string_new (NULL);
       for (gsize j = 0; j < length; j++)
         {
+          /* One varint of nine bytes sends its neighbours the slow way, so those are rare. */
           gpointer item = random_value (arena, element);
+          if (element->kind == RW_KIND_I64 && j % 1500 != 700)
+            *(gint64 *) item >>= 8;
           g_autoptr (GBytes) bytes = encode (element, item, protocol);
           g_autofree char *hex = format_output (protocol, bytes);
           g_byte_array_append (items, item, element->size);

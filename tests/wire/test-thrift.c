@@ -99,6 +99,27 @@ fields_are_written_by_id_and_read_in_any_order (void)
 }
 
 static void
+required_fields_are_tracked_in_any_order (void)
+{
+  const char *json = "{\"rows\": 1, \"name\": \"a\", \"colour\": \"GREEN\", \"tags\": [\"x\"]}";
+  CHECK_READS (sample_table_descriptor, COMPACT, "28 01 61  05 02 02  00", json);
+  CHECK_READS (sample_table_descriptor, COMPACT, "15 02  91  08 04 01 61  00", json);
+  CHECK_MALFORMED (sample_table_descriptor, COMPACT, "28 01 61  08 04 01 61  00",
+                   "rows: this required field is missing");
+}
+
+/* A service's result has one. Its header cannot be a delta, even from the starting id of zero. */
+static void
+field_zero_has_a_long_compact_header (void)
+{
+  RwField field = { .name = "success", .type = &rw_i8_descriptor };
+  RwDescriptor result
+      = { .name = "Result", .kind = RW_KIND_STRUCT, .size = 1, .fields = &field, .n_fields = 1 };
+  CHECK_BOTH_WAYS (result, COMPACT, "03 00 07 00", "{\"success\": 7}");
+  CHECK_READS (result, COMPACT, "03 28 07 00", "{\"success\": 0}");
+}
+
+static void
 absent_fields_take_their_defaults (void)
 {
   CHECK_READS (sample_table_descriptor, COMPACT, "15 02 00",
@@ -234,14 +255,13 @@ bad_message_headers_are_named (void)
   CHECK_ERROR (error, RW_ERROR_UNSUPPORTED, "binary or compact");
 }
 
-RW_TEST_MAIN (RW_TEST (every_kind_has_its_specified_bytes),
-              RW_TEST (every_kind_is_skipped_when_unknown), RW_TEST (older_writers_are_read),
-              RW_TEST (the_id_base_returns_after_a_nested_struct),
-              RW_TEST (a_compact_list_of_fifteen_has_a_long_header),
-              RW_TEST (fields_are_written_by_id_and_read_in_any_order),
-              RW_TEST (absent_fields_take_their_defaults),
-              RW_TEST (a_field_of_another_type_is_skipped_unless_required),
-              RW_TEST (a_union_has_at_most_one_member),
-              RW_TEST (encoding_refuses_what_decoding_would),
-              RW_TEST (message_headers_have_their_specified_bytes),
-              RW_TEST (bad_message_headers_are_named))
+RW_TEST_MAIN (
+    RW_TEST (every_kind_has_its_specified_bytes), RW_TEST (every_kind_is_skipped_when_unknown),
+    RW_TEST (older_writers_are_read), RW_TEST (the_id_base_returns_after_a_nested_struct),
+    RW_TEST (a_compact_list_of_fifteen_has_a_long_header),
+    RW_TEST (fields_are_written_by_id_and_read_in_any_order),
+    RW_TEST (required_fields_are_tracked_in_any_order),
+    RW_TEST (field_zero_has_a_long_compact_header), RW_TEST (absent_fields_take_their_defaults),
+    RW_TEST (a_field_of_another_type_is_skipped_unless_required),
+    RW_TEST (a_union_has_at_most_one_member), RW_TEST (encoding_refuses_what_decoding_would),
+    RW_TEST (message_headers_have_their_specified_bytes), RW_TEST (bad_message_headers_are_named))
