@@ -27,9 +27,7 @@ check_fields (const RwDescriptor *type, const guint8 *value, GError **error)
 {
   for (const RwField *field = type->fields; field < type->fields + type->n_fields; field++)
     {
-      gconstpointer member = value + field->offset;
-      if (rw_kind_has_fields (field->type->kind))
-        member = *(const gconstpointer *) member;
+      gconstpointer member = rw_field_get (field, value);
       if (member != NULL && !rw_names_check (field->type, member, error))
         return rw_fail_in (error, "%s: ", field->name);
     }

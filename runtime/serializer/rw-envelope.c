@@ -3,6 +3,7 @@
 #include "runtime/base/rw-names.h"
 #include "runtime/serializer/rw-module-private.h"
 #include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-value.h"
 
 /* The envelopes' fields: 1 and 2 are a module's strings, 3 and 4 a set's maps. */
 #define FIRST_SET_FIELD 3
@@ -36,7 +37,7 @@ has_key_of (const RwJsonObject *object, const RwDescriptor *type)
 {
   for (gsize i = 0; i < object->length; i++)
     for (const RwField *field = type->fields; field < type->fields + type->n_fields; field++)
-      if (g_str_equal (object->keys[i].data, field->json_name ? field->json_name : field->name))
+      if (g_str_equal (object->keys[i].data, rw_field_get_json_name (field)))
         return TRUE;
   return FALSE;
 }

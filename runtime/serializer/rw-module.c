@@ -3,6 +3,7 @@
 #include "runtime/device/rw-device-private.h"
 #include "runtime/serializer/rw-module-private.h"
 #include "runtime/weight/rw-row-stream.h"
+#include "runtime/wire/rw-value.h"
 
 static void
 free_slot (gpointer data)
@@ -133,14 +134,11 @@ const char *
 rw_module_get_recorded_device (const RwModule *self)
 {
   const RwDescriptor *type = self->serializer->config_type;
-  const guint8 *config = self->config;
-
   for (const RwField *field = type->fields; field < type->fields + type->n_fields; field++)
     if (field->type->kind == RW_KIND_STRING && g_str_equal (field->name, "device"))
       {
-        const RwString *device = (const RwString *) (config + field->offset);
-        gboolean is_set = !(field->flags & RW_FIELD_OPTIONAL) || config[field->has_offset];
-        return is_set && device->length > 0 ? device->data : NULL;
+        const RwString *device = rw_field_get (field, self->config);
+        return device != NULL && device->length > 0 ? device->data : NULL;
       }
   return NULL;
 }
