@@ -44,8 +44,9 @@ static const char reserved_members[] =
     "XTND)"
     "|STD(IN|OUT|ERR)_FILENO"
     /* GLib's macros, and its types that generated structs use */
-    "|TRUE|FALSE|MIN|MAX|ABS|CLAMP|G_[A-Z0-9_]+|GLIB_\\w+|G(U?INT|U?LONG|S?SIZE|POINTER)\\w+"
-    "|gint(8|16|32|64)|gsize|gboolean|gpointer|G(S|IO?)?[A-Z][a-z][A-Za-z0-9]*"
+    "|TRUE|FALSE|MIN|MAX|ABS|CLAMP|G_[A-Z]\\w+|GLIB_\\w+|G(U?INT|U?LONG|S?SIZE|POINTER)\\w+"
+    "|g_(autofree|dirname|(date|macro|static|string)_\\w+)|gint(8|16|32|64)|gsize|gboolean|gpointer"
+    "|G(S|IO?|HR?|RW)?[A-Z][a-z][A-Za-z0-9]*"
     /* librecwire-wire */
     "|RW_(AVAILABLE_IN|DEFINED|DESCRIPTOR_JSON|GENERATED_CODE|KIND|MESSAGE|PROTOCOL|VERSION)_\\w+"
     "|RW_ERROR(_\\w+)?|RW_FIELD_(REQUIRED|OPTIONAL|JSON_\\w+)|RW_ENUM_I32"

@@ -1,0 +1,62 @@
+schema_sources = []
+schema_headers = []
+foreach name : ['common', 'everything', 'extras']
+  generated = custom_target(
+    input: name + '.thrift',
+    output: [name + '.rw.c', name + '.rw.h'],
+    depfile: name + '.rw.d',
+    command: [recwire_gen, 'c', '@INPUT@', '-o', '@OUTDIR@', '--depfile', '@DEPFILE@'],
+  )
+  schema_sources += generated[0]
+  schema_headers += generated[1]
+endforeach
+
+# The code for everything.thrift and extras.thrift.
+test_schemas_dep = declare_dependency(
+  link_with: static_library('test-schemas', schema_sources, schema_headers, dependencies: wire_dep),
+  sources: schema_headers,
+  include_directories: '.',
+  dependencies: wire_dep,
+)
+
+calculator_dep = declare_dependency(
+  link_with: static_library(
+    'calculator',
+    'calculator.c',
+    include_directories: private_inc,
+    dependencies: test_schemas_dep,
+  ),
+  dependencies: [test_schemas_dep, test_support_dep],
+)
+
+foreach name : ['generated', 'service']
+  test(
+    'codegen-' + name,
+    executable('test-' + name, 'test-' + name + '.c', dependencies: calculator_dep),
+    env: test_env,
+  )
+endforeach
+
+test(
+  'codegen-frozen',
+  executable(
+    'test-frozen',
+    'frozen/test-frozen.c',
+    'frozen/frozen.rw.c',
+    dependencies: [wire_dep, test_support_dep],
+  ),
+  env: test_env,
+)
+
+service_peer = executable('service-peer', 'service-peer.c', dependencies: calculator_dep)
+
+foreach name : ['apache', 'check', 'commands', 'compile', 'diagnostics', 'goldens', 'json_idl', 'manual']
+  test(
+    'codegen-' + name.replace('_', '-'),
+    test_python,
+    args: [pytest_args, files('test_' + name + '.py')],
+    depends: [recwire_gen, service_peer],
+    env: test_env,
+    timeout: 120,
+  )
+endforeach

@@ -1,0 +1,42 @@
+/** What a model holds, takes and gives: `recwire inspect --json` prints it. */
+include "shapes.thrift"
+include "weights.thrift"
+
+namespace c_glib Recwire (c.prefix = "rw")
+namespace cpp recwire
+namespace java recwire
+
+struct ModuleDescription {
+  1: required string path
+  2: required string type_name (json.name = "typename")
+}
+
+struct FeatureDescription {
+  1: required string name
+  /** Whether the batch must hold a weight for each of its ids. */
+  2: required bool is_weighted
+}
+
+struct OutputDescription {
+  1: required string name
+  2: required string dtype
+  3: required list<string> keys
+  4: required list<i64> length_per_key
+}
+
+struct ModelDescription {
+  /** These two are unset for a model that did not come from a file. */
+  1: optional string model_id (json.null)
+  2: optional i64 file_bytes (json.null)
+  /** The recorded device, as TorchRec spells it. */
+  3: required string device
+  4: required list<ModuleDescription> modules
+  5: required list<FeatureDescription> features
+  6: required list<OutputDescription> outputs
+  7: required list<weights.Blob> blobs
+  8: optional shapes.Bounds bounds (json.null)
+  9: required list<shapes.Shape> bound_shapes (json.name = "shapes")
+  /** The workspace of one context, at the bounds. */
+  10: optional i64 context_bytes (json.null)
+  11: required map<string, string> metadata
+}

@@ -1,0 +1,131 @@
+/**
+ * The embedding modules. Those from TorchRec have its field names in its written order, so that
+ * their JSON is TorchRec's own.
+ */
+namespace c_glib Recwire (c.prefix = "rw")
+namespace cpp recwire
+namespace java recwire
+
+enum DataType {
+  FP32 = 0,
+  FP16 = 1,
+  BF16 = 2,
+  INT64 = 3,
+  INT32 = 4,
+  INT8 = 5,
+  UINT8 = 6,
+  INT4 = 7,
+  INT2 = 8,
+  NFP8 = 9,
+}
+
+enum Pooling {
+  SUM = 0,
+  MEAN = 1,
+  /** TorchRec has it, but no pooled module takes it. */
+  NONE = 2,
+}
+
+/** TorchRec's EmbeddingBagConfig. */
+struct TableConfig {
+  1: required i64 num_embeddings
+  2: required i32 embedding_dim
+  3: string name
+  4: DataType data_type = DataType.FP32
+  /** An empty list means one feature, named as the table is. */
+  5: list<string> feature_names
+  /** Initial weights are uniform; a bound left unset is sqrt(1 / num_embeddings) from zero. */
+  6: optional double weight_init_max (json.null)
+  7: optional double weight_init_min (json.null)
+  8: bool need_pos = false
+  9: Pooling pooling = Pooling.SUM
+}
+
+/** Pools each feature from its table, into one matrix in table order. */
+struct EbcConfig {
+  1: required list<TableConfig> tables
+  2: bool is_weighted = false
+  3: optional string device (json.null)
+} (
+  recwire.module = "ebc",
+  recwire.typename = "torchrec.modules.embedding_modules.EmbeddingBagCollection",
+)
+
+/** Learned weights for the places in one feature's bags. */
+struct PwConfig {
+  1: required i32 max_feature_length
+} (
+  recwire.module = "pw",
+  recwire.typename = "torchrec.modules.feature_processor_.PositionWeightedModule",
+)
+
+/** Position weights for several features. */
+struct PwcConfig {
+  1: required map<string, i32> max_feature_lengths (json.pairs)
+} (
+  recwire.module = "pwc",
+  recwire.typename = "torchrec.modules.feature_processor_.PositionWeightedModuleCollection",
+)
+
+/**
+ * A weighted EBC behind position weights. Its children are `_embedding_bag_collection`, and either
+ * a collection at `_feature_processors` or a module at each `_feature_processors.<feature>`.
+ */
+struct FpEbcConfig {
+  1: required bool is_fp_collection
+  /** The features that have a module each; empty with a collection. */
+  2: list<string> features
+} (
+  recwire.module = "fp_ebc",
+  recwire.typename = "torchrec.modules.fp_embedding_modules.FeatureProcessedEmbeddingBagCollection",
+)
+
+/** Rearranges other modules' pooled blocks into one matrix for each group. */
+struct RegroupConfig {
+  1: required list<list<string>> groups
+  /** The name of each group. */
+  2: required list<string> keys
+  3: optional DataType emb_dtype (json.null)
+} (
+  recwire.module = "regroup",
+  recwire.typename = "torchrec.modules.regroup.KTRegroupAsDict",
+)
+
+/** A TableConfig that says for itself whether its ids carry weights. */
+struct PeaTableConfig {
+  1: required i64 num_embeddings
+  2: required i32 embedding_dim
+  3: string name
+  4: DataType data_type = DataType.FP32
+  5: list<string> feature_names
+  6: optional double weight_init_max (json.null)
+  7: optional double weight_init_min (json.null)
+  8: bool need_pos = false
+  9: Pooling pooling = Pooling.SUM
+  10: bool is_weighted = false
+}
+
+struct EmbeddingGroup {
+  1: required string name
+  /** A feature that several tables read is named `feature@table`. */
+  2: required list<string> features
+}
+
+/** Position weights that replace the input weights of the features that they list. */
+struct PwPeaConfig {
+  1: required map<string, i32> max_feature_lengths (json.pairs)
+} (
+  recwire.module = "pw_pea",
+  recwire.typename = "recwire.PositionWeightedModulePEA",
+)
+
+/** Pools tables into one matrix for each group. The original's schema is unpublished. */
+struct PeaConfig {
+  1: required list<PeaTableConfig> tables
+  2: required list<EmbeddingGroup> embedding_groups
+  3: optional PwPeaConfig feature_processor (json.null)
+  4: optional string device (json.null)
+} (
+  recwire.module = "pea",
+  recwire.typename = "recwire.PooledEmbeddingArch",
+)

@@ -1,0 +1,46 @@
+/** How weights are stored. */
+namespace c_glib Recwire (c.prefix = "rw")
+namespace cpp recwire
+namespace java recwire
+
+/**
+ * The bytes of one row, little-endian. A quantised value is scale * code + bias, and lower
+ * columns take the lower bits of a byte.
+ */
+enum RowLayout {
+  FP32 = 0,
+  FP16 = 1,
+  BF16 = 2,
+  /** fp16 scale, fp16 bias, codes: FBGEMM's table-batched row. */
+  INT8 = 3,
+  INT4 = 4,
+  INT2 = 5,
+  /** Codes, fp32 scale, fp32 bias: FBGEMM's fused 8-bit row. */
+  INT8_FUSED = 6,
+}
+
+enum WeightKind {
+  /** Small, and read and checked when the file is opened. */
+  preload = 0,
+  /** An embedding table: last in the file, and mapped. */
+  table = 1,
+}
+
+/** One weight of a model. */
+struct Blob {
+  /** Its key in TorchRec's state_dict. */
+  1: required string name
+  2: required WeightKind kind
+  /** A preload blob is one fp32 row. */
+  3: required i64 rows
+  4: required i32 dim
+  5: required RowLayout layout
+  /** Bytes from one row to the next. */
+  6: required i64 row_stride
+  /** rows * row_stride */
+  7: required i64 bytes
+  /** From the start of the file; unset where the weights are not stored. */
+  8: optional i64 offset (json.null)
+  /** XXH3-64 of its bytes. */
+  9: optional i64 checksum (json.null)
+}

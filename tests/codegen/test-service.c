@@ -1,0 +1,208 @@
+/* A generated client against a generated handler, with what can go wrong between them. */
+#include "tests/codegen/calculator.h"
+#include "tests/support/rw-test.h"
+
+typedef struct
+{
+  EveryCalculatorHandler handler;
+  GString *notes;
+  RwLimits limits;
+  GBytes *last_request;
+  GBytes *last_reply;
+  gboolean repeats_last_reply;
+  RwServiceClient *client;
+  RwArena *arena;
+} Loop;
+
+static GBytes *
+dispatch (const Loop *loop, gconstpointer data, gsize size, GError **error)
+{
+  return every_calculator_dispatch (&loop->handler, loop->notes, data, size, RW_PROTOCOL_COMPACT,
+                                    &loop->limits, error);
+}
+
+static GBytes *
+exchange (GBytes *request, G_GNUC_UNUSED gboolean is_oneway, gpointer user_data, GError **error)
+{
+  Loop *loop = user_data;
+  g_clear_pointer (&loop->last_request, g_bytes_unref);
+  loop->last_request = g_bytes_ref (request);
+  if (!loop->repeats_last_reply)
+    {
+      g_clear_pointer (&loop->last_reply, g_bytes_unref);
+      loop->last_reply
+          = dispatch (loop, g_bytes_get_data (request, NULL), g_bytes_get_size (request), error);
+    }
+  return loop->last_reply != NULL ? g_bytes_ref (loop->last_reply) : NULL;
+}
+
+static void
+destroy_loop (gpointer data)
+{
+  Loop *loop = data;
+  g_string_free (loop->notes, TRUE);
+  g_clear_pointer (&loop->last_request, g_bytes_unref);
+  g_clear_pointer (&loop->last_reply, g_bytes_unref);
+  rw_arena_free (loop->arena);
+  g_free (loop);
+}
+
+/* The client owns the loop, so a leak check also tests its destroy function. */
+static Loop *
+loop_new (void)
+{
+  Loop *loop = g_new (Loop, 1);
+  *loop = (Loop){
+    .handler = calculator_handler,
+    .notes = g_string_new (NULL),
+    .limits.size = sizeof (RwLimits),
+    .client = rw_service_client_new (RW_PROTOCOL_COMPACT, NULL, exchange, loop, destroy_loop),
+    .arena = rw_arena_new (),
+  };
+  return loop;
+}
+
+static void
+loop_free (Loop *loop)
+{
+  rw_service_client_unref (loop->client);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Loop, loop_free)
+
+static void
+calls_return_values (void)
+{
+  g_autoptr (Loop) loop = loop_new ();
+  g_autoptr (GError) error = NULL;
+  EveryCalculatorAddResult sum;
+  CommonHealthPingResult pong;
+
+  REQUIRE_OK (every_calculator_call_add (loop->client, &(EveryCalculatorAddArgs){ 2, 3 }, &sum,
+                                         loop->arena, &error),
+              error);
+  CHECK_INT (sum.success, 5);
+  REQUIRE_OK (every_calculator_call_add (loop->client, NULL, &sum, loop->arena, &error), error);
+  CHECK_INT (sum.success, 10);
+  REQUIRE_OK (common_health_call_ping (loop->client, NULL, &pong, loop->arena, &error), error);
+  CHECK_STR (pong.success.data, "pong");
+}
+
+static void
+declared_exceptions_fail_the_call (void)
+{
+  g_autoptr (Loop) loop = loop_new ();
+  g_autoptr (GError) error = NULL;
+  EveryCalculatorDivideResult quotient;
+
+  CHECK (!every_calculator_call_divide (loop->client, &(EveryCalculatorDivideArgs){ 1, 0 },
+                                        &quotient, loop->arena, &error));
+  CHECK_ERROR (error, RW_ERROR_REMOTE, "divide: Refusal", "division by zero");
+  REQUIRE (quotient.refusal != NULL);
+  CHECK_INT (quotient.refusal->code, 22);
+  CHECK (!quotient.has.success && quotient.down == NULL);
+}
+
+static void
+oneway_and_void_calls_arrive (void)
+{
+  g_autoptr (Loop) loop = loop_new ();
+  g_autoptr (GError) error = NULL;
+
+  REQUIRE_OK (every_calculator_call_reset (loop->client, NULL, NULL, NULL, &error), error);
+  REQUIRE_OK (every_calculator_call_note (loop->client,
+                                          &(EveryCalculatorNoteArgs){ rw_string ("busy") }, &error),
+              error);
+  CHECK_INT (g_bytes_get_size (loop->last_reply), 0);
+  CHECK (!every_calculator_call_reset (loop->client, NULL, NULL, NULL, &error));
+  CHECK_ERROR (error, RW_ERROR_REMOTE, "busy");
+
+  /* No reply can carry a oneway call's failure, so the dispatcher's caller gets it. */
+  CHECK (!every_calculator_call_note (loop->client, NULL, &error));
+  CHECK_ERROR (error, RW_ERROR_INVALID, "the note is empty");
+}
+
+static void
+failures_become_application_exceptions (void)
+{
+  g_autoptr (Loop) loop = loop_new ();
+  g_autoptr (GError) error = NULL;
+
+  CHECK (!every_calculator_call_add (loop->client, &(EveryCalculatorAddArgs){ G_MAXINT32, 1 }, NULL,
+                                     NULL, &error));
+  CHECK_ERROR (error, RW_ERROR_REMOTE, "the sum overflows", "TApplicationException 6");
+  CHECK (!every_calculator_call_split (loop->client, NULL, NULL, NULL, &error));
+  CHECK_ERROR (error, RW_ERROR_REMOTE, "split is not implemented", "TApplicationException 1");
+
+  loop->limits.max_bytes = 1;
+  CHECK (!every_calculator_call_add (loop->client, NULL, NULL, NULL, &error));
+  CHECK_ERROR (error, RW_ERROR_REMOTE, "TApplicationException 7");
+}
+
+static void
+a_shorter_handler_lacks_later_methods (void)
+{
+  g_autoptr (Loop) loop = loop_new ();
+  g_autoptr (GError) error = NULL;
+  loop->handler.size = offsetof (EveryCalculatorHandler, divide);
+  loop->handler.base = NULL;
+
+  REQUIRE_OK (every_calculator_call_add (loop->client, NULL, NULL, NULL, &error), error);
+  CHECK (!every_calculator_call_divide (loop->client, NULL, NULL, NULL, &error));
+  CHECK_ERROR (error, RW_ERROR_REMOTE, "divide is not implemented");
+  CHECK (!common_health_call_ping (loop->client, NULL, NULL, NULL, &error));
+  CHECK_ERROR (error, RW_ERROR_REMOTE, "ping is not implemented");
+}
+
+static void
+the_client_refuses_a_stale_reply (void)
+{
+  g_autoptr (Loop) loop = loop_new ();
+  g_autoptr (GError) error = NULL;
+
+  REQUIRE_OK (every_calculator_call_add (loop->client, NULL, NULL, NULL, &error), error);
+  loop->repeats_last_reply = TRUE;
+  CHECK (!every_calculator_call_add (loop->client, NULL, NULL, NULL, &error));
+  CHECK_ERROR (error, RW_ERROR_MALFORMED, "sent call 1", "reply to call 0");
+}
+
+static void
+the_client_refuses_a_reply_with_no_value (void)
+{
+  g_autoptr (Loop) loop = loop_new ();
+  g_autoptr (GError) error = NULL;
+  loop->repeats_last_reply = TRUE;
+  loop->last_reply = g_bytes_new_static ("\x82\x41\x00\x03"
+                                         "add",
+                                         8);
+
+  CHECK (!every_calculator_call_add (loop->client, NULL, NULL, NULL, &error));
+  CHECK_ERROR (error, RW_ERROR_MALFORMED, "neither a value nor a known exception");
+}
+
+static void
+a_truncated_request_never_reaches_the_handler (void)
+{
+  g_autoptr (Loop) loop = loop_new ();
+  g_autoptr (GError) error = NULL;
+  REQUIRE_OK (every_calculator_call_note (loop->client,
+                                          &(EveryCalculatorNoteArgs){ rw_string ("once") }, &error),
+              error);
+
+  for (gsize size = 0; size < g_bytes_get_size (loop->last_request); size++)
+    {
+      g_autoptr (GBytes) reply
+          = dispatch (loop, g_bytes_get_data (loop->last_request, NULL), size, &error);
+      CHECK (reply == NULL && error != NULL);
+      g_clear_error (&error);
+    }
+  CHECK_STR (loop->notes->str, "once");
+}
+
+RW_TEST_MAIN (RW_TEST (calls_return_values), RW_TEST (declared_exceptions_fail_the_call),
+              RW_TEST (oneway_and_void_calls_arrive),
+              RW_TEST (failures_become_application_exceptions),
+              RW_TEST (a_shorter_handler_lacks_later_methods),
+              RW_TEST (the_client_refuses_a_stale_reply),
+              RW_TEST (the_client_refuses_a_reply_with_no_value),
+              RW_TEST (a_truncated_request_never_reaches_the_handler))

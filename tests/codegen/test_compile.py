@@ -1,0 +1,72 @@
+"""Generated code is clean C11, and its headers are clean C++."""
+
+import pytest
+from generator import PROJECT_IDL, SCHEMAS, compile_strictly, generate, write_files
+
+AWKWARD = {
+    "bare.thrift": """
+        // With no prefix, these meet the C library's names and GLib's.
+        struct FILE { 1: i32 EOF, 2: i32 stdin, 3: optional i32 SIGINT, 4: i32 st_mtime }
+        struct GError { 1: FILE FILE, 2: list<FILE> FILEList }
+        struct PthreadMutex {}
+        struct Bool { 1: i32 _, 2: i32 __LINE__ }
+        struct _1 {}
+        struct G {}
+        enum Int { MAX, MIN }
+        const i32 EOF = 1
+        const list<G> MAX = [{}]
+        const bool errno = true
+        typedef string uuid
+        struct Old { 1: uuid uuid = "any text" }
+    """,
+    "library.thrift": """
+        namespace c rw
+        struct String { 1: list<String> many, 2: list<string> plain }
+        struct Arena {}
+        enum Kind { BOOL, LIST }
+        service Service { void dispatch() }
+    """,
+    "long.thrift": f'const string TEXT = "{"é" * 3000}"\nconst binary DATA = "{"x" * 5000}"',
+    "blank.thrift": "",
+    "docs.json": r'{"doc": "*/ int x; /* ??/\n\\\n/ \u202e \r", "enums": [{"name": "E", "doc": "/"}]}',
+}
+
+
+@pytest.fixture(scope="module")
+def folders(tmp_path_factory):
+    """Sets of generated files; those of one set can be included together."""
+    inputs = tmp_path_factory.mktemp("inputs")
+    write_files(inputs, AWKWARD)
+    folders = []
+    for schemas in (SCHEMAS, PROJECT_IDL, [inputs / name for name in AWKWARD]):
+        folders.append(tmp_path_factory.mktemp("generated"))
+        generate(schemas, folders[-1])
+    return folders
+
+
+@pytest.mark.parametrize("compiler", ["gcc -std=c11", "gcc -std=gnu2x -D_GNU_SOURCE", "clang -std=c11"])
+def test_sources_compile_without_a_warning(folders, compiler):
+    for folder in folders:
+        result = compile_strictly(compiler, folder, sorted(folder.glob("*.rw.c")))
+        assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("compiler", ["g++ -std=c++11", "g++ -std=c++20", "clang++ -std=c++17"])
+def test_headers_compile_together_as_cpp(folders, compiler):
+    for folder in folders:
+        includes = "".join(f'#include "{header.name}"\n' for header in folder.glob("*.rw.h"))
+        write_files(folder, {"all.cc": includes})
+        result = compile_strictly(compiler, folder, ["all.cc"])
+        assert result.returncode == 0, result.stderr
+
+
+def test_code_for_another_library_version_does_not_compile(tmp_path):
+    generate(SCHEMAS[:1], tmp_path)
+    later_library = """
+        #include <recwire/wire.h>
+        #undef RW_GENERATED_CODE_OLDEST_VERSION
+        #define RW_GENERATED_CODE_OLDEST_VERSION 1000
+        #include "common.rw.h"
+    """
+    write_files(tmp_path, {"user.c": later_library})
+    assert "run recwire-gen again" in compile_strictly("gcc", tmp_path, ["user.c"]).stderr

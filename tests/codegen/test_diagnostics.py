@@ -1,0 +1,193 @@
+"""Bad IDL gets a placed, clear error, and no output."""
+
+import random
+import re
+
+import pytest
+from generator import HERE, compile_strictly, run, succeed, write_files
+
+# Each error is expected just after the §.
+THRIFT_ERRORS = [
+    ("§strcut S {}", "expected a definition, found 'strcut'; did you mean 'struct'?"),
+    ("struct S { 1 §i32 a }", "expected ':', found 'i32'"),
+    ("struct S { 1: i32 a§", "expected '}', but the file ends"),
+    ("struct S { 1: i32 a\n§struct T {}", "expected '}', found 'struct'"),
+    ("struct S { 1: map<i32 §i32> a }", "expected ','"),
+    ('const string S = §"abc', "does not end"),
+    ('const string S = "a§\\q"', "bad escape"),
+    ('const string S = "§\\ud800"', "bad escape"),
+    ("const string S = §“a”", "U+201C"),
+    ("§/* open", "comment never ends"),
+    ("const i32 C = §12abc", "not a number"),
+    ("struct Table {} struct S { 1: §Tabel t }", "unknown type 'Tabel'; did you mean 'Table'?"),
+    ("/* é */ struct S { 1: §strng s }", "did you mean 'string'?"),
+    ("struct S { 1: §float f }", "did you mean 'double'?"),
+    ('include "other.thrift"\nstruct S { 1: §Other o }', "did you mean 'other.Other'?"),
+    ("const i32 C = 1 struct S { 1: §C c }", "'C' is a const, not a type"),
+    ("struct S {} enum §S {}", "'S' is declared twice"),
+    ("struct S { 1: i32 a, 2: i8 §a }", "'a' is declared twice"),
+    ("struct §a.b {}", "is not a name"),
+    ("struct §i32 {}", "is a built-in type"),
+    ("struct S { 1: i32 a, 1: i32 §b }", "'b' has id 1, which 'a' already has"),
+    ("struct S { 40000: i32 §a }", "id 40000 is out of range"),
+    ("typedef B §A typedef list<A> B", "cycle"),
+    ("const i32 A = B const i32 B = §A", "cycle"),
+    ("service A extends §A {}", "cycle"),
+    ('include §"bad.thrift"', "includes form a cycle: bad -> bad"),
+    ('include §"missing.thrift"', "cannot find 'missing.thrift'"),
+    ('include "other.thrift" include §"sub/other.thrift"', "would both be called 'other'"),
+    ("const i8 C = §300", "300 is out of range for i8 (-128 to 127)"),
+    ("const i64 C = §9223372036854775808", "out of range for i64"),
+    ("const double C = §1e999", "does not fit a double"),
+    ("const bool C = §2", "out of range for bool"),
+    ("const i32 C = §1.5", "expected a value of type i32, found a floating-point number"),
+    ('const list<i32> C = [1, §"2"]', "expected a value of type i32, found a string"),
+    ('const string C = §"\\xff"', "must be UTF-8"),
+    ('const uuid C = §"0011"', "expected a uuid"),
+    ("enum E { A = 2147483647, §B }", "out of range for an enum"),
+    ("enum E { ALPHA } const E C = §E.ALPA", "E has no member 'ALPA'; did you mean 'ALPHA'?"),
+    ("enum E { A } const E C = §3", "E has no member with the value 3"),
+    ("enum E { A } enum F { A } const E C = §F.A", "not a member of E"),
+    ("const i32 LIMIT = 1 const i32 C = §LIMT", "did you mean 'LIMIT'?"),
+    ('struct S { 1: i32 size } const S C = {§"sise": 1}', "did you mean 'size'?"),
+    ('union U { 1: i8 a, 2: i8 b } const U C = §{"a": 1, "b": 2}', "only one member"),
+    ("union U { 1: i8 a = 1, 2: i8 §b = 2 }", "only one member"),
+    ("struct S { 1: optional S next = §{} }", "nests more than"),
+    ("service V { oneway i32 §f() }", "oneway"),
+    ("struct S {} service V { void f() throws (1: §S s) }", "only an exception can be thrown"),
+    ("service Base {} service V extends §Bsae {}", "did you mean 'Base'?"),
+    ("service B { void f() } service V extends B { void §f() }", "already a function of 'B'"),
+    ("struct S { 1: optional i8 a (§json.nul) }", "did you mean 'json.null'?"),
+    ("struct S { 1: i8 a (§json.null) }", "json.null belongs on an optional field"),
+    ("struct S { 1: i8 a (§json.pairs) }", "belongs on a field that is a map"),
+    ("typedef string (§json.embedded) T", "belongs on the type binary"),
+    ("enum E {} (§json.tuple)", "belongs on a struct"),
+    ('struct S {} (§json.tuple = "false")', "takes no value"),
+    ('struct S { 1: i8 a (json.name = "b"), 2: i8 §b }', 'would both be "b" in JSON'),
+    ('struct §S {} (recwire.module = "m")', "needs both"),
+    ('struct S {} (§recwire.module = "a b", recwire.typename = "t")', "needs a C identifier"),
+    ("struct foo_bar {} struct §FooBar {}", "two things would be called FooBar in C"),
+    ("enum A { B_C } enum A_B { §C }", "two things would be called A_B_C in C"),
+    ('include "other.thrift" struct §Other {}', "two things would be called Other in C"),
+]
+
+FIELD = '{"structs": [{"name": "S", "fields": [%s]}]}'
+JSON_ERRORS = [
+    ('{§"struct": []}', "unknown key \"struct\" in JSON IDL; did you mean 'structs'?"),
+    ('{"structs": §{}}', "expected an array"),
+    ('{"enums": [], §"enums": []}', "given twice"),
+    ('{"enums": [] §"structs": []}', "expected ',' or '}'"),
+    ("{} §{}", "expected the end of the file"),
+    ('{"enums": [§{}]}', 'needs "name"'),
+    ('{"enums": [{"name": §"a; int b"}]}', "is not a name"),
+    (FIELD % '{"name": "a", "typeId": §"int"}', 'unknown typeId "int"'),
+    (FIELD % '{"name": "a", "typeId": §"list"}', 'a list needs a "type" object'),
+    (FIELD % '{"name": "a", "typeId": "i8", "key": §1.5}', "expected an integer"),
+    (FIELD % '{"name": "a", "typeId": "i8", "default": §200}', "out of range for i8"),
+    (FIELD % '{"name": "a", "typeId": "struct", "type": {"class": §"T"}}', "unknown type 'T'"),
+]
+
+
+def chain(template, count):
+    return "\n".join(template.format(this=i, next=i + 1) for i in range(count))
+
+
+EXCESSES = {
+    "types": ("typedef " + "list<" * 100_000, "nest more than"),
+    "values": ("const i32 C = " + "[" * 100_000, "nest more than"),
+    "json": ('{"a": ' * 100_000, "nest more than"),
+    "typedef chain": (chain("typedef T{next} T{this}", 20_000), "at most 64 parts"),
+    "const chain": (chain("const i32 C{this} = C{next}", 20_000), "nests more than"),
+    "service chain": (chain("service V{this} extends V{next} {{}}", 20_000), "more than 64 deep"),
+    "doubling types": (
+        chain("typedef map<T{next}, T{next}> T{this}", 40) + " typedef i8 T40",
+        "at most 64 parts",
+    ),
+    "doubling defaults": (
+        chain("struct S{this} {{ 1: S{next} a = {{}}, 2: S{next} b = {{}} }}", 40) + " struct S40 {}",
+        "more than 1000000 values",
+    ),
+    "name": ("struct " + "x" * 100_000 + " {}", "at most 255 characters"),
+    "size": (" " * (9 << 20), "larger than the limit of 8 MiB"),
+    "errors": ("@\n" * 100_000, "only the first 25 errors"),
+    "binary": ("struct\0 S {}", "not text"),
+}
+
+
+def fail(folder, text, name="bad.thrift"):
+    other = "struct Other {}"
+    write_files(folder, {name: text, "other.thrift": other, "sub/other.thrift": other})
+    result = run("c", name, "-o", "out", cwd=folder)
+    assert (result.returncode, result.stdout) == (1, b"")
+    assert not (folder / "out").exists()
+    return result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [("bad.thrift", *case) for case in THRIFT_ERRORS] + [("bad.json", *case) for case in JSON_ERRORS],
+)
+def test_an_error_is_placed_and_explained(tmp_path, name, text, message):
+    lines = text[: text.index("§")].split("\n")
+    first = fail(tmp_path, text.replace("§", ""), name).splitlines()[0]
+    assert first.startswith(f"{name}:{len(lines)}:{len(lines[-1]) + 1}: error: ")
+    assert message in first
+
+
+def test_an_error_shows_its_line_and_a_caret(tmp_path):
+    assert fail(tmp_path, "\ufeffstruct S {\r\n\t1: Missing m // é\r\n}\r\n") == (
+        "bad.thrift:2:5: error: unknown type 'Missing'\n  \t1: Missing m // é\n  \t   ^\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "struct A {\n  1 i32 a\n  2: i32 fine\n  3: list<> b\n}\nenum { X }\nstruct Fine {}",
+        "struct A {\n  1: Nope a\n  2: i32 fine\n  3: i8 b = 300\n}\nenum E { X (json.null) }",
+    ],
+    ids=["syntax", "meaning"],
+)
+def test_one_run_reports_each_error_once(tmp_path, text):
+    assert re.findall(r":(\d+):\d+: error", fail(tmp_path, text)) == ["2", "4", "6"]
+
+
+def test_a_renumbered_id_is_a_warning(tmp_path):
+    write_files(tmp_path, {"a.thrift": "struct S { 0: i8 a, -7: i8 b }"})
+    options = ["--type", "S", "--protocol", "binary"]
+    result = run("encode", "a.thrift", *options, stdin=b'{"a": 1, "b": 2}', cwd=tmp_path)
+    assert result.stdout.hex(" ") == "03 ff fe 02 03 ff ff 01 00"
+    assert result.stderr.count("warning: an id below 1") == 2
+
+
+@pytest.mark.parametrize("name", EXCESSES)
+def test_excess_is_refused(tmp_path, name):
+    text, message = EXCESSES[name]
+    errors = fail(tmp_path, text)
+    assert message in errors
+    assert len(errors) < 20_000
+
+
+def test_includes_nest_only_so_deep(tmp_path):
+    write_files(tmp_path, {f"f{i}.thrift": f'include "f{i + 1}.thrift"' for i in range(100)})
+    assert "includes nest more than 64 deep" in fail(tmp_path, 'include "f0.thrift"')
+
+
+@pytest.mark.parametrize("extension", ["thrift", "json"])
+def test_a_damaged_schema_gives_an_error_or_good_c(tmp_path, extension):
+    source = HERE / "extras.thrift"
+    text = source.read_text() if extension == "thrift" else succeed("json", source).decode()
+    tokens = re.findall(r'"(?:[^"\\\n]|\\.)*"|\w+|\s+|.', text)
+    places = [i for i, token in enumerate(tokens) if not token.isspace()]
+    generator = random.Random(1)
+
+    for round_number in range(60):
+        damaged = list(tokens)
+        damaged[generator.choice(places)] = generator.choice(["", tokens[generator.choice(places)]])
+        name = f"damaged{round_number}.{extension}"
+        write_files(tmp_path, {name: "".join(damaged)})
+        result = run("c", name, "-o", ".", cwd=tmp_path)
+        assert result.returncode == 0 or re.search(r":\d+:\d+: error: ", result.stderr)
+
+    result = compile_strictly("gcc -std=c11 -fsyntax-only", tmp_path, sorted(tmp_path.glob("*.c")))
+    assert result.returncode == 0, result.stderr
