@@ -55,7 +55,7 @@ full_name (const RwCNames *self, const RwIdlDefinition *definition)
 static const char *
 make_global (const RwCNames *self, char *name, const char *initial)
 {
-  const char *result = rw_schema_keep (self->schema, name);
+  const char *result = rw_schema_keep_text (self->schema, name);
   if (!g_ascii_isalpha (*result))
     result = rw_schema_printf (self->schema, "%s%s", initial, result);
   return rw_c_is_reserved_global (result) ? rw_schema_printf (self->schema, "%s_", result) : result;

@@ -3,6 +3,7 @@
 
 /* A type's C name and its JSON IDL spell out every typedef, so this bounds both. */
 #define MAX_TYPE_PARTS 64
+#define MAX_TYPE_COST 1000000
 #define MAX_SERVICE_DEPTH 64
 
 typedef struct
@@ -98,6 +99,17 @@ check_named_type (Checker *self, RwIdlType *type, guint depth)
 }
 
 static gboolean
+spend (Checker *self, const RwIdlType *type)
+{
+  if (self->schema->type_cost > MAX_TYPE_COST)
+    return FALSE;
+  self->schema->type_cost += type->n_parts;
+  return self->schema->type_cost <= MAX_TYPE_COST
+         || rw_reject (self->diagnostics, type->at, "the schema's types come to more than %d parts",
+                       MAX_TYPE_COST);
+}
+
+static gboolean
 check_part (Checker *self, RwIdlType *whole, RwIdlType *part, guint depth)
 {
   if (part == NULL)
@@ -127,8 +139,8 @@ check_type (Checker *self, RwIdlType *type, guint depth)
     return rw_reject (self->diagnostics, type->at,
                       "a type may have at most %d parts, counting through typedefs",
                       MAX_TYPE_PARTS);
-  type->is_valid = ok;
-  return ok;
+  type->is_valid = ok && spend (self, type);
+  return type->is_valid;
 }
 
 static void

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define MAX_FILE_SIZE ((gsize) 8 << 20)
+#define MAX_SIZE ((gsize) 8 << 20)
 #define MAX_FILES 1000
 #define MAX_INCLUDE_DEPTH 64
 
@@ -19,6 +19,7 @@ typedef struct
   const char *const *include_dirs;
   GHashTable *files_by_name;
   GPtrArray *stack; /* the files being read, outermost first */
+  gsize size;       /* of all files so far */
 } Loader;
 
 static void load_includes (Loader *self, RwIdlFile *file);
@@ -53,21 +54,33 @@ normalise_line_ends (char *text)
   return out - text;
 }
 
-static gboolean
-read_source (RwSchema *schema, const char *path, RwSource *source, GError **error)
+/* Older IDL has comments in Latin-1 and the like. The lexer refuses such bytes anywhere else. */
+static char *
+decode_text (GBytes *bytes, RwSource *source, GError **error)
 {
-  g_autoptr (GBytes) bytes = rw_read_file (path, MAX_FILE_SIZE, error);
+  gsize size, length;
+  const char *data = g_bytes_get_data (bytes, &size);
+  source->is_repaired
+      = memchr (data, '\0', size) == NULL && !g_utf8_validate_len (data, size, NULL);
+  return source->is_repaired ? g_utf8_make_valid (data, (gssize) size)
+                             : rw_text_to_utf8 (data, size, &length, error);
+}
+
+static gboolean
+read_source (Loader *self, const char *path, RwSource *source, GError **error)
+{
+  g_autoptr (GBytes) bytes = rw_read_file (path, MAX_SIZE, error);
   if (bytes == NULL)
     return FALSE;
+  self->size += g_bytes_get_size (bytes);
+  if (self->size > MAX_SIZE)
+    return rw_fail (error, RW_ERROR_LIMIT, "%s: takes the schema past the limit of %zu MiB", path,
+                    MAX_SIZE >> 20);
 
-  gsize length;
-  char *text
-      = rw_text_to_utf8 (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), &length, error);
+  char *text = decode_text (bytes, source, error);
   if (text == NULL)
     return rw_fail_in (error, "%s: ", path);
-  rw_schema_keep (schema, text);
-  if (strlen (text) != length)
-    return rw_fail (error, RW_ERROR_MALFORMED, "%s: not text: it holds a NUL", path);
+  rw_schema_keep (self->schema, text);
 
   source->path = path;
   source->text = text;
@@ -81,7 +94,7 @@ load_file (Loader *self, const char *path, GError **error)
 {
   RwSchema *schema = self->schema;
   RwIdlFile *file = rw_schema_new_node (schema, RwIdlFile);
-  if (!read_source (schema, path, &file->source, error))
+  if (!read_source (self, path, &file->source, error))
     return NULL;
 
   file->name = name_of (schema, path);

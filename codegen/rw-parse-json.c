@@ -94,6 +94,21 @@ get_flag (Reader *self, const RwIdlValue *object, const char *key)
   return value != NULL && g_str_equal (value->text, "true");
 }
 
+/* Gives whether @key holds an integer, which other tools may have rewritten as 1.0 or "1". */
+static gboolean
+get_integer (Reader *self, const RwIdlValue *object, const char *key, gint64 *integer)
+{
+  const RwIdlValue *value = find (object, key);
+  if (value == NULL)
+    return FALSE;
+  if (value->kind == RW_IDL_VALUE_STRING
+      && g_ascii_string_to_signed (value->text, 10, G_MININT64, G_MAXINT64, integer, NULL))
+    return TRUE;
+
+  *integer = value->integer;
+  return rw_idl_value_is_whole (value, integer) || expect (self, value, RW_IDL_VALUE_INTEGER);
+}
+
 static GPtrArray *
 read_each (Reader *self, const RwIdlValue *object, const char *key, ReadFunc read)
 {
@@ -215,10 +230,7 @@ read_field (Reader *self, const RwIdlValue *json, GPtrArray *fields)
   field->head = read_head (self, json);
   field->type = read_type (self, json, "typeId", "type");
   field->written_default = find (json, "default");
-
-  const RwIdlValue *id = get (self, json, "key", RW_IDL_VALUE_INTEGER);
-  field->has_id = id != NULL;
-  field->id = id != NULL ? id->integer : 0;
+  field->has_id = get_integer (self, json, "key", &field->id);
 
   const RwIdlValue *requiredness = get (self, json, "required", RW_IDL_VALUE_STRING);
   if (requiredness == NULL || g_str_equal (requiredness->text, "req_out"))
@@ -241,10 +253,7 @@ read_enum_member (Reader *self, const RwIdlValue *json, GPtrArray *members)
   RwIdlEnumMember *member = rw_schema_new_node (self->schema, RwIdlEnumMember);
   g_ptr_array_add (members, member);
   member->head = read_head (self, json);
-
-  const RwIdlValue *value = get (self, json, "value", RW_IDL_VALUE_INTEGER);
-  member->has_value = value != NULL;
-  member->value = value != NULL ? value->integer : 0;
+  member->has_value = get_integer (self, json, "value", &member->value);
 }
 
 static void

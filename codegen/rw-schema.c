@@ -1,5 +1,11 @@
 #include "codegen/rw-schema.h"
 
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define MAX_TEXT_SIZE ((gsize) 256 << 20)
+
 RwSchema *
 rw_schema_new (void)
 {
@@ -28,13 +34,27 @@ rw_schema_keep (RwSchema *self, gpointer block)
 }
 
 const char *
+rw_schema_keep_text (RwSchema *self, char *text)
+{
+  rw_schema_keep (self, text);
+  self->text_size += strlen (text);
+  if (self->text_size > MAX_TEXT_SIZE)
+    {
+      fprintf (stderr, "recwire-gen: spelling out this schema's names takes more than %zu MiB\n",
+               MAX_TEXT_SIZE >> 20);
+      exit (EXIT_FAILURE);
+    }
+  return text;
+}
+
+const char *
 rw_schema_printf (RwSchema *self, const char *format, ...)
 {
   va_list arguments;
   va_start (arguments, format);
   char *text = g_strdup_vprintf (format, arguments);
   va_end (arguments);
-  return rw_schema_keep (self, text);
+  return rw_schema_keep_text (self, text);
 }
 
 GPtrArray *
@@ -186,6 +206,16 @@ rw_idl_double_to_string (RwSchema *schema, double value)
     if (g_ascii_strtod (g_ascii_formatd (text, sizeof text, formats[i], value), NULL) == value)
       break;
   return rw_schema_printf (schema, "%s%s", text, strpbrk (text, ".e") != NULL ? "" : ".0");
+}
+
+gboolean
+rw_idl_value_is_whole (const RwIdlValue *value, gint64 *integer)
+{
+  if (value->kind != RW_IDL_VALUE_DOUBLE || !value->at.source->is_json
+      || fabs (value->real) >= 0x1p53 || value->real != trunc (value->real))
+    return FALSE;
+  *integer = (gint64) value->real;
+  return TRUE;
 }
 
 gboolean

@@ -190,6 +190,8 @@ typedef struct
   GPtrArray *files; /* each after those that it includes */
   RwIdlFile *root;
   gsize value_cost; /* of the constants spelled out so far */
+  gsize type_cost;  /* the parts of the types checked so far */
+  gsize text_size;  /* of the strings made so far */
 
   GPtrArray *blocks;
   GPtrArray *arrays;
@@ -204,9 +206,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwSchema, rw_schema_free)
 /* Memory that lives as long as the schema. rw_schema_keep() takes over a g_malloc() block. */
 gpointer rw_schema_keep (RwSchema *self, gpointer block);
 #define rw_schema_new_node(self, Type) ((Type *) rw_schema_keep (self, g_new0 (Type, 1)))
-const char *rw_schema_printf (RwSchema *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 GPtrArray *rw_schema_new_array (RwSchema *self);
 GHashTable *rw_schema_new_table (RwSchema *self, GHashFunc hash, GEqualFunc equal);
+
+/* Long names in large types can multiply past any memory, so these count what they hold and, past a
+ * limit, end the program with an error. No command has written anything by then. */
+const char *rw_schema_keep_text (RwSchema *self, char *text);
+const char *rw_schema_printf (RwSchema *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
 /* Makes a definition with no members, and appends it to @file. */
 RwIdlDefinition *rw_schema_add_definition (RwSchema *self, RwIdlFile *file,
@@ -240,6 +246,9 @@ const char *rw_idl_type_to_string (RwSchema *schema, const RwIdlType *type);
 
 /* The fewest digits that read back as @value, with a point or an exponent. */
 const char *rw_idl_double_to_string (RwSchema *schema, double value);
+
+/* Reads an integer that JSON spells as 1.0, if a double holds it exactly. */
+gboolean rw_idl_value_is_whole (const RwIdlValue *value, gint64 *integer);
 
 /* Whether the field has a bool in its struct's `has`. */
 gboolean rw_idl_field_has_flag (const RwIdlField *field);

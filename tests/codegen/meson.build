@@ -48,6 +48,30 @@ test(
   env: test_env,
 )
 
+modules_json_idl = custom_target(
+  input: meson.project_source_root() / 'idl' / 'modules.thrift',
+  output: 'modules.json',
+  command: [recwire_gen, 'json', '@INPUT@'],
+  capture: true,
+)
+
+# Hidden, so that librecwire goes on using its own copy of each symbol.
+test(
+  'codegen-json-idl-serializers',
+  executable(
+    'test-json-idl-serializers',
+    'test-json-idl-serializers.c',
+    custom_target(
+      input: modules_json_idl,
+      output: ['modules.rw.c', 'modules.rw.h'],
+      command: [recwire_gen, 'c', '@INPUT@', '-o', '@OUTDIR@'],
+    ),
+    dependencies: [recwire_dep, test_support_dep],
+    gnu_symbol_visibility: 'hidden',
+  ),
+  env: test_env,
+)
+
 service_peer = executable('service-peer', 'service-peer.c', dependencies: calculator_dep)
 
 foreach name : ['apache', 'check', 'commands', 'compile', 'diagnostics', 'goldens', 'json_idl', 'manual']

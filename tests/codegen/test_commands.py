@@ -46,10 +46,11 @@ def test_a_missing_file_exits_1(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")]
+    ("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("latin-1", "\r")]
 )
 def test_any_way_of_saving_gives_the_same_c(tmp_path, encoding, newline):
-    text = EVERYTHING.read_text(encoding="utf-8").replace("\n", newline)
+    source = EVERYTHING.read_text(encoding="utf-8").replace("é", "\\u00e9")
+    text = f"// Café\n{source}".replace("\n", newline)
     write_files(tmp_path, {EVERYTHING.name: text.encode(encoding)})
     saved = generate([tmp_path / EVERYTHING.name], tmp_path / "saved", f"-I{HERE}")
     assert saved == generate([EVERYTHING], tmp_path / "plain")

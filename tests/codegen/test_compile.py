@@ -44,7 +44,9 @@ def folders(tmp_path_factory):
     return folders
 
 
-@pytest.mark.parametrize("compiler", ["gcc -std=c11", "gcc -std=gnu2x -D_GNU_SOURCE", "clang -std=c11"])
+@pytest.mark.parametrize(
+    "compiler", ["gcc -std=c11", "gcc -std=gnu2x -D_GNU_SOURCE", "clang -std=c11"]
+)
 def test_sources_compile_without_a_warning(folders, compiler):
     for folder in folders:
         result = compile_strictly(compiler, folder, sorted(folder.glob("*.rw.c")))

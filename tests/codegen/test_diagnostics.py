@@ -104,9 +104,20 @@ EXCESSES = {
         "at most 64 parts",
     ),
     "doubling defaults": (
-        chain("struct S{this} {{ 1: S{next} a = {{}}, 2: S{next} b = {{}} }}", 40) + " struct S40 {}",
+        chain("struct S{this} {{ 1: S{next} a = {{}}, 2: S{next} b = {{}} }}", 40)
+        + " struct S40 {}",
         "more than 1000000 values",
     ),
+    "many large types": (
+        "typedef " + "list<" * 50 + "i8" + ">" * 50 + " T " + chain("typedef T T{this}", 20_000),
+        "more than 1000000 parts",
+    ),
+    "many long names": (
+        f"namespace c {'p' * 255} struct {'S' * 255} {{}} typedef {'S' * 255} S "
+        f"typedef {'map<S, ' * 20} S {'>' * 20} T " + chain("struct U{this} {{ 1: T t }}", 5000),
+        "takes more than 256 MiB",
+    ),
+    "latin-1 string": (b'const string S = "caf\xe9"', "1:22: error: this is not UTF-8"),
     "name": ("struct " + "x" * 100_000 + " {}", "at most 255 characters"),
     "size": (" " * (9 << 20), "larger than the limit of 8 MiB"),
     "errors": ("@\n" * 100_000, "only the first 25 errors"),
@@ -125,7 +136,8 @@ def fail(folder, text, name="bad.thrift"):
 
 @pytest.mark.parametrize(
     ("name", "text", "message"),
-    [("bad.thrift", *case) for case in THRIFT_ERRORS] + [("bad.json", *case) for case in JSON_ERRORS],
+    [("bad.thrift", *case) for case in THRIFT_ERRORS]
+    + [("bad.json", *case) for case in JSON_ERRORS],
 )
 def test_an_error_is_placed_and_explained(tmp_path, name, text, message):
     lines = text[: text.index("§")].split("\n")

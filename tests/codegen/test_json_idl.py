@@ -64,10 +64,20 @@ def test_apaches_json_gives_c_that_compiles(apache_json, tmp_path):
 def test_apaches_json_gives_the_same_bytes(apache_json, protocol):
     golden = (HERE / "golden" / f"everything.{protocol}").read_bytes()
     arguments = [apache_json / "everything.json", "--type", "Everything", "--protocol", protocol]
-    assert succeed("encode", *arguments, stdin=succeed("decode", *arguments, stdin=golden)) == golden
+    assert (
+        succeed("encode", *arguments, stdin=succeed("decode", *arguments, stdin=golden)) == golden
+    )
 
 
 def test_apaches_json_has_the_same_ids_types_and_defaults(apache_json):
     ours, theirs = HERE / "everything.thrift", apache_json / "everything.json"
     assert run("check", ours, theirs).returncode == 0
     assert run("check", theirs, ours).returncode == 0
+
+
+@pytest.mark.parametrize("spelling", ["7", "7.0", '"7"'])
+def test_integers_survive_other_tools_spellings(tmp_path, spelling):
+    field = f'{{"name": "a", "typeId": "i8", "key": {spelling}, "default": {spelling}}}'
+    write_files(tmp_path, {"a.json": f'{{"structs": [{{"name": "S", "fields": [{field}]}}]}}'})
+    options = ["--type", "S", "--protocol", "compact"]
+    assert succeed("encode", tmp_path / "a.json", *options, stdin=b"{}").hex(" ") == "73 07 00"
