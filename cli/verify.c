@@ -1,19 +1,68 @@
+#include "arguments.h"
 #include "terminal.h"
+
+static struct
+{
+  char *device;
+  gboolean checksums_only;
+} given;
+
+static gboolean
+replay_sample (const char *path, const RwDevice *device, GError **error)
+{
+  g_autoptr (RwModel) model = rw_model_open (path, device, error);
+  if (model == NULL)
+    {
+      g_prefix_error (error, "the checksums match, but the sample cannot be replayed: ");
+      return FALSE;
+    }
+  if (rw_model_get_warning (model) != NULL)
+    print_message ("warning: %s", rw_model_get_warning (model));
+
+  RwReplayReport report = { .size = sizeof report };
+  if (!rw_model_replay_sample (model, &report, error))
+    return fail_in_file (error, path);
+
+  g_autofree char *device_name = rw_device_to_string (rw_model_get_device (model));
+  print_line ("%s: replayed a batch of %zu on %s: largest error %.3g, at most %.0f%% of tolerance",
+              path, report.batch_size, device_name, report.largest_error,
+              100 * report.largest_share);
+  return TRUE;
+}
 
 static gboolean
 verify_model (char **operands, GError **error)
 {
-  if (!rw_verify_model_file (operands[0], show_progress, NULL, error))
+  const char *path = operands[0];
+  RwDevice storage;
+  const RwDevice *device = NULL;
+  if (given.checksums_only && given.device != NULL)
+    return usage_error (error, "--checksums-only uses no device, so leave out --device");
+  if (!parse_device (given.device, &storage, &device, error)
+      || !rw_verify_model_file (path, show_progress, NULL, error))
     return FALSE;
-  print_line ("%s: OK", operands[0]);
+
+  g_autoptr (RwModel) head = rw_model_open (path, &rw_device_meta, error);
+  if (head == NULL)
+    return FALSE;
+  if (!rw_model_has_sample (head) && device != NULL)
+    print_message ("warning: %s holds no sample, so nothing ran on %s", path, given.device);
+  if (rw_model_has_sample (head) && !given.checksums_only && !replay_sample (path, device, error))
+    return FALSE;
+
+  print_line ("%s: OK", path);
   return TRUE;
 }
 
 const Command verify_command = {
   .name = "verify",
   .operands = "M.rwm",
-  .summary = "Check every byte of a model file, tables included",
-  .example = "model.rwm",
-  .options = (const GOptionEntry[]){ G_OPTION_ENTRY_NULL },
+  .summary = "Check every byte of a model file, and replay its sample if it holds one",
+  .example = "model.rwm --device cpu",
+  .options = (const GOptionEntry[]){
+    TEXT_OPTION ("device", 0, &given.device, "D", "Where to replay; default: the recorded device"),
+    FLAG_OPTION ("checksums-only", &given.checksums_only, "Replay nothing, and so need no device"),
+    G_OPTION_ENTRY_NULL,
+  },
   .run = verify_model,
 };

@@ -4,6 +4,7 @@
  * and a process that has the old one open keeps its weights. Errors name the file. */
 #pragma once
 
+#include "rw-kjt.h"
 #include "rw-model.h"
 #include "rw-weight-source.h"
 
@@ -35,6 +36,18 @@ typedef struct
   double largest_error, mean_error;
 } RwTableReport;
 
+/* The most that a sample's ids, weights and outputs may take, since opening a file reads them. */
+#define RW_MAX_SAMPLE_BYTES (16 << 20)
+
+/* A batch, and what the original model gave for it. */
+typedef struct
+{
+  gsize size; /* sizeof (RwSample) */
+  const RwKeyedJaggedTensor *batch;
+  const DLTensor *outputs; /* as rw_context_forward() takes them, but of any float type */
+  gsize n_outputs;
+} RwSample;
+
 /* A member left at zero takes its default. */
 typedef struct
 {
@@ -54,6 +67,8 @@ typedef struct
   RwProgressFunc progress;
   void (*report) (const RwTableReport *table, gpointer user_data);
   gpointer user_data;
+
+  const RwSample *sample; /* to store; default: the model's, if its own weights are written */
 } RwExportOptions;
 
 /* Writes a model file, a few megabytes of rows at a time. @options is nullable. */
@@ -81,6 +96,32 @@ gboolean rw_is_model_file (const char *path);
 RW_AVAILABLE_IN_0_1
 gboolean rw_verify_model_file (const char *path, RwProgressFunc progress, gpointer user_data,
                                GError **error);
+
+/* How a replay came out. */
+typedef struct
+{
+  gsize size; /* sizeof (RwReplayReport); the caller sets it */
+  gsize batch_size;
+  double largest_error; /* absolute, over all outputs */
+  double largest_share; /* of its tolerance that any value's error takes: at most 1 */
+} RwReplayReport;
+
+/* Returns: whether the model came from a file that holds a sample. It works on `meta`. */
+RW_AVAILABLE_IN_0_1
+gboolean rw_model_has_sample (const RwModel *self);
+
+/**
+ * rw_model_replay_sample:
+ * @self: a model that has a sample, on the device to try
+ *
+ * Runs the stored batch, whatever the stored bounds, and compares the outputs with the stored
+ * ones. A value may be off by the sum, over its bag, of |weight| * (E + P * the row's largest
+ * magnitude); MEAN divides that by the bag's length. E is the largest error that export made in
+ * the table. P is (length + 8) / 2^21, plus 2^-9 for fp16 or 2^-6 for bf16, once for the original
+ * table's type and once for the output's. Past that, it fails with RW_ERROR_INVALID.
+ */
+RW_AVAILABLE_IN_0_1
+gboolean rw_model_replay_sample (RwModel *self, RwReplayReport *report, GError **error);
 
 /* A member left at zero takes its default. */
 typedef struct

@@ -2,6 +2,7 @@
 #include "runtime/archive/rw-format.h"
 #include "runtime/archive/rw-output-file.h"
 #include "runtime/archive/rw-packing.h"
+#include "runtime/archive/rw-sample.h"
 #include "runtime/archive/rw-source-reader.h"
 #include "runtime/base/rw-sized.h"
 #include "runtime/device/rw-device-private.h"
@@ -132,7 +133,9 @@ plan_manifest (Export *self, GError **error)
   g_autofree RwPlanBounds *bounds = rw_plan_bounds_new (plan, manifest->bounds, error);
   if (bounds == NULL || !choose_recorded_device (self, error) || !plan_blobs (self, error)
       || !rw_plan_infer_shapes (plan, bounds, &manifest->blobs, self->arena,
-                                &manifest->bound_shapes, error))
+                                &manifest->bound_shapes, error)
+      || !rw_sample_plan (self->model, &self->options, self->readers, self->arena,
+                          &manifest->sample, error))
     return FALSE;
 
   manifest->config
@@ -168,16 +171,19 @@ static gboolean
 write_blob (Export *self, RwBlob *blob, const RwRowReader *reader, GError **error)
 {
   gboolean is_reported = self->options.report != NULL && blob->kind == RW_WEIGHT_KIND_TABLE;
+  RwStoredSample *sample = self->manifest.sample;
   RwRowErrors errors = { 0 };
 
   if (XXH3_64bits_reset (self->checksum) != XXH_OK)
     return rw_fail (error, RW_ERROR_NO_MEMORY, "no memory for a checksum");
   if (!rw_output_file_pad (self->file, blob->offset, error)
-      || !rw_row_stream (reader, (RwRowFormat) blob->layout, is_reported ? &errors : NULL,
-                         write_chunk, self, error))
+      || !rw_row_stream (reader, (RwRowFormat) blob->layout,
+                         is_reported || sample != NULL ? &errors : NULL, write_chunk, self, error))
     return FALSE;
 
   blob->checksum = (gint64) XXH3_64bits_digest (self->checksum);
+  if (sample != NULL)
+    sample->blobs.items[blob - self->manifest.blobs.items].largest_error += errors.largest;
   if (is_reported)
     report_table (self, blob, &errors);
   return TRUE;
