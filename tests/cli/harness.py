@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import subprocess
 from pathlib import Path
@@ -93,7 +94,9 @@ def refuse(*args, naming, **options):
     assert not result.stdout
     assert result.stderr.count("\n") == 1 and result.stderr.endswith("\n"), result.stderr
     for word in naming:
-        assert str(word) in result.stderr
+        # A number must stand alone: the 4 of "int64" or "1048576" is not the number 4.
+        pattern = rf"(?<![\w-]){word}\b" if isinstance(word, int) else re.escape(str(word))
+        assert re.search(pattern, result.stderr), result.stderr
     assert folder_contents() == before
     return result.stderr
 

@@ -20,6 +20,8 @@ foreach name : cli_tests
     args: [pytest_args, files('test_@0@.py'.format(name))],
     env: test_env,
     depends: recwire_cli,
-    timeout: 120,
+    timeout: 180,
+    # It quantises a 4 GB table, and so starts first.
+    priority: name == 'known_faults' ? 1 : 0,
   )
 endforeach

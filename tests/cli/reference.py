@@ -32,8 +32,9 @@ def pool(rows, bags, mean):
     """`bags` has a list of (id, weight) pairs for each sample."""
     result = np.zeros((len(bags), rows.shape[1]))
     for sample, bag in enumerate(bags):
-        for row, weight in bag:
-            result[sample] += weight * rows[row] / (len(bag) if mean else 1)
+        if bag:
+            ids, weights = zip(*bag, strict=True)
+            result[sample] = np.dot(weights, rows[list(ids)]) / (len(bag) if mean else 1)
     return result
 
 

@@ -75,7 +75,7 @@ BAD_CONFIGS = {
         ["mix", "keys"],
     ),
     "regroup to integers": (modules(MIX | {"mix": regroup({"x": ["user"]}, "INT8")}), ["INT8"]),
-    "duplicate output name": (modules(MIX | {"two": regroup({"out": ["user"]})}), ["out"]),
+    "duplicate output name": (modules(MIX | {"two": regroup({"out": ["user"]})}), ["'out'"]),
     "group of unknown feature": (pea([USERS], {"wide": ["user", "usr"]}), ["wide", "usr"]),
     "group of shared feature": (
         pea([USERS, USERS | {"name": "more"}], {"wide": ["user"]}),

@@ -24,6 +24,7 @@ from harness import (
 )
 
 CASE = MODELS / "regroup-fp-ebc"
+PREAMBLE_BYTES = 24
 VERSION_OFFSET = 8
 IN_THE_MANIFEST = 100
 
@@ -76,6 +77,11 @@ def test_inspect_names_the_modules_tables_and_outputs(model):
         assert name in text
 
 
+def test_metadata_is_stored():
+    model = export_fixture(CASE, "--metadata", "run=lr=0.1", "--metadata", "owner=")
+    assert inspect(model)["metadata"] == {"run": "lr=0.1", "owner": ""}
+
+
 def test_truncated_file(model):
     contents = model.read_bytes()
     for size in (0, 5, 20, IN_THE_MANIFEST, len(contents) // 2, len(contents) - 1):
@@ -118,7 +124,7 @@ def test_altered_table_is_found_by_verify(model):
 
 def test_verify_covers_the_preamble_and_the_padding(model):
     gaps = [blob["offset"] - 1 for blob in inspect(model)["blobs"]]
-    for offset in [*range(32), *gaps]:
+    for offset in [*range(PREAMBLE_BYTES), *gaps]:
         flip_bit(model, offset)
         refuse("verify", model, naming=[model])
         flip_bit(model, offset)

@@ -92,6 +92,12 @@ def test_import_does_not_requantise(options):
     assert_identical(weights_in(model, "table-batched"), {KEY: row})
 
 
+def test_model_file_is_quantised_as_its_weights_would_be():
+    case = QUANTISED / "int4"
+    succeed("export", export_fixture(case), "--dtype", "int4", "-o", "small.rwm")
+    assert_identical(weights_in("small.rwm", "split"), load(case / "split.safetensors"))
+
+
 def test_dtype_says_what_packed_rows_hold_when_the_config_is_float():
     case = QUANTISED / "int4"
     model = export(case / "config.json", case / "table-batched.safetensors", "--dtype", "int4")

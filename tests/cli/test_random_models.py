@@ -11,15 +11,15 @@ from harness import KERNEL_SETS, assert_same_outputs, run
 DATA_TYPES = ["FP32", "FP16", "BF16", "INT8", "INT4", "INT2"]
 DIMS = [*range(1, 10), 15, 16, 17, 24, 31, 32, 33, 64, 65, 100, 128, 136]
 N_IDS = 12
-LONGEST_BAG = 9
 
 
 class RandomModel:
     """Builds a config, its weights and a batch, and works out the outputs as it goes."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, batch_sizes, longest_bag):
         self.random = np.random.default_rng(seed)
-        self.batch_size = self.pick([1, 2, 7, 33, 70])
+        self.batch_size = self.pick(batch_sizes)
+        self.longest_bag = longest_bag
         self.shares_bags = self.flip()
         self.modules, self.tensors, self.bags, self.inverse = {}, {}, {}, {}
 
@@ -49,7 +49,7 @@ class RandomModel:
             count = self.pick([1, 3, self.batch_size]) if self.shares_bags else self.batch_size
             self.bags[feature] = [
                 list(zip(self.random.integers(N_IDS, size=n), self.uniform(n), strict=True))
-                for n in self.random.integers(LONGEST_BAG + 1, size=count)
+                for n in self.random.integers(self.longest_bag + 1, size=count)
             ]
             shared = self.random.integers(count, size=self.batch_size)
             self.inverse[feature] = shared.tolist() if self.shares_bags else range(count)
@@ -71,7 +71,9 @@ class RandomModel:
     def position_weights(self, tables, key_format, every_feature=False):
         used = sorted({feature for table in tables for feature in table["feature_names"]})
         chosen = used if every_feature else self.some_of(used)
-        vectors = {feature: self.uniform(LONGEST_BAG + self.pick([0, 5])) for feature in chosen}
+        vectors = {
+            feature: self.uniform(self.longest_bag + self.pick([0, 5])) for feature in chosen
+        }
         self.tensors |= {key_format.format(f): vector for f, vector in vectors.items()}
         return vectors, {feature: len(vector) for feature, vector in vectors.items()}
 
@@ -156,9 +158,21 @@ class RandomModel:
 @pytest.mark.parametrize("kernels", KERNEL_SETS)
 @pytest.mark.parametrize("seed", range(40))
 def test_equals_the_reference(seed, kernels):
-    model = RandomModel(seed)
-    bounds = ["--max-batch", max(model.batch_size, 3), "--max-ids", LONGEST_BAG]
+    model = RandomModel(seed, batch_sizes=[1, 2, 7, 33, 70], longest_bag=9)
+    bounds = ["--max-batch", max(model.batch_size, 3), "--max-ids", model.longest_bag]
     options = bounds if model.flip() else []
     path = configs.export_with({"modules": model.modules}, model.tensors, *options)
     result = run(path, model.batch(), "--threads", model.pick([1, 2, 5]), kernels=kernels)
     assert_same_outputs(result, {"outputs": model.outputs}, atol=2e-5)
+
+
+@pytest.mark.parametrize("kernels", KERNEL_SETS)
+@pytest.mark.parametrize("seed", range(4))
+def test_threads_do_not_change_a_large_batchs_outputs(seed, kernels):
+    """A small batch stays on one thread, whatever --threads says."""
+    model = RandomModel(seed, batch_sizes=[67], longest_bag=300)
+    path = configs.export_with({"modules": model.modules}, model.tensors)
+    batch = model.batch()
+    result = run(path, batch, "--threads", 3, kernels=kernels)
+    assert_same_outputs(result, {"outputs": model.outputs}, atol=1e-3)
+    assert result == run(path, batch, kernels=kernels)
