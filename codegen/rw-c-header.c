@@ -180,13 +180,13 @@ emit_service (RwCWriter *self, const RwIdlDefinition *service)
 static void
 emit_module (RwCWriter *self, const RwIdlDefinition *definition)
 {
-  const char *class = rw_c_module_symbol (self->names, definition, "class");
-  if (class == NULL)
+  const char *symbol = rw_c_module_symbol (self->names, definition, "class");
+  if (symbol == NULL)
     return;
 
   rw_c_printf (
       self, "\nextern const RwModuleClass %s; /* the module's behaviour: define it yourself */\n",
-      class);
+      symbol);
   rw_c_printf (self, "%s const RwSerializerInterface %s;\n", self->export_macro,
                rw_c_module_symbol (self->names, definition, "thrift_serializer"));
   rw_c_printf (self, "%s const RwSerializerInterface %s;\n", self->export_macro,

@@ -14,15 +14,15 @@ typedef struct
 static const char *
 find_prefix (const RwIdlFile *file)
 {
-  RW_FOR_EACH (RwIdlNamespace, namespace, file->namespaces)
-    if (rw_idl_annotation (&namespace->head, "c.prefix") != NULL)
-      return rw_idl_annotation (&namespace->head, "c.prefix");
+  RW_FOR_EACH (RwIdlNamespace, entry, file->namespaces)
+    if (rw_idl_annotation (&entry->head, "c.prefix") != NULL)
+      return rw_idl_annotation (&entry->head, "c.prefix");
 
   static const char *const languages[] = { "c", "c_glib", "*" };
   for (gsize i = 0; i < G_N_ELEMENTS (languages); i++)
-    RW_FOR_EACH (RwIdlNamespace, namespace, file->namespaces)
-      if (g_str_equal (namespace->head.name, languages[i]))
-        return namespace->value;
+    RW_FOR_EACH (RwIdlNamespace, entry, file->namespaces)
+      if (g_str_equal (entry->head.name, languages[i]))
+        return entry->value;
   return "";
 }
 
@@ -248,7 +248,11 @@ claim_members (RwCNames *self, const RwIdlDefinition *definition)
       if (definition->kind == RW_IDL_ENUM)
         claim_name (self, rw_c_enumerator (self, definition, (RwIdlEnumMember *) head), claim);
       else if (definition->kind == RW_IDL_SERVICE)
-        claim_name (self, rw_c_function_symbol (self, (RwIdlFunction *) head, "call"), claim);
+        {
+          const RwIdlFunction *function = (RwIdlFunction *) head;
+          if (claim_name (self, rw_c_function_symbol (self, function, "call"), claim))
+            claim_name (self, rw_c_function_symbol (self, function, "invoke"), claim);
+        }
     }
 }
 
@@ -279,8 +283,14 @@ claim_type (RwCNames *self, const RwIdlDefinition *definition)
     if (!claim_name (self, rw_c_symbol (self, definition, *suffix), claim))
       return FALSE;
 
-  const char *serializer = rw_c_module_symbol (self, definition, "thrift_serializer");
-  return serializer == NULL || claim_name (self, serializer, claim);
+  static const char *const module_suffixes[] = { "class", "thrift_serializer", "json_serializer" };
+  for (gsize i = 0; i < G_N_ELEMENTS (module_suffixes); i++)
+    {
+      const char *symbol = rw_c_module_symbol (self, definition, module_suffixes[i]);
+      if (symbol != NULL && !claim_name (self, symbol, claim))
+        return FALSE;
+    }
+  return TRUE;
 }
 
 static void

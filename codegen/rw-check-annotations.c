@@ -159,8 +159,8 @@ rw_check_annotations (RwSchema *schema, const RwIdlFile *file)
   RwDiagnostics *diagnostics = &schema->diagnostics;
   g_autoptr (GHashTable) type_names = g_hash_table_new (g_str_hash, g_str_equal);
 
-  RW_FOR_EACH (RwIdlNamespace, namespace, file->namespaces)
-    check_list (diagnostics, namespace->head.annotations, ON_NAMESPACE);
+  RW_FOR_EACH (RwIdlNamespace, entry, file->namespaces)
+    check_list (diagnostics, entry->head.annotations, ON_NAMESPACE);
 
   RW_FOR_EACH (RwIdlDefinition, definition, file->definitions)
     {

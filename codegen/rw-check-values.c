@@ -177,17 +177,11 @@ append_evaluated (Scope scope, GPtrArray *results, const RwIdlType *type, const 
   return result != NULL;
 }
 
-/* Apache's compiler takes {} and [] for any empty container. */
-static gboolean
-is_empty_container (const RwIdlValue *value)
-{
-  return value->items != NULL && value->items->len == 0;
-}
-
+/* As Apache's compiler does, this and evaluate_map() take {} or [] for any empty container. */
 static const RwIdlValue *
 evaluate_list (Scope scope, const RwIdlType *type, const RwIdlValue *value)
 {
-  if (value->kind != RW_IDL_VALUE_LIST && !is_empty_container (value))
+  if (value->items == NULL || (value->kind != RW_IDL_VALUE_LIST && value->items->len > 0))
     return report_mismatch (scope, type, value);
 
   RwIdlValue *result = new_value (scope, RW_IDL_VALUE_LIST, value);
@@ -202,7 +196,8 @@ static const RwIdlValue *
 evaluate_map (Scope scope, const RwIdlType *type, const RwIdlValue *value)
 {
   gboolean is_pairs = value->kind == RW_IDL_VALUE_LIST && value->at.source->is_json;
-  if (value->kind != RW_IDL_VALUE_MAP && !is_pairs && !is_empty_container (value))
+  if (value->items == NULL
+      || (value->kind != RW_IDL_VALUE_MAP && !is_pairs && value->items->len > 0))
     return report_mismatch (scope, type, value);
 
   RwIdlValue *result = new_value (scope, RW_IDL_VALUE_MAP, value);

@@ -341,17 +341,17 @@ static void
 check_namespaces (Checker *self)
 {
   g_autoptr (GHashTable) last = g_hash_table_new (g_str_hash, g_str_equal);
-  RW_FOR_EACH (RwIdlNamespace, namespace, self->file->namespaces)
-    g_hash_table_insert (last, (gpointer) namespace->head.name, namespace);
+  RW_FOR_EACH (RwIdlNamespace, entry, self->file->namespaces)
+    g_hash_table_insert (last, (gpointer) entry->head.name, entry);
 
   GPtrArray *kept = rw_schema_new_array (self->schema);
-  RW_FOR_EACH (RwIdlNamespace, namespace, self->file->namespaces)
-    if (kept->len == RW_IDL_MAX_NAMESPACES || strlen (namespace->value) > RW_IDL_MAX_NAME_LENGTH)
-      rw_diagnostics_error (self->diagnostics, namespace->head.at,
+  RW_FOR_EACH (RwIdlNamespace, entry, self->file->namespaces)
+    if (kept->len == RW_IDL_MAX_NAMESPACES || strlen (entry->value) > RW_IDL_MAX_NAME_LENGTH)
+      rw_diagnostics_error (self->diagnostics, entry->head.at,
                             "a file may have %d namespaces, of at most %d characters each",
                             RW_IDL_MAX_NAMESPACES, RW_IDL_MAX_NAME_LENGTH);
-    else if (g_hash_table_lookup (last, namespace->head.name) == namespace)
-      g_ptr_array_add (kept, namespace);
+    else if (g_hash_table_lookup (last, entry->head.name) == entry)
+      g_ptr_array_add (kept, entry);
   self->file->namespaces = kept;
 }
 

@@ -179,7 +179,7 @@ add_type (RwSchema *schema, cJSON *object, const char *id_key, const char *detai
 
   cJSON *details = cJSON_AddObjectToObject (object, details_key);
   cJSON_AddStringToObject (details, "typeId", id);
-  if (written != type)
+  if (written->definition != NULL && written->definition->kind == RW_IDL_TYPEDEF)
     add_reference (schema, details, "typedef", written->definition);
   add_annotations (details, "annotations", type->annotations);
 
@@ -274,10 +274,10 @@ add_headers (cJSON *root, const RwIdlFile *file)
 {
   cJSON *namespaces = cJSON_AddObjectToObject (root, "namespaces");
   cJSON *annotations = cJSON_AddObjectToObject (root, "namespaceAnnotations");
-  RW_FOR_EACH (RwIdlNamespace, namespace, file->namespaces)
+  RW_FOR_EACH (RwIdlNamespace, entry, file->namespaces)
     {
-      cJSON_AddStringToObject (namespaces, namespace->head.name, namespace->value);
-      add_annotations (annotations, namespace->head.name, namespace->head.annotations);
+      cJSON_AddStringToObject (namespaces, entry->head.name, entry->value);
+      add_annotations (annotations, entry->head.name, entry->head.annotations);
     }
 
   cJSON *names = cJSON_AddArrayToObject (root, "includes");

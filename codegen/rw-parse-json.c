@@ -387,12 +387,12 @@ read_namespaces (Reader *self, const RwIdlValue *root)
 
   RW_FOR_EACH (RwIdlAnnotation, pair, pairs)
     {
-      RwIdlNamespace *namespace = rw_schema_new_node (self->schema, RwIdlNamespace);
-      *namespace = (RwIdlNamespace){ .head = { .at = pair->at, .name = pair->name },
-                                     .value = pair->value };
+      RwIdlNamespace *entry = rw_schema_new_node (self->schema, RwIdlNamespace);
+      *entry = (RwIdlNamespace){ .head = { .at = pair->at, .name = pair->name },
+                                 .value = pair->value };
       if (annotations != NULL && self->file->namespaces->len <= RW_IDL_MAX_NAMESPACES)
-      namespace->head.annotations = read_strings (self, find (annotations, pair->name));
-      g_ptr_array_add (self->file->namespaces, namespace);
+        entry->head.annotations = read_strings (self, find (annotations, pair->name));
+      g_ptr_array_add (self->file->namespaces, entry);
     }
 }
 

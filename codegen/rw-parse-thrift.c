@@ -305,15 +305,15 @@ parse_definition (RwLexer *lexer, RwIdlFile *file, RwIdlDefinitionKind kind)
 static gboolean
 parse_namespace (RwLexer *lexer, RwIdlFile *file)
 {
-  RwIdlNamespace *namespace = rw_schema_new_node (lexer->schema, RwIdlNamespace);
-  g_ptr_array_add (file->namespaces, namespace);
-  namespace->head = (RwIdlHead){ .at = lexer->token.at, .name = "*" };
+  RwIdlNamespace *entry = rw_schema_new_node (lexer->schema, RwIdlNamespace);
+  g_ptr_array_add (file->namespaces, entry);
+  entry->head = (RwIdlHead){ .at = lexer->token.at, .name = "*" };
 
-  if (!rw_lexer_accept (lexer, "*") && !parse_name (lexer, "a language or '*'", &namespace->head))
+  if (!rw_lexer_accept (lexer, "*") && !parse_name (lexer, "a language or '*'", &entry->head))
     return FALSE;
   RwTokenKind kind = lexer->token.kind == RW_TOKEN_STRING ? RW_TOKEN_STRING : RW_TOKEN_NAME;
-  return parse_token (lexer, kind, "a namespace", &namespace->value)
-         && parse_ending (lexer, &namespace->head);
+  return parse_token (lexer, kind, "a namespace", &entry->value)
+         && parse_ending (lexer, &entry->head);
 }
 
 static gboolean

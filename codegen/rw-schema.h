@@ -13,9 +13,11 @@
 #define RW_IDL_MAX_NAMESPACES 64
 
 /* Walks an array from rw_schema_new_array(), which must not grow meanwhile. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its arguments */
 #define RW_FOR_EACH(Type, item, array)                              \
   for (Type *item = NULL, **item##_slot = (Type **) (array)->pdata; \
-       item##_slot != NULL && (item = *item##_slot) != NULL; item##_slot++) /* NOLINT */
+       item##_slot != NULL && (item = *item##_slot) != NULL; item##_slot++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef struct _RwIdlDefinition RwIdlDefinition;
 typedef struct _RwIdlFile RwIdlFile;

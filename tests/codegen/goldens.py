@@ -1,4 +1,4 @@
-"""What the committed goldens should hold. `./dev refresh-goldens` runs this file to rewrite them."""
+"""What the goldens should hold. `./dev refresh-goldens` runs this file to rewrite them."""
 
 import tempfile
 from pathlib import Path

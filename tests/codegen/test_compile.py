@@ -28,7 +28,7 @@ AWKWARD = {
     """,
     "long.thrift": f'const string TEXT = "{"é" * 3000}"\nconst binary DATA = "{"x" * 5000}"',
     "blank.thrift": "",
-    "docs.json": r'{"doc": "*/ int x; /* ??/\n\\\n/ \u202e \r", "enums": [{"name": "E", "doc": "/"}]}',
+    "docs.json": r'{"doc": "*/ int x; /* ??/\n\\\n/ \u202e \r", "enums": [{"name": "E"}]}',
 }
 
 

@@ -67,6 +67,7 @@ THRIFT_ERRORS = [
     ('struct §S {} (recwire.module = "m")', "needs both"),
     ('struct S {} (§recwire.module = "a b", recwire.typename = "t")', "needs a C identifier"),
     ("struct foo_bar {} struct §FooBar {}", "two things would be called FooBar in C"),
+    ("struct VInvoke {} service V { void §init() }", "would be called v_invoke_init"),
     ("enum A { B_C } enum A_B { §C }", "two things would be called A_B_C in C"),
     ('include "other.thrift" struct §Other {}', "two things would be called Other in C"),
 ]
