@@ -7,10 +7,11 @@
 #define LONGEST_SUGGESTION 128 /* bytes; it bounds the quadratic edit distance */
 #define LONGEST_QUOTE 80       /* characters */
 
+/* Zeroed, so the text ends in a NUL however much of it is used. */
 static char *
 allocate_text (gsize length, GError **error)
 {
-  char *text = g_try_malloc (length + 1);
+  char *text = g_try_malloc0 (length + 1);
   if (text == NULL)
     return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory for %zu bytes of text", length);
   return text;
@@ -79,7 +80,6 @@ rw_text_to_utf8 (gconstpointer data, gsize size, gsize *length, GError **error)
   g_autofree char *text = convert (data, size, &text_length, error);
   if (text == NULL)
     return NULL;
-  text[text_length] = '\0';
 
   const char *invalid;
   if (!g_utf8_validate_len (text, text_length, &invalid))

@@ -98,7 +98,7 @@ read_each (RwReader *self, gboolean compact, const guint8 *cursor, const RwDescr
   return cursor;
 }
 
-static const guint8 *
+G_NO_INLINE static const guint8 *
 read_varints (RwReader *self, const guint8 *cursor, const RwDescriptor *element, RwAnyList list)
 {
   gsize size = element->size;
@@ -269,7 +269,7 @@ read_any_fields (RwReader *self, gboolean compact, const guint8 *cursor, const R
 }
 
 /* The general way to read a struct, or what is left of one. */
-static const guint8 *
+G_NO_INLINE static const guint8 *
 finish_struct (RwReader *self, gboolean compact, const guint8 *cursor, const RwDescriptor *type,
                guint8 *value, Progress progress)
 {
@@ -336,8 +336,7 @@ try_field (RwReader *self, gboolean compact, const guint8 **cursor, const RwFiel
 }
 
 /* Nearly every struct arrives with known fields in declared order, so this follows the descriptor
- * and only compares the input with it. At the first surprise it leaves the rest to the general way.
- */
+ * and only compares the input with it. At the first surprise, finish_struct() takes over. */
 RW_INLINE const guint8 *
 read_fields (RwReader *self, gboolean compact, const guint8 *cursor, const RwDescriptor *type,
              guint8 *value)
@@ -373,11 +372,12 @@ read_struct (RwReader *self, gboolean compact, const guint8 *cursor, const RwDes
   return cursor;
 }
 
-#define SPECIALISE(name, body, compact)                                                      \
-  static const guint8 *name (RwReader *self, const guint8 *cursor, const RwDescriptor *type, \
-                             gpointer value)                                                 \
-  {                                                                                          \
-    return body (self, compact, cursor, type, value);                                        \
+/* Left free to inline these into one another, clang would take minutes over this file. */
+#define SPECIALISE(name, body, compact)                                            \
+  G_NO_INLINE static const guint8 *name (RwReader *self, const guint8 *cursor,     \
+                                         const RwDescriptor *type, gpointer value) \
+  {                                                                                \
+    return body (self, compact, cursor, type, value);                              \
   }
 
 SPECIALISE (read_binary_list, read_list, FALSE)

@@ -348,11 +348,11 @@ write_struct (Writer *self, gboolean compact, guint8 *cursor, const RwDescriptor
   return cursor;
 }
 
-#define SPECIALISE(name, body, compact)                                        \
-  static guint8 *name (Writer *self, guint8 *cursor, const RwDescriptor *type, \
-                       gconstpointer value)                                    \
-  {                                                                            \
-    return body (self, compact, cursor, type, value);                          \
+#define SPECIALISE(name, body, compact)                                                    \
+  G_NO_INLINE static guint8 *name (Writer *self, guint8 *cursor, const RwDescriptor *type, \
+                                   gconstpointer value)                                    \
+  {                                                                                        \
+    return body (self, compact, cursor, type, value);                                      \
   }
 
 SPECIALISE (write_binary_list, write_list, FALSE)

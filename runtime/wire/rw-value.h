@@ -5,11 +5,16 @@
 
 #include <recwire/rw-descriptor.h>
 
-/* For the steps of a codec's inner loop, and for bodies that a constant argument specialises. */
+/* For the steps of a codec's inner loop, and for bodies that a constant argument specialises.
+ * Without optimisation, forced inlining would only make huge frames for the recursion to stack. */
+#ifdef __OPTIMIZE__
 #define RW_INLINE static inline __attribute__ ((always_inline))
+#else
+#define RW_INLINE static inline
+#endif
 
 #define RW_DEFAULT_MAX_DEPTH 64
-#define RW_LARGEST_MAX_DEPTH 1000 /* what a small stack holds, and cJSON's own limit */
+#define RW_LARGEST_MAX_DEPTH 1000 /* it bounds the stack, and is cJSON's own limit */
 
 /* Generated lists, sets and maps with their element types erased. */
 typedef struct __attribute__ ((may_alias))

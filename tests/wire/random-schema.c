@@ -265,27 +265,33 @@ maps_match (const RwDescriptor *type, const Map *actual, const Map *expected)
                          (List){ expected->values, expected->length });
 }
 
-static gconstpointer
-get_field (const RwField *field, const guint8 *owner)
+static gboolean
+fields_match (const RwField *field, const guint8 *actual, const guint8 *expected)
 {
+  gconstpointer left = actual + field->offset, right = expected + field->offset;
   if (is_pointer (field))
-    return *(const gpointer *) (owner + field->offset);
-  return !(field->flags & RW_FIELD_OPTIONAL) || owner[field->has_offset] ? owner + field->offset
-                                                                         : NULL;
+    {
+      left = *(const gconstpointer *) left;
+      right = *(const gconstpointer *) right;
+      return left != NULL && right != NULL ? values_match (field->type, left, right)
+                                           : left == right;
+    }
+
+  if (field->type->kind == RW_KIND_STRING && ((const RwString *) left)->data == NULL)
+    return FALSE;
+  if (!(field->flags & RW_FIELD_OPTIONAL))
+    return values_match (field->type, left, right);
+  gboolean is_set = expected[field->has_offset];
+  return actual[field->has_offset] == is_set
+         && (!is_set || values_match (field->type, left, right));
 }
 
 static gboolean
 structs_match (const RwDescriptor *type, const guint8 *actual, const guint8 *expected)
 {
-  for (const RwField *field = type->fields; field < type->fields + type->n_fields; field++)
-    {
-      gconstpointer left = get_field (field, actual), right = get_field (field, expected);
-      if (left == NULL || right == NULL ? left != right : !values_match (field->type, left, right))
-        return FALSE;
-      if (field->type->kind == RW_KIND_STRING
-          && ((const RwString *) (actual + field->offset))->data == NULL)
-        return FALSE;
-    }
+  for (guint32 i = 0; i < type->n_fields; i++)
+    if (!fields_match (&type->fields[i], actual, expected))
+      return FALSE;
   return TRUE;
 }
 
