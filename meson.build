@@ -22,12 +22,30 @@ add_project_arguments(
   language: 'c',
 )
 
-glib_dep = dependency('glib-2.0', version: '>= 2.74', include_type: 'system')
-cjson_dep = dependency('libcjson', include_type: 'system')
+glib_dep = dependency('glib-2.0', version: '>= 2.74', include_type: 'system', required: false)
+cjson_dep = dependency('libcjson', include_type: 'system', required: false)
+xxhash_dep = dependency('libxxhash', version: '>= 0.8', required: false)
 threads_dep = dependency('threads')
-xxhash_dep = dependency('libxxhash', version: '>= 0.8')
 math_dep = cc.find_library('m', required: false)
-cc.has_header('dlpack/dlpack.h', required: true)
+
+# Someone who runs `pip install` sees little but this message.
+missing_packages = []
+foreach package, is_found : {
+  'pkgconf': find_program('pkg-config', 'pkgconf', required: false).found(),
+  'libglib2.0-dev': glib_dep.found(),
+  'libcjson-dev': cjson_dep.found(),
+  'libxxhash-dev': xxhash_dep.found(),
+  'libdlpack-dev': cc.has_header('dlpack/dlpack.h'),
+}
+  missing_packages += is_found ? [] : package
+endforeach
+if missing_packages.length() > 0
+  error(
+    'recwire needs GLib 2.74, cJSON, xxHash 0.8 and DLPack. On Debian or Ubuntu, run:',
+    'apt-get install',
+    ' '.join(missing_packages),
+  )
+endif
 
 # Users see `public_inc` alone. Inside the project, a private header is named by its path from
 # the root, so that each dependency between folders shows in the #include line.
@@ -42,6 +60,9 @@ subdir('kernels')
 subdir('runtime')
 subdir('cli')
 
+if get_option('python') or get_option('tests')
+  subdir('python')
+endif
 if get_option('tests')
   subdir('examples')
   subdir('tests')

@@ -1,0 +1,288 @@
+/* Array: a vector or a matrix that lends its memory through DLPack and the buffer protocol. */
+#include "native.h"
+
+#include "dlpack-versioned.h"
+
+const ElementType element_types[] = {
+  { "float32", "f", { kDLFloat, 32, 1 } },
+  { "int64", "q", { kDLInt, 64, 1 } },
+  { "int32", "i", { kDLInt, 32, 1 } },
+  { "float16", "e", { kDLFloat, 16, 1 } },
+  { "bfloat16", NULL, { kDLBfloat, 16, 1 } },
+  { "float64", "d", { kDLFloat, 64, 1 } },
+  { "int16", "h", { kDLInt, 16, 1 } },
+  { "int8", "b", { kDLInt, 8, 1 } },
+  { "uint8", "B", { kDLUInt, 8, 1 } },
+  { "uint16", "H", { kDLUInt, 16, 1 } },
+  { "uint32", "I", { kDLUInt, 32, 1 } },
+  { "uint64", "Q", { kDLUInt, 64, 1 } },
+  { NULL, NULL, { 0 } },
+};
+
+static const ElementType *
+find_element_type (DLDataType dtype)
+{
+  for (const ElementType *type = element_types; type->name != NULL; type++)
+    if (type->dtype.code == dtype.code && type->dtype.bits == dtype.bits && dtype.lanes == 1)
+      return type;
+  return NULL;
+}
+
+static Array *
+allocate_array (const DLTensor *tensor)
+{
+  if (tensor->ndim < 1 || tensor->ndim > 2)
+    return (Array *) PyErr_Format (PyExc_ValueError, "it has %d dimensions, not one or two",
+                                   tensor->ndim);
+  if (find_element_type (tensor->dtype) == NULL)
+    return (Array *) PyErr_Format (PyExc_TypeError, "its elements are not integers or floats");
+  if (tensor->data == NULL && tensor->shape[0] > 0 && tensor->shape[tensor->ndim - 1] > 0)
+    return (Array *) PyErr_Format (PyExc_ValueError, "it has a shape, but no memory");
+  return PyObject_New (Array, &array_type);
+}
+
+Array *
+array_new (const DLTensor *tensor, gboolean is_read_only, gpointer owner, GDestroyNotify release)
+{
+  Array *self = allocate_array (tensor);
+  if (self == NULL)
+    {
+      /* A deleter may run Python code, which must not see the exception. */
+      PyObject *type, *value, *traceback;
+      PyErr_Fetch (&type, &value, &traceback);
+      release (owner);
+      PyErr_Restore (type, value, traceback);
+      return NULL;
+    }
+
+  self->tensor = (DLTensor){
+    .data = tensor->data != NULL ? (char *) tensor->data + tensor->byte_offset : NULL,
+    .device = { kDLCPU, 0 },
+    .ndim = tensor->ndim,
+    .dtype = tensor->dtype,
+    .shape = self->shape,
+    .strides = self->strides,
+  };
+  for (int i = 0; i < tensor->ndim; i++)
+    {
+      int64_t compact_stride = i + 1 < tensor->ndim ? tensor->shape[i + 1] : 1;
+      self->buffer_shape[i] = self->shape[i] = tensor->shape[i];
+      self->strides[i] = tensor->strides != NULL ? tensor->strides[i] : compact_stride;
+      self->buffer_strides[i] = self->strides[i] * (tensor->dtype.bits / 8);
+    }
+  self->is_read_only = is_read_only;
+  self->owner = owner;
+  self->release = release;
+  return self;
+}
+
+static void
+release_keyed_tensor (gpointer tensor)
+{
+  rw_keyed_tensor_unref (tensor);
+}
+
+Array *
+array_from_keyed_tensor (RwKeyedTensor *tensor, gboolean is_read_only)
+{
+  return array_new (rw_keyed_tensor_get_values (tensor), is_read_only, rw_keyed_tensor_ref (tensor),
+                    release_keyed_tensor);
+}
+
+static void
+array_dealloc (PyObject *object)
+{
+  Array *self = (Array *) object;
+  PyObject *type, *value, *traceback;
+  PyErr_Fetch (&type, &value, &traceback);
+  self->release (self->owner);
+  PyErr_Restore (type, value, traceback);
+  PyObject_Free (self);
+}
+
+void
+release_object (gpointer object)
+{
+  /* A consumer may let go only as the process exits. */
+  if (!Py_IsInitialized ())
+    return;
+
+  PyGILState_STATE state = PyGILState_Ensure ();
+  Py_DECREF (object);
+  PyGILState_Release (state);
+}
+
+static void
+delete_legacy (DLManagedTensor *managed)
+{
+  release_object (managed->manager_ctx);
+  g_free (managed);
+}
+
+static void
+delete_versioned (VersionedTensor *managed)
+{
+  release_object (managed->context);
+  g_free (managed);
+}
+
+/* A consumer renames the capsule, and then owns the tensor. */
+static void
+delete_unconsumed (PyObject *capsule)
+{
+  if (PyCapsule_IsValid (capsule, LEGACY_CAPSULE))
+    delete_legacy (PyCapsule_GetPointer (capsule, LEGACY_CAPSULE));
+  else if (PyCapsule_IsValid (capsule, VERSIONED_CAPSULE))
+    delete_versioned (PyCapsule_GetPointer (capsule, VERSIONED_CAPSULE));
+}
+
+static PyObject *
+new_legacy_capsule (Array *self)
+{
+  if (self->is_read_only)
+    return PyErr_Format (PyExc_BufferError,
+                         "the array is read-only, which DLPack can say only from version 1.0");
+
+  DLManagedTensor *managed = g_new (DLManagedTensor, 1);
+  *managed = (DLManagedTensor){ self->tensor, Py_NewRef (self), delete_legacy };
+  PyObject *capsule = PyCapsule_New (managed, LEGACY_CAPSULE, delete_unconsumed);
+  if (capsule == NULL)
+    delete_legacy (managed);
+  return capsule;
+}
+
+static PyObject *
+new_versioned_capsule (Array *self)
+{
+  VersionedTensor *managed = g_new (VersionedTensor, 1);
+  *managed = (VersionedTensor){
+    .major = VERSIONED_MAJOR,
+    .context = Py_NewRef (self),
+    .deleter = delete_versioned,
+    .flags = self->is_read_only ? VERSIONED_READ_ONLY : 0,
+    .tensor = self->tensor,
+  };
+  PyObject *capsule = PyCapsule_New (managed, VERSIONED_CAPSULE, delete_unconsumed);
+  if (capsule == NULL)
+    delete_versioned (managed);
+  return capsule;
+}
+
+static PyObject *
+array_dlpack (Array *self, PyObject *args, PyObject *keywords)
+{
+  static char *names[] = { "stream", "max_version", "dl_device", "copy", NULL };
+  PyObject *stream, *version = Py_None, *device = Py_None;
+  int copy = FALSE, major = 0, minor, device_type = kDLCPU, device_id;
+  if (!PyArg_ParseTupleAndKeywords (args, keywords, "|OOOp", names, &stream, &version, &device,
+                                    &copy)
+      || (version != Py_None && !PyArg_Parse (version, "(ii)", &major, &minor))
+      || (device != Py_None && !PyArg_Parse (device, "(ii)", &device_type, &device_id)))
+    return NULL;
+
+  if (copy || device_type != kDLCPU)
+    return PyErr_Format (PyExc_BufferError, "the array only lends its CPU memory; copy the result");
+  return major >= VERSIONED_MAJOR ? new_versioned_capsule (self) : new_legacy_capsule (self);
+}
+
+static PyObject *
+array_dlpack_device (G_GNUC_UNUSED Array *self, G_GNUC_UNUSED PyObject *unused)
+{
+  return Py_BuildValue ("(ii)", kDLCPU, 0);
+}
+
+static const char *
+find_buffer_fault (const Py_buffer *view, int flags)
+{
+  gboolean wants_compact = (flags & PyBUF_STRIDES) != PyBUF_STRIDES
+                           || (flags & PyBUF_C_CONTIGUOUS) == PyBUF_C_CONTIGUOUS
+                           || (flags & PyBUF_ANY_CONTIGUOUS) == PyBUF_ANY_CONTIGUOUS;
+  if (view->format == NULL)
+    return "the buffer protocol has no bfloat16; use DLPack";
+  if ((flags & PyBUF_WRITABLE) && view->readonly)
+    return "the array is read-only";
+  if ((wants_compact && !PyBuffer_IsContiguous (view, 'C'))
+      || ((flags & PyBUF_F_CONTIGUOUS) == PyBUF_F_CONTIGUOUS && !PyBuffer_IsContiguous (view, 'F')))
+    return "the array is not contiguous";
+  return NULL;
+}
+
+static int
+array_get_buffer (PyObject *object, Py_buffer *view, int flags)
+{
+  Array *self = (Array *) object;
+  const DLTensor *tensor = &self->tensor;
+  Py_ssize_t item_size = tensor->dtype.bits / 8;
+  *view = (Py_buffer){
+    .buf = tensor->data != NULL ? tensor->data : self, /* never NULL, even with no elements */
+    .len = self->shape[0] * (tensor->ndim == 2 ? self->shape[1] : 1) * item_size,
+    .itemsize = item_size,
+    .readonly = self->is_read_only,
+    .ndim = tensor->ndim,
+    .format = (char *) find_element_type (tensor->dtype)->format,
+    .shape = self->buffer_shape,
+    .strides = self->buffer_strides,
+  };
+
+  const char *fault = find_buffer_fault (view, flags);
+  if (fault != NULL)
+    {
+      PyErr_SetString (PyExc_BufferError, fault);
+      return -1;
+    }
+
+  view->obj = Py_NewRef (object);
+  if (!(flags & PyBUF_FORMAT))
+    view->format = NULL;
+  if ((flags & PyBUF_STRIDES) != PyBUF_STRIDES)
+    view->strides = NULL;
+  if (!(flags & PyBUF_ND))
+    {
+      view->ndim = 1;
+      view->shape = NULL;
+    }
+  return 0;
+}
+
+static PyObject *
+array_get_shape (PyObject *object, G_GNUC_UNUSED void *unused)
+{
+  const Array *self = (const Array *) object;
+  return self->tensor.ndim == 1
+             ? Py_BuildValue ("(n)", self->buffer_shape[0])
+             : Py_BuildValue ("(nn)", self->buffer_shape[0], self->buffer_shape[1]);
+}
+
+static PyObject *
+array_get_dtype (PyObject *self, G_GNUC_UNUSED void *unused)
+{
+  return PyUnicode_FromString (find_element_type (((Array *) self)->tensor.dtype)->name);
+}
+
+static PyObject *
+array_repr (PyObject *self)
+{
+  g_autoptr (PyObject) shape = array_get_shape (self, NULL);
+  const char *dtype = find_element_type (((Array *) self)->tensor.dtype)->name;
+  return shape != NULL ? PyUnicode_FromFormat ("<recwire.Array %s %R>", dtype, shape) : NULL;
+}
+
+PyTypeObject array_type = {
+  .ob_base = { PyObject_HEAD_INIT (NULL) 0 },
+  .tp_name = "recwire.Array",
+  .tp_doc = "A vector or a matrix, which lends its memory through DLPack and the buffer protocol.",
+  .tp_basicsize = sizeof (Array),
+  .tp_dealloc = array_dealloc,
+  .tp_repr = array_repr,
+  .tp_as_buffer = &(PyBufferProcs){ .bf_getbuffer = array_get_buffer },
+  .tp_methods = (PyMethodDef[]){
+    METHOD ("__dlpack__", array_dlpack, METH_VARARGS | METH_KEYWORDS),
+    METHOD ("__dlpack_device__", array_dlpack_device, METH_NOARGS),
+    { 0 },
+  },
+  .tp_getset = (PyGetSetDef[]){
+    { .name = "shape", .get = array_get_shape },
+    { .name = "dtype", .get = array_get_dtype },
+    { 0 },
+  },
+};

@@ -1,0 +1,217 @@
+/* Other libraries' arrays, seen in place through the buffer protocol or DLPack. */
+#include "native.h"
+
+#include "dlpack-versioned.h"
+
+/* Pinned memory is the CPU's too. DLPack has renamed this value, but never renumbered it. */
+#define DEVICE_PINNED 3
+
+static const ElementType *
+find_buffer_type (const Py_buffer *view)
+{
+  const char *format = view->format + strspn (view->format, "@=<");
+  if (g_str_equal (format, "l") || g_str_equal (format, "n"))
+    format = view->itemsize == 8 ? "q" : "i";
+
+  for (const ElementType *type = element_types; type->name != NULL; type++)
+    if (g_strcmp0 (format, type->format) == 0 && view->itemsize * 8 == type->dtype.bits)
+      return type;
+  return NULL;
+}
+
+static Array *
+borrow_buffer (PyObject *object)
+{
+  g_autoptr (PyObject) memory = PyMemoryView_FromObject (object);
+  if (memory == NULL)
+    return NULL;
+
+  const Py_buffer *view = PyMemoryView_GET_BUFFER (memory);
+  const ElementType *type = find_buffer_type (view);
+  if (type == NULL)
+    return (Array *) PyErr_Format (
+        PyExc_TypeError, "its elements, of format '%s', are not little-endian integers or floats",
+        view->format);
+
+  int64_t shape[2] = { 0 }, strides[2] = { 0 };
+  for (int i = 0; i < MIN (view->ndim, 2); i++)
+    {
+      if (view->suboffsets != NULL || view->strides[i] % view->itemsize != 0)
+        return (Array *) PyErr_Format (PyExc_ValueError, "its elements are unevenly spaced");
+      shape[i] = view->shape[i];
+      strides[i] = view->strides[i] / view->itemsize;
+    }
+  DLTensor tensor = { view->buf, { kDLCPU, 0 }, view->ndim, type->dtype, shape, strides, 0 };
+  return array_new (&tensor, view->readonly, Py_NewRef (memory), release_object);
+}
+
+static void
+release_legacy (gpointer managed)
+{
+  DLManagedTensor *self = managed;
+  if (self->deleter != NULL)
+    self->deleter (self);
+}
+
+static void
+release_versioned (gpointer managed)
+{
+  VersionedTensor *self = managed;
+  if (self->deleter != NULL)
+    self->deleter (self);
+}
+
+static gboolean
+check_device (int device_type, const char *what)
+{
+  if (device_type == kDLCPU || device_type == DEVICE_PINNED)
+    return TRUE;
+
+  g_autoptr (GError) error = g_error_new (
+      RW_ERROR, RW_ERROR_DEVICE,
+      "%s is not in CPU memory (DLPack device type %d); move it there, as with .cpu()", what,
+      device_type);
+  raise_error (error);
+  return FALSE;
+}
+
+/* Until it is renamed, the capsule itself frees the tensor. */
+static Array *
+consume_capsule (PyObject *capsule, const char *what)
+{
+  if (PyCapsule_IsValid (capsule, LEGACY_CAPSULE))
+    {
+      DLManagedTensor *managed = PyCapsule_GetPointer (capsule, LEGACY_CAPSULE);
+      if (!check_device (managed->dl_tensor.device.device_type, what))
+        return NULL;
+      PyCapsule_SetName (capsule, "used_" LEGACY_CAPSULE);
+      return array_new (&managed->dl_tensor, FALSE, managed, release_legacy);
+    }
+
+  VersionedTensor *managed = PyCapsule_IsValid (capsule, VERSIONED_CAPSULE)
+                                 ? PyCapsule_GetPointer (capsule, VERSIONED_CAPSULE)
+                                 : NULL;
+  if (managed == NULL || managed->major != VERSIONED_MAJOR)
+    return (Array *) PyErr_Format (PyExc_TypeError, "__dlpack__ gave no unused DLPack 1 capsule");
+  if (!check_device (managed->tensor.device.device_type, what))
+    return NULL;
+  PyCapsule_SetName (capsule, "used_" VERSIONED_CAPSULE);
+  return array_new (&managed->tensor, (managed->flags & VERSIONED_READ_ONLY) != 0, managed,
+                    release_versioned);
+}
+
+static Array *
+borrow_dlpack (PyObject *object, const char *what)
+{
+  g_autoptr (PyObject) method = PyObject_GetAttrString (object, "__dlpack__");
+  g_autoptr (PyObject) keywords
+      = method != NULL ? Py_BuildValue ("{s(ii)}", "max_version", VERSIONED_MAJOR, 0) : NULL;
+  if (keywords == NULL)
+    return NULL;
+
+  g_autoptr (PyObject) capsule = PyObject_VectorcallDict (method, NULL, 0, keywords);
+  if (capsule == NULL && PyErr_ExceptionMatches (PyExc_TypeError))
+    {
+      PyErr_Clear (); /* it predates versioned capsules */
+      capsule = PyObject_CallNoArgs (method);
+    }
+  return capsule != NULL ? consume_capsule (capsule, what) : NULL;
+}
+
+/* Says which argument a plain TypeError, ValueError or BufferError is about. */
+static void
+name_argument (const char *what)
+{
+  PyObject *raised = PyErr_Occurred ();
+  if (raised != PyExc_TypeError && raised != PyExc_ValueError && raised != PyExc_BufferError)
+    return;
+
+  g_autoptr (PyObject) type = NULL, value = NULL, traceback = NULL;
+  PyErr_Fetch (&type, &value, &traceback);
+  PyErr_NormalizeException (&type, &value, &traceback);
+  PyErr_Format (type, "%s: %S", what, value);
+}
+
+Array *
+borrow (PyObject *object, const char *what)
+{
+  if (Py_IS_TYPE (object, &array_type))
+    return (Array *) Py_NewRef (object);
+
+  Array *array = NULL;
+  if (PyObject_CheckBuffer (object))
+    array = borrow_buffer (object);
+  else if (PyObject_HasAttrString (object, "__dlpack__"))
+    array = borrow_dlpack (object, what);
+  else
+    PyErr_Format (PyExc_TypeError, "a %s has neither a buffer nor __dlpack__",
+                  Py_TYPE (object)->tp_name);
+
+  if (array == NULL)
+    name_argument (what);
+  return array;
+}
+
+PyObject *
+borrow_all (PyObject *tuple, const char *what, gboolean to_write)
+{
+  Py_ssize_t length = PyTuple_Size (tuple);
+  g_autoptr (PyObject) arrays = length >= 0 ? PyList_New (0) : NULL;
+  for (Py_ssize_t i = 0; arrays != NULL && i < length; i++)
+    {
+      if (!append_new (arrays, (PyObject *) borrow (PyTuple_GET_ITEM (tuple, i), what)))
+        return NULL;
+      if (to_write && ((Array *) PyList_GET_ITEM (arrays, i))->is_read_only)
+        return PyErr_Format (PyExc_ValueError, "%s: the array is read-only", what);
+    }
+  return arrays != NULL ? PyList_AsTuple (arrays) : NULL;
+}
+
+DLTensor *
+list_tensors (PyObject *arrays)
+{
+  DLTensor *tensors = g_new0 (DLTensor, PyTuple_GET_SIZE (arrays) + 1);
+  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE (arrays); i++)
+    tensors[i] = ARRAY_AT (arrays, i)->tensor;
+  return tensors;
+}
+
+static PyObject *
+as_array (G_GNUC_UNUSED PyObject *module, PyObject *args)
+{
+  PyObject *object;
+  const char *what;
+  return PyArg_ParseTuple (args, "Os", &object, &what) ? (PyObject *) borrow (object, what) : NULL;
+}
+
+static PyObject *
+new_matrix (G_GNUC_UNUSED PyObject *module, PyObject *args)
+{
+  Py_ssize_t n_rows, n_columns;
+  const char *dtype;
+  if (!PyArg_ParseTuple (args, "nns", &n_rows, &n_columns, &dtype))
+    return NULL;
+
+  const ElementType *type = element_types;
+  while (type->name != NULL && !g_str_equal (type->name, dtype))
+    type++;
+  if (type->name == NULL || n_rows < 0 || n_columns < 0)
+    return PyErr_Format (PyExc_ValueError, "there is no %zd x %zd matrix of %s", n_rows, n_columns,
+                         dtype);
+
+  g_autoptr (GError) error = NULL;
+  g_autoptr (RwKeyedTensor) matrix = rw_keyed_tensor_new_empty (
+      (const char *[]){ "" }, (gsize[]){ n_columns }, 1, n_rows, type->dtype, &error);
+  if (matrix == NULL)
+    return raise_error (error);
+
+  memset (rw_keyed_tensor_get_values (matrix)->data, 0,
+          (gsize) n_rows * n_columns * (type->dtype.bits / 8));
+  return (PyObject *) array_from_keyed_tensor (matrix, FALSE);
+}
+
+PyMethodDef borrow_functions[] = {
+  METHOD ("as_array", as_array, METH_VARARGS),
+  METHOD ("zeros", new_matrix, METH_VARARGS),
+  { 0 },
+};

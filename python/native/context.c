@@ -1,0 +1,123 @@
+/* Context: an RwContext, which runs without the GIL. It keeps its model alive. */
+#include "native.h"
+
+typedef struct
+{
+  PyObject_HEAD RwContext *context;
+  gboolean is_running; /* guarded by the GIL */
+} Context;
+
+static PyObject *
+context_new (PyTypeObject *type, PyObject *args, G_GNUC_UNUSED PyObject *keywords)
+{
+  Model *model;
+  PyObject *bounds;
+  int n_threads, bad_ids;
+  RwContextOptions options = { .size = sizeof options };
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  if (!PyArg_ParseTuple (args, "O!iipO", &model_type, &model, &n_threads, &bad_ids,
+                         &options.truncate, &bounds)
+      || !read_bounds (bounds, arena, &options.bounds))
+    return NULL;
+
+  options.n_threads = n_threads;
+  options.bad_ids = bad_ids;
+  g_autoptr (GError) error = NULL;
+  g_autoptr (RwContext) context = rw_context_new (model->model, &options, &error);
+  if (context == NULL)
+    return raise_error (error);
+
+  Context *self = (Context *) type->tp_alloc (type, 0);
+  if (self != NULL)
+    self->context = g_steal_pointer (&context);
+  return (PyObject *) self;
+}
+
+static void
+context_dealloc (PyObject *self)
+{
+  rw_context_unref (((Context *) self)->context);
+  PyObject_Free (self);
+}
+
+/* Claims the context and drops the GIL. Returns: (nullable): what leave() takes. */
+static PyThreadState *
+enter (Context *self)
+{
+  if (self->is_running)
+    return (gpointer) PyErr_Format (PyExc_RuntimeError, "another thread is using this context");
+  self->is_running = TRUE;
+  return PyEval_SaveThread ();
+}
+
+static void
+leave (Context *self, PyThreadState *thread)
+{
+  PyEval_RestoreThread (thread);
+  self->is_running = FALSE;
+}
+
+static PyObject *
+context_run (Context *self, PyObject *parts)
+{
+  g_autoptr (RwKeyedJaggedTensor) batch = batch_from_parts (parts);
+  PyThreadState *thread = batch != NULL ? enter (self) : NULL;
+  if (thread == NULL)
+    return NULL;
+
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GPtrArray) outputs = rw_context_run (self->context, batch, &error);
+  leave (self, thread);
+  if (outputs == NULL)
+    return raise_error (error);
+
+  g_autoptr (PyObject) arrays = PyList_New (0);
+  for (guint i = 0; arrays != NULL && i < outputs->len; i++)
+    if (!append_new (arrays, (PyObject *) array_from_keyed_tensor (outputs->pdata[i], FALSE)))
+      return NULL;
+  return g_steal_pointer (&arrays);
+}
+
+static PyObject *
+context_run_into (Context *self, PyObject *args)
+{
+  PyObject *parts, *buffers;
+  if (!PyArg_ParseTuple (args, "OO", &parts, &buffers))
+    return NULL;
+  g_autoptr (PyObject) arrays = borrow_all (buffers, "out", TRUE);
+  g_autoptr (RwKeyedJaggedTensor) batch = arrays != NULL ? batch_from_parts (parts) : NULL;
+  if (batch == NULL)
+    return NULL;
+
+  g_autofree DLTensor *outputs = list_tensors (arrays);
+  gsize n_outputs = PyTuple_GET_SIZE (arrays);
+  PyThreadState *thread = enter (self);
+  if (thread == NULL)
+    return NULL;
+
+  g_autoptr (GError) error = NULL;
+  gboolean ok = rw_context_forward (self->context, batch, outputs, n_outputs, &error);
+  leave (self, thread);
+  return ok ? g_steal_pointer (&arrays) : raise_error (error);
+}
+
+static PyObject *
+context_repairs (Context *self, G_GNUC_UNUSED PyObject *unused)
+{
+  return Py_BuildValue ("(KK)", (unsigned long long) rw_context_get_n_bad_ids (self->context),
+                        (unsigned long long) rw_context_get_n_truncated_bags (self->context));
+}
+
+PyTypeObject context_type = {
+  .ob_base = { PyObject_HEAD_INIT (NULL) 0 },
+  .tp_name = "recwire._native.Context",
+  .tp_basicsize = sizeof (Context),
+  .tp_new = context_new,
+  .tp_dealloc = context_dealloc,
+  .tp_methods = (PyMethodDef[]){
+    METHOD ("run", context_run, METH_O),
+    METHOD ("run_into", context_run_into, METH_VARARGS),
+    METHOD ("repairs", context_repairs, METH_NOARGS),
+    { 0 },
+  },
+};

@@ -1,0 +1,201 @@
+/* Model: an RwModel. Descriptions and configs cross as JSON, so a new IDL field needs no code. */
+#include "native.h"
+
+static PyObject *
+take_model (RwModel *model, const GError *error)
+{
+  if (model == NULL)
+    return raise_error (error);
+
+  Model *self = PyObject_New (Model, &model_type);
+  if (self != NULL)
+    self->model = model;
+  else
+    rw_model_unref (model);
+  return (PyObject *) self;
+}
+
+static void
+model_dealloc (PyObject *self)
+{
+  rw_model_unref (((Model *) self)->model);
+  PyObject_Free (self);
+}
+
+static PyObject *
+open_model (G_GNUC_UNUSED PyObject *module, PyObject *args)
+{
+  const char *path;
+  OptionalDevice device;
+  if (!PyArg_ParseTuple (args, "yO&", &path, convert_device, &device))
+    return NULL;
+
+  g_autoptr (GError) error = NULL;
+  PyThreadState *thread = PyEval_SaveThread ();
+  RwModel *model = rw_model_open (path, device.given, &error);
+  PyEval_RestoreThread (thread);
+  return take_model (model, error);
+}
+
+static RwModelConfig *
+parse_config (const char *data, Py_ssize_t size, GError **error)
+{
+  g_autoptr (GBytes) bytes = g_bytes_new (data, size);
+  return rw_model_config_parse (bytes, error);
+}
+
+static PyObject *
+new_model (G_GNUC_UNUSED PyObject *module, PyObject *args)
+{
+  const char *data;
+  Py_ssize_t size;
+  OptionalDevice device;
+  if (!PyArg_ParseTuple (args, "y#O&", &data, &size, convert_device, &device))
+    return NULL;
+
+  g_autoptr (GError) error = NULL;
+  PyThreadState *thread = PyEval_SaveThread ();
+  g_autoptr (RwModelConfig) config = parse_config (data, size, &error);
+  RwModel *model = config != NULL ? rw_model_new (config, device.given, &error) : NULL;
+  PyEval_RestoreThread (thread);
+  return take_model (model, error);
+}
+
+static PyObject *
+transcode (G_GNUC_UNUSED PyObject *module, PyObject *args)
+{
+  const char *data;
+  Py_ssize_t size;
+  int protocol;
+  if (!PyArg_ParseTuple (args, "y#i", &data, &size, &protocol))
+    return NULL;
+
+  g_autoptr (GError) error = NULL;
+  g_autoptr (RwModelConfig) config = parse_config (data, size, &error);
+  GBytes *bytes = config != NULL ? rw_model_config_serialize (config, protocol, &error) : NULL;
+  return take_bytes (bytes, error);
+}
+
+static PyObject *
+model_config (Model *self, G_GNUC_UNUSED PyObject *unused)
+{
+  g_autoptr (GError) error = NULL;
+  GBytes *json
+      = rw_model_config_serialize (rw_model_get_config (self->model), RW_PROTOCOL_JSON, &error);
+  return take_bytes (json, error);
+}
+
+static PyObject *
+model_describe (Model *self, PyObject *given_bounds)
+{
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  const RwBounds *bounds;
+  if (!read_bounds (given_bounds, arena, &bounds))
+    return NULL;
+
+  g_autoptr (GError) error = NULL;
+  RwModelDescription *description = rw_model_describe (self->model, bounds, arena, &error);
+  if (description == NULL)
+    return raise_error (error);
+  GBytes *json = rw_model_description_encode (description, RW_PROTOCOL_JSON, &error);
+  return take_bytes (json, error);
+}
+
+static PyObject *
+model_device (Model *self, G_GNUC_UNUSED PyObject *unused)
+{
+  g_autofree char *name = rw_device_to_string (rw_model_get_device (self->model));
+  return PyUnicode_FromString (name);
+}
+
+static PyObject *
+model_warning (Model *self, G_GNUC_UNUSED PyObject *unused)
+{
+  return Py_BuildValue ("z", rw_model_get_warning (self->model));
+}
+
+static PyObject *
+model_has_sample (Model *self, G_GNUC_UNUSED PyObject *unused)
+{
+  return PyBool_FromLong (rw_model_has_sample (self->model));
+}
+
+static PyObject *
+model_replay_sample (Model *self, G_GNUC_UNUSED PyObject *unused)
+{
+  RwReplayReport report = { .size = sizeof report };
+  g_autoptr (GError) error = NULL;
+  PyThreadState *thread = PyEval_SaveThread ();
+  gboolean ok = rw_model_replay_sample (self->model, &report, &error);
+  PyEval_RestoreThread (thread);
+  return ok ? Py_BuildValue ("(ndd)", (Py_ssize_t) report.batch_size, report.largest_error,
+                             report.largest_share)
+            : raise_error (error);
+}
+
+static const RwWeight *
+find_weight (const RwModel *model, const char *name, GError **error)
+{
+  const RwModelConfig *config = rw_model_get_config (model);
+  for (gsize i = 0; i < rw_model_config_get_n_modules (config); i++)
+    {
+      const RwModule *module = rw_model_config_get_module (config, i);
+      for (gsize j = 0; j < rw_module_get_n_weights (module); j++)
+        if (g_str_equal (rw_weight_get_name (rw_module_get_weight (module, j)), name))
+          return rw_module_get_weight (module, j);
+    }
+  g_set_error (error, RW_ERROR, RW_ERROR_NOT_FOUND, "the model has no weight '%s'", name);
+  return NULL;
+}
+
+/* A negative count means the rest of the rows. */
+static PyObject *
+model_read_rows (Model *self, PyObject *args)
+{
+  const char *name;
+  Py_ssize_t first_row, n_rows;
+  if (!PyArg_ParseTuple (args, "snn", &name, &first_row, &n_rows))
+    return NULL;
+
+  g_autoptr (GError) error = NULL;
+  const RwWeight *weight = find_weight (self->model, name, &error);
+  if (weight == NULL)
+    return raise_error (error);
+  Py_ssize_t n_all = (Py_ssize_t) rw_weight_get_n_rows (weight);
+  if (first_row < 0 || first_row > n_all || n_rows > n_all - first_row)
+    return PyErr_Format (PyExc_IndexError, "the weight '%s' has %zd rows", name, n_all);
+
+  gsize count = n_rows >= 0 ? n_rows : n_all - first_row, dim = rw_weight_get_dim (weight);
+  PyThreadState *thread = PyEval_SaveThread ();
+  g_autoptr (RwKeyedTensor) rows
+      = rw_keyed_tensor_new_empty (&name, &dim, 1, count, RW_DTYPE_FP32, &error);
+  gboolean ok = rows != NULL
+                && rw_weight_read_rows (weight, first_row, count,
+                                        rw_keyed_tensor_get_values (rows)->data, &error);
+  PyEval_RestoreThread (thread);
+  return ok ? (PyObject *) array_from_keyed_tensor (rows, FALSE) : raise_error (error);
+}
+
+PyTypeObject model_type = {
+  .ob_base = { PyObject_HEAD_INIT (NULL) 0 },
+  .tp_name = "recwire._native.Model",
+  .tp_basicsize = sizeof (Model),
+  .tp_dealloc = model_dealloc,
+  .tp_methods = (PyMethodDef[]){
+    METHOD ("config", model_config, METH_NOARGS),
+    METHOD ("describe", model_describe, METH_O),
+    METHOD ("device", model_device, METH_NOARGS),
+    METHOD ("warning", model_warning, METH_NOARGS),
+    METHOD ("has_sample", model_has_sample, METH_NOARGS),
+    METHOD ("replay_sample", model_replay_sample, METH_NOARGS),
+    METHOD ("read_rows", model_read_rows, METH_VARARGS),
+    { 0 },
+  },
+};
+
+PyMethodDef model_functions[] = {
+  METHOD ("open_model", open_model, METH_VARARGS),
+  METHOD ("new_model", new_model, METH_VARARGS),
+  METHOD ("transcode", transcode, METH_VARARGS),
+  { 0 },
+};

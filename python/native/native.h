@@ -1,0 +1,111 @@
+/* What the files of recwire._native share. They use the public C API alone. */
+#pragma once
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <recwire/recwire.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PyObject, Py_DecRef)
+
+#define METHOD(name, function, flags)                             \
+  {                                                               \
+    name, (PyCFunction) (void (*) (void)) (function), flags, NULL \
+  }
+
+/* values.c. A function here that fails has raised an exception. */
+
+/* Raises the exception for @error, unless a callback has already raised its own. Gives NULL. */
+PyObject *raise_error (const GError *error);
+
+/* An "O&" converter, from a str or None. */
+typedef struct
+{
+  const RwDevice *given; /* nullable */
+  RwDevice storage;
+} OptionalDevice;
+int convert_device (PyObject *object, void *device);
+
+/* Sets @bounds, to NULL for None, from the JSON of a Bounds. */
+gboolean read_bounds (PyObject *json, RwArena *arena, const RwBounds **bounds);
+
+/* Returns: (transfer container): the strings of a tuple, which holds them, ending with NULL. */
+const char **read_names (PyObject *tuple);
+
+/* Returns: (transfer full): the non-negative integers of a tuple. */
+gsize *read_sizes (PyObject *tuple);
+
+/* Takes @bytes. If that is NULL, raises @error. */
+PyObject *take_bytes (GBytes *bytes, const GError *error);
+
+/* Appends @item, which it takes; NULL is a failure. */
+gboolean append_new (PyObject *list, PyObject *item);
+
+/* array.c */
+
+typedef struct
+{
+  PyObject_HEAD DLTensor tensor; /* in CPU memory, with strides and no byte_offset */
+  int64_t shape[2], strides[2];
+  Py_ssize_t buffer_shape[2], buffer_strides[2];
+  gboolean is_read_only;
+  gpointer owner;
+  GDestroyNotify release; /* called with the GIL held */
+} Array;
+
+static inline void
+array_unref (Array *self)
+{
+  Py_DECREF (self);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Array, array_unref)
+
+extern PyTypeObject array_type;
+
+/* An Array over the elements of @tensor. @release is called on @owner on failure too. */
+Array *array_new (const DLTensor *tensor, gboolean is_read_only, gpointer owner,
+                  GDestroyNotify release);
+
+/* The values of @tensor, which it references. */
+Array *array_from_keyed_tensor (RwKeyedTensor *tensor, gboolean is_read_only);
+
+/* Drops a reference to a PyObject, from any thread. */
+void release_object (gpointer object);
+
+/* An element type, as NumPy and the buffer protocol name it. */
+typedef struct
+{
+  const char *name, *format; /* bfloat16 has no format */
+  DLDataType dtype;
+} ElementType;
+extern const ElementType element_types[]; /* ends with a NULL name */
+
+/* borrow.c */
+
+/* An Array over the memory of any object that has a buffer or __dlpack__. */
+Array *borrow (PyObject *object, const char *what);
+
+/* Borrows a tuple of arrays into a new one, whose items ARRAY_AT() reads. */
+PyObject *borrow_all (PyObject *tuple, const char *what, gboolean to_write);
+#define ARRAY_AT(tuple, index) ((Array *) PyTuple_GET_ITEM (tuple, index))
+
+/* Returns: (transfer full): the tensors of what borrow_all() gave. */
+DLTensor *list_tensors (PyObject *arrays);
+
+/* batch.c */
+
+/* Checks and borrows the parts of a KeyedJaggedTensor: see _Parts in _native.pyi. */
+RwKeyedJaggedTensor *batch_from_parts (PyObject *parts);
+
+/* model.c and context.c */
+
+typedef struct
+{
+  PyObject_HEAD RwModel *model;
+} Model;
+
+extern PyTypeObject model_type, context_type;
+
+/* The module's functions, by file. */
+extern PyMethodDef borrow_functions[], batch_functions[], permute_functions[], model_functions[],
+    file_functions[];

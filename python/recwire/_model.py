@@ -1,0 +1,239 @@
+"""Opening, describing, checking and running models."""
+
+from __future__ import annotations
+
+import json
+import os
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Self, TypeAlias
+
+from . import _native
+from ._config import (
+    Config,
+    MaxIds,
+    Progress,
+    Protocol,
+    StrPath,
+    choose,
+    encode_bounds,
+    encode_config,
+    name_device,
+    serialize,
+)
+from ._native import Array
+from ._tensors import ArrayLike, KeyedTensor, batch_parts, lendable
+from .errors import DeviceWarning
+
+BadIds: TypeAlias = Literal["error", "skip", "row0"]
+_BAD_IDS = ("error", "skip", "row0")  # as RwBadIds numbers them
+
+
+@dataclass(frozen=True)
+class Replay:
+    """How far a stored sample's outputs are from the original model's."""
+
+    batch_size: int
+    largest_error: float
+    largest_share: float
+    """The most of its tolerance that any value's error takes: at most 1."""
+
+
+class _Runner:
+    """An open model, and a context for each thread that is running it.
+
+    A call holds its own reference to this, so closing the Model frees nothing that is in use.
+    """
+
+    def __init__(
+        self, native: _native.Model, threads: int, bad_ids: int, truncate: bool, bounds: str | None
+    ) -> None:
+        self.native = native
+        self.options = (threads, bad_ids, truncate, bounds)
+        self.outputs = {
+            output["name"]: (tuple(output["keys"]), tuple(output["length_per_key"]))
+            for output in json.loads(native.describe(bounds))["outputs"]
+        }
+        self.idle: list[_native.Context] = []
+        self.repairs: dict[_native.Context, tuple[int, int]] = {}
+
+    def run(self, batch: Any, out: Mapping[str, ArrayLike] | None) -> dict[str, KeyedTensor]:
+        parts = batch_parts(batch)
+        if out is not None and set(out) != set(self.outputs):
+            raise ValueError(f"out names {list(out)}, but the outputs are {list(self.outputs)}")
+
+        # list.pop() and list.append() are atomic, so no two threads get one context.
+        try:
+            context = self.idle.pop()
+        except IndexError:
+            context = None
+        context = context or _native.Context(self.native, *self.options)
+        try:
+            if out is None:
+                arrays = context.run(parts)
+            else:
+                buffers = tuple(lendable(out[name], "f") for name in self.outputs)
+                arrays = list(context.run_into(parts, buffers))
+            self.repairs[context] = context.repairs()
+        finally:
+            self.idle.append(context)
+
+        return {
+            name: KeyedTensor._wrap((*columns, values))
+            for (name, columns), values in zip(self.outputs.items(), arrays, strict=True)
+        }
+
+
+class Model:
+    """What `recwire.open` gives. Any number of threads may call one at the same time."""
+
+    def __init__(self, runner: _Runner) -> None:
+        self._runner: _Runner | None = runner
+
+    @property
+    def _open(self) -> _Runner:
+        runner = self._runner
+        if runner is None:
+            raise ValueError("the model is closed")
+        return runner
+
+    def __call__(
+        self, batch: Any, *, out: Mapping[str, ArrayLike] | None = None
+    ) -> dict[str, KeyedTensor]:
+        """Pools a KeyedJaggedTensor, recwire's or TorchRec's, without holding the GIL.
+
+        `out` gives a [batch size, width] matrix to fill for each output, in place of new ones.
+        """
+        return self._open.run(batch, out)
+
+    @property
+    def device(self) -> str:
+        return self._open.native.device()
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """The modules, as TorchRec's JSON."""
+        config: dict[str, Any] = json.loads(self._open.native.config())
+        return config
+
+    @property
+    def output_names(self) -> list[str]:
+        return list(self._open.outputs)
+
+    @property
+    def n_bad_ids(self) -> int:
+        """How many ids all calls so far have skipped or read as row 0."""
+        return sum(ids for ids, _ in self._open.repairs.copy().values())
+
+    @property
+    def n_truncated_bags(self) -> int:
+        return sum(bags for _, bags in self._open.repairs.copy().values())
+
+    def describe(
+        self, *, max_batch: int | None = None, max_ids: MaxIds | None = None
+    ) -> dict[str, Any]:
+        """What `recwire inspect --json` prints, at these bounds or else the stored ones."""
+        described = self._open.native.describe(encode_bounds(max_batch, max_ids))
+        description: dict[str, Any] = json.loads(described)
+        return description
+
+    def serialize(self, protocol: Protocol = "compact") -> bytes:
+        """The modules, without their weights."""
+        return serialize(self._open.native.config(), protocol)
+
+    def read_rows(self, name: str, first_row: int = 0, n_rows: int | None = None) -> Array:
+        """A float32 copy of rows of the weight with this state_dict key. A vector is one row."""
+        if n_rows is not None and n_rows < 0:
+            raise ValueError(f"n_rows cannot be {n_rows}")
+        return self._open.native.read_rows(name, first_row, -1 if n_rows is None else n_rows)
+
+    def close(self) -> None:
+        """Lets go of the file. Calls that are under way finish, and earlier outputs stay valid."""
+        self._runner = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        runner = self._runner
+        if runner is None:
+            return "<recwire.Model, closed>"
+        return f"<recwire.Model on {runner.native.device()}, outputs={list(runner.outputs)}>"
+
+
+def _warn_of_device(native: _native.Model, stacklevel: int) -> None:
+    if warning := native.warning():
+        warnings.warn(warning, DeviceWarning, stacklevel=stacklevel + 1)
+
+
+def _start(
+    native: _native.Model, threads: int, bad_ids: BadIds, truncate: bool, bounds: str | None
+) -> Model:
+    if threads < 1:
+        raise ValueError(f"threads is {threads}, but must be at least 1")
+    runner = _Runner(native, threads, choose("bad_ids", bad_ids, _BAD_IDS), truncate, bounds)
+    if native.device() != "meta" and runner.outputs:
+        runner.idle.append(_native.Context(native, *runner.options))
+    _warn_of_device(native, stacklevel=3)
+    return Model(runner)
+
+
+def open(
+    path: StrPath,
+    device: object = None,
+    threads: int = 1,
+    *,
+    bad_ids: BadIds = "error",
+    truncate: bool = False,
+    max_batch: int | None = None,
+    max_ids: MaxIds | None = None,
+) -> Model:
+    """Opens a model file on `device`, or else on the recorded one.
+
+    `threads` work on each call. `bad_ids` says what to do with an id outside its table, and
+    `truncate` cuts a bag that is longer than its position weights. Bounds replace the stored ones.
+    """
+    native = _native.open_model(os.fsencode(path), name_device(device))
+    return _start(native, threads, bad_ids, truncate, encode_bounds(max_batch, max_ids))
+
+
+def deserialize(config: Config, device: object = None, threads: int = 1) -> Model:
+    """Makes a config's modules on `device`, or else on the recorded one, with initial weights."""
+    native = _native.new_model(encode_config(config), name_device(device))
+    return _start(native, threads, "error", False, None)
+
+
+def infer_shapes(
+    model: Model | Config | StrPath, max_batch: int, max_ids: MaxIds | None = None
+) -> list[dict[str, Any]]:
+    """The largest shape of each input, weight and output of a model, a config or a model file."""
+    if isinstance(model, Model):
+        native = model._open.native
+    elif isinstance(model, str | os.PathLike):
+        native = _native.open_model(os.fsencode(model), "meta")
+    else:
+        native = _native.new_model(encode_config(model), "meta")
+    description = json.loads(native.describe(encode_bounds(max_batch, max_ids)))
+    shapes: list[dict[str, Any]] = description["shapes"]
+    return shapes
+
+
+def verify(
+    path: StrPath, device: object = None, *, replay: bool = True, progress: Progress | None = None
+) -> Replay | None:
+    """Checks every byte of a file, then replays its sample, if any, on `device` or the recorded one.
+
+    Raises CorruptError for an altered file, and InvalidError for an output past its tolerance.
+    """
+    name = os.fsencode(path)
+    _native.verify_checksums(name, progress)
+    if not replay or not _native.open_model(name, "meta").has_sample():
+        return None
+
+    native = _native.open_model(name, name_device(device))
+    _warn_of_device(native, stacklevel=2)
+    return Replay(*native.replay_sample())

@@ -1,0 +1,81 @@
+"""Rearranging the blocks of columns in pooled matrices, with FBGEMM's and TorchRec's names.
+
+Matrices are float32, float16 or bfloat16. Each result is a new Array of its input's type.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from . import _native
+from ._native import Array
+from ._tensors import ArrayLike, as_keys, lendable
+
+
+def _borrow(data: ArrayLike, what: str, typecode: str = "q") -> Array:
+    return _native.as_array(lendable(data, typecode), what)
+
+
+def _permute(pooled: ArrayLike, offsets: ArrayLike, permute: ArrayLike, may_repeat: bool) -> Array:
+    matrix = _borrow(pooled, "pooled", "f")
+    edges, blocks = _borrow(offsets, "offsets"), _borrow(permute, "permute")
+
+    # The C library refuses bad lists by name, so here they only need to give some width.
+    width = 0
+    if all(len(a.shape) == 1 and a.dtype in ("int32", "int64") for a in (edges, blocks)):
+        ends = memoryview(edges).tolist()
+        widths = {
+            block: min(max(ends[block + 1] - ends[block], 0), matrix.shape[-1])
+            for block in range(len(ends) - 1)
+        }
+        width = sum(widths.get(block, 0) for block in memoryview(blocks).tolist())
+
+    out = _native.zeros(matrix.shape[0], width, matrix.dtype)
+    _native.permute_pooled(matrix, edges, blocks, out, may_repeat)
+    return out
+
+
+def permute_pooled_embs(pooled: ArrayLike, offsets: ArrayLike, permute: ArrayLike) -> Array:
+    """Block i of the result is block `permute[i]` of `pooled`, whose blocks start at `offsets`."""
+    return _permute(pooled, offsets, permute, may_repeat=False)
+
+
+def permute_duplicate_pooled_embs(
+    pooled: ArrayLike, offsets: ArrayLike, permute: ArrayLike
+) -> Array:
+    """As `permute_pooled_embs`, but a block may be taken more than once."""
+    return _permute(pooled, offsets, permute, may_repeat=True)
+
+
+def permute_multi_embedding(
+    inputs: Iterable[ArrayLike], permutes: ArrayLike, out_lengths: Iterable[int]
+) -> list[Array]:
+    """Copies blocks from many matrices to many, of the widths `out_lengths`.
+
+    Each row of `permutes` is: input, output, first column in the input, first column in the
+    output, width. Columns that no block lands on are zero.
+    """
+    matrices = tuple(_borrow(matrix, "inputs", "f") for matrix in inputs)
+    out = _outputs_like(matrices, out_lengths)
+    _native.permute_multi(matrices, _borrow(permutes, "permutes"), tuple(out))
+    return out
+
+
+def regroup(keyed_tensors: Iterable[Any], groups: Iterable[Iterable[str]]) -> list[Array]:
+    """A matrix for each group of keys, from KeyedTensors that are recwire's or TorchRec's."""
+    inputs = tuple(
+        (tuple(tensor.keys()), tuple(tensor.length_per_key()), _borrow(tensor.values(), "values"))
+        for tensor in keyed_tensors
+    )
+    key_groups = tuple(as_keys(group) for group in groups)
+    widths = {k: n for keys, lengths, _ in inputs for k, n in zip(keys, lengths, strict=True)}
+
+    out_lengths = [sum(widths.get(key, 0) for key in group) for group in key_groups]
+    out = _outputs_like(tuple(values for _, _, values in inputs), out_lengths)
+    _native.regroup(inputs, key_groups, tuple(out))
+    return out
+
+
+def _outputs_like(inputs: tuple[Array, ...], widths: Iterable[int]) -> list[Array]:
+    if not inputs:
+        raise ValueError("there must be at least one input")
+    return [_native.zeros(inputs[0].shape[0], width, inputs[0].dtype) for width in widths]

@@ -1,0 +1,221 @@
+"""TorchRec's KeyedJaggedTensor and KeyedTensor, over the arrays of any library."""
+
+from __future__ import annotations
+
+import array
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from . import _native
+from ._native import Array
+
+if TYPE_CHECKING:
+    from ._native import _Columns, _Parts
+
+# Anything with a buffer or __dlpack__, which is used in place; or a list, which is converted.
+ArrayLike: TypeAlias = Any
+
+
+def lendable(data: ArrayLike, typecode: str = "q") -> Any:
+    """`data` in a form that the extension can borrow. A list becomes an array of `typecode`."""
+    if isinstance(data, list | tuple | range):
+        if data and isinstance(data[0], list | tuple):
+            return _matrix(data, typecode)
+        return array.array(typecode, data)
+    return data.detach() if getattr(data, "requires_grad", False) else data
+
+
+def _matrix(rows: Sequence[Any], typecode: str) -> Any:
+    width = len(rows[0])
+    if width == 0 or any(len(row) != width for row in rows):
+        raise ValueError("the rows of a matrix must be equally long, and not empty")
+    flat = array.array(typecode, [value for row in rows for value in row])
+    view: Any = memoryview(flat).cast("B")
+    return view.cast(typecode, [len(rows), width])
+
+
+def as_keys(keys: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(keys, str):
+        raise TypeError(f"keys are a list of strings, not the one string {keys!r}")
+    return tuple(keys)
+
+
+class Parts(NamedTuple):
+    """A batch, as the extension takes and gives it."""
+
+    keys: tuple[str, ...]
+    values: Any
+    lengths: Any
+    offsets: Any
+    weights: Any
+    stride_per_key: tuple[int, ...] | None
+    inverse_keys: tuple[str, ...]
+    inverse_indices: Any
+
+
+class KeyedJaggedTensor:
+    """Bags of ids for several keys. Bags are key-major: all of the first key's come first.
+
+    The arrays are not copied. They may be refilled between calls, but not during one.
+    """
+
+    __slots__ = ("_parts",)
+    _parts: Parts
+
+    def __init__(
+        self,
+        keys: Iterable[str],
+        values: ArrayLike,
+        weights: ArrayLike | None = None,
+        lengths: ArrayLike | None = None,
+        offsets: ArrayLike | None = None,
+        *,
+        stride_per_key_per_rank: Iterable[Iterable[int]] | None = None,
+        inverse_indices: tuple[Iterable[str], ArrayLike] | None = None,
+    ) -> None:
+        strides = stride_per_key_per_rank
+        inverse_keys, inverse = inverse_indices or ((), None)
+        self._parts = Parts(
+            as_keys(keys),
+            lendable(values),
+            lendable(lengths),
+            lendable(offsets),
+            lendable(weights, "f"),
+            None if strides is None else tuple(sum(ranks) for ranks in strides),
+            as_keys(inverse_keys),
+            lendable(inverse),
+        )
+        _native.check_batch(self._parts)
+
+    @classmethod
+    def _wrap(cls, parts: _Parts) -> KeyedJaggedTensor:
+        self = cls.__new__(cls)
+        self._parts = Parts(*parts)
+        return self
+
+    def _complete(self) -> Parts:
+        return Parts(*_native.complete_batch(self._parts))
+
+    def keys(self) -> list[str]:
+        return list(self._parts.keys)
+
+    def values(self) -> Array:
+        return _native.as_array(self._parts.values, "values")
+
+    def lengths(self) -> Array:
+        return _native.as_array(self._complete().lengths, "lengths")
+
+    def offsets(self) -> Array:
+        return _native.as_array(self._complete().offsets, "offsets")
+
+    def weights_or_none(self) -> Array | None:
+        weights = self._parts.weights
+        return None if weights is None else _native.as_array(weights, "weights")
+
+    def inverse_indices_or_none(self) -> tuple[list[str], Array] | None:
+        keys, rows = self._parts.inverse_keys, self._parts.inverse_indices
+        return None if rows is None else (list(keys), _native.as_array(rows, "inverse_indices"))
+
+    def stride(self) -> int:
+        """The batch size: how many rows forward gives."""
+        return _native.get_batch_size(self._parts)
+
+    def stride_per_key(self) -> list[int]:
+        """How many bags each key has."""
+        keys, strides = self._parts.keys, self._parts.stride_per_key
+        if strides is not None:
+            return list(strides)
+        return [self.lengths().shape[0] // len(keys)] * len(keys) if keys else []
+
+    def __getitem__(self, key: str) -> KeyedJaggedTensor:
+        """A view of one key's bags."""
+        return self._wrap(_native.view_batch_key(self._parts, key))
+
+    def split(self, segments: Iterable[int]) -> list[KeyedJaggedTensor]:
+        """Views of so many consecutive keys each. A segment that takes every key gives `self`."""
+        views = _native.split_batch(self._parts, tuple(segments))
+        return [self if view is None else self._wrap(view) for view in views]
+
+    def permute(self, indices: Iterable[int]) -> KeyedJaggedTensor:
+        """A copy with the keys at `indices`, which may repeat or leave some out."""
+        return self._wrap(_native.permute_batch(self._parts, tuple(indices)))
+
+    @classmethod
+    def concat(cls, batches: Iterable[Any]) -> KeyedJaggedTensor:
+        """A copy with the keys of all `batches`, which are recwire's or TorchRec's."""
+        return cls._wrap(_native.concat_batches(*map(batch_parts, batches)))
+
+    def __repr__(self) -> str:
+        return f"<recwire.KeyedJaggedTensor keys={self.keys()}>"
+
+
+def batch_parts(batch: Any) -> _Parts:
+    """The parts of recwire's KeyedJaggedTensor or of TorchRec's, without importing the latter."""
+    if isinstance(batch, KeyedJaggedTensor):
+        return batch._parts
+    if not hasattr(batch, "stride_per_key"):
+        raise TypeError(f"a batch is a KeyedJaggedTensor, not a {type(batch).__name__}")
+
+    lengths = batch.lengths_or_none()
+    inverse_keys, inverse = batch.inverse_indices_or_none() or ((), None)
+    return (
+        tuple(batch.keys()),
+        batch.values(),
+        lengths,
+        batch.offsets_or_none() if lengths is None else None,
+        lendable(batch.weights_or_none()),
+        tuple(batch.stride_per_key()) if batch.variable_stride_per_key() else None,
+        tuple(inverse_keys),
+        inverse,
+    )
+
+
+class KeyedTensor:
+    """A matrix whose blocks of columns have names. DLPack and NumPy see it as that matrix."""
+
+    __slots__ = ("_columns",)
+    _columns: _Columns
+
+    def __init__(
+        self, keys: Iterable[str], length_per_key: Iterable[int], values: ArrayLike
+    ) -> None:
+        self._columns = (as_keys(keys), tuple(length_per_key), lendable(values, "f"))
+        _native.view_columns(self._columns, None)
+
+    @classmethod
+    def _wrap(cls, columns: _Columns) -> KeyedTensor:
+        self = cls.__new__(cls)
+        self._columns = columns
+        return self
+
+    def keys(self) -> list[str]:
+        return list(self._columns[0])
+
+    def length_per_key(self) -> list[int]:
+        return list(self._columns[1])
+
+    def values(self) -> Array:
+        return _native.as_array(self._columns[2], "values")
+
+    def __getitem__(self, key: str) -> Array:
+        """A view of one key's columns."""
+        return _native.view_columns(self._columns, key)
+
+    def to_dict(self) -> dict[str, Array]:
+        return {key: self[key] for key in self._columns[0]}
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return self.values().__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return self.values().__dlpack_device__()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        import numpy  # only NumPy calls this
+
+        values = numpy.asarray(memoryview(self.values()), dtype)
+        return values.copy() if copy else values
+
+    def __repr__(self) -> str:
+        values = self.values()
+        return f"<recwire.KeyedTensor {values.dtype} {values.shape} keys={self.keys()}>"

@@ -1,0 +1,1 @@
+"""Readers of PyTorch's files. They need PyTorch, but not TorchRec."""

@@ -1,0 +1,12 @@
+sources = files(
+  '__init__.py',
+  'checkpoint.py',
+  'program.py',
+  'stored.py',
+)
+foreach source : sources
+  python_package += fs.copyfile(source)
+endforeach
+if get_option('python')
+  python.install_sources(sources, subdir: 'recwire/_torch')
+endif

@@ -1,0 +1,124 @@
+"""torch.export programs whose TorchRec modules were encapsulated, in memory or in a .pt2 file.
+
+A file's graph is never loaded, so it does not matter which custom operators that calls.
+"""
+
+import json
+import os
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from .._config import parse_config
+from ..errors import Error, MalformedError, NotFoundError, UnsupportedError
+from .stored import Extent, StoredTensor
+
+_BLOB = "ir_metadata"
+
+# The numbers of ScalarType in torch.export's schema, for the types that a table or a blob has.
+_DTYPES = {1: torch.uint8, 6: torch.float16, 7: torch.float32, 8: torch.float64, 13: torch.bfloat16}
+
+# How the state_dict of a sparse module with no blob gives it away.
+_SPARSE_MARKS = (".embedding_bags.", ".embeddings.", "._managed_collision_collection.")
+
+
+def read_program(source: Any, exclude: list[str | type]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The config of each module by its path, and the program's tensors by key."""
+    if isinstance(source, str | os.PathLike):
+        tensors = _read_archive(Path(source))
+    else:
+        tensors = {**source.constants, **source.state_dict}
+
+    for path in exclude:
+        if not isinstance(path, str):
+            raise ValueError("a program records no types, so exclude its modules by path")
+        if not any(_is_below(key, path) for key in tensors):
+            raise NotFoundError(f"exclude names '{path}', but the program has nothing there")
+        tensors = {key: tensor for key, tensor in tensors.items() if not _is_below(key, path)}
+
+    modules = {
+        key.rpartition(".")[0]: _read_blob(key, tensor)
+        for key, tensor in tensors.items()
+        if key.rpartition(".")[2] == _BLOB
+    }
+    if not modules:
+        raise NotFoundError(
+            f"the program has no {_BLOB}; call encapsulate_ir_modules before torch.export.export"
+        )
+    _refuse_undescribed(tensors, modules)
+    return modules, tensors
+
+
+def _is_below(key: str, path: str) -> bool:
+    return path == "" or key.startswith(path + ".")
+
+
+def _read_blob(key: str, tensor: Any) -> dict[str, Any]:
+    if getattr(tensor, "is_meta", False):
+        raise NotFoundError(f"'{key}' is on meta, so the module's config is lost")
+    try:
+        return parse_config(bytes(tensor[:].tolist()))
+    except Error as error:
+        raise type(error)(f"'{key}': {error}") from None
+
+
+def _refuse_undescribed(tensors: Mapping[str, Any], modules: Mapping[str, Any]) -> None:
+    paths = {
+        f".{key}".partition(mark)[0][1:]
+        for key in tensors
+        for mark in _SPARSE_MARKS
+        if mark in f".{key}"
+        and not any(_is_below(key, path) for path in modules)
+        # TorchRec keeps tables in a ModuleDict; a dense layer that is called `embeddings` has none.
+        and "." in f".{key}".partition(mark)[2]
+    }
+    if paths:
+        raise UnsupportedError(
+            f"the program has sparse modules with no {_BLOB}, which recwire cannot export: "
+            f"{', '.join(map(repr, sorted(paths)))}. To leave them out, pass exclude={sorted(paths)}"
+        )
+
+
+def _read_archive(path: Path) -> dict[str, Any]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {
+                **_read_payloads(path, archive, "constants"),
+                **_read_payloads(path, archive, "weights"),
+            }
+    except FileNotFoundError:
+        raise NotFoundError(f"{path}: there is no such file") from None
+    except (zipfile.BadZipFile, json.JSONDecodeError, KeyError) as error:
+        raise MalformedError(f"{path}: not a .pt2 file, or a damaged one: {error}") from error
+
+
+def _read_payloads(path: Path, archive: zipfile.ZipFile, kind: str) -> dict[str, Any]:
+    """The tensors that the index of data/weights or of data/constants lists."""
+    members = {member.filename.partition("/")[2]: member for member in archive.infolist()}
+    index = members.get(f"data/{kind}/model_{kind}_config.json")
+    if index is None:
+        raise UnsupportedError(
+            f"{path} has no index of its {kind}, as files from older releases of PyTorch do not; "
+            "pass torch.export.load(path) instead"
+        )
+
+    whole = Extent(path, 0, path.stat().st_size)
+    tensors: dict[str, Any] = {}
+    for key, payload in json.loads(archive.read(index))["config"].items():
+        meta = payload["tensor_meta"]
+        if payload["use_pickle"] or meta is None or meta["dtype"] not in _DTYPES:
+            tensors[key] = None
+            continue
+
+        dtype, shape = _DTYPES[meta["dtype"]], [size["as_int"] for size in meta["sizes"]]
+        member = members[f"data/{kind}/{payload['path_name']}"]
+        if member.file_size == 0:  # a tensor on meta is saved with no bytes
+            tensors[key] = torch.empty(shape, dtype=dtype, device="meta")
+        else:
+            strides = [stride["as_int"] for stride in meta["strides"]]
+            offset = meta["storage_offset"]["as_int"]
+            tensors[key] = StoredTensor(whole.find_member(member), dtype, shape, strides, offset)
+    return tensors

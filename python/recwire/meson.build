@@ -1,0 +1,31 @@
+python_package += python.extension_module(
+  '_native',
+  native_sources,
+  dependencies: [recwire_dep, python_dep],
+  link_args: '-Wl,--exclude-libs,ALL',
+  gnu_symbol_visibility: 'hidden',
+  subdir: 'recwire',
+  install: get_option('python'),
+)
+
+sources = files(
+  '__init__.py',
+  '_config.py',
+  '_export.py',
+  '_model.py',
+  '_native.pyi',
+  '_permute.py',
+  '_tensors.py',
+  '_weights.py',
+  'errors.py',
+  'py.typed',
+)
+foreach source : sources
+  python_package += fs.copyfile(source)
+endforeach
+if get_option('python')
+  python.install_sources(sources, subdir: 'recwire')
+endif
+
+subdir('_torch')
+subdir('torchrec')

@@ -1,0 +1,12 @@
+"""recwire inside TorchRec: its serializer for torch.export, and filling modules from a file."""
+
+from ._restore import SparseModel, load_weights
+from ._serializer import ThriftSerializer, decapsulate_ir_modules, encapsulate_ir_modules
+
+__all__ = [
+    "SparseModel",
+    "ThriftSerializer",
+    "decapsulate_ir_modules",
+    "encapsulate_ir_modules",
+    "load_weights",
+]

@@ -1,0 +1,109 @@
+"""TorchRec's modules to their configs, which are its JSON as dicts, and back."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import nn
+from torchrec.modules.embedding_configs import DataType, EmbeddingBagConfig, PoolingType
+from torchrec.modules.embedding_modules import EmbeddingBagCollection
+from torchrec.modules.feature_processor_ import (
+    PositionWeightedModule,
+    PositionWeightedModuleCollection,
+)
+from torchrec.modules.fp_embedding_modules import FeatureProcessedEmbeddingBagCollection
+from torchrec.modules.regroup import KTRegroupAsDict
+
+from ..errors import UnsupportedError
+
+EBC_CHILD = "_embedding_bag_collection"
+PROCESSORS_CHILD = "_feature_processors"
+
+Fields = dict[str, Any]
+
+
+def typename(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__qualname__}"
+
+
+def join(path: str, name: str) -> str:
+    return f"{path}.{name}" if path and name else path or name
+
+
+def envelope(kind: type, fields: Fields) -> dict[str, Any]:
+    return {"typename": typename(kind), "metadata_dict": fields}
+
+
+def ebc_fields(ebc: nn.Module) -> Fields:
+    tables = [
+        {
+            "num_embeddings": int(table.num_embeddings),
+            "embedding_dim": int(table.embedding_dim),
+            "name": table.name,
+            "data_type": table.data_type.value,
+            "feature_names": list(table.feature_names),
+            "weight_init_max": _optional_float(table.weight_init_max),
+            "weight_init_min": _optional_float(table.weight_init_min),
+            "need_pos": bool(table.need_pos),
+            "pooling": table.pooling.value,
+        }
+        for table in ebc.embedding_bag_configs()
+    ]
+    return {"tables": tables, "is_weighted": bool(ebc.is_weighted()), "device": str(ebc.device)}
+
+
+def _optional_float(value: Any) -> float | None:
+    return None if value is None else float(value)
+
+
+def fp_ebc_fields(processors: nn.Module) -> Fields:
+    is_collection = not isinstance(processors, nn.ModuleDict)
+    return {"is_fp_collection": is_collection, "features": [] if is_collection else [*processors]}
+
+
+FIELDS: dict[type, Callable[[Any], Fields]] = {
+    EmbeddingBagCollection: ebc_fields,
+    PositionWeightedModule: lambda module: {"max_feature_length": len(module.position_weight)},
+    PositionWeightedModuleCollection: lambda module: {
+        "max_feature_lengths": [[key, int(n)] for key, n in module.max_feature_lengths.items()]
+    },
+    FeatureProcessedEmbeddingBagCollection: lambda module: fp_ebc_fields(
+        module._feature_processors
+    ),
+    KTRegroupAsDict: lambda module: {
+        "groups": [list(group) for group in module._groups],
+        "keys": list(module._keys),
+        "emb_dtype": None if module._emb_dtype is None else module._emb_dtype.value,
+    },
+}
+KINDS = {typename(kind): kind for kind in FIELDS}
+
+
+def build(
+    config: dict[str, Any], device: torch.device | None, get_child: Callable[[str], nn.Module]
+) -> nn.Module:
+    """A module with fresh weights. `get_child` gives the one at a path below it."""
+    kind, fields = KINDS.get(config["typename"]), config["metadata_dict"]
+    if kind is EmbeddingBagCollection:
+        tables = [_build_table(table) for table in fields["tables"]]
+        return EmbeddingBagCollection(tables, fields["is_weighted"], device)
+    if kind is PositionWeightedModule:
+        return PositionWeightedModule(fields["max_feature_length"], device)
+    if kind is PositionWeightedModuleCollection:
+        return PositionWeightedModuleCollection(dict(fields["max_feature_lengths"]), device)
+    if kind is KTRegroupAsDict:
+        emb_dtype = fields["emb_dtype"] and DataType(fields["emb_dtype"])
+        return KTRegroupAsDict(fields["groups"], fields["keys"], emb_dtype)
+    if kind is FeatureProcessedEmbeddingBagCollection:
+        processors = (
+            get_child(PROCESSORS_CHILD)
+            if fields["is_fp_collection"]
+            else {name: get_child(join(PROCESSORS_CHILD, name)) for name in fields["features"]}
+        )
+        return FeatureProcessedEmbeddingBagCollection(get_child(EBC_CHILD), processors)
+    raise UnsupportedError(f"TorchRec has no module for {config['typename']}")
+
+
+def _build_table(fields: Fields) -> EmbeddingBagConfig:
+    enums = {"data_type": DataType(fields["data_type"]), "pooling": PoolingType(fields["pooling"])}
+    return EmbeddingBagConfig(**fields | enums)

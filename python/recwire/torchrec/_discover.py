@@ -1,0 +1,213 @@
+"""Finding the sparse modules in any nn.Module, with their configs and their tensors."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import torch
+from torch import nn
+from torchrec.distributed.types import ShardedModule
+from torchrec.modules.embedding_modules import EmbeddingBagCollection
+from torchrec.modules.feature_processor_ import (
+    PositionWeightedModule,
+    PositionWeightedModuleCollection,
+)
+from torchrec.modules.fp_embedding_modules import FeatureProcessedEmbeddingBagCollection
+from torchrec.modules.regroup import KTRegroupAsDict
+from torchrec.quant import embedding_modules as quant
+
+from ..errors import NotFoundError, UnsupportedError
+from ._configs import (
+    EBC_CHILD,
+    FIELDS,
+    PROCESSORS_CHILD,
+    ebc_fields,
+    envelope,
+    fp_ebc_fields,
+    join,
+    typename,
+)
+
+_EXPORTED = (
+    EmbeddingBagCollection,
+    FeatureProcessedEmbeddingBagCollection,
+    KTRegroupAsDict,
+    quant.EmbeddingBagCollection,
+    quant.FeatureProcessedEmbeddingBagCollection,
+)
+
+# The Python modules whose classes look ids up, or change them or their weights on the way.
+_SPARSE_ORIGINS = re.compile(
+    r"torch\.nn\.modules\.sparse|torch\.ao\.nn\..*embedding_ops|fbgemm_gpu\..*(embed|tbe).*"
+    r"|torchrec\.quant\..*"
+    r"|torchrec\.modules\.(?!debug_)(.*embedding_modules|feature_processor_?|.*mc_.*|itep_.*"
+    r"|.*pool.*|regroup)"
+)
+
+_CODE_BITS = {"INT8": 8, "UINT8": 8, "INT4": 4, "INT2": 2}
+_FLOAT_TYPES = {"FP32": torch.float32, "FP16": torch.float16, "BF16": torch.bfloat16}
+
+
+def _behaves_as(module: nn.Module, *kinds: type[nn.Module]) -> bool:
+    """A subclass counts as its base unless it has a forward of its own."""
+    return any(isinstance(module, kind) and type(module).forward is kind.forward for kind in kinds)
+
+
+def _is_sparse(module: nn.Module) -> bool:
+    return isinstance(module, ShardedModule) or any(
+        _SPARSE_ORIGINS.fullmatch(kind.__module__) for kind in type(module).__mro__
+    )
+
+
+def _get_ebc(module: nn.Module) -> nn.Module:
+    return getattr(module, EBC_CHILD, module)
+
+
+def _get_processors(module: nn.Module) -> nn.Module | None:
+    """Quantising flattens an FP-EBC, and renames its processors."""
+    if isinstance(module, quant.FeatureProcessedEmbeddingBagCollection):
+        return module.feature_processor
+    return getattr(module, PROCESSORS_CHILD, None)
+
+
+def _list_processors(module: nn.Module) -> Iterator[tuple[str, nn.Module, type]]:
+    """Each feature processor, with its path below `module` and the kind that it must be."""
+    processors = _get_processors(module)
+    if isinstance(processors, nn.ModuleDict):
+        for feature, processor in processors.items():
+            yield join(PROCESSORS_CHILD, feature), processor, PositionWeightedModule
+    elif processors is not None:
+        yield PROCESSORS_CHILD, processors, PositionWeightedModuleCollection
+
+
+def _find_fault(path: str, module: nn.Module) -> str | None:
+    """Why a sparse module cannot be exported, if it cannot."""
+    what = f"'{path}' is a {typename(type(module))}"
+    if isinstance(module, ShardedModule):
+        return f"{what}: save a checkpoint, and export the unsharded model with weights="
+    if not _behaves_as(module, *_EXPORTED):
+        return what
+    if isinstance(module, KTRegroupAsDict):
+        return None
+
+    children = [*_list_processors(module)]
+    if _get_ebc(module) is not module:
+        children.append((EBC_CHILD, _get_ebc(module), EmbeddingBagCollection))
+    for name, child, kind in children:
+        if not _behaves_as(child, kind):
+            return f"'{join(path, name)}' is a {typename(type(child))}"
+
+    for table in _get_ebc(module).embedding_bag_configs():
+        is_pruned = getattr(table, "num_embeddings_post_pruning", None) is not None
+        if is_pruned or getattr(table, "use_virtual_table", False):
+            return f"{what}, whose table '{table.name}' is pruned or virtual"
+    return None
+
+
+def find_modules(root: nn.Module, exclude: list[str | type]) -> dict[str, nn.Module]:
+    """The outermost sparse modules by path. One that has several paths is listed at its first."""
+    found: dict[str, nn.Module] = {}
+    seen: set[nn.Module] = set()
+    unused = {path for path in exclude if isinstance(path, str)}
+    types = tuple(kind for kind in exclude if isinstance(kind, type))
+
+    def visit(path: str, module: nn.Module) -> None:
+        unused.discard(path)
+        if path in exclude or isinstance(module, types) or module in seen:
+            return
+        seen.add(module)
+        if _is_sparse(module):
+            found[path] = module
+        else:
+            for name, child in module.named_children():
+                visit(join(path, name), child)
+
+    visit("", root)
+    if unused:
+        raise NotFoundError(
+            f"exclude names '{min(unused)}', which is not a module's path, or is part of a sparse one"
+        )
+
+    faults = {path: fault for path, module in found.items() if (fault := _find_fault(path, module))}
+    if faults:
+        raise UnsupportedError(
+            f"recwire cannot export every sparse module: {'; '.join(faults.values())}. "
+            f"To leave them out, pass exclude={list(faults)}"
+        )
+    if not found:
+        raise NotFoundError(f"the {type(root).__name__} holds no TorchRec module to export")
+    return found
+
+
+def describe_modules(found: Mapping[str, nn.Module]) -> dict[str, Any]:
+    """The config of each module and child by path. A quantised one has its float form's paths."""
+    configs = {}
+    for path, module in found.items():
+        if isinstance(module, KTRegroupAsDict):
+            configs[path] = envelope(KTRegroupAsDict, FIELDS[KTRegroupAsDict](module))
+            continue
+
+        processors = _get_processors(module)
+        ebc_path = path if processors is None else join(path, EBC_CHILD)
+        if processors is not None:
+            fields = fp_ebc_fields(processors)
+            configs[path] = envelope(FeatureProcessedEmbeddingBagCollection, fields)
+        configs[ebc_path] = _describe_ebc(_get_ebc(module))
+        for name, processor, kind in _list_processors(module):
+            configs[join(path, name)] = envelope(kind, FIELDS[kind](processor))
+    return configs
+
+
+def _describe_ebc(ebc: nn.Module) -> dict[str, Any]:
+    fields = ebc_fields(ebc)
+
+    # An EBC's `device` is where it was made, even after .to() has moved it.
+    fields["device"] = next((str(t.device) for t in ebc.embedding_bags.state_dict().values()), None)
+    for table in fields["tables"]:
+        if isinstance(ebc, quant.EmbeddingBagCollection) and table["data_type"] == "UINT8":
+            table["data_type"] = "INT8"
+    return envelope(EmbeddingBagCollection, fields)
+
+
+def collect_tensors(found: Mapping[str, nn.Module]) -> dict[str, torch.Tensor]:
+    """Views of every weight, under the keys that the configs call for."""
+    tensors = {}
+    for path, module in found.items():
+        if isinstance(module, quant.EmbeddingBagCollection):
+            state = _view_quantised(module)
+        else:
+            state = module.state_dict()
+        tensors |= {join(path, key): tensor for key, tensor in state.items()}
+    return tensors
+
+
+def _view_quantised(module: nn.Module) -> dict[str, torch.Tensor]:
+    state = {}
+    for name, processor, _ in _list_processors(module):
+        state |= processor.state_dict(prefix=name + ".")
+
+    ebc_path = "" if _get_processors(module) is None else EBC_CHILD
+    for table in module.embedding_bag_configs():
+        views = _view_table(module.embedding_bags[table.name], table)
+        state |= {join(ebc_path, f"embedding_bags.{table.name}.{k}"): v for k, v in views.items()}
+    return state
+
+
+def _view_table(holder: nn.Module, table: Any) -> dict[str, torch.Tensor]:
+    """Table-batched rows as TorchRec's split mode has them, which has no padding to guess."""
+    rows, data_type = holder.weight.view(torch.uint8), table.data_type.value
+    if data_type in _FLOAT_TYPES:
+        return {"weight": rows.view(_FLOAT_TYPES[data_type])[:, : table.embedding_dim]}
+    if data_type not in _CODE_BITS:
+        raise UnsupportedError(f"the table '{table.name}' is quantised to {data_type}")
+
+    n_bytes = -(-table.embedding_dim * _CODE_BITS[data_type] // 8)
+    if getattr(holder, "weight_qscale", None) is not None:
+        codes, scale, bias = rows, holder.weight_qscale, holder.weight_qbias
+    else:
+        codes, scale, bias = rows[:, 4:], rows[:, 0:2], rows[:, 2:4]
+    return {
+        "weight": codes[:, :n_bytes],
+        "weight_qscale": scale.view(torch.float16),
+        "weight_qbias": bias.view(torch.float16),
+    }

@@ -1,0 +1,14 @@
+sources = files(
+  '__init__.py',
+  '_configs.py',
+  '_discover.py',
+  '_restore.py',
+  '_sample.py',
+  '_serializer.py',
+)
+foreach source : sources
+  python_package += fs.copyfile(source)
+endforeach
+if get_option('python')
+  python.install_sources(sources, subdir: 'recwire/torchrec')
+endif
