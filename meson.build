@@ -58,6 +58,7 @@ subdir('codegen')
 subdir('idl')
 subdir('kernels')
 subdir('runtime')
+subdir('runtime/thrift')
 subdir('cli')
 
 if get_option('python') or get_option('tests')

@@ -1,0 +1,7 @@
+/* librecwire-thrift: generated types on Apache Thrift's c_glib. */
+#pragma once
+
+#include "rw-thrift-bridge.h"
+#include "rw-thrift-buffer.h"
+#include "rw-thrift-protocol.h"
+#include "wire.h"

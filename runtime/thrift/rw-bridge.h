@@ -1,0 +1,33 @@
+/* Where descriptors and c_glib meet: its type codes, its errors, and what it lacks. */
+#pragma once
+
+#include "runtime/wire/rw-thrift-format.h"
+
+#include <recwire/rw-thrift-bridge.h>
+
+#define RW_NO_UUID "Apache's c_glib has no uuid type"
+
+#define RW_FIRST_LIMITS_SIZE (offsetof (RwLimits, max_memory) + sizeof (gsize))
+
+/* c_glib names types by the binary protocol's codes. */
+static inline ThriftType
+rw_kind_to_thrift_type (RwKind kind)
+{
+  return (ThriftType) rw_wire_type (FALSE, kind).code;
+}
+
+/* Finds the first kind that is written as @code, and that c_glib can read. */
+gboolean rw_bridge_find_kind (gboolean compact, guint code, RwKind *kind, RwFault *fault);
+
+/* Refuses a type that holds a uuid at any depth, naming the path to it. */
+gboolean rw_bridge_check_type (const RwDescriptor *type, GError **error);
+
+/* @given, or NULL, with rw_decode()'s default in place of each zero. */
+RwLimits rw_bridge_fill_in_limits (const RwLimits *given);
+
+/* Judges a call that gave @result and was handed `&fault->cause`. Its error moves to RW_ERROR. */
+gboolean rw_bridge_check_call (gint32 result, RwFault *fault);
+
+/* Apache's compact protocol would leak what it keeps for each struct that a failure left open. */
+guint rw_bridge_count_open_structs (ThriftProtocol *protocol);
+void rw_bridge_drop_open_structs (ThriftProtocol *protocol, guint n_kept);
