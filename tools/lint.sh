@@ -18,7 +18,7 @@ sources() {
     done
 }
 
-c_sources() { sources '*.c' '*.h' '*.cc' '*.cu' '*.cuh'; }
+c_sources() { sources '*.c' '*.h' '*.cc' '*.cu' '*.cuh' '*.java'; }
 
 # clang-tidy needs a file's compiler flags, which only the files that build/ compiles have.
 compiled_sources() {
