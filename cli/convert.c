@@ -30,7 +30,7 @@ convert_config (char **operands, GError **error)
     return usage_error (error, "name the protocol with --to");
 
   /* A config loses nothing by being converted in place; a model file would lose its weights. */
-  const char *inputs[] = { rw_is_model_file (operands[0]) ? operands[0] : NULL, NULL };
+  const char *inputs[] = { is_model_path (operands[0]) ? operands[0] : NULL, NULL };
   int protocol;
   if (!parse_choice ("--to", given.to, protocols, &protocol, error)
       || !check_output (given.output, inputs, error))

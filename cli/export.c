@@ -64,7 +64,7 @@ parse_settings (RwArena *arena, Settings *settings, GError **error)
 static RwModel *
 load_input (const char *path, GError **error)
 {
-  gboolean is_model = rw_is_model_file (path);
+  gboolean is_model = is_model_path (path);
   int n_sources = (given.weights != NULL) + (given.init_seed != NULL) + !!given.no_weights;
   if (n_sources > 1 || (n_sources == 0 && !is_model))
     {

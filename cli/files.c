@@ -44,8 +44,7 @@ read_small_file (const char *path, GError **error)
   return bytes;
 }
 
-/* A model file whose start is damaged should be refused as that, and not as bad JSON. */
-static gboolean
+gboolean
 is_model_path (const char *path)
 {
   return g_str_has_suffix (path, ".rwm") || rw_is_model_file (path);

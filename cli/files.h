@@ -6,6 +6,9 @@
 /* Reads a config or a batch, which may be a pipe, or "-" for standard input. */
 GBytes *read_small_file (const char *path, GError **error);
 
+/* By its name too, so that a missing or damaged model file is not taken for a bad config. */
+gboolean is_model_path (const char *path);
+
 /* Reads a config, or that of a model file. */
 RwModelConfig *read_config (const char *path, GError **error);
 

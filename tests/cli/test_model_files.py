@@ -51,6 +51,8 @@ def assert_every_command_refuses(model, *naming):
         ["verify"],
         ["run", CASE / "batch.json"],
         ["weights", *out],
+        ["export", "-o", "out.rwm"],
+        ["convert", "--to", "json", "-o", "out.json"],
     ):
         refuse(command, model, *rest, naming=[model, *naming])
 
