@@ -4,6 +4,7 @@ import contextlib
 import os
 import pty
 import resource
+import shutil
 import signal
 import time
 from pathlib import Path
@@ -13,6 +14,7 @@ from configs import batch, ebc, export_counting, table
 from harness import (
     FIXTURES,
     MODELS,
+    call,
     export_fixture,
     folder_contents,
     inspect,
@@ -20,6 +22,7 @@ from harness import (
     refuse,
     start,
     succeed,
+    weights_of,
     write_json,
 )
 
@@ -232,3 +235,12 @@ def test_inspect_does_not_map_the_tables():
     ids = write_json("ids.json", batch(a=[[0]]))
     refuse("run", "model.rwm", ids, naming=["model.rwm", "memory"], limits=limits)
     Path("model.rwm").unlink()
+
+
+def test_export_never_replaces_a_shard_of_its_weights():
+    case = Path(shutil.copytree(MODELS / "ebc-sharded-weights", "set"))
+    before = folder_contents()
+    for shard in case.glob("weights*"):
+        result = call("export", case / "config.json", "--weights", weights_of(case), "-o", shard)
+        assert result.returncode == 2 and f"{shard}" in result.stderr
+    assert folder_contents() == before
