@@ -31,15 +31,17 @@ convert_config (char **operands, GError **error)
 
   /* A config loses nothing by being converted in place; a model file would lose its weights. */
   const char *inputs[] = { is_model_path (operands[0]) ? operands[0] : NULL, NULL };
+  gboolean is_printed
+      = g_strcmp0 (given.output, "-") == 0 || g_strcmp0 (given.output, "/dev/stdout") == 0;
   int protocol;
   if (!parse_choice ("--to", given.to, protocols, &protocol, error)
-      || !check_output (given.output, inputs, error))
+      || (!is_printed && !check_output (given.output, inputs, error)))
     return FALSE;
 
   g_autoptr (RwModelConfig) config = read_config (operands[0], error);
   if (config == NULL)
     return FALSE;
-  if (g_str_equal (given.output, "-") || g_str_equal (given.output, "/dev/stdout"))
+  if (is_printed)
     return print_config (config, protocol, error);
   return rw_model_config_save (config, given.output, protocol, error);
 }

@@ -49,6 +49,9 @@ parse_metadata (RwArena *arena, Settings *settings, GError **error)
 static gboolean
 parse_settings (RwArena *arena, Settings *settings, GError **error)
 {
+  if (given.layout != NULL && given.weights == NULL)
+    return usage_error (error, "--layout says how the rows of --weights lie, and so needs it");
+
   RwExportOptions *options = &settings->options;
   options->no_weights = given.no_weights;
   options->init_seed = given.init_seed != NULL ? &settings->init_seed : NULL;

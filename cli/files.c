@@ -89,6 +89,8 @@ check_output (const char *path, const char *const *inputs, GError **error)
 {
   if (path == NULL || *path == '\0')
     return usage_error (error, "name the file to write with -o");
+  if (g_str_equal (path, "-"))
+    return usage_error (error, "-o takes a file: this command cannot write to standard output");
 
   struct stat output, input;
   for (; *inputs != NULL; inputs++)
