@@ -5,12 +5,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* Writing whole, aligned huge pages lets the page cache hold the file in them. */
 #define BUFFER_SIZE ((gsize) 2 << 20)
+
+/* As many as Linux follows. */
+#define MAX_LINKS 40
 
 struct _RwOutputFile
 {
@@ -57,6 +59,8 @@ create (RwOutputFile *self, GError **error)
 {
   struct stat old;
   gboolean replaces = stat (self->real_path, &old) == 0;
+  if (!replaces && errno != ENOENT)
+    return fail_with_errno (self, "create", error);
   if (replaces && !S_ISREG (old.st_mode))
     return rw_fail (error, RW_ERROR_IO, "%s: not a regular file, so it will not be replaced",
                     self->path);
@@ -73,16 +77,32 @@ create (RwOutputFile *self, GError **error)
   return TRUE;
 }
 
+/* Unlike realpath(), this also follows a link to a file that is not there yet. */
+static char *
+follow_links (const char *path)
+{
+  char *current = g_strdup (path);
+  for (int i = 0; i < MAX_LINKS; i++)
+    {
+      g_autofree char *target = g_file_read_link (current, NULL);
+      if (target == NULL)
+        break;
+      g_autofree char *link = current;
+      g_autofree char *folder = g_path_get_dirname (link);
+      current = g_path_is_absolute (target) ? g_steal_pointer (&target)
+                                            : g_build_filename (folder, target, NULL);
+    }
+  return current;
+}
+
 RwOutputFile *
 rw_output_file_new (const char *path, guint64 size, RwProgressFunc progress, gpointer user_data,
                     GError **error)
 {
-  char *real_path = realpath (path, NULL);
-
   g_autoptr (RwOutputFile) self = g_new (RwOutputFile, 1);
   *self = (RwOutputFile){
     .path = g_strdup (path),
-    .real_path = real_path != NULL ? real_path : g_strdup (path),
+    .real_path = follow_links (path),
     .fd = -1,
     .size = size,
     .buffer = g_malloc (BUFFER_SIZE),

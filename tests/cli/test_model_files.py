@@ -244,3 +244,20 @@ def test_export_never_replaces_a_shard_of_its_weights():
         result = call("export", case / "config.json", "--weights", weights_of(case), "-o", shard)
         assert result.returncode == 2 and f"{shard}" in result.stderr
     assert folder_contents() == before
+
+
+@pytest.mark.parametrize("is_there", [True, False])
+def test_symbolic_links_are_followed_and_kept(model, is_there):
+    Path("served").mkdir()
+    Path("current.rwm").symlink_to("served/next.rwm")
+    Path("served/next.rwm").symlink_to("v2.rwm")
+    if is_there:
+        Path("served/v2.rwm").write_text("old")
+    export_fixture(CASE, to="current.rwm")
+    assert Path("served/v2.rwm").read_bytes() == model.read_bytes()
+    assert Path("current.rwm").is_symlink() and Path("served/next.rwm").is_symlink()
+
+
+def test_loop_of_symbolic_links():
+    Path("loop").symlink_to("loop")
+    refuse("export", CASE / "config.json", "--no-weights", "-o", "loop", naming=["symbolic links"])
