@@ -5,6 +5,9 @@
 
 #include <recwire/rw-weight-source.h>
 
+/* A set may have more shards than a process may have open files. */
+#define MAX_OPEN_SHARDS 64
+
 typedef struct
 {
   RwWeightSource parent;
@@ -13,11 +16,18 @@ typedef struct
   GHashTable *files_by_path; /* opened when first needed: dense layers' shards never are */
 } SafetensorsSource;
 
+/* The file lasts until the next call. */
 static RwSafetensorsFile *
 ensure_file (SafetensorsSource *self, const char *path, GError **error)
 {
   RwSafetensorsFile *file = g_hash_table_lookup (self->files_by_path, path);
-  if (file == NULL && (file = rw_safetensors_file_open (path, error)) != NULL)
+  if (file != NULL)
+    return file;
+
+  if (g_hash_table_size (self->files_by_path) == MAX_OPEN_SHARDS)
+    g_hash_table_remove_all (self->files_by_path);
+  file = rw_safetensors_file_open (path, error);
+  if (file != NULL)
     g_hash_table_insert (self->files_by_path, file->path, file);
   return file;
 }

@@ -1,5 +1,7 @@
 """Float weights in and out: safetensors, conversion between float types, and initial values."""
 
+import resource
+
 import numpy as np
 import pytest
 import tensor_files
@@ -106,3 +108,14 @@ def test_model_id_follows_the_contents():
         return inspect(model)["model_id"]
 
     assert model_id(1) == model_id(1) != model_id(2)
+
+
+def test_set_of_more_shards_than_may_be_open():
+    names = [f"t{i}" for i in range(200)]
+    tensors = {f"embedding_bags.{name}.weight": np.float32([[i]]) for i, name in enumerate(names)}
+    shards = {key: tensor_files.save(key, {key: rows}).name for key, rows in tensors.items()}
+    index = write_json("index.json", {"weight_map": shards})
+    config = write_json("config.json", ebc(*(table(name, 1, 1) for name in names)))
+    limits = {resource.RLIMIT_NOFILE: 100}
+    succeed("export", config, "--weights", index, "-o", "model.rwm", limits=limits)
+    assert_identical(weights_in("model.rwm"), tensors)
