@@ -1,9 +1,33 @@
 #include "runtime/archive/rw-open.h"
 
 #include "runtime/device/rw-device-private.h"
+#include "runtime/plan/rw-bounds.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-archive.h>
+
+static gboolean
+check_match (const RwBlob *blob, const RwWeight *weight, GError **error)
+{
+  if (!g_str_equal (blob->name.data, weight->name))
+    return rw_fail (error, RW_ERROR_CORRUPT, "its modules have '%s' in that place", weight->name);
+  if (blob->kind != weight->kind)
+    return rw_fail (error, RW_ERROR_CORRUPT, "its kind must be %s",
+                    rw_enum_get_name (&rw_weight_kind_descriptor, weight->kind));
+  if ((guint64) blob->rows != weight->rows.n_rows || (gsize) blob->dim != weight->rows.dim)
+    return rw_fail (error, RW_ERROR_CORRUPT,
+                    "its shape is [%" G_GINT64_FORMAT
+                    ", %d], but its module calls for [%" G_GUINT64_FORMAT ", %zu]",
+                    blob->rows, blob->dim, weight->rows.n_rows, weight->rows.dim);
+  return TRUE;
+}
+
+static gboolean
+check_bounds (const RwModel *self, GError **error)
+{
+  g_autofree RwPlanBounds *bounds = rw_plan_bounds_new (self->plan, self->manifest->bounds, error);
+  return bounds != NULL;
+}
 
 /* Gives each weight the layout that it has in the file. */
 static gboolean
@@ -18,10 +42,8 @@ match_blobs (RwModel *self, GError **error)
     {
       const RwBlob *blob = &blobs->items[i];
       RwWeight *weight = self->weights->pdata[i];
-      if (!g_str_equal (blob->name.data, weight->name) || blob->kind != weight->kind
-          || (guint64) blob->rows != weight->rows.n_rows || (gsize) blob->dim != weight->rows.dim)
-        return rw_fail (error, RW_ERROR_CORRUPT, "its weight '%s' is not the '%s' of its module",
-                        blob->name.data, weight->name);
+      if (!check_match (blob, weight, error))
+        return rw_fail_in (error, "weight '%s': ", blob->name.data);
       weight->rows.format = (RwRowFormat) blob->layout;
       weight->rows.stride = blob->row_stride;
     }
@@ -46,7 +68,9 @@ rw_model_read_head (const RwInputFile *file, RwFileHead *head, GError **error)
   self->manifest_arena = g_steal_pointer (&arena);
   g_free (self->recorded_device);
   self->recorded_device = rw_device_to_string (&recorded);
-  return match_blobs (self, error) ? g_steal_pointer (&self) : NULL;
+  if (!match_blobs (self, error) || !check_bounds (self, error))
+    return rw_fail_in_null (error, "manifest: ");
+  return g_steal_pointer (&self);
 }
 
 static gboolean

@@ -1,5 +1,6 @@
 """Apache Thrift's Python library reads what recwire writes, and recwire reads what it writes."""
 
+import ctypes
 import importlib
 import subprocess
 import sys
@@ -9,7 +10,17 @@ from types import SimpleNamespace
 import configs
 import pytest
 import tensor_files
-from harness import FIXTURES, MODELS, ROOT, each, export_fixture, inspect, read_json, succeed
+from harness import (
+    FIXTURES,
+    MODELS,
+    ROOT,
+    each,
+    export_fixture,
+    inspect,
+    read_json,
+    refuse,
+    succeed,
+)
 from thrift.protocol.TBinaryProtocol import TBinaryProtocolFactory
 from thrift.protocol.TCompactProtocol import TCompactProtocolFactory
 from thrift.TSerialization import deserialize, serialize
@@ -112,13 +123,17 @@ def test_we_read_apaches_modules(idl, config, protocol):
     assert Path("ours.json").read_bytes() == config.read_bytes()
 
 
+def read_manifest(idl, contents):
+    length = int.from_bytes(contents[MANIFEST_LENGTH], "little")
+    return deserialize(idl.Manifest(), contents[PREAMBLE_BYTES:][:length], PROTOCOLS["compact"])
+
+
 def test_apache_reads_the_manifest_and_finds_the_weights(idl):
     case = MODELS / "regroup-fp-ebc"
     model = export_fixture(case, "--device", "cuda:3", "--max-batch", 8, "--max-ids", 4)
     contents = model.read_bytes()
-    length = int.from_bytes(contents[MANIFEST_LENGTH], "little")
     compact = PROTOCOLS["compact"]
-    manifest = deserialize(idl.Manifest(), contents[PREAMBLE_BYTES:][:length], compact)
+    manifest = read_manifest(idl, contents)
 
     assert manifest.model_id == inspect(model)["model_id"]
     assert manifest.file_bytes == len(contents)
@@ -134,3 +149,51 @@ def test_apache_reads_the_manifest_and_finds_the_weights(idl):
         starts = range(blob.offset, blob.offset + blob.bytes, blob.row_stride)
         rows = b"".join(contents[start : start + 4 * blob.dim] for start in starts)
         assert rows == weights[blob.name].tobytes()
+
+
+def rewrite_manifest(idl, model, edit):
+    """As another program would: with a checksum that matches."""
+    contents = model.read_bytes()
+    manifest = read_manifest(idl, contents)
+    first_blob = manifest.blobs[0].offset
+    edit(manifest)
+    encoded = serialize(manifest, PROTOCOLS["compact"])
+    xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+    xxh3.restype = ctypes.c_uint64
+    checksum = xxh3(encoded, ctypes.c_size_t(len(encoded)))
+    head = contents[: MANIFEST_LENGTH.start] + len(encoded).to_bytes(4, "little")
+    head += checksum.to_bytes(8, "little") + encoded
+    model.write_bytes(head.ljust(first_blob, b"\0") + contents[first_blob:])
+
+
+def set_in_blob(**fields):
+    return lambda manifest: vars(manifest.blobs[-1]).update(fields)
+
+
+def set_in_bounds(**fields):
+    return lambda manifest: vars(manifest.bounds).update(fields)
+
+
+INCONSISTENCIES = {
+    "blob missing": (lambda manifest: manifest.blobs.pop(), ["lists", "weights"]),
+    "name": (set_in_blob(name="other"), ["other", "embedding_bags"]),
+    "kind": (set_in_blob(kind=7), ["kind", "table"]),
+    "dim": (set_in_blob(dim=1), ["shape", ", 1]"]),
+    "layout": (set_in_blob(layout=99), ["layout", 99]),
+    "stride": (set_in_blob(row_stride=2**62), ["size"]),
+    "offset in the head": (set_in_blob(offset=0), ["place"]),
+    "offset past the end": (set_in_blob(offset=2**62), ["place"]),
+    "max_batch": (set_in_bounds(max_batch=0), ["max_batch", 0]),
+    "bound's feature": (set_in_bounds(max_ids_by_feature={"ghost": 3}), ["ghost"]),
+}
+
+
+@pytest.mark.parametrize(("edit", "naming"), INCONSISTENCIES.values(), ids=INCONSISTENCIES)
+def test_manifest_that_contradicts_itself_is_refused(idl, edit, naming):
+    case = MODELS / "ebc-sum"
+    model = export_fixture(case, "--max-batch", 8)
+    rewrite_manifest(idl, model, lambda manifest: None)
+    succeed("verify", model)
+    rewrite_manifest(idl, model, edit)
+    for command, *rest in (["verify"], ["inspect"], ["run", case / "batch.json"]):
+        refuse(command, model, *rest, naming=[model, "manifest", *naming])
