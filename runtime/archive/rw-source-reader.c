@@ -10,6 +10,7 @@ typedef struct
   RwWeightSource *source;
   const char *name; /* the weight's, or its alias */
   RwPackedForm form;
+  gboolean is_packing_given;
 } SourceReader;
 
 void
@@ -17,6 +18,23 @@ rw_weight_source_free (RwWeightSource *self)
 {
   if (self->free != NULL)
     self->free (self);
+}
+
+/* Padding can make rows of another type or layout just as wide, but TorchRec's is all zeros. */
+static gboolean
+check_padding (const SourceReader *self, const guint8 *packed, guint64 first_row, gsize n_rows,
+               GError **error)
+{
+  const RwPackedTensor *tensor = &self->form.tensors[0];
+  for (gsize row = 0; row < n_rows; row++, packed += tensor->row_bytes)
+    for (gsize i = tensor->spans[0].size; i < tensor->row_bytes; i++)
+      if (packed[i] != 0)
+        return rw_fail (error, RW_ERROR_SHAPE,
+                        "%s: row %" G_GUINT64_FORMAT " of '%s' has data where a table-batched %s "
+                        "row has padding; check the type (--dtype), and give the layout (--layout)",
+                        self->source->label, first_row + row, self->name,
+                        rw_row_format_get_name (self->parent.format));
+  return TRUE;
 }
 
 static gboolean
@@ -32,9 +50,12 @@ read_tensor (const SourceReader *self, const RwPackedTensor *tensor, guint64 fir
   if (!self->source->read (self->source, name, first_row * tensor->row_bytes, n_bytes,
                            is_as_stored ? rows : packed, error))
     return FALSE;
-  if (!is_as_stored)
-    rw_packed_tensor_unpack (tensor, packed, n_rows, rows, stride);
-  return TRUE;
+  if (is_as_stored)
+    return TRUE;
+
+  rw_packed_tensor_unpack (tensor, packed, n_rows, rows, stride);
+  return self->is_packing_given || tensor != &self->form.tensors[0]
+         || check_padding (self, packed, first_row, n_rows, error);
 }
 
 static gboolean
@@ -201,7 +222,8 @@ rw_row_reader_new_from_source (const RwWeight *weight, RwWeightSource *source, R
 {
   SourceReader self
       = { .parent = { .weight = weight, .origin = source->label, .read = read_source_rows },
-          .source = source };
+          .source = source,
+          .is_packing_given = packing != RW_PACKING_AUTO };
   if (!choose_form (&self, packing, asked_format, error))
     return NULL;
 

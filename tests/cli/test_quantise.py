@@ -189,3 +189,13 @@ def test_imported_scale_that_is_not_finite_is_refused():
     config = write_json("config.json", ebc(table("t", 3, 8, data_type="INT8")))
     weights = tensor_files.save("weights.safetensors", {KEY: rows})
     refuse("export", config, "--weights", weights, "-o", "model.rwm", naming=[KEY, "row 2"])
+
+
+@pytest.mark.parametrize(("layout", "dtype"), [("fused", "int8"), ("table-batched", "int4")])
+def test_rows_that_are_only_as_wide_are_not_misread(layout, dtype):
+    """At dim 8, padding makes all of these 16 bytes. The rows hold int8."""
+    values = np.arange(1, 17, dtype=np.float32).reshape(2, 8)
+    model = export_with(ebc(table("t", 2, 8)), {KEY: values}, "--dtype", "int8")
+    assert weights_in(model, layout)[KEY].shape == (2, 16)
+    arguments = ["config.json", "--weights", "out.safetensors", "--dtype", dtype, "-o", "m.rwm"]
+    refuse("export", *arguments, naming=["out.safetensors", KEY, "--dtype", "--layout"])
