@@ -53,6 +53,13 @@ public_inc = include_directories('include')
 private_inc = include_directories('.')
 install_subdir('include/recwire', install_dir: get_option('includedir'))
 
+# Installed programs and libraries find ours under any prefix, with no ldconfig.
+library_rpath = '$ORIGIN'
+program_rpath = ':'.join(
+  '$ORIGIN/..' / get_option('libdir'),
+  get_option('prefix') / get_option('libdir'),
+)
+
 subdir('runtime/wire')
 subdir('codegen')
 subdir('idl')

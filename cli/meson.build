@@ -14,4 +14,5 @@ recwire_cli = executable(
   cli_idl_sources,
   dependencies: [recwire_dep, math_dep],
   install: true,
+  install_rpath: program_rpath,
 )

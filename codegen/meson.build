@@ -25,7 +25,7 @@ recwire_gen = executable(
   'rw-schema.c',
   dependencies: [wire_dep, text_dep],
   install: true,
-  install_rpath: get_option('prefix') / get_option('libdir'),
+  install_rpath: program_rpath,
 )
 
 meson.override_find_program('recwire-gen', recwire_gen)

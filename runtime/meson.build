@@ -57,6 +57,7 @@ recwire_lib = library(
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   install: true,
+  install_rpath: library_rpath,
 )
 
 recwire_dep = declare_dependency(

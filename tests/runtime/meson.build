@@ -24,3 +24,12 @@ test(
   env: test_env,
   depends: [recwire_cli, lookup_example, custom_module_example],
 )
+
+test(
+  'install',
+  test_python,
+  args: pytest_args + files('test_install.py'),
+  env: test_env,
+  depends: [recwire_cli, recwire_gen],
+  timeout: 120,
+)
