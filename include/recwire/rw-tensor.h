@@ -13,6 +13,9 @@
 #include <dlpack/dlpack.h>
 #include <glib.h>
 
+/* C++ has no compound literals, so it fills in a DLTensor itself. */
+#ifndef __cplusplus
+
 #define RW_DTYPE_INT32 ((DLDataType){ kDLInt, 32, 1 })
 #define RW_DTYPE_INT64 ((DLDataType){ kDLInt, 64, 1 })
 #define RW_DTYPE_FP32 ((DLDataType){ kDLFloat, 32, 1 })
@@ -43,3 +46,5 @@
                 .ndim = sizeof ((int64_t[]){ __VA_ARGS__ }) / sizeof (int64_t), \
                 .dtype = (type),                                                \
                 .shape = (int64_t[]){ __VA_ARGS__ } })
+
+#endif

@@ -38,7 +38,7 @@ def test_programs_start(prefix, program):
 
 @pytest.mark.parametrize(
     ("compiler", "source"),
-    [(["cc", "-std=c11"], "lookup.c")],
+    [(["cc", "-std=c11"], "lookup.c"), (["c++", "-std=c++11"], "lookup.cc")],
 )
 def test_program_builds_with_pkg_config_and_runs(prefix, tmp_path, compiler, source):
     (packages,) = prefix.rglob("pkgconfig")
