@@ -20,7 +20,7 @@ thrift_lib = library(
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   install: true,
-  install_rpath: get_option('prefix') / get_option('libdir'),
+  install_rpath: library_rpath,
 )
 
 thrift_dep = declare_dependency(link_with: thrift_lib, dependencies: [wire_dep, c_glib_dep])
