@@ -1,5 +1,7 @@
 #include "tests/thrift/bridge-checks.h"
 
+#include "tests/wire/random-schema.h"
+
 #include <thrift/c_glib/protocol/thrift_binary_protocol.h>
 #include <thrift/c_glib/protocol/thrift_compact_protocol.h>
 
@@ -52,6 +54,16 @@ must_encode (const RwDescriptor *type, gconstpointer value, RwProtocol protocol)
   GBytes *bytes = rw_encode (type, value, protocol, &error);
   REQUIRE_OK (bytes, error);
   return bytes;
+}
+
+void
+check_read (const RwDescriptor *type, gconstpointer expected, ThriftProtocol *protocol)
+{
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  GError *error = NULL;
+  gpointer value = rw_thrift_read (type, protocol, NULL, arena, &error);
+  REQUIRE_OK (value, error);
+  REQUIRE (values_match (type, value, expected));
 }
 
 GBytes *

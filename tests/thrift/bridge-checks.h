@@ -29,6 +29,9 @@ GBytes *take_output (ThriftProtocol *protocol);
 
 GBytes *must_encode (const RwDescriptor *type, gconstpointer value, RwProtocol protocol);
 
+/* Checks that the next value on @protocol is @expected. */
+void check_read (const RwDescriptor *type, gconstpointer expected, ThriftProtocol *protocol);
+
 /* Copies, so that a sanitizer sees any read past the end. */
 GBytes *copy_prefix (GBytes *bytes, gsize size);
 GBytes *copy_with_damage (GBytes *bytes);

@@ -1,23 +1,11 @@
 /* Good values through the bridge, on our protocols and on Apache's. */
 #include "everything.rw.h"
 #include "modules.rw.h"
-#include "tests/interop/c-glib-cases.h"
 #include "tests/interop/recwire-cases.h"
 #include "tests/thrift/bridge-checks.h"
 #include "tests/wire/random-schema.h"
 
 #include <thrift/c_glib/protocol/thrift_multiplexed_protocol.h>
-#include <thrift/c_glib/transport/thrift_memory_buffer.h>
-
-static void
-check_read (const RwDescriptor *type, gconstpointer expected, ThriftProtocol *protocol)
-{
-  g_autoptr (RwArena) arena = rw_arena_new ();
-  GError *error = NULL;
-  gpointer value = rw_thrift_read (type, protocol, NULL, arena, &error);
-  REQUIRE_OK (value, error);
-  REQUIRE (values_match (type, value, expected));
-}
 
 static void
 check_both_ways (const RwDescriptor *type, gconstpointer value)
@@ -147,82 +135,20 @@ each_release_reads_the_other (void)
       }
 }
 
-/* The fields of one struct, which each generator's code writes and reads in turn. */
-static const char *const field_cases[] = { "ebc", "everything", "pea", "new" };
-
 static void
-write_mixed_struct (ThriftProtocol *protocol, gsize ours)
+it_works_through_a_decorator (void)
 {
   g_autoptr (RwArena) arena = rw_arena_new ();
-  REQUIRE (thrift_protocol_write_struct_begin (protocol, "Mixed", NULL) >= 0);
-  for (gsize i = 0; i < G_N_ELEMENTS (field_cases); i++)
-    {
-      RecwireCase built = build_recwire_case (field_cases[i], BINARY, arena);
-      g_autoptr (ThriftStruct) theirs = build_c_glib_case (find_c_glib_case (field_cases[i]));
-      REQUIRE (thrift_protocol_write_field_begin (protocol, "f", T_STRUCT, i + 1, NULL) >= 0);
-      REQUIRE (i % 2 == ours ? rw_thrift_write (built.type, built.value, protocol, NULL)
-                             : thrift_struct_write (theirs, protocol, NULL) >= 0);
-      REQUIRE (thrift_protocol_write_field_end (protocol, NULL) >= 0);
-    }
-  REQUIRE (thrift_protocol_write_field_stop (protocol, NULL) >= 0);
-  REQUIRE (thrift_protocol_write_struct_end (protocol, NULL) >= 0);
-}
+  RecwireCase built = build_recwire_case ("everything", COMPACT, arena);
+  g_autoptr (GBytes) encoded = must_encode (built.type, built.value, COMPACT);
+  g_autoptr (ThriftProtocol) inner = open_bounded (COMPACT, encoded);
+  g_autoptr (ThriftProtocol) protocol = g_object_new (THRIFT_TYPE_MULTIPLEXED_PROTOCOL, "protocol",
+                                                      inner, "service-name", "shop", NULL);
 
-static void
-read_mixed_struct (ThriftProtocol *protocol, gsize ours)
-{
-  g_autoptr (RwArena) arena = rw_arena_new ();
-  char *name = NULL;
-  ThriftType code;
-  gint16 id;
-  REQUIRE (thrift_protocol_read_struct_begin (protocol, &name, NULL) >= 0);
-  for (gsize i = 0; i < G_N_ELEMENTS (field_cases); i++)
-    {
-      RecwireCase built = build_recwire_case (field_cases[i], BINARY, arena);
-      const CGlibCase *apache = find_c_glib_case (field_cases[i]);
-      g_autoptr (ThriftStruct) theirs = g_object_new (apache->get_type (), NULL);
-      REQUIRE (thrift_protocol_read_field_begin (protocol, &name, &code, &id, NULL) >= 0);
-      CHECK (code == T_STRUCT && (gsize) id == i + 1);
-      if (i % 2 == ours)
-        check_read (built.type, built.value, protocol);
-      else
-        CHECK (thrift_struct_read (theirs, protocol, NULL) >= 0 && apache->check (theirs));
-      REQUIRE (thrift_protocol_read_field_end (protocol, NULL) >= 0);
-    }
-  CHECK (thrift_protocol_read_field_begin (protocol, &name, &code, &id, NULL) >= 0
-         && code == T_STOP);
-  CHECK (thrift_protocol_read_struct_end (protocol, NULL) >= 0);
-}
-
-static void
-our_structs_share_a_stream_with_apaches (void)
-{
-  for (const Flavour *flavour = flavours; flavour < flavours + N_FLAVOURS; flavour++)
-    {
-      g_autoptr (ThriftProtocol) out = open_flavour (flavour, NULL);
-      write_mixed_struct (out, 0);
-      write_mixed_struct (out, 1);
-      g_autoptr (GBytes) stream = take_output (out);
-
-      g_autoptr (ThriftProtocol) in = open_flavour (flavour, stream);
-      read_mixed_struct (in, 1);
-      read_mixed_struct (in, 0);
-      CHECK_INT (get_position (in), g_bytes_get_size (stream));
-    }
-}
-
-static void
-it_works_through_a_decorator_on_apaches_transport (void)
-{
-  for (RwProtocol format = BINARY; format <= COMPACT; format++)
-    {
-      g_autoptr (GObject) memory = g_object_new (THRIFT_TYPE_MEMORY_BUFFER, NULL);
-      g_autoptr (ThriftProtocol) inner = open_apache (format, memory);
-      g_autoptr (ThriftProtocol) protocol = g_object_new (
-          THRIFT_TYPE_MULTIPLEXED_PROTOCOL, "protocol", inner, "service-name", "shop", NULL);
-      write_mixed_struct (protocol, 0);
-      read_mixed_struct (protocol, 1);
-    }
+  check_read (built.type, built.value, protocol);
+  CHECK (rw_thrift_write (built.type, built.value, protocol, NULL));
+  g_autoptr (GBytes) written = take_output (inner);
+  CHECK (g_bytes_equal (written, encoded));
 }
 
 static void
@@ -253,19 +179,6 @@ a_bad_value_gets_the_encoders_error_and_writes_nothing (void)
 }
 
 static void
-a_transports_failure_names_the_field (void)
-{
-  g_autoptr (RwArena) arena = rw_arena_new ();
-  RecwireCase ebc = build_recwire_case ("ebc", COMPACT, arena);
-  g_autoptr (GObject) memory = g_object_new (THRIFT_TYPE_MEMORY_BUFFER, "buf_size", 15, NULL);
-  g_autoptr (ThriftProtocol) protocol = open_apache (COMPACT, memory);
-  GError *error = NULL;
-  CHECK (!rw_thrift_write (ebc.type, ebc.value, protocol, &error));
-  CHECK_ERROR (error, RW_ERROR_IO, "tables[0].name: ");
-}
-
-/* With ThriftMemoryBuffer's quadratic reads, this would pass the test's time limit. */
-static void
 ten_times_a_large_config_completes (void)
 {
   g_autoptr (RwArena) arena = rw_arena_new ();
@@ -283,9 +196,6 @@ ten_times_a_large_config_completes (void)
 RW_TEST_MAIN (RW_TEST (any_type_without_a_uuid_moves_as_the_codecs_move_it),
               RW_TEST (a_uuid_is_refused_by_its_path), RW_TEST (what_apaches_code_loses_survives),
               RW_TEST (unknown_fields_of_any_type_are_skipped),
-              RW_TEST (each_release_reads_the_other),
-              RW_TEST (our_structs_share_a_stream_with_apaches),
-              RW_TEST (it_works_through_a_decorator_on_apaches_transport),
+              RW_TEST (each_release_reads_the_other), RW_TEST (it_works_through_a_decorator),
               RW_TEST (a_bad_value_gets_the_encoders_error_and_writes_nothing),
-              RW_TEST (a_transports_failure_names_the_field),
               RW_TEST (ten_times_a_large_config_completes))

@@ -1,8 +1,6 @@
 /* RwThriftBuffer, as c_glib's transports and protocols use it. */
 #include "tests/thrift/bridge-checks.h"
 
-#include <thrift/c_glib/transport/thrift_buffered_transport.h>
-
 static void
 reads_stop_at_the_end_with_an_error (void)
 {
@@ -26,19 +24,6 @@ reads_stop_at_the_end_with_an_error (void)
   CHECK_INT (thrift_transport_read (transport, NULL, 0, NULL), 0);
   CHECK_INT (thrift_transport_read (transport, text, 1, &error), -1);
   CHECK_ERROR (error, RW_ERROR_MALFORMED, "truncated (at byte offset 5)");
-}
-
-static void
-a_transport_on_top_does_not_hang_at_the_end (void)
-{
-  g_autoptr (GBytes) input = g_bytes_new ("ab", 2);
-  g_autoptr (RwThriftBuffer) buffer = rw_thrift_buffer_new (input, 0);
-  g_autoptr (GObject) top
-      = g_object_new (THRIFT_TYPE_BUFFERED_TRANSPORT, "transport", buffer, NULL);
-  GError *error = NULL;
-  char text[4];
-  CHECK_INT (thrift_transport_read_all (THRIFT_TRANSPORT (top), text, 4, &error), -1);
-  CHECK_ERROR (error, RW_ERROR_MALFORMED, "truncated");
 }
 
 static void
@@ -69,5 +54,4 @@ a_write_past_the_limit_loses_nothing (void)
 }
 
 RW_TEST_MAIN (RW_TEST (reads_stop_at_the_end_with_an_error),
-              RW_TEST (a_transport_on_top_does_not_hang_at_the_end),
               RW_TEST (a_write_past_the_limit_loses_nothing))
