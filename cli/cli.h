@@ -20,7 +20,7 @@ typedef struct
 } Command;
 
 extern const Command export_command, inspect_command, verify_command, run_command, convert_command,
-    weights_command;
+    weights_command, devices_command;
 
 /* An option's value is taken as bytes, as a file name is, so that no locale can alter it. */
 #define TEXT_OPTION(name, letter, variable, placeholder, help)          \

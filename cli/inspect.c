@@ -35,6 +35,9 @@ print_summary (const RwModelDescription *model)
   if (model->has.model_id)
     print_line ("model id  %s", model->model_id.data);
   print_line ("device    %s", model->device.data);
+  if (model->gpu != NULL)
+    print_line ("gpu       %s, capability %d.%d", model->gpu->name.data,
+                model->gpu->capability->major, model->gpu->capability->minor);
   print_line ("weights   %s%s", size, is_stored ? "" : ", not stored");
   for (gsize i = 0; i < model->metadata.length; i++)
     print_line ("metadata  %s=%s", model->metadata.keys[i].data, model->metadata.values[i].data);

@@ -12,8 +12,8 @@ enum
 };
 
 static const Command *const commands[] = {
-  &export_command, &inspect_command, &verify_command,
-  &run_command,    &convert_command, &weights_command,
+  &export_command,  &inspect_command, &verify_command,  &run_command,
+  &convert_command, &weights_command, &devices_command,
 };
 
 static void
@@ -50,8 +50,9 @@ run_with_arguments (const Command *command, char **argv, GError **error)
     return FALSE;
 
   g_auto (GStrv) wanted = g_strsplit (command->operands, " ", -1);
-  if (operands == NULL || g_strv_length (operands) != g_strv_length (wanted))
-    return usage_error (error, "%s takes %s", command->name, command->operands);
+  if ((operands != NULL ? g_strv_length (operands) : 0) != g_strv_length (wanted))
+    return usage_error (error, "%s takes %s", command->name,
+                        *wanted != NULL ? command->operands : "no operands");
   return command->run (operands, error);
 }
 

@@ -2,6 +2,7 @@ recwire_cli = executable(
   'recwire',
   'arguments.c',
   'convert.c',
+  'devices.c',
   'export.c',
   'files.c',
   'inspect.c',

@@ -36,3 +36,5 @@ kernels_dep = declare_dependency(
   ),
   include_directories: private_inc,
 )
+
+subdir('cuda')

@@ -1,6 +1,7 @@
+subdir('cuda')
 subdir('tensor')
 
-runtime_sources = tensor_sources + files(
+runtime_sources = gpu_sources + tensor_sources + files(
   'archive/rw-config-file.c',
   'archive/rw-export.c',
   'archive/rw-format.c',
@@ -20,9 +21,13 @@ runtime_sources = tensor_sources + files(
   'context/rw-binding.c',
   'context/rw-context.c',
   'context/rw-cpu-executor.c',
+  'context/rw-cuda-executor.c',
+  'context/rw-cuda-plan.c',
+  'context/rw-cuda-workspace.c',
   'context/rw-thread-pool.c',
   'context/rw-work-split.c',
   'device/rw-device.c',
+  'device/rw-gpu-choice.c',
   'model/rw-describe.c',
   'model/rw-model-config-codec.c',
   'model/rw-model-config.c',
@@ -44,16 +49,19 @@ runtime_sources = tensor_sources + files(
   'serializer/rw-serializer.c',
   'weight/rw-initial-values.c',
   'weight/rw-row-stream.c',
+  'weight/rw-upload.c',
   'weight/rw-weight.c',
 )
 
 recwire_lib = library(
   'recwire',
   runtime_sources,
+  cuda_sources,
   idl_sources,
   idl_headers,
+  c_args: cuda_args,
   include_directories: [idl_inc, private_inc],
-  dependencies: [wire_dep, text_dep, kernels_dep, xxhash_dep, threads_dep, math_dep],
+  dependencies: [wire_dep, text_dep, kernels_dep, xxhash_dep, threads_dep, math_dep, dependency('dl')],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   install: true,

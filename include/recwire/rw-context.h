@@ -55,15 +55,43 @@ void rw_context_unref (RwContext *self);
  *
  * Pools @batch into the caller's buffers. It allocates nothing, unless it fails or the workspace
  * grows. After a failure, the buffers' contents are unspecified and the context can go on.
+ *
+ * With a model on a GPU, @batch may be anywhere, and each output on that GPU or on the CPU. The
+ * call follows the work on the default stream, and does what rw_context_wait() does too.
  */
 RW_AVAILABLE_IN_0_1
 gboolean rw_context_forward (RwContext *self, const RwKeyedJaggedTensor *batch,
                              const DLTensor *outputs, gsize n_outputs, GError **error);
 
 /**
+ * rw_context_forward_on_stream:
+ * @outputs: (array length=n_outputs): on the model's GPU
+ * @stream: (nullable): a CUstream or cudaStream_t of that GPU; %NULL is the default stream
+ *
+ * Queues rw_context_forward(), and does not wait. A batch on the model's GPU is used in place: it
+ * must last, like the outputs, until the stream gets there, and a CUDA graph can capture the call.
+ * Any other batch has been copied when this returns. What only the GPU can find, such as a bad id,
+ * is left for rw_context_wait().
+ */
+RW_AVAILABLE_IN_0_1
+gboolean rw_context_forward_on_stream (RwContext *self, const RwKeyedJaggedTensor *batch,
+                                       const DLTensor *outputs, gsize n_outputs, gpointer stream,
+                                       GError **error);
+
+/**
+ * rw_context_wait:
+ * @stream: (nullable): the stream of the last call, or the one on which its graph was launched
+ *
+ * Waits for @stream and for all that the context has queued. Fails with the first fault since the
+ * last wait, and forgets it; if there is none, adds those calls' repairs to the counts.
+ */
+RW_AVAILABLE_IN_0_1
+gboolean rw_context_wait (RwContext *self, gpointer stream, GError **error);
+
+/**
  * rw_context_run:
  *
- * Like rw_context_forward(), into new buffers.
+ * Like rw_context_forward(), into new buffers: on the CPU if @batch is, else on the model's device.
  *
  * Returns: (transfer full) (nullable) (element-type RwKeyedTensor): the outputs, in order
  */
@@ -78,7 +106,7 @@ guint64 rw_context_get_n_bad_ids (const RwContext *self);
 RW_AVAILABLE_IN_0_1
 guint64 rw_context_get_n_truncated_bags (const RwContext *self);
 
-/* Returns: the kernels in use, such as "avx2". */
+/* Returns: the kernels in use, such as "avx2" or "cuda". */
 RW_AVAILABLE_IN_0_1
 const char *rw_context_get_kernel_name (const RwContext *self);
 

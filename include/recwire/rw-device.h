@@ -1,4 +1,4 @@
-/* Where weights live. */
+/* Where weights live: see docs/devices.md. */
 #pragma once
 
 #include "device.rw.h"
@@ -24,5 +24,30 @@ gboolean rw_device_parse (const char *text, RwDevice *device, GError **error);
 /* Returns: (transfer full): the form that rw_device_parse() reads. */
 RW_AVAILABLE_IN_0_1
 char *rw_device_to_string (const RwDevice *self);
+
+/* One of this host's GPUs. Only the library makes these, so later releases may add members. */
+typedef struct
+{
+  gint32 id; /* the 1 of "cuda:1" */
+  const char *name;
+  RwCapability capability;
+  guint64 n_bytes;
+  const char *problem; /* nullable: why recwire cannot use it */
+} RwGpuInfo;
+
+/**
+ * rw_gpu_count:
+ *
+ * The first call loads NVIDIA's driver and asks it; none allocates on a GPU. It is safe on any
+ * thread.
+ *
+ * Returns: how many GPUs there are, usable or not, or 0 with @error set to the reason
+ */
+RW_AVAILABLE_IN_0_1
+gsize rw_gpu_count (GError **error);
+
+/* Returns: (transfer none) (nullable): that GPU, for the rest of the process, if there is one. */
+RW_AVAILABLE_IN_0_1
+const RwGpuInfo *rw_gpu_get_info (gint32 id);
 
 G_END_DECLS

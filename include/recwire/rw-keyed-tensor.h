@@ -1,6 +1,7 @@
 /* TorchRec's KeyedTensor: a matrix of pooled values, whose blocks of columns have names. */
 #pragma once
 
+#include "rw-device.h"
 #include "rw-error.h"
 #include "rw-tensor.h"
 
@@ -36,6 +37,25 @@ RwKeyedTensor *rw_keyed_tensor_new (const char *const *keys, const gsize *length
 RW_AVAILABLE_IN_0_1
 RwKeyedTensor *rw_keyed_tensor_new_empty (const char *const *keys, const gsize *length_per_key,
                                           gsize n_keys, gsize n_rows, DLDataType dtype,
+                                          GError **error);
+
+/* As rw_keyed_tensor_new_empty(), on the CPU or a GPU. */
+RW_AVAILABLE_IN_0_1
+RwKeyedTensor *rw_keyed_tensor_new_empty_on_device (const char *const *keys,
+                                                    const gsize *length_per_key, gsize n_keys,
+                                                    gsize n_rows, DLDataType dtype,
+                                                    const RwDevice *device, GError **error);
+
+/**
+ * rw_keyed_tensor_to_device:
+ *
+ * Copies the values after the work on each GPU's default stream, and waits for them.
+ *
+ * Returns: (transfer full) (nullable): a compact copy on @device, or @self if it is there already,
+ *   or %NULL with @error set
+ */
+RW_AVAILABLE_IN_0_1
+RwKeyedTensor *rw_keyed_tensor_to_device (RwKeyedTensor *self, const RwDevice *device,
                                           GError **error);
 
 RW_AVAILABLE_IN_0_1

@@ -1,6 +1,7 @@
 /* TorchRec's KeyedJaggedTensor: a batch of bags of ids, for each of several keys. */
 #pragma once
 
+#include "rw-device.h"
 #include "rw-error.h"
 #include "rw-tensor.h"
 
@@ -11,7 +12,7 @@ G_BEGIN_DECLS
 typedef struct _RwKeyedJaggedTensor RwKeyedJaggedTensor;
 
 /* What a KeyedJaggedTensor is made of. Bags are key-major: all of the first key's come first.
- * Integer tensors are int32 or int64, each as it likes. */
+ * Integer tensors are int32 or int64, each as it likes. All tensors are on one device. */
 typedef struct
 {
   gsize size; /* sizeof (RwKjtParts) */
@@ -43,7 +44,10 @@ typedef struct
  * @parts: the names and strides are copied. The tensors' elements are borrowed: they must stay in
  *   place, unchanged, while the result or a view of it lives. The owner is released on failure too.
  *
- * Checks that the parts fit together. Ids are checked when they are looked up.
+ * Checks that the parts fit together. Ids are checked when they are looked up. On a GPU, so are
+ * all other elements, and this neither reads nor waits; there they may change between calls to
+ * forward. Such a tensor can be run, permuted, moved and asked for its offsets, but not split,
+ * viewed, concatenated or asked for lengths that it was not given.
  *
  * Returns: (transfer full) (nullable): the tensor, or %NULL with @error set
  */
@@ -60,6 +64,18 @@ RwKeyedJaggedTensor *rw_kjt_new (const RwKjtParts *parts, GError **error);
  */
 RW_AVAILABLE_IN_0_1
 GPtrArray *rw_kjt_parse_batches (GBytes *json, gboolean *is_list, GError **error);
+
+/**
+ * rw_kjt_to_device:
+ *
+ * Copies the arrays after the work on each GPU's default stream, and waits for them.
+ *
+ * Returns: (transfer full) (nullable): a copy on @device, or @self if it is there already, or
+ *   %NULL with @error set
+ */
+RW_AVAILABLE_IN_0_1
+RwKeyedJaggedTensor *rw_kjt_to_device (RwKeyedJaggedTensor *self, const RwDevice *device,
+                                       GError **error);
 
 RW_AVAILABLE_IN_0_1
 RwKeyedJaggedTensor *rw_kjt_ref (RwKeyedJaggedTensor *self);
@@ -144,6 +160,8 @@ GPtrArray *rw_kjt_split (RwKeyedJaggedTensor *self, const gsize *segments, gsize
 /**
  * rw_kjt_permute:
  * @indices: the place in @self of each key of the result; they may repeat, or leave keys out
+ *
+ * On a GPU it uses the default stream, and waits: the result's size depends on the lengths.
  *
  * Returns: (transfer full) (nullable): a copy without inverse indices, or %NULL with @error set
  */

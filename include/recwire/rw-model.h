@@ -37,7 +37,7 @@ const RwModelConfig *rw_model_get_config (const RwModel *self);
 RW_AVAILABLE_IN_0_1
 const RwDevice *rw_model_get_device (const RwModel *self);
 
-/* Returns: (nullable): a line for the user, if the device is of another type than was recorded. */
+/* Returns: (nullable): a line for the user, if the device is unlike the recorded one. */
 RW_AVAILABLE_IN_0_1
 const char *rw_model_get_warning (const RwModel *self);
 
@@ -55,6 +55,11 @@ const char *rw_model_get_output_name (const RwModel *self, gsize index);
 RW_AVAILABLE_IN_0_1
 RwKeyedTensor *rw_model_new_output (const RwModel *self, gsize index, gsize batch_size,
                                     GError **error);
+
+/* As rw_model_new_output(), on @device instead of the CPU. */
+RW_AVAILABLE_IN_0_1
+RwKeyedTensor *rw_model_new_output_on_device (const RwModel *self, gsize index, gsize batch_size,
+                                              const RwDevice *device, GError **error);
 
 /**
  * rw_model_describe:

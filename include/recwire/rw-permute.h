@@ -4,6 +4,10 @@
  * of the inputs that it takes from, or narrows fp32 to nearest even. It is the caller's buffer,
  * and shares no memory with an input or another output. A call that fails writes nothing. Every
  * function is safe on any thread.
+ *
+ * The matrices of a call are all on the CPU or all on one GPU, where they are used in place, on
+ * its default stream, and waited for; a failure of the GPU itself may leave them partly written.
+ * Offsets and permutations are always on the CPU.
  */
 #pragma once
 
@@ -59,5 +63,24 @@ RW_AVAILABLE_IN_0_1
 gboolean rw_regroup_get_widths (const RwKeyedTensor *const *inputs, gsize n_inputs,
                                 const char *const *const *groups, gsize n_groups, gsize *widths,
                                 GError **error);
+
+/* These queue a GPU's work on @stream, a CUstream or cudaStream_t of that GPU, and do not wait. */
+
+RW_AVAILABLE_IN_0_1
+gboolean rw_permute_duplicate_pooled_embs_on_stream (const DLTensor *input, const DLTensor *offsets,
+                                                     const DLTensor *permute,
+                                                     const DLTensor *output, gpointer stream,
+                                                     GError **error);
+
+RW_AVAILABLE_IN_0_1
+gboolean rw_permute_multi_embedding_on_stream (const DLTensor *const *inputs, gsize n_inputs,
+                                               const DLTensor *permutes,
+                                               const DLTensor *const *outputs, gsize n_outputs,
+                                               gpointer stream, GError **error);
+
+RW_AVAILABLE_IN_0_1
+gboolean rw_regroup_on_stream (const RwKeyedTensor *const *inputs, gsize n_inputs,
+                               const char *const *const *groups, gsize n_groups,
+                               const DLTensor *const *outputs, gpointer stream, GError **error);
 
 G_END_DECLS

@@ -3,8 +3,8 @@
  * A tensor's strides are NULL or those of a row-major array, except that the rows of a matrix of
  * pooled values may lie further apart. Its first element, at `data + byte_offset`, is aligned to
  * the element's size; `data` may be NULL when there is none. Anything else is RW_ERROR_SHAPE, and
- * a device other than kDLCPU is RW_ERROR_DEVICE. No function keeps a DLTensor struct or its shape,
- * only the elements.
+ * a device other than kDLCPU or kDLCUDA is RW_ERROR_DEVICE. No function keeps a DLTensor struct or
+ * its shape, only the elements.
  */
 #pragma once
 

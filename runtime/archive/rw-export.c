@@ -42,20 +42,38 @@ read_options (Export *self, const RwExportOptions *given, GError **error)
              || rw_row_format_from_layout (*options->layout, &self->asked_format, error));
 }
 
+/* A file's record is kept whole, wherever the model was opened. */
+static gboolean
+find_own_record (const RwModel *model, RwDeviceRecord *record, GError **error)
+{
+  RwDevice device = rw_device_cpu;
+  if (model->manifest != NULL)
+    *record = *model->manifest->recorded_device;
+  else if (model->device.type == RW_DEVICE_TYPE_CUDA)
+    *record = rw_device_describe (&model->device);
+  else if (model->recorded_device == NULL
+           || rw_device_parse (model->recorded_device, &device, error))
+    *record = rw_device_to_record (&device);
+  else
+    return rw_fail_in (error, "name a device to record (--device): ");
+  return TRUE;
+}
+
 static gboolean
 choose_recorded_device (Export *self, GError **error)
 {
   const RwExportOptions *options = &self->options;
-  const char *recorded = self->model->recorded_device;
-  RwDevice device = options->device != NULL ? *options->device : rw_device_cpu;
+  if (options->device != NULL)
+    {
+      self->device = rw_device_describe (options->device);
+      return rw_device_check (options->device, error);
+    }
 
-  if (options->device == NULL && recorded != NULL && !rw_device_parse (recorded, &device, error))
-    return rw_fail_in (error, "name a device to record (--device): ");
-  if (options->device == NULL && device.type == RW_DEVICE_TYPE_META && !options->no_weights)
-    device = rw_device_cpu;
-
-  self->device = rw_device_to_record (&device);
-  return rw_device_check (&device, error);
+  if (!find_own_record (self->model, &self->device, error))
+    return FALSE;
+  if (self->device.type == RW_DEVICE_TYPE_META && !options->no_weights)
+    self->device = rw_device_to_record (&rw_device_cpu);
+  return TRUE;
 }
 
 static RwRowReader *

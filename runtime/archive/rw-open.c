@@ -113,8 +113,10 @@ open_model (const char *path, const RwDevice *wanted, GError **error)
 
   RwDevice device;
   if (self == NULL
-      || !rw_device_choose (wanted, self->recorded_device, &device, &self->warning, error)
-      || (device.type != RW_DEVICE_TYPE_META && !bind_weights (self, file, error)))
+      || !rw_device_choose_by_record (wanted, self->manifest->recorded_device, &device,
+                                      &self->warning, error)
+      || (device.type != RW_DEVICE_TYPE_META && !bind_weights (self, file, error))
+      || !rw_weights_place (self->weights, &device, error))
     return NULL;
 
   rw_model_set_device (self, &device);

@@ -4,12 +4,13 @@
 #include "runtime/wire/rw-text.h"
 
 RwBinding *
-rw_binding_new (const RwPlan *plan, const RwPlanBounds *bounds)
+rw_binding_new (const RwPlan *plan, const RwPlanBounds *bounds, int gpu)
 {
   RwBinding *self = g_new (RwBinding, 1);
   *self = (RwBinding){
     .plan = plan,
     .bounds = bounds,
+    .gpu = gpu,
     .features = g_new (RwBoundFeature, plan->n_features),
     .outputs = g_new (RwMatrix, plan->n_outputs),
   };
@@ -140,7 +141,8 @@ set_output (RwBinding *self, gsize index, const DLTensor *tensor, GError **error
 {
   const RwPlanOutput *output = &self->plan->outputs[index];
   RwMatrix *matrix = &self->outputs[index];
-  if (!rw_matrix_from_tensor (tensor, "its buffer", matrix, error))
+  int gpu = rw_tensor_get_gpu (tensor) != RW_HOST ? self->gpu : RW_HOST;
+  if (!rw_matrix_from_tensor_on (gpu, tensor, "its buffer", matrix, error))
     return FALSE;
 
   if (matrix->n_rows != self->batch_size || matrix->n_columns != output->width
@@ -162,4 +164,23 @@ rw_binding_set_outputs (RwBinding *self, const DLTensor *outputs, gsize n_output
     if (!set_output (self, i, &outputs[i], error))
       return rw_fail_in (error, "output '%s': ", self->plan->outputs[i].name);
   return TRUE;
+}
+
+gboolean
+rw_binding_refuse_fault (const RwBinding *self, RwPoolFault fault, RwPoolPlace place, gint64 value,
+                         gboolean has_inverse_indices, GError **error)
+{
+  const RwPlanLookup *lookup = &self->plan->lookups[place.lookup];
+  if (fault == RW_POOL_FAULT_BAD_ID)
+    g_set_error (error, RW_ERROR, RW_ERROR_BAD_ID,
+                 "id %" G_GINT64_FORMAT " is outside '%s', which has %" G_GUINT64_FORMAT " rows",
+                 value, lookup->table->name, lookup->table->rows.n_rows);
+  else
+    g_set_error (error, RW_ERROR, RW_ERROR_BAD_ID,
+                 "its %" G_GINT64_FORMAT " ids are more than the %zu position weights of '%s'",
+                 value, lookup->position_weights->rows.dim, lookup->position_weights->name);
+
+  /* Under inverse indices, one bag stands for any number of samples. */
+  return rw_fail_in (error, "feature '%s', %s %zu: ", self->plan->features[lookup->feature].name,
+                     has_inverse_indices ? "bag" : "sample", place.bag);
 }

@@ -1,6 +1,7 @@
 /* One call's batch and buffers, matched with a plan's features and outputs. */
 #pragma once
 
+#include "kernels/rw-pool.h"
 #include "runtime/plan/rw-bounds.h"
 #include "runtime/tensor/rw-tensor-private.h"
 
@@ -19,6 +20,7 @@ typedef struct
 {
   const RwPlan *plan;
   const RwPlanBounds *bounds;
+  int gpu; /* where the plan runs, or RW_HOST */
 
   const RwKeyedJaggedTensor *batch;
   gsize batch_size;
@@ -28,7 +30,7 @@ typedef struct
 } RwBinding;
 
 /* @plan and @bounds are borrowed. */
-RwBinding *rw_binding_new (const RwPlan *plan, const RwPlanBounds *bounds);
+RwBinding *rw_binding_new (const RwPlan *plan, const RwPlanBounds *bounds, int gpu);
 void rw_binding_free (RwBinding *self);
 
 /* Neither of these allocates unless it fails. */
@@ -39,3 +41,7 @@ gboolean rw_binding_set_outputs (RwBinding *self, const DLTensor *outputs, gsize
 /* Checks a feature's count of ids against the bounds. */
 gboolean rw_binding_check_n_ids (const RwBinding *self, gsize feature, gint64 n_ids,
                                  GError **error);
+
+/* Fails with what a kernel met. @value is the bad id, or the long bag's length. */
+gboolean rw_binding_refuse_fault (const RwBinding *self, RwPoolFault fault, RwPoolPlace place,
+                                  gint64 value, gboolean has_inverse_indices, GError **error);

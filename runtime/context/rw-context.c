@@ -1,6 +1,7 @@
 #include "runtime/base/rw-sized.h"
-#include "runtime/context/rw-cpu-executor.h"
+#include "runtime/context/rw-executor.h"
 #include "runtime/model/rw-model-private.h"
+#include "runtime/tensor/rw-kjt-private.h"
 
 struct _RwContext
 {
@@ -8,7 +9,7 @@ struct _RwContext
   RwModel *model;
   RwPlanBounds *bounds;
   RwBinding *binding;
-  RwCpuExecutor *executor;
+  RwExecutor *executor;
   RwRepairs repairs;
 };
 
@@ -56,8 +57,11 @@ rw_context_new (RwModel *model, const RwContextOptions *options, GError **error)
   if (self->bounds == NULL)
     return NULL;
 
-  self->binding = rw_binding_new (model->plan, self->bounds);
-  self->executor = rw_cpu_executor_new (self->binding, &checked, error);
+  gboolean is_on_gpu = model->device.type == RW_DEVICE_TYPE_CUDA;
+  self->binding
+      = rw_binding_new (model->plan, self->bounds, is_on_gpu ? model->device.id : RW_HOST);
+  self->executor
+      = (is_on_gpu ? rw_cuda_executor_new : rw_cpu_executor_new) (self->binding, &checked, error);
   return self->executor != NULL ? g_steal_pointer (&self) : NULL;
 }
 
@@ -74,7 +78,7 @@ rw_context_unref (RwContext *self)
   if (!g_atomic_ref_count_dec (&self->references))
     return;
 
-  g_clear_pointer (&self->executor, rw_cpu_executor_free);
+  g_clear_pointer (&self->executor, rw_executor_free);
   g_clear_pointer (&self->binding, rw_binding_free);
   g_free (self->bounds);
   rw_model_unref (self->model);
@@ -85,7 +89,7 @@ static gboolean
 run_bound_batch (RwContext *self, const DLTensor *outputs, gsize n_outputs, GError **error)
 {
   return rw_binding_set_outputs (self->binding, outputs, n_outputs, error)
-         && rw_cpu_executor_run (self->executor, &self->repairs, error);
+         && self->executor->run (self->executor, &self->repairs, error);
 }
 
 gboolean
@@ -98,6 +102,34 @@ rw_context_forward (RwContext *self, const RwKeyedJaggedTensor *batch, const DLT
          && run_bound_batch (self, outputs, n_outputs, error);
 }
 
+static gboolean
+check_has_streams (const RwContext *self, GError **error)
+{
+  return self->executor->enqueue != NULL
+         || rw_fail (error, RW_ERROR_DEVICE, "the model is on the CPU, which has no streams");
+}
+
+gboolean
+rw_context_forward_on_stream (RwContext *self, const RwKeyedJaggedTensor *batch,
+                              const DLTensor *outputs, gsize n_outputs, gpointer stream,
+                              GError **error)
+{
+  g_return_val_if_fail (self != NULL && batch != NULL && outputs != NULL, FALSE);
+
+  return check_has_streams (self, error) && rw_binding_set_batch (self->binding, batch, error)
+         && rw_binding_set_outputs (self->binding, outputs, n_outputs, error)
+         && self->executor->enqueue (self->executor, stream, error);
+}
+
+gboolean
+rw_context_wait (RwContext *self, gpointer stream, GError **error)
+{
+  g_return_val_if_fail (self != NULL, FALSE);
+
+  return check_has_streams (self, error)
+         && self->executor->wait (self->executor, stream, &self->repairs, error);
+}
+
 GPtrArray *
 rw_context_run (RwContext *self, const RwKeyedJaggedTensor *batch, GError **error)
 {
@@ -106,14 +138,16 @@ rw_context_run (RwContext *self, const RwKeyedJaggedTensor *batch, GError **erro
   if (!rw_binding_set_batch (self->binding, batch, error))
     return NULL;
 
+  const RwDevice *device
+      = rw_kjt_get_gpu (batch) != RW_HOST ? &self->model->device : &rw_device_cpu;
   gsize n_outputs = rw_model_get_n_outputs (self->model);
   g_autofree DLTensor *buffers = g_new (DLTensor, n_outputs);
   g_autoptr (GPtrArray) outputs
       = g_ptr_array_new_full (n_outputs, (GDestroyNotify) rw_keyed_tensor_unref);
   for (gsize i = 0; i < n_outputs; i++)
     {
-      RwKeyedTensor *output
-          = rw_model_new_output (self->model, i, self->binding->batch_size, error);
+      RwKeyedTensor *output = rw_model_new_output_on_device (
+          self->model, i, self->binding->batch_size, device, error);
       if (output == NULL)
         return NULL;
       g_ptr_array_add (outputs, output);
@@ -137,5 +171,5 @@ rw_context_get_n_truncated_bags (const RwContext *self)
 const char *
 rw_context_get_kernel_name (const RwContext *self)
 {
-  return rw_cpu_executor_get_kernel_name (self->executor);
+  return self->executor->kernel_name;
 }

@@ -1,15 +1,16 @@
-#include "runtime/context/rw-cpu-executor.h"
-
+/* The CPU back end: it turns a bound plan into a job for the kernels, and runs it on threads. */
 #include "kernels/cpu/rw-cpu.h"
 #include "runtime/base/rw-memory.h"
+#include "runtime/context/rw-executor.h"
 #include "runtime/context/rw-thread-pool.h"
 #include "runtime/context/rw-work-split.h"
 #include "runtime/plan/rw-shapes.h"
 #include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/wire/rw-fail.h"
 
-struct _RwCpuExecutor
+typedef struct
 {
+  RwExecutor parent;
   const RwBinding *binding;
   const RwCpuKernels *kernels;
   RwThreadPool *pool;
@@ -29,7 +30,7 @@ struct _RwCpuExecutor
   /* With inverse indices, bags are pooled into the workspace, then copied to their samples. */
   RwBlockCopy *expansions; /* one for each of the plan's destinations */
   gsize n_expansion_pieces;
-};
+} RwCpuExecutor;
 
 static gboolean
 reserve_workspace (RwCpuExecutor *self, gsize n_bags, GError **error)
@@ -62,62 +63,6 @@ prepare_lookup (const RwPlanLookup *lookup)
     .position_weights = positions != NULL ? (const float *) positions->rows.data : NULL,
     .n_positions = positions != NULL ? positions->rows.dim : 0,
   };
-}
-
-RwCpuExecutor *
-rw_cpu_executor_new (const RwBinding *binding, const RwContextOptions *options, GError **error)
-{
-  static const RwPoolBadIdRule rules[] = {
-    [RW_BAD_IDS_ERROR] = RW_POOL_BAD_ID_STOP,
-    [RW_BAD_IDS_SKIP] = RW_POOL_BAD_ID_SKIP,
-    [RW_BAD_IDS_ROW0] = RW_POOL_BAD_ID_ROW0,
-  };
-  const RwPlan *plan = binding->plan;
-  gsize max_pieces = (gsize) RW_PIECES_PER_THREAD * options->n_threads;
-
-  g_autoptr (RwCpuExecutor) self = g_new (RwCpuExecutor, 1);
-  *self = (RwCpuExecutor){
-    .binding = binding,
-    .kernels = rw_cpu_kernels_get (),
-    .n_threads = options->n_threads,
-    .lookups = g_new (RwPoolLookup, plan->n_lookups),
-    .targets = g_new (RwPoolTarget, plan->n_destinations),
-    .piece_starts = g_new (RwPoolPlace, max_pieces + 1),
-    .piece_reports = g_new (RwPoolReport, max_pieces),
-    .expansions = g_new (RwBlockCopy, plan->n_destinations),
-  };
-  self->job = (RwPoolJob){
-    .lookups = self->lookups,
-    .n_lookups = plan->n_lookups,
-    .bad_ids = rules[options->bad_ids],
-    .truncate = options->truncate,
-  };
-  for (gsize i = 0; i < plan->n_lookups; i++)
-    self->lookups[i] = prepare_lookup (&plan->lookups[i]);
-
-  if (!reserve_workspace (self, MAX (binding->bounds->max_batch, 0), error))
-    return NULL;
-  self->pool = rw_thread_pool_new (options->n_threads, error);
-  return self->pool != NULL ? g_steal_pointer (&self) : NULL;
-}
-
-void
-rw_cpu_executor_free (RwCpuExecutor *self)
-{
-  g_clear_pointer (&self->pool, rw_thread_pool_free);
-  g_free (self->offsets);
-  g_free (self->lookups);
-  g_free (self->targets);
-  g_free (self->piece_starts);
-  g_free (self->piece_reports);
-  g_free (self->expansions);
-  g_free (self);
-}
-
-const char *
-rw_cpu_executor_get_kernel_name (const RwCpuExecutor *self)
-{
-  return self->kernels->name;
 }
 
 static gint64 *
@@ -223,24 +168,10 @@ redirect_job (RwCpuExecutor *self, GError **error)
 static gboolean
 refuse_fault (const RwCpuExecutor *self, const RwPoolReport *report, GError **error)
 {
-  const RwPlan *plan = self->binding->plan;
-  const RwPlanLookup *planned = &plan->lookups[report->place.lookup];
   const gint64 *bag = self->lookups[report->place.lookup].offsets + report->place.bag;
-
-  if (report->fault == RW_POOL_FAULT_BAD_ID)
-    g_set_error (error, RW_ERROR, RW_ERROR_BAD_ID,
-                 "id %" G_GINT64_FORMAT " is outside '%s', which has %" G_GUINT64_FORMAT " rows",
-                 report->id, planned->table->name, planned->table->rows.n_rows);
-  else
-    g_set_error (error, RW_ERROR, RW_ERROR_BAD_ID,
-                 "its %" G_GINT64_FORMAT " ids are more than the %zu position weights of '%s'",
-                 bag[1] - bag[0], planned->position_weights->rows.dim,
-                 planned->position_weights->name);
-
-  /* Under inverse indices, one bag stands for any number of samples. */
-  gboolean is_shared = rw_kjt_get_inverse_indices (self->binding->batch) != NULL;
-  return rw_fail_in (error, "feature '%s', %s %zu: ", plan->features[planned->feature].name,
-                     is_shared ? "bag" : "sample", report->place.bag);
+  gint64 value = report->fault == RW_POOL_FAULT_BAD_ID ? report->id : bag[1] - bag[0];
+  return rw_binding_refuse_fault (self->binding, report->fault, report->place, value,
+                                  rw_kjt_get_inverse_indices (self->binding->batch) != NULL, error);
 }
 
 static void
@@ -292,9 +223,10 @@ expand (RwCpuExecutor *self)
   rw_thread_pool_run (self->pool, self->n_expansion_pieces, expand_piece, self);
 }
 
-gboolean
-rw_cpu_executor_run (RwCpuExecutor *self, RwRepairs *repairs, GError **error)
+static gboolean
+run (RwExecutor *executor, RwRepairs *repairs, GError **error)
 {
+  RwCpuExecutor *self = (RwCpuExecutor *) executor;
   if (!reserve_workspace (self, self->binding->most_bags, error) || !find_bags (self, error))
     return FALSE;
 
@@ -306,4 +238,52 @@ rw_cpu_executor_run (RwCpuExecutor *self, RwRepairs *repairs, GError **error)
     return FALSE;
   expand (self);
   return TRUE;
+}
+
+static void
+free_executor (RwExecutor *executor)
+{
+  RwCpuExecutor *self = (RwCpuExecutor *) executor;
+  g_clear_pointer (&self->pool, rw_thread_pool_free);
+  g_free (self->offsets);
+  g_free (self->lookups);
+  g_free (self->targets);
+  g_free (self->piece_starts);
+  g_free (self->piece_reports);
+  g_free (self->expansions);
+  g_free (self);
+}
+
+RwExecutor *
+rw_cpu_executor_new (const RwBinding *binding, const RwContextOptions *options, GError **error)
+{
+  const RwPlan *plan = binding->plan;
+  gsize max_pieces = (gsize) RW_PIECES_PER_THREAD * options->n_threads;
+
+  RwCpuExecutor *self = g_new (RwCpuExecutor, 1);
+  *self = (RwCpuExecutor){
+    .parent = { .kernel_name = rw_cpu_kernels_get ()->name, .run = run, .free = free_executor },
+    .binding = binding,
+    .kernels = rw_cpu_kernels_get (),
+    .n_threads = options->n_threads,
+    .lookups = g_new (RwPoolLookup, plan->n_lookups),
+    .targets = g_new (RwPoolTarget, plan->n_destinations),
+    .piece_starts = g_new (RwPoolPlace, max_pieces + 1),
+    .piece_reports = g_new (RwPoolReport, max_pieces),
+    .expansions = g_new (RwBlockCopy, plan->n_destinations),
+  };
+  self->job = (RwPoolJob){
+    .lookups = self->lookups,
+    .n_lookups = plan->n_lookups,
+    .bad_ids = rw_bad_ids_to_rule (options->bad_ids),
+    .truncate = options->truncate,
+  };
+  for (gsize i = 0; i < plan->n_lookups; i++)
+    self->lookups[i] = prepare_lookup (&plan->lookups[i]);
+
+  g_autoptr (RwExecutor) executor = &self->parent;
+  if (!reserve_workspace (self, MAX (binding->bounds->max_batch, 0), error))
+    return NULL;
+  self->pool = rw_thread_pool_new (options->n_threads, error);
+  return self->pool != NULL ? g_steal_pointer (&executor) : NULL;
 }

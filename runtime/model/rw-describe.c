@@ -90,6 +90,8 @@ describe_storage (const RwModel *self, RwArena *arena, RwModelDescription *descr
   description->has.model_id = description->has.file_bytes = true;
   description->blobs = manifest->blobs;
   description->metadata = manifest->metadata;
+  if (manifest->recorded_device->capability != NULL)
+    description->gpu = manifest->recorded_device;
   return TRUE;
 }
 

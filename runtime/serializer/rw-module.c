@@ -81,7 +81,7 @@ rw_module_place (RwModule *self, const RwDevice *device, const RwModule *donor, 
       else if (!rw_weight_initialise (self->weights->pdata[i], error))
         return FALSE;
     }
-  return TRUE;
+  return rw_weights_place (self->weights, device, error);
 }
 
 RwModule *

@@ -5,6 +5,7 @@ tensor_sources = files(
   'rw-kjt-bags.c',
   'rw-kjt-check.c',
   'rw-kjt-copy.c',
+  'rw-kjt-gpu.c',
   'rw-kjt-json.c',
   'rw-kjt.c',
   'rw-mover.c',

@@ -14,8 +14,8 @@ typedef struct
 static inline RwIntegers
 rw_integers_from_tensor (const DLTensor *tensor)
 {
-  gsize length = tensor->shape[0] * (tensor->ndim == 2 ? tensor->shape[1] : 1);
-  return (RwIntegers){ rw_tensor_get_data (tensor), length, tensor->dtype.bits == 64 };
+  return (RwIntegers){ rw_tensor_get_data (tensor), rw_tensor_count (tensor),
+                       tensor->dtype.bits == 64 };
 }
 
 static inline gint64

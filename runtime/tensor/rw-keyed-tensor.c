@@ -1,6 +1,6 @@
 #include "runtime/base/rw-memory.h"
 #include "runtime/tensor/rw-keys.h"
-#include "runtime/tensor/rw-tensor-private.h"
+#include "runtime/tensor/rw-mover.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-keyed-tensor.h>
@@ -62,7 +62,7 @@ check_values (RwKeys keys, const gsize *length_per_key, const DLTensor *values, 
               GError **error)
 {
   gsize total;
-  if (!rw_matrix_from_tensor (values, "values", matrix, error)
+  if (!rw_matrix_from_tensor_on (rw_tensor_get_gpu (values), values, "values", matrix, error)
       || !add_up_lengths (keys, length_per_key, &total, error))
     return FALSE;
   if (total != matrix->n_columns)
@@ -88,36 +88,105 @@ rw_keyed_tensor_new (const char *const *keys, const gsize *length_per_key, gsize
   return NULL;
 }
 
-/* Sets the stride and data of a matrix whose format and shape are set. */
-static gboolean
-allocate_matrix (RwMatrix *matrix, GError **error)
+/* Of @matrix, only the format and shape count. */
+static RwKeyedTensor *
+allocate (RwKeys keys, const gsize *length_per_key, RwMatrix matrix, int gpu, GError **error)
 {
   gssize stride, size;
-  if (matrix->n_rows > G_MAXSSIZE
-      || __builtin_mul_overflow (matrix->n_columns, rw_matrix_get_value_size (matrix), &stride)
-      || __builtin_mul_overflow (matrix->n_rows, stride, &size))
-    return rw_fail (error, RW_ERROR_LIMIT, "a %zu x %zu matrix cannot fit in the address space",
-                    matrix->n_rows, matrix->n_columns);
+  if (matrix.n_rows > G_MAXSSIZE
+      || __builtin_mul_overflow (matrix.n_columns, rw_matrix_get_value_size (&matrix), &stride)
+      || __builtin_mul_overflow (matrix.n_rows, stride, &size))
+    return rw_fail_null (error, RW_ERROR_LIMIT,
+                         "a %zu x %zu matrix cannot fit in the address space", matrix.n_rows,
+                         matrix.n_columns);
 
-  matrix->stride = stride;
-  matrix->data = rw_try_allocate (matrix->n_rows, stride, error);
-  return matrix->data != NULL;
+  matrix.stride = stride;
+  matrix.device = rw_gpu_to_dl_device (gpu);
+  if (gpu == RW_HOST)
+    {
+      matrix.data = rw_try_allocate (matrix.n_rows, stride, error);
+      return matrix.data != NULL
+                 ? assemble (keys, length_per_key, &matrix, matrix.data, free, error)
+                 : NULL;
+    }
+
+  RwGpuBuffer *buffer = rw_gpu_buffer_new (gpu, size, error);
+  if (buffer == NULL)
+    return NULL;
+  matrix.data = buffer->data;
+  return assemble (keys, length_per_key, &matrix, buffer, rw_gpu_buffer_unref, error);
+}
+
+RwKeyedTensor *
+rw_keyed_tensor_new_empty_on_device (const char *const *keys, const gsize *length_per_key,
+                                     gsize n_keys, gsize n_rows, DLDataType dtype,
+                                     const RwDevice *device, GError **error)
+{
+  g_return_val_if_fail (n_keys == 0 || (keys != NULL && length_per_key != NULL), NULL);
+  g_return_val_if_fail (device != NULL && (error == NULL || *error == NULL), NULL);
+
+  RwKeys names = { keys, n_keys };
+  RwMatrix matrix = { .n_rows = n_rows };
+  int gpu;
+  if (!rw_row_format_from_dtype (dtype, "values", &matrix.format, error)
+      || !add_up_lengths (names, length_per_key, &matrix.n_columns, error)
+      || !rw_tensor_choose_gpu (device, &gpu, error))
+    return NULL;
+  return allocate (names, length_per_key, matrix, gpu, error);
 }
 
 RwKeyedTensor *
 rw_keyed_tensor_new_empty (const char *const *keys, const gsize *length_per_key, gsize n_keys,
                            gsize n_rows, DLDataType dtype, GError **error)
 {
-  g_return_val_if_fail (n_keys == 0 || (keys != NULL && length_per_key != NULL), NULL);
-  g_return_val_if_fail (error == NULL || *error == NULL, NULL);
+  return rw_keyed_tensor_new_empty_on_device (keys, length_per_key, n_keys, n_rows, dtype,
+                                              &rw_device_cpu, error);
+}
 
-  RwKeys names = { keys, n_keys };
-  RwMatrix matrix = { .n_rows = n_rows };
-  if (!rw_row_format_from_dtype (dtype, "values", &matrix.format, error)
-      || !add_up_lengths (names, length_per_key, &matrix.n_columns, error)
-      || !allocate_matrix (&matrix, error))
+static RwKeyedTensor *
+allocate_like (const RwKeyedTensor *self, int gpu, GError **error)
+{
+  g_autofree gsize *lengths = rw_try_allocate (self->keys.length, sizeof (gsize), error);
+  if (lengths == NULL)
     return NULL;
-  return assemble (names, length_per_key, &matrix, matrix.data, free, error);
+  for (gsize key = 0; key < self->keys.length; key++)
+    lengths[key] = rw_keyed_tensor_get_length (self, key);
+  return allocate (self->keys, lengths, self->matrix, gpu, error);
+}
+
+/* Returns: (transfer full) (nullable): @self, or a copy on its device with no gaps between rows. */
+static RwKeyedTensor *
+make_compact (RwKeyedTensor *self, GError **error)
+{
+  if (self->matrix.stride == self->matrix.n_columns * rw_matrix_get_value_size (&self->matrix))
+    return rw_keyed_tensor_ref (self);
+
+  g_autoptr (RwKeyedTensor) copy = allocate_like (self, rw_matrix_get_gpu (&self->matrix), error);
+  if (copy == NULL)
+    return NULL;
+  RwMover mover = { &self->matrix, &copy->matrix, 1, 1, NULL };
+  RwMove all = { .width = self->matrix.n_columns };
+  return rw_mover_run (&mover, &all, 1, error) ? g_steal_pointer (&copy) : NULL;
+}
+
+RwKeyedTensor *
+rw_keyed_tensor_to_device (RwKeyedTensor *self, const RwDevice *device, GError **error)
+{
+  g_return_val_if_fail (self != NULL && device != NULL, NULL);
+
+  int gpu, source_gpu = rw_matrix_get_gpu (&self->matrix);
+  if (!rw_tensor_choose_gpu (device, &gpu, error))
+    return NULL;
+  if (gpu == source_gpu)
+    return rw_keyed_tensor_ref (self);
+
+  g_autoptr (RwKeyedTensor) source = make_compact (self, error);
+  g_autoptr (RwKeyedTensor) copy = source != NULL ? allocate_like (self, gpu, error) : NULL;
+  if (copy == NULL
+      || !rw_gpu_copy (copy->matrix.data, gpu, source->matrix.data, source_gpu,
+                       copy->matrix.n_rows * copy->matrix.stride, error))
+    return NULL;
+  return g_steal_pointer (&copy);
 }
 
 RwKeyedTensor *

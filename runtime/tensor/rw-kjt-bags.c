@@ -6,6 +6,35 @@
 
 #include <inttypes.h>
 
+int
+rw_kjt_get_gpu (const RwKeyedJaggedTensor *self)
+{
+  return rw_tensor_get_gpu (&self->values.tensor);
+}
+
+gboolean
+rw_kjt_check_on_host (const RwKeyedJaggedTensor *self, const char *operation, GError **error)
+{
+  if (rw_kjt_get_gpu (self) == RW_HOST)
+    return TRUE;
+  return rw_fail (error, RW_ERROR_DEVICE,
+                  "%s needs the batch in CPU memory, not on cuda:%d; rw_kjt_to_device() moves it",
+                  operation, rw_kjt_get_gpu (self));
+}
+
+gsize
+rw_kjt_get_first_bag (const RwKeyedJaggedTensor *self, gsize key)
+{
+  return rw_kjt_get_start (self, key).bag;
+}
+
+const DLTensor *
+rw_kjt_get_boundaries (const RwKeyedJaggedTensor *self, gboolean *are_offsets)
+{
+  *are_offsets = rw_held_tensor_get (&self->offsets) != NULL;
+  return *are_offsets ? &self->offsets.tensor : &self->lengths.tensor;
+}
+
 /* Writes the places of the bags of @key, and tells whether they rise from 0 or more. */
 static gboolean
 write_places (const RwKeyedJaggedTensor *self, gsize key, gsize stride, gint64 *places)
@@ -28,6 +57,9 @@ gboolean
 rw_kjt_write_key_offsets (const RwKeyedJaggedTensor *self, gsize key, gint64 *offsets,
                           GError **error)
 {
+  if (!rw_kjt_check_on_host (self, "pooling on the CPU", error))
+    return FALSE;
+
   RwKjtStart first = rw_kjt_get_start (self, key), end = rw_kjt_get_start (self, key + 1);
   gsize stride = end.bag - first.bag;
   if (write_places (self, key, stride, offsets) && offsets[0] == (gint64) first.value
@@ -63,6 +95,9 @@ rw_kjt_get_picks (const RwKeyedJaggedTensor *self, gsize inverse_key, gsize key,
 static RwHeldTensor *
 derive_offsets (const RwKeyedJaggedTensor *self, GError **error)
 {
+  if (rw_kjt_get_gpu (self) != RW_HOST)
+    return rw_kjt_derive_offsets_on_gpu (self, error);
+
   gsize n_bags = rw_kjt_get_start (self, self->keys.length).bag;
   gsize header_length = sizeof (RwHeldTensor) / sizeof (gint64);
   g_autofree RwHeldTensor *held
@@ -85,6 +120,9 @@ derive_offsets (const RwKeyedJaggedTensor *self, GError **error)
 static RwHeldTensor *
 derive_lengths (const RwKeyedJaggedTensor *self, GError **error)
 {
+  if (!rw_kjt_check_on_host (self, "working out the lengths", error))
+    return NULL;
+
   RwHeldTensor *held = derive_offsets (self, error);
   if (held == NULL)
     return NULL;
@@ -112,7 +150,7 @@ derive_once (const RwKeyedJaggedTensor *self, RwHeldTensor **slot, Derive derive
     return NULL;
   if (!g_atomic_pointer_compare_and_exchange (slot, NULL, held))
     {
-      g_free (held);
+      rw_kjt_free_derived (held);
       held = g_atomic_pointer_get (slot);
     }
   return &held->tensor;

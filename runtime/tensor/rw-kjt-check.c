@@ -5,19 +5,22 @@
 #include <inttypes.h>
 
 static gboolean
-check_optional_integers (const DLTensor *tensor, const char *what, int ndim, GError **error)
+check_optional_integers (int gpu, const DLTensor *tensor, const char *what, int ndim,
+                         GError **error)
 {
-  return tensor == NULL || rw_tensor_check_integers (tensor, what, ndim, error);
+  return tensor == NULL || rw_tensor_check_integers_on (gpu, tensor, what, ndim, error);
 }
 
 gboolean
 rw_kjt_check_tensors (const RwKjtParts *parts, GError **error)
 {
-  if (!rw_tensor_check_integers (parts->values, "values", 1, error)
-      || !check_optional_integers (parts->lengths, "lengths", 1, error)
-      || !check_optional_integers (parts->offsets, "offsets", 1, error)
-      || !check_optional_integers (parts->inverse_indices, "inverse indices", 2, error)
-      || (parts->weights != NULL && !rw_tensor_check_floats (parts->weights, "weights", error)))
+  int gpu = rw_tensor_get_gpu (parts->values);
+  if (!rw_tensor_check_integers_on (gpu, parts->values, "values", 1, error)
+      || !check_optional_integers (gpu, parts->lengths, "lengths", 1, error)
+      || !check_optional_integers (gpu, parts->offsets, "offsets", 1, error)
+      || !check_optional_integers (gpu, parts->inverse_indices, "inverse indices", 2, error)
+      || (parts->weights != NULL
+          && !rw_tensor_check_floats_on (gpu, parts->weights, "weights", error)))
     return FALSE;
 
   if (parts->lengths == NULL && parts->offsets == NULL)
@@ -60,7 +63,7 @@ share_bags_equally (const RwKeyedJaggedTensor *self, RwKjtStart *starts, gsize n
                     n_bags, n_keys);
 
   for (gsize key = 0; key <= n_keys; key++)
-    starts[key].bag = key * stride;
+    starts[key] = (RwKjtStart){ .bag = key * stride };
   return TRUE;
 }
 
@@ -68,7 +71,7 @@ static gboolean
 share_bags_by_stride (const RwKeyedJaggedTensor *self, RwKjtStart *starts, gsize n_bags,
                       const gsize *stride_per_key, GError **error)
 {
-  starts[0].bag = 0;
+  starts[0] = (RwKjtStart){ 0 };
   for (gsize key = 0; key < self->keys.length; key++)
     {
       gsize n_left = n_bags - starts[key].bag;
@@ -77,7 +80,7 @@ share_bags_by_stride (const RwKeyedJaggedTensor *self, RwKjtStart *starts, gsize
             error, RW_ERROR_SHAPE,
             "key '%s' has a stride of %zu, but only %zu of the %zu bags are left for it",
             self->keys.names[key], stride_per_key[key], n_left, n_bags);
-      starts[key + 1].bag = starts[key].bag + stride_per_key[key];
+      starts[key + 1] = (RwKjtStart){ .bag = starts[key].bag + stride_per_key[key] };
     }
 
   if (starts[self->keys.length].bag != n_bags)
@@ -228,5 +231,6 @@ rw_kjt_check_contents (const RwKeyedJaggedTensor *self, RwKjtStart *starts,
          && (stride_per_key != NULL
                  ? share_bags_by_stride (self, starts, n_bags, stride_per_key, error)
                  : share_bags_equally (self, starts, n_bags, error))
-         && place_values (self, starts, error) && check_inverse_indices (self, error);
+         && (rw_kjt_get_gpu (self) != RW_HOST
+             || (place_values (self, starts, error) && check_inverse_indices (self, error)));
 }

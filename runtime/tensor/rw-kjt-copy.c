@@ -163,6 +163,8 @@ rw_kjt_permute (const RwKeyedJaggedTensor *self, const gsize *indices, gsize n_i
                              i, indices[i], self->keys.length);
       pieces[i] = (Piece){ self, indices[i] };
     }
+  if (rw_kjt_get_gpu (self) != RW_HOST)
+    return rw_kjt_permute_on_gpu (self, indices, n_indices, error);
 
   g_auto (Copy) copy
       = { .arena = rw_arena_new (), .model = self, .values_dtype = self->values.tensor.dtype };
@@ -268,7 +270,8 @@ rw_kjt_concat (const RwKeyedJaggedTensor *const *inputs, gsize n_inputs, GError 
   gsize n_keys = 0, n_pieces = 0;
   for (gsize i = 0; i < n_inputs; i++)
     {
-      if (!check_alike (inputs[0], inputs[i], i, error))
+      if (!rw_kjt_check_on_host (inputs[i], "concatenating", error)
+          || !check_alike (inputs[0], inputs[i], i, error))
         return NULL;
       n_keys += inputs[i]->keys.length;
       copy.values_dtype = get_wider (copy.values_dtype, inputs[i]->values.tensor.dtype);

@@ -5,7 +5,7 @@
 #include "runtime/tensor/rw-keys.h"
 #include "runtime/tensor/rw-kjt-private.h"
 
-/* Where a key's bags and values begin. */
+/* Where a key's bags and values begin. On a GPU the values' places are unknown, and left at 0. */
 typedef struct
 {
   gsize bag, value;
@@ -43,6 +43,20 @@ rw_kjt_get_start (const RwKeyedJaggedTensor *self, gsize key)
 /* Checks the type and layout of each tensor in @parts, and reads no element. */
 gboolean rw_kjt_check_tensors (const RwKjtParts *parts, GError **error);
 
-/* Checks that the keys and tensors of @self fit together, and fills @starts, which it points to. */
+/* Checks that the keys and tensors of @self fit together, and fills @starts, which it points to.
+ * It reads nothing on a GPU: there, the kernels check what they load. */
 gboolean rw_kjt_check_contents (const RwKeyedJaggedTensor *self, RwKjtStart *starts,
                                 const gsize *stride_per_key, GError **error);
+
+/* Fails if @self is on a GPU, where @operation is not available. */
+gboolean rw_kjt_check_on_host (const RwKeyedJaggedTensor *self, const char *operation,
+                               GError **error);
+
+RwHeldTensor *rw_kjt_derive_offsets_on_gpu (const RwKeyedJaggedTensor *self, GError **error);
+
+/* Frees derived lengths or offsets, wherever they are. @held is nullable. */
+void rw_kjt_free_derived (RwHeldTensor *held);
+
+/* @indices are already checked. */
+RwKeyedJaggedTensor *rw_kjt_permute_on_gpu (const RwKeyedJaggedTensor *self, const gsize *indices,
+                                            gsize n_indices, GError **error);

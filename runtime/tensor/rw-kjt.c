@@ -84,8 +84,8 @@ rw_kjt_unref (RwKeyedJaggedTensor *self)
     return;
   if (self->release != NULL)
     self->release (self->owner);
-  g_free (self->derived_lengths);
-  g_free (self->derived_offsets);
+  rw_kjt_free_derived (self->derived_lengths);
+  rw_kjt_free_derived (self->derived_offsets);
   g_free (self);
 }
 
@@ -201,6 +201,9 @@ unref_untyped (gpointer self)
 static RwKeyedJaggedTensor *
 new_view (RwKeyedJaggedTensor *self, gsize first_key, gsize n_keys, GError **error)
 {
+  if (!rw_kjt_check_on_host (self, "a view", error))
+    return NULL;
+
   RwKeyedJaggedTensor *view = rw_try_allocate (1, sizeof (RwKeyedJaggedTensor), error);
   if (view == NULL)
     return NULL;

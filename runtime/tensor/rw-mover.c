@@ -2,6 +2,7 @@
 
 #include "kernels/cpu/rw-cpu.h"
 #include "runtime/base/rw-memory.h"
+#include "runtime/cuda/rw-gpu-launches.h"
 #include "runtime/wire/rw-fail.h"
 
 /* The outputs follow the inputs in one array, and a place counts through both. */
@@ -23,7 +24,8 @@ add_matrix (RwMover *self, gsize place, const DLTensor *tensor, GError **error)
   RwMatrix *all = self->inputs;
   const char *side = get_side (self, place);
   gsize number = get_number (self, place);
-  if (!rw_matrix_from_tensor (tensor, "the matrix", &all[place], error))
+  int gpu = place > 0 ? rw_matrix_get_gpu (&all[0]) : rw_tensor_get_gpu (tensor);
+  if (!rw_matrix_from_tensor_on (gpu, tensor, "the matrix", &all[place], error))
     return rw_fail_in (error, "%s %zu: ", side, number);
 
   if (all[place].n_rows != all[0].n_rows)
@@ -45,7 +47,7 @@ rw_mover_init (RwMover *self, const DLTensor *const *inputs, gsize n_inputs,
   if (all == NULL)
     return FALSE;
 
-  *self = (RwMover){ all, all + n_inputs, n_inputs, n_outputs };
+  *self = (RwMover){ all, all + n_inputs, n_inputs, n_outputs, self->stream };
   for (gsize place = 0; place < n_inputs + n_outputs; place++)
     if (!add_matrix (self, place, place < n_inputs ? inputs[place] : outputs[place - n_inputs],
                      error))
@@ -93,6 +95,27 @@ make_block (const RwMover *self, RwMove move)
   };
 }
 
+static gboolean
+copy_blocks (const RwMover *self, const RwBlockCopy *blocks, gsize n_blocks, GError **error)
+{
+  gsize n_rows = self->inputs[0].n_rows;
+  int id = rw_matrix_get_gpu (&self->inputs[0]);
+  if (id == RW_HOST)
+    {
+      rw_cpu_kernels_get ()->permute (blocks, n_blocks, 0, n_rows);
+      return TRUE;
+    }
+
+  g_autoptr (RwGpu) gpu = rw_gpu_enter (id, error);
+  if (gpu == NULL)
+    return FALSE;
+  if (self->stream != NULL)
+    return rw_gpu_permute (gpu, blocks, n_blocks, n_rows, *self->stream, error);
+
+  gboolean is_queued = rw_gpu_permute (gpu, blocks, n_blocks, n_rows, NULL, error);
+  return RW_CU (is_queued ? error : NULL, StreamSynchronize, NULL) && is_queued;
+}
+
 gboolean
 rw_mover_run (const RwMover *self, const RwMove *moves, gsize n_moves, GError **error)
 {
@@ -117,7 +140,5 @@ rw_mover_run (const RwMover *self, const RwMove *moves, gsize n_moves, GError **
         blocks[n_blocks++] = make_block (self, run);
     }
 
-  if (n_blocks > 0)
-    rw_cpu_kernels_get ()->permute (blocks, n_blocks, 0, self->inputs[0].n_rows);
-  return TRUE;
+  return n_blocks == 0 || copy_blocks (self, blocks, n_blocks, error);
 }

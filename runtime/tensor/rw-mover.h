@@ -15,10 +15,11 @@ typedef struct
 {
   RwMatrix *inputs, *outputs;
   gsize n_inputs, n_outputs;
+  const gpointer *stream; /* nullable: where to queue the moves, instead of waiting for them */
 } RwMover;
 
-/* Checks each tensor, that they have equally many rows, and that no output shares memory.
- * @self starts zeroed, and is cleared whether or not this fails. */
+/* Checks each tensor, that they share a device and a number of rows, and that no output shares
+ * memory. @self starts zeroed but for its stream, and is cleared whether or not this fails. */
 gboolean rw_mover_init (RwMover *self, const DLTensor *const *inputs, gsize n_inputs,
                         const DLTensor *const *outputs, gsize n_outputs, GError **error);
 void rw_mover_clear (RwMover *self);

@@ -85,9 +85,10 @@ move_blocks (const RwMover *mover, RwIntegers offsets, RwIntegers permute, GErro
 
 static gboolean
 permute_pooled (const DLTensor *input, const DLTensor *offsets, const DLTensor *permute,
-                const DLTensor *output, gboolean allow_repeats, GError **error)
+                const DLTensor *output, gboolean allow_repeats, const gpointer *stream,
+                GError **error)
 {
-  g_auto (RwMover) mover = { 0 };
+  g_auto (RwMover) mover = { .stream = stream };
   if (!rw_mover_init (&mover, &input, 1, &output, 1, error)
       || !rw_tensor_check_integers (offsets, "offsets", 1, error)
       || !rw_tensor_check_integers (permute, "permute", 1, error))
@@ -104,14 +105,22 @@ gboolean
 rw_permute_pooled_embs (const DLTensor *input, const DLTensor *offsets, const DLTensor *permute,
                         const DLTensor *output, GError **error)
 {
-  return permute_pooled (input, offsets, permute, output, FALSE, error);
+  return permute_pooled (input, offsets, permute, output, FALSE, NULL, error);
 }
 
 gboolean
 rw_permute_duplicate_pooled_embs (const DLTensor *input, const DLTensor *offsets,
                                   const DLTensor *permute, const DLTensor *output, GError **error)
 {
-  return permute_pooled (input, offsets, permute, output, TRUE, error);
+  return permute_pooled (input, offsets, permute, output, TRUE, NULL, error);
+}
+
+gboolean
+rw_permute_duplicate_pooled_embs_on_stream (const DLTensor *input, const DLTensor *offsets,
+                                            const DLTensor *permute, const DLTensor *output,
+                                            gpointer stream, GError **error)
+{
+  return permute_pooled (input, offsets, permute, output, TRUE, &stream, error);
 }
 
 /* Checks one end of a block: that the matrix is there, and that it has those columns. */
@@ -172,14 +181,15 @@ check_no_collisions (RwMove *moves, gsize n_moves, GError **error)
   return TRUE;
 }
 
-gboolean
-rw_permute_multi_embedding (const DLTensor *const *inputs, gsize n_inputs, const DLTensor *permutes,
-                            const DLTensor *const *outputs, gsize n_outputs, GError **error)
+static gboolean
+permute_multi (const DLTensor *const *inputs, gsize n_inputs, const DLTensor *permutes,
+               const DLTensor *const *outputs, gsize n_outputs, const gpointer *stream,
+               GError **error)
 {
   g_return_val_if_fail (inputs != NULL || n_inputs == 0, FALSE);
   g_return_val_if_fail (outputs != NULL || n_outputs == 0, FALSE);
 
-  g_auto (RwMover) mover = { 0 };
+  g_auto (RwMover) mover = { .stream = stream };
   if (!rw_mover_init (&mover, inputs, n_inputs, outputs, n_outputs, error)
       || !rw_tensor_check_integers (permutes, "permutes", 2, error))
     return FALSE;
@@ -199,4 +209,19 @@ rw_permute_multi_embedding (const DLTensor *const *inputs, gsize n_inputs, const
       return rw_fail_in (error, "permutes[%zu]: ", i);
   return check_no_collisions (moves, n_moves, error)
          && rw_mover_run (&mover, moves, n_moves, error);
+}
+
+gboolean
+rw_permute_multi_embedding (const DLTensor *const *inputs, gsize n_inputs, const DLTensor *permutes,
+                            const DLTensor *const *outputs, gsize n_outputs, GError **error)
+{
+  return permute_multi (inputs, n_inputs, permutes, outputs, n_outputs, NULL, error);
+}
+
+gboolean
+rw_permute_multi_embedding_on_stream (const DLTensor *const *inputs, gsize n_inputs,
+                                      const DLTensor *permutes, const DLTensor *const *outputs,
+                                      gsize n_outputs, gpointer stream, GError **error)
+{
+  return permute_multi (inputs, n_inputs, permutes, outputs, n_outputs, &stream, error);
 }

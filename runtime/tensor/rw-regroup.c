@@ -137,15 +137,15 @@ init_mover (RwMover *mover, const RwKeyedTensor *const *inputs, gsize n_inputs,
   return rw_mover_init (mover, values, n_inputs, outputs, n_outputs, error);
 }
 
-gboolean
-rw_regroup (const RwKeyedTensor *const *inputs, gsize n_inputs, const char *const *const *groups,
-            gsize n_groups, const DLTensor *const *outputs, GError **error)
+static gboolean
+regroup (const RwKeyedTensor *const *inputs, gsize n_inputs, const char *const *const *groups,
+         gsize n_groups, const DLTensor *const *outputs, const gpointer *stream, GError **error)
 {
   g_return_val_if_fail (inputs != NULL || n_inputs == 0, FALSE);
   g_return_val_if_fail ((groups != NULL && outputs != NULL) || n_groups == 0, FALSE);
 
   g_auto (Regrouping) regrouping = { 0 };
-  g_auto (RwMover) mover = { 0 };
+  g_auto (RwMover) mover = { .stream = stream };
   g_autofree gsize *widths = rw_try_allocate (n_groups, sizeof (gsize), error);
   if (widths == NULL
       || !regrouping_init (&regrouping, inputs, n_inputs, groups, n_groups, widths, error)
@@ -157,4 +157,19 @@ rw_regroup (const RwKeyedTensor *const *inputs, gsize n_inputs, const char *cons
       return rw_fail (error, RW_ERROR_SHAPE, "group %zu takes %zu columns, but its output has %zu",
                       group, widths[group], mover.outputs[group].n_columns);
   return rw_mover_run (&mover, regrouping.moves, regrouping.n_moves, error);
+}
+
+gboolean
+rw_regroup (const RwKeyedTensor *const *inputs, gsize n_inputs, const char *const *const *groups,
+            gsize n_groups, const DLTensor *const *outputs, GError **error)
+{
+  return regroup (inputs, n_inputs, groups, n_groups, outputs, NULL, error);
+}
+
+gboolean
+rw_regroup_on_stream (const RwKeyedTensor *const *inputs, gsize n_inputs,
+                      const char *const *const *groups, gsize n_groups,
+                      const DLTensor *const *outputs, gpointer stream, GError **error)
+{
+  return regroup (inputs, n_inputs, groups, n_groups, outputs, &stream, error);
 }

@@ -2,7 +2,7 @@
  * @what names the tensor in errors. Nothing here allocates unless it fails. */
 #pragma once
 
-#include "kernels/rw-rows.h"
+#include "runtime/cuda/rw-gpu-memory.h"
 
 #include <recwire/rw-tensor.h>
 
@@ -13,8 +13,41 @@ typedef struct
   gsize n_rows, n_columns;
   gsize stride; /* bytes from row to row */
   RwRowFormat format;
+  DLDevice device; /* left at zero, it is the host */
 } RwMatrix;
 
+/* The id of the GPU that a device is, or RW_HOST. */
+static inline int
+rw_gpu_from_dl_device (DLDevice device)
+{
+  return device.device_type == kDLCUDA && device.device_id >= 0 ? device.device_id : RW_HOST;
+}
+
+static inline DLDevice
+rw_gpu_to_dl_device (int gpu)
+{
+  return gpu != RW_HOST ? (DLDevice){ kDLCUDA, gpu } : (DLDevice){ kDLCPU, 0 };
+}
+
+/* @tensor is nullable, and need not be checked. */
+static inline int
+rw_tensor_get_gpu (const DLTensor *tensor)
+{
+  return tensor != NULL ? rw_gpu_from_dl_device (tensor->device) : RW_HOST;
+}
+
+static inline int
+rw_matrix_get_gpu (const RwMatrix *self)
+{
+  return rw_gpu_from_dl_device (self->device);
+}
+
+/* The GPU, or RW_HOST, that a caller's @device puts a new tensor on. */
+gboolean rw_tensor_choose_gpu (const RwDevice *device, int *gpu, GError **error);
+
+/* Each check that ends in _on wants the tensor on @gpu. The others want it on the host. */
+gboolean rw_matrix_from_tensor_on (int gpu, const DLTensor *tensor, const char *what,
+                                   RwMatrix *matrix, GError **error);
 gboolean rw_matrix_from_tensor (const DLTensor *tensor, const char *what, RwMatrix *matrix,
                                 GError **error);
 
@@ -38,10 +71,34 @@ const char *rw_row_format_get_float_name (RwRowFormat format);
 /* Check for a compact tensor: of int32 or int64 in @ndim dimensions, or a vector of fp32. */
 gboolean rw_tensor_check_integers (const DLTensor *tensor, const char *what, int ndim,
                                    GError **error);
+gboolean rw_tensor_check_integers_on (int gpu, const DLTensor *tensor, const char *what, int ndim,
+                                      GError **error);
 gboolean rw_tensor_check_floats (const DLTensor *tensor, const char *what, GError **error);
+gboolean rw_tensor_check_floats_on (int gpu, const DLTensor *tensor, const char *what,
+                                    GError **error);
 
 /* The first element of a checked tensor. Never NULL, even if there is none. */
 gconstpointer rw_tensor_get_data (const DLTensor *tensor);
+
+/* These three take a checked, compact tensor of one or two dimensions. */
+
+static inline gsize
+rw_tensor_count (const DLTensor *tensor)
+{
+  return tensor->shape[0] * (tensor->ndim == 2 ? tensor->shape[1] : 1);
+}
+
+static inline gsize
+rw_tensor_get_n_bytes (const DLTensor *tensor)
+{
+  return rw_tensor_count (tensor) * (tensor->dtype.bits / 8);
+}
+
+static inline RwCudaIndices
+rw_tensor_get_indices (const DLTensor *tensor)
+{
+  return (RwCudaIndices){ rw_tensor_get_data (tensor), tensor->dtype.bits == 64 };
+}
 
 /* A DLTensor with its own shape, for getters to return. It points into itself, so it cannot move.
  */

@@ -1,3 +1,4 @@
+#include "runtime/device/rw-device-private.h"
 #include "runtime/tensor/rw-tensor-private.h"
 #include "runtime/wire/rw-fail.h"
 
@@ -28,25 +29,46 @@ fail_dtype (DLDataType dtype, const char *what, const char *wanted, GError **err
   return rw_fail (error, RW_ERROR_SHAPE, "%s must be %s, not %s%u", what, wanted, kind, dtype.bits);
 }
 
+static char *
+describe_place (DLDevice device)
+{
+  if (device.device_type == kDLCPU)
+    return g_strdup ("in CPU memory");
+  if (device.device_type == kDLCUDA)
+    return g_strdup_printf ("on cuda:%d", device.device_id);
+  return g_strdup_printf ("on DLPack device type %d", (int) device.device_type);
+}
+
 /* The one place that decides which memory the runtime can read. */
 static gboolean
-check_device (const DLTensor *tensor, const char *what, GError **error)
+check_device (int gpu, const DLTensor *tensor, const char *what, GError **error)
 {
-  if (tensor->device.device_type == kDLCPU)
+  if (gpu == RW_HOST ? tensor->device.device_type == kDLCPU : rw_tensor_get_gpu (tensor) == gpu)
     return TRUE;
-  if (tensor->device.device_type == kDLCUDA)
-    return rw_fail (error, RW_ERROR_DEVICE, "%s must be in CPU memory, not on cuda:%d", what,
-                    tensor->device.device_id);
-  return rw_fail (error, RW_ERROR_DEVICE, "%s must be in CPU memory, not on DLPack device type %d",
-                  what, (int) tensor->device.device_type);
+
+  g_autofree char *wanted = describe_place (rw_gpu_to_dl_device (gpu));
+  g_autofree char *found = describe_place (tensor->device);
+  return rw_fail (error, RW_ERROR_DEVICE, "%s must be %s, not %s", what, wanted, found);
+}
+
+gboolean
+rw_tensor_choose_gpu (const RwDevice *device, int *gpu, GError **error)
+{
+  RwDevice resolved;
+  if (!rw_device_resolve (device, &resolved, error))
+    return FALSE;
+  if (resolved.type == RW_DEVICE_TYPE_META)
+    return rw_fail (error, RW_ERROR_DEVICE, "a tensor cannot be on meta");
+  *gpu = resolved.type == RW_DEVICE_TYPE_CUDA ? resolved.id : RW_HOST;
+  return TRUE;
 }
 
 static gboolean
-check_shape (const DLTensor *tensor, const char *what, int ndim, GError **error)
+check_shape (int gpu, const DLTensor *tensor, const char *what, int ndim, GError **error)
 {
   if (tensor == NULL)
     return rw_fail (error, RW_ERROR_SHAPE, "%s must be given", what);
-  if (!check_device (tensor, what, error))
+  if (!check_device (gpu, tensor, what, error))
     return FALSE;
   if (tensor->ndim != ndim)
     return rw_fail (error, RW_ERROR_SHAPE, "%s must be %d-D, not %d-D", what, ndim, tensor->ndim);
@@ -119,9 +141,10 @@ check_memory (const DLTensor *tensor, const char *what, gboolean allow_gaps, GEr
 }
 
 gboolean
-rw_tensor_check_integers (const DLTensor *tensor, const char *what, int ndim, GError **error)
+rw_tensor_check_integers_on (int gpu, const DLTensor *tensor, const char *what, int ndim,
+                             GError **error)
 {
-  if (!check_shape (tensor, what, ndim, error))
+  if (!check_shape (gpu, tensor, what, ndim, error))
     return FALSE;
   if (!dtype_equal (tensor->dtype, RW_DTYPE_INT32) && !dtype_equal (tensor->dtype, RW_DTYPE_INT64))
     return fail_dtype (tensor->dtype, what, "int32 or int64", error);
@@ -129,13 +152,25 @@ rw_tensor_check_integers (const DLTensor *tensor, const char *what, int ndim, GE
 }
 
 gboolean
-rw_tensor_check_floats (const DLTensor *tensor, const char *what, GError **error)
+rw_tensor_check_floats_on (int gpu, const DLTensor *tensor, const char *what, GError **error)
 {
-  if (!check_shape (tensor, what, 1, error))
+  if (!check_shape (gpu, tensor, what, 1, error))
     return FALSE;
   if (!dtype_equal (tensor->dtype, RW_DTYPE_FP32))
     return fail_dtype (tensor->dtype, what, "fp32", error);
   return check_memory (tensor, what, FALSE, error);
+}
+
+gboolean
+rw_tensor_check_integers (const DLTensor *tensor, const char *what, int ndim, GError **error)
+{
+  return rw_tensor_check_integers_on (RW_HOST, tensor, what, ndim, error);
+}
+
+gboolean
+rw_tensor_check_floats (const DLTensor *tensor, const char *what, GError **error)
+{
+  return rw_tensor_check_floats_on (RW_HOST, tensor, what, error);
 }
 
 gconstpointer
@@ -173,9 +208,10 @@ rw_row_format_from_dtype (DLDataType dtype, const char *what, RwRowFormat *forma
 }
 
 gboolean
-rw_matrix_from_tensor (const DLTensor *tensor, const char *what, RwMatrix *matrix, GError **error)
+rw_matrix_from_tensor_on (int gpu, const DLTensor *tensor, const char *what, RwMatrix *matrix,
+                          GError **error)
 {
-  if (!check_shape (tensor, what, 2, error)
+  if (!check_shape (gpu, tensor, what, 2, error)
       || !rw_row_format_from_dtype (tensor->dtype, what, &matrix->format, error)
       || !check_memory (tensor, what, TRUE, error))
     return FALSE;
@@ -185,7 +221,14 @@ rw_matrix_from_tensor (const DLTensor *tensor, const char *what, RwMatrix *matri
   matrix->n_rows = layout.n_rows;
   matrix->n_columns = layout.n_columns;
   matrix->stride = layout.row_stride * rw_matrix_get_value_size (matrix);
+  matrix->device = rw_gpu_to_dl_device (gpu);
   return TRUE;
+}
+
+gboolean
+rw_matrix_from_tensor (const DLTensor *tensor, const char *what, RwMatrix *matrix, GError **error)
+{
+  return rw_matrix_from_tensor_on (RW_HOST, tensor, what, matrix, error);
 }
 
 gboolean
@@ -236,12 +279,14 @@ rw_held_tensor_set_matrix (RwHeldTensor *self, const RwMatrix *matrix)
   self->strides[0] = (int64_t) (matrix->stride / rw_matrix_get_value_size (matrix));
   self->strides[1] = 1;
   self->tensor.strides = self->strides;
+  self->tensor.device = rw_gpu_to_dl_device (rw_matrix_get_gpu (matrix));
 }
 
 void
 rw_held_tensor_set (RwHeldTensor *self, const DLTensor *tensor)
 {
   hold (self, rw_tensor_get_data (tensor), tensor->dtype, tensor->ndim);
+  self->tensor.device = rw_gpu_to_dl_device (rw_tensor_get_gpu (tensor));
   for (int i = 0; i < tensor->ndim; i++)
     self->shape[i] = tensor->shape[i];
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/rw-rows.h"
+#include "runtime/cuda/rw-gpu-memory.h"
 
 #include <recwire/rw-weight.h>
 
@@ -18,6 +18,10 @@ struct _RwWeight
   GBytes *storage; /* nullable; owns rows.data */
   gboolean has_checksum;
   guint64 checksum; /* as its model file states it */
+
+  /* On a GPU, kernels read this copy. Everything else still reads @rows. */
+  RwCudaTable gpu_table;
+  RwGpuBuffer *gpu_storage; /* nullable; holds gpu_table.data */
 };
 
 /* A weight on `meta`. */
@@ -36,6 +40,13 @@ void rw_weight_take_storage (RwWeight *self, GBytes *storage);
 
 /* Makes @self hold the same values as @other, which has the same shape. */
 void rw_weight_share (RwWeight *self, const RwWeight *other);
+
+/* References @storage, which is nullable. */
+void rw_weight_set_gpu_copy (RwWeight *self, RwGpuBuffer *storage, RwCudaTable table);
+
+/* Leaves each of @weights, which have their storage, with a copy on @device if that is a GPU, and
+ * on no other. */
+gboolean rw_weights_place (const GPtrArray *weights, const RwDevice *device, GError **error);
 
 /* Checks a layout that a caller or a file gave. */
 gboolean rw_row_format_from_layout (RwRowLayout layout, RwRowFormat *format, GError **error);

@@ -79,6 +79,7 @@ rw_weight_free (RwWeight *self)
   g_free (self->name);
   g_free (self->alias);
   g_bytes_unref (self->storage);
+  g_clear_pointer (&self->gpu_storage, rw_gpu_buffer_unref);
   g_free (self);
 }
 
@@ -97,6 +98,7 @@ rw_weight_share (RwWeight *self, const RwWeight *other)
   self->has_checksum = other->has_checksum;
   self->checksum = other->checksum;
   rw_weight_take_storage (self, g_bytes_ref (other->storage));
+  rw_weight_set_gpu_copy (self, other->gpu_storage, other->gpu_table);
 }
 
 const char *

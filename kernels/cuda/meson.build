@@ -1,0 +1,42 @@
+# Only nvcc's fatbin needs the toolkit. Without it, the runtime finds no kernels and says so.
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+has_cuda = nvcc.found()
+cuda_sources = []
+cuda_args = []
+
+if has_cuda
+  nvcc_release = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
+  has_cuda = get_option('cuda').require(
+    nvcc_release.version_compare('>= 12.8'),
+    error_message: 'sm_100 needs nvcc 12.8 or newer',
+  ).allowed()
+endif
+summary('CUDA back end', has_cuda, bool_yn: true)
+
+if has_cuda
+  embed_fatbin = [find_program('python3'), files('embed_fatbin.py')]
+  cuda_targets = 'sm_75,sm_80,sm_86,sm_89,sm_90,sm_100,compute_75'
+  cuda_args = ['-DRW_CUDA_MAJOR=' + nvcc_release.split('.')[0]]
+
+  # For the tests and the benchmark, which call the driver through cuda.h.
+  nvcc_steps = run_command(nvcc, '--dryrun', '-E', files('rw-kernels.cu'), check: true).stderr()
+  cuda_headers_dep = declare_dependency(
+    compile_args: '-isystem' + nvcc_steps.split('INCLUDES="-I')[1].split('"')[0],
+  )
+
+  cuda_sources = custom_target(
+    'cuda-fatbin',
+    input: 'rw-kernels.cu',
+    output: 'rw-fatbin.c',
+    depfile: 'rw-fatbin.d',
+    command: [
+      embed_fatbin, '@OUTPUT@', nvcc, '@INPUT@',
+      '-std=c++17',
+      '-I' + meson.project_source_root(),
+      '-gencode=arch=compute_75,code=[' + cuda_targets + ']',
+      '-fmad=false', # so that a GPU gives the bits that the emulation does
+      '-Werror=all-warnings',
+      '-MD', '-MF', '@DEPFILE@', '-MT', '@OUTPUT@',
+    ],
+  )
+endif

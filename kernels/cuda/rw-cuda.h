@@ -1,0 +1,203 @@
+/* What the CUDA kernels are launched with. C fills these structs, and CUDA C++ reads them.
+ *
+ * Each kernel takes one of them by value, and every pointer in one is to the GPU's memory. All
+ * that changes from call to call travels this way, so a captured launch needs nothing of the host.
+ */
+#pragma once
+
+#include "kernels/rw-pool.h"
+
+/* X (name, the type of its argument) */
+#define RW_CUDA_KERNELS(X)              \
+  X (rw_cuda_pool, RwCudaPool)          \
+  X (rw_cuda_set_slots, RwCudaSetSlots) \
+  X (rw_cuda_permute, RwCudaPermute)    \
+  X (rw_cuda_sum_lengths, RwCudaScan)   \
+  X (rw_cuda_write_offsets, RwCudaScan) \
+  X (rw_cuda_permute_kjt, RwCudaPermuteKjt)
+
+#define RW_CUDA_WARP 32
+#define RW_CUDA_BLOCK 128 /* threads, in every kernel */
+
+/* int32 or int64 */
+typedef struct
+{
+  const void *data;
+  bool is_64_bit;
+} RwCudaIndices;
+
+/* A table on a GPU. A row's values come first and are padded to whole loads, so that any dim is
+ * read with aligned vectors. Scale and bias follow: as fp32 for 8-bit codes, else as fp16. */
+typedef struct
+{
+  const uint8_t *data;
+  uint64_t n_rows;
+  uint32_t dim, stride;
+  uint32_t scale_at;  /* bytes into a row */
+  RwRowFormat format; /* never INT8_FUSED, which differs from INT8 only in a file */
+} RwCudaTable;
+
+/* A lane loads 16 bytes of a row, unless they would hold more values than it has sums for. */
+#define RW_CUDA_LANE_VALUES(bits) ((bits) < 8 ? 16 : 128 / (bits))
+#define RW_CUDA_LANE_BYTES(bits) (RW_CUDA_LANE_VALUES (bits) * (bits) / 8)
+
+/* Pooling. A group of 4 to 32 lanes pools one sample of one lookup. A tile of samples therefore
+ * takes 1 to 8 blocks for each lookup, which are called its parts. */
+#define RW_CUDA_MIN_LANES 4
+#define RW_CUDA_TILE (RW_CUDA_BLOCK / RW_CUDA_MIN_LANES)
+
+typedef struct
+{
+  uint64_t offset; /* bytes into a row of the output */
+  uint32_t slot;
+  RwRowFormat format;
+} RwCudaDestination;
+
+typedef struct
+{
+  RwCudaTable table;
+  const float *position_weights; /* nullable */
+  const RwCudaDestination *destinations;
+  uint64_t max_ids; /* of the feature, in a whole batch */
+  uint32_t n_positions, n_destinations;
+  uint32_t lookup, slot;
+  uint32_t lanes;
+  uint32_t first_sample; /* of each tile */
+  bool mean, weighted;
+} RwCudaPart;
+
+/* Where one call has a feature's bags. */
+typedef struct
+{
+  uint32_t first_bag, n_bags;
+  uint64_t first_pick;
+} RwCudaFeature;
+
+typedef struct
+{
+  uint8_t *data;
+  uint64_t stride;
+} RwCudaOutput;
+
+typedef union
+{
+  RwCudaFeature feature;
+  RwCudaOutput output;
+} RwCudaSlot;
+
+/* As many as fit in a launch's 4 KB of arguments. */
+#define RW_CUDA_MAX_SLOTS 240
+
+typedef enum
+{
+  RW_CUDA_FAULT_NONE,
+  RW_CUDA_FAULT_BAD_TOTAL, /* the offsets do not run from 0 to the number of ids */
+  RW_CUDA_FAULT_BAD_BAG,   /* its offsets fall, or leave the ids */
+  RW_CUDA_FAULT_BAD_PICK,
+  RW_CUDA_FAULT_TOO_MANY_IDS,
+  RW_CUDA_FAULT_LONG_BAG,
+  RW_CUDA_FAULT_BAD_ID,
+} RwCudaFault;
+
+/* These three share the 64 bits by which faults are ranked. */
+#define RW_CUDA_MAX_CALL 1023U
+#define RW_CUDA_MAX_LOOKUPS (1U << 22)
+#define RW_CUDA_MAX_BAGS 0x7fffff00U
+
+/* What the launches have met since it was last zeroed. */
+typedef struct
+{
+  unsigned long long n_bad_ids, n_truncated_bags;
+  unsigned long long rank; /* of the fault below: higher is earlier, and 0 is none */
+  unsigned lock;
+
+  RwCudaFault fault;
+  uint32_t lookup, place; /* a bag, or the sample of a bad pick */
+  int64_t value;          /* the id, pick or count at fault */
+  bool has_picks;
+} RwCudaReport;
+
+/* The grid is n_tiles blocks for each part. The kernel trusts no index that it loads. */
+typedef struct
+{
+  const RwCudaPart *parts;
+  RwCudaReport *report;
+
+  RwCudaIndices ids, offsets;
+  RwCudaIndices picks;  /* the inverse indices; its data is nullable */
+  const float *weights; /* nullable */
+  uint64_t n_ids;
+  uint32_t n_bags, batch_size;
+  uint32_t n_tiles; /* that cover the samples, and the bags of any one feature */
+
+  uint32_t call; /* a fault of an earlier call comes first */
+  RwPoolBadIdRule bad_ids;
+  bool truncate;
+
+  const RwCudaSlot *stored_slots; /* nullable: stands in for @slots where those are too few */
+  RwCudaSlot slots[RW_CUDA_MAX_SLOTS];
+} RwCudaPool;
+
+/* One block copies @slots to @target. */
+typedef struct
+{
+  RwCudaSlot *target;
+  uint32_t n_slots;
+  RwCudaSlot slots[RW_CUDA_MAX_SLOTS];
+} RwCudaSetSlots;
+
+/* Permutation. A thread moves a unit, which is 16 bytes of a source row, for a band of rows. */
+#define RW_CUDA_UNIT 16
+#define RW_CUDA_BAND 4
+#define RW_CUDA_MAX_MOVES 64
+
+typedef struct
+{
+  const uint8_t *source;
+  uint8_t *target;
+  uint64_t source_stride, target_stride;
+  uint64_t width;
+  uint64_t first_unit; /* the units of the moves before it */
+  RwRowFormat source_format, target_format;
+} RwCudaMove;
+
+/* The grid is blocks_per_band blocks for each band. */
+typedef struct
+{
+  uint64_t n_rows, n_units;
+  uint32_t blocks_per_band, n_moves;
+  RwCudaMove moves[RW_CUDA_MAX_MOVES];
+} RwCudaPermute;
+
+/* Lengths to offsets. Each block takes a span of the lengths; the first kernel adds each span up,
+ * and the second writes the offsets. A grid of one block needs only the second. */
+#define RW_CUDA_MAX_SPANS 1024
+#define RW_CUDA_SCAN_STEP (RW_CUDA_BLOCK * 8)
+
+typedef struct
+{
+  RwCudaIndices lengths;
+  uint64_t n_lengths;
+  uint64_t span;  /* a multiple of RW_CUDA_SCAN_STEP */
+  uint64_t *sums; /* one for each block */
+  uint64_t *offsets;
+} RwCudaScan;
+
+/* Permuting a KeyedJaggedTensor. Each row of the grid copies one key. */
+#define RW_CUDA_MAX_KEYS 64
+
+typedef struct
+{
+  uint64_t source_bag, target_bag, n_bags;
+  uint64_t source_id, target_id, n_ids;
+} RwCudaKeyCopy;
+
+typedef struct
+{
+  RwCudaIndices ids, offsets;
+  const float *weights; /* nullable */
+  void *target_ids;
+  uint64_t *target_offsets; /* the first is the caller's to zero */
+  float *target_weights;
+  RwCudaKeyCopy keys[RW_CUDA_MAX_KEYS];
+} RwCudaPermuteKjt;

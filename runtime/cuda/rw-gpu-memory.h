@@ -1,0 +1,57 @@
+/* Memory on a GPU, and the ways to and from it. */
+#pragma once
+
+#include "runtime/cuda/rw-gpu.h"
+
+/* What the driver aligns an allocation to, and so what arrays that share one keep to. */
+#define RW_GPU_ALIGNMENT 256
+
+/* The functions of a buffer enter its GPU themselves. */
+typedef struct
+{
+  guint8 *data;
+  gsize size;
+  int gpu;
+  gboolean is_pinned; /* host memory, which any GPU can copy to and from without waiting */
+} RwGpuBuffer;
+
+/* If the GPU is full, the error gives the needed and the free bytes. */
+RwGpuBuffer *rw_gpu_buffer_new (int gpu, gsize size, GError **error);
+RwGpuBuffer *rw_gpu_buffer_new_pinned (int gpu, gsize size, GError **error);
+RwGpuBuffer *rw_gpu_buffer_ref (RwGpuBuffer *self);
+
+/* Untyped, to serve as a GDestroyNotify. No queued work may still need the last reference. */
+void rw_gpu_buffer_unref (gpointer self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwGpuBuffer, rw_gpu_buffer_unref)
+
+/* Places an array in a buffer that is being laid out, and adds to its @size. Sizes that do not fit
+ * add up to one that cannot be allocated. */
+gsize rw_gpu_buffer_place (gsize *size, gsize count, gsize item_size);
+
+/* Copies between the host and a GPU, or from GPU to GPU, after the work on their default streams.
+ * It waits for the copy. */
+gboolean rw_gpu_copy (gpointer target, int target_gpu, gconstpointer source, int source_gpu,
+                      gsize size, GError **error);
+
+/* Two pinned buffers that take turns, so that the host fills one while the other is in flight.
+ * It starts zeroed but for @gpu, which the caller enters before each call. */
+typedef struct
+{
+  int gpu;
+  guint turn;
+  RwGpuBuffer *buffers[2];
+  RwCuEvent sent[2];
+} RwStaging;
+
+/* Returns: (nullable): room for @size bytes, once the copy that last used it has finished. */
+guint8 *rw_staging_begin (RwStaging *self, gsize size, GError **error);
+
+/* Queues the copy of that room's first @size bytes. */
+gboolean rw_staging_send (RwStaging *self, gpointer target, gsize size, RwCuStream stream,
+                          GError **error);
+
+/* Waits for the copies, and frees the buffers. */
+void rw_staging_clear (RwStaging *self);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RwStaging, rw_staging_clear)

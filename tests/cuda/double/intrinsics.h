@@ -1,0 +1,127 @@
+/* What nvcc gives a kernel, for the host's compiler. */
+#pragma once
+
+#include "grid.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#undef __shared__
+#undef __launch_bounds__
+#undef __grid_constant__
+#define __shared__ static /* blocks run one after another */
+#define __launch_bounds__(...)
+#define __grid_constant__
+
+template <typename To, typename From>
+To
+copy_bits (From from)
+{
+  To to{};
+  memcpy (&to, &from, std::min (sizeof to, sizeof from));
+  return to;
+}
+
+inline float
+__uint_as_float (unsigned bits)
+{
+  return copy_bits<float> (bits);
+}
+
+template <typename T>
+T
+__ldg (const T *address)
+{
+  T value{};
+  if (check_kernel_access (address, sizeof value))
+    memcpy (&value, address, sizeof value);
+  return value;
+}
+
+template <typename T>
+void
+__stwb (T *address, T value)
+{
+  if (check_kernel_access (address, sizeof value))
+    memcpy (address, &value, sizeof value);
+}
+
+/* Fibers switch only at barriers and warp calls, so these are atomic as they stand. */
+
+template <typename T>
+T
+atomicExch (T *address, T value)
+{
+  T old = __ldg (address);
+  __stwb (address, value);
+  return old;
+}
+
+template <typename T>
+T
+atomicAdd (T *address, T value)
+{
+  return atomicExch (address, __ldg (address) + value);
+}
+
+template <typename T>
+T
+atomicCAS (T *address, T expected, T value)
+{
+  return atomicExch (address, __ldg (address) == expected ? value : __ldg (address));
+}
+
+inline void
+__threadfence ()
+{
+}
+
+inline void
+__syncthreads (int line = __builtin_LINE())
+{
+  meet_block (line);
+}
+
+inline unsigned
+get_lane ()
+{
+  return threadIdx.x % WARP_SIZE;
+}
+
+template <typename T>
+T
+read_lane (unsigned mask, T value, unsigned lane, int line)
+{
+  return copy_bits<T> (meet_warp (mask, copy_bits<uint64_t> (value), line)[lane]);
+}
+
+template <typename T>
+T
+__shfl_sync (unsigned mask, T value, unsigned source, unsigned width, int line = __builtin_LINE())
+{
+  return read_lane (mask, value, get_lane () / width * width + source % width, line);
+}
+
+template <typename T>
+T
+__shfl_xor_sync (unsigned mask, T value, unsigned distance, int line = __builtin_LINE())
+{
+  return read_lane (mask, value, (get_lane () ^ distance) % WARP_SIZE, line);
+}
+
+template <typename T>
+T
+__shfl_up_sync (unsigned mask, T value, unsigned distance, int line = __builtin_LINE())
+{
+  return read_lane (mask, value, get_lane () - (get_lane () >= distance ? distance : 0), line);
+}
+
+inline bool
+__any_sync (unsigned mask, bool vote, int line = __builtin_LINE())
+{
+  const uint64_t *votes = meet_warp (mask, vote, line);
+  return std::count (votes, votes + WARP_SIZE, 0) < WARP_SIZE;
+}

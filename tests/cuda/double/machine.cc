@@ -1,0 +1,193 @@
+#include "machine.h"
+
+#include "grid.h"
+
+#include <sys/mman.h>
+#include <utility>
+
+Machine &
+machine ()
+{
+  /* Never destroyed, since a library may call the driver while the process exits. */
+  static auto *the_machine = new Machine;
+  return *the_machine;
+}
+
+std::vector<Gpu *> &
+context_stack ()
+{
+  static thread_local std::vector<Gpu *> stack;
+  return stack;
+}
+
+bool
+Blocks::hold (uintptr_t address, size_t size) const
+{
+  auto next = upper_bound (address);
+  return next != begin () && address + size >= address
+         && address + size <= std::prev (next)->first + std::prev (next)->second;
+}
+
+void
+require (bool condition, CUresult result)
+{
+  if (condition)
+    return;
+  machine ().counts.n_rejections++;
+  throw Failure{ result };
+}
+
+Gpu &
+current_gpu ()
+{
+  require (!context_stack ().empty (), CUDA_ERROR_INVALID_CONTEXT);
+  Gpu &gpu = *context_stack ().back ();
+  require (machine ().counts.n_retains[gpu.id] > 0, CUDA_ERROR_CONTEXT_IS_DESTROYED);
+  if (gpu.fault != CUDA_SUCCESS)
+    throw Failure{ gpu.fault };
+  return gpu;
+}
+
+void
+require_no_capture ()
+{
+  for (Stream &stream : machine ().streams)
+    if (stream.capture != CU_STREAM_CAPTURE_STATUS_NONE)
+      {
+        stream.capture = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
+        require (false, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+      }
+}
+
+CUresult
+serve (Call kind, const Action &body)
+{
+  Machine &m = machine ();
+  std::lock_guard guard (m.lock);
+  m.counts.n_calls++;
+  bool must_fail
+      = kind != Call::infallible && m.calls_until_failure > 0 && --m.calls_until_failure == 0;
+
+  try
+    {
+      require (m.is_initialised || kind == Call::before_init, CUDA_ERROR_NOT_INITIALIZED);
+      if (!must_fail || kind == Call::wait)
+        body ();
+    }
+  catch (Failure failure)
+    {
+      return failure.result;
+    }
+  if (!must_fail)
+    return CUDA_SUCCESS;
+  return kind == Call::allocation ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_ERROR_UNKNOWN;
+}
+
+Stream &
+find_stream (CUstream handle)
+{
+  Gpu &gpu = current_gpu ();
+  if (handle == nullptr || handle == CU_STREAM_LEGACY)
+    {
+      for (const Stream &other : machine ().streams)
+        require (other.gpu != &gpu || !other.is_blocking
+                     || other.capture == CU_STREAM_CAPTURE_STATUS_NONE,
+                 CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+      return *gpu.default_stream;
+    }
+
+  auto *stream = reinterpret_cast<Stream *> (handle);
+  require (!stream->is_destroyed && stream->gpu == &gpu, CUDA_ERROR_INVALID_HANDLE);
+  return *stream;
+}
+
+void
+enqueue (Stream &stream, Action action, std::vector<Mark> follows)
+{
+  require (stream.capture != CU_STREAM_CAPTURE_STATUS_INVALIDATED,
+           CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+  if (stream.capture == CU_STREAM_CAPTURE_STATUS_ACTIVE)
+    return stream.captured.push_back (std::move (action));
+
+  const Stream *legacy = stream.gpu->default_stream;
+  for (Stream &other : machine ().streams)
+    if (!other.steps.empty () && other.gpu == stream.gpu
+        && ((&stream == legacy && other.is_blocking) || (&other == legacy && stream.is_blocking)))
+      follows.push_back (other.end ());
+
+  machine ().counts.n_queued += action != nullptr;
+  stream.steps.push_back ({ std::move (follows), std::move (action) });
+}
+
+void
+run_until (Mark mark)
+{
+  Stream &stream = *mark.stream;
+  while (stream.n_done < mark.n_steps)
+    {
+      for (Mark earlier : stream.steps.front ().follows)
+        run_until (earlier);
+
+      Action action = std::move (stream.steps.front ().action);
+      stream.steps.pop_front ();
+      stream.n_done++;
+      machine ().counts.n_queued -= action != nullptr;
+      if (action != nullptr && stream.gpu->fault == CUDA_SUCCESS)
+        run_on (*stream.gpu, action);
+    }
+}
+
+static Gpu *running_gpu;
+
+void
+run_on (Gpu &gpu, const Action &action)
+{
+  running_gpu = &gpu;
+  mprotect (gpu.arena, gpu.arena_used, PROT_READ | PROT_WRITE);
+  action ();
+  mprotect (gpu.arena, gpu.arena_used, PROT_NONE);
+}
+
+void
+fault (CUresult result)
+{
+  if (running_gpu->fault != CUDA_SUCCESS)
+    return;
+  running_gpu->fault = result;
+  machine ().counts.n_rejections++;
+}
+
+bool
+check_kernel_access (const void *address, size_t size)
+{
+  auto at = reinterpret_cast<uintptr_t> (address);
+  if (!running_gpu->blocks.hold (at, size))
+    fault (CUDA_ERROR_ILLEGAL_ADDRESS);
+  else if (at % size != 0)
+    fault (CUDA_ERROR_MISALIGNED_ADDRESS);
+  else
+    return true;
+  return false;
+}
+
+RwDoubleCounts
+rw_double_count (void)
+{
+  std::lock_guard guard (machine ().lock);
+  return machine ().counts;
+}
+
+size_t
+rw_double_fail_call (size_t nth)
+{
+  std::lock_guard guard (machine ().lock);
+  return std::exchange (machine ().calls_until_failure, nth);
+}
+
+void
+rw_double_forgive (void)
+{
+  std::lock_guard guard (machine ().lock);
+  for (Gpu &gpu : machine ().gpus)
+    gpu.fault = CUDA_SUCCESS;
+}

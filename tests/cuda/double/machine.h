@@ -1,0 +1,131 @@
+/* The state behind the double's calls, all of it under one lock. */
+#pragma once
+
+#include "rw-double.h"
+
+#include <cstdint>
+#include <cuda.h>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+struct Gpu;
+struct Stream;
+
+/* The moment at which a stream has done its first @n_steps steps. */
+struct Mark
+{
+  Stream *stream;
+  size_t n_steps;
+};
+
+using Action = std::function<void ()>;
+
+struct Step
+{
+  std::vector<Mark> follows;
+  Action action;
+};
+
+struct Stream
+{
+  Gpu *gpu;
+  bool is_blocking; /* takes turns with its GPU's default stream */
+  bool is_destroyed = false;
+  std::deque<Step> steps = {};
+  size_t n_done = 0;
+
+  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+  std::vector<Action> captured = {};
+
+  Mark
+  end ()
+  {
+    return { this, n_done + steps.size () };
+  }
+};
+
+/* Blocks of memory: where each starts, and its size. */
+struct Blocks : std::map<uintptr_t, size_t>
+{
+  bool hold (uintptr_t address, size_t size) const;
+};
+
+/* It stands for its primary context too. */
+struct Gpu
+{
+  int id;
+  std::string name;
+  int major, minor;
+  size_t capacity;
+  bool is_prohibited;
+
+  CUresult fault = CUDA_SUCCESS;
+  Stream *default_stream = nullptr;
+  Blocks blocks = {};
+
+  /* Addresses are never used twice, so a stale one always faults. */
+  uint8_t *arena = nullptr;
+  size_t arena_used = 0;
+};
+
+struct Machine
+{
+  std::mutex lock;
+  bool is_initialised = false;
+  std::deque<Gpu> gpus;
+  std::deque<Stream> streams;
+  Blocks pinned;
+  RwDoubleCounts counts = {};
+  size_t calls_until_failure = 0;
+};
+
+Machine &machine ();
+
+/* The calling thread's contexts; the last is current. */
+std::vector<Gpu *> &context_stack ();
+
+/* Ends the call that is being served. */
+struct Failure
+{
+  CUresult result;
+};
+
+/* Fails the call as one that the caller got wrong, unless @condition holds. */
+void require (bool condition, CUresult result);
+
+/* Requires a current context that has not failed. */
+Gpu &current_gpu ();
+
+/* For the calls that a capture in the global mode forbids. They spoil it too. */
+void require_no_capture ();
+
+enum class Call
+{
+  before_init,
+  ordinary,
+  allocation, /* an injected failure is a lack of memory */
+  wait,       /* an injected failure comes after the work */
+  infallible,
+};
+
+/* Runs @body as a driver call. */
+CUresult serve (Call kind, const Action &body);
+
+/* Finds a stream of the current context. */
+Stream &find_stream (CUstream handle);
+
+/* Queues or captures @action, which is nullable. It will run with the GPU's memory in reach. */
+void enqueue (Stream &stream, Action action, std::vector<Mark> follows = {});
+void run_until (Mark mark);
+
+/* Runs @action as @gpu would. */
+void run_on (Gpu &gpu, const Action &action);
+
+/* Fails the context on which an action is running. */
+void fault (CUresult result);

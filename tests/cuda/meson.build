@@ -1,0 +1,54 @@
+# These call only what a real driver has too, so ./dev gpu-bundle takes them to a GPU.
+cuda_parity_tests = ['faults', 'forward', 'streams', 'tensors']
+cuda_double_tests = ['declarations', 'devices', 'double']
+
+if not has_cuda or get_option('b_sanitize').contains('thread')
+  reason = has_cuda ? 'ThreadSanitizer cannot follow the emulation' : 'this build has no CUDA toolkit'
+  foreach name : cuda_parity_tests + cuda_double_tests + ['build', 'command']
+    test(
+      'cuda-' + name,
+      find_program('sh'),
+      args: ['-c', 'echo "SKIPPED cuda-@0@: @1@"; exit 77'.format(name, reason)],
+    )
+  endforeach
+  subdir_done()
+endif
+
+subdir('double')
+
+cuda_test_env = environment(test_env)
+cuda_test_env.prepend('LD_LIBRARY_PATH', driver_double_folder)
+cuda_test_dep = declare_dependency(
+  link_with: [
+    static_library('gpu-test', 'gpu-test.c', 'random-model.c', dependencies: [cuda_headers_dep, runtime_test_dep]),
+    driver_double,
+  ],
+  dependencies: [cuda_headers_dep, runtime_test_dep],
+)
+
+foreach name : cuda_parity_tests + cuda_double_tests
+  test(
+    'cuda-' + name,
+    executable(
+      'test-' + name,
+      'test-' + name + '.c',
+      name in ['double', 'faults'] ? cuda_sources : [], # these launch kernels themselves
+      dependencies: cuda_test_dep,
+    ),
+    env: cuda_test_env,
+    timeout: 120,
+  )
+endforeach
+
+cuda_test_env.set('RECWIRE_NVCC', nvcc.full_path())
+cuda_test_env.prepend('PYTHONPATH', meson.project_source_root() / 'tests' / 'cli')
+foreach name : ['build', 'command']
+  test(
+    'cuda-' + name,
+    test_python,
+    args: [pytest_args, files('test_@0@.py'.format(name))],
+    env: cuda_test_env,
+    depends: [recwire_cli, driver_double],
+    timeout: 120,
+  )
+endforeach

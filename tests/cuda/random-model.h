@@ -1,0 +1,20 @@
+/* Random models and batches, over the features f0, f1, ... */
+#pragma once
+
+#include "tests/cuda/gpu-test.h"
+
+#define RANDOM_ROWS 23      /* in every table */
+#define RANDOM_POSITIONS 40 /* in every vector of position weights */
+
+/* Exports a PEA, or an EBC and a regroup, with random weights. @dim is 0 for random ones. */
+const char *export_random_model (int n_features, int dim);
+
+typedef struct
+{
+  int n_features, batch_size;
+  int longest;       /* bag */
+  int bad_id_one_in; /* 0 for none */
+} BatchSpec;
+
+/* Its keys are shuffled, and it may have more of them, inverse indices, and either integer type. */
+RwKeyedJaggedTensor *new_random_batch (BatchSpec spec);

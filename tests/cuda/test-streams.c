@@ -1,0 +1,272 @@
+/* The stream form of forward, and CUDA graphs. */
+#include "tests/cuda/random-model.h"
+
+#define BATCH(a, b) "{'keys': ['a', 'b'], 'lengths': [1, 1], 'values': [" #a ", " #b "]}"
+
+typedef struct
+{
+  Scope scope;
+  RwModel *model;
+  RwContext *context;
+} Fixture;
+
+static Fixture
+fixture_open (const char *path, RwContextOptions options)
+{
+  RwModel *model = open_on (path, GPU (0));
+  return (Fixture){ scope_enter (0), model, new_context (model, options) };
+}
+
+static Fixture
+fixture_new (RwBadIds bad_ids)
+{
+  return fixture_open (export_counting_model (SMALL_MODEL, NULL),
+                       (RwContextOptions){ .bad_ids = bad_ids });
+}
+
+static void
+fixture_clear (Fixture *self)
+{
+  g_clear_pointer (&self->context, rw_context_unref);
+  rw_model_unref (self->model);
+  scope_leave (&self->scope);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Fixture, fixture_clear)
+
+static gboolean
+try_queue (Fixture *self, RwKeyedJaggedTensor *batch, RwKeyedTensor *output, GError **error)
+{
+  return rw_context_forward_on_stream (self->context, batch, rw_keyed_tensor_get_values (output), 1,
+                                       self->scope.stream, error);
+}
+
+static void
+queue (Fixture *self, RwKeyedJaggedTensor *batch, RwKeyedTensor *output)
+{
+  GError *error = NULL;
+  REQUIRE_OK (try_queue (self, batch, output, &error), error);
+}
+
+static void
+finish (Fixture *self)
+{
+  GError *error = NULL;
+  REQUIRE_OK (rw_context_wait (self->context, self->scope.stream, &error), error);
+}
+
+/* Each batch is freed at once, and is larger than the last, so the staging is reused and grows. */
+static void
+host_batches_queue_up_on_two_streams (void)
+{
+  g_auto (Fixture) fixture = fixture_new (RW_BAD_IDS_ERROR);
+  g_auto (Scope) other = scope_enter (0);
+  g_autoptr (GPtrArray) outputs
+      = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_keyed_tensor_unref);
+  for (int i = 0; i < 9; i++)
+    {
+      gint32 lengths[] = { i * 100, 0 };
+      g_autofree gint32 *ids = g_new0 (gint32, lengths[0] + 1);
+      RwKjtParts parts = { sizeof parts, (const char *[]){ "a", "b" }, 2,
+                           RW_TENSOR (ids, lengths[0]), .lengths = RW_TENSOR (lengths, 2) };
+      g_autoptr (RwKeyedJaggedTensor) batch = rw_kjt_new (&parts, NULL);
+      g_ptr_array_add (outputs, new_output_on (fixture.model, 1, GPU (0)));
+
+      GError *error = NULL;
+      REQUIRE_OK (rw_context_forward_on_stream (
+                      fixture.context, batch, rw_keyed_tensor_get_values (outputs->pdata[i]), 1,
+                      i % 3 == 0 ? fixture.scope.stream : other.stream, &error),
+                  error);
+    }
+
+  finish (&fixture);
+  for (int i = 0; i < 9; i++)
+    {
+      g_autofree char *expected = g_strdup_printf ("%d 0", i * 100);
+      CHECK_MATRIX (outputs->pdata[i], expected);
+    }
+}
+
+static void
+wait_reports_the_first_fault_once (void)
+{
+  g_auto (Fixture) fixture = fixture_new (RW_BAD_IDS_ERROR);
+  g_autoptr (RwKeyedTensor) output = new_output_on (fixture.model, 1, GPU (0));
+  const char *batches[] = { BATCH (0, 0), BATCH (0, 7), BATCH (9, 0), BATCH (1, 2) };
+  for (gsize i = 0; i < G_N_ELEMENTS (batches); i++)
+    {
+      g_autoptr (RwKeyedJaggedTensor) batch = new_batch (batches[i]);
+      queue (&fixture, batch, output);
+    }
+
+  GError *error = NULL;
+  CHECK (!rw_context_wait (fixture.context, fixture.scope.stream, &error));
+  CHECK_ERROR (error, RW_ERROR_BAD_ID, "feature 'b', sample 0: id 7", "4 rows");
+  CHECK_MATRIX (output, "2 3");
+  finish (&fixture);
+}
+
+static void
+context_waits_before_it_is_freed (void)
+{
+  g_auto (Fixture) fixture = fixture_new (RW_BAD_IDS_ERROR);
+  g_autoptr (RwKeyedTensor) output = new_output_on (fixture.model, 1, GPU (0));
+  g_autoptr (RwKeyedJaggedTensor) batch = new_batch_on (BATCH (3, 1), GPU (0));
+  queue (&fixture, batch, output);
+  g_clear_pointer (&fixture.context, rw_context_unref);
+  CHECK_MATRIX (output, "4 2");
+}
+
+static void
+begin_capture (Fixture *self)
+{
+  CU (cuStreamBeginCapture (self->scope.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+}
+
+static CUgraphExec
+end_capture (Fixture *self, gsize *n_nodes)
+{
+  CUgraph graph;
+  CUgraphExec runnable;
+  CU (cuStreamEndCapture (self->scope.stream, &graph));
+  CU (cuGraphGetNodes (graph, NULL, n_nodes));
+  CU (cuGraphInstantiate (&runnable, graph, 0));
+  CU (cuGraphDestroy (graph));
+  return runnable;
+}
+
+static void
+graph_is_one_launch_and_reads_new_ids (void)
+{
+  g_auto (Fixture) fixture = fixture_new (RW_BAD_IDS_SKIP);
+  g_autoptr (RwKeyedTensor) output = new_output_on (fixture.model, 1, GPU (0));
+  g_autoptr (RwKeyedJaggedTensor) batch
+      = new_batch_on ("{'keys': ['a', 'b'], 'offsets': [0, 1, 2], 'values': [0, 0]}", GPU (0));
+
+  gsize n_nodes;
+  begin_capture (&fixture);
+  queue (&fixture, batch, output);
+  CUgraphExec graph = end_capture (&fixture, &n_nodes);
+  CHECK_INT (n_nodes, 1);
+
+  const char *expected[] = { "3 1", "4 2", "0 3" };
+  for (gint64 i = 0; i < 3; i++)
+    {
+      overwrite (rw_kjt_get_values (batch), (gint64[]){ i + 2, i }, 2 * sizeof (gint64));
+      CU (cuGraphLaunch (graph, fixture.scope.stream));
+      finish (&fixture);
+      CHECK_MATRIX (output, expected[i]);
+      CHECK_INT (rw_context_get_n_bad_ids (fixture.context), i == 2);
+    }
+  CU (cuGraphExecDestroy (graph));
+}
+
+/* The later calls have other keys in other orders, and make the workspace grow. */
+static void
+graph_outlasts_other_calls (void)
+{
+  const int feature_counts[] = { 3, 3, 3, 250 };
+  for (gsize i = 0; i < G_N_ELEMENTS (feature_counts); i++)
+    {
+      BatchSpec spec = { feature_counts[i], 2, 3, 0 };
+      g_auto (Fixture) fixture
+          = fixture_open (export_random_model (spec.n_features, 2), (RwContextOptions){ 0 });
+      g_autoptr (RwKeyedJaggedTensor) on_host = new_random_batch (spec);
+      g_autoptr (RwKeyedJaggedTensor) batch = move_batch (on_host, GPU (0));
+      g_autoptr (GPtrArray) expected = rw_context_run (fixture.context, on_host, NULL);
+      g_autoptr (GPtrArray) outputs = rw_context_run (fixture.context, batch, NULL);
+      REQUIRE (expected != NULL && outputs != NULL);
+
+      DLTensor buffers[3];
+      for (guint j = 0; j < outputs->len; j++)
+        buffers[j] = *rw_keyed_tensor_get_values (outputs->pdata[j]);
+      gsize n_nodes;
+      begin_capture (&fixture);
+      CHECK (rw_context_forward_on_stream (fixture.context, batch, buffers, outputs->len,
+                                           fixture.scope.stream, NULL));
+      CUgraphExec graph = end_capture (&fixture, &n_nodes);
+
+      spec.batch_size = 900 / spec.n_features;
+      g_autoptr (RwKeyedJaggedTensor) larger = new_random_batch (spec);
+      g_autoptr (RwKeyedJaggedTensor) larger_on_gpu = move_batch (larger, GPU (0));
+      g_autoptr (GPtrArray) unused = rw_context_run (fixture.context, larger_on_gpu, NULL);
+      REQUIRE (unused != NULL);
+
+      overwrite (&buffers[0], "spoilt", 6);
+      CU (cuGraphLaunch (graph, fixture.scope.stream));
+      finish (&fixture);
+      for (guint j = 0; j < outputs->len; j++)
+        CHECK (matrices_agree (outputs->pdata[j], expected->pdata[j], 0));
+      CU (cuGraphExecDestroy (graph));
+    }
+}
+
+static void
+what_cannot_be_captured_is_refused_and_spoils_nothing (void)
+{
+  g_auto (Fixture) fixture = fixture_new (RW_BAD_IDS_ERROR);
+  g_autoptr (RwKeyedTensor) output = new_output_on (fixture.model, 1, GPU (0));
+  g_autoptr (RwKeyedJaggedTensor) on_host = new_batch (BATCH (1, 2));
+  g_autoptr (RwKeyedJaggedTensor) on_gpu = move_batch (on_host, GPU (0));
+
+  GError *error = NULL;
+  gsize n_nodes;
+  begin_capture (&fixture);
+  CHECK (!try_queue (&fixture, on_host, output, &error));
+  CHECK_ERROR (error, RW_ERROR_DEVICE, "only a batch that is on cuda:0");
+  CHECK (!try_queue (&fixture, on_gpu, output, &error));
+  CHECK_ERROR (error, RW_ERROR_DEVICE, "cannot grow", "run a batch of this size first");
+  CHECK (!rw_context_wait (fixture.context, fixture.scope.stream, &error));
+  CHECK_ERROR (error, RW_ERROR_DEVICE, "being captured");
+  CU (cuGraphExecDestroy (end_capture (&fixture, &n_nodes)));
+  CHECK_INT (n_nodes, 0);
+}
+
+static void
+bounds_make_lengths_capturable_at_once (void)
+{
+  RwBounds bounds = { .max_batch = 1 };
+  g_auto (Fixture) fixture = fixture_open (export_counting_model (SMALL_MODEL, NULL),
+                                           (RwContextOptions){ .bounds = &bounds });
+  g_autoptr (RwKeyedTensor) output = new_output_on (fixture.model, 1, GPU (0));
+  g_autoptr (RwKeyedJaggedTensor) batch = new_batch_on (BATCH (1, 2), GPU (0));
+
+  gsize n_nodes;
+  begin_capture (&fixture);
+  queue (&fixture, batch, output);
+  CUgraphExec graph = end_capture (&fixture, &n_nodes);
+  CU (cuGraphLaunch (graph, fixture.scope.stream));
+  finish (&fixture);
+  CHECK_MATRIX (output, "2 3");
+  CU (cuGraphExecDestroy (graph));
+}
+
+static void
+data_on_the_wrong_side_is_refused (void)
+{
+  g_auto (Fixture) fixture = fixture_new (RW_BAD_IDS_ERROR);
+  g_autoptr (RwModel) cpu_model = open_small_model (&rw_device_cpu);
+  g_autoptr (RwContext) cpu = new_context (cpu_model, (RwContextOptions){ 0 });
+  g_autoptr (RwKeyedTensor) host_output = new_output_on (cpu_model, 1, &rw_device_cpu);
+  g_autoptr (RwKeyedTensor) gpu_output = new_output_on (cpu_model, 1, GPU (0));
+  g_autoptr (RwKeyedJaggedTensor) on_host = new_batch (BATCH (1, 2));
+  g_autoptr (RwKeyedJaggedTensor) on_gpu = move_batch (on_host, GPU (0));
+
+  GError *error = NULL;
+  CHECK (!try_queue (&fixture, on_gpu, host_output, &error));
+  CHECK_ERROR (error, RW_ERROR_DEVICE, "every output must be on cuda:0");
+  CHECK (rw_context_run (cpu, on_gpu, &error) == NULL);
+  CHECK_ERROR (error, RW_ERROR_DEVICE, "batch in CPU memory, not on cuda:0");
+  CHECK (!rw_context_forward (cpu, on_host, rw_keyed_tensor_get_values (gpu_output), 1, &error));
+  CHECK_ERROR (error, RW_ERROR_DEVICE, "in CPU memory, not on cuda:0");
+  CHECK (!rw_context_wait (cpu, NULL, &error));
+  CHECK_ERROR (error, RW_ERROR_DEVICE, "no streams");
+}
+
+RW_TEST_MAIN (RW_TEST (host_batches_queue_up_on_two_streams),
+              RW_TEST (wait_reports_the_first_fault_once),
+              RW_TEST (context_waits_before_it_is_freed),
+              RW_TEST (graph_is_one_launch_and_reads_new_ids), RW_TEST (graph_outlasts_other_calls),
+              RW_TEST (what_cannot_be_captured_is_refused_and_spoils_nothing),
+              RW_TEST (bounds_make_lengths_capturable_at_once),
+              RW_TEST (data_on_the_wrong_side_is_refused))

@@ -1,0 +1,209 @@
+"""The recwire command on hosts with GPUs of several kinds, which the driver's double plays."""
+
+import ctypes
+import json
+from pathlib import Path
+
+import pytest
+from configs import batch, ebc, export_counting, table
+from harness import (
+    MODELS,
+    QUANTISED,
+    assert_same_outputs,
+    each,
+    export_fixture,
+    inspect,
+    read_json,
+    refuse,
+    run,
+    succeed,
+    write_json,
+)
+from test_apache import MANIFEST_LENGTH, PREAMBLE_BYTES, idl  # noqa: F401
+from test_forward import HALF_PRECISION
+from test_quantise import PACKED, import_packed
+from thrift.protocol.TCompactProtocol import TCompactProtocolFactory
+from thrift.TSerialization import deserialize, serialize
+
+# A GPU with no memory names itself in an error, which shows where a model lands.
+H100, H200, A100 = "H100,9.0,0", "H200,9.0,0", "A100,8.0,0"
+V100, PROHIBITED_H100 = "V100,7.0,0", "H100,9.0,0,prohibited"
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_json("ids.json", batch(a=[[1, 2]]))
+
+
+@pytest.fixture
+def set_gpus(monkeypatch):
+    return lambda *gpus: monkeypatch.setenv("RECWIRE_DOUBLE_GPUS", ";".join(gpus))
+
+
+def export_for(device, *options):
+    return export_counting(ebc(table("t", 4, 1, "a"), device=device), *options)
+
+
+def assert_lands_on(model, gpus, chosen, set_gpus, *options):
+    """Gives only the chosen GPU any memory. Returns the warnings."""
+    set_gpus(*(gpu.replace(",0", ",8") if i == chosen else gpu for i, gpu in enumerate(gpus)))
+    result = succeed("run", model, "ids.json", *options)
+    assert json.loads(result.stdout)["outputs"]["pooled"]["values"] == [[5]]
+    set_gpus(*gpus)
+    refuse("run", model, "ids.json", *options, naming=[f"cuda:{chosen} is out of memory"])
+    return result.stderr
+
+
+@each("case", MODELS.iterdir())
+def test_equals_torchrec(case):
+    result = run(export_fixture(case, "--device", "cuda:1"), case / "batch.json")
+    expected = read_json(case / "expected.json")
+    assert_same_outputs(result, expected, rtol=HALF_PRECISION.get(case.name, 1e-5))
+
+
+@each("weights", PACKED)
+def test_quantised_tables_equal_torchrec(weights):
+    case = QUANTISED / weights.parent.name
+    result = run(import_packed(weights), case / "batch.json", "--device", "cuda")
+    assert_same_outputs(result, read_json(case / "expected.json"))
+
+
+@pytest.mark.parametrize(
+    ("gpus", "chosen", "warns"),
+    [
+        ([H100, H100, H100], 1, False),
+        ([H200, A100, H100], 2, False),
+        ([A100, H200, H100], 2, False),
+        ([H100], 0, False),
+        ([H100, PROHIBITED_H100], 0, False),
+        ([A100, A100, H200], 2, False),
+        ([H200, H200], 1, False),
+        ([A100, A100], 1, True),
+        ([V100, V100, A100], 2, True),
+    ],
+)
+def test_a_model_lands_on_the_gpu_most_like_its_own(set_gpus, gpus, chosen, warns):
+    set_gpus(A100, H100)
+    model = export_for("cpu", "--device", "cuda:1")
+    before = model.read_bytes()
+    warnings = assert_lands_on(model, gpus, chosen, set_gpus)
+    assert ("H100, capability 9.0, was recorded" in warnings) if warns else warnings == ""
+    assert model.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("recorded", "gpus", "chosen", "warns"),
+    [
+        ("cuda:1", [H100, A100], 1, False),
+        ("cuda:1", [H100], 0, True),
+        ("cuda:1", [H100, V100], 0, True),
+        ("cuda", [V100, A100, H100], 1, False),
+    ],
+)
+def test_a_record_of_only_an_id_is_followed_if_it_can_be(set_gpus, recorded, gpus, chosen, warns):
+    warnings = assert_lands_on(export_for(recorded), gpus, chosen, set_gpus)
+    assert ("cuda:1" in warnings) if warns else warnings == ""
+
+
+def test_an_explicit_device_wins(set_gpus):
+    set_gpus(H100, A100, V100)
+    model = export_for("cpu", "--device", "cuda:0")
+    assert assert_lands_on(model, [H100, A100], 1, set_gpus, "--device", "cuda:1") == ""
+    assert assert_lands_on(model, [A100, H100], 1, set_gpus, "--device", "cuda") == ""
+
+    set_gpus(H100, A100, V100)
+    refuse("run", model, "ids.json", "--device", "cuda:2", naming=["V100", "7.5", "--device cpu"])
+    refuse("run", model, "ids.json", "--device", "cuda:3", naming=["cuda:3", "last GPU is cuda:2"])
+    assert "cpu was recorded" in assert_lands_on(
+        export_for("cpu"), [H100], 0, set_gpus, "--device", "cuda"
+    )
+
+
+@pytest.mark.parametrize(
+    ("gpus", "version", "reason"),
+    [([], "99000", "CUDA_ERROR_NO_DEVICE"), ([H100], "11040", "CUDA 11.4"), ([V100], "99000", "7.5")],
+)
+def test_no_usable_gpu_is_explained_and_never_falls_back(
+    set_gpus, monkeypatch, gpus, version, reason
+):
+    set_gpus(*gpus)
+    monkeypatch.setenv("RECWIRE_DOUBLE_VERSION", version)
+    model = export_for("cpu", "--device", "cuda:1")
+    assert inspect(model)["device"] == "cuda:1" and "gpu" not in inspect(model)
+    refuse("run", model, "ids.json", naming=[reason, "--device cpu"])
+    assert reason in succeed("devices").stdout
+
+
+@pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="this machine has a GPU")
+def test_devices_with_no_driver_says_so(monkeypatch):
+    monkeypatch.delenv("LD_LIBRARY_PATH")
+    assert "No GPU: there is no NVIDIA driver" in succeed("devices").stdout
+
+
+def test_devices_lists_each_gpu(set_gpus):
+    set_gpus("H100,9.0,1000", PROHIBITED_H100)
+    _, cpu, first, second = succeed("devices").stdout.splitlines()
+    assert cpu.startswith("cpu")
+    assert first.split() == ["cuda:0", "H100", "9.0", "1.0", "GB", "yes"]
+    assert second.startswith("cuda:1") and second.endswith("no: its compute mode is Prohibited")
+
+
+def test_bad_id_is_named_or_repaired():
+    model = export_for("cuda")
+    bad = write_json("bad.json", batch(a=[[1], [2, 4]]))
+    refuse("run", model, bad, naming=["feature 'a', sample 1", "id 4", "4 rows"])
+    result = succeed("run", model, bad, "--bad-ids", "row0")
+    assert json.loads(result.stdout)["outputs"]["pooled"]["values"] == [[2], [4]]
+    assert "read as row 0: 1" in result.stderr
+
+
+def with_record(types, record):
+    """A model whose manifest Apache's Python has rewritten, into the padding that follows it."""
+    model, compact = export_for("cpu"), TCompactProtocolFactory()
+    contents = bytearray(model.read_bytes())
+    manifest = deserialize(types.Manifest(), bytes(contents[PREAMBLE_BYTES:]), compact)
+    manifest.recorded_device = record
+    encoded = serialize(manifest, compact)
+
+    xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+    xxh3.restype = ctypes.c_uint64
+    checksum = xxh3(encoded, ctypes.c_size_t(len(encoded)))
+    head = len(encoded).to_bytes(4, "little") + checksum.to_bytes(8, "little") + encoded
+    assert MANIFEST_LENGTH.start + len(head) <= manifest.blobs[0].offset
+    contents[MANIFEST_LENGTH.start : MANIFEST_LENGTH.start + len(head)] = head
+    model.write_bytes(contents)
+    return model
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({"type": None}, "type"),
+        ({"type": 9}, "9 is not a type"),
+        ({"id": -1}, "negative"),
+        ({"name": None}, "a capability but no name"),
+        ({"capability": None}, "a name but no capability"),
+        ({"type": 0}, "no GPU"),
+        ({"name": ""}, "name ''"),
+        ({"capability": (9, -1)}, "9.-1"),
+    ],
+)
+def test_a_broken_record_is_refused_on_any_device(idl, fields, reason):  # noqa: F811
+    fields = {"type": 1, "id": 0, "name": "H", "capability": (9, 0)} | fields
+    capability = fields["capability"] and idl.Capability(*fields["capability"])
+    model = with_record(idl, idl.DeviceRecord(**fields | {"capability": capability}))
+    refuse("run", model, "ids.json", "--device", "cpu", naming=[reason])
+
+
+def test_a_record_survives_export_with_keys_that_are_unknown(idl):  # noqa: F811
+    model = with_record(idl, idl.DeviceRecord(1, 5, idl.Capability(9, 0), "H", {"k": "v"}))
+    succeed("export", model, "--dtype", "fp16", "-o", "half.rwm")
+    assert inspect("half.rwm")["gpu"] == {
+        "type": "CUDA",
+        "id": 5,
+        "capability": {"major": 9, "minor": 0},
+        "name": "H",
+        "properties": {"k": "v"},
+    }
+    assert "H, capability 9.0" in succeed("inspect", "half.rwm").stdout
