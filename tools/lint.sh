@@ -20,10 +20,11 @@ sources() {
 
 c_sources() { sources '*.c' '*.h' '*.cc' '*.cu' '*.cuh' '*.java'; }
 
-# clang-tidy needs a file's compiler flags, which only the files that build/ compiles have.
+# compiled_sources FOLDER PREFIX: clang-tidy needs a file's compiler flags, so it can check only
+# the files that a build folder compiles.
 compiled_sources() {
-  sources '*.c' '*.cc' | grep -Fx -f <(sed -n 's|^ *"file": "\.\./\(.*\)",$|\1|p' \
-    build/compile_commands.json) || true
+  sources "$2*.c" "$2*.cc" | grep -Fx -f <(sed -n 's|^ *"file": "\.\./\(.*\)",$|\1|p' \
+    "$1/compile_commands.json") || true
 }
 
 if [[ $action == format ]]; then
@@ -43,6 +44,7 @@ check shellcheck shellcheck -x < <(sources '*.sh' dev .ci/run)
 check "ruff format" ruff format --check --quiet < <(sources '*.py' '*.pyi')
 check ruff ruff check --quiet < <(sources '*.py' '*.pyi')
 check mypy mypy --no-error-summary < <(sources '*.py' '*.pyi' | grep -v '^tests/')
-check clang-tidy -P "$(nproc)" -n 4 clang-tidy -p build --quiet \
-  --extra-arg=-fno-caret-diagnostics < <(compiled_sources)
+tidy=(-P "$(nproc)" -n 1 clang-tidy --quiet --extra-arg=-fno-caret-diagnostics)
+check clang-tidy "${tidy[@]}" -p build < <(compiled_sources build "")
+check "clang-tidy on bench/" "${tidy[@]}" -p build-bench < <(compiled_sources build-bench bench/)
 exit "$status"
