@@ -86,6 +86,21 @@ check_group (const RwStringList *group, GHashTable *by_key, GHashTable *names, G
   return TRUE;
 }
 
+/* A feature that is really called `a@t` would have the key of table t's shared feature a. */
+static gboolean
+check_keys (const GArray *features, GHashTable *by_key, GError **error)
+{
+  for (guint i = 0; i < features->len; i++)
+    {
+      const RwTableFeature *feature = &g_array_index (features, RwTableFeature, i);
+      const RwLookup *namesake = g_hash_table_lookup (by_key, feature->key);
+      if (!g_str_equal (namesake->feature, feature->lookup.feature))
+        return rw_fail (error, RW_ERROR_INVALID, "the features '%s' and '%s' would both be '%s'",
+                        feature->lookup.feature, namesake->feature, feature->key);
+    }
+  return TRUE;
+}
+
 static gboolean
 check_groups (const RwEmbeddingGroupList *groups, GArray *features, GError **error)
 {
@@ -93,6 +108,9 @@ check_groups (const RwEmbeddingGroupList *groups, GArray *features, GError **err
     return rw_fail (error, RW_ERROR_INVALID, "embedding_groups is empty");
 
   g_autoptr (GHashTable) by_key = index_by_key (features);
+  if (!check_keys (features, by_key, error))
+    return FALSE;
+
   g_autoptr (GHashTable) names = rw_tables_get_feature_names (features);
   g_autoptr (GHashTable) group_names = g_hash_table_new (g_str_hash, g_str_equal);
   for (const RwEmbeddingGroup *group = groups->items; group < groups->items + groups->length;
