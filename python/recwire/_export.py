@@ -150,7 +150,7 @@ def _on_meta(modules: Mapping[str, Any], inputs: Inputs) -> _native.Model:
 def _read_source(
     source: Any, sample: Any, exclude: Iterable[str | type], inputs: Inputs, has_weights: bool
 ) -> _Subject:
-    excluded = [exclude] if isinstance(exclude, str | type) else list(exclude)
+    excluded: list[str | type] = [exclude] if isinstance(exclude, str | type) else list(exclude)
     is_path = isinstance(source, str | os.PathLike)
     if _is_torch(source, "torch.nn", "Module"):
         return _read_module(source, sample, excluded, inputs)

@@ -225,7 +225,7 @@ def infer_shapes(
 def verify(
     path: StrPath, device: object = None, *, replay: bool = True, progress: Progress | None = None
 ) -> Replay | None:
-    """Checks every byte of a file, then replays its sample, if any, on `device` or the recorded one.
+    """Checks every byte of a file, then replays any sample on `device` or the recorded one.
 
     Raises CorruptError for an altered file, and InvalidError for an output past its tolerance.
     """

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-from small_model import CONFIG, WEIGHTS
-
 import recwire
+from small_model import CONFIG, WEIGHTS
 
 
 @pytest.fixture

@@ -8,9 +8,8 @@ import weakref
 
 import numpy as np
 import pytest
-from small_model import EXPECTED, LENGTHS, VALUES, batch, pooled
-
 import recwire
+from small_model import EXPECTED, LENGTHS, VALUES, batch, pooled
 
 capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)

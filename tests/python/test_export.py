@@ -6,9 +6,8 @@ import signal
 
 import numpy as np
 import pytest
-from small_model import CONFIG, EXPECTED, FIXTURES, ITEMS, USERS, WEIGHTS, ebc, pooled
-
 import recwire
+from small_model import CONFIG, EXPECTED, FIXTURES, ITEMS, USERS, WEIGHTS, ebc, pooled
 
 BIG = ebc(("big", 100_000, 16, "f"))
 BIG_KEY = "embedding_bags.big.weight"

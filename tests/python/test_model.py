@@ -9,9 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from small_model import CONFIG, EXPECTED, FIXTURES, USERS, WEIGHTS, batch, pooled
-
 import recwire
+from small_model import CONFIG, EXPECTED, FIXTURES, USERS, WEIGHTS, batch, pooled
 
 MODELS = sorted(p for p in (FIXTURES / "models").iterdir() if "16" not in p.name)
 

@@ -4,9 +4,8 @@ import json
 
 import numpy as np
 import pytest
-from small_model import FIXTURES, batch
-
 import recwire
+from small_model import FIXTURES, batch
 
 
 def cases(name):

@@ -6,6 +6,7 @@ runtime_test_dep = declare_dependency(
 foreach name, extra_sources : {
   'archive': [],
   'forward': [],
+  'sample': [],
   'serializers': [],
   'threads': ['allocations.c'],
   'wiring': [],

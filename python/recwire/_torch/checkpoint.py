@@ -34,6 +34,7 @@ class _LayoutUnpickler(pickle.Unpickler):
 
 def _open_shard(archive: Extent, dtype: torch.dtype) -> StoredTensor:
     try:
+        archive.read(archive.size - 1, 1)  # zipfile would hide why a read failed
         file: Any = ExtentFile(archive)
         with zipfile.ZipFile(file) as members:
             by_name = {member.filename.partition("/")[2]: member for member in members.infolist()}

@@ -78,7 +78,8 @@ def _refuse_undescribed(tensors: Mapping[str, Any], modules: Mapping[str, Any]) 
     if paths:
         raise UnsupportedError(
             f"the program has sparse modules with no {_BLOB}, which recwire cannot export: "
-            f"{', '.join(map(repr, sorted(paths)))}. To leave them out, pass exclude={sorted(paths)}"
+            f"{', '.join(map(repr, sorted(paths)))}. "
+            f"To leave them out, pass exclude={sorted(paths)}"
         )
 
 
@@ -100,9 +101,9 @@ def _read_payloads(path: Path, archive: zipfile.ZipFile, kind: str) -> dict[str,
     members = {member.filename.partition("/")[2]: member for member in archive.infolist()}
     index = members.get(f"data/{kind}/model_{kind}_config.json")
     if index is None:
-        raise UnsupportedError(
-            f"{path} has no index of its {kind}, as files from older releases of PyTorch do not; "
-            "pass torch.export.load(path) instead"
+        raise MalformedError(
+            f"{path}: not a .pt2 file, a damaged one, or one from before PyTorch indexed its "
+            f"{kind}; for the last, pass torch.export.load(path)"
         )
 
     whole = Extent(path, 0, path.stat().st_size)

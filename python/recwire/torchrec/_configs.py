@@ -76,32 +76,31 @@ FIELDS: dict[type, Callable[[Any], Fields]] = {
         "emb_dtype": None if module._emb_dtype is None else module._emb_dtype.value,
     },
 }
-KINDS = {typename(kind): kind for kind in FIELDS}
 
 
 def build(
     config: dict[str, Any], device: torch.device | None, get_child: Callable[[str], nn.Module]
 ) -> nn.Module:
     """A module with fresh weights. `get_child` gives the one at a path below it."""
-    kind, fields = KINDS.get(config["typename"]), config["metadata_dict"]
-    if kind is EmbeddingBagCollection:
+    kind, fields = config["typename"], config["metadata_dict"]
+    if kind == typename(EmbeddingBagCollection):
         tables = [_build_table(table) for table in fields["tables"]]
         return EmbeddingBagCollection(tables, fields["is_weighted"], device)
-    if kind is PositionWeightedModule:
+    if kind == typename(PositionWeightedModule):
         return PositionWeightedModule(fields["max_feature_length"], device)
-    if kind is PositionWeightedModuleCollection:
+    if kind == typename(PositionWeightedModuleCollection):
         return PositionWeightedModuleCollection(dict(fields["max_feature_lengths"]), device)
-    if kind is KTRegroupAsDict:
+    if kind == typename(KTRegroupAsDict):
         emb_dtype = fields["emb_dtype"] and DataType(fields["emb_dtype"])
         return KTRegroupAsDict(fields["groups"], fields["keys"], emb_dtype)
-    if kind is FeatureProcessedEmbeddingBagCollection:
+    if kind == typename(FeatureProcessedEmbeddingBagCollection):
         processors = (
             get_child(PROCESSORS_CHILD)
             if fields["is_fp_collection"]
             else {name: get_child(join(PROCESSORS_CHILD, name)) for name in fields["features"]}
         )
         return FeatureProcessedEmbeddingBagCollection(get_child(EBC_CHILD), processors)
-    raise UnsupportedError(f"TorchRec has no module for {config['typename']}")
+    raise UnsupportedError(f"TorchRec has no module for {kind}")
 
 
 def _build_table(fields: Fields) -> EmbeddingBagConfig:

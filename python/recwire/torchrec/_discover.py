@@ -125,7 +125,7 @@ def find_modules(root: nn.Module, exclude: list[str | type]) -> dict[str, nn.Mod
     visit("", root)
     if unused:
         raise NotFoundError(
-            f"exclude names '{min(unused)}', which is not a module's path, or is part of a sparse one"
+            f"exclude names '{min(unused)}', which is no module's path or is inside a sparse one"
         )
 
     faults = {path: fault for path, module in found.items() if (fault := _find_fault(path, module))}
@@ -171,7 +171,7 @@ def _describe_ebc(ebc: nn.Module) -> dict[str, Any]:
 
 def collect_tensors(found: Mapping[str, nn.Module]) -> dict[str, torch.Tensor]:
     """Views of every weight, under the keys that the configs call for."""
-    tensors = {}
+    tensors: dict[str, torch.Tensor] = {}
     for path, module in found.items():
         if isinstance(module, quant.EmbeddingBagCollection):
             state = _view_quantised(module)
@@ -182,7 +182,7 @@ def collect_tensors(found: Mapping[str, nn.Module]) -> dict[str, torch.Tensor]:
 
 
 def _view_quantised(module: nn.Module) -> dict[str, torch.Tensor]:
-    state = {}
+    state: dict[str, torch.Tensor] = {}
     for name, processor, _ in _list_processors(module):
         state |= processor.state_dict(prefix=name + ".")
 

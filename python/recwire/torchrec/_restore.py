@@ -110,15 +110,12 @@ def _list_inputs(
         for path, module in modules.items()
         if hasattr(module, "is_weighted")
     }
-    return {
-        path: [
-            source
-            for source in recorded.get(path, keys)
-            if any(keys[source].intersection(group) for group in module._groups)
-        ]
-        for path, module in modules.items()
-        if isinstance(module, KTRegroupAsDict)
-    }
+    inputs = {}
+    for path, module in modules.items():
+        if isinstance(module, KTRegroupAsDict):
+            wanted = {key for group in module._groups for key in group}
+            inputs[path] = list(recorded.get(path) or (p for p in keys if keys[p] & wanted))
+    return inputs
 
 
 def load_weights(module: nn.Module, path: StrPath, prefix: str = "") -> None:

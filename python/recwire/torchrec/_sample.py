@@ -119,7 +119,7 @@ class Trace:
             regroup.clear_cache()  # the model's own forward may list the inputs in another order
 
     def _record(self, path: str, module: nn.Module, args: Any, kwargs: Any, output: Any) -> None:
-        (given,) = (*args, *kwargs.values())
+        given = args[0] if args else next(iter(kwargs.values()))
         if isinstance(module, KTRegroupAsDict):
             self.inputs[path] = self._find_sources(path, module, given)
             self._groups |= {name: _snapshot(matrix) for name, matrix in output.items()}

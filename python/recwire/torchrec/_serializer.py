@@ -20,12 +20,12 @@ from torchrec.modules.regroup import KTRegroupAsDict
 
 from .._config import parse_config, serialize
 from ..errors import DeviceWarning, UnsupportedError
-from ._configs import EBC_CHILD, FIELDS, KINDS, PROCESSORS_CHILD, build, envelope, join, typename
+from ._configs import EBC_CHILD, FIELDS, PROCESSORS_CHILD, build, envelope, join, typename
 
 if TYPE_CHECKING or find_spec("torchrec.ir") is not None:
     from torchrec.ir.types import SerializerInterface
 else:
-    from abc import ABC as SerializerInterface
+    SerializerInterface = object
 
 _BLOB = "ir_metadata"
 
@@ -114,7 +114,7 @@ class ThriftSerializer(SerializerInterface):
 
 # TorchRec looks a module up by its qualified name, and did so by its class name before 1.3.
 ThriftSerializer.module_to_serializer_cls.update(
-    (name, ThriftSerializer) for full, kind in KINDS.items() for name in (full, kind.__name__)
+    (name, ThriftSerializer) for kind in FIELDS for name in (typename(kind), kind.__name__)
 )
 
 

@@ -1,0 +1,15 @@
+import pytest
+import torch
+from live import Ranker, randomise
+
+torch.set_num_threads(1)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "m.rwm"
+
+
+@pytest.fixture
+def ranker():
+    return randomise(Ranker())

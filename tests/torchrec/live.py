@@ -1,0 +1,85 @@
+"""Small TorchRec models and batches, and comparing them with recwire's."""
+
+from pathlib import Path
+
+import recwire
+import torch
+from torch import nn
+from torchrec import EmbeddingBagCollection, EmbeddingBagConfig, KeyedJaggedTensor, PoolingType
+from torchrec.modules.feature_processor_ import (
+    PositionWeightedModule,
+    PositionWeightedModuleCollection,
+)
+from torchrec.modules.fp_embedding_modules import FeatureProcessedEmbeddingBagCollection
+from torchrec.modules.regroup import KTRegroupAsDict
+
+ROOT = Path(__file__).resolve().parents[2]
+ROWS = 20
+
+
+def ebc(*features, dim=8, is_weighted=False, device=None, **options):
+    """A table for each feature."""
+    tables = [
+        EmbeddingBagConfig(ROWS, dim, f"t_{f}", feature_names=[f], **options) for f in features
+    ]
+    return EmbeddingBagCollection(tables, is_weighted, device and torch.device(device))
+
+
+def randomise(model, seed=0):
+    generator = torch.Generator().manual_seed(seed)
+    for tensor in model.state_dict().values():
+        if tensor.is_floating_point():
+            tensor.copy_(torch.randn(tensor.shape, generator=generator))
+    return model
+
+
+def make_batch(keys="abcde", size=4, seed=0, weighted=False):
+    generator = torch.Generator().manual_seed(seed)
+    lengths = torch.randint(1, 4, (len(keys) * size,), generator=generator)
+    values = torch.randint(ROWS, (int(lengths.sum()),), generator=generator)
+    weights = torch.rand(len(values), generator=generator) if weighted else None
+    return KeyedJaggedTensor(list(keys), values, weights, lengths)
+
+
+class Ranker(nn.Module):
+    """Every kind of module that TorchRec's IR covers, beside a dense layer."""
+
+    def __init__(self, device=None):
+        super().__init__()
+        self.sparse = nn.Module()
+        self.sparse.plain = ebc("a", "b", dim=16, device=device, pooling=PoolingType.MEAN)
+        self.sparse.by_collection = FeatureProcessedEmbeddingBagCollection(
+            ebc("c", "d", is_weighted=True, device=device),
+            PositionWeightedModuleCollection({"c": 3, "d": 5}, device),
+        )
+        self.by_feature = FeatureProcessedEmbeddingBagCollection(
+            ebc("e", is_weighted=True, device=device), {"e": PositionWeightedModule(4, device)}
+        )
+        self.regroup = KTRegroupAsDict([["c", "a"], ["d", "b", "c"]], ["user", "item"])
+        self.dense = nn.Linear(8, 1, device=device)
+
+    def forward(self, batch):
+        groups = self.regroup([self.sparse.plain(batch), self.sparse.by_collection(batch)])
+        pooled = self.by_feature(batch).values()
+        return {**groups, "by_feature": pooled, "score": self.dense(pooled)}
+
+
+def assert_same_outputs(actual, expected):
+    """Each of `actual` equals its namesake. Either may be a KeyedTensor or a plain tensor."""
+
+    def as_tensor(output):
+        if isinstance(output, recwire.KeyedTensor):
+            return torch.from_dlpack(output)
+        return output if isinstance(output, torch.Tensor) else output.values()
+
+    assert actual
+    for name, output in actual.items():
+        torch.testing.assert_close(
+            as_tensor(output), as_tensor(expected[name]), atol=1e-5, rtol=1e-5
+        )
+
+
+def assert_file_matches(path, ranker):
+    outputs = recwire.open(path)(make_batch())
+    assert outputs.keys() == {"user", "item", "by_feature"}
+    assert_same_outputs(outputs, ranker(make_batch()))

@@ -1,0 +1,273 @@
+"""recwire.export on live modules: finding them, refusing them, and storing a sample."""
+
+import os
+import subprocess
+
+import pytest
+import recwire
+import torch
+from live import ROWS, Ranker, assert_file_matches, assert_same_outputs, ebc, make_batch, randomise
+from recording.quantised import quantise
+from torch import nn
+from torchrec import (
+    DataType,
+    EmbeddingBagCollection,
+    EmbeddingCollection,
+    EmbeddingConfig,
+    KeyedJaggedTensor,
+    KeyedTensor,
+)
+from torchrec.inference.modules import quantize_inference_model
+from torchrec.models.dlrm import DLRM
+from torchrec.modules.feature_processor_ import FeatureProcessor
+from torchrec.modules.fp_embedding_modules import FeatureProcessedEmbeddingBagCollection
+from torchrec.modules.mc_embedding_modules import ManagedCollisionEmbeddingBagCollection
+from torchrec.modules.mc_modules import (
+    LFU_EvictionPolicy,
+    ManagedCollisionCollection,
+    MCHManagedCollisionModule,
+)
+from torchrec.modules.regroup import KTRegroupAsDict
+from torchrec.quant.embedding_modules import MODULE_ATTR_ROW_ALIGNMENT_INT
+
+DLRM_PATH = "sparse_arch.embedding_bag_collection"
+
+
+class Wired(nn.Module):
+    def __init__(self, forward=None, **modules):
+        super().__init__()
+        self.run = forward
+        for name, module in modules.items():
+            self.add_module(name, module)
+
+    def forward(self, *args):
+        return self.run(self, *args)
+
+
+def run_command(*arguments):
+    command = [f"{os.environ['RECWIRE_BUILD_DIR']}/cli/recwire", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+@pytest.mark.parametrize("is_quantised", [False, True])
+@pytest.mark.parametrize("form", ["tuple", "keywords", "batch alone"])
+def test_dlrm(path, is_quantised, form):
+    model = randomise(DLRM(ebc("a", "b", dim=16), 3, [16], [4, 1]))
+    if is_quantised:
+        model = quantize_inference_model(model)
+    dense, batch = torch.ones(4, 3), make_batch()
+    samples = {
+        "tuple": (dense, batch),
+        "keywords": {"dense_features": dense, "sparse_features": batch},
+        "batch alone": batch,
+    }
+    report = recwire.export(model, path, max_batch=64, max_ids=3, sample=samples[form])
+
+    assert {table.dtype for table in report.tables} == {"int8" if is_quantised else "fp32"}
+    assert report.replay.batch_size == 4
+    other = make_batch(size=64, seed=1)
+    assert_same_outputs(
+        recwire.open(path)(other), {DLRM_PATH: model.get_submodule(DLRM_PATH)(other)}
+    )
+
+
+def test_every_kind_of_module(path, ranker):
+    recwire.export(ranker, path)
+    assert_file_matches(path, ranker)
+
+
+def test_a_lone_module(path):
+    module = ebc("a", is_weighted=True)
+    batch = make_batch(weighted=True)
+    batch.weights().requires_grad_()
+    recwire.export(module, path, sample=batch)
+    assert_same_outputs(recwire.open(path)(batch), {"pooled": module(batch)})
+
+
+@pytest.mark.parametrize("alignment", [1, 16, 64])
+def test_quantised_rows_of_any_alignment(path, alignment):
+    module = ebc("a", "b", "c")
+    setattr(module, MODULE_ATTR_ROW_ALIGNMENT_INT, alignment)
+    module = quantise(module, [DataType.INT8, DataType.INT2, DataType.FP16])
+    assert recwire.export(module, path, sample=make_batch()).replay.largest_error < 1e-6
+    assert recwire.export(module, path, "int4", sample=make_batch()).replay.largest_error > 1e-6
+
+
+def test_tables_are_read_in_place_and_in_pieces(path):
+    module = ebc("a", dim=1 << 16)
+    with torch.profiler.profile(profile_memory=True) as profile:
+        recwire.export(module, path, dtype="int8")
+    assert any(event.name == "aten::slice" for event in profile.events())
+    assert max(event.cpu_memory_usage for event in profile.events()) == 0
+
+
+class Doubling(FeatureProcessor):
+    def forward(self, features):
+        return features
+
+
+class Clipped(EmbeddingBagCollection):
+    def forward(self, features):
+        return super().forward(features)
+
+
+def managed_collision():
+    inner = ebc("m")
+    module = MCHManagedCollisionModule(ROWS, torch.device("cpu"), LFU_EvictionPolicy(), 1)
+    collection = ManagedCollisionCollection({"t_m": module}, inner.embedding_bag_configs())
+    return ManagedCollisionEmbeddingBagCollection(inner, collection)
+
+
+@pytest.mark.parametrize(
+    ("make", "named"),
+    [
+        (
+            lambda: EmbeddingCollection([EmbeddingConfig(5, 4, "t")]),
+            "other' is a .*EmbeddingCollection",
+        ),
+        (managed_collision, "other' is a .*ManagedCollisionEmbeddingBagCollection"),
+        (lambda: nn.EmbeddingBag(5, 4), "other' is a .*EmbeddingBag"),
+        (lambda: Clipped(ebc("c").embedding_bag_configs()), "other' is a .*Clipped"),
+        (
+            lambda: FeatureProcessedEmbeddingBagCollection(
+                ebc("c", is_weighted=True), {"c": Doubling()}
+            ),
+            r"other\._feature_processors\.c' is a .*Doubling",
+        ),
+    ],
+)
+def test_refuses_what_it_lacks_unless_excluded(path, make, named):
+    model = Wired(kept=ebc("a"), tower=Wired(other=make()))
+    with pytest.raises(
+        recwire.UnsupportedError, match=rf"'tower\.{named}.*exclude=\['tower.other'\]"
+    ):
+        recwire.export(model, path)
+    assert not path.exists()
+
+    for exclude in (["tower.other"], ["tower"], [type(model.tower.other)]):
+        recwire.export(model, path, exclude=exclude)
+        assert recwire.open(path).output_names == ["kept"]
+
+
+def test_refuses_what_makes_no_sense(path, ranker):
+    with pytest.raises(recwire.NotFoundError, match=r"'sparse.plane'"):
+        recwire.export(ranker, path, exclude=["sparse.plane"])
+    with pytest.raises(recwire.NotFoundError, match="Linear holds no TorchRec module"):
+        recwire.export(ranker.dense, path)
+    with pytest.raises(recwire.DeviceError, match=r"on meta.*weights="):
+        recwire.export(Ranker("meta"), path)
+    with pytest.raises(recwire.DeviceError, match="on meta"):
+        recwire.export(Ranker("meta"), path, sample=make_batch())
+    assert not path.exists()
+
+
+def test_a_meta_model_with_a_state_dict(path, ranker):
+    recwire.export(Ranker("meta"), path, weights=ranker.state_dict())
+    assert_file_matches(path, ranker)
+
+
+def two_towers(forward):
+    regroup = KTRegroupAsDict([["b", "a"]], ["both"])
+    return randomise(Wired(forward, left=ebc("a", "b"), right=ebc("a", "b"), regroup=regroup))
+
+
+def test_a_sample_shows_which_module_feeds_a_regroup(path):
+    model = two_towers(lambda m, batch: {"left": m.left(batch), **m.regroup([m.right(batch)])})
+    with pytest.raises(recwire.Error, match="'b'"):
+        recwire.export(model, path)
+
+    for options in ({"sample": make_batch()}, {"inputs": {"regroup": ["right"]}}):
+        recwire.export(model, path, **options)
+        exported = recwire.open(path)
+        assert exported.config["inputs"] == {"regroup": ["right"]}
+        assert_same_outputs(exported(make_batch()), model(make_batch()))
+
+
+def scaled(tensor):
+    return KeyedTensor(tensor.keys(), tensor.length_per_key(), 2 * tensor.values())
+
+
+@pytest.mark.parametrize(
+    ("forward", "message"),
+    [
+        (lambda m, batch: m.regroup([m.right(batch)]), "never reaches 'left'"),
+        (
+            lambda m, batch: (m.left(batch), m.regroup([scaled(m.right(batch))])),
+            "no exported module",
+        ),
+        (
+            lambda m, batch: (m.left(batch), m.right(make_batch(seed=1))),
+            "other bags of the feature 'a'",
+        ),
+    ],
+)
+def test_a_sample_shows_wiring_that_recwire_lacks(path, forward, message):
+    with pytest.raises(recwire.Error, match=message):
+        recwire.export(two_towers(forward), path, sample=make_batch())
+    assert not path.exists()
+
+
+def test_a_sample_of_two_batches_leaves_the_model_as_it_was(path):
+    def forward(model, ids, scores):
+        pooled = model.ids(ids).values().mul_(2)
+        return model.norm(pooled), model.scores(scores)
+
+    model = Wired(forward, ids=ebc("a"), scores=ebc("b", is_weighted=True), norm=nn.BatchNorm1d(8))
+    model.scores.eval()
+    recwire.export(model, path, sample=(make_batch("a"), make_batch("b", weighted=True)))
+    assert (model.training, model.ids.training, model.scores.training) == (True, True, False)
+    assert model.norm.num_batches_tracked == 0
+    assert not model.ids._forward_hooks
+
+
+@pytest.mark.filterwarnings("ignore::recwire.DeviceWarning")
+def test_verify_replays_on_any_device(path, ranker):
+    recwire.export(ranker, path, dtype="int8", sample=make_batch(), max_batch=1, device="cuda:63")
+    replayed = run_command("verify", path, "--device", "cpu")
+    assert replayed.returncode == 0
+    assert "replayed a batch of 4 on cpu: largest error 0.0" in replayed.stdout
+    assert run_command("verify", path, "--checksums-only").stdout == f"{path}: OK\n"
+
+    with pytest.warns(recwire.DeviceWarning):
+        replay = recwire.verify(path, "cpu")
+    exported = recwire.open(path, "cpu", max_batch=4)(make_batch())
+    expected = ranker(make_batch())
+    errors = [(torch.from_dlpack(exported[name]) - expected[name]).abs().max() for name in exported]
+    assert replay.largest_error == pytest.approx(max(errors).item())
+
+
+def test_export_reports_a_model_that_is_not_what_it_seems(path):
+    module = ebc("a")
+    module.embedding_bags["t_a"].register_forward_hook(lambda _, args, pooled: pooled * 1.001)
+    with pytest.raises(
+        recwire.InvalidError, match=r"was written, but fails to replay.*feature 'a'"
+    ):
+        recwire.export(module, path, sample=make_batch())
+    failed = run_command("verify", path)
+    assert (failed.returncode, failed.stdout) == (1, "")
+    assert "past the tolerance" in failed.stderr
+
+
+def test_bad_tensors_raise(path):
+    recwire.export(ebc("a"), path)
+    model, ids, lengths = recwire.open(path), torch.arange(4), torch.tensor([2, 2])
+    for values, message in [
+        (ids.float(), "int32 or int64"),
+        (torch.arange(8)[::2], "values"),
+        (ids.to("meta"), "meta"),
+        (ids.to_sparse(), "values"),
+    ]:
+        with pytest.raises((recwire.Error, BufferError), match=message):
+            model(KeyedJaggedTensor(["a"], values, lengths=lengths))
+
+
+def test_tensors_are_shared_with_torch(path):
+    recwire.export(module := ebc("a"), path)
+    batch, out = make_batch("a"), torch.empty(4, 8)
+    output = recwire.open(path)(batch, out={"pooled": out})["pooled"]
+    assert torch.from_dlpack(output).data_ptr() == out.data_ptr()
+    torch.testing.assert_close(out, module(batch).values())
+
+    halves = KeyedTensor(["x", "y"], [3, 5], out.bfloat16())
+    (regrouped,) = recwire.regroup([halves], [["y", "x"]])
+    assert torch.equal(torch.from_dlpack(regrouped), torch.cat([halves["y"], halves["x"]], 1))

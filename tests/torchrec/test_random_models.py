@@ -1,0 +1,90 @@
+"""Random models against live TorchRec, and against float64 arithmetic.
+
+A value may be off by FP32_SHARE of the sum of its terms' magnitudes, plus fp16's or bf16's
+precision wherever a result is rounded to one. Where TorchRec cannot run a case, float64 judges.
+"""
+
+from functools import cache
+
+import numpy as np
+import pytest
+import recwire
+import torch
+from random_models import KINDS, QUANTISED_TYPES, ROUNDING, Case
+from recording.ir_json import describe
+
+SEEDS = range(400)
+FP32_SHARE = 1e-6
+FP16_STEP = 2.0**-24
+
+make_case = cache(Case)
+
+
+def assert_near(actual, expected, magnitudes, rounding, what):
+    tolerance = (FP32_SHARE + rounding) * magnitudes + (FP16_STEP if rounding else 0)
+    assert actual.shape == expected.shape, what
+    assert np.all(abs(actual - expected) <= tolerance), what
+
+
+def run_torchrec(case):
+    if case.refusal is None:
+        return case.judge(case.batch)
+    if case.refusal == "weights":
+        with pytest.raises((RuntimeError, NotImplementedError)):
+            case.judge(case.batch)
+    return None  # these modules ignore inverse indices, or fail
+
+
+def export(case, path):
+    if case.storage == "pea":
+        recwire.export(describe(case.exported), path, weights=case.exported.state_dict())
+        return
+
+    # With a sample, export also replays it, and so tests the tolerance of `recwire verify`.
+    try:
+        case.exported(case.batch)
+    except (RuntimeError, NotImplementedError, AssertionError):
+        can_run = False
+    else:
+        can_run = case.refusal is None
+    sources = [f"parts.{name}" for name in case.exported.regrouped]
+    wiring = {"sample": case.batch} if can_run else {"inputs": sources and {"regroup": sources}}
+    report = recwire.export(case.exported, path, case.dtype, **wiring)
+    assert (report.replay is not None) == can_run
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@torch.no_grad()
+def test_random_model(seed, path):
+    case = make_case(seed)
+    export(case, path)
+    ours = recwire.open(path, threads=1 + seed % 3)(case.batch)
+    theirs = run_torchrec(case)
+
+    assert ours.keys() == case.outputs.keys()
+    for name, (blocks, narrowed) in case.outputs.items():
+        assert ours[name].keys() == [key for key, _ in blocks]
+        dtype = {None: "float32", "FP16": "float16", "BF16": "bfloat16"}[narrowed]
+        assert ours[name].values().dtype == dtype
+        for place, (key, lookup) in enumerate(blocks):
+            columns = slice(*np.cumsum([0, *ours[name].length_per_key()])[place : place + 2])
+            actual = torch.from_dlpack(ours[name])[:, columns].double().numpy()
+            exact, magnitudes = lookup.pool(case.batch)
+            rounding = ROUNDING.get(narrowed, 0)
+            assert_near(actual, exact, magnitudes, rounding, f"{name}: {key}, by float64")
+
+            if theirs is not None:
+                is_keyed = name.startswith("parts.") or case.storage == "pea"
+                expected = (theirs[name][key] if is_keyed else theirs[name][:, columns]).double()
+                rounding += lookup.rounding
+                assert_near(actual, expected.numpy(), magnitudes, rounding, f"{name}: {key}")
+
+
+def test_the_seeds_cover_every_trait():
+    judged = [case for case in map(make_case, SEEDS) if case.refusal is None]
+    wanted = {*KINDS, *QUANTISED_TYPES, "BF16", "SUM", "MEAN", "variable stride"}
+    wanted |= {"float", "quantised", "converted", "pea"}
+    wanted |= {f"regroup to {narrowed}" for narrowed in (None, "FP16", "BF16")}
+    assert set().union(*(case.traits for case in judged)) == wanted
+    assert len(judged) >= 200
+    assert {make_case(seed).refusal for seed in SEEDS} == {None, "weights", "inverse indices"}
