@@ -59,6 +59,9 @@ program_rpath = ':'.join(
   '$ORIGIN/..' / get_option('libdir'),
   get_option('prefix') / get_option('libdir'),
 )
+if get_option('default_library') == 'static'
+  program_rpath = '' # nothing to find, and a wheel would need patchelf to set one
+endif
 
 subdir('runtime/wire')
 subdir('codegen')
