@@ -7,11 +7,11 @@
 #include "codegen/rw-json-emit.h"
 #include "codegen/rw-load.h"
 #include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-limits.h"
 
 #include <recwire/rw-codec.h>
 
 /* RwLimits' default. */
-#define MAX_INPUT_SIZE ((gsize) 100 << 20)
 
 static RwSchema *
 load (const RwArguments *arguments, int index)
@@ -137,7 +137,7 @@ transcode (const RwArguments *arguments, RwProtocol from, RwProtocol to, GError 
       = schema != NULL ? rw_schema_load_type (schema, "--type", arguments->type) : NULL;
   if (type == NULL)
     return FALSE;
-  g_autoptr (GBytes) input = rw_read_stream (stdin, "standard input", MAX_INPUT_SIZE, error);
+  g_autoptr (GBytes) input = rw_read_stream (stdin, "standard input", RW_DEFAULT_MAX_BYTES, error);
   if (input == NULL)
     return FALSE;
 

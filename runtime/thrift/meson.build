@@ -13,10 +13,7 @@ thrift_lib = library(
   'rw-bridge.c',
   'rw-buffer.c',
   'rw-pull.c',
-  # librecwire-wire does not export these.
-  '../wire/rw-output.c',
-  '../wire/rw-thrift-reader.c',
-  dependencies: [wire_dep, text_dep, c_glib_dep],
+  dependencies: [wire_dep, codec_parts_dep, c_glib_dep],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   install: true,

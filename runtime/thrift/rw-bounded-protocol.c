@@ -248,17 +248,16 @@ rw_thrift_protocol_new (RwThriftBuffer *buffer, RwProtocol protocol, const RwLim
                         GError **error)
 {
   g_return_val_if_fail (G_TYPE_CHECK_INSTANCE_TYPE (buffer, RW_TYPE_THRIFT_BUFFER), NULL);
-  g_return_val_if_fail (limits == NULL || limits->size >= RW_FIRST_LIMITS_SIZE, NULL);
+  g_return_val_if_fail (rw_limits_are_valid (limits), NULL);
   if (protocol != RW_PROTOCOL_BINARY && protocol != RW_PROTOCOL_COMPACT)
     return rw_fail_null (error, RW_ERROR_UNSUPPORTED,
                          "c_glib has only the binary and compact protocols");
 
   /* c_glib counts bytes in a gint32. */
-  RwLimits filled = rw_bridge_fill_in_limits (limits);
-  gsize size = buffer->end - buffer->start, max_bytes = MIN (filled.max_bytes, G_MAXINT32);
-  if (size > max_bytes)
-    return rw_fail_null (error, RW_ERROR_LIMIT, "the input has %zu bytes, past the limit of %zu",
-                         size, max_bytes);
+  RwLimits filled = rw_limits_fill_in (limits);
+  gsize size = buffer->end - buffer->start;
+  if (!rw_limits_check_size (size, MIN (filled.max_bytes, G_MAXINT32), error))
+    return NULL;
 
   gboolean compact = protocol == RW_PROTOCOL_COMPACT;
   ThriftProtocol *self = g_object_new (get_type (compact), "transport", buffer, NULL);

@@ -13,14 +13,19 @@ check_memory (RwPull *self, gsize count, gsize size)
                              "the value needs more memory than the limit allows");
 }
 
-/* rw_builder_take(), through the arena's public function, which zeroes. */
+/* A fault in taking memory lies at the place that the stream has reached. */
+static gpointer
+place_fault (RwPull *self, gpointer memory)
+{
+  if (memory == NULL)
+    self->failed_at = self->offset;
+  return memory;
+}
+
 static gpointer
 take (RwPull *self, gsize count, gsize size)
 {
-  if (!check_memory (self, count, size))
-    return NULL;
-  self->builder.memory_left -= rw_arena_round_up (count * size);
-  return rw_arena_alloc (self->builder.arena, count, size, &self->builder.fault.cause);
+  return place_fault (self, rw_builder_take (&self->builder, count, size));
 }
 
 static gboolean
@@ -36,6 +41,8 @@ read_bytes (RwPull *self, RwKind kind, gpointer value)
     return FALSE;
   if (length > 0)
     memcpy (copy, data, length);
+  if (kind == RW_KIND_STRING)
+    copy[length] = '\0';
 
   if (kind == RW_KIND_BINARY)
     *(RwBinary *) value = (RwBinary){ (const guint8 *) copy, length };
@@ -148,11 +155,8 @@ find_field (const RwDescriptor *type, gint16 id)
 static gboolean
 store_field (RwPull *self, const RwField *field, guint8 *owner)
 {
-  gpointer value = owner + field->offset;
-  if (rw_field_is_pointer (field))
-    value = *(gpointer *) (owner + field->offset) = take (self, 1, field->type->size);
-  else if (field->flags & RW_FIELD_OPTIONAL)
-    owner[field->has_offset] = true;
+  gpointer value
+      = place_fault (self, rw_builder_set_field (&self->builder, field->type->kind, field, owner));
   return value != NULL && read_value (self, field->type, value);
 }
 
@@ -226,11 +230,11 @@ rw_thrift_read (const RwDescriptor *type, ThriftProtocol *protocol, const RwLimi
 {
   g_return_val_if_fail (type != NULL && arena != NULL, NULL);
   g_return_val_if_fail (THRIFT_IS_PROTOCOL (protocol), NULL);
-  g_return_val_if_fail (limits == NULL || limits->size >= RW_FIRST_LIMITS_SIZE, NULL);
+  g_return_val_if_fail (rw_limits_are_valid (limits), NULL);
   if (!rw_bridge_check_type (type, error))
     return NULL;
 
-  RwLimits filled = rw_bridge_fill_in_limits (limits);
+  RwLimits filled = rw_limits_fill_in (limits);
   RwPull pull = {
     .protocol = protocol,
     .builder = rw_builder_make (arena, filled.max_memory, filled.max_depth),

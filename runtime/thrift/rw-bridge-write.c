@@ -1,11 +1,11 @@
 /* Values to a c_glib protocol, by walking descriptors. */
 #include "runtime/thrift/rw-bridge.h"
-
-#include <stdlib.h>
+#include "runtime/wire/rw-field-order.h"
 
 typedef struct
 {
   ThriftProtocol *protocol;
+  RwFieldOrder order;
   RwFault fault;
 } Writer;
 
@@ -57,26 +57,6 @@ write_map (Writer *self, const RwDescriptor *type, const RwAnyMap *map)
   return PUT_MARK (self, map_end);
 }
 
-static int
-compare_ids (gconstpointer a, gconstpointer b)
-{
-  return ((const RwField *) a)->id - ((const RwField *) b)->id;
-}
-
-/* A copy of the fields by id, or NULL if they are declared in that order. */
-static RwField *
-sort_fields (const RwDescriptor *type)
-{
-  for (guint32 i = 1; i < type->n_fields; i++)
-    if (type->fields[i - 1].id > type->fields[i].id)
-      {
-        RwField *fields = g_memdup2 (type->fields, type->n_fields * sizeof (RwField));
-        qsort (fields, type->n_fields, sizeof (RwField), compare_ids);
-        return fields;
-      }
-  return NULL;
-}
-
 static gboolean
 write_field (Writer *self, const RwField *field, gconstpointer value)
 {
@@ -90,8 +70,7 @@ write_struct (Writer *self, const RwDescriptor *type, const guint8 *owner)
   if (!PUT (self, struct_begin, type->name))
     return FALSE;
 
-  g_autofree RwField *sorted = sort_fields (type);
-  const RwField *fields = sorted != NULL ? sorted : type->fields;
+  const RwField *fields = rw_field_order_get (&self->order, type);
   for (guint32 i = 0; i < type->n_fields; i++)
     {
       gconstpointer value = rw_field_get (&fields[i], owner);
@@ -155,7 +134,9 @@ rw_thrift_write (const RwDescriptor *type, gconstpointer value, ThriftProtocol *
 
   Writer writer = { .protocol = protocol };
   guint n_open = rw_bridge_count_open_structs (protocol);
-  if (write_value (&writer, type, value))
+  gboolean done = write_value (&writer, type, value);
+  rw_field_order_clear (&writer.order);
+  if (done)
     return TRUE;
   rw_bridge_drop_open_structs (protocol, n_open);
   rw_fault_propagate (&writer.fault, error);

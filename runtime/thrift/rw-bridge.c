@@ -41,19 +41,6 @@ rw_bridge_check_type (const RwDescriptor *type, GError **error)
   return FALSE;
 }
 
-RwLimits
-rw_bridge_fill_in_limits (const RwLimits *given)
-{
-  RwLimits limits = given != NULL ? *given : (RwLimits){ 0 };
-  return (RwLimits){
-    .size = sizeof limits,
-    .max_depth
-    = limits.max_depth > 0 ? MIN (limits.max_depth, RW_LARGEST_MAX_DEPTH) : RW_DEFAULT_MAX_DEPTH,
-    .max_bytes = limits.max_bytes > 0 ? limits.max_bytes : (gsize) DEFAULT_MAX_MESSAGE_SIZE,
-    .max_memory = limits.max_memory > 0 ? limits.max_memory : G_MAXSIZE,
-  };
-}
-
 static RwError
 classify (const GError *error)
 {

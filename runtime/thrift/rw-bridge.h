@@ -7,8 +7,6 @@
 
 #define RW_NO_UUID "Apache's c_glib has no uuid type"
 
-#define RW_FIRST_LIMITS_SIZE (offsetof (RwLimits, max_memory) + sizeof (gsize))
-
 /* c_glib names types by the binary protocol's codes. */
 static inline ThriftType
 rw_kind_to_thrift_type (RwKind kind)
@@ -21,9 +19,6 @@ gboolean rw_bridge_find_kind (gboolean compact, guint code, RwKind *kind, RwFaul
 
 /* Refuses a type that holds a uuid at any depth, naming the path to it. */
 gboolean rw_bridge_check_type (const RwDescriptor *type, GError **error);
-
-/* @given, or NULL, with rw_decode()'s default in place of each zero. */
-RwLimits rw_bridge_fill_in_limits (const RwLimits *given);
 
 /* Judges a call that gave @result and was handed `&fault->cause`. Its error moves to RW_ERROR. */
 gboolean rw_bridge_check_call (gint32 result, RwFault *fault);

@@ -15,6 +15,22 @@ text_dep = declare_dependency(
   dependencies: [glib_dep, cjson_dep, math_dep],
 )
 
+# What librecwire-wire and librecwire-thrift both link and neither exports. They share the layout of
+# RwArena through it, so the two must come from one release.
+codec_parts_dep = declare_dependency(
+  link_with: static_library(
+    'recwire-codec-parts',
+    'rw-arena-blocks.c',
+    'rw-field-order.c',
+    'rw-output.c',
+    'rw-thrift-reader.c',
+    dependencies: text_dep,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  ),
+  dependencies: text_dep,
+)
+
 wire_lib = library(
   'recwire-wire',
   'rw-arena.c',
@@ -28,15 +44,13 @@ wire_lib = library(
   'rw-json-print.c',
   'rw-json-scalars.c',
   'rw-message.c',
-  'rw-output.c',
   'rw-service-client.c',
   'rw-service-dispatch.c',
   'rw-service.c',
   'rw-thrift-decode.c',
   'rw-thrift-encode.c',
   'rw-thrift-numbers.c',
-  'rw-thrift-reader.c',
-  dependencies: [text_dep, threads_dep],
+  dependencies: [codec_parts_dep, threads_dep],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   install: true,

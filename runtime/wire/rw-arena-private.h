@@ -8,6 +8,12 @@
 
 typedef struct _RwArenaBlock RwArenaBlock;
 
+struct _RwArenaBlock
+{
+  RwArenaBlock *older;
+  guint64 memory[];
+};
+
 struct _RwArena
 {
   guint8 *next; /* the free part of the current block */
@@ -21,6 +27,9 @@ rw_arena_round_up (gsize size)
 {
   return (size + RW_ARENA_ALIGNMENT - 1) & ~(RW_ARENA_ALIGNMENT - 1);
 }
+
+/* Gives the memory of a new block of @size bytes, or NULL. The current block stays current. */
+guint8 *rw_arena_add_block (RwArena *self, gsize size);
 
 __attribute__ ((cold)) gpointer rw_arena_take_from_new_block (RwArena *self, gsize size);
 

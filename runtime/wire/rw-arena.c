@@ -3,15 +3,6 @@
 
 #include <string.h>
 
-#define SMALLEST_BLOCK ((gsize) 1024)
-#define LARGEST_SHARED_BLOCK ((gsize) 1024 * 1024)
-
-struct _RwArenaBlock
-{
-  RwArenaBlock *older;
-  guint64 memory[];
-};
-
 RwArena *
 rw_arena_new (void)
 {
@@ -39,18 +30,6 @@ rw_arena_free (RwArena *self)
   g_free (self);
 }
 
-static guint8 *
-add_block (RwArena *self, gsize size)
-{
-  RwArenaBlock *block = g_try_malloc (sizeof (RwArenaBlock) + size);
-  if (block == NULL)
-    return NULL;
-  block->older = self->blocks;
-  self->blocks = block;
-  self->capacity += size;
-  return (guint8 *) block->memory;
-}
-
 void
 rw_arena_reset (RwArena *self)
 {
@@ -63,31 +42,11 @@ rw_arena_reset (RwArena *self)
   if (self->blocks->older != NULL)
     {
       free_blocks (self);
-      if (add_block (self, capacity) == NULL)
+      if (rw_arena_add_block (self, capacity) == NULL)
         return;
     }
   self->next = (guint8 *) self->blocks->memory;
   self->room = capacity;
-}
-
-gpointer
-rw_arena_take_from_new_block (RwArena *self, gsize size)
-{
-  if (size > G_MAXSSIZE / 2)
-    return NULL;
-  size = rw_arena_round_up (size);
-
-  /* A large piece gets its own block, so at most a quarter of a shared block is ever abandoned. */
-  gsize shared_size = CLAMP (self->capacity, SMALLEST_BLOCK, LARGEST_SHARED_BLOCK);
-  if (size > shared_size / 4)
-    return add_block (self, size);
-
-  guint8 *memory = add_block (self, shared_size);
-  if (memory == NULL)
-    return NULL;
-  self->next = memory + size;
-  self->room = shared_size - size;
-  return memory;
 }
 
 gpointer

@@ -3,19 +3,17 @@
  * Each function takes the cursor and gives the one after what it wrote, or NULL after a fault.
  * Whoever writes a field or an element first reserves HEADROOM, so headers and scalars need no
  * check of their own. */
+#include "runtime/wire/rw-field-order.h"
 #include "runtime/wire/rw-protocols.h"
 #include "runtime/wire/rw-thrift-numbers.h"
 #include "runtime/wire/rw-utf8.h"
-
-#include <stdlib.h>
 
 #define HEADROOM 32 /* a field's header, and any scalar or container header */
 
 typedef struct
 {
   RwOutput output;
-  const RwDescriptor *last_ordered; /* the last struct found to declare its fields in id order */
-  GHashTable *sorted_fields;        /* for the other structs: a copy of their fields, by id */
+  RwFieldOrder order;
 } Writer;
 
 /* The recursive functions, which exist once for each protocol. */
@@ -237,40 +235,6 @@ write_map (Writer *self, gboolean compact, guint8 *cursor, const RwDescriptor *t
   return cursor;
 }
 
-static int
-compare_ids (gconstpointer a, gconstpointer b)
-{
-  return ((const RwField *) a)->id - ((const RwField *) b)->id;
-}
-
-static const RwField *
-sort_fields (Writer *self, const RwDescriptor *type)
-{
-  if (self->sorted_fields == NULL)
-    self->sorted_fields = g_hash_table_new_full (NULL, NULL, NULL, g_free);
-
-  RwField *fields = g_hash_table_lookup (self->sorted_fields, type);
-  if (fields == NULL)
-    {
-      fields = g_memdup2 (type->fields, type->n_fields * sizeof (RwField));
-      qsort (fields, type->n_fields, sizeof (RwField), compare_ids);
-      g_hash_table_insert (self->sorted_fields, (gpointer) type, fields);
-    }
-  return fields;
-}
-
-RW_INLINE const RwField *
-get_fields_by_id (Writer *self, const RwDescriptor *type)
-{
-  if (type == self->last_ordered)
-    return type->fields;
-  for (guint32 i = 1; i < type->n_fields; i++)
-    if (type->fields[i - 1].id > type->fields[i].id)
-      return sort_fields (self, type);
-  self->last_ordered = type;
-  return type->fields;
-}
-
 RW_COLD static guint8 *
 put_long_compact_header (guint8 *cursor, guint8 code, gint16 id)
 {
@@ -333,7 +297,7 @@ write_struct (Writer *self, gboolean compact, guint8 *cursor, const RwDescriptor
     return NULL;
 
   int last_id = 0;
-  const RwField *field = get_fields_by_id (self, type);
+  const RwField *field = rw_field_order_get (&self->order, type);
   for (guint32 left = type->n_fields; left > 0; left--, field++)
     {
       cursor = write_field (self, compact, cursor, field, value, &last_id);
@@ -368,7 +332,7 @@ rw_thrift_encode (RwOutput *output, gboolean compact, guint8 *cursor, const RwDe
 {
   Writer writer = { .output = *output };
   cursor = write_element (&writer, compact, cursor, type, value, type->kind);
-  g_clear_pointer (&writer.sorted_fields, g_hash_table_unref);
+  rw_field_order_clear (&writer.order);
   *output = writer.output;
   return cursor;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/wire/rw-fault.h"
+#include "runtime/wire/rw-limits.h"
 
 #include <recwire/rw-descriptor.h>
 
@@ -12,9 +13,6 @@
 #else
 #define RW_INLINE static inline
 #endif
-
-#define RW_DEFAULT_MAX_DEPTH 64
-#define RW_LARGEST_MAX_DEPTH 1000 /* it bounds the stack, and is cJSON's own limit */
 
 /* Generated lists, sets and maps with their element types erased. */
 typedef struct __attribute__ ((may_alias))

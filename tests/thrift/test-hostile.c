@@ -176,6 +176,21 @@ each_limit_bites_where_the_decoders_does (void)
 }
 
 static void
+a_string_ends_in_a_nul_in_a_used_arena (void)
+{
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  memset (rw_arena_alloc (arena, 64, 1, NULL), 'x', 64);
+  rw_arena_reset (arena);
+
+  g_autoptr (GBytes) input = parse_input (COMPACT, "02 6162");
+  g_autoptr (ThriftProtocol) protocol = open_bounded (COMPACT, input);
+  g_autoptr (GError) error = NULL;
+  const RwString *string = rw_thrift_read (&rw_string_descriptor, protocol, NULL, arena, &error);
+  REQUIRE_OK (string, error);
+  CHECK_STR (string->data, "ab");
+}
+
+static void
 apaches_own_limit_is_reported_as_a_limit (void)
 {
   g_autoptr (RwArena) arena = rw_arena_new ();
@@ -228,5 +243,6 @@ RW_TEST_MAIN (RW_TEST (truncation_at_every_offset_is_refused),
               RW_TEST (deep_nesting_is_refused_whether_known_or_skipped),
               RW_TEST (a_uuid_in_an_unknown_field_is_refused_by_name),
               RW_TEST (each_limit_bites_where_the_decoders_does),
+              RW_TEST (a_string_ends_in_a_nul_in_a_used_arena),
               RW_TEST (apaches_own_limit_is_reported_as_a_limit),
               RW_TEST (damaged_bytes_get_the_decoders_verdict))

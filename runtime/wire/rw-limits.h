@@ -1,0 +1,43 @@
+/* The limits on one decode, and their defaults. */
+#pragma once
+
+#include "runtime/wire/rw-fail.h"
+
+#include <recwire/rw-codec.h>
+
+#define RW_DEFAULT_MAX_BYTES ((gsize) 100 * 1024 * 1024)
+#define RW_DEFAULT_MAX_DEPTH 64
+#define RW_LARGEST_MAX_DEPTH 1000 /* it bounds the stack, and is cJSON's own limit */
+
+/* Whether a caller's @given is NULL, or has at least the members of the first release. */
+static inline gboolean
+rw_limits_are_valid (const RwLimits *given)
+{
+  return given == NULL || given->size >= offsetof (RwLimits, max_memory) + sizeof (gsize);
+}
+
+/* @given, or NULL, with the default in place of each zero. */
+static inline RwLimits
+rw_limits_fill_in (const RwLimits *given)
+{
+  RwLimits limits = given != NULL ? *given : (RwLimits){ 0 };
+  if (limits.max_depth == 0)
+    limits.max_depth = RW_DEFAULT_MAX_DEPTH;
+  limits.max_depth = MIN (limits.max_depth, RW_LARGEST_MAX_DEPTH);
+  if (limits.max_bytes == 0)
+    limits.max_bytes = RW_DEFAULT_MAX_BYTES;
+
+  /* The default multiple needs no counter: a decoder takes memory only for a value that has a byte
+   * of the input to itself. See rw_reader_claim(). */
+  if (limits.max_memory == 0)
+    limits.max_memory = G_MAXSIZE;
+  return limits;
+}
+
+static inline gboolean
+rw_limits_check_size (gsize size, gsize max_bytes, GError **error)
+{
+  return size <= max_bytes
+         || rw_fail (error, RW_ERROR_LIMIT, "the input has %zu bytes, past the limit of %zu", size,
+                     max_bytes);
+}
