@@ -5,14 +5,6 @@
 
 static gboolean read_value (RwPull *self, const RwDescriptor *type, gpointer value);
 
-static gboolean
-check_memory (RwPull *self, gsize count, gsize size)
-{
-  return (guint64) count * size <= self->builder.memory_left
-         || rw_pull_fail_at (self, self->offset, RW_ERROR_LIMIT,
-                             "the value needs more memory than the limit allows");
-}
-
 /* A fault in taking memory lies at the place that the stream has reached. */
 static gpointer
 place_fault (RwPull *self, gpointer memory)
@@ -54,12 +46,14 @@ read_bytes (RwPull *self, RwKind kind, gpointer value)
 }
 
 /* A container's elements, or a map's keys. A stream cannot show that it holds as many as it
- * declares, so they gather here as they arrive, and then move to the arena. */
+ * declares, so they gather here as they arrive, and then move to the arena. They are charged when
+ * declared, or each level of nesting could gather the whole limit. */
 typedef struct
 {
   const RwDescriptor *type;
   guint8 *items;
   gsize capacity;
+  gsize length; /* as declared */
 } Column;
 
 static void
@@ -71,13 +65,19 @@ column_clear (Column *column)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Column, column_clear)
 
 static gboolean
-column_check (RwPull *self, const Column *column, ThriftType code, guint32 length)
+column_start (RwPull *self, Column *column, ThriftType code, guint32 length)
 {
   /* Some writers give an empty container no element type. */
   if (code != rw_kind_to_thrift_type (column->type->kind) && !(code == T_STOP && length == 0))
     return rw_pull_fail (self, RW_ERROR_MALFORMED, "wrong element type: expected %s, found %s",
                          column->type->name, rw_wire_code_get_name (FALSE, code));
-  return check_memory (self, length, column->type->size);
+
+  gsize total;
+  column->length = length;
+  if (rw_builder_charge (&self->builder, length, column->type->size, &total))
+    return TRUE;
+  self->failed_at = self->offset;
+  return FALSE;
 }
 
 static gboolean
@@ -86,7 +86,7 @@ column_read (RwPull *self, Column *column, gsize index)
   gsize size = column->type->size;
   if (index == column->capacity)
     {
-      gsize capacity = MAX (4, 2 * index);
+      gsize capacity = MIN (MAX (4, 2 * index), column->length);
       guint8 *items = g_try_realloc_n (column->items, capacity, size);
       if (items == NULL)
         return rw_pull_fail (self, RW_ERROR_NO_MEMORY, "no memory for %zu elements", capacity);
@@ -97,11 +97,12 @@ column_read (RwPull *self, Column *column, gsize index)
 }
 
 static gboolean
-column_finish (RwPull *self, const Column *column, gsize length, guint8 **items)
+column_finish (RwPull *self, const Column *column, guint8 **items)
 {
-  *items = take (self, length, column->type->size);
+  gsize total = column->length * column->type->size;
+  *items = place_fault (self, rw_builder_take_charged (&self->builder, total));
   if (*items != NULL && column->items != NULL)
-    memcpy (*items, column->items, length * column->type->size);
+    memcpy (*items, column->items, total);
   return *items != NULL;
 }
 
@@ -109,14 +110,14 @@ static gboolean
 read_list (RwPull *self, const RwDescriptor *type, RwPullHeader header, RwAnyList *list)
 {
   g_auto (Column) items = { .type = type->element };
-  if (!column_check (self, &items, header.element, header.length))
+  if (!column_start (self, &items, header.element, header.length))
     return FALSE;
 
   for (guint32 i = 0; i < header.length; i++)
     if (!column_read (self, &items, i))
       return rw_pull_fail_in (self, "[%u]", i);
   list->length = header.length;
-  return column_finish (self, &items, header.length, &list->items);
+  return column_finish (self, &items, &list->items);
 }
 
 static gboolean
@@ -124,8 +125,8 @@ read_map (RwPull *self, const RwDescriptor *type, RwPullHeader header, RwAnyMap 
 {
   g_auto (Column) keys = { .type = type->key };
   g_auto (Column) values = { .type = type->element };
-  if (!column_check (self, &keys, header.key, header.length)
-      || !column_check (self, &values, header.element, header.length))
+  if (!column_start (self, &keys, header.key, header.length)
+      || !column_start (self, &values, header.element, header.length))
     return FALSE;
 
   for (guint32 i = 0; i < header.length; i++)
@@ -139,8 +140,7 @@ read_map (RwPull *self, const RwDescriptor *type, RwPullHeader header, RwAnyMap 
         }
     }
   map->length = header.length;
-  return column_finish (self, &keys, header.length, &map->keys)
-         && column_finish (self, &values, header.length, &map->values);
+  return column_finish (self, &keys, &map->keys) && column_finish (self, &values, &map->values);
 }
 
 static const RwField *

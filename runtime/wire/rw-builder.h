@@ -12,21 +12,37 @@ typedef struct
   RwFault fault;
 } RwBuilder;
 
+/* Counts @count items of @size bytes against the limit on memory. @total is their size. */
+RW_INLINE gboolean
+rw_builder_charge (RwBuilder *self, gsize count, gsize size, gsize *total)
+{
+  if (G_UNLIKELY (!g_size_checked_mul (total, count, size) || *total > self->memory_left))
+    return rw_fault (&self->fault, RW_ERROR_LIMIT,
+                     "the value needs more memory than the limit allows");
+
+  /* What is left stays a multiple of the alignment, so the padding always fits. */
+  self->memory_left -= rw_arena_round_up (*total);
+  return TRUE;
+}
+
+/* Takes @total bytes that are already charged and are not zeroed. Gives NULL after a fault. */
+RW_INLINE gpointer
+rw_builder_take_charged (RwBuilder *self, gsize total)
+{
+  gpointer memory = rw_arena_take (self->arena, total);
+  if (G_UNLIKELY (memory == NULL))
+    return rw_fault_null (&self->fault, RW_ERROR_NO_MEMORY, "no memory for %zu bytes", total);
+  return memory;
+}
+
 /* @count items of @size bytes that are not zeroed, or NULL after a fault. */
 RW_INLINE gpointer
 rw_builder_take (RwBuilder *self, gsize count, gsize size)
 {
   gsize total;
-  if (G_UNLIKELY (!g_size_checked_mul (&total, count, size) || total > self->memory_left))
-    return rw_fault_null (&self->fault, RW_ERROR_LIMIT,
-                          "the value needs more memory than the limit allows");
-
-  /* What is left stays a multiple of the alignment, so the padding always fits. */
-  self->memory_left -= rw_arena_round_up (total);
-  gpointer memory = rw_arena_take (self->arena, total);
-  if (G_UNLIKELY (memory == NULL))
-    return rw_fault_null (&self->fault, RW_ERROR_NO_MEMORY, "no memory for %zu bytes", total);
-  return memory;
+  if (G_UNLIKELY (!rw_builder_charge (self, count, size, &total)))
+    return NULL;
+  return rw_builder_take_charged (self, total);
 }
 
 static inline RwBuilder

@@ -1,5 +1,6 @@
 /* Bad bytes through the bridge. rw_decode() says what the answer must be. */
 #include "everything.rw.h"
+#include "samples.rw.h"
 #include "tests/interop/recwire-cases.h"
 #include "tests/thrift/bridge-checks.h"
 #include "tests/wire/random-schema.h"
@@ -176,6 +177,19 @@ each_limit_bites_where_the_decoders_does (void)
 }
 
 static void
+open_containers_count_against_the_memory_limit (void)
+{
+  /* Two lists of ten trees, one inside the other. The limit has room for only one of them. */
+  g_autofree char *hex = repeat ("29 ac 29 ac", "00", 10, "");
+  g_autoptr (GBytes) input = parse_input (COMPACT, hex);
+  RwLimits limits = { .size = sizeof limits, .max_memory = 15 * sizeof (SampleTree) };
+  Flavour flavour = { COMPACT, FALSE };
+
+  GError *error = bridge_error (&sample_tree_descriptor, &flavour, input, &limits);
+  CHECK_ERROR (error, RW_ERROR_LIMIT, "children[0].children: ", "memory", "offset 4");
+}
+
+static void
 a_string_ends_in_a_nul_in_a_used_arena (void)
 {
   g_autoptr (RwArena) arena = rw_arena_new ();
@@ -243,6 +257,7 @@ RW_TEST_MAIN (RW_TEST (truncation_at_every_offset_is_refused),
               RW_TEST (deep_nesting_is_refused_whether_known_or_skipped),
               RW_TEST (a_uuid_in_an_unknown_field_is_refused_by_name),
               RW_TEST (each_limit_bites_where_the_decoders_does),
+              RW_TEST (open_containers_count_against_the_memory_limit),
               RW_TEST (a_string_ends_in_a_nul_in_a_used_arena),
               RW_TEST (apaches_own_limit_is_reported_as_a_limit),
               RW_TEST (damaged_bytes_get_the_decoders_verdict))
