@@ -98,7 +98,7 @@ check_result (const RwDescriptor *type, gconstpointer result, GError **error)
     }
 
   const RwField *success = rw_service_find_success (type);
-  if (success != NULL && !rw_service_is_set (success, result))
+  if (success != NULL && rw_field_get (success, result) == NULL)
     return rw_fail (error, RW_ERROR_MALFORMED,
                     "the reply holds neither a value nor a known exception");
   return TRUE;

@@ -77,11 +77,11 @@ settle_result (const RwServiceMethod *method, gpointer result, GError **error)
   if (success == NULL)
     return TRUE;
 
-  if (!rw_service_is_pointer (success))
+  if (!rw_field_is_pointer (success))
     G_STRUCT_MEMBER (bool, result, success->has_offset) = !threw;
   else if (threw)
     G_STRUCT_MEMBER (gpointer, result, success->offset) = NULL;
-  else if (!rw_service_is_set (success, result))
+  else if (rw_field_get (success, result) == NULL)
     return rw_fail (error, RW_ERROR_REMOTE, "%s returned no value", method->name);
   return TRUE;
 }

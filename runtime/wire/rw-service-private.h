@@ -1,6 +1,8 @@
 /* What a service's two sides share. */
 #pragma once
 
+#include "runtime/wire/rw-value.h"
+
 #include <recwire/rw-message.h>
 #include <recwire/rw-service.h>
 
@@ -27,14 +29,5 @@ const RwField *rw_service_find_success (const RwDescriptor *result_type);
 /* Returns: (nullable): the field of the exception that @result holds. */
 const RwField *rw_service_find_thrown (const RwDescriptor *result_type, gconstpointer result);
 
-/* Whether a result's @field holds a value. */
-gboolean rw_service_is_set (const RwField *field, gconstpointer result);
-
 /* Returns: (nullable): a struct of @type in @arena, with its defaults. */
 gpointer rw_service_new_struct (const RwDescriptor *type, RwArena *arena, GError **error);
-
-static inline gboolean
-rw_service_is_pointer (const RwField *field)
-{
-  return field->type->kind == RW_KIND_STRUCT || field->type->kind == RW_KIND_UNION;
-}

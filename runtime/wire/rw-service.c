@@ -20,14 +20,6 @@ const RwDescriptor rw_application_exception_descriptor = {
   .defaults = &(const RwApplicationException){ .message = { "", 0 } },
 };
 
-gboolean
-rw_service_is_set (const RwField *field, gconstpointer result)
-{
-  if (rw_service_is_pointer (field))
-    return G_STRUCT_MEMBER (gconstpointer, result, field->offset) != NULL;
-  return G_STRUCT_MEMBER (bool, result, field->has_offset);
-}
-
 const RwField *
 rw_service_find_success (const RwDescriptor *result_type)
 {
@@ -41,7 +33,7 @@ const RwField *
 rw_service_find_thrown (const RwDescriptor *result_type, gconstpointer result)
 {
   for (guint32 i = 0; i < result_type->n_fields; i++)
-    if (result_type->fields[i].id != 0 && rw_service_is_set (&result_type->fields[i], result))
+    if (result_type->fields[i].id != 0 && rw_field_get (&result_type->fields[i], result) != NULL)
       return &result_type->fields[i];
   return NULL;
 }
