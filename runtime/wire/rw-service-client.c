@@ -1,6 +1,9 @@
 /* The client's side of a call. */
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-service-private.h"
+#include "runtime/wire/rw-text.h"
+
+#define LONGEST_REMOTE_MESSAGE 1000 /* characters */
 
 struct _RwServiceClient
 {
@@ -69,8 +72,10 @@ read_reply (const RwServiceClient *self, const RwServiceMethod *method, const Rw
                        &self->limits, arena, error);
       if (exception == NULL)
         return NULL;
-      return rw_fail_null (error, RW_ERROR_REMOTE, "%s (TApplicationException %d)",
-                           exception->message.data, exception->type);
+      g_autofree char *message = rw_text_escape (exception->message.data, exception->message.length,
+                                                 LONGEST_REMOTE_MESSAGE);
+      return rw_fail_null (error, RW_ERROR_REMOTE, "%s (TApplicationException %d)", message,
+                           exception->type);
     }
 
   if (header.type != RW_MESSAGE_REPLY)
@@ -79,7 +84,10 @@ read_reply (const RwServiceClient *self, const RwServiceMethod *method, const Rw
     return rw_fail_null (error, RW_ERROR_MALFORMED, "sent call %d, but got the reply to call %d",
                          call->sequence_id, header.sequence_id);
   if (header.name.length != call->name.length || !g_str_equal (header.name.data, method->name))
-    return rw_fail_null (error, RW_ERROR_MALFORMED, "got a reply from '%.255s'", header.name.data);
+    {
+      g_autofree char *name = rw_text_quote (header.name.data, header.name.length);
+      return rw_fail_null (error, RW_ERROR_MALFORMED, "got a reply from %s", name);
+    }
   return rw_decode (method->result, data, size, self->protocol, &self->limits, arena, error);
 }
 
@@ -93,8 +101,8 @@ check_result (const RwDescriptor *type, gconstpointer result, GError **error)
       g_autoptr (GBytes) json = rw_encode (thrown->type, exception, RW_PROTOCOL_JSON, NULL);
       gsize length = 0;
       const char *text = json != NULL ? g_bytes_get_data (json, &length) : "";
-      return rw_fail (error, RW_ERROR_REMOTE, "%s %.*s", thrown->type->name,
-                      (int) MIN (length, 1000), text);
+      g_autofree char *start = rw_text_escape (text, length, LONGEST_REMOTE_MESSAGE);
+      return rw_fail (error, RW_ERROR_REMOTE, "%s %s", thrown->type->name, start);
     }
 
   const RwField *success = rw_service_find_success (type);

@@ -1,6 +1,7 @@
 /* The server's side of a call. */
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-service-private.h"
+#include "runtime/wire/rw-text.h"
 
 /* How every handler starts; @base is there only if its service extends another. */
 typedef struct
@@ -112,8 +113,10 @@ answer (Call *call, GError **error)
 
   call->fault = RW_APPLICATION_UNKNOWN_METHOD;
   if (method == NULL)
-    return rw_fail_null (error, RW_ERROR_NOT_FOUND, "unknown method '%.255s'",
-                         call->header.name.data);
+    {
+      g_autofree char *name = rw_text_quote (call->header.name.data, call->header.name.length);
+      return rw_fail_null (error, RW_ERROR_NOT_FOUND, "unknown method %s", name);
+    }
   if (!has_slot (call->handler, method->handler_offset))
     return rw_fail_null (error, RW_ERROR_UNSUPPORTED, "%s is not implemented", method->name);
 

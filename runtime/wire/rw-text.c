@@ -110,23 +110,30 @@ rw_text_describe_position (const char *text, gsize offset)
 }
 
 char *
-rw_text_quote (const char *text, gsize length)
+rw_text_escape (const char *text, gsize length, guint max_characters)
 {
-  GString *quote = g_string_new ("'");
+  GString *escaped = g_string_new (NULL);
   gsize i = 0;
-  for (guint count = 0; i < length && count < LONGEST_QUOTE; count++)
+  for (guint count = 0; i < length && count < max_characters; count++)
     {
       gunichar character = g_utf8_get_char_validated (text + i, (gssize) (length - i));
       if (g_unichar_validate (character) && g_unichar_isprint (character))
         {
-          g_string_append_unichar (quote, character);
+          g_string_append_unichar (escaped, character);
           i += g_unichar_to_utf8 (character, NULL);
         }
       else
-        g_string_append_printf (quote, "\\x%02x", (guint8) text[i++]);
+        g_string_append_printf (escaped, "\\x%02x", (guint8) text[i++]);
     }
-  g_string_append (quote, i < length ? "...'" : "'");
-  return g_string_free (quote, FALSE);
+  g_string_append (escaped, i < length ? "..." : "");
+  return g_string_free (escaped, FALSE);
+}
+
+char *
+rw_text_quote (const char *text, gsize length)
+{
+  g_autofree char *escaped = rw_text_escape (text, length, LONGEST_QUOTE);
+  return g_strconcat ("'", escaped, "'", NULL);
 }
 
 static gboolean

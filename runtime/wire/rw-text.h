@@ -28,5 +28,8 @@ char *rw_suggestion_to_hint (const RwSuggestion *self);
 /* "line 3, column 7" for the byte at @offset, counting characters. Free it with g_free(). */
 char *rw_text_describe_position (const char *text, gsize offset);
 
+/* The start of @text on one line, with \xNN for each byte that cannot be printed. */
+char *rw_text_escape (const char *text, gsize length, guint max_characters);
+
 /* The start of @text in single quotes, short and printable enough for a one-line message. */
 char *rw_text_quote (const char *text, gsize length);

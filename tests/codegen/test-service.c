@@ -181,6 +181,30 @@ the_client_refuses_a_reply_with_no_value (void)
 }
 
 static void
+what_a_peer_says_is_reported_on_one_line (void)
+{
+  static const char oneway_call[] = "\x82\x81\x00\x05"
+                                    "add\0\n";
+  static const char other_reply[] = "\x82\x41\x00\x03x\ny";
+  static const char exception[] = "\x82\x61\x01\x00\x18\x04x\n\x1by";
+  g_autoptr (Loop) loop = loop_new ();
+  g_autoptr (GError) error = NULL;
+
+  CHECK (dispatch (loop, oneway_call, sizeof oneway_call, &error) == NULL);
+  CHECK_ERROR (error, RW_ERROR_NOT_FOUND, "unknown method 'add\\x00\\x0a'");
+
+  loop->repeats_last_reply = TRUE;
+  loop->last_reply = g_bytes_new_static (other_reply, sizeof other_reply);
+  CHECK (!every_calculator_call_add (loop->client, NULL, NULL, NULL, &error));
+  CHECK_ERROR (error, RW_ERROR_MALFORMED, "a reply from 'x\\x0ay'");
+
+  g_bytes_unref (loop->last_reply);
+  loop->last_reply = g_bytes_new_static (exception, sizeof exception);
+  CHECK (!every_calculator_call_add (loop->client, NULL, NULL, NULL, &error));
+  CHECK_ERROR (error, RW_ERROR_REMOTE, "add: x\\x0a\\x1by (TApplicationException 0)");
+}
+
+static void
 a_truncated_request_never_reaches_the_handler (void)
 {
   g_autoptr (Loop) loop = loop_new ();
@@ -205,4 +229,5 @@ RW_TEST_MAIN (RW_TEST (calls_return_values), RW_TEST (declared_exceptions_fail_t
               RW_TEST (a_shorter_handler_lacks_later_methods),
               RW_TEST (the_client_refuses_a_stale_reply),
               RW_TEST (the_client_refuses_a_reply_with_no_value),
+              RW_TEST (what_a_peer_says_is_reported_on_one_line),
               RW_TEST (a_truncated_request_never_reaches_the_handler))
