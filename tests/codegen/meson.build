@@ -37,16 +37,18 @@ foreach name : ['generated', 'service']
   )
 endforeach
 
-test(
-  'codegen-frozen',
-  executable(
-    'test-frozen',
-    'frozen/test-frozen.c',
-    'frozen/frozen.rw.c',
-    dependencies: [wire_dep, test_support_dep],
-  ),
-  env: test_env,
-)
+foreach name, library_dep : {'frozen': wire_dep, 'frozen-module': recwire_dep}
+  test(
+    'codegen-' + name,
+    executable(
+      'test-' + name,
+      'frozen/test-' + name + '.c',
+      'frozen' / name + '.rw.c',
+      dependencies: [library_dep, test_support_dep],
+    ),
+    env: test_env,
+  )
+endforeach
 
 modules_json_idl = custom_target(
   input: meson.project_source_root() / 'idl' / 'modules.thrift',
