@@ -78,12 +78,18 @@ class _ShardedTensor:
 
     def __getitem__(self, rows: slice) -> torch.Tensor:
         first, end, _ = rows.indices(self.shape[0])
-        gathered = torch.zeros((end - first, *self.shape[1:]), dtype=self.dtype, device="cpu")
+        shape = (end - first, *self.shape[1:])
+        pieces = []
         for (top, *corner), shard in self._shards:
             low, high = max(first, top), min(end, top + shard.shape[0])
             if low < high:
-                columns = [slice(c, c + n) for c, n in zip(corner, shard.shape[1:], strict=True)]
-                gathered[slice(low - first, high - first), *columns] = shard[low - top : high - top]
+                pieces.append(((low - first, *corner), shard[low - top : high - top]))
+        if len(pieces) == 1 and pieces[0][1].shape == shape:
+            return pieces[0][1]
+
+        gathered = torch.zeros(shape, dtype=self.dtype, device="cpu")
+        for place, piece in pieces:
+            gathered[*(slice(i, i + n) for i, n in zip(place, piece.shape, strict=True))] = piece
         return gathered
 
 
