@@ -20,7 +20,7 @@ typedef struct
   gsize size;       /* sizeof (RwLimits) */
   gsize max_depth;  /* of nested structs and containers; default 64 */
   gsize max_bytes;  /* of input; default 100 MiB */
-  gsize max_memory; /* taken from the arena; the default is a multiple of the input's size */
+  gsize max_memory; /* taken from the arena, so not JSON's tree; by default, no fixed bound */
 } RwLimits;
 
 /**

@@ -198,10 +198,27 @@ nested_lists_cannot_each_declare_the_whole_input (void)
   CHECK (memory <= (sizeof (SampleTree) + 8) * 100150);
 }
 
+/* The costliest input: a list declares every byte, and its first elements then spend those bytes
+ * on structs of their own. */
+static void
+memory_stays_within_the_stated_multiple (void)
+{
+  g_autofree char *opened = repeat ("", "1c", 60, "00");
+  g_autofree char *chain = repeat (opened, "00", 60, "");
+  g_autofree char *hex = repeat ("29 fc a08d06", chain, 827, "");
+  gsize size = 5 + 827 * 121;
+  GError *error = NULL;
+  gsize memory = decode_within (&TREE, COMPACT, hex, (RwLimits){ 0 }, &error);
+  CHECK_ERROR (error, RW_ERROR_MALFORMED, "children[827]: ", "truncated");
+  CHECK (memory > (sizeof (SampleTree) + 8) * size);
+  CHECK (memory <= (2 * sizeof (SampleTree) + 8) * size);
+}
+
 RW_TEST_MAIN (RW_TEST (faults_are_found_in_known_and_skipped_fields),
               RW_TEST (bad_varints_are_found_anywhere_in_a_long_list),
               RW_TEST (wrong_element_types_are_errors),
               RW_TEST (invalid_utf8_is_found_at_every_place), RW_TEST (errors_give_the_path),
               RW_TEST (depth_is_limited), RW_TEST (size_and_memory_are_limited),
               RW_TEST (a_list_of_empty_large_structs_decodes),
-              RW_TEST (nested_lists_cannot_each_declare_the_whole_input))
+              RW_TEST (nested_lists_cannot_each_declare_the_whole_input),
+              RW_TEST (memory_stays_within_the_stated_multiple))
