@@ -1,4 +1,5 @@
 /** What a model holds, takes and gives: `recwire inspect --json` prints it. */
+include "device.thrift"
 include "shapes.thrift"
 include "weights.thrift"
 
@@ -39,4 +40,6 @@ struct ModelDescription {
   /** The workspace of one context, at the bounds. */
   10: optional i64 context_bytes (json.null)
   11: required map<string, string> metadata
+  /** The whole record, where it describes a GPU. */
+  12: optional device.DeviceRecord gpu
 }

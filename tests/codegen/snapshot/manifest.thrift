@@ -1,4 +1,5 @@
 /** The head of a model file: see docs/file-format.md. */
+include "batch.thrift"
 include "device.thrift"
 include "envelope.thrift"
 include "shapes.thrift"
@@ -7,6 +8,31 @@ include "weights.thrift"
 namespace c_glib Recwire (c.prefix = "rw")
 namespace cpp recwire
 namespace java recwire
+
+/** What the original model gave for one output. */
+struct SampleOutput {
+  /** FP32, FP16 or BF16. */
+  1: required weights.RowLayout layout
+  /** A row for each sample, with no padding. */
+  2: required binary values
+}
+
+/** How far one weight is from the original model's. */
+struct SampleWeight {
+  /** The original's type, to which TorchRec rounds what it pools. */
+  1: required weights.RowLayout original_layout
+  /** No value has moved further than this by quantising or narrowing. */
+  2: required double largest_error
+}
+
+/** A batch and the original model's outputs for it, which `recwire verify` replays. */
+struct StoredSample {
+  1: required batch.Batch input
+  /** One for each of the model's outputs, in order. */
+  2: required list<SampleOutput> outputs
+  /** One for each of the manifest's blobs, in order. */
+  3: required list<SampleWeight> blobs
+}
 
 struct Manifest {
   /** XXH3-128, in hex, of this struct with an empty id: equal models have equal ids. */
@@ -21,4 +47,5 @@ struct Manifest {
   7: optional shapes.Bounds bounds
   8: list<shapes.Shape> bound_shapes
   9: map<string, string> metadata
+  10: optional StoredSample sample
 }
