@@ -196,6 +196,27 @@ parse_field_id (RwLexer *lexer, RwIdlField *field)
   return rw_lexer_expect (lexer, ":");
 }
 
+/* Options for Apache's XSD generator, which mean nothing on the wire. */
+static gboolean
+skip_xsd_options (RwLexer *lexer)
+{
+  rw_lexer_accept (lexer, "xsd_optional");
+  rw_lexer_accept (lexer, "xsd_nillable");
+  if (!rw_lexer_accept (lexer, "xsd_attrs"))
+    return TRUE;
+  if (!rw_lexer_expect (lexer, "{"))
+    return FALSE;
+
+  for (gsize open = 1; open > 0; rw_lexer_advance (lexer))
+    if (lexer->token.kind == RW_TOKEN_END)
+      return rw_lexer_expect (lexer, "}");
+    else if (rw_lexer_is_at (lexer, "{"))
+      open++;
+    else if (rw_lexer_is_at (lexer, "}"))
+      open--;
+  return TRUE;
+}
+
 static gboolean
 parse_field (RwLexer *lexer, GPtrArray *fields)
 {
@@ -217,10 +238,7 @@ parse_field (RwLexer *lexer, GPtrArray *fields)
     return FALSE;
   if (rw_lexer_accept (lexer, "=") && (field->written_default = rw_parse_value (lexer)) == NULL)
     return FALSE;
-
-  rw_lexer_accept (lexer, "xsd_optional");
-  rw_lexer_accept (lexer, "xsd_nillable");
-  return parse_ending (lexer, &field->head);
+  return skip_xsd_options (lexer) && parse_ending (lexer, &field->head);
 }
 
 static gboolean

@@ -72,3 +72,15 @@ def test_code_for_another_library_version_does_not_compile(tmp_path):
     """
     write_files(tmp_path, {"user.c": later_library})
     assert "run recwire-gen again" in compile_strictly("gcc", tmp_path, ["user.c"]).stderr
+
+
+def test_options_for_other_generators_change_nothing(tmp_path):
+    plain = "struct S { 1: list<i8> a, 2: i8 b }"
+    adorned = """cpp_include "<deque>"
+        struct S xsd_all {
+          1: list<i8> cpp_type "deque" a xsd_optional xsd_nillable xsd_attrs { 1: S s = {} },
+          2: i8 b
+        }"""
+    write_files(tmp_path, {"plain/s.thrift": plain, "adorned/s.thrift": adorned})
+    expected = generate([tmp_path / "plain/s.thrift"], tmp_path / "expected")
+    assert generate([tmp_path / "adorned/s.thrift"], tmp_path / "made") == expected

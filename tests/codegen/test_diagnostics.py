@@ -12,6 +12,7 @@ THRIFT_ERRORS = [
     ("struct S { 1 §i32 a }", "expected ':', found 'i32'"),
     ("struct S { 1: i32 a§", "expected '}', but the file ends"),
     ("struct S { 1: i32 a\n§struct T {}", "expected '}', found 'struct'"),
+    ("struct S { 1: i8 a xsd_attrs { 1: i8 b§", "expected '}', but the file ends"),
     ("struct S { 1: map<i32 §i32> a }", "expected ','"),
     ('const string S = §"abc', "does not end"),
     ('const string S = "a§\\q"', "bad escape"),
