@@ -266,6 +266,7 @@ evaluate_struct (Scope scope, const RwIdlType *type, const RwIdlValue *value)
     return NULL;
 
   RwIdlValue *result = new_value (scope, RW_IDL_VALUE_LIST, value);
+  result->declared = definition->members;
   result->fields = rw_schema_new_array (scope.schema);
   result->items = rw_schema_new_array (scope.schema);
   RW_FOR_EACH (RwIdlField, field, definition->members)

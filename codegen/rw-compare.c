@@ -121,11 +121,14 @@ arrays_equal (const GPtrArray *a, const GPtrArray *b)
   return TRUE;
 }
 
-/* Every field that @before sets is as it was; a field added since may bring its own default. */
+/* Every field that @before sets is as it was, or has left the struct, which is reported there. A
+ * field added since may bring its own default. */
 static gboolean
 struct_values_equal (const RwIdlValue *before, const RwIdlValue *after)
 {
   g_autoptr (GHashTable) by_id = g_hash_table_new (g_int64_hash, g_int64_equal);
+  RW_FOR_EACH (RwIdlField, field, after->declared)
+    g_hash_table_insert (by_id, &field->id, NULL);
   for (guint i = 0; i < after->fields->len; i++)
     g_hash_table_insert (by_id, &((RwIdlField *) after->fields->pdata[i])->id,
                          after->items->pdata[i]);
@@ -133,6 +136,8 @@ struct_values_equal (const RwIdlValue *before, const RwIdlValue *after)
   for (guint i = 0; i < before->fields->len; i++)
     {
       const gint64 *id = &((RwIdlField *) before->fields->pdata[i])->id;
+      if (!g_hash_table_contains (by_id, id))
+        continue;
       const RwIdlValue *other = g_hash_table_lookup (by_id, id);
       if (other == NULL || !values_equal (before->items->pdata[i], other))
         return FALSE;

@@ -73,9 +73,10 @@ typedef struct
   double real;
   const char *text; /* string or name; NUL-terminated, but a string may hold NULs */
   gsize length;
-  GPtrArray *items;  /* RwIdlValue: a list's items or a map's values */
-  GPtrArray *keys;   /* RwIdlValue: a map's keys */
-  GPtrArray *fields; /* RwIdlField: those that a checked struct sets, in declared order */
+  GPtrArray *items;          /* RwIdlValue: a list's items or a map's values */
+  GPtrArray *keys;           /* RwIdlValue: a map's keys */
+  GPtrArray *fields;         /* RwIdlField: those that a checked struct sets, in declared order */
+  const GPtrArray *declared; /* RwIdlField: all that a checked struct has, set or not */
 } RwIdlValue;
 
 typedef enum

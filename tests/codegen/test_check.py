@@ -21,6 +21,11 @@ BREAKING = [
     ("struct S { 1: required i32 a }", "struct S {}", "S.a was removed"),
     ("struct S { 1: i32 a = 1 }", "struct S { 1: i32 a = 2 }", "S.a changed its default"),
     ("struct S { 1: list<i8> a }", "struct S { 1: list<i8> a = [1] }", "changed its default"),
+    (
+        'struct S { 1: A a = {"b": 1} } struct A { 1: i8 b }',
+        "struct S { 1: A a = {} } struct A { 1: i8 b }",
+        "S.a changed its default",
+    ),
     ("struct S {}", "union S {}", "S changed from struct to union"),
     ("struct S {}", "", "S was removed"),
     ("union U { 1: i32 a, 2: i8 b }", "union U { 1: i32 a }", "U.b was removed"),
@@ -42,6 +47,11 @@ BREAKING = [
 BREAKING_JSON = [
     ("struct S { 1: i32 a }", "struct S { 1: i32 b }", 'S.b had the key "a"'),
     ("struct S { 1: optional i32 a }", "struct S {}", "S.a was removed"),
+    (
+        "struct S { 1: A a = {} } struct A { 1: i8 b = 1 }",
+        "struct S { 1: A a = {} } struct A {}",
+        "A.b was removed",
+    ),
     ("enum E { A }", "enum E { B }", "E.A was renamed B"),
     ("enum E { A } struct S { 1: E a }", "enum E { A } struct S { 1: i32 a }", "from E to i32"),
     ("struct S {}", "struct S {} (json.tuple)", "json.tuple"),
