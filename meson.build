@@ -77,6 +77,9 @@ endif
 if get_option('tests')
   subdir('examples')
   subdir('tests')
+  if has_cuda
+    subdir('bench/gpu') # it travels with the CUDA tests
+  endif
 endif
 if get_option('benchmarks')
   subdir('bench')

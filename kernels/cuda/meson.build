@@ -5,10 +5,15 @@ cuda_sources = []
 cuda_args = []
 
 if has_cuda
-  nvcc_release = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
+  nvcc_release = run_command(nvcc, '--version', check: true).stdout().split('release ')[1]
+  nvcc_release = nvcc_release.split(',')[0]
+  nvcc_trial = run_command(nvcc, '-v', '-E', '-x', 'cu', '/dev/null', '-o', '/dev/null', check: false)
   has_cuda = get_option('cuda').require(
     nvcc_release.version_compare('>= 12.8'),
     error_message: 'sm_100 needs nvcc 12.8 or newer',
+  ).require(
+    nvcc_trial.returncode() == 0,
+    error_message: 'nvcc cannot work with this C++ compiler: ' + nvcc_trial.stderr(),
   ).allowed()
 endif
 summary('CUDA back end', has_cuda, bool_yn: true)
@@ -18,10 +23,10 @@ if has_cuda
   cuda_targets = 'sm_75,sm_80,sm_86,sm_89,sm_90,sm_100,compute_75'
   cuda_args = ['-DRW_CUDA_MAJOR=' + nvcc_release.split('.')[0]]
 
-  # For the tests and the benchmark, which call the driver through cuda.h.
-  nvcc_steps = run_command(nvcc, '--dryrun', '-E', files('rw-kernels.cu'), check: true).stderr()
+  # For the tests, which call the driver through cuda.h.
+  nvcc_includes = nvcc_trial.stderr().split('INCLUDES="-I')
   cuda_headers_dep = declare_dependency(
-    compile_args: '-isystem' + nvcc_steps.split('INCLUDES="-I')[1].split('"')[0],
+    compile_args: nvcc_includes.length() > 1 ? '-isystem' + nvcc_includes[1].split('"')[0] : [],
   )
 
   cuda_sources = custom_target(

@@ -188,16 +188,6 @@ cuMemcpyDtoHAsync (void *dstHost, CUdeviceptr srcDevice, size_t ByteCount, CUstr
 }
 
 CUresult
-cuMemcpyDtoDAsync (CUdeviceptr dstDevice, CUdeviceptr srcDevice, size_t ByteCount, CUstream hStream)
-{
-  return serve (Call::ordinary, [&] {
-    Stream &stream = find_stream (hStream);
-    Range source = require_on_gpu (stream, srcDevice, ByteCount);
-    enqueue_copy (stream, require_on_gpu (stream, dstDevice, ByteCount), source);
-  });
-}
-
-CUresult
 cuMemsetD8Async (CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream)
 {
   return serve (Call::ordinary, [&] {

@@ -138,13 +138,6 @@ cuEventSynchronize (CUevent hEvent)
   });
 }
 
-/* The double has no clock, so that nothing can pass its time off as a GPU's. */
-CUresult
-cuEventElapsedTime (float * /* pMilliseconds */, CUevent /* hStart */, CUevent /* hEnd */)
-{
-  return CUDA_ERROR_NOT_SUPPORTED;
-}
-
 CUresult
 cuStreamIsCapturing (CUstream hStream, CUstreamCaptureStatus *captureStatus)
 {
