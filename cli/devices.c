@@ -30,7 +30,7 @@ list_devices (G_GNUC_UNUSED char **operands, G_GNUC_UNUSED GError **error)
 
   table_print (table);
   if (n_gpus == 0)
-    print_line ("\nNo GPU: %s", reason->message);
+    print_line ("No GPU: %s", reason->message);
   return TRUE;
 }
 

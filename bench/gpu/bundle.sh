@@ -29,9 +29,9 @@ strip --strip-debug "$folder"/{bin,lib,tests}/*
 glibc=$(objdump -T "$folder"/{bin,lib,tests}/* | grep -o 'GLIBC_2[.0-9]*' | sort -V | tail -n 1)
 
 packages=("$environment"/lib/python*/site-packages)
-cp "${packages[0]}"/nvidia/cu*/{bin/compute-sanitizer,lib/*.so} \
+cp "${packages[0]}"/nvidia/cu*/compute-sanitizer/{compute-sanitizer,TreeLauncher*,*.so} \
   "${packages[0]}"/nvidia_cuda_sanitizer_api-*/licenses/* "$folder/sanitizer"
-chmod +x "$folder/sanitizer/compute-sanitizer"
+chmod +x "$folder"/sanitizer/{compute-sanitizer,TreeLauncher*}
 
 read -r n_bytes _ < <(du --summarize --bytes "$folder")
 if ((n_bytes >= max_bytes)); then

@@ -53,20 +53,22 @@ finish_steps
 # A sanitizer must be as new as the driver, so the host's own is the better bet.
 echo -e "\ncompute-sanitizer"
 sanitizer=$(command -v compute-sanitizer || echo "$bundle/sanitizer/compute-sanitizer")
+needs_gpu=yes
+if ((${#rehearse[@]} > 0)); then
+  echo "It starts each test, but has no GPU to watch."
+  needs_gpu=no
+fi
+
+# sanitize TOOL PROGRAM [TEST]
 sanitize() {
   step "$1-$2" "$sanitizer_seconds" "$sanitizer" --tool "$1" --error-exitcode 1 \
-    --target-processes application-only "$bundle/tests/test-$2" "${@:3}"
+    --require-cuda-init "$needs_gpu" "$bundle/tests/test-$2" "${@:3}"
 }
-if ((${#rehearse[@]} > 0)); then
-  echo "skipped: it needs a real GPU, so it is only started"
-  step sanitizer-starts "$sanitizer_seconds" "$sanitizer" --version
-else
-  for name in faults forward streams tensors; do
-    sanitize memcheck "$name"
-  done
-  sanitize synccheck forward random_models_equal_the_cpu
-  sanitize racecheck tensors permuted_batches_equal_the_cpu
-fi
+for name in faults forward streams tensors; do
+  sanitize memcheck "$name"
+done
+sanitize synccheck forward random_models_equal_the_cpu
+sanitize racecheck tensors permuted_batches_equal_the_cpu
 finish_steps
 
 echo -e "\nBenchmark"

@@ -138,7 +138,8 @@ def test_no_usable_gpu_is_explained_and_never_falls_back(
 @pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="this machine has a GPU")
 def test_devices_with_no_driver_says_so(monkeypatch):
     monkeypatch.delenv("LD_LIBRARY_PATH")
-    assert "No GPU: there is no NVIDIA driver" in succeed("devices").stdout
+    last_line = succeed("devices").stdout.splitlines()[-1]
+    assert last_line.startswith("No GPU: there is no NVIDIA driver")
 
 
 def test_devices_lists_each_gpu(set_gpus):
