@@ -25,12 +25,13 @@ step() {
   steps+=("$1:$!")
 }
 
+# compute-sanitizer can exit with 0 after its program has crashed, so the log must agree.
 failed=()
 finish_steps() {
   local entry name
   for entry in "${steps[@]}"; do
     name=${entry%:*}
-    if wait "${entry#*:}"; then
+    if wait "${entry#*:}" && grep -Eq '^ +asserts( +[1-9][0-9]*){3} +0 ' "$logs/$name.log"; then
       echo "ok      $name"
     else
       echo "FAILED  $name"
@@ -53,22 +54,21 @@ finish_steps
 # A sanitizer must be as new as the driver, so the host's own is the better bet.
 echo -e "\ncompute-sanitizer"
 sanitizer=$(command -v compute-sanitizer || echo "$bundle/sanitizer/compute-sanitizer")
-needs_gpu=yes
-if ((${#rehearse[@]} > 0)); then
-  echo "It starts each test, but has no GPU to watch."
-  needs_gpu=no
-fi
 
 # sanitize TOOL PROGRAM [TEST]
 sanitize() {
   step "$1-$2" "$sanitizer_seconds" "$sanitizer" --tool "$1" --error-exitcode 1 \
-    --require-cuda-init "$needs_gpu" "$bundle/tests/test-$2" "${@:3}"
+    "$bundle/tests/test-$2" "${@:3}"
 }
-for name in faults forward streams tensors; do
-  sanitize memcheck "$name"
-done
-sanitize synccheck forward random_models_equal_the_cpu
-sanitize racecheck tensors permuted_batches_equal_the_cpu
+if ((${#rehearse[@]} > 0)); then
+  echo "skipped: with no real driver it cannot start any program"
+else
+  for name in faults forward streams tensors; do
+    sanitize memcheck "$name"
+  done
+  sanitize synccheck forward random_models_equal_the_cpu
+  sanitize racecheck tensors permuted_batches_equal_the_cpu
+fi
 finish_steps
 
 echo -e "\nBenchmark"

@@ -27,7 +27,8 @@ typedef struct
 } RwCudaIndices;
 
 /* A table on a GPU. A row's values come first and are padded to whole loads, so that any dim is
- * read with aligned vectors. Scale and bias follow: as fp32 for 8-bit codes, else as fp16. */
+ * read with aligned vectors. Scale and bias follow: as fp32 for 8-bit codes, else as fp16.
+ * One more row, of zeros, follows the last. */
 typedef struct
 {
   const uint8_t *data;

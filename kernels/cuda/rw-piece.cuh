@@ -12,7 +12,6 @@ template <RwRowFormat FORMAT, unsigned BITS> struct Piece
   /* How many rows a lane asks for before it needs the first: what its registers allow. */
   static constexpr unsigned IN_FLIGHT = IS_QUANTISED ? 4 : 8;
 
-  /* A piece that was never read adds nothing. */
   uint4 words = {};
   uint2 scale_bias = {};
 

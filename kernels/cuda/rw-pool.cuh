@@ -26,18 +26,24 @@ struct Term
   float weight;
 };
 
-constexpr uint64_t NO_ROW = UINT64_MAX;
-
 /* Sums of codes and of biases grow with opposite signs, so they are joined after this many rows,
  * before the cancellation costs precision. The CPU does the same, and gives the same bits. */
 constexpr uint32_t BIAS_RUN = 32;
+
+/* Stands in for an id that is missing or skipped. Loads that depend on no condition are all
+ * issued before the first is waited for, and this row's come from the cache. */
+RW_DEVICE Term
+get_zero_term (const RwCudaTable &table)
+{
+  return Term{ table.n_rows * table.stride, 0 };
+}
 
 RW_DEVICE Term
 fetch_term (const RwCudaPool &job, const RwCudaPart &part, Bag bag, uint32_t position,
             bool &met_bad_id)
 {
   if (position >= bag.length)
-    return Term{ NO_ROW, 0 };
+    return get_zero_term (part.table);
 
   uint64_t id = load_index (job.ids, bag.first + position);
   float weight = part.position_weights != nullptr ? load<float> (part.position_weights, position)
@@ -47,7 +53,7 @@ fetch_term (const RwCudaPool &job, const RwCudaPart &part, Bag bag, uint32_t pos
     return Term{ id * part.table.stride, weight };
 
   met_bad_id = true;
-  return job.bad_ids == RW_POOL_BAD_ID_ROW0 ? Term{ 0, weight } : Term{ NO_ROW, 0 };
+  return job.bad_ids == RW_POOL_BAD_ID_ROW0 ? Term{ 0, weight } : get_zero_term (part.table);
 }
 
 /* Adds the terms that the first @n_terms lanes of each group hold. */
@@ -56,27 +62,27 @@ RW_DEVICE void
 add_terms (const RwCudaPart &part, Term mine, uint32_t n_terms, uint32_t piece,
            float (&sums)[P::N_VALUES], float &biases)
 {
-  const RwCudaTable table = part.table;
+  const RwCudaTable &table = part.table;
+  const Term zero = get_zero_term (table);
   const int lanes = static_cast<int> (part.lanes);
-  const bool has_piece = piece * P::N_VALUES < table.dim;
 
 #pragma unroll 1
   for (uint32_t first = 0; first < n_terms; first += P::IN_FLIGHT)
     {
+      /* Past the end of a small group, a shuffle wraps round to a term that is already taken. */
       P pieces[P::IN_FLIGHT];
 #pragma unroll
       for (uint32_t i = 0; i < P::IN_FLIGHT; i++)
         {
           uint64_t row_at = __shfl_sync (WHOLE_WARP, mine.row_at, first + i, lanes);
-          if (first + i < n_terms && row_at != NO_ROW && has_piece)
-            pieces[i].read (table.data + row_at, piece, table.scale_at);
+          row_at = i < RW_CUDA_MIN_LANES || i < part.lanes ? row_at : zero.row_at;
+          pieces[i].read (table.data + row_at, piece, table.scale_at);
         }
 #pragma unroll
       for (uint32_t i = 0; i < P::IN_FLIGHT; i++)
         {
-          /* Past the group's end, a shuffle wraps round to a lane whose weight may be infinite. */
           float weight = __shfl_sync (WHOLE_WARP, mine.weight, first + i, lanes);
-          pieces[i].add_to (sums, biases, first + i < n_terms ? weight : 0);
+          pieces[i].add_to (sums, biases, i < RW_CUDA_MIN_LANES || i < part.lanes ? weight : 0);
         }
     }
 }
@@ -110,7 +116,9 @@ pool_bag (const RwCudaPool &job, const RwCudaPart &part, const Work &work)
 #pragma unroll 1
   for (uint32_t pass = 0; pass * P::N_VALUES < part.table.dim; pass += part.lanes)
     {
-      uint32_t piece = pass + work.lane, column = piece * P::N_VALUES;
+      /* A lane past the row's end goes through the motions on its first piece. */
+      uint32_t column = (pass + work.lane) * P::N_VALUES;
+      uint32_t piece = column < part.table.dim ? pass + work.lane : 0;
       float sums[P::N_VALUES] = {}, biases = 0;
 #pragma unroll 1
       for (uint32_t first = 0; first < work.longest; first += part.lanes)
@@ -182,7 +190,7 @@ find_longest_in_warp (uint32_t length, uint32_t lanes)
 RW_KERNEL
 __launch_bounds__ (RW_CUDA_BLOCK, 5) rw_cuda_pool (const __grid_constant__ RwCudaPool job)
 {
-  const RwCudaPart &part = job.parts[blockIdx.x / job.n_tiles];
+  const RwCudaPart part = job.parts[blockIdx.x / job.n_tiles];
   const RwCudaFeature feature = get_slot (job, part.slot).feature;
 
   Work work;

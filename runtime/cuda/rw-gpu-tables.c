@@ -78,7 +78,8 @@ upload_table (const RwRows *source, const RwCudaTable *table, RwStaging *staging
                             chunk.n_rows * table->stride, stream, error))
         return FALSE;
     }
-  return TRUE;
+  return RW_CU (error, MemsetD8Async, (guintptr) table->data + table->n_rows * table->stride, 0,
+                table->stride, stream);
 }
 
 static gboolean
@@ -96,7 +97,7 @@ upload_tables (const RwGpuBuffer *buffer, const RwRows *sources, const RwCudaTab
   for (gsize i = 0; ok && i < n_tables; i++)
     ok = upload_table (&sources[i], &tables[i], &staging, chunk_bytes, stream, error);
 
-  ok = ok && RW_CU (error, StreamSynchronize, stream);
+  ok = RW_CU (ok ? error : NULL, StreamSynchronize, stream) && ok;
   rw_driver.StreamDestroy (stream);
   return ok;
 }
@@ -110,7 +111,7 @@ rw_gpu_upload_tables (int gpu, const RwRows *sources, RwCudaTable *tables, gsize
   for (gsize i = 0; i < n_tables; i++)
     {
       tables[i] = lay_out (&sources[i]);
-      places[i] = rw_gpu_buffer_place (&size, tables[i].n_rows, tables[i].stride);
+      places[i] = rw_gpu_buffer_place (&size, tables[i].n_rows + 1, tables[i].stride);
     }
 
   g_autoptr (RwGpuBuffer) buffer = rw_gpu_buffer_new (gpu, size, error);

@@ -213,7 +213,7 @@ full_gpu_gives_needed_and_free_bytes (void)
 {
   GError *error = NULL;
   CHECK (rw_model_open (export_counting_model (TABLE_OF_25_MB, NULL), GPU (2), &error) == NULL);
-  CHECK_ERROR (error, RW_ERROR_NO_MEMORY, "cuda:2", "25600000 bytes are needed", "16777216 of its");
+  CHECK_ERROR (error, RW_ERROR_NO_MEMORY, "cuda:2", "25600512 bytes are needed", "16777216 of its");
   check_nothing_left ();
 }
 

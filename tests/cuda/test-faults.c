@@ -90,7 +90,7 @@ typedef struct
 } Tiny;
 
 /* A model this large would take long to upload, so the kernel is launched on memory of which only
- * two rows were ever written. The output's second row is as far away. */
+ * three rows were ever written. The output's second row is as far away. */
 static void
 rows_past_four_gigabytes_are_reached (void)
 {
@@ -113,7 +113,7 @@ rows_past_four_gigabytes_are_reached (void)
   };
   overwrite (&(DLTensor){ .data = on_gpu }, &tiny, sizeof tiny);
   overwrite (&(DLTensor){ .data = rows }, (float[4]){ 1 }, 16);
-  overwrite (&(DLTensor){ .data = rows + FAR }, (float[4]){ 2 }, 16);
+  overwrite (&(DLTensor){ .data = rows + FAR }, (float[8]){ 2 }, 32);
 
   RwCudaPool job = {
     .parts = &on_gpu->part,
