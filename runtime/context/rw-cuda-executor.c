@@ -181,7 +181,7 @@ static void
 free_executor (RwExecutor *executor)
 {
   Executor *self = (Executor *) executor;
-  g_autoptr (RwGpu) gpu = rw_gpu_enter (self->binding->gpu, NULL);
+  G_GNUC_UNUSED g_autoptr (RwGpu) gpu = rw_gpu_enter (self->binding->gpu, NULL);
   if (self->done != NULL)
     {
       rw_driver.EventSynchronize (self->done);

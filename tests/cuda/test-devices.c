@@ -100,7 +100,7 @@ modules_keep_their_string_and_share_their_weights (void)
 static void
 callers_context_is_kept_and_other_gpus_batches_are_moved (void)
 {
-  g_auto (Scope) scope = scope_enter (2);
+  ENTER (scope, 2);
   CUcontext mine = get_current ();
   g_autoptr (RwModel) model = open_small_model (GPU (0));
   g_autoptr (RwContext) context = new_context (model, (RwContextOptions){ 0 });
@@ -158,7 +158,7 @@ threads_share_models_on_several_gpus (void)
 static void
 stream_form_neither_waits_nor_allocates_nor_copies (void)
 {
-  g_auto (Scope) scope = scope_enter (0);
+  ENTER (scope, 0);
   g_autoptr (RwModel) model = open_small_model (GPU (0));
   g_autoptr (RwContext) context = new_context (model, (RwContextOptions){ 0 });
   g_autoptr (RwKeyedTensor) output = new_output_on (model, 2, GPU (0));
@@ -182,7 +182,7 @@ stream_form_neither_waits_nor_allocates_nor_copies (void)
 static void
 blocking_form_follows_the_default_stream (void)
 {
-  g_auto (Scope) scope = scope_enter (0);
+  ENTER (scope, 0);
   g_autoptr (RwModel) model = open_small_model (GPU (0));
   g_autoptr (RwContext) context = new_context (model, (RwContextOptions){ 0 });
   g_autoptr (RwKeyedJaggedTensor) batch = new_batch_on (BATCH, GPU (0));
@@ -259,7 +259,7 @@ any_call_may_fail_and_nothing_leaks (void)
       gboolean was_injected = rw_double_fail_call (0) == 0;
 
       CHECK (ok == (error == NULL));
-      CHECK (ok || error->code == RW_ERROR_DEVICE || error->code == RW_ERROR_NO_MEMORY);
+      CHECK (error == NULL || error->code == RW_ERROR_DEVICE || error->code == RW_ERROR_NO_MEMORY);
       check_nothing_left ();
       n_failures += !ok;
       if (!was_injected)

@@ -37,10 +37,10 @@ wrong_contexts_are_refused (void)
   CU (cuInit (0));
   CHECK_INT (cuMemAlloc (&address, 8), CUDA_ERROR_INVALID_CONTEXT);
 
-  g_auto (Scope) first = scope_enter (0);
+  ENTER (first, 0);
   CUfunction scan = load_scan ();
   address = allocate (8);
-  g_auto (Scope) second = scope_enter (1);
+  ENTER (second, 1);
   CHECK_INT (cuMemFree (address), CUDA_ERROR_INVALID_VALUE);
   CHECK_INT (cuMemsetD8Async (address, 0, 8, NULL), CUDA_ERROR_INVALID_VALUE);
   CHECK_INT (cuMemsetD8Async (allocate (8), 0, 8, first.stream), CUDA_ERROR_INVALID_HANDLE);
@@ -50,7 +50,7 @@ wrong_contexts_are_refused (void)
 static void
 mixed_pointers_and_overruns_are_refused (void)
 {
-  g_auto (Scope) scope = scope_enter (0);
+  ENTER (scope, 0);
   CUdeviceptr address = allocate (8);
   char host[16] = { 0 };
   CHECK_INT (cuMemcpyHtoDAsync ((guintptr) host, host + 8, 8, NULL), CUDA_ERROR_INVALID_VALUE);
@@ -62,7 +62,7 @@ mixed_pointers_and_overruns_are_refused (void)
 static void
 launches_past_the_limits_are_refused (void)
 {
-  g_auto (Scope) scope = scope_enter (0);
+  ENTER (scope, 0);
   const unsigned shapes[][3]
       = { { 0, 1, 128 }, { 1U << 31, 1, 128 }, { 1, 65536, 128 }, { 1, 1, 0 }, { 1, 1, 2048 } };
   for (gsize i = 0; i < G_N_ELEMENTS (shapes); i++)
@@ -73,7 +73,7 @@ launches_past_the_limits_are_refused (void)
 static void
 stray_access_fails_the_context (void)
 {
-  g_auto (Scope) scope = scope_enter (0);
+  ENTER (scope, 0);
   CUdeviceptr sound = allocate (16), freed = allocate (16), unused;
   CU (cuMemFree (freed));
   guint64 host;
@@ -102,7 +102,7 @@ stray_access_fails_the_context (void)
 static void
 work_runs_only_when_it_is_waited_for (void)
 {
-  g_auto (Scope) scope = scope_enter (0);
+  ENTER (scope, 0);
   CUdeviceptr address = allocate (1);
   guint8 value = 0;
   CU (cuMemsetD8Async (address, 7, 1, scope.stream));
@@ -124,7 +124,7 @@ work_runs_only_when_it_is_waited_for (void)
 static void
 allocating_spoils_a_capture (void)
 {
-  g_auto (Scope) scope = scope_enter (0);
+  ENTER (scope, 0);
   CUdeviceptr address;
   CUgraph graph;
   CU (cuStreamBeginCapture (scope.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));

@@ -18,7 +18,7 @@ get_picks (const RwKeyedJaggedTensor *batch, G_GNUC_UNUSED GError **error)
 static GError *
 run_with_damage (const char *json, GetArray get_array, gsize place, gint64 value)
 {
-  g_auto (Scope) scope = scope_enter (0);
+  ENTER (scope, 0);
   g_autoptr (RwModel) model = open_small_model (GPU (0));
   g_autoptr (RwContext) context
       = new_context (model, (RwContextOptions){ .bad_ids = RW_BAD_IDS_SKIP });
@@ -94,7 +94,7 @@ typedef struct
 static void
 rows_past_four_gigabytes_are_reached (void)
 {
-  g_auto (Scope) scope = scope_enter (0);
+  ENTER (scope, 0);
   CUdeviceptr big, small;
   CU (cuMemAlloc (&big, FAR + 64));
   CU (cuMemAlloc (&small, sizeof (Tiny)));

@@ -60,7 +60,7 @@ static void
 host_batches_queue_up_on_two_streams (void)
 {
   g_auto (Fixture) fixture = fixture_new (RW_BAD_IDS_ERROR);
-  g_auto (Scope) other = scope_enter (0);
+  ENTER (other, 0);
   g_autoptr (GPtrArray) outputs
       = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_keyed_tensor_unref);
   for (int i = 0; i < 9; i++)

@@ -30,7 +30,7 @@ new_random_matrix (const gsize *widths, gsize n_blocks, gsize n_rows, DLDataType
 static void
 random_permutations_equal_the_cpu (void)
 {
-  g_auto (Scope) scope = scope_enter (0);
+  ENTER (scope, 0);
   const DLDataType types[] = { RW_DTYPE_FP32, RW_DTYPE_FP16, RW_DTYPE_BF16 };
   for (int round = 0; round < 60; round++)
     {
@@ -76,7 +76,7 @@ new_row_on_gpu (const char *const *keys, const gsize *widths, const float *row)
 static void
 regroup_and_multi_embedding_move_many_to_many (void)
 {
-  g_auto (Scope) scope = scope_enter (0);
+  ENTER (scope, 0);
   const char *const names[] = { "a", "b", "c", "d" };
   g_autoptr (RwKeyedTensor) first = new_row_on_gpu (names, (gsize[]){ 2, 1 }, (float[]){ 1, 2, 3 });
   g_autoptr (RwKeyedTensor) second
@@ -121,7 +121,7 @@ arrays_equal (const DLTensor *a, const DLTensor *b)
 static void
 offsets_are_the_running_sum (void)
 {
-  g_auto (Scope) scope = scope_enter (0);
+  ENTER (scope, 0);
   const gsize sizes[] = { 0, 1, 1023, 1024, 1025, 140000, 1024 * 1024 + 1 };
   for (gsize i = 0; i < G_N_ELEMENTS (sizes); i++)
     {
@@ -189,7 +189,7 @@ permuted_batches_equal_the_cpu (void)
 static void
 what_a_gpu_cannot_do_is_refused (void)
 {
-  g_auto (Scope) scope = scope_enter (0);
+  ENTER (scope, 0);
   g_autoptr (RwKeyedJaggedTensor) batch
       = new_batch_on ("{'keys': ['a', 'b'], 'offsets': [0, 1, 2], 'values': [5, 6]}", GPU (0));
   const RwKeyedJaggedTensor *both[] = { batch, batch };

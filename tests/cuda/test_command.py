@@ -122,7 +122,11 @@ def test_an_explicit_device_wins(set_gpus):
 
 @pytest.mark.parametrize(
     ("gpus", "version", "reason"),
-    [([], "99000", "CUDA_ERROR_NO_DEVICE"), ([H100], "11040", "CUDA 11.4"), ([V100], "99000", "7.5")],
+    [
+        ([], "99000", "CUDA_ERROR_NO_DEVICE"),
+        ([H100], "11040", "CUDA 11.4"),
+        ([V100], "99000", "7.5"),
+    ],
 )
 def test_no_usable_gpu_is_explained_and_never_falls_back(
     set_gpus, monkeypatch, gpus, version, reason
