@@ -173,7 +173,7 @@ typedef struct
 /* Lengths to offsets. Each block takes a span of the lengths; the first kernel adds each span up,
  * and the second writes the offsets. A grid of one block needs only the second. */
 #define RW_CUDA_MAX_SPANS 1024
-#define RW_CUDA_SCAN_STEP (RW_CUDA_BLOCK * 8)
+#define RW_CUDA_SCAN_STEP ((uint64_t) RW_CUDA_BLOCK * 8)
 
 typedef struct
 {

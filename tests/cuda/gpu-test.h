@@ -35,7 +35,7 @@ Scope scope_enter (int gpu);
 void scope_leave (Scope *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Scope, scope_leave)
 
-#define ENTER(name, gpu) G_GNUC_UNUSED g_auto (Scope) name = scope_enter (gpu)
+#define ENTER(name, gpu) G_GNUC_UNUSED g_auto (Scope) (name) = scope_enter (gpu)
 
 /* Each of these gives a new reference. */
 RwKeyedJaggedTensor *move_batch (RwKeyedJaggedTensor *batch, const RwDevice *device);

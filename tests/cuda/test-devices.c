@@ -93,6 +93,7 @@ modules_keep_their_string_and_share_their_weights (void)
   REQUIRE (n_bytes > 0 && rw_model_config_add_module (config, "", module, NULL));
   g_autoptr (RwModel) beside = rw_model_new (config, GPU (0), NULL);
   g_autoptr (RwModel) apart = rw_model_new (config, GPU (1), NULL);
+  CHECK (beside != NULL && apart != NULL);
   CHECK_INT (rw_double_count ().n_bytes[0], n_bytes);
   CHECK_INT (rw_double_count ().n_bytes[1], n_bytes);
 }
@@ -201,6 +202,7 @@ tables_upload_in_overlapped_pinned_chunks (void)
   RwDoubleCounts before = rw_double_count ();
   g_autoptr (RwModel) model = open_on (export_counting_model (TABLE_OF_25_MB, NULL), GPU (0));
   RwDoubleCounts after = rw_double_count ();
+  CHECK_INT (rw_model_get_device (model)->type, RW_DEVICE_TYPE_CUDA);
   CHECK_INT (after.n_pinned_uploads - before.n_pinned_uploads, 4);
   CHECK_INT (after.n_overlapped_uploads - before.n_overlapped_uploads, 3);
   CHECK_INT (after.n_pageable_copies, before.n_pageable_copies);

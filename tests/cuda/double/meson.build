@@ -13,6 +13,7 @@ driver_double = shared_library(
   cpp_args: ['-Wno-unknown-pragmas', '-ffp-contract=off', '-fno-semantic-interposition'],
   include_directories: private_inc,
   dependencies: [cuda_headers_dep, threads_dep],
+  override_options: ['cpp_std=c++17'],
   soversion: 1,
 )
 driver_double_folder = meson.current_build_dir()
