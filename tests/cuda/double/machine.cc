@@ -29,10 +29,8 @@ Blocks::hold (uintptr_t address, size_t size) const
 }
 
 void
-require (bool condition, CUresult result)
+reject (CUresult result)
 {
-  if (condition)
-    return;
   machine ().counts.n_rejections++;
   throw Failure{ result };
 }
@@ -55,7 +53,7 @@ require_no_capture ()
     if (stream.capture != CU_STREAM_CAPTURE_STATUS_NONE)
       {
         stream.capture = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
-        require (false, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+        reject (CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
       }
 }
 

@@ -96,8 +96,15 @@ struct Failure
   CUresult result;
 };
 
-/* Fails the call as one that the caller got wrong, unless @condition holds. */
-void require (bool condition, CUresult result);
+/* Fails the call as one that the caller got wrong. */
+[[noreturn]] void reject (CUresult result);
+
+inline void
+require (bool condition, CUresult result)
+{
+  if (!condition)
+    reject (result);
+}
 
 /* Requires a current context that has not failed. */
 Gpu &current_gpu ();
