@@ -73,6 +73,20 @@ compare_doubles (gconstpointer a, gconstpointer b)
   return (left > right) - (left < right);
 }
 
+static double
+median (double samples[N_ROUNDS])
+{
+  qsort (samples, N_ROUNDS, sizeof (double), compare_doubles);
+  return samples[N_ROUNDS / 2];
+}
+
+static void
+print_case_name (const Input *input, gboolean encodes)
+{
+  printf ("%-6s %-7s %-6s", input->message == MESSAGE_CONFIG ? "config" : "batch",
+          input->compact ? "compact" : "binary", encodes ? "encode" : "decode");
+}
+
 static void
 run_case (const Input *input, gpointer *states, gboolean encodes, Score *score)
 {
@@ -81,20 +95,16 @@ run_case (const Input *input, gpointer *states, gboolean encodes, Score *score)
     for (gsize i = 0; i < N_CONTENDERS; i++)
       samples[i][round] = take_sample (contenders[i], states[i], encodes);
   for (gsize i = 0; i < N_CONTENDERS; i++)
-    {
-      qsort (samples[i], N_ROUNDS, sizeof (double), compare_doubles);
-      medians[i] = samples[i][N_ROUNDS / 2];
-    }
+    medians[i] = median (samples[i]);
 
   double over_cpp = medians[CPP] / medians[RECWIRE];
   double over_c_glib = medians[C_GLIB] / medians[RECWIRE];
   score->log_over_cpp += log (over_cpp);
   score->log_over_c_glib += log (over_c_glib);
   score->worst_over_cpp = MIN (score->worst_over_cpp, over_cpp);
-  printf ("%-6s %-7s %-6s %9zu %9.1f %9.1f %9.1f %8.2fx %8.1fx\n",
-          input->message == MESSAGE_CONFIG ? "config" : "batch",
-          input->compact ? "compact" : "binary", encodes ? "encode" : "decode", input->size,
-          medians[RECWIRE], medians[CPP], medians[C_GLIB], over_cpp, over_c_glib);
+  print_case_name (input, encodes);
+  printf (" %9zu %9.1f %9.1f %9.1f %8.2fx %8.1fx\n", input->size, medians[RECWIRE], medians[CPP],
+          medians[C_GLIB], over_cpp, over_c_glib);
 }
 
 /* Every library must write back exactly the bytes that it read. */
@@ -112,7 +122,7 @@ open_and_check (const Contender *contender, const Input *input)
 static void
 run_message (Message message, gboolean compact, Score *score)
 {
-  g_autoptr (GBytes) bytes = message_encode (message, compact);
+  g_autoptr (GBytes) bytes = message_encode (message, compact, 1);
   Input input = { message, compact, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes) };
   gpointer states[N_CONTENDERS];
   for (gsize i = 0; i < N_CONTENDERS; i++)
@@ -122,6 +132,38 @@ run_message (Message message, gboolean compact, Score *score)
   run_case (&input, states, FALSE, score);
   for (gsize i = 0; i < N_CONTENDERS; i++)
     contenders[i]->close (states[i]);
+}
+
+/* Linear time gives about 1 here, and more as a message outgrows the caches; quadratic gives 10. */
+static void
+run_scaling (Message message, gboolean compact)
+{
+  GBytes *bytes[] = { message_encode (message, compact, 1), message_encode (message, compact, 10) };
+  Input inputs[2];
+  gpointer states[2];
+  for (gsize i = 0; i < 2; i++)
+    {
+      inputs[i] = (Input){ message, compact, g_bytes_get_data (bytes[i], NULL),
+                           g_bytes_get_size (bytes[i]) };
+      states[i] = open_and_check (&recwire_contender, &inputs[i]);
+    }
+
+  for (int encodes = TRUE; encodes >= FALSE; encodes--)
+    {
+      double per_byte[2][N_ROUNDS];
+      for (gsize round = 0; round < N_ROUNDS; round++)
+        for (gsize i = 0; i < 2; i++)
+          per_byte[i][round]
+              = take_sample (&recwire_contender, states[i], encodes) / (double) inputs[i].size;
+      print_case_name (&inputs[0], encodes);
+      printf (" %9zu %8.2fx\n", inputs[1].size, median (per_byte[1]) / median (per_byte[0]));
+    }
+
+  for (gsize i = 0; i < 2; i++)
+    {
+      recwire_contender.close (states[i]);
+      g_bytes_unref (bytes[i]);
+    }
 }
 
 static gboolean
@@ -147,6 +189,13 @@ main (void)
     {
       run_message (message, FALSE, &score);
       run_message (message, TRUE, &score);
+    }
+
+  printf ("\nrecwire's time for each byte at ten times the size, over that at the usual size\n");
+  for (Message message = MESSAGE_CONFIG; message <= MESSAGE_BATCH; message++)
+    {
+      run_scaling (message, FALSE);
+      run_scaling (message, TRUE);
     }
 
   printf ("\n");

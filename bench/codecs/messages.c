@@ -26,13 +26,13 @@ numbered_name (RwArena *arena, const char *stem, gsize number)
 }
 
 static RwEbcConfig *
-make_config (RwArena *arena, GRand *rand)
+make_config (RwArena *arena, GRand *rand, gsize n_tables)
 {
   RwEbcConfig *config = NEW_ARRAY (arena, RwEbcConfig, 1);
-  config->tables.items = NEW_ARRAY (arena, RwTableConfig, N_TABLES);
-  config->tables.length = N_TABLES;
+  config->tables.items = NEW_ARRAY (arena, RwTableConfig, n_tables);
+  config->tables.length = n_tables;
 
-  for (gsize i = 0, n_features = 0; i < N_TABLES; i++)
+  for (gsize i = 0, n_features = 0; i < n_tables; i++)
     {
       RwTableConfig *table = &config->tables.items[i];
       *table = (RwTableConfig){
@@ -54,9 +54,9 @@ make_config (RwArena *arena, GRand *rand)
 }
 
 static RwBatch *
-make_batch (RwArena *arena, GRand *rand)
+make_batch (RwArena *arena, GRand *rand, gsize n_samples)
 {
-  gsize n_bags = (gsize) N_KEYS * BATCH_SIZE;
+  gsize n_bags = N_KEYS * n_samples;
   RwBatch *batch = NEW_ARRAY (arena, RwBatch, 1);
   *batch = (RwBatch){
     .keys.items = NEW_ARRAY (arena, RwString, N_KEYS),
@@ -68,7 +68,7 @@ make_batch (RwArena *arena, GRand *rand)
   for (gsize key = 0; key < N_KEYS; key++)
     {
       batch->keys.items[batch->keys.length++] = numbered_name (arena, "feature", key);
-      for (gsize sample = 0; sample < BATCH_SIZE; sample++)
+      for (gsize sample = 0; sample < n_samples; sample++)
         {
           gint32 length = g_rand_int_range (rand, 0, 2 * MEAN_BAG_LENGTH + 1);
           batch->lengths.items[batch->lengths.length++] = length;
@@ -80,15 +80,16 @@ make_batch (RwArena *arena, GRand *rand)
 }
 
 GBytes *
-message_encode (Message message, gboolean compact)
+message_encode (Message message, gboolean compact, gsize scale)
 {
   g_autoptr (RwArena) arena = rw_arena_new ();
   g_autoptr (GRand) rand = g_rand_new_with_seed (1);
   RwProtocol protocol = compact ? RW_PROTOCOL_COMPACT : RW_PROTOCOL_BINARY;
   GError *error = NULL;
-  GBytes *bytes = message == MESSAGE_CONFIG
-                      ? rw_ebc_config_encode (make_config (arena, rand), protocol, &error)
-                      : rw_batch_encode (make_batch (arena, rand), protocol, &error);
+  GBytes *bytes
+      = message == MESSAGE_CONFIG
+            ? rw_ebc_config_encode (make_config (arena, rand, scale * N_TABLES), protocol, &error)
+            : rw_batch_encode (make_batch (arena, rand, scale * BATCH_SIZE), protocol, &error);
   if (bytes == NULL)
     g_error ("recwire: %s", error->message);
   return bytes;

@@ -2,5 +2,5 @@
 
 #include "contender.h"
 
-/* The benchmark's messages, the same on every run. */
-GBytes *message_encode (Message message, gboolean compact);
+/* The benchmark's messages, the same on every run. @scale multiplies their tables or samples. */
+GBytes *message_encode (Message message, gboolean compact, gsize scale);
