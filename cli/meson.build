@@ -9,6 +9,7 @@ recwire_cli = executable(
   'main.c',
   'results.c',
   'run.c',
+  'running.c',
   'terminal.c',
   'verify.c',
   'weights.c',

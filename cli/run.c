@@ -1,36 +1,9 @@
-#include "arguments.h"
 #include "files.h"
 #include "results.h"
+#include "running.h"
 #include "terminal.h"
 
-static struct
-{
-  char *device, *threads, *bad_ids;
-  gboolean truncate;
-} given;
-
-static gboolean
-parse_context_options (RwContextOptions *options, GError **error)
-{
-  static const char *const policies[] = {
-    [RW_BAD_IDS_ERROR] = "error",
-    [RW_BAD_IDS_SKIP] = "skip",
-    [RW_BAD_IDS_ROW0] = "row0",
-    NULL,
-  };
-  guint64 n_threads = 1;
-  int bad_ids = RW_BAD_IDS_ERROR;
-  gboolean ok = parse_number ("--threads", given.threads, 1, RW_MAX_THREADS, &n_threads, error)
-                && parse_choice ("--bad-ids", given.bad_ids, policies, &bad_ids, error);
-
-  *options = (RwContextOptions){
-    .size = sizeof *options,
-    .n_threads = n_threads,
-    .bad_ids = bad_ids,
-    .truncate = given.truncate,
-  };
-  return ok;
-}
+static RunningOptions given;
 
 static void
 print_warnings (const RwModel *model, const RwContext *context, RwBadIds bad_ids)
@@ -79,17 +52,14 @@ static gboolean
 run_model (char **operands, GError **error)
 {
   const char *model_path = operands[0], *batch_path = operands[1];
-  RwContextOptions options;
-  RwDevice storage;
-  const RwDevice *device = NULL;
-  if (!parse_context_options (&options, error)
-      || !parse_device (given.device, &storage, &device, error))
+  Running running;
+  if (!parse_running (&given, &running, error))
     return FALSE;
 
-  g_autoptr (RwModel) model = rw_model_open (model_path, device, error);
+  g_autoptr (RwModel) model = rw_model_open_with_options (model_path, &running.open, error);
   if (model == NULL)
     return FALSE;
-  g_autoptr (RwContext) context = rw_context_new (model, &options, error);
+  g_autoptr (RwContext) context = rw_context_new (model, &running.context, error);
   if (context == NULL)
     return fail_in_file (error, model_path);
 
@@ -99,7 +69,7 @@ run_model (char **operands, GError **error)
   if (!run_batches (model, context, json, error))
     return fail_in_file (error, batch_path);
 
-  print_warnings (model, context, options.bad_ids);
+  print_warnings (model, context, running.context.bad_ids);
   return TRUE;
 }
 
@@ -109,10 +79,7 @@ const Command run_command = {
   .summary = "Pool a JSON batch, or a list of them, and print the outputs as JSON",
   .example = "model.rwm batch.json --threads 2 --bad-ids skip",
   .options = (const GOptionEntry[]){
-    TEXT_OPTION ("device", 0, &given.device, "D", "Where to run; default: the recorded device"),
-    TEXT_OPTION ("threads", 0, &given.threads, "N", "How many threads to use; default: 1"),
-    TEXT_OPTION ("bad-ids", 0, &given.bad_ids, "POLICY", "For an id outside its table: error (default), skip or row0"),
-    FLAG_OPTION ("truncate", &given.truncate, "Cut a bag that is longer than its position weights"),
+    RUNNING_OPTIONS (given),
     G_OPTION_ENTRY_NULL,
   },
   .run = run_model,

@@ -4,6 +4,7 @@ subdir('tensor')
 runtime_sources = gpu_sources + tensor_sources + files(
   'archive/rw-config-file.c',
   'archive/rw-export.c',
+  'archive/rw-file-image.c',
   'archive/rw-format.c',
   'archive/rw-input-file.c',
   'archive/rw-open.c',

@@ -88,6 +88,27 @@ gboolean rw_model_export (const RwModel *self, const char *path, const RwExportO
 RW_AVAILABLE_IN_0_1
 RwModel *rw_model_open (const char *path, const RwDevice *device, GError **error);
 
+/* How a file's tables come into memory, for a model on the CPU. */
+typedef enum
+{
+  RW_LOAD_MAP = 0,        /* at once; a page is read at its first use, and processes share it */
+  RW_LOAD_PREFAULT = 1,   /* mapped too, but all read now, so that no lookup waits for the disk */
+  RW_LOAD_HUGE_PAGES = 2, /* copied into the process's own memory, on transparent huge pages */
+} RwLoad;
+
+/* A member left at zero takes its default. */
+typedef struct
+{
+  gsize size;             /* sizeof (RwOpenOptions) */
+  const RwDevice *device; /* default: the recorded one */
+  RwLoad load;            /* default: map */
+} RwOpenOptions;
+
+/* As rw_model_open(). @options is nullable. */
+RW_AVAILABLE_IN_0_1
+RwModel *rw_model_open_with_options (const char *path, const RwOpenOptions *options,
+                                     GError **error);
+
 /* Returns: whether @path is a regular file that starts as a model file does. */
 RW_AVAILABLE_IN_0_1
 gboolean rw_is_model_file (const char *path);

@@ -1,5 +1,7 @@
 #include "runtime/archive/rw-open.h"
 
+#include "runtime/archive/rw-file-image.h"
+#include "runtime/base/rw-sized.h"
 #include "runtime/device/rw-device-private.h"
 #include "runtime/plan/rw-bounds.h"
 #include "runtime/wire/rw-fail.h"
@@ -90,13 +92,13 @@ bind_weight (RwWeight *weight, const RwBlob *blob, const RwInputFile *file, GByt
 }
 
 static gboolean
-bind_weights (RwModel *self, const RwInputFile *file, GError **error)
+bind_weights (RwModel *self, const RwInputFile *file, RwLoad load, GError **error)
 {
   if (!self->manifest->has_weights)
     return rw_fail (error, RW_ERROR_NOT_FOUND,
                     "it was exported with no weights, so it opens only on meta");
 
-  g_autoptr (GBytes) mapping = rw_input_file_map (file, error);
+  g_autoptr (GBytes) mapping = rw_file_image_new (file, load, error);
   gboolean ok = mapping != NULL;
   for (guint i = 0; ok && i < self->weights->len; i++)
     ok = bind_weight (self->weights->pdata[i], &self->manifest->blobs.items[i], file, mapping,
@@ -105,7 +107,7 @@ bind_weights (RwModel *self, const RwInputFile *file, GError **error)
 }
 
 static RwModel *
-open_model (const char *path, const RwDevice *wanted, GError **error)
+open_model (const char *path, const RwOpenOptions *options, GError **error)
 {
   g_autoptr (RwInputFile) file = rw_input_file_open (path, error);
   RwFileHead head;
@@ -113,9 +115,13 @@ open_model (const char *path, const RwDevice *wanted, GError **error)
 
   RwDevice device;
   if (self == NULL
-      || !rw_device_choose_by_record (wanted, self->manifest->recorded_device, &device,
-                                      &self->warning, error)
-      || (device.type != RW_DEVICE_TYPE_META && !bind_weights (self, file, error))
+      || !rw_device_choose_by_record (options->device, self->manifest->recorded_device, &device,
+                                      &self->warning, error))
+    return NULL;
+
+  /* A GPU reads each table once, as it uploads it. */
+  RwLoad load = device.type == RW_DEVICE_TYPE_CPU ? options->load : RW_LOAD_MAP;
+  if ((device.type != RW_DEVICE_TYPE_META && !bind_weights (self, file, load, error))
       || !rw_weights_place (self->weights, &device, error))
     return NULL;
 
@@ -124,10 +130,23 @@ open_model (const char *path, const RwDevice *wanted, GError **error)
 }
 
 RwModel *
-rw_model_open (const char *path, const RwDevice *device, GError **error)
+rw_model_open_with_options (const char *path, const RwOpenOptions *options, GError **error)
 {
   g_return_val_if_fail (path != NULL, NULL);
 
-  RwModel *self = open_model (path, device, error);
+  RwOpenOptions checked;
+  if (!RW_READ_SIZED (RwOpenOptions, &checked, options, error))
+    return NULL;
+  if ((guint) checked.load > RW_LOAD_HUGE_PAGES)
+    return rw_fail_null (error, RW_ERROR_INVALID, "%d is not an RwLoad", (int) checked.load);
+
+  RwModel *self = open_model (path, &checked, error);
   return self != NULL ? self : rw_fail_in_null (error, "%s: ", path);
+}
+
+RwModel *
+rw_model_open (const char *path, const RwDevice *device, GError **error)
+{
+  const RwOpenOptions options = { sizeof options, .device = device };
+  return rw_model_open_with_options (path, &options, error);
 }

@@ -154,3 +154,10 @@ def test_inputs_narrow_what_a_regroup_reads():
         "near": [[3]],
         "twice": [[-3] * 4],
     }
+
+
+@pytest.mark.parametrize("load", ["map", "prefault", "huge-pages"])
+def test_every_way_of_loading_gives_the_same_outputs(load):
+    demo = ROOT / "examples/demo"
+    model = export(demo / "ebc.json", demo / "ebc.safetensors")
+    assert run(model, demo / "batch.json", "--load", load) == read_json(demo / "expected.json")

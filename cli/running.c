@@ -1,0 +1,38 @@
+#include "running.h"
+
+#include "arguments.h"
+
+static const char *const load_names[] = {
+  [RW_LOAD_MAP] = "map",
+  [RW_LOAD_PREFAULT] = "prefault",
+  [RW_LOAD_HUGE_PAGES] = "huge-pages",
+  NULL,
+};
+
+static const char *const bad_ids_names[] = {
+  [RW_BAD_IDS_ERROR] = "error",
+  [RW_BAD_IDS_SKIP] = "skip",
+  [RW_BAD_IDS_ROW0] = "row0",
+  NULL,
+};
+
+gboolean
+parse_running (const RunningOptions *given, Running *running, GError **error)
+{
+  const RwDevice *device = NULL;
+  guint64 n_threads = 1;
+  int load = RW_LOAD_MAP, bad_ids = RW_BAD_IDS_ERROR;
+  gboolean ok = parse_device (given->device, &running->device, &device, error)
+                && parse_choice ("--load", given->load, load_names, &load, error)
+                && parse_number ("--threads", given->threads, 1, RW_MAX_THREADS, &n_threads, error)
+                && parse_choice ("--bad-ids", given->bad_ids, bad_ids_names, &bad_ids, error);
+
+  running->open = (RwOpenOptions){ sizeof running->open, .device = device, .load = load };
+  running->context = (RwContextOptions){
+    .size = sizeof running->context,
+    .n_threads = n_threads,
+    .bad_ids = bad_ids,
+    .truncate = given->truncate,
+  };
+  return ok;
+}

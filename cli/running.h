@@ -1,0 +1,31 @@
+/* The options of every command that opens a model to run it. */
+#pragma once
+
+#include "cli.h"
+
+typedef struct
+{
+  char *device, *load, *threads, *bad_ids;
+  gboolean truncate;
+} RunningOptions;
+
+/* clang-format off */
+#define RUNNING_OPTIONS(given)                                                                 \
+  TEXT_OPTION ("device", 0, &(given).device, "D", "Where to run; default: the recorded device"), \
+  TEXT_OPTION ("load", 0, &(given).load, "HOW",                                                \
+               "How tables come into memory: map (default), prefault or huge-pages"),          \
+  TEXT_OPTION ("threads", 0, &(given).threads, "N", "How many threads to use; default: 1"),    \
+  TEXT_OPTION ("bad-ids", 0, &(given).bad_ids, "POLICY",                                       \
+               "For an id outside its table: error (default), skip or row0"),                  \
+  FLAG_OPTION ("truncate", &(given).truncate, "Cut a bag that is longer than its position weights")
+/* clang-format on */
+
+/* What they say. It points into itself, so it cannot be copied. */
+typedef struct
+{
+  RwOpenOptions open;
+  RwContextOptions context;
+  RwDevice device;
+} Running;
+
+gboolean parse_running (const RunningOptions *given, Running *running, GError **error);
