@@ -38,22 +38,27 @@ find_bag (const RwCudaPool &job, const RwCudaPart &part, uint32_t index)
   return Bag{ first, is_long ? part.n_positions : length, false, is_long };
 }
 
-/* Keeps the fault that the CPU would meet first, whichever thread gets here first. A thread that
- * is outranked leaves without the lock, so a batch full of faults does not queue for it. */
+/* Keeps an earlier launch's fault; else the one that the CPU would meet first, whichever thread
+ * gets here first. A thread that is outranked leaves without the lock, so a batch full of faults
+ * does not queue for it. */
 RW_DEVICE void
 report_fault (const RwCudaPool &job, const RwCudaPart &part, RwCudaFault fault, uint32_t place,
               uint64_t value)
 {
-  uint64_t stage = job.call * 2 + (fault >= RW_CUDA_FAULT_LONG_BAG);
-  uint64_t rank = ~(stage << 53 | static_cast<uint64_t> (part.lookup) << 31 | place);
   volatile RwCudaReport *report = job.report;
+  uint64_t call = report->call;
+  if (call != 0 && call != job.call)
+    return;
 
+  uint64_t stage = fault >= RW_CUDA_FAULT_LONG_BAG;
+  uint64_t rank = ~(stage << 63 | static_cast<uint64_t> (part.lookup) << 31 | place);
   while (report->rank < rank)
     if (atomicCAS (&job.report->lock, 0U, 1U) == 0)
       {
         __threadfence ();
         if (report->rank < rank)
           {
+            report->call = job.call;
             report->fault = fault;
             report->lookup = part.lookup;
             report->place = place;

@@ -100,16 +100,15 @@ typedef enum
   RW_CUDA_FAULT_BAD_ID,
 } RwCudaFault;
 
-/* These three share the 64 bits by which faults are ranked. */
-#define RW_CUDA_MAX_CALL 1023U
-#define RW_CUDA_MAX_LOOKUPS (1U << 22)
+/* A bag's place takes 31 of the bits by which faults are ranked. */
 #define RW_CUDA_MAX_BAGS 0x7fffff00U
 
 /* What the launches have met since it was last zeroed. */
 typedef struct
 {
   unsigned long long n_bad_ids, n_truncated_bags;
-  unsigned long long rank; /* of the fault below: higher is earlier, and 0 is none */
+  uint64_t call; /* that met the fault below; 0 is none */
+  uint64_t rank; /* of that fault within its call: higher is earlier */
   unsigned lock;
 
   RwCudaFault fault;
@@ -131,7 +130,7 @@ typedef struct
   uint32_t n_bags, batch_size;
   uint32_t n_tiles; /* that cover the samples, and the bags of any one feature */
 
-  uint32_t call; /* a fault of an earlier call comes first */
+  uint64_t call; /* tells this call's faults from those of the context's other calls; not 0 */
   RwPoolBadIdRule bad_ids;
   bool truncate;
 

@@ -80,7 +80,7 @@ queue_job (Executor *self, RwCudaQueue queue, GError **error)
   if (n_blocks == 0)
     return TRUE;
 
-  self->job.call = MIN (self->job.call + 1, RW_CUDA_MAX_CALL);
+  self->job.call++;
   return rw_cuda_workspace_load_batch (self->workspace, queue, &self->job, error)
          && pass_slots (self, queue, error)
          && RW_LAUNCH (queue.gpu, rw_cuda_pool, n_blocks, 1, &self->job, queue.stream, error)
@@ -98,7 +98,6 @@ collect (Executor *self, RwCuStream stream, RwRepairs *repairs, GError **error)
   if (!RW_CU (is_queued ? error : NULL, StreamSynchronize, stream) || !is_queued)
     return FALSE;
 
-  self->job.call = 0;
   if (!rw_cuda_report_check (report, self->binding, error))
     return FALSE;
   repairs->n_bad_ids += report->n_bad_ids;

@@ -62,10 +62,6 @@ gboolean
 rw_cuda_plan_upload (RwCudaPlan *self, const RwBinding *binding, GError **error)
 {
   const RwPlan *plan = binding->plan;
-  if (plan->n_lookups > RW_CUDA_MAX_LOOKUPS)
-    return rw_fail (error, RW_ERROR_LIMIT, "%zu lookups are past a GPU's limit of %u",
-                    plan->n_lookups, RW_CUDA_MAX_LOOKUPS);
-
   *self = (RwCudaPlan){ .n_slots = plan->n_features + plan->n_outputs };
   for (gsize i = 0; i < plan->n_lookups; i++)
     self->n_parts += count_lanes (&plan->lookups[i].table->gpu_table) / RW_CUDA_MIN_LANES;

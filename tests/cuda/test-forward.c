@@ -118,6 +118,18 @@ first_fault_is_the_cpus_and_the_context_goes_on (void)
   CHECK (n_refused > 4);
 }
 
+/* On hardware, hundreds of warps contend for the report at once. */
+static void
+batch_full_of_faults_gives_the_first_or_counts_them_all (void)
+{
+  const char *path = export_random_model (3, 4);
+  for (RwBadIds policy = RW_BAD_IDS_ERROR; policy <= RW_BAD_IDS_SKIP; policy++)
+    {
+      g_auto (Pair) pair = pair_open (path, (RwContextOptions){ .bad_ids = policy });
+      CHECK (compare_random (pair, (BatchSpec){ 3, 2000, 3, 2 }) == (policy == RW_BAD_IDS_SKIP));
+    }
+}
+
 static void
 more_features_than_a_launch_carries_equal_the_cpu (void)
 {
@@ -210,6 +222,7 @@ table_of_many_chunks_arrives_whole (void)
 RW_TEST_MAIN (RW_TEST (random_models_equal_the_cpu), RW_TEST (bags_of_thousands_equal_the_cpu),
               RW_TEST (policies_repair_and_count_as_on_the_cpu),
               RW_TEST (first_fault_is_the_cpus_and_the_context_goes_on),
+              RW_TEST (batch_full_of_faults_gives_the_first_or_counts_them_all),
               RW_TEST (more_features_than_a_launch_carries_equal_the_cpu),
               RW_TEST (views_equal_the_cpu), RW_TEST (infinite_weight_stays_in_its_own_sum),
               RW_TEST (outputs_with_gaps_keep_their_neighbours),

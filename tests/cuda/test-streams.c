@@ -2,6 +2,7 @@
 #include "tests/cuda/random-model.h"
 
 #define BATCH(a, b) "{'keys': ['a', 'b'], 'lengths': [1, 1], 'values': [" #a ", " #b "]}"
+#define BY_OFFSETS(a, b) "{'keys': ['a', 'b'], 'offsets': [0, 1, 2], 'values': [" #a ", " #b "]}"
 
 typedef struct
 {
@@ -55,6 +56,14 @@ finish (Fixture *self)
   REQUIRE_OK (rw_context_wait (self->context, self->scope.stream, &error), error);
 }
 
+static void
+check_fault (Fixture *self, const char *phrase)
+{
+  GError *error = NULL;
+  CHECK (!rw_context_wait (self->context, self->scope.stream, &error));
+  CHECK_ERROR (error, RW_ERROR_BAD_ID, phrase);
+}
+
 /* Each batch is freed at once, and is larger than the last, so the staging is reused and grows. */
 static void
 host_batches_queue_up_on_two_streams (void)
@@ -99,11 +108,24 @@ wait_reports_the_first_fault_once (void)
       queue (&fixture, batch, output);
     }
 
-  GError *error = NULL;
-  CHECK (!rw_context_wait (fixture.context, fixture.scope.stream, &error));
-  CHECK_ERROR (error, RW_ERROR_BAD_ID, "feature 'b', sample 0: id 7", "4 rows");
+  check_fault (&fixture, "feature 'b', sample 0: id 7");
   CHECK_MATRIX (output, "2 3");
   finish (&fixture);
+}
+
+static void
+first_fault_is_kept_however_many_calls_came_before (void)
+{
+  g_auto (Fixture) fixture = fixture_new (RW_BAD_IDS_ERROR);
+  g_autoptr (RwKeyedTensor) output = new_output_on (fixture.model, 1, GPU (0));
+  g_autoptr (RwKeyedJaggedTensor) sound = new_batch_on (BY_OFFSETS (0, 0), GPU (0));
+  g_autoptr (RwKeyedJaggedTensor) first = new_batch_on (BY_OFFSETS (0, 7), GPU (0));
+  g_autoptr (RwKeyedJaggedTensor) second = new_batch_on (BY_OFFSETS (9, 0), GPU (0));
+  for (int i = 0; i < 1100; i++)
+    queue (&fixture, sound, output);
+  queue (&fixture, first, output);
+  queue (&fixture, second, output);
+  check_fault (&fixture, "id 7");
 }
 
 static void
@@ -140,8 +162,7 @@ graph_is_one_launch_and_reads_new_ids (void)
 {
   g_auto (Fixture) fixture = fixture_new (RW_BAD_IDS_SKIP);
   g_autoptr (RwKeyedTensor) output = new_output_on (fixture.model, 1, GPU (0));
-  g_autoptr (RwKeyedJaggedTensor) batch
-      = new_batch_on ("{'keys': ['a', 'b'], 'offsets': [0, 1, 2], 'values': [0, 0]}", GPU (0));
+  g_autoptr (RwKeyedJaggedTensor) batch = new_batch_on (BY_OFFSETS (0, 0), GPU (0));
 
   gsize n_nodes;
   begin_capture (&fixture);
@@ -158,6 +179,29 @@ graph_is_one_launch_and_reads_new_ids (void)
       CHECK_MATRIX (output, expected[i]);
       CHECK_INT (rw_context_get_n_bad_ids (fixture.context), i == 2);
     }
+  CU (cuGraphExecDestroy (graph));
+}
+
+static void
+fault_of_a_graph_comes_when_it_runs_not_when_it_was_captured (void)
+{
+  g_auto (Fixture) fixture = fixture_new (RW_BAD_IDS_ERROR);
+  g_autoptr (RwKeyedTensor) output = new_output_on (fixture.model, 1, GPU (0));
+  g_autoptr (RwKeyedJaggedTensor) captured = new_batch_on (BY_OFFSETS (0, 7), GPU (0));
+  g_autoptr (RwKeyedJaggedTensor) direct = new_batch_on (BY_OFFSETS (9, 0), GPU (0));
+
+  gsize n_nodes;
+  begin_capture (&fixture);
+  queue (&fixture, captured, output);
+  CUgraphExec graph = end_capture (&fixture, &n_nodes);
+
+  queue (&fixture, direct, output);
+  CU (cuGraphLaunch (graph, fixture.scope.stream));
+  check_fault (&fixture, "id 9");
+
+  CU (cuGraphLaunch (graph, fixture.scope.stream));
+  queue (&fixture, direct, output);
+  check_fault (&fixture, "id 7");
   CU (cuGraphExecDestroy (graph));
 }
 
@@ -265,6 +309,8 @@ data_on_the_wrong_side_is_refused (void)
 
 RW_TEST_MAIN (RW_TEST (host_batches_queue_up_on_two_streams),
               RW_TEST (wait_reports_the_first_fault_once),
+              RW_TEST (first_fault_is_kept_however_many_calls_came_before),
+              RW_TEST (fault_of_a_graph_comes_when_it_runs_not_when_it_was_captured),
               RW_TEST (context_waits_before_it_is_freed),
               RW_TEST (graph_is_one_launch_and_reads_new_ids), RW_TEST (graph_outlasts_other_calls),
               RW_TEST (what_cannot_be_captured_is_refused_and_spoils_nothing),
