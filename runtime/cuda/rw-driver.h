@@ -25,6 +25,8 @@ typedef struct CUevent_st *RwCuEvent;
   X (CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
   X (CU_EVENT_DISABLE_TIMING, 2)                       \
   X (CU_MEMHOSTALLOC_PORTABLE, 1)                      \
+  X (CU_STREAM_CAPTURE_MODE_RELAXED, 2)                \
+  X (CU_STREAM_CAPTURE_MODE_THREAD_LOCAL, 1)           \
   X (CU_STREAM_CAPTURE_STATUS_NONE, 0)                 \
   X (CU_STREAM_NON_BLOCKING, 1)
 
@@ -65,7 +67,8 @@ typedef struct CUevent_st *RwCuEvent;
   X (StreamDestroy, "_v2", RwCuStream)                                                       \
   X (StreamIsCapturing, "", RwCuStream, unsigned *)                                          \
   X (StreamSynchronize, "", RwCuStream)                                                      \
-  X (StreamWaitEvent, "", RwCuStream, RwCuEvent, unsigned)
+  X (StreamWaitEvent, "", RwCuStream, RwCuEvent, unsigned)                                   \
+  X (ThreadExchangeStreamCaptureMode, "", unsigned *)
 /* clang-format on */
 
 #define RW_DRIVER_ENUMERATOR(name, value) RW_##name = (value),

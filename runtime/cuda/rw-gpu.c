@@ -135,6 +135,21 @@ load_kernels (RwGpu *self, GError **error)
   return TRUE;
 }
 
+/* Returns: the thread's mode until now. */
+static unsigned
+set_capture_mode (unsigned mode)
+{
+  rw_driver.ThreadExchangeStreamCaptureMode (&mode);
+  return mode;
+}
+
+static void
+pop_context (void)
+{
+  RwCuContext popped;
+  rw_driver.CtxPopCurrent (&popped);
+}
+
 /* A failure leaves nothing behind, and the next call tries again. */
 static gboolean
 start (RwGpu *self, GError **error)
@@ -146,14 +161,33 @@ start (RwGpu *self, GError **error)
   gboolean ok = RW_CU (error, CtxPushCurrent, context);
   if (ok)
     {
+      /* The first call may be one that is being captured, and no graph need repeat this. */
+      unsigned mode = set_capture_mode (RW_CU_STREAM_CAPTURE_MODE_RELAXED);
       ok = load_kernels (self, error);
-      rw_gpu_leave (self);
+      set_capture_mode (mode);
+      pop_context ();
     }
   if (ok)
     self->context = context;
   else
     rw_driver.DevicePrimaryCtxRelease (self->device);
   return ok;
+}
+
+static _Thread_local struct
+{
+  guint depth; /* of the GPUs that it has entered */
+  unsigned callers_capture_mode;
+} thread;
+
+/* In a thread's default mode, allocating or waiting while any other thread captures a graph fails,
+ * and spoils that graph too. */
+static void
+overlook_other_threads_captures (void)
+{
+  thread.callers_capture_mode = set_capture_mode (RW_CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
+  if (thread.callers_capture_mode == RW_CU_STREAM_CAPTURE_MODE_RELAXED)
+    set_capture_mode (RW_CU_STREAM_CAPTURE_MODE_RELAXED);
 }
 
 RwGpu *
@@ -169,14 +203,17 @@ rw_gpu_enter (int id, GError **error)
 
   if (!is_started || !RW_CU (error, CtxPushCurrent, self->context))
     return rw_fail_in_null (error, "cannot use cuda:%d: ", id);
+  if (thread.depth++ == 0)
+    overlook_other_threads_captures ();
   return self;
 }
 
 void
 rw_gpu_leave (G_GNUC_UNUSED RwGpu *self)
 {
-  RwCuContext popped;
-  rw_driver.CtxPopCurrent (&popped);
+  if (--thread.depth == 0)
+    set_capture_mode (thread.callers_capture_mode);
+  pop_context ();
 }
 
 gboolean

@@ -17,7 +17,7 @@ typedef struct _RwGpu RwGpu;
  *
  * Pushes the primary context of GPU @id, which the CUDA runtime and PyTorch use too. The first
  * call retains it and loads the kernels, for the rest of the process. Hold the result in a
- * g_autoptr(), so that every way out of the scope gives the caller's context back.
+ * g_autoptr(), so that every way out of the scope gives the caller's context and capture mode back.
  */
 RwGpu *rw_gpu_enter (int id, GError **error);
 void rw_gpu_leave (RwGpu *self);

@@ -1,6 +1,8 @@
 /* The stream form of forward, and CUDA graphs. */
 #include "tests/cuda/random-model.h"
 
+#include <pthread.h>
+
 #define BATCH(a, b) "{'keys': ['a', 'b'], 'lengths': [1, 1], 'values': [" #a ", " #b "]}"
 #define BY_OFFSETS(a, b) "{'keys': ['a', 'b'], 'offsets': [0, 1, 2], 'values': [" #a ", " #b "]}"
 
@@ -285,6 +287,81 @@ bounds_make_lengths_capturable_at_once (void)
   CU (cuGraphExecDestroy (graph));
 }
 
+static gpointer
+open_run_and_close (gpointer path)
+{
+  g_autoptr (RwModel) model = rw_model_open (path, GPU (0), NULL);
+  g_autoptr (RwContext) context = model != NULL ? rw_context_new (model, NULL, NULL) : NULL;
+  return context != NULL ? try_run (context, BATCH (3, 1), NULL) : NULL;
+}
+
+/* By default, a capture forbids every thread of the process to allocate or wait. */
+static void
+capture_and_another_threads_model_leave_each_other_alone (void)
+{
+  const char *path = export_counting_model (SMALL_MODEL, NULL);
+  g_auto (Fixture) fixture = fixture_open (path, (RwContextOptions){ 0 });
+  g_autofree gpointer pooled = NULL;
+  pthread_t thread;
+  gsize n_nodes;
+
+  begin_capture (&fixture);
+  REQUIRE (pthread_create (&thread, NULL, open_run_and_close, (gpointer) path) == 0);
+  pthread_join (thread, &pooled);
+  CHECK_STR (pooled, "4 2");
+  CU (cuGraphExecDestroy (end_capture (&fixture, &n_nodes)));
+}
+
+static CUstreamCaptureMode
+swap_capture_mode (CUstreamCaptureMode mode)
+{
+  CU (cuThreadExchangeStreamCaptureMode (&mode));
+  return mode;
+}
+
+static void
+callers_capture_mode_is_honoured_and_kept (void)
+{
+  g_auto (Fixture) fixture = fixture_new (RW_BAD_IDS_ERROR);
+  CHECK_INT (swap_capture_mode (CU_STREAM_CAPTURE_MODE_RELAXED), CU_STREAM_CAPTURE_MODE_GLOBAL);
+
+  gsize n_nodes;
+  begin_capture (&fixture);
+  g_autoptr (RwKeyedTensor) output = new_output_on (fixture.model, 1, GPU (0));
+  CHECK (output != NULL);
+  CU (cuGraphExecDestroy (end_capture (&fixture, &n_nodes)));
+  CHECK_INT (swap_capture_mode (CU_STREAM_CAPTURE_MODE_GLOBAL), CU_STREAM_CAPTURE_MODE_RELAXED);
+}
+
+/* It runs first, so that the kernels are yet to be loaded. */
+static void
+first_call_of_a_process_can_be_captured (void)
+{
+  ENTER (scope, 0);
+  CUdeviceptr rows;
+  CU (cuMemAlloc (&rows, 4 * sizeof (float)));
+  DLTensor *input = RW_TENSOR ((float *) rows, 1, 2),
+           *output = RW_TENSOR ((float *) rows + 2, 1, 2);
+  input->device.device_type = output->device.device_type = kDLCUDA;
+  overwrite (input, (float[]){ 1, 2 }, 2 * sizeof (float));
+
+  gint32 edges[] = { 0, 1, 2 }, order[] = { 1, 0 };
+  Fixture fixture = { .scope = scope };
+  gsize n_nodes;
+  begin_capture (&fixture);
+  CHECK (rw_permute_duplicate_pooled_embs_on_stream (
+      input, RW_TENSOR (edges, 3), RW_TENSOR (order, 2), output, scope.stream, NULL));
+  CUgraphExec graph = end_capture (&fixture, &n_nodes);
+  CU (cuGraphLaunch (graph, scope.stream));
+  CU (cuStreamSynchronize (scope.stream));
+
+  g_autoptr (RwKeyedTensor) result
+      = rw_keyed_tensor_new ((const char *[]){ "a" }, (gsize[]){ 2 }, 1, output, NULL, NULL, NULL);
+  CHECK_MATRIX (result, "2 1");
+  CU (cuGraphExecDestroy (graph));
+  CU (cuMemFree (rows));
+}
+
 static void
 data_on_the_wrong_side_is_refused (void)
 {
@@ -307,7 +384,8 @@ data_on_the_wrong_side_is_refused (void)
   CHECK_ERROR (error, RW_ERROR_DEVICE, "no streams");
 }
 
-RW_TEST_MAIN (RW_TEST (host_batches_queue_up_on_two_streams),
+RW_TEST_MAIN (RW_TEST (first_call_of_a_process_can_be_captured),
+              RW_TEST (host_batches_queue_up_on_two_streams),
               RW_TEST (wait_reports_the_first_fault_once),
               RW_TEST (first_fault_is_kept_however_many_calls_came_before),
               RW_TEST (fault_of_a_graph_comes_when_it_runs_not_when_it_was_captured),
@@ -315,4 +393,6 @@ RW_TEST_MAIN (RW_TEST (host_batches_queue_up_on_two_streams),
               RW_TEST (graph_is_one_launch_and_reads_new_ids), RW_TEST (graph_outlasts_other_calls),
               RW_TEST (what_cannot_be_captured_is_refused_and_spoils_nothing),
               RW_TEST (bounds_make_lengths_capturable_at_once),
+              RW_TEST (capture_and_another_threads_model_leave_each_other_alone),
+              RW_TEST (callers_capture_mode_is_honoured_and_kept),
               RW_TEST (data_on_the_wrong_side_is_refused))

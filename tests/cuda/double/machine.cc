@@ -20,6 +20,13 @@ context_stack ()
   return stack;
 }
 
+CUstreamCaptureMode &
+capture_mode ()
+{
+  static thread_local CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  return mode;
+}
+
 bool
 Blocks::hold (uintptr_t address, size_t size) const
 {
@@ -46,11 +53,19 @@ current_gpu ()
   return gpu;
 }
 
+static bool
+is_overlooked (const Stream &stream)
+{
+  return capture_mode () == CU_STREAM_CAPTURE_MODE_RELAXED
+         || (capture_mode () == CU_STREAM_CAPTURE_MODE_THREAD_LOCAL
+             && stream.capturer != std::this_thread::get_id ());
+}
+
 void
 require_no_capture ()
 {
   for (Stream &stream : machine ().streams)
-    if (stream.capture != CU_STREAM_CAPTURE_STATUS_NONE)
+    if (stream.capture != CU_STREAM_CAPTURE_STATUS_NONE && !is_overlooked (stream))
       {
         stream.capture = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
         reject (CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);

@@ -12,6 +12,7 @@
 #include <mutex>
 #include <set>
 #include <string>
+#include <thread>
 #include <vector>
 
 struct Gpu;
@@ -41,6 +42,7 @@ struct Stream
   size_t n_done = 0;
 
   CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+  std::thread::id capturer = {};
   std::vector<Action> captured = {};
 
   Mark
@@ -90,6 +92,9 @@ Machine &machine ();
 /* The calling thread's contexts; the last is current. */
 std::vector<Gpu *> &context_stack ();
 
+/* The calling thread's. Every capture begins in the global mode, which is the strictest. */
+CUstreamCaptureMode &capture_mode ();
+
 /* Ends the call that is being served. */
 struct Failure
 {
@@ -109,7 +114,7 @@ require (bool condition, CUresult result)
 /* Requires a current context that has not failed. */
 Gpu &current_gpu ();
 
-/* For the calls that a capture in the global mode forbids. They spoil it too. */
+/* For the calls that a capture forbids, unless the thread's mode overlooks it. They spoil it. */
 void require_no_capture ();
 
 enum class Call

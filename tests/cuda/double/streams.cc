@@ -82,6 +82,7 @@ cuStreamSynchronize (CUstream hStream)
   return serve (Call::wait, [&] {
     Stream &stream = find_stream (hStream);
     require_no_capture ();
+    require (!is_capturing (stream), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     enqueue (stream, nullptr);
     wait_until (stream.end ());
   });
@@ -153,6 +154,16 @@ cuStreamBeginCapture (CUstream hStream, CUstreamCaptureMode mode)
     require (!is_capturing (stream), CUDA_ERROR_ILLEGAL_STATE);
     require (mode == CU_STREAM_CAPTURE_MODE_GLOBAL, CUDA_ERROR_NOT_SUPPORTED);
     stream.capture = CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    stream.capturer = std::this_thread::get_id ();
+  });
+}
+
+CUresult
+cuThreadExchangeStreamCaptureMode (CUstreamCaptureMode *mode)
+{
+  return serve (Call::infallible, [&] {
+    require (*mode <= CU_STREAM_CAPTURE_MODE_RELAXED, CUDA_ERROR_INVALID_VALUE);
+    std::swap (*mode, capture_mode ());
   });
 }
 
