@@ -100,6 +100,34 @@ stray_access_fails_the_context (void)
 }
 
 static void
+race_fails_the_context (void)
+{
+  ENTER (scope, 0);
+  guint64 *memory = (guint64 *) allocate (8 * sizeof (guint64));
+  const struct
+  {
+    guint64 *lengths;
+    CUresult result;
+  } cases[] = {
+    { memory + 3, CUDA_SUCCESS },
+    { memory + 3, CUDA_SUCCESS },             /* what an earlier launch stored is no race */
+    { memory + 2, CUDA_ERROR_LAUNCH_FAILED }, /* loaded, and then stored */
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      CU (launch (load_scan (), 1, 1, RW_CUDA_BLOCK,
+                  (RwCudaScan){ { cases[i].lengths, true }, 2, RW_CUDA_SCAN_STEP, NULL, memory }));
+      CHECK_INT (cuStreamSynchronize (NULL), cases[i].result);
+      rw_double_forgive ();
+    }
+
+  /* Each row of this grid stores the first offset. */
+  CU (launch (load_scan (), 1, 2, RW_CUDA_BLOCK, (RwCudaScan){ .offsets = memory }));
+  CHECK_INT (cuStreamSynchronize (NULL), CUDA_ERROR_LAUNCH_FAILED);
+  rw_double_forgive ();
+}
+
+static void
 work_runs_only_when_it_is_waited_for (void)
 {
   ENTER (scope, 0);
@@ -136,4 +164,4 @@ RW_TEST_MAIN (RW_TEST (wrong_contexts_are_refused),
               RW_TEST (mixed_pointers_and_overruns_are_refused),
               RW_TEST (launches_past_the_limits_are_refused),
               RW_TEST (stray_access_fails_the_context),
-              RW_TEST (work_runs_only_when_it_is_waited_for), RW_TEST (allocating_spoils_a_capture))
+              RW_TEST (race_fails_the_context), RW_TEST (work_runs_only_when_it_is_waited_for), RW_TEST (allocating_spoils_a_capture))

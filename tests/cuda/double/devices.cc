@@ -59,7 +59,7 @@ cuGetErrorName (CUresult error, const char **pStr)
   static const std::pair<CUresult, const char *> names[] = {
     NAMED (CUDA_ERROR_ILLEGAL_ADDRESS),    NAMED (CUDA_ERROR_INVALID_CONTEXT),
     NAMED (CUDA_ERROR_INVALID_HANDLE),     NAMED (CUDA_ERROR_INVALID_VALUE),
-    NAMED (CUDA_ERROR_MISALIGNED_ADDRESS), NAMED (CUDA_ERROR_NO_DEVICE),
+    NAMED (CUDA_ERROR_LAUNCH_FAILED), NAMED (CUDA_ERROR_MISALIGNED_ADDRESS), NAMED (CUDA_ERROR_NO_DEVICE),
     NAMED (CUDA_ERROR_OUT_OF_MEMORY),      NAMED (CUDA_ERROR_UNKNOWN),
   };
   *pStr = nullptr;
@@ -241,8 +241,10 @@ cuLaunchKernel (CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gri
     const auto *first = static_cast<const uint8_t *> (kernelParams[0]);
     std::vector<uint8_t> argument (first, first + f->kernel->argument_size);
     dim3 grid (gridDimX, gridDimY, gridDimZ);
-    enqueue (stream,
-             [=, kernel = f->kernel] { run_grid (*kernel, argument.data (), grid, blockDimX); });
+    enqueue (stream, [=, kernel = f->kernel] {
+      begin_launch ();
+      run_grid (*kernel, argument.data (), grid, blockDimX);
+    });
     machine ().counts.n_launches++;
   });
 }

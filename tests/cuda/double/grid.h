@@ -29,5 +29,12 @@ extern dim3 gridDim;
 const uint64_t *meet_warp (unsigned mask, uint64_t value, int line);
 void meet_block (int line);
 
+enum class Access
+{
+  load, /* through the read-only cache, which does not see a launch's own stores */
+  store,
+  atomic,
+};
+
 /* Whether the running kernel may touch these bytes. If not, its context has now failed. */
-bool check_kernel_access (const void *address, size_t size);
+bool check_kernel_access (Access access, const void *address, size_t size);

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <utility>
 
 #undef __shared__
 #undef __launch_bounds__
@@ -36,7 +37,7 @@ T
 __ldg (const T *address)
 {
   T value{};
-  if (check_kernel_access (address, sizeof value))
+  if (check_kernel_access (Access::load, address, sizeof value))
     memcpy (&value, address, sizeof value);
   return value;
 }
@@ -45,33 +46,38 @@ template <typename T>
 void
 __stwb (T *address, T value)
 {
-  if (check_kernel_access (address, sizeof value))
+  if (check_kernel_access (Access::store, address, sizeof value))
     memcpy (address, &value, sizeof value);
 }
 
 /* Fibers switch only at barriers and warp calls, so these are atomic as they stand. */
 
 template <typename T>
+bool
+may_change (T *address)
+{
+  return check_kernel_access (Access::atomic, address, sizeof (T));
+}
+
+template <typename T>
 T
 atomicExch (T *address, T value)
 {
-  T old = __ldg (address);
-  __stwb (address, value);
-  return old;
+  return may_change (address) ? std::exchange (*address, value) : 0;
 }
 
 template <typename T>
 T
 atomicAdd (T *address, T value)
 {
-  return atomicExch (address, __ldg (address) + value);
+  return may_change (address) ? std::exchange (*address, *address + value) : 0;
 }
 
 template <typename T>
 T
 atomicCAS (T *address, T expected, T value)
 {
-  return atomicExch (address, __ldg (address) == expected ? value : __ldg (address));
+  return may_change (address) ? std::exchange (*address, *address == expected ? value : *address) : 0;
 }
 
 inline void

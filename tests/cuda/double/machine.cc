@@ -170,14 +170,41 @@ fault (CUresult result)
   machine ().counts.n_rejections++;
 }
 
+static uint32_t n_launches_begun;
+
+void
+begin_launch ()
+{
+  n_launches_begun++;
+}
+
+/* Returns: whether the bytes are stored and touched once more in this launch. Threads hand values
+ * on only through shuffles, shared memory and atomics, so hardware could do the two in any order. */
+static bool
+note_race (Access access, uintptr_t address, size_t size)
+{
+  const uint32_t loaded = 2 * n_launches_begun, stored = loaded + 1;
+  uint32_t *first
+      = running_gpu->touches + (address - reinterpret_cast<uintptr_t> (running_gpu->arena)) / 2;
+  bool is_race = false;
+  for (uint32_t *touch = first; touch < first + size / 2; touch++)
+    {
+      is_race |= *touch == stored || (*touch == loaded && access == Access::store);
+      *touch = access == Access::store ? stored : loaded;
+    }
+  return is_race;
+}
+
 bool
-check_kernel_access (const void *address, size_t size)
+check_kernel_access (Access access, const void *address, size_t size)
 {
   auto at = reinterpret_cast<uintptr_t> (address);
   if (!running_gpu->blocks.hold (at, size))
     fault (CUDA_ERROR_ILLEGAL_ADDRESS);
   else if (at % size != 0)
     fault (CUDA_ERROR_MISALIGNED_ADDRESS);
+  else if (access != Access::atomic && note_race (access, at, size))
+    fault (CUDA_ERROR_LAUNCH_FAILED);
   else
     return true;
   return false;

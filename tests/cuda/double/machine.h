@@ -74,6 +74,10 @@ struct Gpu
   /* Addresses are never used twice, so a stale one always faults. */
   uint8_t *arena = nullptr;
   size_t arena_used = 0;
+
+  /* For each two bytes of the arena: twice the number of the launch that last touched them, plus 1
+   * if it stored. */
+  uint32_t *touches = nullptr;
 };
 
 struct Machine
@@ -138,6 +142,9 @@ void run_until (Mark mark);
 
 /* Runs @action as @gpu would. */
 void run_on (Gpu &gpu, const Action &action);
+
+/* Begins a launch, whose threads may race only with each other. */
+void begin_launch ();
 
 /* Fails the context on which an action is running. */
 void fault (CUresult result);

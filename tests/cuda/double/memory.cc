@@ -16,6 +16,20 @@ to_pointer (CUdeviceptr address)
   return reinterpret_cast<void *> (address);
 }
 
+/* Its pages are zeros, and take no memory until they are touched. */
+template <typename T>
+static void
+reserve_once (T *&addresses, size_t count, int protection)
+{
+  if (addresses != nullptr)
+    return;
+  void *start = mmap (nullptr, count * sizeof (T), protection,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED)
+    throw Failure{ CUDA_ERROR_OUT_OF_MEMORY };
+  addresses = static_cast<T *> (start);
+}
+
 static size_t
 count_free_bytes (const Gpu &gpu)
 {
@@ -45,13 +59,11 @@ cuMemAlloc (CUdeviceptr *dptr, size_t bytesize)
     Gpu &gpu = current_gpu ();
     require_no_capture ();
     require (bytesize > 0, CUDA_ERROR_INVALID_VALUE);
-    if (gpu.arena == nullptr)
-      gpu.arena = static_cast<uint8_t *> (mmap (
-          nullptr, ARENA_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+    reserve_once (gpu.arena, ARENA_SIZE, PROT_NONE);
+    reserve_once (gpu.touches, ARENA_SIZE / 2, PROT_READ | PROT_WRITE);
 
     size_t span = (bytesize / ALIGNMENT + 2) * ALIGNMENT;
-    if (bytesize > count_free_bytes (gpu) || gpu.arena == MAP_FAILED
-        || span > ARENA_SIZE - gpu.arena_used)
+    if (bytesize > count_free_bytes (gpu) || span > ARENA_SIZE - gpu.arena_used)
       throw Failure{ CUDA_ERROR_OUT_OF_MEMORY };
 
     uint8_t *data = gpu.arena + gpu.arena_used;

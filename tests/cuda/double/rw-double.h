@@ -4,7 +4,8 @@
  * $RECWIRE_DOUBLE_VERSION sets the driver's version. It is as strict as the API allows:
  * - queued work runs only when something waits for it, and freeing memory is no such wait;
  * - the host cannot touch a GPU's memory, nor a kernel any but its own GPU's;
- * - a kernel's stray or misaligned access fails the context, as on hardware. */
+ * - a kernel's stray or misaligned access fails the context, as on hardware;
+ * - so does a race: a launch that stores to some bytes, and loads or stores them once more. */
 #pragma once
 
 #include <stddef.h>
