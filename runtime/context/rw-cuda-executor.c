@@ -95,7 +95,7 @@ collect (Executor *self, RwCuStream stream, RwRepairs *repairs, GError **error)
   RwCuAddress on_gpu = (guintptr) self->plan.report;
   gboolean is_queued = RW_CU (error, MemcpyDtoHAsync, report, on_gpu, sizeof *report, stream)
                        && RW_CU (error, MemsetD8Async, on_gpu, 0, sizeof *report, stream);
-  if (!RW_CU (is_queued ? error : NULL, StreamSynchronize, stream) || !is_queued)
+  if (!rw_gpu_finish (stream, is_queued, error))
     return FALSE;
 
   if (!rw_cuda_report_check (report, self->binding, error))

@@ -9,31 +9,44 @@ struct _RwCudaWorkspace
   const RwBinding *binding;
   RwStaging staging;
 
-  /* Queued work, or a graph, may still use a buffer that has been outgrown, so all are kept. Each
-   * at least doubles the one that it replaces. */
-  GPtrArray *buffers;
-  RwGpuBuffer *offsets, *batch, *outputs, *pinned_outputs;
-  gsize outputs_size; /* in this call */
+  RwGpuBuffer *offsets, *batch, *outputs, *pinned_outputs; /* each is nullable */
+  gsize outputs_size;                                      /* in this call */
+  GPtrArray *outgrown; /* buffers that queued work, or a graph, may still use */
 };
+
+/* Doubling spares later growth, but is no reason to fail. */
+static RwGpuBuffer *
+new_larger (const RwCudaWorkspace *self, gsize old_size, gsize size, gboolean is_pinned,
+            GError **error)
+{
+  RwGpuBuffer *(*new_buffer) (int, gsize, GError **)
+      = is_pinned ? rw_gpu_buffer_new_pinned : rw_gpu_buffer_new;
+  RwGpuBuffer *roomy
+      = 2 * old_size > size ? new_buffer (self->binding->gpu, 2 * old_size, NULL) : NULL;
+  return roomy != NULL ? roomy : new_buffer (self->binding->gpu, size, error);
+}
 
 static gboolean
 reserve (RwCudaWorkspace *self, RwGpuBuffer **buffer, gsize size, gboolean is_capturing,
          GError **error)
 {
-  if (*buffer != NULL && (*buffer)->size >= size)
+  gsize old_size = *buffer != NULL ? (*buffer)->size : 0;
+  if (*buffer != NULL && old_size >= size)
     return TRUE;
   if (is_capturing)
     return rw_fail (error, RW_ERROR_DEVICE,
                     "the workspace cannot grow while a graph is being captured; run a batch of "
                     "this size first");
 
-  size = *buffer != NULL ? MAX (size, 2 * (*buffer)->size) : size;
-  RwGpuBuffer *larger = buffer == &self->pinned_outputs
-                            ? rw_gpu_buffer_new_pinned (self->binding->gpu, size, error)
-                            : rw_gpu_buffer_new (self->binding->gpu, size, error);
+  /* Only calls that wait use stand-ins for outputs, so nothing needs the old ones. */
+  if (buffer == &self->outputs || buffer == &self->pinned_outputs)
+    g_clear_pointer (buffer, rw_gpu_buffer_unref);
+
+  RwGpuBuffer *larger = new_larger (self, old_size, size, buffer == &self->pinned_outputs, error);
   if (larger == NULL)
     return rw_fail_in (error, "the workspace: ");
-  g_ptr_array_add (self->buffers, larger);
+  if (*buffer != NULL)
+    g_ptr_array_add (self->outgrown, *buffer);
   *buffer = larger;
   return TRUE;
 }
@@ -52,7 +65,7 @@ rw_cuda_workspace_new (const RwBinding *binding, GError **error)
   *self = (RwCudaWorkspace){
     .binding = binding,
     .staging = { .gpu = binding->gpu },
-    .buffers = g_ptr_array_new_with_free_func (rw_gpu_buffer_unref),
+    .outgrown = g_ptr_array_new_with_free_func (rw_gpu_buffer_unref),
   };
 
   gsize n_bags = binding->plan->n_features * MAX (binding->bounds->max_batch, 0);
@@ -65,7 +78,11 @@ void
 rw_cuda_workspace_free (RwCudaWorkspace *self)
 {
   rw_staging_clear (&self->staging);
-  g_ptr_array_unref (self->buffers);
+  g_clear_pointer (&self->offsets, rw_gpu_buffer_unref);
+  g_clear_pointer (&self->batch, rw_gpu_buffer_unref);
+  g_clear_pointer (&self->outputs, rw_gpu_buffer_unref);
+  g_clear_pointer (&self->pinned_outputs, rw_gpu_buffer_unref);
+  g_ptr_array_unref (self->outgrown);
   g_free (self);
 }
 

@@ -97,7 +97,7 @@ upload_tables (const RwGpuBuffer *buffer, const RwRows *sources, const RwCudaTab
   for (gsize i = 0; ok && i < n_tables; i++)
     ok = upload_table (&sources[i], &tables[i], &staging, chunk_bytes, stream, error);
 
-  ok = RW_CU (ok ? error : NULL, StreamSynchronize, stream) && ok;
+  ok = rw_gpu_finish (stream, ok, error);
   rw_driver.StreamDestroy (stream);
   return ok;
 }

@@ -229,3 +229,9 @@ rw_gpu_launch (const RwGpu *self, RwKernel kernel, guint64 width, guint height,
   return RW_CU (error, LaunchKernel, self->kernels[kernel], width, height, 1, RW_CUDA_BLOCK, 1, 1,
                 0, stream, arguments, NULL);
 }
+
+gboolean
+rw_gpu_finish (RwCuStream stream, gboolean is_queued, GError **error)
+{
+  return RW_CU (is_queued ? error : NULL, StreamSynchronize, stream) && is_queued;
+}

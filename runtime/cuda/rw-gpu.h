@@ -39,6 +39,10 @@ gboolean rw_gpu_launch (const RwGpu *self, RwKernel kernel, guint64 width, guint
 
 #define RW_LAUNCH(gpu, name, ...) rw_gpu_launch (gpu, RW_KERNEL_##name, __VA_ARGS__)
 
+/* Waits for @stream even if queueing failed part of the way, since what it did queue may use memory
+ * that is about to be freed. Returns: whether both succeeded; the first error is kept. */
+gboolean rw_gpu_finish (RwCuStream stream, gboolean is_queued, GError **error);
+
 static inline guint64
 rw_divide_up (guint64 count, guint64 unit)
 {

@@ -147,10 +147,10 @@ rw_kjt_derive_offsets_on_gpu (const RwKeyedJaggedTensor *self, GError **error)
 
   g_autoptr (RwGpu) gpu = rw_gpu_enter (id, error);
   g_autoptr (RwGpuBuffer) buffer = gpu != NULL ? rw_gpu_buffer_new (id, size, error) : NULL;
+  RwCudaIndices lengths = rw_tensor_get_indices (&self->lengths.tensor);
   if (buffer == NULL
-      || !rw_gpu_scan (gpu, rw_tensor_get_indices (&self->lengths.tensor), n_bags, buffer->data,
-                       NULL, error)
-      || !RW_CU (error, StreamSynchronize, NULL))
+      || !rw_gpu_finish (NULL, rw_gpu_scan (gpu, lengths, n_bags, buffer->data, NULL, error),
+                         error))
     return NULL;
 
   DerivedOnGpu *derived = g_new (DerivedOnGpu, 1);
@@ -255,7 +255,7 @@ rw_kjt_permute_on_gpu (const RwKeyedJaggedTensor *self, const gsize *indices, gs
   gboolean is_queued
       = RW_CU (error, MemsetD8Async, (guintptr) job.target_offsets, 0, sizeof (gint64), NULL)
         && rw_gpu_copy_keys (gpu, &job, copies, n_indices, NULL, error);
-  if (!RW_CU (is_queued ? error : NULL, StreamSynchronize, NULL) || !is_queued)
+  if (!rw_gpu_finish (NULL, is_queued, error))
     return NULL;
   return finish (&result, self, indices, n_indices, error);
 }

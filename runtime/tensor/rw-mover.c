@@ -112,8 +112,7 @@ copy_blocks (const RwMover *self, const RwBlockCopy *blocks, gsize n_blocks, GEr
   if (self->stream != NULL)
     return rw_gpu_permute (gpu, blocks, n_blocks, n_rows, *self->stream, error);
 
-  gboolean is_queued = rw_gpu_permute (gpu, blocks, n_blocks, n_rows, NULL, error);
-  return RW_CU (is_queued ? error : NULL, StreamSynchronize, NULL) && is_queued;
+  return rw_gpu_finish (NULL, rw_gpu_permute (gpu, blocks, n_blocks, n_rows, NULL, error), error);
 }
 
 gboolean

@@ -219,10 +219,53 @@ full_gpu_gives_needed_and_free_bytes (void)
   check_nothing_left ();
 }
 
+/* Each sample's output takes 1 MiB. */
+static gboolean
+run_samples (RwContext *context, int n_samples, GError **error)
+{
+  gint32 zeros[32] = { 0 };
+  RwKjtParts parts = { sizeof parts, (const char *[]){ "t" }, 1, RW_TENSOR (zeros, 0),
+                       .lengths = RW_TENSOR (zeros, n_samples) };
+  g_autoptr (RwKeyedJaggedTensor) batch = rw_kjt_new (&parts, NULL);
+  g_autoptr (GPtrArray) outputs = rw_context_run (context, batch, error);
+  return outputs != NULL;
+}
+
+/* The GPU has 16 MiB, and the table takes 2. */
+static void
+workspace_grows_to_all_that_fits (void)
+{
+  g_autoptr (RwModel) model = open_on (
+      export_counting_model (EBC ("'tables': [" TABLE ("t", 1, 262144, "") "]"), NULL), GPU (2));
+  g_autoptr (RwContext) context = new_context (model, (RwContextOptions){ 0 });
+
+  GError *error = NULL;
+  REQUIRE_OK (run_samples (context, 8, &error), error);
+  REQUIRE_OK (run_samples (context, 9, &error), error);
+  CHECK (!run_samples (context, 15, &error));
+  CHECK_ERROR (error, RW_ERROR_NO_MEMORY, "workspace", "15728640 bytes are needed");
+  REQUIRE_OK (run_samples (context, 1, &error), error);
+}
+
+/* Enough for the scan to take two launches. */
+static gboolean
+derive_many_offsets (GError **error)
+{
+  static const gint32 zeros[1025];
+  RwKjtParts parts = { sizeof parts, (const char *[]){ "a" }, 1, RW_TENSOR (zeros, 0),
+                       .lengths = RW_TENSOR (zeros, G_N_ELEMENTS (zeros)) };
+  g_autoptr (RwKeyedJaggedTensor) on_host = rw_kjt_new (&parts, NULL);
+  g_autoptr (RwKeyedJaggedTensor) batch = rw_kjt_to_device (on_host, GPU (0), error);
+  return batch != NULL && rw_kjt_get_offsets (batch, error) != NULL;
+}
+
 /* Nearly every call that the runtime can make of the driver. */
 static gboolean
 do_everything (const char *path, GError **error)
 {
+  if (!derive_many_offsets (error))
+    return FALSE;
+
   g_autoptr (RwKeyedJaggedTensor) batch = new_batch (BATCH);
   g_autoptr (RwKeyedJaggedTensor) far = rw_kjt_to_device (batch, GPU (0), error);
   g_autoptr (RwKeyedJaggedTensor) swapped
@@ -246,13 +289,10 @@ do_everything (const char *path, GError **error)
   return TRUE;
 }
 
-/* It runs early, so that starting the GPUs fails too. */
 static void
-any_call_may_fail_and_nothing_leaks (void)
+fail_each_call_in_turn (const char *path)
 {
-  const char *path = export_counting_model (SMALL_MODEL, NULL);
   gsize n_failures = 0;
-  REQUIRE (rw_gpu_count (NULL) == 4);
   for (gsize nth = 1;; nth++)
     {
       g_autoptr (GError) error = NULL;
@@ -271,6 +311,17 @@ any_call_may_fail_and_nothing_leaks (void)
         }
     }
   CHECK (n_failures > 50);
+}
+
+/* It runs early, so that starting the GPUs fails too. A GPU starts only once, so the first pass
+ * then counts past as many other calls, which the second reaches. */
+static void
+any_call_may_fail_and_nothing_leaks (void)
+{
+  const char *path = export_counting_model (SMALL_MODEL, NULL);
+  REQUIRE (rw_gpu_count (NULL) == 4);
+  fail_each_call_in_turn (path);
+  fail_each_call_in_turn (path);
   CHECK (rw_double_count ().n_retains[0] == 1 && rw_double_count ().n_retains[2] == 1);
 }
 
@@ -283,4 +334,5 @@ RW_TEST_MAIN (RW_TEST (explicit_gpu_wins_and_no_other_is_touched),
               RW_TEST (stream_form_neither_waits_nor_allocates_nor_copies),
               RW_TEST (blocking_form_follows_the_default_stream),
               RW_TEST (tables_upload_in_overlapped_pinned_chunks),
+              RW_TEST (workspace_grows_to_all_that_fits),
               RW_TEST (full_gpu_gives_needed_and_free_bytes))
