@@ -21,6 +21,7 @@ from ._config import (
     name_device,
     parse_config,
 )
+from ._draft import draft_of
 from ._model import Model, Replay
 from ._weights import StateDictSource
 from .errors import Error, InvalidError
@@ -107,20 +108,27 @@ def export(
 
     subject = _read_source(source, sample, exclude, inputs or {}, has_weights=weights is not None)
     weight_source, label = _open_weights(subject, weights, weights_prefix)
-    rows = _native.export(
-        model=subject.model,
-        path=os.fsencode(path),
-        weights=weight_source,
-        label=label,
-        layout=layout,
-        device=name_device(device),
-        bounds=bounds,
-        metadata=None if metadata is None else tuple(s for pair in metadata.items() for s in pair),
-        sample=subject.sample,
-        progress=progress,
-    )
-    tables = [TableReport(*row[:3], row[3].lower(), *row[4:]) for row in rows]
-    return ExportReport(tables, None if subject.sample is None else _replay(path))
+    flat = None if metadata is None else tuple(s for pair in metadata.items() for s in pair)
+
+    def write(destination: StrPath) -> list[TableReport]:
+        rows = _native.export(
+            model=subject.model,
+            path=os.fsencode(destination),
+            weights=weight_source,
+            label=label,
+            layout=layout,
+            device=name_device(device),
+            bounds=bounds,
+            metadata=flat,
+            sample=subject.sample,
+            progress=progress,
+        )
+        return [TableReport(*row[:3], row[3].lower(), *row[4:]) for row in rows]
+
+    if subject.sample is None:
+        return ExportReport(write(path), None)
+    with draft_of(path) as draft:
+        return ExportReport(write(draft), _replay(draft))
 
 
 def _refuse_overwriting(read: object, path: StrPath) -> None:
@@ -134,7 +142,7 @@ def _replay(path: StrPath) -> Replay:
     try:
         return Replay(*_native.open_model(os.fsencode(path), "cpu").replay_sample())
     except Error as error:
-        raise type(error)(f"{os.fspath(path)} was written, but fails to replay: {error}") from None
+        raise type(error)(f"{os.fspath(path)} was not written: {error}") from None
 
 
 def _is_torch(source: object, module: str, name: str) -> bool:

@@ -11,6 +11,7 @@ python_package += python.extension_module(
 sources = files(
   '__init__.py',
   '_config.py',
+  '_draft.py',
   '_export.py',
   '_model.py',
   '_native.pyi',

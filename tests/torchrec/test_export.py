@@ -236,16 +236,42 @@ def test_verify_replays_on_any_device(path, ranker):
     assert replay.largest_error == pytest.approx(max(errors).item())
 
 
-def test_export_reports_a_model_that_is_not_what_it_seems(path):
+def not_what_it_seems():
     module = ebc("a")
     module.embedding_bags["t_a"].register_forward_hook(lambda _, args, pooled: pooled * 1.001)
-    with pytest.raises(
-        recwire.InvalidError, match=r"was written, but fails to replay.*feature 'a'"
-    ):
-        recwire.export(module, path, sample=make_batch())
+    return module
+
+
+def test_a_sample_that_does_not_replay_loses_nothing(path):
+    recwire.export(ebc("b"), path)
+    before = path.read_bytes()
+    with pytest.raises(recwire.InvalidError, match=r"m\.rwm was not written.*feature 'a'"):
+        recwire.export(not_what_it_seems(), path, sample=make_batch())
+    assert list(path.parent.iterdir()) == [path]
+    assert path.read_bytes() == before
+
+
+def test_verify_reports_a_sample_that_does_not_replay(path, monkeypatch):
+    monkeypatch.setattr("recwire._export._replay", lambda _: None)
+    recwire.export(not_what_it_seems(), path, sample=make_batch())
     failed = run_command("verify", path)
     assert (failed.returncode, failed.stdout) == (1, "")
     assert "past the tolerance" in failed.stderr
+
+
+@pytest.mark.parametrize("sample", [None, make_batch()])
+def test_replaces_a_file_alike_with_or_without_a_sample(path, sample):
+    path.touch(0o600)
+    (link := path.with_name("link.rwm")).symlink_to(path.name)
+    recwire.export(ebc("a"), link, sample=sample)
+    assert (link.is_symlink(), path.stat().st_mode & 0o777) == (True, 0o600)
+    assert recwire.open(path).output_names == ["pooled"]
+
+    with pytest.raises(recwire.FileError, match="not a regular file"):
+        recwire.export(ebc("a"), path.parent, sample=sample)
+    with pytest.raises(recwire.FileError, match=r"/nowhere/m\.rwm: cannot create"):
+        recwire.export(ebc("a"), path.parent / "nowhere/m.rwm", sample=sample)
+    assert set(path.parent.iterdir()) == {link, path}
 
 
 def test_bad_tensors_raise(path):
