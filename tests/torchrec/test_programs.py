@@ -11,7 +11,7 @@ import recwire
 import torch
 from live import Ranker, assert_file_matches, assert_same_outputs, make_batch, randomise
 from recording import ir_json
-from recwire.torchrec import ThriftSerializer, encapsulate_ir_modules
+from recwire.torchrec import ThriftSerializer, decapsulate_ir_modules, encapsulate_ir_modules
 from torch import nn
 from torchrec import EmbeddingCollection, EmbeddingConfig
 
@@ -55,6 +55,26 @@ def test_round_trip(utils, serializer, ranker):
     assert ir_json.describe(restored) == ir_json.describe(ranker)
     restored.load_state_dict(ranker.state_dict())
     assert_same_outputs(restored(make_batch()), expected)
+
+
+@pytest.mark.parametrize("is_decomposed", [False, True])
+def test_round_trip_with_a_dynamic_batch_size(is_decomposed, ranker):
+    model, paths = encapsulate_ir_modules(fresh_ranker())
+    batch, shapes = make_batch(), torch.export.ShapesCollection()
+    shapes[batch.values()] = (torch.export.Dim("ids"),)
+    shapes[batch.lengths()] = (len(batch.keys()) * torch.export.Dim("batch"),)
+    program = torch.export.export(
+        model,
+        (batch,),
+        dynamic_shapes=shapes,
+        strict=False,
+        preserve_module_call_signature=tuple(paths),
+    )
+    program = program.run_decompositions() if is_decomposed else program
+
+    restored = decapsulate_ir_modules(torch.export.unflatten(program))
+    restored.load_state_dict(ranker.state_dict())
+    assert_same_outputs(restored(make_batch(size=9)), ranker(make_batch(size=9)))
 
 
 def test_decapsulates_onto_another_device(utils):

@@ -30,19 +30,19 @@ else:
 _BLOB = "ir_metadata"
 
 
-@torch.library.custom_op("recwire::placeholder", mutates_args=())
-def _placeholder(
-    inputs: list[torch.Tensor], n_rows: int, widths: list[int], dtype: torch.dtype
-) -> list[torch.Tensor]:
-    """Stands for a module in a graph. Its NaNs cannot be mistaken for a result."""
-    return [inputs[0].new_full((n_rows, width), torch.nan, dtype=dtype) for width in widths]
+def _fill_with_nans(
+    inputs: list[torch.Tensor], n_rows: int | None, width: int, dtype: torch.dtype
+) -> torch.Tensor:
+    """Stands for a module's output in a graph. Its NaNs cannot be mistaken for a result.
+
+    It gives no list: decomposing a program loses a preserved module's output if that is an item.
+    """
+    shape = (inputs[0].shape[0] if n_rows is None else n_rows, width)
+    return inputs[0].new_full(shape, torch.nan, dtype=dtype)
 
 
-@_placeholder.register_fake
-def _(
-    inputs: list[torch.Tensor], n_rows: int, widths: list[int], dtype: torch.dtype
-) -> list[torch.Tensor]:
-    return [inputs[0].new_empty((n_rows, width), dtype=dtype) for width in widths]
+_placeholder = torch.library.custom_op("recwire::placeholder", _fill_with_nans, mutates_args=())
+_placeholder.register_fake(_fill_with_nans)
 
 
 def _stand_in_for_pooling(self: nn.Module, features: KeyedJaggedTensor) -> KeyedTensor:
@@ -54,7 +54,7 @@ def _stand_in_for_pooling(self: nn.Module, features: KeyedJaggedTensor) -> Keyed
 
     widths = ebc._lengths_per_embedding
     given = [part for part in parts if part is not None]
-    (values,) = _placeholder(given, n_rows, [sum(widths)], torch.float32)
+    values = _placeholder(given, n_rows, sum(widths), torch.float32)
     return KeyedTensor(ebc._embedding_names, widths, values)
 
 
@@ -66,9 +66,12 @@ def _stand_in_for_regroup(
     }
     values = [tensor.values() for tensor in keyed_tensors]
     dtype = values[0].dtype if self._emb_dtype is None else data_type_to_dtype(self._emb_dtype)
-    group_widths = [sum(widths[key] for key in group) for group in self._groups]
-    matrices = _placeholder(values, values[0].shape[0], group_widths, dtype)
-    return dict(zip(self._keys, matrices, strict=True))
+
+    # A dynamic batch size that was read here would become another argument of the module.
+    return {
+        name: _placeholder(values, None, sum(widths[key] for key in group), dtype)
+        for name, group in zip(self._keys, self._groups, strict=True)
+    }
 
 
 _STAND_INS: dict[type, Callable[..., Any]] = {
