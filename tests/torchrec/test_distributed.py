@@ -65,6 +65,8 @@ def test_a_sharded_model_is_refused_with_advice(folder):
     ("damage", "message"),
     [
         (lambda copy: (copy / ".metadata").unlink(), "not a finished checkpoint"),
+        (lambda copy: os.truncate(copy / ".metadata", 0), ".metadata is damaged"),
+        (lambda copy: os.truncate(copy / ".metadata", 200), ".metadata is damaged"),
         (lambda copy: (copy / "__1_0.distcp").unlink(), "__1_0.distcp.*missing"),
         (lambda copy: os.truncate(copy / "__1_0.distcp", 1000), "__1_0.distcp.*truncated"),
     ],

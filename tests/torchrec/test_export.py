@@ -111,6 +111,12 @@ class Clipped(EmbeddingBagCollection):
         return super().forward(features)
 
 
+def with_bag(**attributes):
+    module = ebc("c")
+    vars(module.embedding_bags["t_c"]).update(attributes)
+    return module
+
+
 def managed_collision():
     inner = ebc("m")
     module = MCHManagedCollisionModule(ROWS, torch.device("cpu"), LFU_EvictionPolicy(), 1)
@@ -149,6 +155,33 @@ def test_refuses_what_it_lacks_unless_excluded(path, make, named):
         assert recwire.open(path).output_names == ["kept"]
 
 
+@pytest.mark.filterwarnings("ignore:.*(torch.jit|TorchScript)")
+@pytest.mark.parametrize(
+    ("make", "fault"),
+    [
+        (lambda: torch.jit.script(ebc("c")), "modules.EmbeddingBagCollection in TorchScript"),
+        (
+            lambda: torch.jit.trace(nn.Embedding(5, 4), torch.tensor([1])),
+            "a torch.nn.modules.sparse.Embedding in TorchScript",
+        ),
+        (lambda: with_bag(max_norm=1.0), "table 't_c' has max_norm=1.0"),
+        (lambda: with_bag(padding_idx=0), "table 't_c' has padding_idx=0"),
+        (lambda: with_bag(mode="max"), "table 't_c' has mode='max'"),
+    ],
+)
+def test_refuses_a_module_that_its_config_does_not_describe(path, make, fault):
+    model = Wired(kept=ebc("a"), dense=torch.jit.script(nn.Linear(2, 2)), other=make())
+    with pytest.raises(recwire.UnsupportedError, match=rf"{fault}.*exclude=\['other'\]"):
+        recwire.export(model, path)
+
+
+def test_either_name_of_a_shared_module_can_be_excluded(path):
+    model = Wired(first=(shared := ebc("a")), second=shared)
+    for excluded, kept in [("first", "second"), ("second", "first")]:
+        recwire.export(model, path, exclude=[excluded])
+        assert recwire.open(path).output_names == [kept]
+
+
 def test_refuses_what_makes_no_sense(path, ranker):
     with pytest.raises(recwire.NotFoundError, match=r"'sparse.plane'"):
         recwire.export(ranker, path, exclude=["sparse.plane"])
@@ -158,6 +191,8 @@ def test_refuses_what_makes_no_sense(path, ranker):
         recwire.export(Ranker("meta"), path)
     with pytest.raises(recwire.DeviceError, match="on meta"):
         recwire.export(Ranker("meta"), path, sample=make_batch())
+    with pytest.raises(TypeError, match="TorchRec's KeyedJaggedTensor"):
+        recwire.export(ranker, path, sample=recwire.KeyedJaggedTensor(["a"], [1], lengths=[1]))
     assert not path.exists()
 
 
@@ -183,8 +218,18 @@ def test_a_sample_shows_which_module_feeds_a_regroup(path):
         assert_same_outputs(exported(make_batch()), model(make_batch()))
 
 
-def scaled(tensor):
-    return KeyedTensor(tensor.keys(), tensor.length_per_key(), 2 * tensor.values())
+def scaled(tensor, factor=2):
+    return KeyedTensor(tensor.keys(), tensor.length_per_key(), factor * tensor.values())
+
+
+def test_a_sample_follows_a_copy_to_a_regroup(path):
+    model = two_towers(lambda m, batch: (m.left(batch), m.regroup([scaled(m.right(batch), 1)])))
+    recwire.export(model, path, sample=make_batch())
+    assert recwire.open(path).config["inputs"] == {"regroup": ["right"]}
+
+    model.left.load_state_dict(model.right.state_dict())
+    with pytest.raises(recwire.UnsupportedError, match="no exported module"):
+        recwire.export(model, path, sample=make_batch())
 
 
 @pytest.mark.parametrize(

@@ -150,6 +150,16 @@ def test_refuses_a_program_with_other_sparse_modules(ranker, path):
     assert_file_matches(path, ranker)
 
 
+def test_the_advice_never_excludes_the_whole_program(ranker, path):
+    model = fresh_ranker()
+    model.embeddings = nn.ModuleDict({"words": nn.Embedding(5, 4)})
+    program = trace(model)
+    with pytest.raises(recwire.UnsupportedError, match=r"exclude=\['embeddings'\]"):
+        recwire.export(program, path)
+    recwire.export(program, path, exclude=["embeddings"])
+    assert_file_matches(path, ranker)
+
+
 def test_refuses_what_is_no_such_program(path):
     archive = path.with_name("m.pt2")
     with pytest.raises(recwire.NotFoundError, match="no such file"):
@@ -161,4 +171,9 @@ def test_refuses_what_is_no_such_program(path):
 
     archive.write_bytes(archive.read_bytes()[:-100])
     with pytest.raises(recwire.MalformedError, match=r"not a .pt2 file"):
+        recwire.export(archive, path)
+
+    archive.unlink()
+    archive.mkdir()
+    with pytest.raises(recwire.FileError, match=r"m.pt2: cannot read"):
         recwire.export(archive, path)

@@ -97,7 +97,10 @@ def read_checkpoint(folder: Path) -> dict[str, Any]:
     """The checkpoint's tensors by key. None of their values is read yet."""
     if not (folder / ".metadata").is_file():
         raise NotFoundError(f"{folder} has no .metadata, so it is not a finished checkpoint")
-    metadata = FileSystemReader(folder).read_metadata()
+    try:
+        metadata = FileSystemReader(folder).read_metadata()
+    except (pickle.UnpicklingError, EOFError) as error:
+        raise CorruptError(f"{folder}: its .metadata is damaged: {error}") from error
     return {
         name: _ShardedTensor(folder, name, metadata)
         for name, entry in metadata.state_dict_metadata.items()

@@ -13,7 +13,7 @@ from typing import Any
 import torch
 
 from .._config import parse_config
-from ..errors import Error, MalformedError, NotFoundError, UnsupportedError
+from ..errors import Error, FileError, MalformedError, NotFoundError, UnsupportedError
 from .stored import Extent, StoredTensor
 
 _BLOB = "ir_metadata"
@@ -67,7 +67,7 @@ def _read_blob(key: str, tensor: Any) -> dict[str, Any]:
 
 def _refuse_undescribed(tensors: Mapping[str, Any], modules: Mapping[str, Any]) -> None:
     paths = {
-        f".{key}".partition(mark)[0][1:]
+        f".{key}".partition(mark)[0][1:] or mark.strip(".")  # excluding "" would leave nothing
         for key in tensors
         for mark in _SPARSE_MARKS
         if mark in f".{key}"
@@ -92,6 +92,8 @@ def _read_archive(path: Path) -> dict[str, Any]:
             }
     except FileNotFoundError:
         raise NotFoundError(f"{path}: there is no such file") from None
+    except OSError as error:
+        raise FileError(f"{path}: cannot read: {error.strerror}") from None
     except (zipfile.BadZipFile, json.JSONDecodeError, KeyError) as error:
         raise MalformedError(f"{path}: not a .pt2 file, or a damaged one: {error}") from error
 

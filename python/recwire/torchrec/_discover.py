@@ -53,7 +53,16 @@ def _behaves_as(module: nn.Module, *kinds: type[nn.Module]) -> bool:
     return any(isinstance(module, kind) and type(module).forward is kind.forward for kind in kinds)
 
 
+def _name_type(module: nn.Module) -> str:
+    """TorchScript replaces a module's class, but remembers its name."""
+    if not isinstance(module, torch.jit.ScriptModule):
+        return typename(type(module))
+    return re.sub(r"_+torch(__|_mangle_\d+)\.", "", module._c.qualified_name)
+
+
 def _is_sparse(module: nn.Module) -> bool:
+    if isinstance(module, torch.jit.ScriptModule):
+        return _SPARSE_ORIGINS.fullmatch(_name_type(module).rpartition(".")[0]) is not None
     return isinstance(module, ShardedModule) or any(
         _SPARSE_ORIGINS.fullmatch(kind.__module__) for kind in type(module).__mro__
     )
@@ -82,7 +91,9 @@ def _list_processors(module: nn.Module) -> Iterator[tuple[str, nn.Module, type]]
 
 def _find_fault(path: str, module: nn.Module) -> str | None:
     """Why a sparse module cannot be exported, if it cannot."""
-    what = f"'{path}' is a {typename(type(module))}"
+    what = f"'{path}' is a {_name_type(module)}"
+    if isinstance(module, torch.jit.ScriptModule):
+        return f"{what} in TorchScript: export the module that it was made from"
     if isinstance(module, ShardedModule):
         return f"{what}: save a checkpoint, and export the unsharded model with weights="
     if not _behaves_as(module, *_EXPORTED):
@@ -98,10 +109,25 @@ def _find_fault(path: str, module: nn.Module) -> str | None:
             return f"'{join(path, name)}' is a {typename(type(child))}"
 
     for table in _get_ebc(module).embedding_bag_configs():
-        is_pruned = getattr(table, "num_embeddings_post_pruning", None) is not None
-        if is_pruned or getattr(table, "use_virtual_table", False):
-            return f"{what}, whose table '{table.name}' is pruned or virtual"
+        if fault := _find_table_fault(_get_ebc(module), table):
+            return f"{what}, whose table '{table.name}' {fault}"
     return None
+
+
+def _find_table_fault(ebc: nn.Module, table: Any) -> str | None:
+    """How a table's lookups differ from what its exported config would say, if they do."""
+    is_pruned = getattr(table, "num_embeddings_post_pruning", None) is not None
+    if is_pruned or getattr(table, "use_virtual_table", False):
+        return "is pruned or virtual"
+    if not isinstance(ebc, EmbeddingBagCollection):
+        return None
+
+    bag = ebc.embedding_bags[table.name]
+    if not _behaves_as(bag, nn.EmbeddingBag):
+        return f"is a {typename(type(bag))}"
+    plain = {"mode": table.pooling.value.lower(), "max_norm": None, "padding_idx": None}
+    changed = [f"{k}={getattr(bag, k)!r}" for k, v in plain.items() if getattr(bag, k) != v]
+    return f"has {changed[0]}" if changed else None
 
 
 def find_modules(root: nn.Module, exclude: list[str | type]) -> dict[str, nn.Module]:
@@ -119,8 +145,10 @@ def find_modules(root: nn.Module, exclude: list[str | type]) -> dict[str, nn.Mod
         if _is_sparse(module):
             found[path] = module
         else:
-            for name, child in module.named_children():
-                visit(join(path, name), child)
+            # named_children() would hide a module's second name, which `exclude` may hold.
+            for name, child in module._modules.items():
+                if child is not None:
+                    visit(join(path, name), child)
 
     visit("", root)
     if unused:

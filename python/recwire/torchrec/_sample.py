@@ -14,7 +14,7 @@ from torch import nn
 from torchrec import KeyedJaggedTensor
 from torchrec.modules.regroup import KTRegroupAsDict
 
-from .._tensors import Parts
+from .. import _tensors
 from ..errors import DeviceError, InvalidError, UnsupportedError
 from ._configs import EBC_CHILD
 
@@ -99,6 +99,8 @@ class Trace:
             )
 
     def _run(self, root: nn.Module, sample: Any) -> None:
+        if isinstance(sample, _tensors.KeyedJaggedTensor):
+            raise TypeError("the module is run on the sample, so give TorchRec's KeyedJaggedTensor")
         if isinstance(sample, tuple) and not hasattr(sample, "_fields"):
             root(*sample)
         elif isinstance(sample, dict):
@@ -145,10 +147,7 @@ class Trace:
         wanted = {key for group in regroup._groups for key in group}
         sources = []
         for tensor in given:
-            source = next(
-                (p for p, t in self._pooled.items() if t.values() is tensor.values()), None
-            )
-            if source is not None:
+            if (source := self._find_source(tensor)) is not None:
                 sources.append(source)
             elif foreign := wanted & set(tensor.keys()):
                 raise UnsupportedError(
@@ -156,6 +155,21 @@ class Trace:
                     f"module gave. To leave it out, pass exclude={[path]}"
                 )
         return sources
+
+    def _find_source(self, tensor: Any) -> str | None:
+        """The module that gave `tensor`, or else the only one that gave an equal of it."""
+        for path, pooled in self._pooled.items():
+            if pooled.values() is tensor.values():
+                return path
+
+        blocks = {key: block.cpu() for key, block in tensor.to_dict().items()}
+        equals = [
+            path
+            for path, recorded in self._blocks.items()
+            if blocks.keys() == recorded.keys()
+            and all(torch.equal(block, recorded[key]) for key, block in blocks.items())
+        ]
+        return equals[0] if len(equals) == 1 else None
 
     def store(self, description: Mapping[str, Any]) -> tuple[_Parts, tuple[object, ...]]:
         """The batch, and TorchRec's outputs in the order of the model that is described."""
@@ -167,7 +181,7 @@ class Trace:
         if len({len(row) for row in picks}) > 1:
             raise UnsupportedError("the sample's features have different batch sizes")
 
-        batch = Parts(
+        batch = _tensors.Parts(
             keys=keys,
             values=torch.cat([b.values for b in bags]),
             lengths=torch.cat([b.lengths for b in bags]),
