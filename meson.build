@@ -71,7 +71,7 @@ subdir('runtime')
 subdir('runtime/thrift')
 subdir('cli')
 
-if get_option('python') or get_option('tests')
+if get_option('python') or get_option('tests') or get_option('benchmarks')
   subdir('python')
 endif
 if get_option('tests')

@@ -18,8 +18,17 @@ import torch
 
 from bench.gpu.native import Native, Repeat
 from bench.gpu.report import Result, format_heading, format_result, judge
-from bench.lookup.contenders import Call, PyTorch
-from bench.lookup.workloads import N_TABLES, WORKLOADS, Batch, Workload, make_batches
+from bench.lookup.pytorch import PyTorch
+from bench.lookup.timing import Call
+from bench.lookup.workloads import (
+    LARGE,
+    N_TABLES,
+    UNIFORM_WORKLOADS,
+    Batch,
+    Weights,
+    Workload,
+    make_batches,
+)
 
 CASES = (("fp32", 128), ("fp32", 64), ("fp16", 128), ("fp16", 64), ("int8", 128), ("int4", 128))
 VALUE_BITS = {"fp32": 32, "fp16": 16, "int8": 8, "int4": 4}
@@ -43,7 +52,7 @@ REHEARSAL = Scale("cpu", 50, 4, 2, 4, 1, 0.0)
 def count_bytes(batch: Batch, dtype: str, dim: int) -> int:
     """Each distinct row counts once, so that hits in a cache cannot pass for bandwidth."""
     row_bytes = dim * VALUE_BITS[dtype] // 8 + (4 if dtype.startswith("int") else 0)
-    n_rows = sum(len(ids.unique()) for ids in batch.ids)
+    n_rows = sum(len(ids.unique()) for ids in batch.ids_by_table())
     return int(n_rows * row_bytes + batch.ids.numel() * 8 + batch.lengths.numel() * (8 + dim * 4))
 
 
@@ -80,7 +89,7 @@ class Benchmark:
     def copy_bandwidth(self) -> float:
         source = torch.rand(self.scale.permuted_rows, N_TABLES * 128, device=self.scale.device)
         target = torch.empty_like(source)
-        (seconds,) = self.median_seconds(self.in_turn([lambda: target.copy_(source)]))
+        (seconds,) = self.median_seconds(self.in_turn([lambda: [target.copy_(source)]]))
         return float(2 * source.numel() * source.element_size() / seconds)
 
     def permute(self, dim: int = 128) -> Result:
@@ -93,7 +102,7 @@ class Benchmark:
             source, output = (self.native.new_matrix(owner, values) for _ in range(2))
             ours, theirs = self.median_seconds(
                 self.native.prepare_permute(source, order, dim, output),
-                self.in_turn([lambda: torch.cat(taken, dim=1)]),
+                self.in_turn([lambda: [torch.cat(taken, dim=1)]]),
             )
             if not torch.equal(self.native.read_matrix(output, values), torch.cat(taken, 1).cpu()):
                 raise SystemExit("recwire and PyTorch disagree on a permutation")
@@ -103,15 +112,16 @@ class Benchmark:
         self, model: c_void_p, peer: PyTorch, workload: Workload, dtype: str, dim: int
     ) -> Result:
         scale = self.scale
-        batches = make_batches(
-            dataclasses.replace(workload, batch_size=min(workload.batch_size, scale.max_batch)),
-            min(workload.n_rows or scale.n_rows, scale.n_rows),
-        )[: scale.max_batches]
+        workload = dataclasses.replace(
+            workload.with_rows_up_to(scale.n_rows),
+            batch_size=min(workload.batch_size, scale.max_batch),
+        )
+        batches = make_batches(workload)[: scale.max_batches]
         calls = [
             peer.prepare(Batch(each.ids.to(scale.device), each.lengths.to(scale.device)))
             for each in batches
         ]
-        expected = calls[0]().cpu()
+        expected = calls[0]()[0].cpu()
 
         with ExitStack() as owner:
             output = self.native.new_matrix(owner, torch.zeros_like(expected))
@@ -130,14 +140,12 @@ class Benchmark:
         with ExitStack() as owner:
             model = self.native.new_model(owner, dtype, self.scale.n_rows, dim)
             room = torch.empty(self.scale.n_rows, dim)
-            peer = PyTorch(
-                [
-                    self.native.read_table(model, table, room).to(self.scale.device, copy=True)
-                    for table in range(N_TABLES)
-                ],
-                "fp16" if dtype == "fp16" else "fp32",
-            )
-            for workload in WORKLOADS:
+            tables = [
+                self.native.read_table(model, table, room).to(self.scale.device, copy=True)
+                for table in range(N_TABLES)
+            ]
+            peer = PyTorch(LARGE, Weights(tables, []), "fp16" if dtype == "fp16" else "fp32")
+            for workload in UNIFORM_WORKLOADS:
                 yield self.lookup(model, peer, workload, dtype, dim)
 
     def run(self) -> Iterator[Result]:

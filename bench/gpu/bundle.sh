@@ -13,7 +13,7 @@ fi
 rm -rf "$folder"
 mkdir -p "$folder"/{bin,lib,tests,sanitizer}
 cp bench/gpu/run.sh "$folder"
-cp --parents bench/gpu/*.py bench/lookup/{contenders,workloads}.py "$folder"
+cp --parents bench/gpu/*.py bench/lookup/{binding,pytorch,timing,workloads}.py "$folder"
 
 tests=("$build"/tests/cuda/test-{faults,forward,streams,tensors})
 cp "${tests[@]}" "$folder/tests"

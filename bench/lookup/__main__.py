@@ -1,21 +1,28 @@
-"""Times recwire's pooled lookup beside PyTorch's embedding_bag and cat, in one process.
+"""Times recwire beside PyTorch, FBGEMM and the limit that memory sets, in one process.
 
-Exits with 1 if their outputs differ, or if recwire is behind anywhere.
+Exits with 1 if their outputs differ, or if a target is missed.
 """
 
 import argparse
-import itertools
+import os
 import sys
-import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 import torch
 
-from bench.lookup.contenders import PyTorch, Shim
-from bench.lookup.report import Result, print_report
-from bench.lookup.timing import check_agreement, median_seconds
-from bench.lookup.workloads import N_TABLES, TYPES, WORKLOADS, Workload, make_batches, make_tables
+from bench.lookup.chart import make_chart
+from bench.lookup.extras import EXTRAS
+from bench.lookup.lookups import measure_lookups
+from bench.lookup.report import describe_machine, print_lookups
+from bench.lookup.setting import Setting
+from bench.lookup.targets import judge_lookups
+from bench.lookup.workloads import TYPES, WORKLOADS
+
+# The best that glibc can do for the peers: huge pages, and outputs that need no new page faults.
+HUGE_PAGE_TUNABLES = ":".join(
+    f"glibc.malloc.{tunable}"
+    for tunable in ("hugetlb=1", f"mmap_threshold={128 << 20}", f"trim_threshold={1 << 30}")
+)
 
 
 def positive(text: str) -> int:
@@ -25,66 +32,45 @@ def positive(text: str) -> int:
 
 
 def parse_options() -> argparse.Namespace:
-    names = [workload.name for workload in WORKLOADS]
+    cases = [*(workload.name for workload in WORKLOADS), *EXTRAS]
     parser = argparse.ArgumentParser(prog="./dev bench lookup", description=__doc__)
-    parser.add_argument("--shim", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--workloads", nargs="+", choices=names, default=names)
-    parser.add_argument("--types", nargs="+", choices=TYPES, default=TYPES)
-    parser.add_argument(
-        "--dims", nargs="+", type=int, choices=(16, 32, 64, 128, 256), default=(64, 128)
-    )
-    parser.add_argument("--threads", nargs="+", type=positive, default=(1, 2), help="default: 1 2")
-    parser.add_argument(
-        "--rows",
-        type=positive,
-        default=500_000,
-        help="of each table; default: %(default)s, which needs 15 GB of memory and 7 GB of disk",
-    )
-    parser.add_argument(
-        "--rounds", type=positive, default=7, help="each contender's turns; default: %(default)s"
-    )
+    add = parser.add_argument
+    add("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    add("--cases", nargs="+", choices=cases, default=cases)
+    add("--types", nargs="+", choices=TYPES, default=TYPES)
+    add("--dims", nargs="+", type=int, choices=(64, 128), default=(64, 128))
+    add("--threads", nargs="+", type=positive, default=(1, 2), help="default: 1 2")
+    add("--rows", type=positive, default=sys.maxsize, help="the most in a table, to save memory")
+    add("--rounds", type=positive, default=7, help="each contender's turns; default: %(default)s")
+    add("--huge-pages", action="store_true", help="put every contender's memory on huge pages")
+    add("--chart", type=Path, metavar="FILE.svg", help="draw the lookups")
     return parser.parse_args()
-
-
-def measure_model(
-    options: argparse.Namespace, workloads: list[Workload], n_rows: int, dtype: str, dim: int
-) -> Iterator[Result]:
-    print(f"Measuring {dtype} tables of {n_rows:,} x {dim}", file=sys.stderr)
-    shim = Shim(options.shim)
-    tables = make_tables(n_rows, dim)
-
-    # In the build folder, because /tmp is often not a disk.
-    with tempfile.TemporaryDirectory(dir=options.shim.parent) as folder:
-        path = Path(folder, "model.rwm")
-        shim.export(tables, dtype, path)
-        pytorch = PyTorch(tables, dtype)
-
-        for n_threads, workload in itertools.product(options.threads, workloads):
-            torch.set_num_threads(n_threads)
-            batches = make_batches(workload, n_rows)
-            with shim.open(path, dim, n_threads) as recwire:
-                ours = [recwire.prepare(batch) for batch in batches]
-                theirs = [pytorch.prepare(batch) for batch in batches]
-                check_agreement(ours, theirs, dtype)
-                seconds = median_seconds([ours, theirs], options.rounds, n_threads)
-            yield Result(workload.name, n_threads, dtype, dim, recwire.kernels, *seconds)
 
 
 def main() -> int:
     options = parse_options()
-    chosen = [workload for workload in WORKLOADS if workload.name in options.workloads]
-    by_rows: dict[int, list[Workload]] = {}
-    for workload in chosen:
-        by_rows.setdefault(workload.n_rows or options.rows, []).append(workload)
+    if options.huge_pages and os.environ.get("GLIBC_TUNABLES") != HUGE_PAGE_TUNABLES:
+        environment = os.environ | {"GLIBC_TUNABLES": HUGE_PAGE_TUNABLES}
+        os.execve(sys.executable, sys.orig_argv, environment)
 
-    results: list[Result] = []
-    with torch.inference_mode():
-        for n_rows, dtype, dim in itertools.product(by_rows, options.types, options.dims):
-            results += measure_model(options, by_rows[n_rows], n_rows, dtype, dim)
+    setting = Setting(options.build, "huge-pages" if options.huge_pages else "map", options.rounds)
+    print(describe_machine(setting))
+    workloads = [w.with_rows_up_to(options.rows) for w in WORKLOADS if w.name in options.cases]
+    cells = measure_lookups(setting, workloads, options.types, options.dims, options.threads)
+    print_lookups(cells)
+    if cells and options.chart:
+        options.chart.write_text(make_chart(cells))
 
-    tables = f"{N_TABLES} tables of {options.rows:,} rows"
-    return 0 if print_report(results, [workload.name for workload in chosen], tables) else 1
+    verdicts = list(judge_lookups(cells))
+    torch.set_num_threads(1)
+    for name, measure in EXTRAS.items():
+        if name in options.cases:
+            verdicts += measure(setting)
+
+    print("", *verdicts, sep="\n")
+    return 0 if all(verdict.is_met for verdict in verdicts) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    with torch.inference_mode():
+        sys.exit(main())

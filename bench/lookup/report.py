@@ -1,72 +1,46 @@
-"""The table of results, and the verdict."""
+"""The table of lookups."""
 
+import ctypes
 import platform
 import re
-import statistics
-from dataclasses import dataclass
+from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 
-import torch
+from bench.lookup.lookups import Cell
+from bench.lookup.setting import Setting
+from bench.lookup.targets import by_workload, mean, over_fbgemm, over_limit, over_pytorch
+
+RATIOS = (over_pytorch, over_fbgemm, over_limit)
+HEADING = (
+    f"{'':21}{'milliseconds for a batch':^40}{'speed over':^20}{'time over':>10}\n"
+    f"{'workload':<11}{'type':<6}{'dim':>4}"
+    + "".join(f"{name:>10}" for name in ("recwire", *("PyTorch", "FBGEMM", "limit") * 2))
+)
 
 
-@dataclass(frozen=True)
-class Result:
-    workload: str
-    n_threads: int
-    dtype: str
-    dim: int
-    kernels: str
-    recwire_seconds: float
-    pytorch_seconds: float
-
-    @property
-    def speedup(self) -> float:
-        return self.pytorch_seconds / self.recwire_seconds
-
-
-def processor_name() -> str:
+def describe_machine(setting: Setting) -> str:
     match = re.search(r"^model name\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return match[1] if match else platform.machine()
-
-
-def format_line(label: str, results: list[Result]) -> str:
-    """A line of the table, with three columns for each number of threads."""
-    return f"{label:<24}" + "".join(
-        f"{each.recwire_seconds * 1e3:>13.3f}{each.pytorch_seconds * 1e3:>10.3f}"
-        f"{each.speedup:>7.2f}"
-        for each in results
+    kernels = ctypes.string_at(setting.library.new("bench_get_kernel_name")).decode()
+    return (
+        f"{match[1] if match else platform.machine()}; {kernels} kernels; --load {setting.load}; "
+        f"torch {version('torch')}; fbgemm-gpu-cpu {version('fbgemm-gpu-cpu')}"
     )
 
 
-def print_workload(workload: str, results: list[Result], thread_counts: list[int]) -> None:
-    print()
-    for dtype, dim in dict.fromkeys((each.dtype, each.dim) for each in results):
-        cells = [each for each in results if (each.dtype, each.dim) == (dtype, dim)]
-        print(format_line(f"{workload:<9}{dtype:<6}{dim:>4}", cells))
-
-    means = (
-        statistics.geometric_mean(each.speedup for each in results if each.n_threads == count)
-        for count in thread_counts
+def format_cell(cell: Cell) -> str:
+    seconds = (cell.recwire, cell.pytorch, cell.fbgemm, cell.limit)
+    return (
+        f"{cell.workload:<11}{cell.dtype:<6}{cell.dim:>4}"
+        + "".join(f"{each * 1e3:>10.3f}" for each in seconds)
+        + "".join(f"{ratio(cell):>10.2f}" for ratio in RATIOS)
     )
-    print(f"{workload:<9}{'geometric mean':<15}" + "".join(f"{mean:>30.2f}" for mean in means))
 
 
-def print_report(results: list[Result], workloads: list[str], tables: str) -> bool:
-    """Returns whether recwire was ahead in every cell."""
-    thread_counts = list(dict.fromkeys(each.n_threads for each in results))
-
-    print(f"{processor_name()}; {results[0].kernels} kernels; PyTorch {torch.__version__}")
-    print(f"{tables}; median milliseconds for a batch; ratio = PyTorch / recwire")
-    print("recwire writes into the caller's buffer, and PyTorch allocates its outputs.\n")
-    print(" " * 24 + "".join(f"{f'threads: {count}':>30}" for count in thread_counts))
-    columns = f"{'recwire':>13}{'PyTorch':>10}{'ratio':>7}"
-    print(f"{'workload':<9}{'type':<6}{'dim':>4}".ljust(24) + columns * len(thread_counts))
-    for workload in workloads:
-        cells = [each for each in results if each.workload == workload]
-        print_workload(workload, cells, thread_counts)
-
-    behind = [each for each in results if each.speedup <= 1]
-    print(f"\nrecwire is ahead in {len(results) - len(behind)} of {len(results)} cells.")
-    for each in behind:
-        print(f"Behind: {each.workload}, {each.dtype}, dim {each.dim}, threads: {each.n_threads}")
-    return not behind
+def print_lookups(cells: Sequence[Cell]) -> None:
+    for n_threads in dict.fromkeys(cell.n_threads for cell in cells):
+        print(f"\nThreads: {n_threads}\n{HEADING}")
+        for name, group in by_workload(cells, n_threads).items():
+            print(*map(format_cell, group), sep="\n")
+            means = "".join(f"{mean(ratio, group):>10.2f}" for ratio in RATIOS)
+            print(f"{name:<11}{'geometric mean':<50}{means}\n")

@@ -3,10 +3,12 @@
 import itertools
 import statistics
 import time
+from collections.abc import Callable, Mapping, Sequence
 
 import torch
 
-from bench.lookup.contenders import Call
+# All that is timed. It gives its outputs.
+Call = Callable[[], Sequence[torch.Tensor]]
 
 TURN_SECONDS = 0.04
 
@@ -14,27 +16,32 @@ TURN_SECONDS = 0.04
 SETTLE_SECONDS = 0.03
 
 
-def check_agreement(ours: list[Call], theirs: list[Call], dtype: str) -> None:
-    """Runs every batch once, which also brings each contender's pages in."""
+def check_agreement(
+    ours: Sequence[Call], theirs: Sequence[Call], what: str, rounding: torch.dtype = torch.float32
+) -> None:
+    """Runs every call once, which also brings each contender's pages in."""
     for our_call, their_call in zip(ours, theirs, strict=True):
-        output = our_call()
-        # The sums are exact in fp32, but PyTorch rounds those of fp16 rows to fp16.
-        expected = output.half().float() if dtype == "fp16" else output
-        if not torch.equal(their_call(), expected):
-            raise SystemExit(f"recwire and PyTorch disagree on {dtype} tables")
+        for our_output, their_output in zip(our_call(), their_call(), strict=True):
+            if not torch.equal(our_output.to(rounding).to(their_output.dtype), their_output):
+                raise SystemExit(f"recwire disagrees with {what}")
 
 
-def median_seconds(contenders: list[list[Call]], n_rounds: int, n_threads: int) -> list[float]:
+def median_seconds(
+    contenders: Mapping[str, Sequence[Call]], n_rounds: int, n_threads: int = 1
+) -> dict[str, float]:
     """Each contender's median time for a call. They take turns, so that drift touches all alike."""
-    rotations = [itertools.cycle(calls) for calls in contenders]
-    samples: list[list[float]] = [[] for _ in contenders]
+    # Each starts elsewhere in the rotation, so that none follows another through the same rows.
+    rotations = {
+        name: itertools.islice(itertools.cycle(calls), place * len(calls) // len(contenders), None)
+        for place, (name, calls) in enumerate(contenders.items())
+    }
+    samples: dict[str, list[float]] = {name: [] for name in contenders}
 
-    for _ in range(n_rounds):
-        for rotation, seconds in zip(rotations, samples, strict=True):
-            if n_threads > 1:
-                time.sleep(SETTLE_SECONDS)
-            end_of_turn = time.perf_counter() + TURN_SECONDS
-            while (start := time.perf_counter()) < end_of_turn:
-                next(rotation)()
-                seconds.append(time.perf_counter() - start)
-    return [statistics.median(seconds) for seconds in samples]
+    for _, name in itertools.product(range(n_rounds), contenders):
+        if n_threads > 1:
+            time.sleep(SETTLE_SECONDS)
+        end_of_turn = time.perf_counter() + TURN_SECONDS
+        while (start := time.perf_counter()) < end_of_turn:
+            next(rotations[name])()
+            samples[name].append(time.perf_counter() - start)
+    return {name: statistics.median(seconds) for name, seconds in samples.items()}

@@ -1,7 +1,8 @@
-"""The tables and the batches that every contender is given."""
+"""The models, tables and batches that every contender is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 import torch
 
@@ -12,48 +13,139 @@ TYPES = ("fp32", "fp16", "int8", "int4")
 IDS_IN_ROTATION = 8 << 20
 MAX_BATCHES_IN_ROTATION = 256
 
+# MLPerf's DLRM-v2: each table's rows, and the ids in each of its bags.
+DLRM_TABLES = (
+    *((40_000_000, 3), (39_060, 2), (17_295, 1), (7_424, 2), (20_265, 6), (3, 1), (7_122, 1)),
+    *((1_543, 1), (63, 1), (40_000_000, 7), (3_067_956, 3), (405_282, 8), (10, 1), (2_209, 6)),
+    *((11_938, 9), (155, 5), (4, 1), (976, 1), (14, 1), (40_000_000, 12), (40_000_000, 100)),
+    *((40_000_000, 27), (590_152, 10), (12_973, 3), (108, 1), (36, 1)),
+)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A table for each feature. With groups it is a PEA, and every feature has position weights."""
+
+    rows: tuple[int, ...]
+    groups: tuple[tuple[int, ...], ...] = ()
+    n_positions: int = 0
+
+    @property
+    def names(self) -> list[str]:
+        return [f"t{table}" for table in range(len(self.rows))]
+
+    @property
+    def outputs(self) -> tuple[tuple[int, ...], ...]:
+        """The tables whose blocks make up each output."""
+        return self.groups or (tuple(range(len(self.rows))),)
+
+    def config(self, dim: int) -> dict[str, Any]:
+        names = self.names
+        tables = [
+            {"name": name, "num_embeddings": n_rows, "embedding_dim": dim}
+            for name, n_rows in zip(names, self.rows, strict=True)
+        ]
+        if not self.groups:
+            typename = "torchrec.modules.embedding_modules.EmbeddingBagCollection"
+            return {"typename": typename, "metadata_dict": {"tables": tables, "is_weighted": False}}
+
+        fields = {
+            "tables": tables,
+            "embedding_groups": [
+                {"name": f"g{index}", "features": [names[table] for table in group]}
+                for index, group in enumerate(self.groups)
+            ],
+            "feature_processor": {"max_feature_lengths": [[n, self.n_positions] for n in names]},
+        }
+        return {"typename": "recwire.PooledEmbeddingArch", "metadata_dict": fields}
+
 
 @dataclass(frozen=True)
 class Workload:
     name: str
+    model: Model
     batch_size: int
-    bag_length: int
+    bag_lengths: tuple[int, ...]  # by table
     zipf_exponent: float = 0.0  # 0 is uniform
-    n_rows: int | None = None  # None for the full size
+    only_dim: int | None = None
+
+    def with_rows_up_to(self, most: int) -> "Workload":
+        rows = tuple(min(n_rows, most) for n_rows in self.model.rows)
+        return replace(self, model=replace(self.model, rows=rows))
 
 
+LARGE = Model((500_000,) * N_TABLES)
+DLRM = Model(tuple(min(n_rows, 1_000_000) for n_rows, _ in DLRM_TABLES))
+DLRM_BAGS = tuple(length for _, length in DLRM_TABLES)
+
+# Three groups that use half of the features twice.
+GROUPS = (tuple(range(13)), tuple(range(13, 26)), tuple(range(25, 0, -2)))
+PEA = Model((100_000,) * N_TABLES, GROUPS, n_positions=20)
+
+UNIFORM_WORKLOADS = (
+    Workload("bulk", LARGE, 2048, (20,) * N_TABLES),
+    Workload("skewed", LARGE, 2048, (20,) * N_TABLES, zipf_exponent=1.05),
+    Workload("small", LARGE, 16, (20,) * N_TABLES),
+    Workload("one-hot", LARGE, 2048, (1,) * N_TABLES),
+    Workload("cached", Model((1000,) * N_TABLES), 2048, (20,) * N_TABLES),
+)
 WORKLOADS = (
-    Workload("bulk", batch_size=2048, bag_length=20),
-    Workload("skewed", batch_size=2048, bag_length=20, zipf_exponent=1.05),
-    Workload("small", batch_size=16, bag_length=20),
-    Workload("one-hot", batch_size=2048, bag_length=1),
-    Workload("cached", batch_size=2048, bag_length=20, n_rows=1000),
+    *UNIFORM_WORKLOADS,
+    Workload("dlrm-16", DLRM, 16, DLRM_BAGS, only_dim=128),
+    Workload("dlrm-2048", DLRM, 2048, DLRM_BAGS, only_dim=128),
+    Workload("pea", PEA, 2048, (20,) * N_TABLES),
 )
 
 
 @dataclass(frozen=True)
 class Batch:
-    ids: torch.Tensor  # int64 [table, id]
+    ids: torch.Tensor  # int64, table by table
     lengths: torch.Tensor  # int32 [table, sample]
 
+    def ids_by_table(self) -> tuple[torch.Tensor, ...]:
+        return tuple(torch.split(self.ids, self.lengths.sum(1).tolist()))
 
-def make_tables(n_rows: int, dim: int) -> list[torch.Tensor]:
-    """Float tables that every type stores exactly, so that the contenders' outputs must agree.
+    def offsets(self) -> torch.Tensor:
+        """Of all the bags, and their end."""
+        return torch.nn.functional.pad(self.lengths.flatten().cumsum(0), (1, 0))
+
+
+@dataclass(frozen=True)
+class Weights:
+    tables: list[torch.Tensor]
+    positions: list[torch.Tensor]  # one for each table, or none
+
+    def state_dict(self, model: Model) -> dict[str, torch.Tensor]:
+        module = "embedding_modules" if model.groups else "embedding_bags"
+        tables = (f"{module}.{name}.weight" for name in model.names)
+        positions = (f"feature_processor.position_weights.{name}" for name in model.names)
+        return dict(zip(tables, self.tables, strict=True)) | dict(
+            zip(positions, self.positions, strict=False)
+        )
+
+
+def make_weights(model: Model, dim: int) -> Weights:
+    """Floats that every type stores exactly, so that the contenders' outputs must agree.
 
     A row takes 16 evenly spaced values, both ends among them. The tables are overlapping views of
     one matrix: each contender makes its own copy.
     """
     generator = torch.Generator().manual_seed(dim)
-    shape = (n_rows + N_TABLES, dim)
+    shape = (max(model.rows) + len(model.rows), dim)
     levels = torch.randint(16, shape, generator=generator, dtype=torch.float32)
     levels[:, 0], levels[:, -1] = 0, 15
     scales = 0.5 ** torch.randint(7, 10, (shape[0], 1), generator=generator)
     values = levels.mul_(255 / 15).sub_(128).mul_(scales)
-    return [values[table : table + n_rows] for table in range(N_TABLES)]
+
+    quarters = torch.randint(1, 8, (len(model.rows), model.n_positions), generator=generator) / 4
+    return Weights(
+        [values[table : table + n_rows] for table, n_rows in enumerate(model.rows)],
+        list(quarters) if model.groups else [],
+    )
 
 
-def draw_ids(shape: tuple[int, ...], n_rows: int, zipf_exponent: float) -> torch.Tensor:
-    generator = torch.Generator().manual_seed(n_rows)
+def draw_ids(shape: tuple[int, ...], n_rows: int, zipf_exponent: float, seed: int) -> torch.Tensor:
+    generator = torch.Generator().manual_seed(seed)
     if zipf_exponent == 0:
         return torch.randint(n_rows, shape, generator=generator)
 
@@ -64,9 +156,12 @@ def draw_ids(shape: tuple[int, ...], n_rows: int, zipf_exponent: float) -> torch
 
 
 @cache
-def make_batches(workload: Workload, n_rows: int) -> list[Batch]:
-    ids_per_table = workload.batch_size * workload.bag_length
-    n_batches = min(IDS_IN_ROTATION // (N_TABLES * ids_per_table), MAX_BATCHES_IN_ROTATION)
-    ids = draw_ids((n_batches, N_TABLES, ids_per_table), n_rows, workload.zipf_exponent)
-    lengths = torch.full((N_TABLES, workload.batch_size), workload.bag_length, dtype=torch.int32)
-    return [Batch(each, lengths) for each in ids]
+def make_batches(workload: Workload) -> list[Batch]:
+    size, bags = workload.batch_size, workload.bag_lengths
+    n_batches = min(IDS_IN_ROTATION // (size * sum(bags)) + 1, MAX_BATCHES_IN_ROTATION)
+    ids = [
+        draw_ids((n_batches, size * length), n_rows, workload.zipf_exponent, seed=table)
+        for table, (n_rows, length) in enumerate(zip(workload.model.rows, bags, strict=True))
+    ]
+    lengths = torch.tensor(bags, dtype=torch.int32).unsqueeze(1).repeat(1, size)
+    return [Batch(each, lengths) for each in torch.cat(ids, dim=1)]

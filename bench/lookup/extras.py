@@ -1,0 +1,155 @@
+"""What stands beside lookups: permutation, start-up, quantising, and growth. All on one thread."""
+
+import itertools
+import re
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import torch
+from safetensors.torch import save_file
+
+from bench.lookup.fbgemm import SCALE_BIAS_BYTES, make_permutation, quantise
+from bench.lookup.native import giving
+from bench.lookup.setting import Setting
+from bench.lookup.targets import Verdict
+from bench.lookup.timing import Call, check_agreement, median_seconds
+from bench.lookup.workloads import N_TABLES, Model, Workload, make_batches, make_weights
+
+# Ten times the work may take this many times as long, and still count as linear.
+LINEAR = 12.5
+
+
+def show(title: str, seconds: dict[str, float]) -> None:
+    print(
+        f"{title}, ms: " + ", ".join(f"{name} {each * 1e3:.3f}" for name, each in seconds.items())
+    )
+
+
+def as_call(function: Callable[..., torch.Tensor], *arguments: object) -> Call:
+    return lambda: [function(*arguments)]
+
+
+def measure_permutation(setting: Setting, n_rows: int = 2048, dim: int = 128) -> Iterator[Verdict]:
+    """As many blocks as there are tables, drawn with repeats: a copy writes as many bytes."""
+    generator = torch.Generator().manual_seed(0)
+    order = torch.randint(N_TABLES, (N_TABLES,), generator=generator)
+    taken, offsets = order.tolist(), torch.arange(N_TABLES + 1) * dim
+    inputs = [torch.rand(n_rows, N_TABLES * dim, generator=generator) for _ in range(8)]
+    output = torch.zeros_like(inputs[0])
+
+    def split_and_cat(pooled: torch.Tensor) -> torch.Tensor:
+        blocks = torch.split(pooled, dim, dim=1)
+        return torch.cat([blocks[block] for block in taken], dim=1)
+
+    bind = setting.library.bind
+    rest = (n_rows, offsets, N_TABLES, order, len(order), output, output.shape[1])
+    calls = {
+        "recwire": [giving([output], bind("bench_permute", each, *rest)) for each in inputs],
+        "PyTorch": [as_call(split_and_cat, each) for each in inputs],
+        "FBGEMM": [as_call(make_permutation(taken, N_TABLES, dim), each) for each in inputs],
+        "copy": [giving([], bind("limit_copy", each, output, output.nbytes)) for each in inputs],
+    }
+    for peer in ("PyTorch", "FBGEMM"):
+        check_agreement(calls["recwire"], calls[peer], f"{peer} on a permutation")
+
+    seconds = median_seconds(calls, setting.n_rounds)
+    show(f"Permuting fp32 {list(output.shape)} with repeats", seconds)
+    ours = seconds["recwire"]
+    yield Verdict("permutation, over PyTorch", seconds["PyTorch"] / ours, 2)
+    yield Verdict("permutation, over FBGEMM", seconds["FBGEMM"] / ours, 1)
+    yield Verdict("permutation, time over a streaming copy's", ours / seconds["copy"], at_most=1.25)
+
+
+def start(command: Sequence[str | Path]) -> tuple[float, float, float]:
+    """Gives the seconds until its first line, the sum on that line, and its anonymous megabytes."""
+    began = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout is not None
+        first_line = process.stdout.readline()
+        seconds = time.perf_counter() - began
+        memory = re.search(r"RssAnon:\s*(\d+) kB", process.stdout.read())
+    if process.returncode != 0 or memory is None:
+        raise SystemExit(f"{command[0]} failed")
+    return seconds, float(first_line), int(memory[1]) * 1024 / 1e6
+
+
+def measure_start_up(setting: Setting) -> Iterator[Verdict]:
+    model = Model((150_000,) * N_TABLES)  # 2 GB
+    weights = make_weights(model, 128)
+    with setting.export(model, weights, "fp32") as path:
+        tensors = path.with_suffix(".safetensors")
+        save_file({k: v.clone() for k, v in weights.state_dict(model).items()}, tensors)
+        commands: dict[str, Sequence[str | Path]] = {
+            "recwire": (setting.programs / "first-lookup", path, *model.names),
+            "PyTorch": (sys.executable, "-P", Path(__file__).with_name("first_lookup.py"), tensors),
+        }
+        rounds = [{name: start(each) for name, each in commands.items()} for _ in range(5)]
+
+    if len({total for runs in rounds for _, total, _ in runs.values()}) != 1:
+        raise SystemExit("recwire disagrees with PyTorch on a first lookup")
+    seconds = {name: statistics.median(runs[name][0] for runs in rounds) for name in commands}
+    show("From process start to a first lookup in 2 GB", seconds)
+    yield Verdict("start-up, over PyTorch", seconds["PyTorch"] / seconds["recwire"], 100)
+    yield Verdict("start-up, anonymous MB", max(runs["recwire"][2] for runs in rounds), at_most=5)
+
+
+def measure_quantising(setting: Setting, n_rows: int = 32_768, dim: int = 128) -> Iterator[Verdict]:
+    values = torch.randn(n_rows, dim, generator=torch.Generator().manual_seed(0))
+    fused = as_call(torch.ops.fbgemm.FloatToFused8BitRowwiseQuantized, values)
+    # A RowLayout, FBGEMM's operator, and how many bytes we move from a row's end to its start.
+    cases = {
+        "int8": (3, as_call(quantise, values, "int8"), SCALE_BIAS_BYTES),
+        "int4": (4, as_call(quantise, values, "int4"), SCALE_BIAS_BYTES),
+        "int2": (5, as_call(quantise, values, "int2"), SCALE_BIAS_BYTES),
+        "fused int8": (6, fused, 0),
+    }
+    for name, (layout, theirs, n_moved) in cases.items():
+        expected = theirs()[0].roll(n_moved, 1)
+        rows = torch.zeros_like(expected)
+        ours = setting.library.bind("bench_quantise", values, n_rows, dim, layout, rows)
+        ours()
+        if not torch.equal(rows, expected):
+            raise SystemExit(f"recwire disagrees with FBGEMM on quantising to {name}")
+
+        calls = {"recwire": [giving([], ours)], "FBGEMM": [theirs]}
+        seconds = median_seconds(calls, setting.n_rounds)
+        show(f"Quantising {list(values.shape)} to {name}", seconds)
+        yield Verdict(f"{name} quantising, over FBGEMM", seconds["FBGEMM"] / seconds["recwire"], 1)
+
+
+def measure_growth(setting: Setting) -> Iterator[Verdict]:
+    """Every case has the same rows in all, too many for a cache, so that only the work differs."""
+
+    def case(name: str, n_tables: int = 26, batch_size: int = 256, length: int = 20) -> Workload:
+        model = Model((2_600_000 // n_tables,) * n_tables)
+        return Workload(name, model, batch_size, (length,) * n_tables)
+
+    larger = (case("tables", n_tables=260), case("batch", batch_size=2560), case("bag", length=200))
+    with ExitStack() as stack:
+        calls: dict[str, list[Call]] = {}
+        for model, cases in itertools.groupby((*larger, case("base")), lambda each: each.model):
+            opened = setting.export_and_open(model, make_weights(model, 64), "fp32")
+            recwire = stack.enter_context(opened)
+            prepare = partial(recwire.prepare, stack.enter_context(recwire.context(1)))
+            calls |= {each.name: list(map(prepare, make_batches(each))) for each in cases}
+        for call in itertools.chain(*calls.values()):
+            call()
+        seconds = median_seconds(calls, setting.n_rounds)
+
+    show("A lookup, and one with ten times the tables, the batch or the bag", seconds)
+    for name in (each.name for each in larger):
+        yield Verdict(f"time at ten times the {name}", seconds[name] / seconds["base"], 0, LINEAR)
+
+
+EXTRAS = {
+    "permute": measure_permutation,
+    "start-up": measure_start_up,
+    "quantise": measure_quantising,
+    "growth": measure_growth,
+}
