@@ -68,6 +68,7 @@ subdir('codegen')
 subdir('idl')
 subdir('kernels')
 subdir('runtime')
+subdir('runtime/mpi')
 subdir('runtime/thrift')
 subdir('cli')
 

@@ -19,6 +19,7 @@ typedef struct
   gboolean (*run) (char **operands, GError **error);
 } Command;
 
+extern const Command plan_command;
 extern const Command export_command, inspect_command, verify_command, run_command, convert_command,
     weights_command, devices_command;
 

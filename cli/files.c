@@ -21,7 +21,7 @@ read_stream (FILE *stream, const char *path, GError **error)
     g_set_error (error, RW_ERROR, RW_ERROR_IO, "%s: cannot read: %s", path, g_strerror (errno));
   else if (contents->len > MAX_SMALL_FILE_BYTES)
     g_set_error (error, RW_ERROR, RW_ERROR_LIMIT,
-                 "%s: past the limit of 100 MiB for a config or a batch", path);
+                 "%s: past the limit of 100 MiB for a config, a batch or a plan", path);
   else
     return g_byte_array_free_to_bytes (g_steal_pointer (&contents));
   return NULL;
@@ -67,6 +67,20 @@ read_config (const char *path, GError **error)
   if (config == NULL)
     g_prefix_error (error, "%s: ", path);
   return config;
+}
+
+RwShardPlan *
+read_shard_plan (const char *path, RwArena *arena, GError **error)
+{
+  g_autoptr (GBytes) json = read_small_file (path, error);
+  if (json == NULL)
+    return NULL;
+
+  RwShardPlan *plan = rw_shard_plan_decode (g_bytes_get_data (json, NULL), g_bytes_get_size (json),
+                                            RW_PROTOCOL_JSON, NULL, arena, error);
+  if (plan == NULL)
+    g_prefix_error (error, "%s: ", path);
+  return plan;
 }
 
 RwModel *

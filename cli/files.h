@@ -12,6 +12,9 @@ gboolean is_model_path (const char *path);
 /* Reads a config, or that of a model file. */
 RwModelConfig *read_config (const char *path, GError **error);
 
+/* Returns: (nullable): a plan that @arena owns, not yet checked against any model. */
+RwShardPlan *read_shard_plan (const char *path, RwArena *arena, GError **error);
+
 /* Opens a model file, or makes the model of a config, on `meta`. */
 RwModel *load_on_meta (const char *path, GError **error);
 

@@ -13,6 +13,7 @@ struct _Table
 };
 
 static gint64 bar_drawn_at; /* 0 while there is none */
+static gboolean is_muted;
 
 static gboolean
 is_control (gunichar character)
@@ -50,7 +51,14 @@ print_message (const char *format, ...)
   va_end (arguments);
 
   clear_progress ();
-  fprintf (stderr, "recwire: %s\n", text);
+  if (!is_muted)
+    fprintf (stderr, "recwire: %s\n", text);
+}
+
+void
+mute_messages (void)
+{
+  is_muted = TRUE;
 }
 
 void

@@ -6,6 +6,9 @@
 /* One line on standard error, after "recwire: ". */
 void print_message (const char *format, ...) G_GNUC_PRINTF (1, 2);
 
+/* Makes print_message() print nothing, in a process that another speaks for. */
+void mute_messages (void);
+
 /* One line on standard output. */
 void print_line (const char *format, ...) G_GNUC_PRINTF (1, 2);
 

@@ -1,5 +1,5 @@
 # The public API uses these types, so librecwire exports them and installs their headers.
-public_idl = ['description', 'device', 'modules', 'shapes', 'weights']
+public_idl = ['description', 'device', 'modules', 'shapes', 'sharding', 'weights']
 private_idl = ['batch', 'envelope', 'manifest', 'safetensors']
 cli_idl = ['results']
 

@@ -1,7 +1,8 @@
 subdir('cuda')
+subdir('shard')
 subdir('tensor')
 
-runtime_sources = gpu_sources + tensor_sources + files(
+runtime_sources = gpu_sources + shard_sources + tensor_sources + files(
   'archive/rw-config-file.c',
   'archive/rw-export.c',
   'archive/rw-file-image.c',
@@ -20,6 +21,7 @@ runtime_sources = gpu_sources + tensor_sources + files(
   'base/rw-memory.c',
   'base/rw-names.c',
   'context/rw-binding.c',
+  'context/rw-context-setup.c',
   'context/rw-context.c',
   'context/rw-cpu-executor.c',
   'context/rw-cuda-executor.c',

@@ -13,6 +13,8 @@
 #include "rw-permute.h"
 #include "rw-plan.h"
 #include "rw-serializer.h"
+#include "rw-shard.h"
+#include "rw-sharded-context.h"
 #include "rw-tensor.h"
 #include "rw-weight-source.h"
 #include "rw-weight.h"

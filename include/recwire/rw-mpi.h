@@ -1,0 +1,48 @@
+/* librecwire-mpi: sharded forward over an MPI communicator. See docs/sharding.md.
+ *
+ * Every function is collective, as <recwire/rw-sharded-context.h> defines that, and needs MPI to be
+ * running. recwire calls MPI only from the thread that called it. */
+#pragma once
+
+#include "recwire.h"
+
+#include <mpi.h>
+
+G_BEGIN_DECLS
+
+/**
+ * rw_mpi_open_shard:
+ *
+ * rw_model_shard_open() for this process's rank in @comm. Given the device `cuda` with no id, the
+ * ranks of a host take its usable GPUs in turn.
+ *
+ * Returns: (transfer full) (nullable): this rank's part of the model, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_0_1
+RwModelShard *rw_mpi_open_shard (MPI_Comm comm, const char *path, const RwShardPlan *plan,
+                                 const RwOpenOptions *options, GError **error);
+
+/**
+ * rw_mpi_context_new:
+ *
+ * rw_sharded_context_new() on a duplicate of @comm. Free the context before MPI_Finalize().
+ *
+ * Returns: (transfer full) (nullable): the context, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_0_1
+RwShardedContext *rw_mpi_context_new (MPI_Comm comm, RwModelShard *shard,
+                                      const RwContextOptions *options, GError **error);
+
+/**
+ * rw_mpi_agree:
+ * @ok: whether a step of the caller's own, such as reading the plan, worked on this rank
+ * @error: (nullable): already set, unless @ok
+ *
+ * Makes that step collective, so that a rank which fails leaves no other waiting for it.
+ *
+ * Returns: whether it worked on every rank
+ */
+RW_AVAILABLE_IN_0_1
+gboolean rw_mpi_agree (MPI_Comm comm, gboolean ok, GError **error);
+
+G_END_DECLS

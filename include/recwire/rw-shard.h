@@ -1,0 +1,92 @@
+/* Planning which rank holds which part of a model, and loading one rank's part.
+ * See docs/sharding.md. Every function is safe on any thread. */
+#pragma once
+
+#include "rw-archive.h"
+#include "sharding.rw.h"
+
+G_BEGIN_DECLS
+
+#define RW_MAX_RANKS 4096
+#define RW_MAX_SHARDS (1 << 19) /* in one plan */
+
+/* How long a feature's bags are expected to be. */
+typedef struct
+{
+  const char *feature; /* %NULL for every feature that is not named */
+  double ids_per_sample;
+} RwExpectedIds;
+
+/* A member left at zero takes its default. */
+typedef struct
+{
+  gsize size;                 /* sizeof (RwShardOptions) */
+  guint64 memory;             /* the most bytes of weights on a rank; default: no limit */
+  const RwSharding *sharding; /* of every table; default: chosen for each */
+
+  /* The default for a feature is the model's bound on its ids, or else 1. */
+  const RwExpectedIds *expected_ids;
+  gsize n_expected_ids;
+} RwShardOptions;
+
+/**
+ * rw_model_plan_shards:
+ * @options: (nullable)
+ *
+ * Spreads the tables over @n_ranks, so that each holds and reads about as many bytes as the others.
+ * It works on `meta`, and equal arguments give equal plans.
+ *
+ * Returns: (transfer none) (nullable): a plan that @arena owns, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_0_1
+RwShardPlan *rw_model_plan_shards (const RwModel *self, guint n_ranks,
+                                   const RwShardOptions *options, RwArena *arena, GError **error);
+
+/**
+ * rw_model_describe_shards:
+ *
+ * Checks @plan against the model, which may be on `meta`, and lists what each rank would hold.
+ *
+ * Returns: (transfer none) (nullable): a list that @arena owns, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_0_1
+RwRankDescriptions *rw_model_describe_shards (const RwModel *self, const RwShardPlan *plan,
+                                              RwArena *arena, GError **error);
+
+/* Writes JSON with a shard on each line, for people to edit. rw_shard_plan_decode() reads it. */
+RW_AVAILABLE_IN_0_1
+gboolean rw_shard_plan_save (const RwShardPlan *self, const char *path, GError **error);
+
+/* One rank's part of a model. It is immutable, and runs through an RwShardedContext. */
+typedef struct _RwModelShard RwModelShard;
+
+/**
+ * rw_model_shard_open:
+ * @plan: checked against the model, and not needed afterwards
+ * @options: (nullable): the device may not be `meta`. Column-wise shards are copied, whatever the
+ *   way of loading.
+ *
+ * Like rw_model_open(), but brings in only the position weights and the shards of @rank.
+ *
+ * Returns: (transfer full) (nullable): that rank's part, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_0_1
+RwModelShard *rw_model_shard_open (const char *path, const RwShardPlan *plan, guint rank,
+                                   const RwOpenOptions *options, GError **error);
+
+RW_AVAILABLE_IN_0_1
+RwModelShard *rw_model_shard_ref (RwModelShard *self);
+
+RW_AVAILABLE_IN_0_1
+void rw_model_shard_unref (RwModelShard *self);
+
+/* Returns: (transfer none): the whole model on `meta`, for its outputs and its warning. */
+RW_AVAILABLE_IN_0_1
+RwModel *rw_model_shard_get_model (const RwModelShard *self);
+
+RW_AVAILABLE_IN_0_1
+const RwDevice *rw_model_shard_get_device (const RwModelShard *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwModelShard, rw_model_shard_unref)
+
+G_END_DECLS

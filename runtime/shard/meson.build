@@ -1,0 +1,16 @@
+shard_sources = files(
+  'rw-checked-bags.c',
+  'rw-combiner.c',
+  'rw-model-shard.c',
+  'rw-parcels.c',
+  'rw-partition.c',
+  'rw-placement.c',
+  'rw-responder.c',
+  'rw-router.c',
+  'rw-shard-describe.c',
+  'rw-shard-layout.c',
+  'rw-shard-plan-file.c',
+  'rw-shard-planner.c',
+  'rw-sharded-context.c',
+  'rw-slice-loader.c',
+)

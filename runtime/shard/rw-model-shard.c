@@ -1,0 +1,187 @@
+/* Materialising one rank's part of a model file. */
+#include "runtime/archive/rw-open.h"
+#include "runtime/base/rw-sized.h"
+#include "runtime/device/rw-device-private.h"
+#include "runtime/shard/rw-model-shard-private.h"
+#include "runtime/shard/rw-slice-loader.h"
+
+/* Slices go to a GPU, and leave the host, once this many bytes of them have been loaded. */
+#define UPLOAD_BYTES ((guint64) 256 << 20)
+
+typedef struct
+{
+  const RwInputFile *file;
+  RwLoad load;
+  GPtrArray *pending; /* RwWeight: loaded, but not yet on their device */
+  guint64 pending_bytes;
+} Loading;
+
+static gboolean
+place_pending (RwModelShard *self, Loading *loading, GError **error)
+{
+  if (!rw_weights_place (loading->pending, &self->device, error))
+    return FALSE;
+
+  for (guint i = 0; rw_model_shard_get_gpu (self) != RW_HOST && i < loading->pending->len; i++)
+    {
+      RwWeight *part = loading->pending->pdata[i];
+      g_clear_pointer (&part->storage, g_bytes_unref);
+      part->rows.data = NULL;
+    }
+  g_ptr_array_set_size (loading->pending, 0);
+  loading->pending_bytes = 0;
+  return TRUE;
+}
+
+static gboolean
+load_table (RwModelShard *self, const RwWeight *table, const RwBlob *blob, Loading *loading,
+            GError **error)
+{
+  const RwTableLayout *layout = g_hash_table_lookup (self->layout->by_weight, table);
+  for (guint i = 0; layout != NULL && i < layout->slices->len; i++)
+    {
+      const RwSlice *slice = &g_array_index (layout->slices, RwSlice, i);
+      if (!rw_slice_is_on (slice, self->rank))
+        continue;
+
+      RwWeight *part = rw_slice_load (slice, loading->file, blob->offset, loading->load, error);
+      if (part == NULL)
+        return rw_fail_in_weight (error, table);
+      g_hash_table_insert (self->parts, (gpointer) slice, part);
+      g_ptr_array_add (loading->pending, part);
+
+      loading->pending_bytes += rw_weight_get_n_bytes (part);
+      if (loading->pending_bytes >= UPLOAD_BYTES && !place_pending (self, loading, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+/* Position weights stay on the host, where ids are routed. */
+static gboolean
+load_vector (RwWeight *vector, const RwBlob *blob, const RwInputFile *file, GError **error)
+{
+  GBytes *values = rw_input_file_load (file, blob->offset, blob->bytes, error);
+  if (values == NULL)
+    return rw_fail_in_weight (error, vector);
+
+  rw_weight_take_storage (vector, values);
+  vector->has_checksum = TRUE;
+  vector->checksum = blob->checksum;
+  return rw_format_check_weight (vector, error);
+}
+
+static gboolean
+load_weights (RwModelShard *self, const RwInputFile *file, RwLoad load, GError **error)
+{
+  g_autoptr (GPtrArray) pending = g_ptr_array_new ();
+  gboolean is_on_host = rw_model_shard_get_gpu (self) == RW_HOST;
+  Loading loading = { file, is_on_host ? load : RW_LOAD_MAP, pending, 0 };
+  for (guint i = 0; i < self->model->weights->len; i++)
+    {
+      RwWeight *weight = self->model->weights->pdata[i];
+      const RwBlob *blob = &self->model->manifest->blobs.items[i];
+      if (!(weight->kind == RW_WEIGHT_KIND_TABLE ? load_table (self, weight, blob, &loading, error)
+                                                 : load_vector (weight, blob, file, error)))
+        return FALSE;
+    }
+  return place_pending (self, &loading, error);
+}
+
+static gboolean
+check_file (const RwModel *model, GError **error)
+{
+  if (!model->manifest->has_weights)
+    return rw_fail (error, RW_ERROR_NOT_FOUND,
+                    "it was exported with no weights, so it can be planned but not loaded");
+  if (model->plan->n_outputs == 0)
+    return rw_fail (error, RW_ERROR_INVALID, "the model has no outputs, and so cannot run");
+  return TRUE;
+}
+
+static gboolean
+choose_device (RwModelShard *self, const RwDevice *wanted, GError **error)
+{
+  RwModel *model = self->model;
+  if (!rw_device_choose_by_record (wanted, model->manifest->recorded_device, &self->device,
+                                   &model->warning, error))
+    return FALSE;
+  if (self->device.type == RW_DEVICE_TYPE_META)
+    return rw_fail (error, RW_ERROR_DEVICE, "a shard holds weights, and so cannot be on meta");
+  return TRUE;
+}
+
+static gboolean
+open_shard (RwModelShard *self, const char *path, const RwShardPlan *plan,
+            const RwOpenOptions *options, GError **error)
+{
+  g_autoptr (RwInputFile) file = rw_input_file_open (path, error);
+  RwFileHead head;
+  self->model = file != NULL ? rw_model_read_head (file, &head, error) : NULL;
+  if (self->model == NULL || !check_file (self->model, error))
+    return FALSE;
+
+  self->layout = rw_shard_layout_new (self->model, plan, error);
+  if (self->layout == NULL)
+    return FALSE;
+  if (self->rank >= self->layout->n_ranks)
+    return rw_fail (error, RW_ERROR_INVALID, "the plan's ranks are 0 to %u, so it has no rank %u",
+                    self->layout->n_ranks - 1, self->rank);
+
+  return choose_device (self, options->device, error)
+         && load_weights (self, file, options->load, error);
+}
+
+RwModelShard *
+rw_model_shard_open (const char *path, const RwShardPlan *plan, guint rank,
+                     const RwOpenOptions *options, GError **error)
+{
+  g_return_val_if_fail (path != NULL && plan != NULL, NULL);
+
+  RwOpenOptions checked;
+  if (!RW_READ_SIZED (RwOpenOptions, &checked, options, error))
+    return NULL;
+  if ((guint) checked.load > RW_LOAD_HUGE_PAGES)
+    return rw_fail_null (error, RW_ERROR_INVALID, "%d is not an RwLoad", (int) checked.load);
+
+  g_autoptr (RwModelShard) self = g_new (RwModelShard, 1);
+  *self = (RwModelShard){
+    .rank = rank,
+    .parts = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) rw_weight_free),
+  };
+  g_atomic_ref_count_init (&self->references);
+  if (!open_shard (self, path, plan, &checked, error))
+    return rw_fail_in_null (error, "%s: ", path);
+  return g_steal_pointer (&self);
+}
+
+RwModelShard *
+rw_model_shard_ref (RwModelShard *self)
+{
+  g_atomic_ref_count_inc (&self->references);
+  return self;
+}
+
+void
+rw_model_shard_unref (RwModelShard *self)
+{
+  if (!g_atomic_ref_count_dec (&self->references))
+    return;
+
+  g_hash_table_unref (self->parts);
+  g_clear_pointer (&self->layout, rw_shard_layout_free);
+  g_clear_pointer (&self->model, rw_model_unref);
+  g_free (self);
+}
+
+RwModel *
+rw_model_shard_get_model (const RwModelShard *self)
+{
+  return self->model;
+}
+
+const RwDevice *
+rw_model_shard_get_device (const RwModelShard *self)
+{
+  return &self->device;
+}

@@ -1,0 +1,384 @@
+/* Every cut adds to what the ranks exchange, so tables are cut as little as balance allows. An
+ * attempt cuts whatever is larger than some grain, and deals the slices out, largest first. The
+ * grain starts at a rank's even share, and halves until the ranks are level. */
+#include "runtime/shard/rw-placement.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define GOOD_IMBALANCE 1.1
+
+/* A finer cut that gains less than this is not worth its traffic. */
+#define LEAST_GAIN 1.02
+
+/* A table is replicated if it is this small, while replicas are this little of a rank's share. */
+#define MAX_REPLICA_BYTES (1 << 20)
+#define MAX_REPLICAS_SHARE 0.05
+
+/* Cuts at multiples of this fall between the bytes of every type, so a plan suits any export. */
+#define COLUMN_STEP 4
+
+/* A narrower slice of a row wastes too much of the cache lines that it touches. */
+#define MIN_COLUMN_BYTES 128
+
+/* Bytes held, and bytes read for a sample, in even shares. */
+typedef struct
+{
+  double held, read;
+} Size;
+
+typedef struct
+{
+  guint rank;
+  guint64 n_bytes;
+  Size size;
+  double cost; /* of giving it the slice at hand */
+} Rank;
+
+typedef struct
+{
+  gsize table;
+  double slice_size;
+} Turn;
+
+typedef struct
+{
+  const RwPlacementProblem *problem;
+  Size share;      /* in bytes */
+  double own_read; /* the part of a share that every rank spends on its own batch */
+
+  double grain;
+  gboolean only_fit; /* replicate nothing, and mind only the bytes held */
+  gboolean is_finest;
+
+  Rank *ranks; /* in any order */
+  RwPlacement *placement;
+} Attempt;
+
+static RwSlice
+whole_table (const RwWeight *table)
+{
+  return (RwSlice){ table, 0, 0, table->rows.n_rows, 0, table->rows.dim };
+}
+
+static Size
+measure (const Attempt *self, const RwTableDemand *demand, const RwSlice *slice)
+{
+  double lookups = demand->lookups * rw_slice_get_share (slice, self->problem->n_ranks);
+  return (Size){ (double) rw_slice_get_n_bytes (slice) / self->share.held,
+                 lookups * (double) rw_slice_get_stride (slice) / self->share.read };
+}
+
+static double
+weigh_table (const Attempt *self, const RwTableDemand *demand)
+{
+  RwSlice whole = whole_table (demand->table);
+  Size size = measure (self, demand, &whole);
+  return self->only_fit ? size.held : MAX (size.held, size.read);
+}
+
+/* The bytes that a sample's pooled blocks of it take. */
+static double
+count_block_bytes (const RwTableDemand *demand)
+{
+  return (double) (demand->n_blocks * demand->table->rows.dim * sizeof (float));
+}
+
+static gsize
+count_most_slices (const RwRows *rows, RwSharding sharding, guint n_ranks)
+{
+  guint64 most = sharding == RW_SHARDING_ROW      ? rows->n_rows
+                 : sharding == RW_SHARDING_COLUMN ? rw_divide_up (rows->dim, COLUMN_STEP)
+                                                  : 1;
+  return MIN (most, n_ranks);
+}
+
+/* Returns: the fewest equal slices of columns, from @wanted up, that are still wide; else 0. */
+static gsize
+count_column_slices (const RwRows *rows, gsize wanted, guint n_ranks)
+{
+  for (gsize n = wanted;
+       n <= n_ranks && rw_row_code_bytes (rows->format, rows->dim / n) >= MIN_COLUMN_BYTES; n++)
+    if (rows->dim % (n * COLUMN_STEP) == 0)
+      return n;
+  return 0;
+}
+
+/* One more slice of columns is sent every id again; one more of rows returns every block again. */
+static gboolean
+are_columns_cheaper (const RwTableDemand *demand)
+{
+  return demand->lookups * sizeof (gint64) < count_block_bytes (demand);
+}
+
+static RwTablePlacement
+choose_cut (Attempt *self, const RwTableDemand *demand)
+{
+  const RwPlacementProblem *problem = self->problem;
+  const RwRows *rows = &demand->table->rows;
+  if (problem->sharding != NULL)
+    return (RwTablePlacement){ *problem->sharding, 0,
+                               count_most_slices (rows, *problem->sharding, problem->n_ranks) };
+
+  gsize wanted = (gsize) MIN (ceil (weigh_table (self, demand) / self->grain), problem->n_ranks);
+  self->is_finest &= wanted == problem->n_ranks;
+  if (wanted <= 1)
+    return (RwTablePlacement){ RW_SHARDING_TABLE, 0, 1 };
+
+  gsize n_slices = count_column_slices (rows, wanted, problem->n_ranks);
+  if (n_slices > 0 && !self->only_fit && are_columns_cheaper (demand))
+    return (RwTablePlacement){ RW_SHARDING_COLUMN, 0, n_slices };
+
+  gsize by_row = count_most_slices (rows, RW_SHARDING_ROW, wanted);
+  gsize by_column = count_most_slices (rows, RW_SHARDING_COLUMN, wanted);
+  if (by_column > by_row)
+    return (RwTablePlacement){ RW_SHARDING_COLUMN, 0, by_column };
+  return (RwTablePlacement){ by_row > 1 ? RW_SHARDING_ROW : RW_SHARDING_TABLE, 0, by_row };
+}
+
+static int
+compare_turns (gconstpointer first, gconstpointer second)
+{
+  const Turn *a = first, *b = second;
+  if (a->slice_size != b->slice_size)
+    return a->slice_size > b->slice_size ? -1 : 1;
+  return (a->table > b->table) - (a->table < b->table);
+}
+
+static void
+choose_replicas (Attempt *self, Turn *turns)
+{
+  const RwPlacementProblem *problem = self->problem;
+  for (gsize i = 0; i < problem->n_tables; i++)
+    turns[i] = (Turn){ i, (double) rw_weight_get_n_bytes (problem->tables[i].table) };
+  qsort (turns, problem->n_tables, sizeof *turns, compare_turns);
+
+  double room = MAX_REPLICAS_SHARE * self->share.held;
+  for (gsize i = problem->n_tables; i-- > 0 && turns[i].slice_size <= MAX_REPLICA_BYTES;)
+    if ((room -= turns[i].slice_size) >= 0)
+      self->placement->tables[turns[i].table] = (RwTablePlacement){ RW_SHARDING_REPLICATED, 0, 1 };
+}
+
+/* Fills @turns with the order in which to deal the tables. Returns: how many slices there are. */
+static gsize
+cut_tables (Attempt *self, Turn *turns)
+{
+  const RwPlacementProblem *problem = self->problem;
+  if (problem->sharding == NULL && !self->only_fit && problem->n_ranks > 1)
+    choose_replicas (self, turns);
+
+  gsize n_slices = 0;
+  for (gsize i = 0; i < problem->n_tables; i++)
+    {
+      RwTablePlacement *table = &self->placement->tables[i];
+      if (table->n_slices == 0)
+        *table = choose_cut (self, &problem->tables[i]);
+      table->first_slice = n_slices;
+      n_slices += table->n_slices;
+
+      /* Replicas go first, so that the rest are dealt into the room that is really left. */
+      double size = weigh_table (self, &problem->tables[i]) / (double) table->n_slices;
+      turns[i] = (Turn){ i, table->sharding == RW_SHARDING_REPLICATED ? INFINITY : size };
+    }
+  qsort (turns, problem->n_tables, sizeof *turns, compare_turns);
+  return n_slices;
+}
+
+/* Where part @index of @total starts, when the first parts take what does not divide. */
+static guint64
+find_cut (guint64 total, gsize n_parts, gsize index)
+{
+  return total / n_parts * index + MIN (index, total % n_parts);
+}
+
+/* No slice is larger than the one before it. */
+static RwSlice
+cut_slice (const RwWeight *table, const RwTablePlacement *cut, gsize index)
+{
+  RwSlice slice = whole_table (table);
+  gsize n = cut->n_slices, dim = table->rows.dim;
+  if (cut->sharding == RW_SHARDING_ROW)
+    {
+      slice.first_row = find_cut (table->rows.n_rows, n, index);
+      slice.n_rows = find_cut (table->rows.n_rows, n, index + 1) - slice.first_row;
+    }
+  else if (cut->sharding == RW_SHARDING_COLUMN)
+    {
+      gsize n_steps = rw_divide_up (dim, COLUMN_STEP);
+      slice.first_column = find_cut (n_steps, n, index) * COLUMN_STEP;
+      slice.n_columns
+          = MIN (find_cut (n_steps, n, index + 1) * COLUMN_STEP, dim) - slice.first_column;
+    }
+  return slice;
+}
+
+static int
+compare_ranks (gconstpointer first, gconstpointer second)
+{
+  const Rank *a = first, *b = second;
+  if (a->cost != b->cost)
+    return a->cost < b->cost ? -1 : 1;
+  if (a->n_bytes != b->n_bytes)
+    return a->n_bytes < b->n_bytes ? -1 : 1;
+  return (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+/* Puts first the @n_wanted ranks where @slice adds least to the sum of the squared sizes. */
+static void
+order_ranks (Attempt *self, const RwTableDemand *demand, const RwSlice *slice, gsize n_wanted)
+{
+  Size size = measure (self, demand, slice);
+  guint64 n_bytes = rw_slice_get_n_bytes (slice);
+  Rank *best = self->ranks;
+  for (Rank *rank = self->ranks; rank < self->ranks + self->problem->n_ranks; rank++)
+    {
+      gboolean has_room = rank->n_bytes + n_bytes <= self->problem->memory;
+      rank->cost = has_room && !self->only_fit
+                       ? rank->size.held * size.held + rank->size.read * size.read
+                       : INFINITY;
+      best = compare_ranks (rank, best) < 0 ? rank : best;
+    }
+
+  Rank first = *self->ranks;
+  *self->ranks = *best;
+  *best = first;
+  if (n_wanted > 1)
+    qsort (self->ranks, self->problem->n_ranks, sizeof (Rank), compare_ranks);
+}
+
+static void
+give_slice (Attempt *self, Rank *rank, const RwTableDemand *demand, const RwSlice *slice)
+{
+  Size size = measure (self, demand, slice);
+  rank->n_bytes += rw_slice_get_n_bytes (slice);
+  rank->size.held += size.held;
+  rank->size.read += size.read;
+
+  RwPlacement *placement = self->placement;
+  placement->most_bytes = MAX (placement->most_bytes, rank->n_bytes);
+  placement->imbalance = MAX (placement->imbalance, MAX (rank->size.held, rank->size.read));
+}
+
+static void
+deal_table (Attempt *self, gsize index)
+{
+  const RwTableDemand *demand = &self->problem->tables[index];
+  const RwTablePlacement *cut = &self->placement->tables[index];
+  RwSlice *slices = &g_array_index (self->placement->slices, RwSlice, cut->first_slice);
+  for (gsize i = 0; i < cut->n_slices; i++)
+    slices[i] = cut_slice (demand->table, cut, i);
+
+  if (cut->sharding == RW_SHARDING_REPLICATED)
+    {
+      slices->rank = RW_EVERY_RANK;
+      for (guint i = 0; i < self->problem->n_ranks; i++)
+        give_slice (self, &self->ranks[i], demand, slices);
+      return;
+    }
+
+  order_ranks (self, demand, slices, cut->n_slices);
+  for (gsize i = 0; i < cut->n_slices; i++)
+    {
+      slices[i].rank = self->ranks[i].rank;
+      give_slice (self, &self->ranks[i], demand, &slices[i]);
+    }
+}
+
+/* Returns: (nullable): NULL if there would be too many slices. */
+static RwPlacement *
+try_grain (Attempt *self)
+{
+  const RwPlacementProblem *problem = self->problem;
+  g_autoptr (RwPlacement) placement = g_new (RwPlacement, 1);
+  *placement = (RwPlacement){
+    .tables = g_new0 (RwTablePlacement, problem->n_tables),
+    .slices = g_array_new (FALSE, FALSE, sizeof (RwSlice)),
+    .most_bytes = problem->vector_bytes,
+  };
+  self->placement = placement;
+  self->is_finest = TRUE;
+
+  g_autofree Turn *turns = g_new (Turn, problem->n_tables);
+  gsize n_slices = cut_tables (self, turns);
+  if (n_slices > RW_MAX_SHARDS)
+    return NULL;
+
+  g_array_set_size (placement->slices, n_slices);
+  for (guint i = 0; i < problem->n_ranks; i++)
+    self->ranks[i]
+        = (Rank){ .rank = i, .n_bytes = problem->vector_bytes, .size.read = self->own_read };
+  for (gsize i = 0; i < problem->n_tables; i++)
+    deal_table (self, turns[i].table);
+  return g_steal_pointer (&placement);
+}
+
+static gboolean
+is_better (const RwPlacement *found, const RwPlacement *best, guint64 memory)
+{
+  if (best == NULL || best->most_bytes > memory)
+    return best == NULL || found->most_bytes < best->most_bytes;
+  return found->most_bytes <= memory && found->imbalance * LEAST_GAIN < best->imbalance;
+}
+
+/* Replaces @best with each better placement, until one is good enough. */
+static void
+search (Attempt *self, RwPlacement **best)
+{
+  guint64 memory = self->problem->memory;
+  self->grain = 1;
+  do
+    {
+      g_autoptr (RwPlacement) found = try_grain (self);
+      if (found == NULL)
+        return;
+      if (is_better (found, *best, memory))
+        {
+          g_clear_pointer (best, rw_placement_free);
+          *best = g_steal_pointer (&found);
+        }
+      if ((*best)->most_bytes <= memory && (self->only_fit || (*best)->imbalance <= GOOD_IMBALANCE))
+        return;
+      self->grain /= 2;
+    }
+  while (!self->is_finest);
+}
+
+RwPlacement *
+rw_placement_find (const RwPlacementProblem *problem)
+{
+  /* Whatever it holds, a rank receives each block of its own batch and writes it out. Counting
+   * that keeps tables whole where levelling a few lookups would gain little. */
+  double own_bytes = 0;
+  Size total = { 0 };
+  for (gsize i = 0; i < problem->n_tables; i++)
+    {
+      const RwTableDemand *demand = &problem->tables[i];
+      total.held += (double) rw_weight_get_n_bytes (demand->table);
+      total.read += demand->lookups * (double) demand->table->rows.stride;
+      own_bytes += 2 * count_block_bytes (demand);
+    }
+  total.read += own_bytes;
+
+  g_autofree Rank *ranks = g_new (Rank, problem->n_ranks);
+  Attempt attempt = {
+    .problem = problem,
+    .share = { total.held / problem->n_ranks, total.read / problem->n_ranks },
+    .own_read = own_bytes / total.read,
+    .ranks = ranks,
+  };
+  RwPlacement *best = NULL;
+  search (&attempt, &best);
+
+  attempt.only_fit = TRUE;
+  if (best == NULL || best->most_bytes > problem->memory)
+    search (&attempt, &best);
+  return best;
+}
+
+void
+rw_placement_free (RwPlacement *self)
+{
+  g_array_unref (self->slices);
+  g_free (self->tables);
+  g_free (self);
+}

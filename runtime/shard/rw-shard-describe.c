@@ -1,0 +1,103 @@
+/* What each rank holds under a plan. */
+#include "runtime/base/rw-memory.h"
+#include "runtime/shard/rw-shard-layout.h"
+
+static gboolean
+describe_slice (const RwSlice *slice, const RwTableLayout *table, guint n_ranks, RwArena *arena,
+                RwShardDescription *shard, GError **error)
+{
+  double lookups = table->lookups * rw_slice_get_share (slice, n_ranks);
+  gint64 first_row = (gint64) slice->first_row, first_column = (gint64) slice->first_column;
+  RwShardDescription borrowed = {
+    .table_name = rw_string (slice->table->name),
+    .sharding = table->sharding,
+    .rows = &(RwShardRange){ first_row, first_row + (gint64) slice->n_rows },
+    .columns = &(RwShardRange){ first_column, first_column + (gint64) slice->n_columns },
+    .layout = rw_weight_get_layout (slice->table),
+    .bytes = (gint64) rw_slice_get_n_bytes (slice),
+    .lookups = lookups,
+    .bytes_read = lookups * (double) rw_slice_get_stride (slice),
+  };
+  const RwShardDescription *copy
+      = rw_copy (&rw_shard_description_descriptor, &borrowed, arena, error);
+  if (copy != NULL)
+    *shard = *copy;
+  return copy != NULL;
+}
+
+/* Gives each rank an empty list, with room for its shards. */
+static gboolean
+make_room (RwRankDescriptions *ranks, const RwShardLayout *layout, RwArena *arena, GError **error)
+{
+  if (!RW_LIST_ALLOCATE (ranks, layout->n_ranks, arena, error))
+    return FALSE;
+
+  gsize n_replicas = 0;
+  for (guint i = 0; i < layout->tables->len; i++)
+    {
+      const GArray *slices = ((const RwTableLayout *) layout->tables->pdata[i])->slices;
+      for (guint j = 0; j < slices->len; j++)
+        {
+          guint rank = g_array_index (slices, RwSlice, j).rank;
+          ++*(rank == RW_EVERY_RANK ? &n_replicas : &ranks->items[rank].shards.length);
+        }
+    }
+
+  for (gsize rank = 0; rank < ranks->length; rank++)
+    {
+      RwShardDescriptionList *shards = &ranks->items[rank].shards;
+      if (!RW_LIST_ALLOCATE (shards, shards->length + n_replicas, arena, error))
+        return FALSE;
+      shards->length = 0;
+    }
+  return TRUE;
+}
+
+static void
+give_shard (RwRankDescription *rank, const RwShardDescription *shard)
+{
+  rank->shards.items[rank->shards.length++] = *shard;
+  rank->bytes += shard->bytes;
+  rank->lookups += shard->lookups;
+  rank->bytes_read += shard->bytes_read;
+}
+
+static gboolean
+give_table (RwRankDescriptions *ranks, const RwTableLayout *table, RwArena *arena, GError **error)
+{
+  for (guint i = 0; i < table->slices->len; i++)
+    {
+      const RwSlice *slice = &g_array_index (table->slices, RwSlice, i);
+      RwShardDescription shard;
+      if (!describe_slice (slice, table, ranks->length, arena, &shard, error))
+        return FALSE;
+
+      if (slice->rank != RW_EVERY_RANK)
+        give_shard (&ranks->items[slice->rank], &shard);
+      else
+        for (gsize rank = 0; rank < ranks->length; rank++)
+          give_shard (&ranks->items[rank], &shard);
+    }
+  return TRUE;
+}
+
+RwRankDescriptions *
+rw_model_describe_shards (const RwModel *self, const RwShardPlan *plan, RwArena *arena,
+                          GError **error)
+{
+  g_return_val_if_fail (self != NULL && plan != NULL && arena != NULL, NULL);
+
+  g_autoptr (RwShardLayout) layout = rw_shard_layout_new (self, plan, error);
+  RwRankDescriptions *ranks
+      = layout != NULL ? rw_arena_alloc (arena, 1, sizeof *ranks, error) : NULL;
+  if (ranks == NULL || !make_room (ranks, layout, arena, error))
+    return NULL;
+
+  gint64 vector_bytes = (gint64) rw_shard_count_vector_bytes (self);
+  for (gsize rank = 0; rank < ranks->length; rank++)
+    ranks->items[rank].bytes = vector_bytes;
+  for (guint i = 0; i < layout->tables->len; i++)
+    if (!give_table (ranks, layout->tables->pdata[i], arena, error))
+      return NULL;
+  return ranks;
+}

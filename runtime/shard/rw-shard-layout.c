@@ -1,0 +1,327 @@
+#include "runtime/shard/rw-shard-layout.h"
+
+#include "runtime/base/rw-names.h"
+#include "runtime/wire/rw-fail.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <xxhash.h>
+
+GPtrArray *
+rw_shard_list_tables (const RwModel *model)
+{
+  g_autoptr (GHashTable) read = g_hash_table_new (NULL, NULL);
+  for (gsize i = 0; i < model->plan->n_lookups; i++)
+    g_hash_table_add (read, (gpointer) model->plan->lookups[i].table);
+
+  GPtrArray *tables = g_ptr_array_new ();
+  for (guint i = 0; i < model->weights->len; i++)
+    if (g_hash_table_contains (read, model->weights->pdata[i]))
+      g_ptr_array_add (tables, model->weights->pdata[i]);
+  return tables;
+}
+
+guint64
+rw_shard_count_vector_bytes (const RwModel *model)
+{
+  guint64 n_bytes = 0;
+  for (guint i = 0; i < model->weights->len; i++)
+    if (((const RwWeight *) model->weights->pdata[i])->kind == RW_WEIGHT_KIND_PRELOAD)
+      n_bytes += rw_weight_get_n_bytes (model->weights->pdata[i]);
+  return n_bytes;
+}
+
+gboolean
+rw_shard_check_n_ranks (gint64 n_ranks, GError **error)
+{
+  if (n_ranks < 1 || n_ranks > RW_MAX_RANKS)
+    return rw_fail (error, RW_ERROR_LIMIT, "a plan has from 1 to %d ranks, not %" PRId64,
+                    RW_MAX_RANKS, n_ranks);
+  return TRUE;
+}
+
+char *
+rw_shard_format_bytes (guint64 n_bytes)
+{
+  /* GLib puts a no-break space before the unit. */
+  g_autofree char *size = g_format_size (n_bytes);
+  g_autofree char *ascii = g_str_to_ascii (size, "C");
+  return n_bytes < 1000 ? g_steal_pointer (&ascii)
+                        : g_strdup_printf ("%s (%" PRIu64 " bytes)", ascii, n_bytes);
+}
+
+/* @range is nullable, for all @total of them. */
+static gboolean
+read_range (const RwShardRange *range, const char *name, guint64 total, gboolean may_be_cut,
+            guint64 *first, guint64 *count, GError **error)
+{
+  RwShardRange given = range != NULL ? *range : (RwShardRange){ 0, (gint64) total };
+  if (given.start < 0 || given.start > given.stop || (guint64) given.stop > total)
+    return rw_fail (error, RW_ERROR_INVALID,
+                    "[%" PRId64 ", %" PRId64 "] is not a range of the table's %" PRIu64 " %ss",
+                    given.start, given.stop, total, name);
+
+  *first = given.start;
+  *count = given.stop - given.start;
+  if (*count != total && !may_be_cut)
+    return rw_fail (error, RW_ERROR_INVALID,
+                    "it has only some of the %ss, which needs \"sharding\": \"%s\"", name, name);
+  return TRUE;
+}
+
+/* A shard's codes are copied as bytes. */
+static gboolean
+check_alignment (const RwSlice *slice, GError **error)
+{
+  RwRowFormat format = slice->table->rows.format;
+  gsize bits = rw_row_value_bits (format);
+  if (slice->n_columns > 0 && slice->first_column * bits % 8 != 0)
+    return rw_fail (error, RW_ERROR_INVALID,
+                    "it starts at column %zu, inside a byte: cut %s rows at multiples of %zu",
+                    slice->first_column, rw_row_format_get_name (format), 8 / bits);
+  return TRUE;
+}
+
+static gboolean
+add_shard (RwTableLayout *self, const RwWeight *table, const RwShard *shard, guint n_ranks,
+           GError **error)
+{
+  if (shard->rank < 0 || (guint) shard->rank >= n_ranks)
+    return rw_fail (error, RW_ERROR_INVALID, "it is on rank %d, but the plan's ranks are 0 to %u",
+                    shard->rank, n_ranks - 1);
+
+  RwSlice slice = { .table = table, .rank = shard->rank };
+  guint64 first_column, n_columns;
+  if (!read_range (shard->rows, "row", table->rows.n_rows, self->sharding == RW_SHARDING_ROW,
+                   &slice.first_row, &slice.n_rows, error)
+      || !read_range (shard->columns, "column", table->rows.dim,
+                      self->sharding == RW_SHARDING_COLUMN, &first_column, &n_columns, error))
+    return FALSE;
+
+  slice.first_column = first_column;
+  slice.n_columns = n_columns;
+  if (slice.n_rows > 0 && slice.n_columns > 0)
+    g_array_append_val (self->slices, slice);
+  return check_alignment (&slice, error);
+}
+
+/* A table is cut one way only, so one of the two is 0. */
+static guint64
+get_start (const RwSlice *slice)
+{
+  return slice->first_row + slice->first_column;
+}
+
+static int
+compare_slices (gconstpointer a, gconstpointer b)
+{
+  return (get_start (a) > get_start (b)) - (get_start (a) < get_start (b));
+}
+
+static gboolean
+check_cover (const RwTableLayout *self, const RwWeight *table, GError **error)
+{
+  gboolean by_row = self->sharding != RW_SHARDING_COLUMN;
+  const char *name = by_row ? "rows" : "columns";
+  guint64 covered = 0, next = by_row ? table->rows.n_rows : table->rows.dim;
+  for (guint i = 0; i < self->slices->len; i++)
+    {
+      const RwSlice *slice = &g_array_index (self->slices, RwSlice, i);
+      guint64 start = get_start (slice), stop = start + (by_row ? slice->n_rows : slice->n_columns);
+      if (start < covered)
+        return rw_fail (error, RW_ERROR_INVALID,
+                        "the shards on ranks %u and %u overlap in %s [%" PRIu64 ", %" PRIu64 "]",
+                        slice[-1].rank, slice->rank, name, start, MIN (covered, stop));
+      if (start > covered)
+        {
+          next = start;
+          break;
+        }
+      covered = stop;
+    }
+
+  if (covered < next)
+    return rw_fail (error, RW_ERROR_INVALID,
+                    "there is a gap: no shard holds %s [%" PRIu64 ", %" PRIu64
+                    "]; each range starts where the last one stops",
+                    name, covered, next);
+  return TRUE;
+}
+
+static gboolean
+check_entry (const RwShardedTable *entry, const RwWeight *table, GError **error)
+{
+  gsize n_shards = entry->has.shards ? entry->shards.length : 0;
+  if ((guint64) entry->rows != table->rows.n_rows || (gsize) entry->dim != table->rows.dim)
+    return rw_fail (error, RW_ERROR_SHAPE,
+                    "the plan is for %" PRId64 " rows of dim %d, but the model has %" PRIu64
+                    " rows of dim %zu",
+                    entry->rows, entry->dim, table->rows.n_rows, table->rows.dim);
+  if ((guint) entry->sharding > RW_SHARDING_REPLICATED)
+    return rw_fail (error, RW_ERROR_UNSUPPORTED, "the sharding %d is unknown",
+                    (int) entry->sharding);
+  if (entry->has.lookups && !(isfinite (entry->lookups) && entry->lookups >= 0))
+    return rw_fail (error, RW_ERROR_INVALID, "it cannot expect %g lookups", entry->lookups);
+  if (entry->sharding == RW_SHARDING_REPLICATED && n_shards > 0)
+    return rw_fail (error, RW_ERROR_INVALID,
+                    "a replicated table is on every rank, and so lists no shards");
+  if (entry->sharding == RW_SHARDING_TABLE && n_shards != 1)
+    return rw_fail (error, RW_ERROR_INVALID, "\"sharding\": \"table\" takes one shard, not %zu",
+                    n_shards);
+  return TRUE;
+}
+
+static gboolean
+read_table (RwTableLayout *self, const RwWeight *table, const RwShardedTable *entry, guint n_ranks,
+            GError **error)
+{
+  if (self->slices != NULL)
+    return rw_fail (error, RW_ERROR_INVALID, "it is listed twice");
+  if (!check_entry (entry, table, error))
+    return FALSE;
+
+  *self = (RwTableLayout){
+    .sharding = entry->sharding,
+    .lookups = entry->has.lookups ? entry->lookups : 1,
+    .slices = g_array_new (FALSE, FALSE, sizeof (RwSlice)),
+  };
+  RwSlice whole = { table, RW_EVERY_RANK, 0, table->rows.n_rows, 0, table->rows.dim };
+  if (entry->sharding == RW_SHARDING_REPLICATED)
+    g_array_append_val (self->slices, whole);
+  for (gsize i = 0; entry->has.shards && i < entry->shards.length; i++)
+    if (!add_shard (self, table, &entry->shards.items[i], n_ranks, error))
+      return rw_fail_in (error, "shards[%zu]: ", i);
+
+  g_array_sort (self->slices, compare_slices);
+  return check_cover (self, table, error);
+}
+
+static gboolean
+read_tables (RwShardLayout *self, const GPtrArray *tables, const RwShardPlan *plan, GError **error)
+{
+  g_autoptr (GHashTable) by_name = g_hash_table_new (g_str_hash, g_str_equal);
+  for (guint i = 0; i < tables->len; i++)
+    g_hash_table_insert (by_name, ((RwWeight *) tables->pdata[i])->name, tables->pdata[i]);
+
+  for (gsize i = 0; i < plan->tables.length; i++)
+    {
+      const RwShardedTable *entry = &plan->tables.items[i];
+      g_autofree char *name
+          = g_strndup (entry->name.data ? entry->name.data : "", entry->name.length);
+      const RwWeight *table = g_hash_table_lookup (by_name, name);
+      if (table == NULL)
+        {
+          g_autofree char *hint = rw_names_hint (by_name, name);
+          return rw_fail (error, RW_ERROR_NOT_FOUND,
+                          "the plan places '%s', but the model reads no such table%s", name, hint);
+        }
+      if (!read_table (g_hash_table_lookup (self->by_weight, table), table, entry, self->n_ranks,
+                       error))
+        return rw_fail_in (error, "table '%s': ", name);
+    }
+
+  for (guint i = 0; i < tables->len; i++)
+    if (((const RwTableLayout *) self->tables->pdata[i])->slices == NULL)
+      return rw_fail (error, RW_ERROR_NOT_FOUND, "the plan does not place the model's table '%s'",
+                      ((const RwWeight *) tables->pdata[i])->name);
+  return TRUE;
+}
+
+static gboolean
+check_memory (const RwShardLayout *self, const RwModel *model, gint64 memory, GError **error)
+{
+  if (memory < 1)
+    return rw_fail (error, RW_ERROR_INVALID, "a rank's memory cannot be %" PRId64 " bytes", memory);
+
+  g_autofree guint64 *own = g_new0 (guint64, self->n_ranks);
+  guint64 common = rw_shard_count_vector_bytes (model);
+  for (guint i = 0; i < self->tables->len; i++)
+    {
+      const GArray *slices = ((const RwTableLayout *) self->tables->pdata[i])->slices;
+      for (guint j = 0; j < slices->len; j++)
+        {
+          const RwSlice *slice = &g_array_index (slices, RwSlice, j);
+          *(slice->rank == RW_EVERY_RANK ? &common : &own[slice->rank])
+              += rw_slice_get_n_bytes (slice);
+        }
+    }
+
+  for (guint rank = 0; rank < self->n_ranks; rank++)
+    if (own[rank] + common > (guint64) memory)
+      {
+        g_autofree char *held = rw_shard_format_bytes (own[rank] + common);
+        g_autofree char *limit = rw_shard_format_bytes (memory);
+        return rw_fail (error, RW_ERROR_LIMIT, "the plan puts %s on rank %u, past its memory of %s",
+                        held, rank, limit);
+      }
+  return TRUE;
+}
+
+static gboolean
+check_size (const RwShardPlan *plan, GError **error)
+{
+  gsize n_shards = 0;
+  for (gsize i = 0; i < plan->tables.length; i++)
+    n_shards += plan->tables.items[i].has.shards ? plan->tables.items[i].shards.length : 0;
+  if (n_shards > RW_MAX_SHARDS)
+    return rw_fail (error, RW_ERROR_LIMIT, "%zu shards are past a plan's limit of %d", n_shards,
+                    RW_MAX_SHARDS);
+  return rw_shard_check_n_ranks (plan->ranks, error);
+}
+
+static void
+free_table_layout (gpointer data)
+{
+  g_autofree RwTableLayout *table = data;
+  g_clear_pointer (&table->slices, g_array_unref);
+}
+
+RwShardLayout *
+rw_shard_layout_new (const RwModel *model, const RwShardPlan *plan, GError **error)
+{
+  if (!check_size (plan, error))
+    return NULL;
+
+  g_autoptr (RwShardLayout) self = g_new (RwShardLayout, 1);
+  *self = (RwShardLayout){
+    .n_ranks = plan->ranks,
+    .tables = g_ptr_array_new_with_free_func (free_table_layout),
+    .by_weight = g_hash_table_new (NULL, NULL),
+  };
+  g_autoptr (GPtrArray) tables = rw_shard_list_tables (model);
+  for (guint i = 0; i < tables->len; i++)
+    {
+      g_ptr_array_add (self->tables, g_new0 (RwTableLayout, 1));
+      g_hash_table_insert (self->by_weight, tables->pdata[i], self->tables->pdata[i]);
+    }
+
+  if (!read_tables (self, tables, plan, error)
+      || (plan->has.memory && !check_memory (self, model, plan->memory, error)))
+    return NULL;
+  return g_steal_pointer (&self);
+}
+
+void
+rw_shard_layout_free (RwShardLayout *self)
+{
+  g_hash_table_unref (self->by_weight);
+  g_ptr_array_unref (self->tables);
+  g_free (self);
+}
+
+guint64
+rw_shard_layout_hash (const RwShardLayout *self)
+{
+  guint64 hash = self->n_ranks;
+  for (guint i = 0; i < self->tables->len; i++)
+    {
+      const GArray *slices = ((const RwTableLayout *) self->tables->pdata[i])->slices;
+      for (guint j = 0; j < slices->len; j++)
+        {
+          const RwSlice *slice = &g_array_index (slices, RwSlice, j);
+          guint64 fields[] = { i, slice->rank, slice->first_row, slice->first_column };
+          hash = XXH3_64bits_withSeed (fields, sizeof fields, hash);
+        }
+    }
+  return hash;
+}

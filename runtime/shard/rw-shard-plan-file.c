@@ -1,0 +1,49 @@
+#include "runtime/archive/rw-output-file.h"
+
+#include <recwire/rw-shard.h>
+
+/* Starts a line for each object in a list, and for the end of such a list. @json is one line from
+ * our own encoder. */
+static GBytes *
+break_lines (GBytes *json)
+{
+  gsize size;
+  const char *text = g_bytes_get_data (json, &size);
+  GString *lines = g_string_sized_new (size);
+  gboolean is_in_string = FALSE;
+  int depth = 0;
+
+  for (gsize i = 0; i < size; i++)
+    {
+      if (is_in_string && text[i] == '\\')
+        g_string_append_c (lines, text[i++]);
+      else if (text[i] == '"')
+        is_in_string = !is_in_string;
+      else if (!is_in_string && text[i] == '}')
+        depth--;
+      else if (!is_in_string && text[i] == ']' && text[i - 1] == '}')
+        g_string_append_printf (lines, "\n%*s", 2 * (depth - 1), "");
+      else if (!is_in_string && text[i] == '{' && depth++ > 0)
+        {
+          g_string_truncate (lines, lines->len - (text[i - 1] == ' '));
+          g_string_append_printf (lines, "\n%*s", 2 * (depth - 1), "");
+        }
+      g_string_append_c (lines, text[i]);
+    }
+  return g_string_free_to_bytes (g_string_append_c (lines, '\n'));
+}
+
+gboolean
+rw_shard_plan_save (const RwShardPlan *self, const char *path, GError **error)
+{
+  g_return_val_if_fail (self != NULL && path != NULL, FALSE);
+
+  g_autoptr (GBytes) json = rw_shard_plan_encode (self, RW_PROTOCOL_JSON, error);
+  if (json == NULL)
+    return FALSE;
+
+  g_autoptr (GBytes) lines = break_lines (json);
+  g_autoptr (RwOutputFile) file
+      = rw_output_file_new (path, g_bytes_get_size (lines), NULL, NULL, error);
+  return file != NULL && rw_output_file_commit (file, lines, error);
+}
