@@ -28,6 +28,15 @@ find_element_type (DLDataType dtype)
   return NULL;
 }
 
+const ElementType *
+find_named_type (const char *name)
+{
+  for (const ElementType *type = element_types; type->name != NULL; type++)
+    if (g_str_equal (type->name, name))
+      return type;
+  return NULL;
+}
+
 static Array *
 allocate_array (const DLTensor *tensor)
 {
@@ -37,7 +46,7 @@ allocate_array (const DLTensor *tensor)
   if (find_element_type (tensor->dtype) == NULL)
     return (Array *) PyErr_Format (PyExc_TypeError, "its elements are not integers or floats");
   if (tensor->data == NULL && tensor->shape[0] > 0 && tensor->shape[tensor->ndim - 1] > 0)
-    return (Array *) PyErr_Format (PyExc_ValueError, "it has a shape, but no memory");
+    return (Array *) PyErr_Format (PyExc_ValueError, NO_MEMORY_MESSAGE);
   return PyObject_New (Array, &array_type);
 }
 

@@ -41,8 +41,8 @@ read_parts (PyObject *parts, gboolean *is_read_only)
                     &PyTuple_Type, &inverse_keys, &objects[INVERSE_INDICES]))
     return NULL;
 
-  g_autofree const char **names = read_names (keys);
-  g_autofree const char **inverse_names = names != NULL ? read_names (inverse_keys) : NULL;
+  g_autofree const char **names = read_names (keys, "keys");
+  g_autofree const char **inverse_names = names != NULL ? read_names (inverse_keys, "keys") : NULL;
   g_autofree gsize *stride_per_key = NULL;
   if (inverse_names == NULL || (strides != Py_None && !(stride_per_key = read_sizes (strides))))
     return NULL;

@@ -100,6 +100,22 @@ consume_capsule (PyObject *capsule, const char *what)
                     release_versioned);
 }
 
+/* PyTorch lends even a tensor that has no memory: a fake one, or one whose storage was freed. Its
+ * address is then its offset in that storage. */
+static gboolean
+check_storage (PyObject *object, const Array *array)
+{
+  gboolean is_empty = array->shape[0] == 0 || array->shape[array->tensor.ndim - 1] == 0;
+  if (is_empty || !PyObject_HasAttrString (object, "storage_offset"))
+    return TRUE;
+
+  g_autoptr (PyObject) offset = PyObject_CallMethod (object, "storage_offset", NULL);
+  gsize n_items = offset != NULL ? PyLong_AsSize_t (offset) : 0;
+  if (!PyErr_Occurred () && (guintptr) array->tensor.data == n_items * array->tensor.dtype.bits / 8)
+    PyErr_SetString (PyExc_ValueError, NO_MEMORY_MESSAGE);
+  return !PyErr_Occurred ();
+}
+
 static Array *
 borrow_dlpack (PyObject *object, const char *what)
 {
@@ -115,7 +131,8 @@ borrow_dlpack (PyObject *object, const char *what)
       PyErr_Clear (); /* it predates versioned capsules */
       capsule = PyObject_CallNoArgs (method);
     }
-  return capsule != NULL ? consume_capsule (capsule, what) : NULL;
+  g_autoptr (Array) array = capsule != NULL ? consume_capsule (capsule, what) : NULL;
+  return array != NULL && check_storage (object, array) ? g_steal_pointer (&array) : NULL;
 }
 
 /* Says which argument a plain TypeError, ValueError or BufferError is about. */
@@ -192,10 +209,8 @@ new_matrix (G_GNUC_UNUSED PyObject *module, PyObject *args)
   if (!PyArg_ParseTuple (args, "nns", &n_rows, &n_columns, &dtype))
     return NULL;
 
-  const ElementType *type = element_types;
-  while (type->name != NULL && !g_str_equal (type->name, dtype))
-    type++;
-  if (type->name == NULL || n_rows < 0 || n_columns < 0)
+  const ElementType *type = find_named_type (dtype);
+  if (type == NULL || n_rows < 0 || n_columns < 0)
     return PyErr_Format (PyExc_ValueError, "there is no %zd x %zd matrix of %s", n_rows, n_columns,
                          dtype);
 

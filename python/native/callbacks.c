@@ -30,10 +30,8 @@ call_describe (Callbacks *self, const char *name, RwTensorInfo *info)
       || !PyArg_Parse (found, "(sO!)", &dtype, &PyTuple_Type, &shape))
     return FALSE;
 
-  const ElementType *type = element_types;
-  while (type->name != NULL && !g_str_equal (type->name, dtype))
-    type++;
-  if (type->name == NULL)
+  const ElementType *type = find_named_type (dtype);
+  if (type == NULL)
     {
       PyErr_Format (PyExc_TypeError, "the weight '%s' is %s, which is not supported", name, dtype);
       return FALSE;

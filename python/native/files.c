@@ -5,7 +5,7 @@
 static gboolean
 read_metadata (PyObject *flat, RwArena *arena, RwStringStringMap *map)
 {
-  g_autofree const char **strings = read_names (flat);
+  g_autofree const char **strings = read_names (flat, "metadata's keys and values");
   if (strings == NULL)
     return FALSE;
 
@@ -71,21 +71,22 @@ write_model (const RwModel *model, const char *path, PyObject *weights, const ch
 static PyObject *
 export_model (G_GNUC_UNUSED PyObject *module, PyObject *args, PyObject *keywords)
 {
-  static char *names[] = { "model",  "path",     "weights", "label",    "layout", "device",
-                           "bounds", "metadata", "sample",  "progress", NULL };
+  static char *names[] = { "model",  "path",   "weights",  "label",  "layout",   "packing",
+                           "device", "bounds", "metadata", "sample", "progress", NULL };
   Model *model;
   const char *path, *label;
   PyObject *weights, *bounds, *metadata, *sample, *progress;
-  int layout;
+  int layout, packing;
   OptionalDevice device;
-  if (!PyArg_ParseTupleAndKeywords (args, keywords, "O!yOsiO&OOOO", names, &model_type, &model,
-                                    &path, &weights, &label, &layout, convert_device, &device,
-                                    &bounds, &metadata, &sample, &progress))
+  if (!PyArg_ParseTupleAndKeywords (args, keywords, "O!yOsiiO&OOOO", names, &model_type, &model,
+                                    &path, &weights, &label, &layout, &packing, convert_device,
+                                    &device, &bounds, &metadata, &sample, &progress))
     return NULL;
 
   RwStringStringMap map;
   RwExportOptions options = {
     .size = sizeof options,
+    .packing = packing,
     .layout = layout >= 0 ? &(RwRowLayout){ layout } : NULL,
     .device = device.given,
     .metadata = metadata != Py_None ? &map : NULL,
@@ -120,16 +121,8 @@ verify_checksums (G_GNUC_UNUSED PyObject *module, PyObject *args)
   return ok ? Py_NewRef (Py_None) : raise_error (error);
 }
 
-static PyObject *
-is_model_file (G_GNUC_UNUSED PyObject *module, PyObject *object)
-{
-  const char *path;
-  return PyArg_Parse (object, "y", &path) ? PyBool_FromLong (rw_is_model_file (path)) : NULL;
-}
-
 PyMethodDef file_functions[] = {
   METHOD ("export", export_model, METH_VARARGS | METH_KEYWORDS),
   METHOD ("verify_checksums", verify_checksums, METH_VARARGS),
-  METHOD ("is_model_file", is_model_file, METH_O),
   { 0 },
 };

@@ -29,7 +29,7 @@ int convert_device (PyObject *object, void *device);
 gboolean read_bounds (PyObject *json, RwArena *arena, const RwBounds **bounds);
 
 /* Returns: (transfer container): the strings of a tuple, which holds them, ending with NULL. */
-const char **read_names (PyObject *tuple);
+const char **read_names (PyObject *tuple, const char *what);
 
 /* Returns: (transfer full): the non-negative integers of a tuple. */
 gsize *read_sizes (PyObject *tuple);
@@ -62,6 +62,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (Array, array_unref)
 
 extern PyTypeObject array_type;
 
+#define NO_MEMORY_MESSAGE "it has a shape, but no memory"
+
 /* An Array over the elements of @tensor. @release is called on @owner on failure too. */
 Array *array_new (const DLTensor *tensor, gboolean is_read_only, gpointer owner,
                   GDestroyNotify release);
@@ -79,6 +81,9 @@ typedef struct
   DLDataType dtype;
 } ElementType;
 extern const ElementType element_types[]; /* ends with a NULL name */
+
+/* Returns: (nullable): the type that NumPy calls @name. Raises nothing. */
+const ElementType *find_named_type (const char *name);
 
 /* borrow.c */
 

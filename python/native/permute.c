@@ -12,7 +12,7 @@ read_keyed_tensor (PyObject *parts, gboolean *is_read_only)
     return (gpointer) PyErr_Format (PyExc_ValueError, "there are %zd lengths for %zd keys",
                                     PyTuple_GET_SIZE (lengths), PyTuple_GET_SIZE (keys));
 
-  g_autofree const char **names = read_names (keys);
+  g_autofree const char **names = read_names (keys, "keys");
   g_autofree gsize *length_per_key = names != NULL ? read_sizes (lengths) : NULL;
   Array *values = length_per_key != NULL ? borrow (object, "values") : NULL;
   if (values == NULL)
@@ -105,7 +105,7 @@ read_regroup (PyObject *given_inputs, PyObject *given_groups, GPtrArray *inputs,
     }
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE (given_groups); i++)
     {
-      const char **group = read_names (PyTuple_GET_ITEM (given_groups, i));
+      const char **group = read_names (PyTuple_GET_ITEM (given_groups, i), "keys");
       if (group == NULL)
         return FALSE;
       g_ptr_array_add (groups, group);

@@ -53,7 +53,7 @@ read_bounds (PyObject *json, RwArena *arena, const RwBounds **bounds)
 }
 
 const char **
-read_names (PyObject *tuple)
+read_names (PyObject *tuple, const char *what)
 {
   Py_ssize_t length = PyTuple_Size (tuple);
   if (length < 0)
@@ -61,8 +61,14 @@ read_names (PyObject *tuple)
 
   g_autofree const char **names = g_new0 (const char *, length + 1);
   for (Py_ssize_t i = 0; i < length; i++)
-    if (!PyArg_Parse (PyTuple_GET_ITEM (tuple, i), "s", &names[i]))
-      return NULL;
+    {
+      PyObject *name = PyTuple_GET_ITEM (tuple, i);
+      if (!PyUnicode_Check (name))
+        return (gpointer) PyErr_Format (PyExc_TypeError, "%s must be strings, but one is %R", what,
+                                        name);
+      if (!PyArg_Parse (name, "s", &names[i]))
+        return NULL;
+    }
   return g_steal_pointer (&names);
 }
 

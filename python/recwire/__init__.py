@@ -3,7 +3,7 @@
 Importing this package and running a model need neither PyTorch nor TorchRec.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ._config import StrPath, parse_config, serialize
 from ._export import ExportReport, TableReport, export
@@ -34,6 +34,8 @@ from .errors import (
 
 if TYPE_CHECKING:
     import torch
+
+    from . import torchrec as torchrec
 
 __version__ = VERSION
 __all__ = [
@@ -83,10 +85,13 @@ def to_torchrec(path: StrPath, device: "str | torch.device | None" = None) -> "t
     return restore(path, device)
 
 
-def __getattr__(name: str) -> Any:
-    """`recwire.torchrec` imports TorchRec, so it is loaded on first use."""
-    if name != "torchrec":
-        raise AttributeError(f"module 'recwire' has no attribute '{name}'")
-    from importlib import import_module
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
 
-    return import_module("recwire.torchrec")
+    def __getattr__(name: str) -> object:
+        """`recwire.torchrec` imports TorchRec, so it is loaded on first use."""
+        if name != "torchrec":
+            raise AttributeError(f"module 'recwire' has no attribute '{name}'")
+        from importlib import import_module
+
+        return import_module("recwire.torchrec")

@@ -4,12 +4,14 @@ import json
 import operator
 import os
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from . import _native
+from .errors import FileError, NotFoundError
 
 StrPath: TypeAlias = str | os.PathLike[str]
-Config: TypeAlias = Mapping[str, Any] | bytes | bytearray | memoryview
+Config: TypeAlias = Mapping[str, Any] | bytes | bytearray | memoryview | StrPath
 Protocol: TypeAlias = Literal["binary", "compact", "json"]
 MaxIds: TypeAlias = int | Mapping[str | None, int] | Mapping[str, int]
 Progress: TypeAlias = Callable[[int, int], object]
@@ -28,12 +30,32 @@ def name_device(device: object) -> str | None:
     return None if device is None else str(device)
 
 
+def is_config(source: object) -> bool:
+    if isinstance(source, str | os.PathLike):
+        return Path(source).suffix == ".json"
+    return isinstance(source, Mapping | bytes | bytearray | memoryview)
+
+
 def encode_config(config: Config) -> bytes:
+    if not is_config(config):
+        raise TypeError(
+            f"a config is a dict, bytes or a .json file's path, not this {type(config).__name__}"
+        )
     if isinstance(config, Mapping):
-        return json.dumps(dict(config)).encode()
+        return json.dumps(dict(config), default=_refuse_in_config).encode()
     if isinstance(config, bytes | bytearray | memoryview):
         return bytes(config)
-    raise TypeError(f"a config is a dict or bytes, not a {type(config).__name__}")
+    try:
+        return Path(config).read_bytes()
+    except OSError as error:
+        kind = NotFoundError if isinstance(error, FileNotFoundError) else FileError
+        raise kind(f"{os.fspath(config)}: cannot read: {error.strerror}") from None
+
+
+def _refuse_in_config(value: object) -> None:
+    is_tensor = getattr(value, "ndim", 0) > 0
+    advice = "; give a state_dict as weights=, beside its model" if is_tensor else ""
+    raise TypeError(f"a config holds only JSON, not a {type(value).__name__}{advice}")
 
 
 def encode_bounds(max_batch: int | None, max_ids: MaxIds | None) -> str | None:

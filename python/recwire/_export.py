@@ -18,18 +18,20 @@ from ._config import (
     choose,
     encode_bounds,
     encode_config,
+    is_config,
     name_device,
-    parse_config,
 )
 from ._draft import draft_of
 from ._model import Model, Replay
-from ._weights import StateDictSource
+from ._tensors import as_keys
+from ._weights import StateDictSource, Weights, open_weights
 from .errors import Error, InvalidError
 
 if TYPE_CHECKING:
     from ._native import _Parts
 
 _DTYPES = ("fp32", "fp16", "bf16", "int8", "int4", "int2")  # as RwRowLayout numbers them
+_LAYOUTS = ("table-batched", "split", "fused")  # as RwPacking does, from 1
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class _Subject:
     """What is to be written, whatever it came from."""
 
     model: _native.Model
-    tensors: Mapping[str, Any] | None = None  # None: the model's own weights
+    weights: StateDictSource | None = None  # None: the model's own
     label: str = "the model"
     sample: tuple[_Parts, tuple[object, ...]] | None = None
 
@@ -75,8 +77,9 @@ def export(
     *,
     exclude: Iterable[str | type] = (),
     inputs: Inputs | None = None,
-    weights: Mapping[str, Any] | StrPath | None = None,
+    weights: Weights | None = None,
     weights_prefix: str | None = None,
+    layout: str | None = None,
     device: object = None,
     metadata: Mapping[str, str] | None = None,
     progress: Progress | None = None,
@@ -96,18 +99,28 @@ def export(
             torch.distributed.checkpoint folder.
         weights_prefix: what the keys of a state_dict or a checkpoint have before the model's own;
             needed only where several prefixes would fit.
+        layout: how quantised rows lie in `weights`: table-batched, split or fused. The first two
+            are found by themselves.
         device: the device to record; by default, where the model is.
         progress: called with the bytes done and their total. An exception from it cancels.
     """
-    layout = -1 if dtype is None else choose("dtype", dtype, _DTYPES)
+    row_layout = -1 if dtype is None else choose("dtype", dtype, _DTYPES)
+    packing = 0 if layout is None else 1 + choose("layout", layout, _LAYOUTS)
     bounds = encode_bounds(max_batch, max_ids)
     if sample is not None and weights is not None:
         raise ValueError("a sample shows what the module's own weights give, so leave out weights=")
+    if weights is None and (weights_prefix is not None or layout is not None):
+        raise ValueError("weights_prefix= and layout= describe weights=, which is not given")
     for read in (source, weights):
         _refuse_overwriting(read, path)
 
-    subject = _read_source(source, sample, exclude, inputs or {}, has_weights=weights is not None)
-    weight_source, label = _open_weights(subject, weights, weights_prefix)
+    wiring = {regroup: as_keys(paths, "inputs") for regroup, paths in (inputs or {}).items()}
+    subject = _read_source(source, sample, _list_excluded(exclude), wiring, weights is not None)
+    weight_source, label = (
+        (subject.weights, subject.label)
+        if weights is None
+        else open_weights(weights, weights_prefix, subject.model)
+    )
     flat = None if metadata is None else tuple(s for pair in metadata.items() for s in pair)
 
     def write(destination: StrPath) -> list[TableReport]:
@@ -116,7 +129,8 @@ def export(
             path=os.fsencode(destination),
             weights=weight_source,
             label=label,
-            layout=layout,
+            layout=row_layout,
+            packing=packing,
             device=name_device(device),
             bounds=bounds,
             metadata=flat,
@@ -155,10 +169,17 @@ def _on_meta(modules: Mapping[str, Any], inputs: Inputs) -> _native.Model:
     return _native.new_model(encode_config(config), "meta")
 
 
-def _read_source(
-    source: Any, sample: Any, exclude: Iterable[str | type], inputs: Inputs, has_weights: bool
-) -> _Subject:
+def _list_excluded(exclude: Iterable[str | type]) -> list[str | type]:
     excluded: list[str | type] = [exclude] if isinstance(exclude, str | type) else list(exclude)
+    for item in excluded:
+        if not isinstance(item, str | type):
+            raise TypeError(f"exclude takes paths and types, not a {type(item).__name__} object")
+    return excluded
+
+
+def _read_source(
+    source: Any, sample: Any, excluded: list[str | type], inputs: Inputs, has_weights: bool
+) -> _Subject:
     is_path = isinstance(source, str | os.PathLike)
     if _is_torch(source, "torch.nn", "Module"):
         return _read_module(source, sample, excluded, inputs)
@@ -170,68 +191,31 @@ def _read_source(
         from ._torch.program import read_program
 
         modules, tensors = read_program(source, excluded)
-        return _Subject(_on_meta(modules, inputs), tensors, "the program")
+        return _Subject(_on_meta(modules, inputs), StateDictSource(tensors), "the program")
 
     if excluded or inputs:
         raise ValueError("exclude= and inputs= apply only to an nn.Module or a program")
     if isinstance(source, Model):
         return _Subject(source._open.native)
-    if is_path:
+    if is_path and not is_config(source):
         return _Subject(_native.open_model(os.fsencode(source), "meta" if has_weights else "cpu"))
-    if not isinstance(source, Mapping | bytes):
+    if not is_config(source):
         raise TypeError(f"cannot export a {type(source).__name__}")
-    config = encode_config(parse_config(source))
+    model = _native.new_model(encode_config(source), "meta")
     if not has_weights:
         raise ValueError("a config holds no weights, so give some with weights=")
-    return _Subject(_native.new_model(config, "meta"))
+    return _Subject(model)
 
 
 def _read_module(root: Any, sample: Any, exclude: list[str | type], inputs: Inputs) -> _Subject:
     from .torchrec import _discover, _sample
 
     found = _discover.find_modules(root, exclude)
-    modules, tensors = _discover.describe_modules(found), _discover.collect_tensors(found)
+    modules = _discover.describe_modules(found)
+    weights = StateDictSource(_discover.collect_tensors(found))
     if sample is None:
-        return _Subject(_on_meta(modules, inputs), tensors, "the module")
+        return _Subject(_on_meta(modules, inputs), weights, "the module")
 
     trace = _sample.Trace(root, found, sample, inputs)
     model = _on_meta(modules, trace.inputs)
-    return _Subject(model, tensors, "the module", trace.store(json.loads(model.describe(None))))
-
-
-def _open_weights(
-    subject: _Subject, weights: Mapping[str, Any] | StrPath | None, prefix: str | None
-) -> tuple[StateDictSource | bytes | None, str]:
-    """What the extension reads weights from, and its name in errors."""
-    if weights is None:
-        tensors = subject.tensors
-        return None if tensors is None else StateDictSource(tensors), subject.label
-
-    if isinstance(weights, Mapping):
-        tensors, label = weights, "the state_dict"
-    elif Path(weights).is_dir():
-        from ._torch.checkpoint import read_checkpoint
-
-        tensors, label = read_checkpoint(Path(weights)), "the checkpoint"
-    elif prefix:
-        raise ValueError("weights_prefix applies only to a state_dict or a checkpoint folder")
-    else:
-        return os.fsencode(weights), "the weights"
-
-    if prefix is None:
-        names = [blob["name"] for blob in json.loads(subject.model.describe(None))["blobs"]]
-        prefix = _find_prefix(names, tensors, label)
-    below = {key.removeprefix(prefix): t for key, t in tensors.items() if key.startswith(prefix)}
-    return StateDictSource(below), label
-
-
-def _find_prefix(names: Sequence[str], tensors: Mapping[str, Any], label: str) -> str:
-    """Checkpoints often hold a model below a key, such as "model.", beside its optimizer."""
-    if not names or all(name in tensors for name in names):
-        return ""
-
-    candidates = [key.removesuffix(names[0]) for key in tensors if key.endswith("." + names[0])]
-    fits = [prefix for prefix in candidates if all(prefix + name in tensors for name in names)]
-    if len(fits) > 1:
-        raise InvalidError(f"{label} holds the model below each of {fits}: set weights_prefix")
-    return next(iter(fits or candidates), "")
+    return _Subject(model, weights, "the module", trace.store(json.loads(model.describe(None))))

@@ -19,11 +19,12 @@ from ._config import (
     choose,
     encode_bounds,
     encode_config,
+    is_config,
     name_device,
     serialize,
 )
 from ._native import Array
-from ._tensors import ArrayLike, KeyedTensor, batch_parts, lendable
+from ._tensors import ArrayLike, KeyedTensor, batch_parts, detached
 from .errors import DeviceWarning
 
 BadIds: TypeAlias = Literal["error", "skip", "row0"]
@@ -58,10 +59,16 @@ class _Runner:
         self.idle: list[_native.Context] = []
         self.repairs: dict[_native.Context, tuple[int, int]] = {}
 
+    def _list_buffers(self, out: Mapping[str, ArrayLike]) -> tuple[object, ...]:
+        if not isinstance(out, Mapping):
+            raise TypeError(f"out is a dict with a matrix for each of {list(self.outputs)}")
+        if set(out) != set(self.outputs):
+            raise ValueError(f"out names {list(out)}, but the outputs are {list(self.outputs)}")
+        return tuple(detached(out[name]) for name in self.outputs)
+
     def run(self, batch: Any, out: Mapping[str, ArrayLike] | None) -> dict[str, KeyedTensor]:
         parts = batch_parts(batch)
-        if out is not None and set(out) != set(self.outputs):
-            raise ValueError(f"out names {list(out)}, but the outputs are {list(self.outputs)}")
+        buffers = None if out is None else self._list_buffers(out)
 
         # list.pop() and list.append() are atomic, so no two threads get one context.
         try:
@@ -70,11 +77,7 @@ class _Runner:
             context = None
         context = context or _native.Context(self.native, *self.options)
         try:
-            if out is None:
-                arrays = context.run(parts)
-            else:
-                buffers = tuple(lendable(out[name], "f") for name in self.outputs)
-                arrays = list(context.run_into(parts, buffers))
+            arrays = context.run(parts) if buffers is None else context.run_into(parts, buffers)
             self.repairs[context] = context.repairs()
         finally:
             self.idle.append(context)
@@ -208,12 +211,12 @@ def deserialize(config: Config, device: object = None, threads: int = 1) -> Mode
 
 
 def infer_shapes(
-    model: Model | Config | StrPath, max_batch: int, max_ids: MaxIds | None = None
+    model: Model | Config, max_batch: int, max_ids: MaxIds | None = None
 ) -> list[dict[str, Any]]:
     """The largest shape of each input, weight and output of a model, a config or a model file."""
     if isinstance(model, Model):
         native = model._open.native
-    elif isinstance(model, str | os.PathLike):
+    elif isinstance(model, str | os.PathLike) and not is_config(model):
         native = _native.open_model(os.fsencode(model), "meta")
     else:
         native = _native.new_model(encode_config(model), "meta")

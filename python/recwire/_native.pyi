@@ -79,6 +79,7 @@ def export(
     weights: _WeightSource | bytes | None,
     label: str,
     layout: int,
+    packing: int,
     device: str | None,
     bounds: str | None,
     metadata: tuple[str, ...] | None,
@@ -86,4 +87,3 @@ def export(
     progress: _Progress,
 ) -> list[tuple[str, int, int, str, int, float, float]]: ...
 def verify_checksums(path: bytes, progress: _Progress, /) -> None: ...
-def is_model_file(path: bytes, /) -> bool: ...

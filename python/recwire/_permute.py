@@ -9,10 +9,11 @@ from typing import Any
 from . import _native
 from ._native import Array
 from ._tensors import ArrayLike, as_keys, lendable
+from .errors import ShapeError
 
 
 def _borrow(data: ArrayLike, what: str, typecode: str = "q") -> Array:
-    return _native.as_array(lendable(data, typecode), what)
+    return _native.as_array(lendable(data, what, typecode), what)
 
 
 def _permute(pooled: ArrayLike, offsets: ArrayLike, permute: ArrayLike, may_repeat: bool) -> Array:
@@ -62,10 +63,7 @@ def permute_multi_embedding(
 
 def regroup(keyed_tensors: Iterable[Any], groups: Iterable[Iterable[str]]) -> list[Array]:
     """A matrix for each group of keys, from KeyedTensors that are recwire's or TorchRec's."""
-    inputs = tuple(
-        (tuple(tensor.keys()), tuple(tensor.length_per_key()), _borrow(tensor.values(), "values"))
-        for tensor in keyed_tensors
-    )
+    inputs = tuple(_read_columns(tensor) for tensor in keyed_tensors)
     key_groups = tuple(as_keys(group) for group in groups)
     widths = {k: n for keys, lengths, _ in inputs for k, n in zip(keys, lengths, strict=True)}
 
@@ -73,6 +71,16 @@ def regroup(keyed_tensors: Iterable[Any], groups: Iterable[Iterable[str]]) -> li
     out = _outputs_like(tuple(values for _, _, values in inputs), out_lengths)
     _native.regroup(inputs, key_groups, tuple(out))
     return out
+
+
+def _read_columns(tensor: Any) -> tuple[tuple[str, ...], tuple[int, ...], Array]:
+    if not hasattr(tensor, "length_per_key"):
+        raise TypeError(f"regroup takes a list of KeyedTensors, but got a {type(tensor).__name__}")
+    if hasattr(tensor, "key_dim") and tensor.key_dim() not in (1, -1):
+        raise ShapeError(
+            f"keys must name columns, but a KeyedTensor's key_dim is {tensor.key_dim()}"
+        )
+    return tuple(tensor.keys()), tuple(tensor.length_per_key()), _borrow(tensor.values(), "values")
 
 
 def _outputs_like(inputs: tuple[Array, ...], widths: Iterable[int]) -> list[Array]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from . import _native
@@ -16,13 +16,20 @@ if TYPE_CHECKING:
 ArrayLike: TypeAlias = Any
 
 
-def lendable(data: ArrayLike, typecode: str = "q") -> Any:
-    """`data` in a form that the extension can borrow. A list becomes an array of `typecode`."""
-    if isinstance(data, list | tuple | range):
-        if data and isinstance(data[0], list | tuple):
-            return _matrix(data, typecode)
-        return array.array(typecode, data)
+def detached(data: ArrayLike) -> Any:
+    """PyTorch lends no tensor that needs a gradient."""
     return data.detach() if getattr(data, "requires_grad", False) else data
+
+
+def lendable(data: ArrayLike, what: str, typecode: str = "q") -> Any:
+    """`data` in a form that the extension can borrow. A list becomes an array of `typecode`."""
+    if not isinstance(data, list | tuple | range):
+        return detached(data)
+    try:
+        is_matrix = data and isinstance(data[0], list | tuple)
+        return _matrix(data, typecode) if is_matrix else array.array(typecode, data)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise type(error)(f"{what}: {error}") from None
 
 
 def _matrix(rows: Sequence[Any], typecode: str) -> Any:
@@ -34,9 +41,9 @@ def _matrix(rows: Sequence[Any], typecode: str) -> Any:
     return view.cast(typecode, [len(rows), width])
 
 
-def as_keys(keys: Iterable[str]) -> tuple[str, ...]:
+def as_keys(keys: Iterable[str], what: str = "keys") -> tuple[str, ...]:
     if isinstance(keys, str):
-        raise TypeError(f"keys are a list of strings, not the one string {keys!r}")
+        raise TypeError(f"{what} are a list of strings, not the one string {keys!r}")
     return tuple(keys)
 
 
@@ -77,13 +84,13 @@ class KeyedJaggedTensor:
         inverse_keys, inverse = inverse_indices or ((), None)
         self._parts = Parts(
             as_keys(keys),
-            lendable(values),
-            lendable(lengths),
-            lendable(offsets),
-            lendable(weights, "f"),
+            lendable(values, "values"),
+            lendable(lengths, "lengths"),
+            lendable(offsets, "offsets"),
+            lendable(weights, "weights", "f"),
             None if strides is None else tuple(sum(ranks) for ranks in strides),
             as_keys(inverse_keys),
-            lendable(inverse),
+            lendable(inverse, "inverse_indices"),
         )
         _native.check_batch(self._parts)
 
@@ -131,6 +138,9 @@ class KeyedJaggedTensor:
         """A view of one key's bags."""
         return self._wrap(_native.view_batch_key(self._parts, key))
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._parts.keys)
+
     def split(self, segments: Iterable[int]) -> list[KeyedJaggedTensor]:
         """Views of so many consecutive keys each. A segment that takes every key gives `self`."""
         views = _native.split_batch(self._parts, tuple(segments))
@@ -163,7 +173,7 @@ def batch_parts(batch: Any) -> _Parts:
         batch.values(),
         lengths,
         batch.offsets_or_none() if lengths is None else None,
-        lendable(batch.weights_or_none()),
+        detached(batch.weights_or_none()),
         tuple(batch.stride_per_key()) if batch.variable_stride_per_key() else None,
         tuple(inverse_keys),
         inverse,
@@ -179,7 +189,7 @@ class KeyedTensor:
     def __init__(
         self, keys: Iterable[str], length_per_key: Iterable[int], values: ArrayLike
     ) -> None:
-        self._columns = (as_keys(keys), tuple(length_per_key), lendable(values, "f"))
+        self._columns = (as_keys(keys), tuple(length_per_key), lendable(values, "values", "f"))
         _native.view_columns(self._columns, None)
 
     @classmethod
@@ -200,6 +210,9 @@ class KeyedTensor:
     def __getitem__(self, key: str) -> Array:
         """A view of one key's columns."""
         return _native.view_columns(self._columns, key)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns[0])
 
     def to_dict(self) -> dict[str, Array]:
         return {key: self[key] for key in self._columns[0]}

@@ -112,6 +112,15 @@ def test_refuses_a_bad_buffer(model, out, message):
 
 
 @pytest.mark.parametrize(
+    ("out", "message"),
+    [(np.zeros((2, 5), np.float32), "out is a dict"), ({"pooled": [[0.0] * 5] * 2}, "out: a list")],
+)
+def test_refuses_what_it_cannot_fill(model, out, message):
+    with pytest.raises(TypeError, match=message):
+        model(batch(), out=out)
+
+
+@pytest.mark.parametrize(
     ("values", "error"),
     [
         (np.array(VALUES, np.float32), recwire.ShapeError),
@@ -129,6 +138,8 @@ def test_refuses_a_bad_buffer(model, out, message):
         (np.array(5), ValueError),
         (None, TypeError),
         ("01234", TypeError),
+        ([0.5] * 5, TypeError),
+        ([1 << 63] * 5, OverflowError),
     ],
 )
 def test_refuses_a_bad_array_by_name(values, error):

@@ -93,6 +93,42 @@ def test_finds_the_model_below_a_prefix(tmp_path):
     assert pooled(recwire.open(tmp_path / "m.rwm"))[1][2] == 60
 
 
+def test_ignores_what_else_a_state_dict_holds(tmp_path):
+    recwire.export(CONFIG, tmp_path / "m.rwm", weights={0: "an optimizer's", **WEIGHTS})
+    assert pooled(recwire.open(tmp_path / "m.rwm")) == EXPECTED
+
+
+@pytest.mark.parametrize("layout", ["table-batched", "split", "fused"])
+def test_a_config_file_and_quantised_rows_in_each_layout(tmp_path, layout):
+    folder = FIXTURES / "quantised/int4"
+    weights = folder / f"{layout}.safetensors"
+    recwire.export(
+        folder / "config.json", tmp_path / "m.rwm", "int4", weights=weights, layout=layout
+    )
+    bags = recwire.KeyedJaggedTensor(**json.loads((folder / "batch.json").read_bytes()))
+    expected = json.loads((folder / "expected.json").read_bytes())["outputs"]["pooled"]["values"]
+    np.testing.assert_allclose(
+        recwire.open(tmp_path / "m.rwm")(bags)["pooled"], expected, atol=1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "error", "message"),
+    [
+        (WEIGHTS, {}, TypeError, "give a state_dict as weights="),
+        (7, {}, TypeError, "cannot export a"),
+        (CONFIG, {}, ValueError, "holds no weights"),
+        (CONFIG, {"weights": 7}, TypeError, "a state_dict or a path"),
+        (CONFIG, {"weights_prefix": "model."}, ValueError, "describe weights="),
+        (CONFIG, {"layout": "fused"}, ValueError, "describe weights="),
+        ("missing.json", {"weights": WEIGHTS}, recwire.NotFoundError, r"missing\.json"),
+    ],
+)
+def test_names_a_misplaced_argument(tmp_path, source, options, error, message):
+    with pytest.raises(error, match=message):
+        recwire.export(source, tmp_path / "m.rwm", **options)
+
+
 def fail(*_):
     raise ZeroDivisionError
 
@@ -115,7 +151,11 @@ def interrupt_midway(first_row):
         (np.zeros((100_000, 16), bool), {}, TypeError, "bool"),
         (np.full((100_000, 16), np.nan, np.float32), {}, recwire.InvalidError, "NaN"),
         (Rows(), {"dtype": "int3"}, ValueError, "fp32, fp16"),
-        (Rows(), {"metadata": {"epoch": 3}}, TypeError, "str"),
+        (Rows(), {"metadata": {"epoch": 3}}, TypeError, "metadata's .* strings, but one is 3"),
+        (Rows(), {"layout": "packed"}, ValueError, "table-batched, split, fused"),
+        (Rows(), {"weights_prefix": "model"}, recwire.NotFoundError, "state_dict, below 'model':"),
+        (Rows(), {"exclude": [Rows()]}, TypeError, "paths and types, not a Rows object"),
+        (Rows(), {"inputs": {"regroup": "ebc"}}, TypeError, "inputs are a list"),
     ],
 )
 def test_a_failed_export_loses_nothing(model_file, rows, options, error, message):
@@ -178,5 +218,6 @@ def test_infers_bound_shapes(model, model_file):
     by_role = {(shape["role"], *shape["dims"]): shape["dim_types"] for shape in shapes}
     assert by_role["output", 8, 5] == ["BATCH", "CONSTANT"]
     assert by_role["input", 40] == ["BATCH_OF_FEATURE_MAX"]
-    for same in (model, model_file):
+    model_file.with_suffix(".json").write_text(json.dumps(CONFIG))
+    for same in (model, model_file, model_file.with_suffix(".json")):
         assert recwire.infer_shapes(same, 8, {"user": 1, "item": 5}) == shapes

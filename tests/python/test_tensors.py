@@ -104,6 +104,11 @@ MATRIX = np.zeros((2, 4), np.float32)
 KEYED = recwire.KeyedTensor(["a", "b"], [1, 3], MATRIX)
 
 
+def test_keys_can_be_listed_and_looked_for():
+    assert (list(KEYED), "a" in KEYED, "c" in KEYED) == (["a", "b"], True, False)
+    assert (list(batch()), "user" in batch(), "c" in batch()) == (["user", "item"], True, False)
+
+
 @pytest.mark.parametrize(
     ("call", "error"),
     [
@@ -124,6 +129,7 @@ KEYED = recwire.KeyedTensor(["a", "b"], [1, 3], MATRIX)
         (lambda: KEYED["c"], KeyError),
         (lambda: recwire.regroup([KEYED], [["c"]]), KeyError),
         (lambda: recwire.regroup([KEYED, KEYED], [["a"]]), recwire.Error),
+        (lambda: recwire.regroup({"pooled": KEYED}, [["a"]]), TypeError),
         (lambda: recwire.regroup([], [["a"]]), ValueError),
         (lambda: recwire.permute_pooled_embs(MATRIX, [0, 1, 4], [0, 0]), recwire.Error),
         (lambda: recwire.permute_pooled_embs(MATRIX, [0, 1, 4], [2]), recwire.Error),

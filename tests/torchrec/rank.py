@@ -1,7 +1,7 @@
 """Usage: rank.py FOLDER RANK
 
 One of two gloo ranks. For each way of sharding, it rebuilds FOLDER/m.rwm on meta, shards it, fills
-it from the file, and saves its outputs, its shards' shapes and a checkpoint.
+it from the file, and saves its outputs, its shards' shapes, a checkpoint and export's refusals.
 """
 
 import sys
@@ -63,6 +63,14 @@ def list_local_shapes(tensor):
     return [tuple(local.tensor.shape) for local in tensor.local_shards()]
 
 
+def find_refusal(*arguments, **options):
+    try:
+        recwire.export(*arguments, **options)
+    except recwire.UnsupportedError as error:
+        return str(error)
+    return "exported"
+
+
 def main(folder, rank):
     dist.init_process_group("gloo", f"file://{folder}/store", rank=rank, world_size=2)
     for name in SHARDINGS:
@@ -76,10 +84,12 @@ def main(folder, rank):
         torch.save((outputs, shapes), folder / f"{name}-{rank}.pt")
         dcp.save({"model": model.state_dict(), "step": 7}, checkpoint_id=folder / name)
 
-    try:
-        recwire.export(model, folder / f"sharded-{rank}.rwm")
-    except recwire.UnsupportedError as error:
-        (folder / f"refusal-{rank}.txt").write_text(str(error))
+        unwritten = folder / "unwritten.rwm"
+        refusals = [
+            find_refusal(model, unwritten),
+            find_refusal(folder / "m.rwm", unwritten, weights=model.state_dict()),
+        ]
+        torch.save(refusals, folder / f"{name}-refusals-{rank}.pt")
     dist.destroy_process_group()
 
 

@@ -57,8 +57,11 @@ def test_a_checkpoint_becomes_the_same_file(folder, sharding, path):
     ]
 
 
-def test_a_sharded_model_is_refused_with_advice(folder):
-    assert "save a checkpoint" in (folder / "refusal-0.txt").read_text()
+@pytest.mark.parametrize("sharding", LOCAL_SHAPES)
+def test_a_sharded_model_or_state_dict_is_refused_with_advice(folder, sharding):
+    of_model, of_state_dict = torch.load(folder / f"{sharding}-refusals-0.pt")
+    assert "save a checkpoint" in of_model
+    assert "is sharded; save a torch.distributed.checkpoint" in of_state_dict
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import torch
 from live import ROWS, Ranker, assert_file_matches, assert_same_outputs, ebc, make_batch, randomise
 from recording.quantised import quantise
 from torch import nn
+from torch._subclasses import FakeTensorMode
 from torchrec import (
     DataType,
     EmbeddingBagCollection,
@@ -91,6 +92,14 @@ def test_quantised_rows_of_any_alignment(path, alignment):
     module = quantise(module, [DataType.INT8, DataType.INT2, DataType.FP16])
     assert recwire.export(module, path, sample=make_batch()).replay.largest_error < 1e-6
     assert recwire.export(module, path, "int4", sample=make_batch()).replay.largest_error > 1e-6
+
+
+@pytest.mark.parametrize("split", [False, True])
+def test_the_state_dict_of_a_quantised_module(path, split):
+    types = [DataType.INT8, DataType.INT4, DataType.INT2]
+    module = quantise(randomise(ebc("a", "b", "c", dim=16)), types, split)
+    recwire.export(module, path, weights=module.state_dict())
+    assert_same_outputs(recwire.open(path)(make_batch()), {"pooled": module(make_batch())})
 
 
 def test_tables_are_read_in_place_and_in_pieces(path):
@@ -330,6 +339,23 @@ def test_bad_tensors_raise(path):
     ]:
         with pytest.raises((recwire.Error, BufferError), match=message):
             model(KeyedJaggedTensor(["a"], values, lengths=lengths))
+
+
+@pytest.mark.parametrize("offset", [0, 1])
+def test_a_tensor_with_no_memory_raises(offset):
+    with FakeTensorMode():
+        fake = torch.arange(4 + offset)[offset:]
+    freed = torch.arange(4 + offset)[offset:]
+    freed.untyped_storage().resize_(0)
+    for lengths in [fake, freed]:
+        with pytest.raises(ValueError, match="lengths: it has a shape, but no memory"):
+            recwire.KeyedJaggedTensor(["a"], [0] * 6, lengths=lengths)
+
+
+def test_regroup_refuses_keys_that_name_rows():
+    by_row = KeyedTensor(["x", "y"], [1, 1], torch.eye(2), key_dim=0)
+    with pytest.raises(recwire.ShapeError, match="key_dim is 0"):
+        recwire.regroup([by_row], [["y"]])
 
 
 def test_tensors_are_shared_with_torch(path):
