@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ import recwire
 from small_model import CONFIG, EXPECTED, FIXTURES, USERS, WEIGHTS, batch, pooled
 
 MODELS = sorted(p for p in (FIXTURES / "models").iterdir() if "16" not in p.name)
+DRIVER_DOUBLE = Path(os.environ["RECWIRE_BUILD_DIR"], "tests/cuda/double/libcuda.so.1")
 
 
 @pytest.mark.parametrize("folder", MODELS, ids=lambda folder: folder.name)
@@ -176,3 +178,19 @@ def test_runs_after_a_fork(model_file):
         finally:
             os._exit(2)
     assert os.waitpid(child, 0)[1] == 0
+
+
+@pytest.mark.skipif(not DRIVER_DOUBLE.exists(), reason="this build has no CUDA toolkit")
+def test_a_model_on_a_gpu_takes_and_gives_host_arrays(tmp_path):
+    recwire.export(CONFIG, tmp_path / "m.rwm", weights=WEIGHTS, device="cuda")
+    script = """
+import sys, numpy, recwire, small_model
+model, out = recwire.open(sys.argv[1]), numpy.zeros((2, 5), "float32")
+model(small_model.batch(), out={"pooled": out})
+assert model.device == "cuda:0"
+assert small_model.pooled(model) == out.tolist() == small_model.EXPECTED
+assert memoryview(model.read_rows(small_model.USERS, 9)).tolist() == [[10, 10]]
+"""
+    env = os.environ | {"LD_LIBRARY_PATH": str(DRIVER_DOUBLE.parent)}
+    env["PYTHONPATH"] = os.pathsep.join(sys.path)
+    subprocess.run([sys.executable, "-c", script, tmp_path / "m.rwm"], env=env, check=True)
