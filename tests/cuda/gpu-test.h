@@ -1,7 +1,8 @@
 /* What the CUDA tests share. It works with the driver's double and with a real driver. */
 #pragma once
 
-#include "tests/runtime/models.h"
+#include "tests/runtime/matrices.h"
+#include "tests/runtime/random-model.h"
 
 #include <cuda.h>
 
@@ -40,39 +41,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Scope, scope_leave)
 /* Each of these gives a new reference. */
 RwKeyedJaggedTensor *move_batch (RwKeyedJaggedTensor *batch, const RwDevice *device);
 RwKeyedJaggedTensor *new_batch_on (const char *json, const RwDevice *device);
-RwKeyedTensor *move_matrix (RwKeyedTensor *matrix, const RwDevice *device);
 RwKeyedTensor *new_output_on (RwModel *model, gsize batch_size, const RwDevice *device);
 
 /* Writes over the start of an array on the current GPU, and waits. */
 void overwrite (const DLTensor *array, gconstpointer data, gsize size);
-
-/* Returns: an fp32 matrix, wherever it is, as text: "1 2; 3 4". */
-char *format_matrix (RwKeyedTensor *matrix);
-
-#define CHECK_MATRIX(matrix, expected)                       \
-  do                                                         \
-    {                                                        \
-      g_autofree char *matrix_text = format_matrix (matrix); \
-      CHECK_STR (matrix_text, expected);                     \
-    }                                                        \
-  while (0)
-
-/* Whether two matrices, wherever they are, hold the same values. @tolerance is for fp32, relative
- * to 1 + a value; unless it is 0, narrower types may differ by a rounding too. */
-gboolean matrices_agree (RwKeyedTensor *actual, RwKeyedTensor *expected, double tolerance);
-
-static inline int
-random_int (int least, int most)
-{
-  return g_rand_int_range (rw_test_rand (), least, most + 1);
-}
-
-static inline gboolean
-one_in (int n)
-{
-  return random_int (1, n) == 1;
-}
-
-/* One of the listed ints. */
-#define PICK(...) \
-  ((const int[]){ __VA_ARGS__ }[random_int (0, (int) G_N_ELEMENTS (((int[]){ __VA_ARGS__ })) - 1)])

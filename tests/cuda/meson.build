@@ -20,7 +20,7 @@ cuda_test_env = environment(test_env)
 cuda_test_env.prepend('LD_LIBRARY_PATH', driver_double_folder)
 cuda_test_dep = declare_dependency(
   link_with: [
-    static_library('gpu-test', 'gpu-test.c', 'random-model.c', dependencies: [cuda_headers_dep, runtime_test_dep]),
+    static_library('gpu-test', 'gpu-test.c', dependencies: [cuda_headers_dep, runtime_test_dep]),
     driver_double,
   ],
   dependencies: [cuda_headers_dep, runtime_test_dep],

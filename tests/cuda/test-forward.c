@@ -1,5 +1,5 @@
 /* Forward on a GPU gives what it gives on the CPU: values, errors and counts. */
-#include "tests/cuda/random-model.h"
+#include "tests/cuda/gpu-test.h"
 
 #include <math.h>
 

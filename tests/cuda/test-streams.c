@@ -1,5 +1,5 @@
 /* The stream form of forward, and CUDA graphs. */
-#include "tests/cuda/random-model.h"
+#include "tests/cuda/gpu-test.h"
 
 #include <pthread.h>
 

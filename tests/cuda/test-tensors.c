@@ -1,6 +1,6 @@
 /* Permutation, offsets and KeyedJaggedTensors on a GPU, against the same calls on the CPU. */
 #include "kernels/rw-half.h"
-#include "tests/cuda/random-model.h"
+#include "tests/cuda/gpu-test.h"
 
 #define MAX_BLOCKS 150
 

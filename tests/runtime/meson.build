@@ -1,5 +1,11 @@
 runtime_test_dep = declare_dependency(
-  link_with: static_library('test-models', 'models.c', dependencies: [recwire_dep, test_support_dep]),
+  link_with: static_library(
+    'test-models',
+    'matrices.c',
+    'models.c',
+    'random-model.c',
+    dependencies: [recwire_dep, test_support_dep],
+  ),
   dependencies: [recwire_dep, test_support_dep, threads_dep],
 )
 

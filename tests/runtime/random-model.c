@@ -1,4 +1,4 @@
-#include "tests/cuda/random-model.h"
+#include "tests/runtime/random-model.h"
 
 /* Below, at and past what a lane and a warp take of each format. */
 static int

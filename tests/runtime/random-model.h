@@ -1,7 +1,7 @@
 /* Random models and batches, over the features f0, f1, ... */
 #pragma once
 
-#include "tests/cuda/gpu-test.h"
+#include "tests/runtime/models.h"
 
 #define RANDOM_ROWS 23      /* in every table */
 #define RANDOM_POSITIONS 40 /* in every vector of position weights */
@@ -18,3 +18,19 @@ typedef struct
 
 /* Its keys are shuffled, and it may have more of them, inverse indices, and either integer type. */
 RwKeyedJaggedTensor *new_random_batch (BatchSpec spec);
+
+static inline int
+random_int (int least, int most)
+{
+  return g_rand_int_range (rw_test_rand (), least, most + 1);
+}
+
+static inline gboolean
+one_in (int n)
+{
+  return random_int (1, n) == 1;
+}
+
+/* One of the listed ints. */
+#define PICK(...) \
+  ((const int[]){ __VA_ARGS__ }[random_int (0, (int) G_N_ELEMENTS (((int[]){ __VA_ARGS__ })) - 1)])
