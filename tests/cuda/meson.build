@@ -4,7 +4,7 @@ cuda_double_tests = ['declarations', 'devices', 'double']
 
 if not has_cuda or get_option('b_sanitize').contains('thread')
   reason = has_cuda ? 'ThreadSanitizer cannot follow the emulation' : 'this build has no CUDA toolkit'
-  foreach name : cuda_parity_tests + cuda_double_tests + ['build', 'command']
+  foreach name : cuda_parity_tests + cuda_double_tests + ['build', 'bundle', 'command']
     test(
       'cuda-' + name,
       find_program('sh'),
@@ -19,30 +19,39 @@ subdir('double')
 cuda_test_env = environment(test_env)
 cuda_test_env.prepend('LD_LIBRARY_PATH', driver_double_folder)
 cuda_test_dep = declare_dependency(
-  link_with: [
-    static_library('gpu-test', 'gpu-test.c', dependencies: [cuda_headers_dep, runtime_test_dep]),
-    driver_double,
-  ],
+  link_with: static_library('gpu-test', 'gpu-test.c', dependencies: [cuda_headers_dep, runtime_test_dep]),
   dependencies: [cuda_headers_dep, runtime_test_dep],
 )
 
+# Clang links its sanitizer only into programs, and the double is a library.
+asan_args = ['-fsanitize=address']
+adds_asan = (
+  get_option('b_sanitize') == 'none'
+  and cc.get_id() == 'gcc'
+  and cc.has_multi_link_arguments(asan_args)
+)
+
+cuda_programs = {}
 foreach name : cuda_parity_tests + cuda_double_tests
-  test(
-    'cuda-' + name,
-    executable(
-      'test-' + name,
-      'test-' + name + '.c',
-      name in ['double', 'faults'] ? cuda_sources : [], # these launch kernels themselves
-      dependencies: cuda_test_dep,
-    ),
-    env: cuda_test_env,
-    timeout: 120,
+  program = executable(
+    'test-' + name,
+    'test-' + name + '.c',
+    name in ['double', 'faults'] ? cuda_sources : [], # these launch kernels themselves
+    link_with: driver_double,
+    dependencies: cuda_test_dep,
   )
+  cuda_programs += {name: program}
+  if not (adds_asan and name in cuda_parity_tests)
+    test('cuda-' + name, program, env: cuda_test_env, timeout: 120)
+  endif
 endforeach
+if adds_asan
+  subdir('sanitized')
+endif
 
 cuda_test_env.set('RECWIRE_NVCC', nvcc.full_path())
 cuda_test_env.prepend('PYTHONPATH', meson.project_source_root() / 'tests' / 'cli')
-foreach name : ['build', 'command']
+foreach name : ['build', 'bundle', 'command']
   test(
     'cuda-' + name,
     test_python,
