@@ -163,5 +163,5 @@ allocating_spoils_a_capture (void)
 RW_TEST_MAIN (RW_TEST (wrong_contexts_are_refused),
               RW_TEST (mixed_pointers_and_overruns_are_refused),
               RW_TEST (launches_past_the_limits_are_refused),
-              RW_TEST (stray_access_fails_the_context),
-              RW_TEST (race_fails_the_context), RW_TEST (work_runs_only_when_it_is_waited_for), RW_TEST (allocating_spoils_a_capture))
+              RW_TEST (stray_access_fails_the_context), RW_TEST (race_fails_the_context),
+              RW_TEST (work_runs_only_when_it_is_waited_for), RW_TEST (allocating_spoils_a_capture))

@@ -77,7 +77,8 @@ template <typename T>
 T
 atomicCAS (T *address, T expected, T value)
 {
-  return may_change (address) ? std::exchange (*address, *address == expected ? value : *address) : 0;
+  return may_change (address) ? std::exchange (*address, *address == expected ? value : *address)
+                              : 0;
 }
 
 inline void

@@ -178,8 +178,8 @@ begin_launch ()
   n_launches_begun++;
 }
 
-/* Returns: whether the bytes are stored and touched once more in this launch. Threads hand values
- * on only through shuffles, shared memory and atomics, so hardware could do the two in any order. */
+/* Returns: whether this launch stores the bytes and touches them again. Threads pass values on only
+ * through shuffles, shared memory and atomics, so hardware could do the two in any order. */
 static bool
 note_race (Access access, uintptr_t address, size_t size)
 {
