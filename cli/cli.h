@@ -21,7 +21,7 @@ typedef struct
 
 extern const Command plan_command;
 extern const Command export_command, inspect_command, verify_command, run_command, convert_command,
-    weights_command, devices_command;
+    weights_command, devices_command, bench_command;
 
 /* An option's value is taken as bytes, as a file name is, so that no locale can alter it. */
 #define TEXT_OPTION(name, letter, variable, placeholder, help)          \

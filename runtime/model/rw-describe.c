@@ -59,6 +59,33 @@ describe_output (const RwPlanOutput *output, RwArena *arena, RwOutputDescription
   return TRUE;
 }
 
+static void
+lower_limit (gint64 *limit, bool *has_limit, guint64 value)
+{
+  *limit = *has_limit ? MIN (*limit, (gint64) value) : (gint64) value;
+  *has_limit = true;
+}
+
+static void
+describe_features (const RwPlan *plan, RwFeatureDescription *features)
+{
+  for (gsize i = 0; i < plan->n_features; i++)
+    features[i] = (RwFeatureDescription){
+      .name = rw_string (plan->features[i].name),
+      .is_weighted = plan->features[i].weighted,
+    };
+
+  for (gsize i = 0; i < plan->n_lookups; i++)
+    {
+      const RwPlanLookup *lookup = &plan->lookups[i];
+      RwFeatureDescription *feature = &features[lookup->feature];
+      lower_limit (&feature->rows, &feature->has.rows, lookup->table->rows.n_rows);
+      if (lookup->position_weights != NULL)
+        lower_limit (&feature->max_length, &feature->has.max_length,
+                     lookup->position_weights->rows.dim);
+    }
+}
+
 static gboolean
 describe_plan (const RwPlan *plan, RwArena *arena, RwModelDescription *description, GError **error)
 {
@@ -66,11 +93,7 @@ describe_plan (const RwPlan *plan, RwArena *arena, RwModelDescription *descripti
       || !RW_LIST_ALLOCATE (&description->outputs, plan->n_outputs, arena, error))
     return FALSE;
 
-  for (gsize i = 0; i < plan->n_features; i++)
-    description->features.items[i] = (RwFeatureDescription){
-      .name = rw_string (plan->features[i].name),
-      .is_weighted = plan->features[i].weighted,
-    };
+  describe_features (plan, description->features.items);
   for (gsize i = 0; i < plan->n_outputs; i++)
     if (!describe_output (&plan->outputs[i], arena, &description->outputs.items[i], error))
       return FALSE;

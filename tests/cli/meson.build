@@ -1,6 +1,7 @@
 cli_tests = [
   'apache',
   'bad_input',
+  'bench',
   'bound_shapes',
   'convert',
   'devices',

@@ -16,6 +16,10 @@ struct FeatureDescription {
   1: required string name
   /** Whether the batch must hold a weight for each of its ids. */
   2: required bool is_weighted
+  /** Its ids are below this: the rows of the smallest table that it reads. */
+  3: optional i64 rows (json.null)
+  /** The most ids in a bag, where it has position weights. */
+  4: optional i64 max_length (json.null)
 }
 
 struct OutputDescription {

@@ -1,4 +1,4 @@
-/** What `recwire run` prints. */
+/** What `recwire run` and `recwire bench --json` print. */
 namespace c_glib Recwire (c.prefix = "rw")
 namespace cpp recwire
 namespace java recwire
@@ -15,3 +15,19 @@ struct RunResult {
 }
 
 typedef list<RunResult> RunResults
+
+/** Batches of one kind, run one after another. Sizes are means. */
+struct Measurement {
+  1: required double samples
+  2: required double ids
+  3: required i64 calls
+  4: required double samples_per_second
+  5: required double p50_seconds
+  6: required double p99_seconds
+}
+
+struct BenchResult {
+  1: required string kernels
+  2: required i32 threads
+  3: required list<Measurement> measurements
+}

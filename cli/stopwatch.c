@@ -1,0 +1,137 @@
+#include "stopwatch.h"
+
+#include <math.h>
+#include <time.h>
+
+/* Every call's time is kept. */
+#define MAX_CALLS 10000000
+
+/* Buffers with room for the largest batch. */
+typedef struct
+{
+  GPtrArray *storage; /* RwKeyedTensor */
+  DLTensor *views;
+  gint64 (*shapes)[2];
+} Outputs;
+
+static void
+clear_outputs (Outputs *outputs)
+{
+  g_clear_pointer (&outputs->storage, g_ptr_array_unref);
+  g_free (outputs->views);
+  g_free (outputs->shapes);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Outputs, clear_outputs)
+
+static gboolean
+allocate_outputs (Outputs *outputs, const RwModel *model, gsize batch_size, GError **error)
+{
+  gsize n_outputs = rw_model_get_n_outputs (model);
+  outputs->storage = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_keyed_tensor_unref);
+  outputs->views = g_new (DLTensor, n_outputs);
+  outputs->shapes = g_malloc_n (n_outputs, sizeof *outputs->shapes);
+  for (gsize i = 0; i < n_outputs; i++)
+    {
+      RwKeyedTensor *output = rw_model_new_output (model, i, batch_size, error);
+      if (output == NULL)
+        return FALSE;
+      g_ptr_array_add (outputs->storage, output);
+      outputs->views[i] = *rw_keyed_tensor_get_values (output);
+      outputs->shapes[i][1] = outputs->views[i].shape[1];
+      outputs->views[i].shape = outputs->shapes[i];
+    }
+  return TRUE;
+}
+
+static gboolean
+find_sizes (const GPtrArray *batches, gsize *sizes, gsize *largest, GError **error)
+{
+  for (guint i = 0; i < batches->len; i++)
+    {
+      if (!rw_kjt_get_batch_size (batches->pdata[i], &sizes[i], error))
+        return FALSE;
+      *largest = MAX (*largest, sizes[i]);
+    }
+  return TRUE;
+}
+
+/* GLib's clock counts whole microseconds, and a small batch takes less than one. */
+static double
+read_clock (void)
+{
+  struct timespec now;
+  clock_gettime (CLOCK_MONOTONIC, &now);
+  return (double) now.tv_sec + (double) now.tv_nsec * 1e-9;
+}
+
+static gboolean
+time_call (RwContext *context, const RwKeyedJaggedTensor *batch, gsize batch_size,
+           const Outputs *outputs, double *seconds, GError **error)
+{
+  for (guint i = 0; i < outputs->storage->len; i++)
+    outputs->shapes[i][0] = (gint64) batch_size;
+
+  double start = read_clock ();
+  gboolean ok = rw_context_forward (context, batch, outputs->views, outputs->storage->len, error);
+  *seconds = read_clock () - start;
+  return ok;
+}
+
+static int
+compare_doubles (gconstpointer a, gconstpointer b)
+{
+  double first = *(const double *) a, second = *(const double *) b;
+  return (first > second) - (first < second);
+}
+
+/* By nearest rank. */
+static double
+get_percentile (const GArray *sorted, double percent)
+{
+  return g_array_index (sorted, double, (guint) ceil (sorted->len * percent / 100) - 1);
+}
+
+/* Turns the sums in @measurement into means. */
+static void
+summarise (GArray *times, double total_seconds, RwMeasurement *measurement)
+{
+  g_array_sort (times, compare_doubles);
+  measurement->calls = times->len;
+  measurement->samples_per_second = measurement->samples / total_seconds;
+  measurement->samples /= times->len;
+  measurement->ids /= times->len;
+  measurement->p50_seconds = get_percentile (times, 50);
+  measurement->p99_seconds = get_percentile (times, 99);
+}
+
+gboolean
+measure_forward (const RwModel *model, RwContext *context, const GPtrArray *batches, double seconds,
+                 RwMeasurement *measurement, GError **error)
+{
+  g_autofree gsize *sizes = g_new (gsize, batches->len);
+  g_auto (Outputs) outputs = { 0 };
+  gsize largest = 0;
+  if (!find_sizes (batches, sizes, &largest, error)
+      || !allocate_outputs (&outputs, model, largest, error))
+    return FALSE;
+
+  g_autoptr (GArray) times = g_array_new (FALSE, FALSE, sizeof (double));
+  double total = 0, elapsed;
+  *measurement = (RwMeasurement){ 0 };
+  for (guint call = 0; total < seconds && times->len < MAX_CALLS; call++)
+    {
+      guint i = call % batches->len;
+      if (!time_call (context, batches->pdata[i], sizes[i], &outputs, &elapsed, error))
+        return FALSE;
+      if (call < batches->len)
+        continue;
+
+      g_array_append_val (times, elapsed);
+      total += elapsed;
+      measurement->samples += (double) sizes[i];
+      measurement->ids += (double) rw_kjt_get_values (batches->pdata[i])->shape[0];
+    }
+  summarise (times, total, measurement);
+  return TRUE;
+}
