@@ -279,7 +279,7 @@ free_table_layout (gpointer data)
 RwShardLayout *
 rw_shard_layout_new (const RwModel *model, const RwShardPlan *plan, GError **error)
 {
-  if (!check_size (plan, error))
+  if (!check_size (plan, error) || !rw_names_check (&rw_shard_plan_descriptor, plan, error))
     return NULL;
 
   g_autoptr (RwShardLayout) self = g_new (RwShardLayout, 1);
