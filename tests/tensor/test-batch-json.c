@@ -91,14 +91,10 @@ static void
 lists_are_known_in_any_encoding (void)
 {
   const char *text = "\xef\xbb\xbf [{\"keys\": [\"\xc3\xa9\"], \"lengths\": [0], \"values\": []}]";
-  const char *const encodings[] = { "UTF-8", "UTF-16LE", "UTF-16BE" };
-  for (gsize i = 0; i < G_N_ELEMENTS (encodings); i++)
+  for (RwTestEncoding encoding = 0; encoding < RW_TEST_N_ENCODINGS; encoding++)
     {
       GError *error = NULL;
-      gsize size;
-      char *converted = g_convert (text, -1, encodings[i], "UTF-8", NULL, &size, &error);
-      REQUIRE_OK (converted, error);
-      g_autoptr (GBytes) json = g_bytes_new_take (converted, size);
+      g_autoptr (GBytes) json = rw_test_encode_text (text, encoding);
       gboolean is_list = FALSE;
       g_autoptr (GPtrArray) batches = rw_kjt_parse_batches (json, &is_list, &error);
       REQUIRE_OK (batches, error);

@@ -188,17 +188,15 @@ syntax_errors_give_line_and_column (void)
 static void
 text_is_read_in_any_unicode_form (void)
 {
-  const char *encodings[] = { "UTF-8", "UTF-16LE", "UTF-16BE" };
   const char *texts[] = { "\"é😀\"\r\n", "\xef\xbb\xbf\"é😀\"\r\n" };
-  for (gsize i = 0; i < G_N_ELEMENTS (encodings); i++)
+  for (RwTestEncoding encoding = 0; encoding < RW_TEST_N_ENCODINGS; encoding++)
     for (gsize j = 0; j < G_N_ELEMENTS (texts); j++)
       {
         g_autoptr (RwArena) arena = rw_arena_new ();
         GError *error = NULL;
+        g_autoptr (GBytes) json = rw_test_encode_text (texts[j], encoding);
         gsize size;
-        g_autofree char *data
-            = g_convert (texts[j], -1, encodings[i], "UTF-8", NULL, &size, &error);
-        REQUIRE_OK (data, error);
+        gconstpointer data = g_bytes_get_data (json, &size);
         RwString *text = rw_decode (&rw_string_descriptor, data, size, JSON, NULL, arena, &error);
         REQUIRE_OK (text, error);
         CHECK_STR (text->data, "é😀");
