@@ -27,12 +27,14 @@ open_model (G_GNUC_UNUSED PyObject *module, PyObject *args)
 {
   const char *path;
   OptionalDevice device;
-  if (!PyArg_ParseTuple (args, "yO&", &path, convert_device, &device))
+  int load = RW_LOAD_MAP;
+  if (!PyArg_ParseTuple (args, "yO&|i", &path, convert_device, &device, &load))
     return NULL;
 
+  RwOpenOptions options = { sizeof options, .device = device.given, .load = load };
   g_autoptr (GError) error = NULL;
   PyThreadState *thread = PyEval_SaveThread ();
-  RwModel *model = rw_model_open (path, device.given, &error);
+  RwModel *model = rw_model_open_with_options (path, &options, &error);
   PyEval_RestoreThread (thread);
   return take_model (model, error);
 }

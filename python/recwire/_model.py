@@ -29,6 +29,8 @@ from .errors import DeviceWarning
 
 BadIds: TypeAlias = Literal["error", "skip", "row0"]
 _BAD_IDS = ("error", "skip", "row0")  # as RwBadIds numbers them
+Load: TypeAlias = Literal["map", "prefault", "huge-pages"]
+_LOADS = ("map", "prefault", "huge-pages")  # as RwLoad numbers them
 
 
 @dataclass(frozen=True)
@@ -190,6 +192,7 @@ def open(
     device: object = None,
     threads: int = 1,
     *,
+    load: Load = "map",
     bad_ids: BadIds = "error",
     truncate: bool = False,
     max_batch: int | None = None,
@@ -197,10 +200,12 @@ def open(
 ) -> Model:
     """Opens a model file on `device`, or else on the recorded one.
 
-    `threads` work on each call. `bad_ids` says what to do with an id outside its table, and
-    `truncate` cuts a bag that is longer than its position weights. Bounds replace the stored ones.
+    `threads` work on each call. `load` says how the tables come into memory, `bad_ids` what to do
+    with an id outside its table, and `truncate` cuts a bag that is longer than its position
+    weights. Bounds replace the stored ones.
     """
-    native = _native.open_model(os.fsencode(path), name_device(device))
+    how = choose("load", load, _LOADS)
+    native = _native.open_model(os.fsencode(path), name_device(device), how)
     return _start(native, threads, bad_ids, truncate, encode_bounds(max_batch, max_ids))
 
 

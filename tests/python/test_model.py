@@ -70,6 +70,7 @@ def test_opens_a_name_that_is_not_utf8(model_file):
         ({"threads": 0}, "at least 1"),
         ({"threads": 1000}, "limit of 256"),
         ({"bad_ids": "ignore"}, "error, skip, row0"),
+        ({"load": "eager"}, "map, prefault, huge-pages"),
         ({"device": "tpu"}, "tpu"),
         ({"max_ids": 3}, "needs a max_batch"),
         ({"max_batch": 0}, "max_batch is 0"),
@@ -78,6 +79,15 @@ def test_opens_a_name_that_is_not_utf8(model_file):
 def test_refuses_a_bad_option(model_file, options, message):
     with pytest.raises((ValueError, recwire.Error), match=message):
         recwire.open(model_file, **options)
+
+
+def test_a_model_on_huge_pages_no_longer_needs_its_file(model_file, tmp_path):
+    copy = tmp_path / "copy.rwm"
+    copy.write_bytes(model_file.read_bytes())
+    model = recwire.open(copy, load="huge-pages")
+    with copy.open("r+b") as file:
+        file.write(bytes(copy.stat().st_size))
+    assert pooled(model, [0, 1, 2, 9, 3]) == pooled(recwire.open(model_file), [0, 1, 2, 9, 3])
 
 
 @pytest.mark.parametrize(("policy", "value"), [("skip", 10), ("row0", 11)])

@@ -202,7 +202,41 @@ an_export_needs_one_source_of_weights (void)
   CHECK_ERROR (error, RW_ERROR_INVALID, "only one");
 }
 
-RW_TEST_MAIN (RW_TEST (every_altered_byte_is_found_by_whoever_reads_it),
+static gint64
+count_resident_kilobytes (void)
+{
+  g_autofree char *status = NULL;
+  REQUIRE (g_file_get_contents ("/proc/self/status", &status, NULL, NULL));
+  const char *line = strstr (status, "VmRSS:");
+  REQUIRE (line != NULL);
+  return g_ascii_strtoll (line + strlen ("VmRSS:"), NULL, 10);
+}
+
+static void
+only_a_plain_mapping_leaves_the_tables_unread (void)
+{
+  const gint64 table_kilobytes = 32000;
+  const char *path
+      = export_counting_model (EBC ("'tables': [" TABLE ("t", 32000, 256, "") "]"), NULL);
+
+  for (RwLoad load = RW_LOAD_MAP; load <= RW_LOAD_HUGE_PAGES; load++)
+    {
+      GError *error = NULL;
+      RwOpenOptions options = { sizeof options, .load = load };
+      gint64 before = count_resident_kilobytes ();
+      g_autoptr (RwModel) model = rw_model_open_with_options (path, &options, &error);
+      REQUIRE_OK (model, error);
+      CHECK_INT (count_resident_kilobytes () - before > table_kilobytes / 2, load != RW_LOAD_MAP);
+    }
+
+  GError *error = NULL;
+  CHECK (!rw_model_open_with_options (path, &(RwOpenOptions){ sizeof (RwOpenOptions), .load = 3 },
+                                      &error));
+  CHECK_ERROR (error, RW_ERROR_INVALID, "RwLoad");
+}
+
+RW_TEST_MAIN (RW_TEST (only_a_plain_mapping_leaves_the_tables_unread),
+              RW_TEST (every_altered_byte_is_found_by_whoever_reads_it),
               RW_TEST (every_truncation_is_refused),
               RW_TEST (an_open_model_keeps_its_weights_when_its_file_is_replaced),
               RW_TEST (exporting_an_opened_model_gives_the_same_file),
