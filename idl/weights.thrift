@@ -26,6 +26,15 @@ enum WeightKind {
   table = 1,
 }
 
+/** What a file holds of its model. `recwire split` makes the two parts. */
+enum ModelPart {
+  whole = 0,
+  /** Modules, shapes and preload blobs: it expands inverse indices and regroups. */
+  compute = 1,
+  /** Every weight: it gives a block of pooled bags for each lookup. */
+  remote = 2,
+}
+
 /** One weight of a model. */
 struct Blob {
   /** Its key in TorchRec's state_dict. */

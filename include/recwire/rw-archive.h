@@ -118,6 +118,19 @@ RW_AVAILABLE_IN_0_1
 gboolean rw_verify_model_file (const char *path, RwProgressFunc progress, gpointer user_data,
                                GError **error);
 
+/**
+ * rw_split_model_file:
+ * @progress: (nullable)
+ *
+ * Writes a whole model as two files that keep its model id. The compute part has no tables, and
+ * runs through rw_model_open_remote(). The remote part has every weight and the sample, and its
+ * outputs are pooled blocks: see docs/serving.md. Weights are checked as they are copied, and
+ * neither file appears until both are written.
+ */
+RW_AVAILABLE_IN_0_1
+gboolean rw_split_model_file (const char *path, const char *compute_path, const char *remote_path,
+                              RwProgressFunc progress, gpointer user_data, GError **error);
+
 /* How a replay came out. */
 typedef struct
 {

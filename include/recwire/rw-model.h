@@ -34,6 +34,10 @@ void rw_model_unref (RwModel *self);
 RW_AVAILABLE_IN_0_1
 const RwModelConfig *rw_model_get_config (const RwModel *self);
 
+/* Returns: (nullable): the id in its file, which both parts of a split model have too. */
+RW_AVAILABLE_IN_0_1
+const char *rw_model_get_id (const RwModel *self);
+
 RW_AVAILABLE_IN_0_1
 const RwDevice *rw_model_get_device (const RwModel *self);
 

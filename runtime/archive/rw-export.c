@@ -237,7 +237,7 @@ rw_model_export (const RwModel *self, const char *path, const RwExportOptions *o
 
   g_autoptr (RwArena) arena = rw_arena_new ();
   g_autoptr (GPtrArray) readers = g_ptr_array_new_with_free_func (g_free);
-  Export export = { .model = self, .arena = arena, .readers = readers };
+  Export export = { .model = rw_model_get_whole (self), .arena = arena, .readers = readers };
   return read_options (&export, options, error) && plan_manifest (&export, error)
          && write_file (&export, path, error);
 }

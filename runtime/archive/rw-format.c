@@ -99,10 +99,25 @@ check_place (const RwBlob *blob, gint64 *end, gint64 file_bytes, GError **error)
 }
 
 static gboolean
+check_part (const RwManifest *manifest, GError **error)
+{
+  const char *name = rw_enum_get_name (&rw_model_part_descriptor, manifest->part);
+  if (name == NULL)
+    return rw_fail (error, RW_ERROR_UNSUPPORTED,
+                    "it is a kind of part, %d, that this recwire does not know", manifest->part);
+  if (manifest->part != RW_MODEL_PART_WHOLE
+      && manifest->has_weights != (manifest->part == RW_MODEL_PART_REMOTE))
+    return rw_fail (error, RW_ERROR_CORRUPT, "manifest: a %s part %s have tables", name,
+                    manifest->has_weights ? "cannot" : "must");
+  return TRUE;
+}
+
+static gboolean
 check_manifest (const RwFileHead *head, const RwInputFile *file, GError **error)
 {
   const RwManifest *manifest = head->manifest;
-  if (!rw_input_file_check_size (file, manifest->file_bytes, error))
+  if (!rw_input_file_check_size (file, manifest->file_bytes, error)
+      || !check_part (manifest, error))
     return FALSE;
 
   gint64 end = (gint64) head->end;
@@ -110,7 +125,8 @@ check_manifest (const RwFileHead *head, const RwInputFile *file, GError **error)
     {
       const RwBlob *blob = &manifest->blobs.items[i];
       if (!rw_names_check (&rw_blob_descriptor, blob, error) || !check_blob (blob, error)
-          || (manifest->has_weights && !check_place (blob, &end, manifest->file_bytes, error)))
+          || (rw_format_stores_blob (manifest, blob)
+              && !check_place (blob, &end, manifest->file_bytes, error)))
         return rw_fail_in (error, "manifest: weight '%s': ", blob->name.data);
     }
   return TRUE;
@@ -147,8 +163,8 @@ encode_with_id (const RwManifest *manifest, const char *model_id, GError **error
   return rw_manifest_encode (&named, RW_PROTOCOL_COMPACT, error);
 }
 
-GBytes *
-rw_format_encode_head (const RwManifest *manifest, GError **error)
+static GBytes *
+encode_with_new_id (const RwManifest *manifest, GError **error)
 {
   g_autoptr (GBytes) nameless = encode_with_id (manifest, "", error);
   if (nameless == NULL)
@@ -158,8 +174,15 @@ rw_format_encode_head (const RwManifest *manifest, GError **error)
   char model_id[MODEL_ID_DIGITS + 1];
   g_snprintf (model_id, sizeof model_id, "%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x",
               id.high64, id.low64);
+  return encode_with_id (manifest, model_id, error);
+}
 
-  g_autoptr (GBytes) encoded = encode_with_id (manifest, model_id, error);
+GBytes *
+rw_format_encode_head (const RwManifest *manifest, GError **error)
+{
+  g_autoptr (GBytes) encoded = manifest->part == RW_MODEL_PART_WHOLE
+                                   ? encode_with_new_id (manifest, error)
+                                   : rw_manifest_encode (manifest, RW_PROTOCOL_COMPACT, error);
   if (encoded == NULL)
     return NULL;
   gsize size;
@@ -183,7 +206,7 @@ measure_longest_head (RwManifest *manifest, gint64 *size, GError **error)
   for (gsize i = 0; i < manifest->blobs.length; i++)
     {
       RwBlob *blob = &manifest->blobs.items[i];
-      blob->has.offset = blob->has.checksum = manifest->has_weights;
+      blob->has.offset = blob->has.checksum = rw_format_stores_blob (manifest, blob);
       blob->offset = blob->checksum = G_MAXINT64;
     }
 
@@ -212,9 +235,12 @@ rw_format_lay_out (RwManifest *manifest, GError **error)
   if (!measure_longest_head (manifest, &end, error))
     return FALSE;
 
-  for (gsize i = 0; manifest->has_weights && i < manifest->blobs.length; i++)
+  for (gsize i = 0; i < manifest->blobs.length; i++)
     {
       RwBlob *blob = &manifest->blobs.items[i];
+      if (!blob->has.offset)
+        continue;
+
       gint64 alignment = choose_alignment (blob, i > 0 ? blob - 1 : NULL);
       blob->offset = (end + alignment - 1) / alignment * alignment;
       end = blob->offset + blob->bytes;

@@ -16,6 +16,14 @@ typedef struct
   guint64 end; /* of the manifest, in the file */
 } RwFileHead;
 
+/* Whether the file holds the bytes of @blob. */
+static inline gboolean
+rw_format_stores_blob (const RwManifest *manifest, const RwBlob *blob)
+{
+  return manifest->has_weights
+         || (manifest->part == RW_MODEL_PART_COMPUTE && blob->kind == RW_WEIGHT_KIND_PRELOAD);
+}
+
 /* Reads the preamble and the manifest, and checks them against each other and the file's length. */
 gboolean rw_format_read_head (const RwInputFile *file, RwArena *arena, RwFileHead *head,
                               GError **error);
@@ -24,7 +32,7 @@ gboolean rw_format_read_head (const RwInputFile *file, RwArena *arena, RwFileHea
  * rw_format_encode_head() will make once the checksums are known. */
 gboolean rw_format_lay_out (RwManifest *manifest, GError **error);
 
-/* Returns: (nullable): the preamble and the manifest, with its model id. */
+/* Returns: (nullable): the preamble and the manifest, with a new model id unless it is a part. */
 GBytes *rw_format_encode_head (const RwManifest *manifest, GError **error);
 
 /* Checks a weight that came from a file against the checksum that the file gave. */

@@ -3,6 +3,7 @@
 #include "runtime/archive/rw-file-image.h"
 #include "runtime/base/rw-sized.h"
 #include "runtime/device/rw-device-private.h"
+#include "runtime/model/rw-remote-tables.h"
 #include "runtime/plan/rw-bounds.h"
 #include "runtime/wire/rw-fail.h"
 
@@ -106,6 +107,17 @@ bind_weights (RwModel *self, const RwInputFile *file, RwLoad load, GError **erro
   return ok;
 }
 
+static gboolean
+check_has_tables (const RwModel *self, const RwDevice *wanted, GError **error)
+{
+  if (self->manifest->part != RW_MODEL_PART_COMPUTE
+      || (wanted != NULL && wanted->type == RW_DEVICE_TYPE_META))
+    return TRUE;
+  return rw_fail (error, RW_ERROR_NOT_FOUND,
+                  "it is the compute part of a split model, and has no tables: they are in the "
+                  "remote part, and it runs only with the address that serves them (--remote)");
+}
+
 static RwModel *
 open_model (const char *path, const RwOpenOptions *options, GError **error)
 {
@@ -114,7 +126,7 @@ open_model (const char *path, const RwOpenOptions *options, GError **error)
   g_autoptr (RwModel) self = file != NULL ? rw_model_read_head (file, &head, error) : NULL;
 
   RwDevice device;
-  if (self == NULL
+  if (self == NULL || !check_has_tables (self, options->device, error)
       || !rw_device_choose_by_record (options->device, self->manifest->recorded_device, &device,
                                       &self->warning, error))
     return NULL;
@@ -126,6 +138,8 @@ open_model (const char *path, const RwOpenOptions *options, GError **error)
     return NULL;
 
   rw_model_set_device (self, &device);
+  if (self->manifest->part == RW_MODEL_PART_REMOTE)
+    return rw_model_new_remote_part (self);
   return g_steal_pointer (&self);
 }
 
@@ -149,4 +163,42 @@ rw_model_open (const char *path, const RwDevice *device, GError **error)
 {
   const RwOpenOptions options = { sizeof options, .device = device };
   return rw_model_open_with_options (path, &options, error);
+}
+
+static gboolean
+bind_preload_blobs (RwModel *self, const RwInputFile *file, GError **error)
+{
+  for (guint i = 0; i < self->weights->len; i++)
+    {
+      const RwBlob *blob = &self->manifest->blobs.items[i];
+      if (blob->kind == RW_WEIGHT_KIND_PRELOAD
+          && !bind_weight (self->weights->pdata[i], blob, file, NULL, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+check_can_compute (const RwManifest *manifest, GError **error)
+{
+  if (manifest->part == RW_MODEL_PART_REMOTE)
+    return rw_fail (error, RW_ERROR_INVALID,
+                    "it is the remote part of a split model: serve it, and give its address to "
+                    "the compute part");
+  if (manifest->part == RW_MODEL_PART_WHOLE && !manifest->has_weights)
+    return rw_fail (error, RW_ERROR_NOT_FOUND,
+                    "it was exported with no weights, so no server can have its tables");
+  return TRUE;
+}
+
+RwModel *
+rw_model_open_without_tables (const char *path, GError **error)
+{
+  g_autoptr (RwInputFile) file = rw_input_file_open (path, error);
+  RwFileHead head;
+  g_autoptr (RwModel) self = file != NULL ? rw_model_read_head (file, &head, error) : NULL;
+  if (self == NULL || !check_can_compute (self->manifest, error)
+      || !bind_preload_blobs (self, file, error))
+    return rw_fail_in_null (error, "%s: ", path);
+  return g_steal_pointer (&self);
 }

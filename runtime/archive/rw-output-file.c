@@ -126,6 +126,23 @@ rw_output_file_free (RwOutputFile *self)
   g_free (self);
 }
 
+/* The file need not exist, so only its folder can be resolved. */
+static char *
+locate (const char *real_path)
+{
+  g_autofree char *folder = g_path_get_dirname (real_path), *name = g_path_get_basename (real_path);
+  g_autofree char *resolved = realpath (folder, NULL);
+  return g_build_filename (resolved != NULL ? resolved : folder, name, NULL);
+}
+
+gboolean
+rw_output_file_is_at (const RwOutputFile *self, const char *path)
+{
+  g_autofree char *real_path = follow_links (path);
+  g_autofree char *ours = locate (self->real_path), *theirs = locate (real_path);
+  return g_str_equal (ours, theirs);
+}
+
 static gboolean
 write_at (RwOutputFile *self, guint64 offset, const guint8 *data, gsize size, GError **error)
 {

@@ -13,6 +13,9 @@ RwOutputFile *rw_output_file_new (const char *path, guint64 size, RwProgressFunc
 /* Discards the file, unless it was committed. */
 void rw_output_file_free (RwOutputFile *self);
 
+/* Whether a file started at @path would be committed to the same place. */
+gboolean rw_output_file_is_at (const RwOutputFile *self, const char *path);
+
 gboolean rw_output_file_append (RwOutputFile *self, gconstpointer data, gsize size, GError **error);
 
 /* Appends zeros up to @offset. */

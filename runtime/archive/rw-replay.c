@@ -212,5 +212,6 @@ rw_model_replay_sample (RwModel *self, RwReplayReport *report, GError **error)
 
   if (!rw_model_has_sample (self))
     return rw_fail (error, RW_ERROR_NOT_FOUND, "the model has no sample to replay");
-  return replay_sample (self, report, error) || rw_fail_in (error, "the stored sample: ");
+  return replay_sample (rw_model_get_whole (self), report, error)
+         || rw_fail_in (error, "the stored sample: ");
 }

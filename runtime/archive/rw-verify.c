@@ -74,10 +74,11 @@ verify (const char *path, RwProgressFunc progress, gpointer user_data, GError **
 
   g_autofree guint8 *chunk = g_malloc (CHUNK_BYTES);
   Scan scan = { file, head.end, chunk, 0, progress, user_data };
-  for (gsize i = 0; head.manifest->has_weights && i < head.manifest->blobs.length; i++)
+  for (gsize i = 0; i < head.manifest->blobs.length; i++)
     {
       const RwBlob *blob = &head.manifest->blobs.items[i];
-      if (!check_padding (&scan, blob->offset, error) || !check_blob (&scan, blob, error))
+      if (rw_format_stores_blob (head.manifest, blob)
+          && (!check_padding (&scan, blob->offset, error) || !check_blob (&scan, blob, error)))
         return FALSE;
     }
   return check_padding (&scan, file->size, error);

@@ -105,6 +105,7 @@ gboolean
 rw_binding_set_batch (RwBinding *self, const RwKeyedJaggedTensor *batch, GError **error)
 {
   self->batch = batch;
+  self->is_expanded_elsewhere = self->plan->gives_blocks && rw_kjt_has_variable_stride (batch);
   if (!rw_kjt_get_batch_size (batch, &self->batch_size, error))
     return FALSE;
   if (is_past (self->bounds->max_batch, self->batch_size))
@@ -182,5 +183,6 @@ rw_binding_refuse_fault (const RwBinding *self, RwPoolFault fault, RwPoolPlace p
 
   /* Under inverse indices, one bag stands for any number of samples. */
   return rw_fail_in (error, "feature '%s', %s %zu: ", self->plan->features[lookup->feature].name,
-                     has_inverse_indices ? "bag" : "sample", place.bag);
+                     has_inverse_indices || self->is_expanded_elsewhere ? "bag" : "sample",
+                     place.bag);
 }

@@ -27,6 +27,7 @@ typedef struct
   gsize most_bags;          /* of any feature */
   RwBoundFeature *features; /* as the plan lists them */
   RwMatrix *outputs;
+  gboolean is_expanded_elsewhere; /* a compute part has kept the batch's inverse indices */
 } RwBinding;
 
 /* @plan and @bounds are borrowed. */

@@ -41,6 +41,17 @@ check_runnable (const RwModel *model, GError **error)
   return TRUE;
 }
 
+static RwExecutor *
+new_executor (const RwModel *model, const RwBinding *binding, const RwContextOptions *options,
+              GError **error)
+{
+  if (model->remote_tables != NULL)
+    return rw_remote_executor_new (binding, model->remote_tables, options);
+  if (binding->gpu != RW_HOST)
+    return rw_cuda_executor_new (binding, options, error);
+  return rw_cpu_executor_new (binding, options, error);
+}
+
 RwContext *
 rw_context_new (RwModel *model, const RwContextOptions *options, GError **error)
 {
@@ -60,8 +71,7 @@ rw_context_new (RwModel *model, const RwContextOptions *options, GError **error)
   gboolean is_on_gpu = model->device.type == RW_DEVICE_TYPE_CUDA;
   self->binding
       = rw_binding_new (model->plan, self->bounds, is_on_gpu ? model->device.id : RW_HOST);
-  self->executor
-      = (is_on_gpu ? rw_cuda_executor_new : rw_cpu_executor_new) (self->binding, &checked, error);
+  self->executor = new_executor (model, self->binding, &checked, error);
   return self->executor != NULL ? g_steal_pointer (&self) : NULL;
 }
 

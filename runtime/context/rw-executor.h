@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/context/rw-binding.h"
+#include "runtime/model/rw-remote-tables.h"
 
 #include <recwire/rw-context.h>
 
@@ -30,6 +31,8 @@ RwExecutor *rw_cpu_executor_new (const RwBinding *binding, const RwContextOption
                                  GError **error);
 RwExecutor *rw_cuda_executor_new (const RwBinding *binding, const RwContextOptions *options,
                                   GError **error);
+RwExecutor *rw_remote_executor_new (const RwBinding *binding, const RwRemoteTables *tables,
+                                    const RwContextOptions *options);
 
 static inline void
 rw_executor_free (RwExecutor *self)

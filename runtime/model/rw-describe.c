@@ -111,6 +111,8 @@ describe_storage (const RwModel *self, RwArena *arena, RwModelDescription *descr
   description->model_id = manifest->model_id;
   description->file_bytes = manifest->file_bytes;
   description->has.model_id = description->has.file_bytes = true;
+  description->part = manifest->part;
+  description->has.part = manifest->has.part;
   description->blobs = manifest->blobs;
   description->metadata = manifest->metadata;
   if (manifest->recorded_device->capability != NULL)

@@ -115,10 +115,39 @@ rw_model_new (const RwModelConfig *config, const RwDevice *device, GError **erro
 }
 
 RwModel *
+rw_model_new_remote_part (RwModel *whole)
+{
+  RwModel *self = g_memdup2 (whole, sizeof *whole);
+  g_atomic_ref_count_init (&self->references);
+  self->whole = rw_model_ref (whole);
+  self->plan = rw_plan_new_for_blocks (whole->plan);
+  return self;
+}
+
+void
+rw_model_take_remote_tables (RwModel *self, RwRemoteTables *tables)
+{
+  self->remote_tables = tables;
+  rw_model_set_device (self, &rw_device_cpu);
+}
+
+RwModel *
 rw_model_ref (RwModel *self)
 {
   g_atomic_ref_count_inc (&self->references);
   return self;
+}
+
+static void
+clear_whole_model (RwModel *self)
+{
+  if (self->remote_tables != NULL)
+    self->remote_tables->free (self->remote_tables);
+  g_clear_pointer (&self->manifest_arena, rw_arena_free);
+  g_ptr_array_unref (self->weights);
+  rw_model_config_unref (self->config);
+  g_free (self->recorded_device);
+  g_free (self->warning);
 }
 
 void
@@ -127,12 +156,11 @@ rw_model_unref (RwModel *self)
   if (!g_atomic_ref_count_dec (&self->references))
     return;
 
-  g_clear_pointer (&self->manifest_arena, rw_arena_free);
   g_clear_pointer (&self->plan, rw_plan_free);
-  g_ptr_array_unref (self->weights);
-  rw_model_config_unref (self->config);
-  g_free (self->recorded_device);
-  g_free (self->warning);
+  if (self->whole != NULL)
+    rw_model_unref (self->whole);
+  else
+    clear_whole_model (self);
   g_free (self);
 }
 
@@ -140,6 +168,12 @@ const RwModelConfig *
 rw_model_get_config (const RwModel *self)
 {
   return self->config;
+}
+
+const char *
+rw_model_get_id (const RwModel *self)
+{
+  return self->manifest != NULL ? self->manifest->model_id.data : NULL;
 }
 
 const RwDevice *

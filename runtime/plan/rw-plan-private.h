@@ -48,6 +48,7 @@ typedef struct
 
   RwPlanOutput *outputs;
   gsize n_outputs;
+  gboolean gives_blocks; /* it came from rw_plan_new_for_blocks() */
 } RwPlan;
 
 /* An empty plan, with room for this many lookups and outputs. */
@@ -59,6 +60,9 @@ RwPlanOutput *rw_plan_add_output (RwPlan *self, const char *name, RwRowFormat fo
 
 /* Sends the result of @lookup to the next columns of @output. */
 void rw_plan_connect (RwPlan *self, RwPlanLookup *lookup, RwPlanOutput *output, const char *key);
+
+/* The lookups of @whole, in order, each with an fp32 output of its own: a remote part's plan. */
+RwPlan *rw_plan_new_for_blocks (const RwPlan *whole);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwPlan, rw_plan_free)
 

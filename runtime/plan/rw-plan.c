@@ -90,3 +90,25 @@ rw_plan_connect (RwPlan *self, RwPlanLookup *lookup, RwPlanOutput *output, const
   g_array_append_val (output->length_per_key, dim);
   output->width += dim;
 }
+
+RwPlan *
+rw_plan_new_for_blocks (const RwPlan *whole)
+{
+  RwPlan *self = rw_plan_new (whole->n_lookups, whole->n_lookups);
+  self->gives_blocks = TRUE;
+  for (gsize i = 0; i < whole->n_lookups; i++)
+    {
+      const RwPlanLookup *planned = &whole->lookups[i];
+      RwLookup lookup = {
+        .feature = whole->features[planned->feature].name,
+        .table = planned->table,
+        .position_weights = planned->position_weights,
+        .mean = planned->mean,
+        .weighted = planned->weighted,
+      };
+      g_autofree char *name = g_strconcat (lookup.feature, "@", lookup.table->name, NULL);
+      rw_plan_connect (self, rw_plan_add_lookup (self, &lookup),
+                       rw_plan_add_output (self, name, RW_ROW_FP32), lookup.feature);
+    }
+  return self;
+}

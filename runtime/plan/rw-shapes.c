@@ -111,7 +111,7 @@ rw_plan_infer_shapes (const RwPlan *plan, const RwPlanBounds *bounds, const RwBl
     ok = add_feature (&self, i, error);
   for (gsize i = 0; ok && i < blobs->length; i++)
     ok = add_weight (&self, &blobs->items[i], error);
-  for (gsize i = 0; ok && i < plan->n_lookups; i++)
+  for (gsize i = 0; ok && !plan->gives_blocks && i < plan->n_lookups; i++)
     ok = add_pooled_block (&self, &plan->lookups[i], error);
   for (gsize i = 0; ok && i < plan->n_outputs; i++)
     ok = add_output (&self, &plan->outputs[i], error);

@@ -46,4 +46,6 @@ struct ModelDescription {
   11: required map<string, string> metadata
   /** The whole record, where it describes a GPU. */
   12: optional device.DeviceRecord gpu
+  /** Unset for a whole model. */
+  13: optional weights.ModelPart part
 }

@@ -35,17 +35,23 @@ struct StoredSample {
 }
 
 struct Manifest {
-  /** XXH3-128, in hex, of this struct with an empty id: equal models have equal ids. */
+  /**
+   * XXH3-128, in hex, of this struct with an empty id: equal models have equal ids. A part has the
+   * id of its whole model.
+   */
   1: required string model_id
   /** A lone module has the empty path. */
   2: required envelope.ModuleSetEnvelope config
   3: required device.DeviceRecord recorded_device
   /** In file order: preload blobs, then tables. */
   4: required list<weights.Blob> blobs
+  /** Whether every weight is stored. A compute part says no, and stores its preload blobs. */
   5: required bool has_weights
   6: required i64 file_bytes
   7: optional shapes.Bounds bounds
   8: list<shapes.Shape> bound_shapes
   9: map<string, string> metadata
   10: optional StoredSample sample
+  /** Unset for a whole model. */
+  11: optional weights.ModelPart part
 }
