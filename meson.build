@@ -25,6 +25,7 @@ add_project_arguments(
 glib_dep = dependency('glib-2.0', version: '>= 2.74', include_type: 'system', required: false)
 cjson_dep = dependency('libcjson', include_type: 'system', required: false)
 xxhash_dep = dependency('libxxhash', version: '>= 0.8', required: false)
+c_glib_dep = dependency('thrift_c_glib', required: get_option('thrift'), include_type: 'system')
 threads_dep = dependency('threads')
 math_dep = cc.find_library('m', required: false)
 
@@ -69,6 +70,7 @@ subdir('idl')
 subdir('kernels')
 subdir('runtime')
 subdir('runtime/mpi')
+subdir('runtime/serve')
 subdir('runtime/thrift')
 subdir('cli')
 

@@ -1,5 +1,9 @@
 #include "arguments.h"
 
+#include <math.h>
+
+#define SECONDS_IN_A_DAY 86400
+
 gboolean
 parse_number (const char *option, const char *text, guint64 least, guint64 most, guint64 *number,
               GError **error)
@@ -9,6 +13,63 @@ parse_number (const char *option, const char *text, guint64 least, guint64 most,
                         "%s takes a whole number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT
                         ", not '%s'",
                         option, least, most, text);
+  return TRUE;
+}
+
+/* Returns: the plain decimal that starts @text, or NaN. @rest is what follows it. */
+static double
+read_decimal (const char *text, const char **rest)
+{
+  char *end;
+  double number = g_ascii_strtod (text, &end);
+  *rest = end;
+  return end > text && (gsize) (end - text) == strspn (text, "0123456789.") ? number : NAN;
+}
+
+/* Returns: the bytes in "K", "MB" or "GiB", in any case; or NaN. */
+static double
+read_unit (const char *unit)
+{
+  static const char prefixes[] = "KMGTP";
+  const char *prefix = *unit != '\0' ? strchr (prefixes, g_ascii_toupper (*unit)) : NULL;
+  gboolean is_binary = prefix != NULL && g_ascii_tolower (unit[1]) == 'i';
+  const char *rest = unit + (prefix != NULL) + is_binary;
+  if (*rest != '\0' && g_ascii_strcasecmp (rest, "B") != 0)
+    return NAN;
+  return prefix != NULL ? pow (is_binary ? 1024 : 1000, (double) (prefix - prefixes + 1)) : 1;
+}
+
+gboolean
+parse_size (const char *option, const char *text, guint64 most, guint64 *n_bytes, GError **error)
+{
+  if (text == NULL)
+    return TRUE;
+
+  const char *unit;
+  double size = read_decimal (text, &unit);
+  size = round (size * read_unit (unit + (*unit == ' ')));
+  if (isnan (size) || size < 1)
+    return usage_error (error, "%s takes a size such as 4096, 1.5M or 64MiB, not '%s'", option,
+                        text);
+  if (size > (double) most)
+    return usage_error (error, "%s takes at most %" G_GUINT64_FORMAT " bytes, not '%s'", option,
+                        most, text);
+  *n_bytes = (guint64) size;
+  return TRUE;
+}
+
+gboolean
+parse_seconds (const char *option, const char *text, guint *milliseconds, GError **error)
+{
+  if (text == NULL)
+    return TRUE;
+
+  const char *rest;
+  double seconds = read_decimal (text, &rest);
+  if (*rest != '\0' || isnan (seconds) || seconds < 0.001 || seconds > SECONDS_IN_A_DAY)
+    return usage_error (error, "%s takes seconds, from 0.001 to %d, not '%s'", option,
+                        SECONDS_IN_A_DAY, text);
+  *milliseconds = (guint) round (seconds * 1000);
   return TRUE;
 }
 

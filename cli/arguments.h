@@ -6,6 +6,13 @@
 gboolean parse_number (const char *option, const char *text, guint64 least, guint64 most,
                        guint64 *number, GError **error);
 
+/* Bytes, from 1 to @most: "4096", "1.5M" or "64MiB". */
+gboolean parse_size (const char *option, const char *text, guint64 most, guint64 *n_bytes,
+                     GError **error);
+
+/* Seconds, such as "2.5", from a millisecond to a day. */
+gboolean parse_seconds (const char *option, const char *text, guint *milliseconds, GError **error);
+
 /* Sets @choice to the place of @text among the NULL-terminated @choices. */
 gboolean parse_choice (const char *option, const char *text, const char *const *choices,
                        int *choice, GError **error);

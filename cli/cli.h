@@ -19,7 +19,7 @@ typedef struct
   gboolean (*run) (char **operands, GError **error);
 } Command;
 
-extern const Command plan_command;
+extern const Command plan_command, split_command, serve_command;
 extern const Command export_command, inspect_command, verify_command, run_command, convert_command,
     weights_command, devices_command, bench_command;
 

@@ -99,17 +99,24 @@ load_on_meta (const char *path, GError **error)
 }
 
 gboolean
-check_output (const char *path, const char *const *inputs, GError **error)
+check_output_of (const char *option, const char *path, const char *const *inputs, GError **error)
 {
   if (path == NULL || *path == '\0')
-    return usage_error (error, "name the file to write with -o");
+    return usage_error (error, "name the file to write with %s", option);
   if (g_str_equal (path, "-"))
-    return usage_error (error, "-o takes a file: this command cannot write to standard output");
+    return usage_error (error, "%s takes a file: this command cannot write to standard output",
+                        option);
 
   struct stat output, input;
   for (; *inputs != NULL; inputs++)
     if (stat (path, &output) == 0 && stat (*inputs, &input) == 0 && output.st_dev == input.st_dev
         && output.st_ino == input.st_ino)
-      return usage_error (error, "-o would replace the input %s", *inputs);
+      return usage_error (error, "%s would replace the input %s", option, *inputs);
   return TRUE;
+}
+
+gboolean
+check_output (const char *path, const char *const *inputs, GError **error)
+{
+  return check_output_of ("-o", path, inputs, error);
 }

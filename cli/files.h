@@ -20,3 +20,7 @@ RwModel *load_on_meta (const char *path, GError **error);
 
 /* Checks that -o was given, and would not destroy one of the NULL-terminated @inputs. */
 gboolean check_output (const char *path, const char *const *inputs, GError **error);
+
+/* The same, for an output that another @option names. */
+gboolean check_output_of (const char *option, const char *path, const char *const *inputs,
+                          GError **error);

@@ -34,11 +34,16 @@ print_summary (const RwModelDescription *model)
   g_autofree char *size = format_size (n_bytes);
   if (model->has.model_id)
     print_line ("model id  %s", model->model_id.data);
+  if (model->part != RW_MODEL_PART_WHOLE)
+    print_line ("part      %s", rw_enum_get_name (&rw_model_part_descriptor, model->part));
   print_line ("device    %s", model->device.data);
   if (model->gpu != NULL)
     print_line ("gpu       %s, capability %d.%d", model->gpu->name.data,
                 model->gpu->capability->major, model->gpu->capability->minor);
-  print_line ("weights   %s%s", size, is_stored ? "" : ", not stored");
+  if (model->part == RW_MODEL_PART_COMPUTE)
+    print_line ("weights   %s, with the tables in the remote part", size);
+  else
+    print_line ("weights   %s%s", size, is_stored ? "" : ", not stored");
   for (gsize i = 0; i < model->metadata.length; i++)
     print_line ("metadata  %s=%s", model->metadata.keys[i].data, model->metadata.values[i].data);
 }

@@ -1,8 +1,9 @@
 #include "program.h"
 
 static const Command *const commands[] = {
-  &export_command,  &inspect_command, &verify_command, &run_command,  &convert_command,
-  &weights_command, &devices_command, &bench_command,  &plan_command,
+  &export_command,  &inspect_command, &verify_command,  &run_command,
+  &convert_command, &weights_command, &devices_command, &bench_command,
+  &plan_command,    &split_command,   &serve_command,
 };
 
 int

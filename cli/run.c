@@ -1,7 +1,44 @@
+#include "arguments.h"
 #include "batches.h"
 #include "running.h"
 
-static RunningOptions given;
+#include <recwire/rw-remote.h>
+
+static struct
+{
+  RunningOptions running;
+  char *remote, *timeout;
+} given;
+
+static gboolean
+parse_remote (const Running *running, RwRemoteOptions *options, GError **error)
+{
+  if (given.remote == NULL)
+    return given.timeout == NULL || usage_error (error, "--timeout needs --remote");
+
+  const RwDevice *device = running->open.device;
+  if ((device != NULL && device->type != RW_DEVICE_TYPE_CPU) || given.running.load != NULL)
+    return usage_error (error, "with --remote the tables are the server's: give --device and "
+                               "--load to `recwire serve`");
+  return parse_seconds ("--timeout", given.timeout, &options->timeout_ms, error);
+}
+
+static RwModel *
+open_model (const char *path, const Running *running, GError **error)
+{
+  RwRemoteOptions remote = { .size = sizeof remote };
+  if (!parse_remote (running, &remote, error))
+    return NULL;
+  if (given.remote == NULL)
+    return rw_model_open_with_options (path, &running->open, error);
+
+#ifdef HAVE_THRIFT
+  return rw_model_open_remote (path, given.remote, &remote, error);
+#else
+  (void) fail_without_thrift (error, "--remote");
+  return NULL;
+#endif
+}
 
 static GPtrArray *
 run_batch (gpointer context, RwKeyedJaggedTensor *batch, GError **error)
@@ -14,10 +51,10 @@ run_model (char **operands, GError **error)
 {
   const char *model_path = operands[0], *batch_path = operands[1];
   Running running;
-  if (!parse_running (&given, &running, error))
+  if (!parse_running (&given.running, &running, error))
     return FALSE;
 
-  g_autoptr (RwModel) model = rw_model_open_with_options (model_path, &running.open, error);
+  g_autoptr (RwModel) model = open_model (model_path, &running, error);
   if (model == NULL)
     return FALSE;
   g_autoptr (RwContext) context = rw_context_new (model, &running.context, error);
@@ -37,7 +74,9 @@ const Command run_command = {
   .summary = "Pool a JSON batch, or a list of them, and print the outputs as JSON",
   .example = "model.rwm batch.json --threads 2 --bad-ids skip",
   .options = (const GOptionEntry[]){
-    RUNNING_OPTIONS (given),
+    RUNNING_OPTIONS (given.running),
+    TEXT_OPTION ("remote", 0, &given.remote, "HOST:PORT", "The `recwire serve` that has the tables"),
+    TEXT_OPTION ("timeout", 0, &given.timeout, "SECONDS", "How long to wait for each of its replies; default: 10"),
     G_OPTION_ENTRY_NULL,
   },
   .run = run_model,

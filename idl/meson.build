@@ -8,6 +8,10 @@ idl_sources = []
 idl_headers = []
 cli_idl_sources = []
 
+# runtime/serve compiles this one, since librecwire has no use for it.
+lookup_idl_file = files('lookup.thrift')
+install_data(lookup_idl_file, install_dir: get_option('datadir') / 'recwire' / 'idl')
+
 foreach name : public_idl + private_idl + cli_idl
   is_public = name in public_idl
   generated = custom_target(

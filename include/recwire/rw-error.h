@@ -24,6 +24,7 @@ G_BEGIN_DECLS
  * @RW_ERROR_IO: the operating system refused a read or a write
  * @RW_ERROR_CANCELLED: a progress callback asked to stop
  * @RW_ERROR_REMOTE: the other side of a service call reported a failure
+ * @RW_ERROR_TIMEOUT: a server did not answer in time
  */
 typedef enum
 {
@@ -40,6 +41,7 @@ typedef enum
   RW_ERROR_IO = 11,
   RW_ERROR_CANCELLED = 12,
   RW_ERROR_REMOTE = 13,
+  RW_ERROR_TIMEOUT = 14,
 } RwError;
 
 RW_AVAILABLE_IN_0_1

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "rw-codec.h"
+#include "rw-message.h"
 
 G_BEGIN_DECLS
 
@@ -50,6 +50,14 @@ RW_AVAILABLE_IN_0_1
 GBytes *rw_service_dispatch (const RwServiceDescriptor *service, gconstpointer handler,
                              gpointer user_data, gconstpointer data, gsize size,
                              RwProtocol protocol, const RwLimits *limits, GError **error);
+
+/* rw_service_dispatch(), for a server that has read the header itself. The arguments and the result
+ * go in @arena, which can then serve the next call too. */
+RW_AVAILABLE_IN_0_1
+GBytes *rw_service_answer (const RwServiceDescriptor *service, gconstpointer handler,
+                           gpointer user_data, const RwMessageHeader *header, gconstpointer body,
+                           gsize body_size, RwProtocol protocol, const RwLimits *limits,
+                           RwArena *arena, GError **error);
 
 /**
  * RwExchangeFunc:

@@ -1,6 +1,8 @@
-/* librecwire-thrift: generated types on Apache Thrift's c_glib. */
+/* librecwire-thrift: generated types on Apache Thrift's c_glib, and the lookup service. */
 #pragma once
 
+#include "rw-remote.h"
+#include "rw-server.h"
 #include "rw-thrift-bridge.h"
 #include "rw-thrift-buffer.h"
 #include "rw-thrift-protocol.h"

@@ -141,20 +141,15 @@ answer (Call *call, GError **error)
 }
 
 GBytes *
-rw_service_dispatch (const RwServiceDescriptor *service, gconstpointer handler, gpointer user_data,
-                     gconstpointer data, gsize size, RwProtocol protocol, const RwLimits *limits,
-                     GError **error)
+rw_service_answer (const RwServiceDescriptor *service, gconstpointer handler, gpointer user_data,
+                   const RwMessageHeader *header, gconstpointer body, gsize body_size,
+                   RwProtocol protocol, const RwLimits *limits, RwArena *arena, GError **error)
 {
   g_return_val_if_fail (service != NULL && handler != NULL, NULL);
+  g_return_val_if_fail (header != NULL && arena != NULL, NULL);
   g_return_val_if_fail (error == NULL || *error == NULL, NULL);
 
-  g_autoptr (RwArena) arena = rw_arena_new ();
-  Call call = { .protocol = protocol, .limits = limits, .arena = arena, .user_data = user_data };
-  gsize header_size;
-  if (!rw_decode_message_header (data, size, protocol, arena, &call.header, &header_size, error))
-    return NULL;
-  call.body = (const guint8 *) data + header_size;
-  call.body_size = size - header_size;
+  Call call = { *header, body, body_size, protocol, limits, arena, .user_data = user_data };
   find_method (&call, service, handler);
 
   if (is_oneway (&call))
@@ -169,4 +164,19 @@ rw_service_dispatch (const RwServiceDescriptor *service, gconstpointer handler, 
   RwApplicationException exception = { rw_string (message), call.fault };
   return encode_reply (&call, RW_MESSAGE_EXCEPTION, &rw_application_exception_descriptor,
                        &exception, error);
+}
+
+GBytes *
+rw_service_dispatch (const RwServiceDescriptor *service, gconstpointer handler, gpointer user_data,
+                     gconstpointer data, gsize size, RwProtocol protocol, const RwLimits *limits,
+                     GError **error)
+{
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  RwMessageHeader header;
+  gsize header_size;
+  if (!rw_decode_message_header (data, size, protocol, arena, &header, &header_size, error))
+    return NULL;
+  return rw_service_answer (service, handler, user_data, &header,
+                            (const guint8 *) data + header_size, size - header_size, protocol,
+                            limits, arena, error);
 }

@@ -114,6 +114,11 @@ def export_fixture(case, *options, to="model.rwm"):
     return export(case / "config.json", weights_of(case), *options, to=to)
 
 
+def split(model):
+    succeed("split", model, "--compute", "c.rwm", "--remote", "r.rwm")
+    return Path("c.rwm"), Path("r.rwm")
+
+
 def inspect(path, *options, **call_options):
     return json.loads(succeed("inspect", path, "--json", *options, **call_options).stdout)
 

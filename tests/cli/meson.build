@@ -11,6 +11,7 @@ cli_tests = [
   'model_files',
   'quantise',
   'random_models',
+  'split',
   'weights',
 ]
 

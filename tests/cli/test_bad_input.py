@@ -336,7 +336,9 @@ def test_bad_usage_exits_2(line, word):
     assert list(Path().iterdir()) == [Path("c.json")]
 
 
-@pytest.mark.parametrize("command", ["export", "inspect", "verify", "run", "convert", "weights"])
+@pytest.mark.parametrize(
+    "command", ["export", "inspect", "verify", "run", "convert", "weights", "split", "serve"]
+)
 def test_help(command):
     assert command in succeed("--help").stdout
     assert f"recwire {command}" in succeed(command, "--help").stdout

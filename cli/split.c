@@ -1,0 +1,30 @@
+#include "files.h"
+#include "terminal.h"
+
+static struct
+{
+  char *compute, *remote;
+} given;
+
+static gboolean
+split_model (char **operands, GError **error)
+{
+  const char *const *inputs = (const char *const *) operands;
+  return check_output_of ("--compute", given.compute, inputs, error)
+         && check_output_of ("--remote", given.remote, inputs, error)
+         && rw_split_model_file (operands[0], given.compute, given.remote, show_progress, NULL,
+                                 error);
+}
+
+const Command split_command = {
+  .name = "split",
+  .operands = "M.rwm",
+  .summary = "Cut a model into a small compute part and a remote part that holds the tables",
+  .example = "model.rwm --compute compute.rwm --remote remote.rwm",
+  .options = (const GOptionEntry[]){
+    TEXT_OPTION ("compute", 0, &given.compute, "C.rwm", "The part to write for `recwire run --remote`"),
+    TEXT_OPTION ("remote", 0, &given.remote, "R.rwm", "The part to write for `recwire serve`"),
+    G_OPTION_ENTRY_NULL,
+  },
+  .run = split_model,
+};

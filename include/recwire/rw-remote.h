@@ -1,0 +1,34 @@
+/* Running a model whose tables a server holds. */
+#pragma once
+
+#include "rw-model.h"
+
+G_BEGIN_DECLS
+
+/* A member left at zero takes its default. */
+typedef struct
+{
+  gsize size;          /* sizeof (RwRemoteOptions) */
+  guint timeout_ms;    /* for one call, with any reconnecting; default 10,000 */
+  RwProtocol protocol; /* binary, the default, or compact */
+} RwRemoteOptions;
+
+/**
+ * rw_model_open_remote:
+ * @path: a compute part, or a whole model, whose own tables are then not read
+ * @address: HOST:PORT of a server of its remote part, or of the whole model
+ * @options: (nullable)
+ *
+ * Asks the server what it has, and fails with %RW_ERROR_INVALID if that has another model id.
+ *
+ * The model is on the CPU, and gives what the whole one does. Each of its contexts has a connection
+ * of its own, and makes it again when it is lost. A call that gets no reply in time fails with
+ * %RW_ERROR_TIMEOUT, and the context can go on. Unlike a local call, it allocates.
+ *
+ * Returns: (transfer full) (nullable): the model, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_0_1
+RwModel *rw_model_open_remote (const char *path, const char *address,
+                               const RwRemoteOptions *options, GError **error);
+
+G_END_DECLS

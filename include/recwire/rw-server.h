@@ -1,0 +1,69 @@
+/* Serving a model file as the Thrift service of idl/lookup.thrift. There is no authentication. */
+#pragma once
+
+#include "rw-archive.h"
+#include "rw-context.h"
+
+G_BEGIN_DECLS
+
+/* The most that a limit on a frame or a response may be. */
+#define RW_SERVER_MAX_BYTES (1 << 30)
+
+/* Listens from when it is made until it is freed, with a thread for each connection. */
+typedef struct _RwServer RwServer;
+
+/* A member left at zero takes its default. */
+typedef struct
+{
+  gsize size;          /* sizeof (RwServerOptions) */
+  const char *address; /* HOST:PORT, where port 0 is any free one; default 127.0.0.1:9090 */
+
+  const RwOpenOptions *open;       /* for the file, at every load */
+  const RwContextOptions *context; /* for each lookup that is under way */
+
+  gsize max_frame_bytes;    /* of a request; default 64 MiB */
+  gsize max_response_bytes; /* of the pooled values in a reply; default 64 MiB */
+  guint max_connections;    /* default 128 */
+  guint idle_timeout_ms;    /* to start a request, to send it, to take its reply; default 60,000 */
+  guint drain_timeout_ms;   /* for slow clients, once the server is stopping; default 10,000 */
+
+  RwProgressFunc progress; /* of checking the file, at every load */
+  gpointer user_data;
+} RwServerOptions;
+
+/**
+ * rw_server_new:
+ * @path: a whole model, or a remote part
+ * @options: (nullable): copied, with all that it points to but @user_data
+ *
+ * Checks every byte of the file, replays its sample if it has one, and starts to serve it.
+ *
+ * Returns: (transfer full) (nullable): the server, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_0_1
+RwServer *rw_server_new (const char *path, const RwServerOptions *options, GError **error);
+
+/* Drains: stops listening, answers the requests that have begun to arrive, and closes. */
+RW_AVAILABLE_IN_0_1
+void rw_server_free (RwServer *self);
+
+/**
+ * rw_server_reload:
+ *
+ * Opens and checks the file that is now at the server's path, and then swaps it in. No request
+ * fails or waits for this. On failure the old model stays. One thread may call it at a time.
+ */
+RW_AVAILABLE_IN_0_1
+gboolean rw_server_reload (RwServer *self, GError **error);
+
+/* Returns: where it listens, as numbers: "127.0.0.1:9090". */
+RW_AVAILABLE_IN_0_1
+const char *rw_server_get_address (const RwServer *self);
+
+/* Returns: (transfer full): the model that new requests get. */
+RW_AVAILABLE_IN_0_1
+RwModel *rw_server_ref_model (RwServer *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwServer, rw_server_free)
+
+G_END_DECLS

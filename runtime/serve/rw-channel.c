@@ -1,0 +1,192 @@
+#include "runtime/serve/rw-channel.h"
+
+#include "runtime/wire/rw-fail.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+void
+rw_channel_init (RwChannel *self, GSocket *socket, int drain_fd, gint64 drain_time)
+{
+  *self = (RwChannel){
+    .fd = g_socket_get_fd (socket),
+    .drain_fd = drain_fd,
+    .drain_time = drain_time,
+    .end_by = G_MAXINT64,
+    .n_owed = G_MAXUINT64,
+  };
+
+  /* Otherwise the end of a frame could wait 40 ms for the peer to acknowledge its start. */
+  g_socket_set_option (socket, IPPROTO_TCP, TCP_NODELAY, 1, NULL);
+}
+
+void
+rw_channel_clear (RwChannel *self)
+{
+  g_clear_pointer (&self->buffer, g_free);
+  self->capacity = 0;
+}
+
+static gboolean
+fail_with_errno (GError **error)
+{
+  return rw_fail (error, RW_ERROR_IO, "the connection failed: %s", g_strerror (errno));
+}
+
+static int
+count_input (const RwChannel *self)
+{
+  int n_bytes = 0;
+  return ioctl (self->fd, FIONREAD, &n_bytes) == 0 ? n_bytes : 0;
+}
+
+static void
+start_draining (RwChannel *self)
+{
+  self->drain_fd = -1;
+  self->end_by = g_get_monotonic_time () + self->drain_time;
+  self->n_owed = self->n_read + count_input (self);
+}
+
+/* It may return before the socket is ready. */
+static gboolean
+poll_once (RwChannel *self, short events, gint64 deadline, gboolean *is_ready, GError **error)
+{
+  gint64 time_left = MIN (deadline, self->end_by) - g_get_monotonic_time ();
+  if (time_left <= 0)
+    return rw_fail (error, RW_ERROR_TIMEOUT, "timed out");
+
+  struct pollfd watched[] = { { self->fd, events, 0 }, { self->drain_fd, POLLIN, 0 } };
+  struct timespec limit = { time_left / G_USEC_PER_SEC, time_left % G_USEC_PER_SEC * 1000 };
+  if (ppoll (watched, G_N_ELEMENTS (watched), &limit, NULL) < 0 && errno != EINTR)
+    return fail_with_errno (error);
+
+  if (watched[1].revents != 0)
+    start_draining (self);
+  *is_ready = watched[0].revents != 0;
+  return TRUE;
+}
+
+gboolean
+rw_channel_wait (RwChannel *self, short events, gint64 deadline, GError **error)
+{
+  for (gboolean is_ready = FALSE; !is_ready;)
+    if (!poll_once (self, events, deadline, &is_ready, error))
+      return FALSE;
+  return TRUE;
+}
+
+gboolean
+rw_channel_await_frame (RwChannel *self, gint64 deadline, GError **error)
+{
+  gboolean is_ready = FALSE;
+  while (self->n_read < self->n_owed)
+    {
+      if (is_ready)
+        return TRUE;
+      if (!poll_once (self, POLLIN, deadline, &is_ready, error))
+        return FALSE;
+    }
+  return rw_fail (error, RW_ERROR_CANCELLED, "the server is stopping");
+}
+
+/* Decides, after a system call has failed, whether to make it again. */
+static gboolean
+wait_to_retry (RwChannel *self, short events, gint64 deadline, GError **error)
+{
+  if (errno != EAGAIN && errno != EINTR)
+    return fail_with_errno (error);
+  return rw_channel_wait (self, events, deadline, error);
+}
+
+static gboolean
+receive (RwChannel *self, gpointer data, gsize size, gint64 deadline, GError **error)
+{
+  for (gsize done = 0; done < size;)
+    {
+      gssize n_read = recv (self->fd, (guint8 *) data + done, size - done, 0);
+      if (n_read == 0)
+        return rw_fail (error, RW_ERROR_IO, "the connection was closed");
+      if (n_read < 0 && !wait_to_retry (self, POLLIN, deadline, error))
+        return FALSE;
+      done += MAX (n_read, 0);
+      self->n_read += MAX (n_read, 0);
+    }
+  return TRUE;
+}
+
+gboolean
+rw_channel_read_length (RwChannel *self, gsize *size, gint64 deadline, GError **error)
+{
+  guint32 length = 0;
+  gboolean ok = receive (self, &length, sizeof length, deadline, error);
+  *size = GUINT32_FROM_BE (length);
+  return ok;
+}
+
+const guint8 *
+rw_channel_read (RwChannel *self, gsize size, gint64 deadline, GError **error)
+{
+  /* Nothing touches the pages, so a length that is only declared costs no memory. */
+  if (self->buffer == NULL || size > self->capacity)
+    {
+      rw_channel_clear (self);
+      self->buffer = g_try_malloc (MAX (size, 1));
+      if (self->buffer == NULL)
+        return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory for a frame of %zu bytes", size);
+      self->capacity = size;
+    }
+  return receive (self, self->buffer, size, deadline, error) ? self->buffer : NULL;
+}
+
+static void
+skip_sent (struct msghdr *message, gsize n_sent)
+{
+  for (; message->msg_iovlen > 0 && n_sent >= message->msg_iov->iov_len; message->msg_iovlen--)
+    n_sent -= message->msg_iov++->iov_len;
+  if (message->msg_iovlen > 0)
+    *message->msg_iov = (struct iovec){ (guint8 *) message->msg_iov->iov_base + n_sent,
+                                        message->msg_iov->iov_len - n_sent };
+}
+
+gboolean
+rw_channel_write_frame (RwChannel *self, GBytes *frame, gint64 deadline, GError **error)
+{
+  gsize size;
+  gconstpointer data = g_bytes_get_data (frame, &size);
+  if (size > G_MAXINT32)
+    return rw_fail (error, RW_ERROR_LIMIT, "a frame of %zu bytes is past Thrift's limit of 2 GiB",
+                    size);
+
+  guint32 length = GUINT32_TO_BE (size);
+  struct iovec pieces[] = { { &length, sizeof length }, { (gpointer) data, size } };
+  struct msghdr message = { .msg_iov = pieces, .msg_iovlen = G_N_ELEMENTS (pieces) };
+  while (message.msg_iovlen > 0)
+    {
+      gssize n_sent = sendmsg (self->fd, &message, MSG_NOSIGNAL);
+      if (n_sent < 0 && !wait_to_retry (self, POLLOUT, deadline, error))
+        return FALSE;
+      skip_sent (&message, MAX (n_sent, 0));
+    }
+  return TRUE;
+}
+
+gboolean
+rw_channel_has_input (const RwChannel *self)
+{
+  return count_input (self) > 0;
+}
+
+void
+rw_channel_linger (RwChannel *self, gint64 deadline)
+{
+  guint8 dropped[1 << 14];
+  shutdown (self->fd, SHUT_WR);
+  while (rw_channel_wait (self, POLLIN, deadline, NULL)
+         && recv (self->fd, dropped, sizeof dropped, 0) > 0)
+    continue;
+}

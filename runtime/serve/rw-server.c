@@ -1,0 +1,177 @@
+/* A server's options, and loading its file. */
+#include "runtime/base/rw-sized.h"
+#include "runtime/serve/rw-listener.h"
+
+#include <sys/stat.h>
+
+#define DEFAULT_ADDRESS "127.0.0.1:9090"
+#define DEFAULT_MAX_BYTES ((gsize) 64 << 20)
+#define DEFAULT_MAX_CONNECTIONS 128
+#define DEFAULT_IDLE_TIMEOUT_MS 60000
+#define DEFAULT_DRAIN_TIMEOUT_MS 10000
+
+#define OR_DEFAULT(member, default) ((member) = (member) ? (member) : (default))
+
+struct _RwServer
+{
+  char *path;
+  RwOpenOptions open;
+  RwDevice device;
+  RwContextOptions context;
+  RwArena *arena; /* holds the context's bounds */
+  RwProgressFunc progress;
+  gpointer user_data;
+
+  RwHost *host;
+  RwListener *listener;
+};
+
+static gboolean
+read_limits (const RwServerOptions *given, RwServerOptions *options, GError **error)
+{
+  if (!RW_READ_SIZED (RwServerOptions, options, given, error))
+    return FALSE;
+  if (MAX (options->max_frame_bytes, options->max_response_bytes) > RW_SERVER_MAX_BYTES)
+    return rw_fail (error, RW_ERROR_LIMIT, "a frame or a response may be allowed 1 GiB at most");
+
+  OR_DEFAULT (options->address, DEFAULT_ADDRESS);
+  OR_DEFAULT (options->max_frame_bytes, DEFAULT_MAX_BYTES);
+  OR_DEFAULT (options->max_response_bytes, DEFAULT_MAX_BYTES);
+  OR_DEFAULT (options->max_connections, DEFAULT_MAX_CONNECTIONS);
+  OR_DEFAULT (options->idle_timeout_ms, DEFAULT_IDLE_TIMEOUT_MS);
+  OR_DEFAULT (options->drain_timeout_ms, DEFAULT_DRAIN_TIMEOUT_MS);
+  return TRUE;
+}
+
+static gboolean
+keep_loading_options (RwServer *self, const RwServerOptions *options, GError **error)
+{
+  if (!RW_READ_SIZED (RwOpenOptions, &self->open, options->open, error)
+      || !RW_READ_SIZED (RwContextOptions, &self->context, options->context, error))
+    return FALSE;
+
+  self->progress = options->progress;
+  self->user_data = options->user_data;
+  self->open.size = sizeof self->open;
+  if (self->open.device != NULL)
+    {
+      self->device = *self->open.device;
+      self->open.device = &self->device;
+    }
+  if (self->context.bounds == NULL)
+    return TRUE;
+  self->context.bounds = rw_copy (&rw_bounds_descriptor, self->context.bounds, self->arena, error);
+  return self->context.bounds != NULL;
+}
+
+static gboolean
+check_same_file (const char *path, const struct stat *before, GError **error)
+{
+  struct stat now;
+  if (stat (path, &now) != 0 || now.st_dev != before->st_dev || now.st_ino != before->st_ino)
+    return rw_fail (error, RW_ERROR_IO, "it was replaced while it was being checked");
+  return TRUE;
+}
+
+/* Opening comes first, since it finds most faults at once. */
+static RwServedModel *
+load (const RwServer *self, GError **error)
+{
+  struct stat before = { 0 };
+  stat (self->path, &before);
+  g_autoptr (RwModel) model = rw_model_open_with_options (self->path, &self->open, error);
+  if (model == NULL)
+    return NULL;
+  g_autoptr (RwServedModel) served = rw_served_model_new (model, &self->context, error);
+  if (served == NULL)
+    return rw_fail_in_null (error, "%s: ", self->path);
+
+  if (!rw_verify_model_file (self->path, self->progress, self->user_data, error))
+    return NULL;
+  RwReplayReport report = { .size = sizeof report };
+  if (!check_same_file (self->path, &before, error)
+      || (rw_model_has_sample (model) && !rw_model_replay_sample (model, &report, error)))
+    return rw_fail_in_null (error, "%s: ", self->path);
+  return g_steal_pointer (&served);
+}
+
+RwServer *
+rw_server_new (const char *path, const RwServerOptions *options, GError **error)
+{
+  g_return_val_if_fail (path != NULL, NULL);
+
+  g_autoptr (RwServer) self = g_new (RwServer, 1);
+  *self = (RwServer){ .path = g_strdup (path), .arena = rw_arena_new () };
+  RwServerOptions checked;
+  if (!read_limits (options, &checked, error) || !keep_loading_options (self, &checked, error))
+    return NULL;
+
+  /* An address that is taken is better found before minutes of loading. */
+  self->listener = rw_listener_new (&checked, error);
+  g_autoptr (RwServedModel) model = self->listener != NULL ? load (self, error) : NULL;
+  if (model == NULL)
+    return NULL;
+
+  self->host = rw_host_new (model, checked.max_frame_bytes, checked.max_response_bytes);
+  return rw_listener_start (self->listener, self->host, error) ? g_steal_pointer (&self) : NULL;
+}
+
+void
+rw_server_free (RwServer *self)
+{
+  g_return_if_fail (self != NULL);
+
+  g_clear_pointer (&self->listener, rw_listener_free);
+  g_clear_pointer (&self->host, rw_host_free);
+  rw_arena_free (self->arena);
+  g_free (self->path);
+  g_free (self);
+}
+
+/* Clients that expect outputs cannot use blocks, nor the other way round. */
+static gboolean
+check_same_part (RwServer *self, const RwServedModel *model, GError **error)
+{
+  g_autoptr (RwServedModel) old = rw_host_ref_model (self->host);
+  if (model->description->part == old->description->part)
+    return TRUE;
+
+  gboolean is_whole = model->description->part == RW_MODEL_PART_WHOLE;
+  return rw_fail (error, RW_ERROR_INVALID, "%s: it is %s, and cannot take the place of %s",
+                  self->path, is_whole ? "a whole model" : "a remote part",
+                  is_whole ? "a remote part" : "a whole model");
+}
+
+gboolean
+rw_server_reload (RwServer *self, GError **error)
+{
+  g_return_val_if_fail (self != NULL, FALSE);
+
+  g_autoptr (GError) cause = NULL;
+  g_autoptr (RwServedModel) model = load (self, &cause);
+  if (model != NULL && check_same_part (self, model, &cause))
+    {
+      rw_host_swap_model (self->host, model);
+      return TRUE;
+    }
+
+  rw_host_note_failed_reload (self->host, cause);
+  g_propagate_error (error, g_steal_pointer (&cause));
+  return FALSE;
+}
+
+const char *
+rw_server_get_address (const RwServer *self)
+{
+  g_return_val_if_fail (self != NULL, NULL);
+  return rw_listener_get_address (self->listener);
+}
+
+RwModel *
+rw_server_ref_model (RwServer *self)
+{
+  g_return_val_if_fail (self != NULL, NULL);
+
+  g_autoptr (RwServedModel) served = rw_host_ref_model (self->host);
+  return rw_model_ref (served->model);
+}

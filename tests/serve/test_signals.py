@@ -1,0 +1,191 @@
+"""SIGHUP swaps the model, and SIGTERM drains."""
+
+import contextlib
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from harness import inspect, refuse, split
+from serving import (
+    PATIENCE,
+    encode_message,
+    decode_message,
+    export_scaled,
+    first_value,
+    frame,
+    lookup_frame,
+    read_frame,
+    read_response,
+    request_for,
+    wait_until,
+)
+
+MOST_CALLS = 1_000_000
+
+
+def test_no_request_fails_while_the_model_is_swapped(serve, idl):
+    server = serve(export_scaled(1))
+    scales = {inspect("model.rwm")["model_id"]: 1}
+    clients = [server.client(protocol) for protocol in ["binary", "compact", "binary"]]
+    latest = dict.fromkeys(clients)
+    is_over = threading.Event()
+
+    def keep_calling(client):
+        for _ in range(MOST_CALLS):
+            response = client.lookup(request_for(idl, [1, 2]))
+            assert first_value(idl, response) == 5 * scales[response.model_id]
+            latest[client] = scales[response.model_id]
+            if is_over.wait(0.001):
+                break
+
+    with ThreadPoolExecutor(len(clients)) as threads:
+        loops = [threads.submit(keep_calling, client) for client in clients]
+        try:
+            for scale in range(2, 8):
+                model_id = inspect(export_scaled(scale))["model_id"]
+                scales[model_id] = scale
+                assert model_id in server.reload()
+                wait_until(lambda s=scale: {*latest.values()} == {s} or loops[0].done())
+        finally:
+            is_over.set()
+        for loop in loops:
+            loop.result()
+    counters = server.counters()
+    assert (counters.reloads, counters.refusals, counters.accepted_connections) == (6, 0, 4)
+
+
+def n_mappings_of_old_files(server):
+    return Path(f"/proc/{server.process.pid}/maps").read_text().count(".rwm (deleted)")
+
+
+def test_idle_connections_do_not_keep_the_old_model(serve, idl):
+    server = serve(export_scaled(1))
+    client = server.client()
+    client.lookup(request_for(idl, [1]))
+    export_scaled(2)
+    assert n_mappings_of_old_files(server) == 1
+    server.reload()
+    wait_until(lambda: n_mappings_of_old_files(server) == 0)
+
+
+def test_a_connection_that_names_its_model_keeps_it_until_it_closes(serve, idl):
+    server = serve(export_scaled(1))
+    named = request_for(idl, [1, 2], model_id=inspect("model.rwm")["model_id"])
+    client = server.client()
+    client.lookup(named)
+    export_scaled(2)
+    server.reload()
+
+    assert first_value(idl, client.lookup(named)) == 5
+    server.assert_serves(scale=2)
+    with pytest.raises(idl.Refusal) as refusal:
+        server.client().lookup(named)
+    assert refusal.value.kind == idl.RefusalKind.WRONG_MODEL
+    client.close()
+    wait_until(lambda: n_mappings_of_old_files(server) == 0)
+
+
+def replace_model(change):
+    Path("new.rwm").write_bytes(change(export_scaled(2, to="good.rwm").read_bytes()))
+    Path("new.rwm").replace("model.rwm")
+
+
+def alter_last_row(contents):
+    return contents[:-1] + b"\1"
+
+
+BAD_FILES = {
+    "cannot open": lambda: Path("model.rwm").unlink(),
+    "truncated": lambda: replace_model(lambda contents: contents[:-1]),
+    "not a model file": lambda: replace_model(lambda _: b"{}" * 20),
+    "was altered": lambda: replace_model(alter_last_row),
+    "compute part": lambda: split(export_scaled(2))[0].replace("model.rwm"),
+    "cannot take the place": lambda: split(export_scaled(2))[1].replace("model.rwm"),
+}
+
+
+@pytest.mark.parametrize("cause", BAD_FILES)
+def test_a_bad_file_leaves_the_old_model(serve, cause):
+    server = serve(export_scaled(1))
+    client = server.client()
+    old_id = client.health().model_id
+    BAD_FILES[cause]()
+
+    message = server.reload()
+    assert "keeping the old model" in message and cause in message
+    server.assert_serves(scale=1)
+    assert client.health().model_id == old_id and cause in client.health().reload_error
+
+    export_scaled(3)
+    server.reload()
+    server.assert_serves(scale=3)
+    assert client.health().reload_error is None
+    assert (client.counters().failed_reloads, client.counters().reloads) == (1, 1)
+
+
+def test_a_damaged_table_is_not_served_in_the_first_place():
+    replace_model(alter_last_row)
+    refuse("serve", "model.rwm", "--listen", "127.0.0.1:0", naming=["model.rwm", "altered"])
+
+
+def start_a_request(server, request):
+    """Its first bytes follow a whole call, so they have arrived once that is answered."""
+    connection = server.connect()
+    connection.sendall(frame(encode_message("health", server.idl.health_args())) + request[:10])
+    assert read_frame(connection)
+    return connection
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT])
+def test_draining_finishes_what_has_begun_and_closes_the_rest(serve, idl, how):
+    server = serve(export_scaled(dim=1000), "--drain-timeout", 3600, "--idle-timeout", 3600)
+    request, health = lookup_frame(idl, [1, 2]), frame(encode_message("health", idl.health_args()))
+    idle = server.connect_and_call()
+    sending, asking = start_a_request(server, request), start_a_request(server, health)
+    receiving = server.connect_and_call()
+    receiving.sendall(lookup_frame(idl, *[[1]] * 10_000) + request)
+    wait_until(lambda: server.counters().lookups == 1)
+
+    server.stop(how)
+    assert read_frame(idle) is None
+    assert server.process.poll() is None
+
+    sending.sendall(request[10:])
+    assert first_value(idl, read_response(idl, sending)) == 5
+    asking.sendall(health[10:])
+    assert decode_message(read_frame(asking), idl.health_result())[1].success.is_draining
+    assert read_response(idl, receiving).outputs[0].rows == 10_000
+    assert first_value(idl, read_response(idl, receiving)) == 5
+    assert [read_frame(connection) for connection in (sending, asking, receiving)] == [None] * 3
+    assert server.process.wait(PATIENCE) == 0
+
+
+def test_a_busy_client_cannot_put_off_the_end(serve, idl):
+    server = serve(export_scaled(), "--drain-timeout", 3600)
+    connection = server.connect_and_call()
+    server.stop()
+
+    def is_closed():
+        with contextlib.suppress(ConnectionError):
+            connection.sendall(lookup_frame(idl, [1]))
+        return read_frame(connection) is None
+
+    wait_until(is_closed)
+
+
+def test_a_stalled_client_is_waited_for_only_so_long(serve, idl):
+    server = serve(export_scaled(), "--drain-timeout", 0.2, "--idle-timeout", 3600)
+    start_a_request(server, lookup_frame(idl, [1]))
+    server.stop()
+    assert server.process.wait(PATIENCE) == 0
+
+
+def test_a_second_sigterm_does_not_wait(serve, idl):
+    server = serve(export_scaled(), "--drain-timeout", 3600, "--idle-timeout", 3600)
+    start_a_request(server, lookup_frame(idl, [1]))
+    server.stop()
+    server.process.terminate()
+    server.exit_status = -signal.SIGTERM
+    assert server.process.wait(PATIENCE) == -signal.SIGTERM
