@@ -1,2 +1,3 @@
 subdir('codecs')
 subdir('lookup')
+subdir('sharding')
