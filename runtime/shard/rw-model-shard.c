@@ -91,6 +91,9 @@ load_weights (RwModelShard *self, const RwInputFile *file, RwLoad load, GError *
 static gboolean
 check_file (const RwModel *model, GError **error)
 {
+  if (model->manifest->part != RW_MODEL_PART_WHOLE)
+    return rw_fail (error, RW_ERROR_INVALID,
+                    "it is a part of a split model; shard the file that was split");
   if (!model->manifest->has_weights)
     return rw_fail (error, RW_ERROR_NOT_FOUND,
                     "it was exported with no weights, so it can be planned but not loaded");

@@ -68,10 +68,10 @@ endif
 gpu_env = shard_test_env
 gpu_env.set('RECWIRE_DOUBLE_GPUS', 'H100,9.0,64;A100,8.0,64;Too old,7.0,64')
 gpu_env.prepend('LD_LIBRARY_PATH', driver_double_folder)
-test(
-  'mpi-gpus-3',
-  mpirun,
-  args: ['-n', '3', executable('test-mpi-gpus', 'test-mpi-gpus.c', dependencies: [ranks_dep, cuda_test_dep])],
-  env: gpu_env,
-  timeout: 180,
+program = executable(
+  'test-mpi-gpus',
+  'test-mpi-gpus.c',
+  link_with: driver_double,
+  dependencies: [ranks_dep, cuda_test_dep],
 )
+test('mpi-gpus-3', mpirun, args: ['-n', '3', program], env: gpu_env, timeout: 180)

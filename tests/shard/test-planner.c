@@ -186,6 +186,11 @@ test_what_cannot_be_loaded (void)
   CHECK (!open_half (path, 0, (RwOpenOptions){ .device = &rw_device_meta }, &error));
   CHECK_ERROR (error, RW_ERROR_DEVICE, "cannot be on meta");
 
+  const char *compute = rw_test_scratch_path ("c.rwm"), *remote = rw_test_scratch_path ("r.rwm");
+  REQUIRE_OK (rw_split_model_file (path, compute, remote, NULL, NULL, &error), error);
+  CHECK (!open_half (compute, 0, (RwOpenOptions){ 0 }, &error));
+  CHECK_ERROR (error, RW_ERROR_INVALID, "a part of a split model");
+
   g_autoptr (RwModel) model = new_model (ONE_TABLE, &rw_device_meta);
   RwExportOptions options = { sizeof options, .no_weights = TRUE };
   REQUIRE_OK (rw_model_export (model, path, &options, &error), error);
