@@ -18,9 +18,10 @@ static gboolean is_muted;
 static gboolean
 is_control (gunichar character)
 {
+  gboolean breaks_line = character == 0x2028 || character == 0x2029;
   gboolean changes_direction = (character >= 0x202a && character <= 0x202e)
                                || (character >= 0x2066 && character <= 0x2069);
-  return g_unichar_iscntrl (character) || changes_direction;
+  return g_unichar_iscntrl (character) || breaks_line || changes_direction;
 }
 
 G_GNUC_PRINTF (1, 0)

@@ -39,7 +39,7 @@ class StateDictSource:
                 "its folder with weights="
             )
         if not hasattr(tensor, "dtype"):
-            raise TypeError(f"the weight '{name}' is a {type(tensor).__name__}, not an array")
+            raise TypeError(f"the weight {name!r} is a {type(tensor).__name__}, not an array")
         if getattr(tensor, "is_meta", False):
             raise DeviceError(
                 f"the weight '{name}' is on meta, and so has no values; name a checkpoint "

@@ -1,8 +1,17 @@
 """The C library's errors as exceptions. Each carries its message."""
 
+import re
+
+# What would move a terminal's cursor, start a command or change the direction of text.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
 
 class Error(Exception):
     """Anything that recwire refuses or fails to do."""
+
+    def __str__(self) -> str:
+        message = Exception.__str__(self)  # KeyError would quote it
+        return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", message)
 
 
 class MalformedError(Error, ValueError):
@@ -19,9 +28,6 @@ class LimitError(Error, ValueError):
 
 class NotFoundError(Error, KeyError):
     """A missing file, weight, feature or key."""
-
-    def __str__(self) -> str:
-        return Exception.__str__(self)  # KeyError would quote the message
 
 
 class ShapeError(Error, ValueError):

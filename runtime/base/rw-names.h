@@ -1,6 +1,8 @@
 /* The names of modules, weights and features. */
 #pragma once
 
+#include "runtime/wire/rw-fail.h"
+
 #include <recwire/wire.h>
 
 /* Refuses a value that holds a NUL in any string, so that each can be used as a C string. */
@@ -14,4 +16,4 @@ char *rw_names_hint (GHashTable *names, const char *word);
 
 /* Says which module an error is about, unless it is the root, and gives FALSE. */
 #define rw_fail_in_module(error, path) \
-  (*(path) != '\0' ? (g_prefix_error (error, "module '%s': ", path), FALSE) : FALSE)
+  (*(path) != '\0' ? (rw_prefix_error (error, "module '%s': ", path), FALSE) : FALSE)

@@ -173,13 +173,13 @@ rw_binding_refuse_fault (const RwBinding *self, RwPoolFault fault, RwPoolPlace p
 {
   const RwPlanLookup *lookup = &self->plan->lookups[place.lookup];
   if (fault == RW_POOL_FAULT_BAD_ID)
-    g_set_error (error, RW_ERROR, RW_ERROR_BAD_ID,
-                 "id %" G_GINT64_FORMAT " is outside '%s', which has %" G_GUINT64_FORMAT " rows",
-                 value, lookup->table->name, lookup->table->rows.n_rows);
+    rw_set_error (error, RW_ERROR_BAD_ID,
+                  "id %" G_GINT64_FORMAT " is outside '%s', which has %" G_GUINT64_FORMAT " rows",
+                  value, lookup->table->name, lookup->table->rows.n_rows);
   else
-    g_set_error (error, RW_ERROR, RW_ERROR_BAD_ID,
-                 "its %" G_GINT64_FORMAT " ids are more than the %zu position weights of '%s'",
-                 value, lookup->position_weights->rows.dim, lookup->position_weights->name);
+    rw_set_error (error, RW_ERROR_BAD_ID,
+                  "its %" G_GINT64_FORMAT " ids are more than the %zu position weights of '%s'",
+                  value, lookup->position_weights->rows.dim, lookup->position_weights->name);
 
   /* Under inverse indices, one bag stands for any number of samples. */
   return rw_fail_in (error, "feature '%s', %s %zu: ", self->plan->features[lookup->feature].name,

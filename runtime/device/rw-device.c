@@ -125,8 +125,9 @@ offer_cpu (GError **error)
   if (error != NULL)
     {
       g_autoptr (GError) cause = g_steal_pointer (error);
-      g_set_error (error, RW_ERROR, cause->code,
-                   "%s; to open on the CPU, ask for the device cpu (--device cpu)", cause->message);
+      rw_set_error (error, cause->code,
+                    "%s; to open on the CPU, ask for the device cpu (--device cpu)",
+                    cause->message);
     }
   return FALSE;
 }

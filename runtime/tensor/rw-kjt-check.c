@@ -104,8 +104,8 @@ static gboolean
 fail_length (const RwKeyedJaggedTensor *self, RwIntegers lengths, gsize bag, GError **error)
 {
   gint64 length = rw_integers_get (lengths, bag);
-  g_set_error (error, RW_ERROR, RW_ERROR_INVALID, "the length %" PRId64 " %s", length,
-               length < 0 ? "is negative" : "makes the sum of the lengths overflow");
+  rw_set_error (error, RW_ERROR_INVALID, "the length %" PRId64 " %s", length,
+                length < 0 ? "is negative" : "makes the sum of the lengths overflow");
   return fail_in_bag (self, bag, error);
 }
 
@@ -146,9 +146,8 @@ place_values_by_offsets (const RwKeyedJaggedTensor *self, RwKjtStart *starts, GE
   gsize fall = rw_integers_find_fall (offsets);
   if (fall < offsets.length)
     {
-      g_set_error (error, RW_ERROR, RW_ERROR_INVALID,
-                   "the offsets fall from %" PRId64 " to %" PRId64,
-                   rw_integers_get (offsets, fall - 1), rw_integers_get (offsets, fall));
+      rw_set_error (error, RW_ERROR_INVALID, "the offsets fall from %" PRId64 " to %" PRId64,
+                    rw_integers_get (offsets, fall - 1), rw_integers_get (offsets, fall));
       return fail_in_bag (self, fall - 1, error);
     }
 
@@ -172,10 +171,10 @@ check_agreement (const RwKeyedJaggedTensor *self, GError **error)
   if (bag == lengths.length)
     return TRUE;
 
-  g_set_error (error, RW_ERROR, RW_ERROR_INVALID,
-               "the length is %" PRId64 ", but the offsets go from %" PRId64 " to %" PRId64,
-               rw_integers_get (lengths, bag), rw_integers_get (offsets, bag),
-               rw_integers_get (offsets, bag + 1));
+  rw_set_error (error, RW_ERROR_INVALID,
+                "the length is %" PRId64 ", but the offsets go from %" PRId64 " to %" PRId64,
+                rw_integers_get (lengths, bag), rw_integers_get (offsets, bag),
+                rw_integers_get (offsets, bag + 1));
   return fail_in_bag (self, bag, error);
 }
 

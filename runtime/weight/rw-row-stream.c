@@ -32,15 +32,15 @@ refuse_row (const Converter *self, guint64 row, const float *values, GError **er
   const RwWeight *weight = self->reader->weight;
   gsize column = find_non_finite (values, weight->rows.dim);
   if (column == weight->rows.dim)
-    g_set_error (error, RW_ERROR, RW_ERROR_INVALID, "has values too large for %s",
-                 rw_row_format_get_name (self->format));
+    rw_set_error (error, RW_ERROR_INVALID, "has values too large for %s",
+                  rw_row_format_get_name (self->format));
   else
-    g_set_error (error, RW_ERROR, RW_ERROR_INVALID, "holds %s in column %zu",
-                 isnan (values[column]) ? "NaN" : "an infinite value", column);
+    rw_set_error (error, RW_ERROR_INVALID, "holds %s in column %zu",
+                  isnan (values[column]) ? "NaN" : "an infinite value", column);
 
-  g_prefix_error (error, "weight '%s': row %" G_GUINT64_FORMAT " ", weight->name, row);
+  rw_prefix_error (error, "weight '%s': row %" G_GUINT64_FORMAT " ", weight->name, row);
   if (self->reader->origin != NULL)
-    g_prefix_error (error, "%s: ", self->reader->origin);
+    rw_prefix_error (error, "%s: ", self->reader->origin);
   return FALSE;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/cuda/rw-gpu-memory.h"
+#include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-weight.h>
 
@@ -65,4 +66,4 @@ rw_row_format_is_quantised (RwRowFormat format)
 
 /* Says which weight an error is about, and gives FALSE. */
 #define rw_fail_in_weight(error, weight) \
-  (g_prefix_error (error, "weight '%s': ", (weight)->name), FALSE)
+  (rw_prefix_error (error, "weight '%s': ", (weight)->name), FALSE)

@@ -9,6 +9,7 @@ cli_tests = [
   'json_variants',
   'known_faults',
   'model_files',
+  'names',
   'quantise',
   'random_models',
   'split',

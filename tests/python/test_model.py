@@ -204,3 +204,10 @@ assert memoryview(model.read_rows(small_model.USERS, 9)).tolist() == [[10, 10]]
     env = os.environ | {"LD_LIBRARY_PATH": str(DRIVER_DOUBLE.parent)}
     env["PYTHONPATH"] = os.pathsep.join(sys.path)
     subprocess.run([sys.executable, "-c", script, tmp_path / "m.rwm"], env=env, check=True)
+
+
+def test_errors_hold_names_as_text(tmp_path):
+    with pytest.raises(recwire.Error, match=r"é\\u001b\[2J\\u000a") as raised:
+        recwire.open(tmp_path / "é\x1b[2J\n.rwm")
+    assert raised.value.args[0].isprintable()
+    assert str(recwire.NotFoundError("é\x1b\u202e")) == "é\\u001b\\u202e"

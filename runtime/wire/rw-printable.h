@@ -1,0 +1,35 @@
+/* Names from files, made fit to print. Inline, so that rw-fail.h needs no library but GLib. */
+#pragma once
+
+#include <glib.h>
+
+/* Whether @character moves the cursor, starts a command or changes the direction of text. */
+static inline gboolean
+rw_is_control (gunichar character)
+{
+  return g_unichar_iscntrl (character) || (character >= 0x2028 && character <= 0x202e)
+         || (character >= 0x2066 && character <= 0x2069);
+}
+
+/* @text as one line of UTF-8, with \uNNNN for each control. Free it with g_free(). */
+static inline char *
+rw_make_printable (const char *text)
+{
+  g_autofree char *valid = g_utf8_make_valid (text, -1);
+  GString *printable = g_string_new (NULL);
+  for (const char *next = valid; *next != '\0'; next = g_utf8_next_char (next))
+    if (rw_is_control (g_utf8_get_char (next)))
+      g_string_append_printf (printable, "\\u%04x", g_utf8_get_char (next));
+    else
+      g_string_append_len (printable, next, g_utf8_next_char (next) - next);
+  return g_string_free (printable, FALSE);
+}
+
+__attribute__ ((cold)) static inline void
+rw_error_make_printable (GError **error)
+{
+  if (error == NULL || *error == NULL)
+    return;
+  g_autofree char *raw = (*error)->message;
+  (*error)->message = rw_make_printable (raw);
+}
