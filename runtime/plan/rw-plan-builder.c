@@ -31,12 +31,13 @@ struct _RwPlanBuilder
   GHashTable *blocks;         /* a set of RwBlock */
   GPtrArray *outputs;         /* DraftOutput */
   GHashTable *offers;         /* key -> GPtrArray of the Placements that other modules may read */
+  GHashTable *offers_by_path; /* a module's path -> its own part of @offers */
   GHashTable *consumed_paths; /* a set */
 
   /* The module that is being lowered. */
   const char *path;
   gboolean reads_outputs;
-  const char *const *inputs;
+  GHashTable *inputs; /* a set of paths; NULL for every module */
   DraftOutput *output;
 };
 
@@ -63,6 +64,12 @@ free_draft_output (gpointer data)
   g_free (output);
 }
 
+static GHashTable *
+new_offers (void)
+{
+  return g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) g_ptr_array_unref);
+}
+
 RwPlanBuilder *
 rw_plan_builder_new (void)
 {
@@ -71,8 +78,9 @@ rw_plan_builder_new (void)
     .strings = g_string_chunk_new (4096),
     .blocks = g_hash_table_new_full (hash_block, blocks_are_equal, g_free, NULL),
     .outputs = g_ptr_array_new_with_free_func (free_draft_output),
-    .offers
-    = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) g_ptr_array_unref),
+    .offers = new_offers (),
+    .offers_by_path
+    = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) g_hash_table_unref),
     .consumed_paths = g_hash_table_new (g_str_hash, g_str_equal),
   };
   return self;
@@ -82,6 +90,8 @@ void
 rw_plan_builder_free (RwPlanBuilder *self)
 {
   g_hash_table_unref (self->consumed_paths);
+  g_clear_pointer (&self->inputs, g_hash_table_unref);
+  g_hash_table_unref (self->offers_by_path);
   g_hash_table_unref (self->offers);
   g_ptr_array_unref (self->outputs);
   g_hash_table_unref (self->blocks);
@@ -95,10 +105,17 @@ rw_plan_builder_begin_module (RwPlanBuilder *self, const char *path, gboolean re
 {
   self->path = path;
   self->reads_outputs = reads_outputs;
-  self->inputs = inputs;
   self->output = NULL;
+  g_hash_table_insert (self->offers_by_path, (gpointer) path, new_offers ());
+
+  g_clear_pointer (&self->inputs, g_hash_table_unref);
+  if (inputs != NULL)
+    self->inputs = g_hash_table_new (g_str_hash, g_str_equal);
   for (; inputs != NULL && *inputs != NULL; inputs++)
-    g_hash_table_add (self->consumed_paths, (gpointer) *inputs);
+    {
+      g_hash_table_add (self->inputs, (gpointer) *inputs);
+      g_hash_table_add (self->consumed_paths, (gpointer) *inputs);
+    }
 }
 
 static gboolean
@@ -142,17 +159,39 @@ refuse_missing_key (RwPlanBuilder *self, const char *key, GError **error)
   return rw_fail_null (error, RW_ERROR_NOT_FOUND, "no pooled output has the key '%s'%s", key, hint);
 }
 
+static GPtrArray *
+gather_from_inputs (RwPlanBuilder *self, const char *key)
+{
+  GPtrArray *gathered = g_ptr_array_new ();
+  GHashTableIter iter;
+  gpointer path;
+  g_hash_table_iter_init (&iter, self->inputs);
+  while (g_hash_table_iter_next (&iter, &path, NULL))
+    {
+      GHashTable *by_key = g_hash_table_lookup (self->offers_by_path, path);
+      GPtrArray *offers = by_key != NULL ? g_hash_table_lookup (by_key, key) : NULL;
+      if (offers != NULL)
+        g_ptr_array_extend (gathered, offers, NULL, NULL);
+    }
+  return gathered;
+}
+
 RwBlock *
 rw_plan_builder_find_block (RwPlanBuilder *self, const char *key, GError **error)
 {
   g_return_val_if_fail (self->reads_outputs && key != NULL, NULL);
 
+  /* Go through the key's offers or the module's inputs, whichever are fewer. */
   const GPtrArray *offers = g_hash_table_lookup (self->offers, key);
+  g_autoptr (GPtrArray) gathered = NULL;
+  if (offers != NULL && self->inputs != NULL && offers->len > g_hash_table_size (self->inputs))
+    offers = gathered = gather_from_inputs (self, key);
+
   const Placement *found = NULL;
   for (guint i = 0; offers != NULL && i < offers->len; i++)
     {
       const Placement *offer = offers->pdata[i];
-      if (self->inputs != NULL && !g_strv_contains (self->inputs, offer->module_path))
+      if (self->inputs != NULL && !g_hash_table_contains (self->inputs, offer->module_path))
         continue;
       if (found != NULL && found->block != offer->block)
         return rw_fail_null (error, RW_ERROR_INVALID,
@@ -193,13 +232,13 @@ rw_plan_builder_begin_output (RwPlanBuilder *self, const char *name, RwRowLayout
 }
 
 static void
-offer_placement (RwPlanBuilder *self, Placement *placement)
+offer_placement (GHashTable *by_key, Placement *placement)
 {
-  GPtrArray *offers = g_hash_table_lookup (self->offers, placement->key);
+  GPtrArray *offers = g_hash_table_lookup (by_key, placement->key);
   if (offers == NULL)
     {
       offers = g_ptr_array_new ();
-      g_hash_table_insert (self->offers, (gpointer) placement->key, offers);
+      g_hash_table_insert (by_key, (gpointer) placement->key, offers);
     }
 
   /* A module's repeats of one block count once, so that they do not slow the search. */
@@ -216,7 +255,10 @@ rw_plan_builder_append_block (RwPlanBuilder *self, const char *key, RwBlock *blo
   *placement = (Placement){ g_string_chunk_insert (self->strings, key), self->path, block };
   g_ptr_array_add (self->output->placements, placement);
   if (!self->reads_outputs)
-    offer_placement (self, placement);
+    {
+      offer_placement (self->offers, placement);
+      offer_placement (g_hash_table_lookup (self->offers_by_path, self->path), placement);
+    }
 }
 
 static void

@@ -158,6 +158,11 @@ static const struct
   { MODULE ("PooledEmbeddingArch",
             "'tables': [" TABLE ("t", 9, 1, READS ("'a', 'a', 'a@t'")) "], " GROUP ("'a@t'")),
     RW_ERROR_INVALID, "'a' and 'a@t'", "both" },
+  { "{'modules': {'e': " EBC_A ", 'f': " EBC_A ", 'g': " EBC_A
+    ", 'r': " REGROUP ("[['a']]", "['x']") "}, 'inputs': {'r': ['e', 'g']}}",
+    RW_ERROR_INVALID, "'g'", "ambiguous" },
+  { MODULES ("'e': " EBC_A ", 'r\\n': " REGROUP ("[['\\u001b[2J']]", "['x']")), RW_ERROR_NOT_FOUND,
+    "module 'r\\u000a'", "'\\u001b[2J'" },
   { PEA (GROUP ("'c'")), RW_ERROR_NOT_FOUND, "group 'g'", "'c'" },
   { PEA (GROUP ("'b'")), RW_ERROR_INVALID, "group 'g'", "'b@TABLE'" },
   { PEA (GROUP ("'a'") ", 'feature_processor': {'max_feature_lengths': [['z', 2]]}"),
