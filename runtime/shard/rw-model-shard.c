@@ -110,7 +110,9 @@ choose_device (RwModelShard *self, const RwDevice *wanted, GError **error)
                                    &model->warning, error))
     return FALSE;
   if (self->device.type == RW_DEVICE_TYPE_META)
-    return rw_fail (error, RW_ERROR_DEVICE, "a shard holds weights, and so cannot be on meta");
+    return rw_fail (error, RW_ERROR_DEVICE,
+                    "a shard holds weights, and so cannot be on meta; choose another device, as "
+                    "with --device cpu");
   return TRUE;
 }
 

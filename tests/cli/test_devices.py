@@ -82,6 +82,12 @@ def test_meta_cannot_run(ids):
     refuse("run", export_for("cpu"), ids, "--device", "meta", naming=["meta"])
 
 
+def test_a_file_recorded_on_meta_says_how_to_run_it(ids):
+    model = export_for("cpu", "--device", "meta")
+    refuse("run", model, ids, naming=["meta", "--device cpu"])
+    assert len(warnings_of_run(model, ids, "--device", "cpu")) == 1
+
+
 def test_file_without_weights_can_only_be_inspected(ids):
     config = write_json("config.json", ebc(table("t", 4, 1, "a")))
     succeed("export", config, "--no-weights", "-o", "bare.rwm")
