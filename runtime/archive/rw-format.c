@@ -57,7 +57,7 @@ read_preamble (const RwInputFile *file, Preamble *preamble, GError **error)
                     "truncated, or not a model file: it has only %" G_GUINT64_FORMAT " bytes",
                     file->size);
   if (!starts_with_magic (file))
-    return rw_fail (error, RW_ERROR_MALFORMED, "not a model file; `recwire export` makes one");
+    return rw_input_file_refuse (file, "a model file", "; `recwire export` makes one", error);
   if (!rw_input_file_read (file, 0, sizeof *preamble, preamble, error))
     return FALSE;
 

@@ -81,9 +81,7 @@ read_header_length (const RwInputFile *file, guint64 *length, GError **error)
 
   memcpy (length, start, sizeof *length);
   if (*length > RW_SAFETENSORS_MAX_HEADER_BYTES || start[sizeof *length] != '{')
-    return rw_fail (error, RW_ERROR_MALFORMED, "not a safetensors file%s",
-                    memcmp (start, "PK", 2) == 0 ? ": it is a zip archive, as torch.save writes"
-                                                 : "");
+    return rw_input_file_refuse (file, "a safetensors file", "", error);
   if (*length > file->size - sizeof *length)
     return rw_fail (error, RW_ERROR_CORRUPT, "truncated: it ends inside its header");
   return TRUE;

@@ -4,6 +4,7 @@
 #include "runtime/model/rw-model-config-private.h"
 #include "runtime/serializer/rw-envelope.h"
 #include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-json-locate.h"
 
 static gboolean
 read_module (RwModelConfig *self, const char *path, RwBinary encoded, GError **error)
@@ -24,8 +25,25 @@ read_inputs (RwModelConfig *self, const char *path, const RwStringList *inputs, 
   return rw_model_config_set_inputs (self, path, paths, error) || rw_fail_in (error, "inputs: ");
 }
 
-RwModelConfig *
-rw_model_config_from_envelope (const RwModuleSetEnvelope *envelope, GError **error)
+/* Reads a faulty module again where it stands in @json, so that @error gives the file's line. */
+static void
+place_error (GBytes *json, const char *path, GError **error)
+{
+  RwBinary text = rw_binary_from_bytes (json);
+  g_autoptr (GBytes) in_place
+      = rw_json_isolate (text.data, text.length, (const char *const[]){ "modules", path, NULL });
+  g_autoptr (RwModelConfig) scratch = rw_model_config_new ();
+  GError *placed = NULL;
+  if (in_place != NULL && !read_module (scratch, path, rw_binary_from_bytes (in_place), &placed))
+    {
+      g_clear_error (error);
+      g_propagate_error (error, placed);
+    }
+}
+
+/* @json is the text that @envelope came from, or NULL. */
+static RwModelConfig *
+read_module_set (const RwModuleSetEnvelope *envelope, GBytes *json, GError **error)
 {
   if (!rw_names_check (&rw_module_set_envelope_descriptor, envelope, error))
     return NULL;
@@ -33,11 +51,21 @@ rw_model_config_from_envelope (const RwModuleSetEnvelope *envelope, GError **err
   g_autoptr (RwModelConfig) self = rw_model_config_new ();
   for (gsize i = 0; i < envelope->modules.length; i++)
     if (!read_module (self, envelope->modules.keys[i].data, envelope->modules.values[i], error))
-      return NULL;
+      {
+        if (json != NULL)
+          place_error (json, envelope->modules.keys[i].data, error);
+        return NULL;
+      }
   for (gsize i = 0; envelope->has.inputs && i < envelope->inputs.length; i++)
     if (!read_inputs (self, envelope->inputs.keys[i].data, &envelope->inputs.values[i], error))
       return NULL;
   return g_steal_pointer (&self);
+}
+
+RwModelConfig *
+rw_model_config_from_envelope (const RwModuleSetEnvelope *envelope, GError **error)
+{
+  return read_module_set (envelope, NULL, error);
 }
 
 RwModelConfig *
@@ -57,9 +85,12 @@ rw_model_config_parse (GBytes *bytes, GError **error)
     }
 
   g_autoptr (RwArena) arena = rw_arena_new ();
-  const RwModuleSetEnvelope *envelope = rw_module_set_envelope_decode (
-      input.data, input.length, rw_envelope_detect_protocol (input), NULL, arena, error);
-  return envelope != NULL ? rw_model_config_from_envelope (envelope, error) : NULL;
+  RwProtocol protocol = rw_envelope_detect_protocol (input);
+  const RwModuleSetEnvelope *envelope
+      = rw_module_set_envelope_decode (input.data, input.length, protocol, NULL, arena, error);
+  if (envelope == NULL)
+    return NULL;
+  return read_module_set (envelope, protocol == RW_PROTOCOL_JSON ? bytes : NULL, error);
 }
 
 static gboolean

@@ -125,6 +125,9 @@ rw_deserialize (GBytes *bytes, const RwDevice *device, GError **error)
   if (envelope == NULL)
     return NULL;
 
+  if (envelope->type_name.length == 0 && !rw_envelope_check_spelling (input, error))
+    return NULL;
+
   /* While TorchRec wrote no envelope, it could serialize only an EBC. */
   const char *type_name = envelope->type_name.length > 0 ? envelope->type_name.data
                                                          : rw_ebc_json_serializer.type_name;

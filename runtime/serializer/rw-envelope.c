@@ -3,6 +3,9 @@
 #include "runtime/base/rw-names.h"
 #include "runtime/serializer/rw-module-private.h"
 #include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-json-parse.h"
+#include "runtime/wire/rw-limits.h"
+#include "runtime/wire/rw-text.h"
 #include "runtime/wire/rw-value.h"
 
 /* The envelopes' fields: 1 and 2 are a module's strings, 3 and 4 a set's maps. */
@@ -33,13 +36,20 @@ rw_envelope_detect_protocol (RwBinary bytes)
 }
 
 static gboolean
-has_key_of (const RwJsonObject *object, const RwDescriptor *type)
+has_key_of (const cJSON *object, const RwDescriptor *type)
 {
-  for (gsize i = 0; i < object->length; i++)
-    for (const RwField *field = type->fields; field < type->fields + type->n_fields; field++)
-      if (g_str_equal (object->keys[i].data, rw_field_get_json_name (field)))
-        return TRUE;
+  for (const RwField *field = type->fields; field < type->fields + type->n_fields; field++)
+    if (cJSON_GetObjectItemCaseSensitive (object, rw_field_get_json_name (field)) != NULL)
+      return TRUE;
   return FALSE;
+}
+
+static cJSON *
+parse_json (RwBinary bytes, GError **error)
+{
+  return rw_limits_check_size (bytes.length, RW_DEFAULT_MAX_BYTES, error)
+             ? rw_json_parse (bytes.data, bytes.length, RW_JSON_ALLOW_NUL, error)
+             : NULL;
 }
 
 gboolean
@@ -53,15 +63,40 @@ rw_envelope_detect_form (RwBinary bytes, RwConfigForm *form, GError **error)
       return TRUE;
     }
 
-  g_autoptr (RwArena) arena = rw_arena_new ();
-  const RwJsonObject *object = rw_decode (&rw_json_object_descriptor, bytes.data, bytes.length,
-                                          protocol, NULL, arena, error);
+  g_autoptr (cJSON) object = parse_json (bytes, error);
   if (object == NULL)
     return FALSE;
 
   *form = has_key_of (object, &rw_module_envelope_descriptor)       ? RW_CONFIG_FORM_MODULE
           : has_key_of (object, &rw_module_set_envelope_descriptor) ? RW_CONFIG_FORM_MODULE_SET
                                                                     : RW_CONFIG_FORM_BARE;
+  return TRUE;
+}
+
+static void
+consider_keys (RwSuggestion *suggestion, const RwDescriptor *type)
+{
+  for (guint32 i = 0; i < type->n_fields; i++)
+    rw_suggestion_consider (suggestion, rw_field_get_json_name (&type->fields[i]));
+}
+
+gboolean
+rw_envelope_check_spelling (RwBinary bare, GError **error)
+{
+  g_autoptr (cJSON) object = parse_json (bare, error);
+  if (object == NULL)
+    return FALSE;
+
+  for (const cJSON *member = cJSON_IsObject (object) ? object->child : NULL; member != NULL;
+       member = member->next)
+    {
+      RwSuggestion suggestion = { .word = member->string };
+      consider_keys (&suggestion, &rw_module_envelope_descriptor);
+      consider_keys (&suggestion, &rw_module_set_envelope_descriptor);
+      if (suggestion.best != NULL)
+        return rw_fail (error, RW_ERROR_MALFORMED, "unknown key '%s'; did you mean '%s'?",
+                        member->string, suggestion.best);
+    }
   return TRUE;
 }
 

@@ -15,6 +15,9 @@ typedef enum
 RwProtocol rw_envelope_detect_protocol (RwBinary bytes);
 gboolean rw_envelope_detect_form (RwBinary bytes, RwConfigForm *form, GError **error);
 
+/* Refuses a config that looks bare only because an envelope's key is misspelt. */
+gboolean rw_envelope_check_spelling (RwBinary bare, GError **error);
+
 /* Returns: (nullable): the envelope, in @arena. That of a bare config has an empty type_name. */
 const RwModuleEnvelope *rw_envelope_open (RwBinary bytes, RwArena *arena, GError **error);
 

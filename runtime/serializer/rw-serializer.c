@@ -1,6 +1,7 @@
 /* The functions behind every generated serializer. */
 #include "runtime/serializer/rw-envelope.h"
 #include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-json-locate.h"
 
 gboolean
 rw_serializer_has_type_name (const RwSerializerInterface *self, const char *name)
@@ -45,7 +46,15 @@ rw_serializer_default_deserialize (const RwSerializerInterface *self, GBytes *by
     return rw_fail_null (error, RW_ERROR_INVALID, "the serializer of %s cannot read a %s",
                          self->type_name, envelope->type_name.data);
 
-  gconstpointer config = rw_decode (self->config_type, envelope->metadata_dict.data,
-                                    envelope->metadata_dict.length, protocol, NULL, arena, error);
+  RwBinary payload = envelope->metadata_dict;
+  g_autoptr (GBytes) in_place = NULL;
+  if (protocol == RW_PROTOCOL_JSON && envelope->type_name.length > 0)
+    in_place = rw_json_isolate (input.data, input.length,
+                                (const char *const[]){ "metadata_dict", NULL });
+  if (in_place != NULL)
+    payload = rw_binary_from_bytes (in_place); /* so that an error's line is that of the file */
+
+  gconstpointer config
+      = rw_decode (self->config_type, payload.data, payload.length, protocol, NULL, arena, error);
   return config != NULL ? rw_module_new (self, config, device, error) : NULL;
 }

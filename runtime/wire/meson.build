@@ -3,6 +3,7 @@ text_dep = declare_dependency(
   link_with: static_library(
     'recwire-text',
     'rw-fault.c',
+    'rw-json-locate.c',
     'rw-json-parse.c',
     'rw-json-scan.c',
     'rw-text.c',

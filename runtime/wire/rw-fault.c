@@ -1,6 +1,9 @@
 #include "runtime/wire/rw-fault.h"
 
+#include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-text.h"
+
+#include <string.h>
 
 #define LONGEST_PATH 160 /* characters */
 
@@ -11,6 +14,7 @@ rw_fault_set (RwFault *self, RwError code, const char *format, ...)
   va_start (arguments, format);
   self->cause = g_error_new_valist (RW_ERROR, (int) code, format, arguments);
   va_end (arguments);
+  rw_error_make_printable (&self->cause);
 }
 
 void
@@ -33,6 +37,16 @@ rw_fault_add_key (RwFault *self, const char *key, gsize length)
   rw_fault_add_step (self, "[%s]", quoted);
 }
 
+void
+rw_fault_add_member (RwFault *self, const char *key, gsize length)
+{
+  if (length > 0 && length <= LONGEST_PATH
+      && strspn (key, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_") == length)
+    rw_fault_add_step (self, ".%.*s", (int) length, key);
+  else
+    rw_fault_add_key (self, key, length);
+}
+
 static void
 shorten_path (GString *path)
 {
@@ -53,7 +67,7 @@ rw_fault_propagate (RwFault *self, GError **error)
   if (path != NULL)
     {
       shorten_path (path);
-      g_prefix_error (&self->cause, "%s: ", path->str + (path->str[0] == '.'));
+      rw_prefix_error (&self->cause, "%s: ", path->str + (path->str[0] == '.'));
     }
   g_propagate_error (error, g_steal_pointer (&self->cause));
 }

@@ -10,6 +10,7 @@ typedef struct
 {
   GError *cause;
   GString *path;
+  gconstpointer node; /* in JSON, the innermost cJSON that is at fault */
 } RwFault;
 
 /* Records the cause and gives FALSE or NULL, as rw_fail() does. */
@@ -26,6 +27,9 @@ RW_COLD void rw_fault_add_step (RwFault *self, const char *format, ...) G_GNUC_P
 
 /* Adds the step "['key']". */
 RW_COLD void rw_fault_add_key (RwFault *self, const char *key, gsize length);
+
+/* Adds the step ".key", or "['key']" unless the key is a plain word. */
+RW_COLD void rw_fault_add_member (RwFault *self, const char *key, gsize length);
 
 /* Moves the fault into @error, as "path: cause". */
 RW_COLD void rw_fault_propagate (RwFault *self, GError **error);

@@ -1,4 +1,5 @@
 /* JSON to values, by walking descriptors beside the parsed tree. */
+#include "runtime/wire/rw-json-locate.h"
 #include "runtime/wire/rw-json-scalars.h"
 #include "runtime/wire/rw-protocols.h"
 #include "runtime/wire/rw-text.h"
@@ -83,8 +84,10 @@ read_map (RwBuilder *self, const cJSON *node, const RwDescriptor *type, RwAnyMap
 }
 
 static gboolean
-fail_unknown_key (RwBuilder *self, const RwDescriptor *type, const char *key)
+fail_unknown_key (RwBuilder *self, const RwDescriptor *type, const cJSON *member)
 {
+  const char *key = member->string;
+  self->fault.node = member;
   RwSuggestion suggestion = { .word = key };
   for (guint32 i = 0; i < type->n_fields; i++)
     rw_suggestion_consider (&suggestion, rw_field_get_json_name (&type->fields[i]));
@@ -107,7 +110,7 @@ match_members (RwBuilder *self, const cJSON *object, const RwDescriptor *type, c
         if (strcmp (member->string, rw_field_get_json_name (&type->fields[index])) == 0)
           break;
       if (tried == type->n_fields)
-        return fail_unknown_key (self, type, member->string);
+        return fail_unknown_key (self, type, member);
       nodes[index] = member;
     }
   return TRUE;
@@ -176,10 +179,8 @@ read_struct (RwBuilder *self, const cJSON *node, const RwDescriptor *type, guint
 }
 
 static gboolean
-read_value (RwBuilder *self, const cJSON *node, const RwDescriptor *type, gpointer value)
+read_nested (RwBuilder *self, const cJSON *node, const RwDescriptor *type, gpointer value)
 {
-  if (!rw_kind_is_nested (type->kind))
-    return rw_json_read_scalar (self, node, type, value);
   if (!rw_descend (&self->depth_left, &self->fault))
     return FALSE;
 
@@ -194,6 +195,16 @@ read_value (RwBuilder *self, const cJSON *node, const RwDescriptor *type, gpoint
   return done;
 }
 
+static gboolean
+read_value (RwBuilder *self, const cJSON *node, const RwDescriptor *type, gpointer value)
+{
+  gboolean done = rw_kind_is_nested (type->kind) ? read_nested (self, node, type, value)
+                                                 : rw_json_read_scalar (self, node, type, value);
+  if (!done && self->fault.node == NULL)
+    self->fault.node = node;
+  return done;
+}
+
 gpointer
 rw_json_decode (RwBuilder builder, const RwDescriptor *type, gconstpointer data, gsize size,
                 GError **error)
@@ -205,6 +216,6 @@ rw_json_decode (RwBuilder builder, const RwDescriptor *type, gconstpointer data,
   gpointer value = rw_builder_take (&builder, 1, type->size);
   if (value != NULL && read_value (&builder, root, type, value))
     return value;
-  rw_fault_propagate (&builder.fault, error);
+  rw_json_propagate_fault (&builder.fault, data, size, root, error);
   return NULL;
 }

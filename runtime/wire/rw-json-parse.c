@@ -1,7 +1,7 @@
 #include "runtime/wire/rw-json-parse.h"
 
 #include "runtime/wire/rw-fail.h"
-#include "runtime/wire/rw-fault.h"
+#include "runtime/wire/rw-json-locate.h"
 #include "runtime/wire/rw-json-scan.h"
 #include "runtime/wire/rw-text.h"
 
@@ -15,6 +15,16 @@ static int
 compare_keys (gconstpointer a, gconstpointer b)
 {
   return strcmp (*(const char *const *) a, *(const char *const *) b);
+}
+
+static const cJSON *
+find_last_member (const cJSON *object, const char *key)
+{
+  const cJSON *last = NULL;
+  for (const cJSON *member = object->child; member != NULL; member = member->next)
+    if (strcmp (member->string, key) == 0)
+      last = member;
+  return last;
 }
 
 /* By sorting, because keys can be chosen to collide in a hash table. */
@@ -39,6 +49,7 @@ check_keys_differ (const cJSON *object, RwFault *fault)
     if (strcmp (keys[i - 1], keys[i]) == 0)
       {
         g_autofree char *key = rw_text_quote (keys[i], strlen (keys[i]));
+        fault->node = find_last_member (object, keys[i]);
         return rw_fault (fault, RW_ERROR_MALFORMED, "duplicate key %s", key);
       }
   return TRUE;
@@ -51,16 +62,6 @@ restore_number (cJSON *node)
   memmove (spelling, spelling + 1, strlen (spelling));
   node->type = cJSON_Number;
   node->valuedouble = g_ascii_strtod (spelling, NULL);
-}
-
-static void
-add_member_step (RwFault *fault, const char *key)
-{
-  gsize length = strlen (key);
-  if (length > 0 && strspn (key, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_") == length)
-    rw_fault_add_step (fault, ".%s", key);
-  else
-    rw_fault_add_key (fault, key, length);
 }
 
 /* Undoes the scan's disguise of numbers, and checks what only the tree shows. */
@@ -78,7 +79,7 @@ finish_node (cJSON *node, RwFault *fault)
       {
         if (cJSON_IsArray (node))
           return rw_fault_in (fault, "[%zu]", index);
-        add_member_step (fault, child->string);
+        rw_fault_add_member (fault, child->string, strlen (child->string));
         return FALSE;
       }
   return TRUE;
@@ -107,7 +108,7 @@ rw_json_parse (gconstpointer data, gsize size, RwJsonFlags flags, GError **error
   RwFault fault = { 0 };
   if (finish_node (root, &fault))
     return g_steal_pointer (&root);
-  rw_fault_propagate (&fault, error);
+  rw_json_propagate_fault (&fault, data, size, root, error);
   return NULL;
 }
 

@@ -23,7 +23,7 @@ typedef enum
  * @data: one JSON value as people save it (see rw_text_to_utf8()); Python's `Infinity`,
  *   `-Infinity` and `NaN` are numbers
  *
- * A syntax error gives its line and column, and a duplicate key its path. Strings are valid UTF-8.
+ * An error gives its line, column and path. Strings are valid UTF-8.
  * A number's `valuestring` is its spelling, or NULL for an integer that `valuedouble` holds
  * exactly.
  *

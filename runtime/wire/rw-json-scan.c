@@ -1,6 +1,7 @@
 #include "runtime/wire/rw-json-scan.h"
 
 #include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-fault.h"
 #include "runtime/wire/rw-text.h"
 
 #include <string.h>
@@ -9,12 +10,12 @@
 
 typedef struct
 {
-  const char *text;
   const char *next;
   char *output;
   guint depth;
   RwJsonFlags flags;
-  GError **error;
+  RwFault fault;
+  const char *fault_place;
 } Scanner;
 
 static gboolean scan_value (Scanner *self);
@@ -22,8 +23,8 @@ static gboolean scan_value (Scanner *self);
 static gboolean
 fail_at (Scanner *self, const char *place, RwError code, const char *cause)
 {
-  g_autofree char *position = rw_text_describe_position (self->text, place - self->text);
-  return rw_fail (self->error, code, "%s: %s", position, cause);
+  self->fault_place = place;
+  return rw_fault (&self->fault, code, "%s", cause);
 }
 
 static gboolean
@@ -43,10 +44,19 @@ word_length (const char *text)
 }
 
 static const char *
-hint_for (const char *text)
+hint_for (const char *text, guint depth)
 {
-  if (text[0] == '\'')
+  gunichar first = g_utf8_get_char (text);
+  if (first == '\'')
     return "; JSON strings take double quotes";
+  if (rw_text_is_curly_quote (first))
+    return "; JSON strings take straight double quotes";
+  if (first >= 0x80 && (g_unichar_isspace (first) || g_unichar_iszerowidth (first)))
+    return "; delete this invisible character";
+  if (strncmp (text, "```", 3) == 0)
+    return "; delete the Markdown fence";
+  if (first == '{' && depth == 0)
+    return "; several values go in one array, not one on each line";
   if (text[0] == '#' || (text[0] == '/' && (text[1] == '/' || text[1] == '*')))
     return "; JSON has no comments";
   if (strncmp (text, "True", 4) == 0 || strncmp (text, "False", 5) == 0
@@ -63,7 +73,7 @@ fail_expecting (Scanner *self, const char *expected)
   g_autofree char *found
       = *next != '\0' ? rw_text_quote (next, length) : g_strdup ("the end of the text");
   g_autofree char *cause
-      = g_strdup_printf ("expected %s, found %s%s", expected, found, hint_for (next));
+      = g_strdup_printf ("expected %s, found %s%s", expected, found, hint_for (next, self->depth));
   return fail_at (self, next, RW_ERROR_MALFORMED, cause);
 }
 
@@ -210,12 +220,26 @@ scan_word (Scanner *self)
 }
 
 static gboolean
-scan_key (Scanner *self)
+scan_member (Scanner *self)
 {
   skip_space (self);
   if (*self->next != '"')
     return fail_expecting (self, "a key in double quotes");
-  return scan_string (self) && (accept (self, ':') || fail_expecting (self, "':'"));
+  const char *key = self->next + 1;
+  if (!scan_string (self))
+    return FALSE;
+
+  gsize length = self->next - 1 - key;
+  if (accept (self, ':') ? scan_value (self) : fail_expecting (self, "':'"))
+    return TRUE;
+  rw_fault_add_member (&self->fault, key, length);
+  return FALSE;
+}
+
+static gboolean
+scan_item (Scanner *self, gsize index)
+{
+  return scan_value (self) || rw_fault_in (&self->fault, "[%zu]", index);
 }
 
 static gboolean
@@ -223,9 +247,9 @@ scan_members (Scanner *self, char closer)
 {
   if (accept (self, closer))
     return TRUE;
-  for (;;)
+  for (gsize index = 0;; index++)
     {
-      if ((closer == '}' && !scan_key (self)) || !scan_value (self))
+      if (!(closer == '}' ? scan_member (self) : scan_item (self, index)))
         return FALSE;
       if (accept (self, closer))
         return TRUE;
@@ -273,7 +297,11 @@ rw_json_scan (const char *text, gsize length, RwJsonFlags flags, GError **error)
   if (output == NULL)
     return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory for %zu bytes of JSON", length);
 
-  Scanner scanner
-      = { .text = text, .next = text, .output = output, .flags = flags, .error = error };
-  return scan_value (&scanner) && scan_end (&scanner) ? g_steal_pointer (&output) : NULL;
+  Scanner scanner = { .next = text, .output = output, .flags = flags };
+  if (scan_value (&scanner) && scan_end (&scanner))
+    return g_steal_pointer (&output);
+
+  g_autofree char *position = rw_text_describe_position (text, scanner.fault_place - text);
+  rw_fault_propagate (&scanner.fault, error);
+  return rw_fail_in_null (error, "%s: ", position);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define LONGEST_SUGGESTION 128 /* bytes; it bounds the quadratic edit distance */
+#define SHORTEST_PART 3        /* bytes of a name that are enough to suggest it */
 #define LONGEST_QUOTE 80       /* characters */
 
 /* Zeroed, so the text ends in a NUL however much of it is used. */
@@ -59,11 +60,51 @@ copy_utf8 (const guint8 *bytes, gsize size, gsize *length, GError **error)
   return text;
 }
 
+const char *
+rw_text_identify (gconstpointer data, gsize size)
+{
+#define START(bytes) (bytes), sizeof (bytes) - 1
+  static const struct
+  {
+    const char *start;
+    gsize size;
+    const char *kind;
+  } kinds[] = {
+    { START ("version https://git-lfs"), "a Git LFS pointer; run `git lfs pull`" },
+    { START ("<!DOCTYPE html"), "a web page; download the raw file" },
+    { START ("<!doctype html"), "a web page; download the raw file" },
+    { START ("\x1f\x8b\x08"), "compressed with gzip; unpack it" },
+    { START ("PK\x03\x04"), "a zip archive, as torch.save writes" },
+    { START ("{\\rtf"), "rich text; save it as plain text" },
+    { START ("\xff\xfe\0\0"), "UTF-32; save it as UTF-8" },
+    { START ("\0\0\xfe\xff"), "UTF-32; save it as UTF-8" },
+  };
+#undef START
+  for (gsize i = 0; i < G_N_ELEMENTS (kinds); i++)
+    if (size >= kinds[i].size && memcmp (data, kinds[i].start, kinds[i].size) == 0)
+      return kinds[i].kind;
+  return NULL;
+}
+
+gboolean
+rw_text_is_curly_quote (gunichar character)
+{
+  return character >= 0x2018 && character <= 0x201f;
+}
+
 static char *
 convert (const guint8 *bytes, gsize size, gsize *length, GError **error)
 {
-  if (size >= 3 && memcmp (bytes, "\xef\xbb\xbf", 3) == 0)
-    return copy_utf8 (bytes + 3, size - 3, length, error);
+  const char *kind = rw_text_identify (bytes, size);
+  if (kind != NULL)
+    return rw_fail_null (error, RW_ERROR_MALFORMED, "it is %s", kind);
+
+  /* A tool that reads a BOM as text and then adds its own leaves two. */
+  gsize start = 0;
+  while (size - start >= 3 && memcmp (bytes + start, "\xef\xbb\xbf", 3) == 0)
+    start += 3;
+  if (start > 0)
+    return copy_utf8 (bytes + start, size - start, length, error);
   if (size >= 2 && (memcmp (bytes, "\xfe\xff", 2) == 0 || memcmp (bytes, "\xff\xfe", 2) == 0))
     return convert_utf16 (bytes + 2, size - 2, bytes[0] == 0xfe, length, error);
 
@@ -86,8 +127,9 @@ rw_text_to_utf8 (gconstpointer data, gsize size, gsize *length, GError **error)
     {
       g_autofree char *position = rw_text_describe_position (text, invalid - text);
       return rw_fail_null (error, RW_ERROR_MALFORMED, "%s: %s", position,
-                           *invalid == '\0' ? "a NUL byte, so this is not text"
-                                            : "the text is not valid UTF-8 or UTF-16");
+                           *invalid == '\0'
+                               ? "a NUL byte, so this is not text"
+                               : "the text is not valid UTF-8 or UTF-16; save it as UTF-8");
     }
   if (length != NULL)
     *length = text_length;
@@ -99,7 +141,7 @@ rw_text_describe_position (const char *text, gsize offset)
 {
   gsize line = 1, column = 1;
   for (gsize i = 0; i < offset; i++)
-    if (text[i] == '\n')
+    if (text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n'))
       {
         line++;
         column = 1;
@@ -117,7 +159,8 @@ rw_text_escape (const char *text, gsize length, guint max_characters)
   for (guint count = 0; i < length && count < max_characters; count++)
     {
       gunichar character = g_utf8_get_char_validated (text + i, (gssize) (length - i));
-      if (g_unichar_validate (character) && g_unichar_isprint (character))
+      if (g_unichar_validate (character) && g_unichar_isprint (character)
+          && !rw_is_control (character))
         {
           g_string_append_unichar (escaped, character);
           i += g_unichar_to_utf8 (character, NULL);
@@ -168,6 +211,19 @@ edit_distance (const char *a, guint a_length, const char *b, guint b_length)
   return rows[a_length % 3][b_length];
 }
 
+/* Whether @part is the first or last words of @whole, as `dim` is of `embedding_dim`. */
+static gboolean
+is_end_of (const char *part, guint part_length, const char *whole, guint whole_length)
+{
+  static const char separators[] = "_.- ";
+  if (part_length < SHORTEST_PART || part_length >= whole_length)
+    return FALSE;
+  const char *tail = whole + whole_length - part_length;
+  return (strchr (separators, whole[part_length]) != NULL
+          && g_ascii_strncasecmp (whole, part, part_length) == 0)
+         || (strchr (separators, tail[-1]) != NULL && g_ascii_strcasecmp (tail, part) == 0);
+}
+
 void
 rw_suggestion_consider (RwSuggestion *self, const char *name)
 {
@@ -178,7 +234,9 @@ rw_suggestion_consider (RwSuggestion *self, const char *name)
     return;
 
   guint distance = edit_distance (self->word, word_length, name, name_length);
-  gboolean is_near = distance <= (longer + 1) / 3;
+  gboolean is_near = distance <= (longer + 1) / 3
+                     || is_end_of (self->word, word_length, name, name_length)
+                     || is_end_of (name, name_length, self->word, word_length);
   if (is_near && (self->best == NULL || distance < self->distance))
     {
       self->best = name;

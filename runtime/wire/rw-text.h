@@ -7,6 +7,14 @@
  * NUL-terminated UTF-8 with no BOM. Free it with g_free(). */
 char *rw_text_to_utf8 (gconstpointer data, gsize size, gsize *length, GError **error);
 
+/* What a file that starts with @data is, if it is of a kind that people give by mistake: "a Git LFS
+ * pointer; run `git lfs pull`". Otherwise NULL. RW_TEXT_IDENTIFY_SIZE bytes are enough to tell. */
+const char *rw_text_identify (gconstpointer data, gsize size);
+#define RW_TEXT_IDENTIFY_SIZE 32
+
+/* Whether @character is what a word processor makes of ' or ". */
+gboolean rw_text_is_curly_quote (gunichar character);
+
 /* Finds the known name nearest to a misspelt one:
  *
  *   RwSuggestion suggestion = { .word = misspelt };

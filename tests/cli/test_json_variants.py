@@ -1,15 +1,25 @@
-"""A config, a batch and an index mean the same however an editor or another tool has saved them."""
+"""Configs, batches, indexes and plans mean the same however an editor or a tool has saved them."""
 
+import gzip
 import json
 import re
 import shutil
 from pathlib import Path
 
 import pytest
-from harness import MODELS, export, refuse, run
+from configs import ebc, table
+from harness import MODELS, export, refuse, run, succeed
 
 CASE = MODELS / "ebc-sharded-weights"
-FILES = ["config.json", "weights.safetensors.index.json", "batch.json"]
+FILES = ["config.json", "weights.safetensors.index.json", "batch.json", "plan.json"]
+LFS_POINTER = "version https://git-lfs.example/spec/v1\noid sha256:0\nsize 1\n"
+EXPORT = ["export", FILES[0], "--weights", FILES[1], "-o", "model.rwm"]
+READERS = {
+    FILES[0]: EXPORT,
+    FILES[1]: EXPORT,
+    FILES[2]: ["run", "model.rwm", FILES[2]],
+    FILES[3]: ["plan", "model.rwm", "--check", FILES[3]],
+}
 
 
 def rewritten(text, **options):
@@ -20,22 +30,34 @@ HARMLESS = {
     "Windows line ends and tabs": lambda text: rewritten(text, indent="\t").replace("\n", "\r\n"),
     "blank lines around": lambda text: f"\n  \n{text}\n\n",
     "minified with sorted keys": lambda text: rewritten(text, separators=",:", sort_keys=True),
+    "enum names in another case": lambda text: f" {text}".replace('"SUM"', '"sum"').replace(
+        '"table"', '"TABLE"'
+    ),
     "whole numbers with a point": lambda text: re.sub(r"(?<=[ \[])(\d+)(?=[,\]\n])", r"\1.0", text),
 }
 REFUSED = {
     "trailing comma": (lambda text: text.rstrip()[:-1] + ",}", "comma"),
     "comment": (lambda text: f"// mine\n{text}", "comment"),
+    "Markdown fence": (lambda text: f"```json\n{text}\n```", "Markdown fence"),
+    "curly quotes": (lambda text: text.replace('"', "“"), "straight double quotes"),
+    "no-break spaces": (lambda text: text.replace(" ", "\xa0"), "invisible character"),
+    "JSON Lines": (lambda text: f"{rewritten(text)}\n" * 2, "one array"),
+    "Latin-1": (lambda text: text.replace('"', '"é', 1).encode("latin-1"), "save it as UTF-8"),
+    "UTF-32": (lambda text: text.encode("utf-32"), "UTF-32"),
+    "gzip": (lambda text: gzip.compress(text.encode()), "gzip"),
+    "Git LFS": (lambda text: LFS_POINTER, "git lfs pull"),
 }
 
 
 @pytest.fixture(autouse=True)
 def with_the_case(in_empty_folder):
     shutil.copytree(CASE, ".", dirs_exist_ok=True)
+    succeed("plan", "config.json", "--ranks", 2, "-o", "plan.json")
 
 
 def export_and_run():
     model = export(*FILES[:2])
-    return model.read_bytes(), run(model, Path(FILES[2]))
+    return model.read_bytes(), run(model, Path(FILES[2])), succeed(*READERS["plan.json"]).stdout
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -53,10 +75,66 @@ def test_harmless_variants_give_the_same_model_and_outputs(variant, encoding):
 @pytest.mark.parametrize("name", FILES)
 @pytest.mark.parametrize("variant", REFUSED)
 def test_what_json_forbids_is_refused_by_name(variant, name):
-    model = export(*FILES[:2])
+    export(*FILES[:2])
     change, cause = REFUSED[variant]
-    Path(name).write_text(change(Path(name).read_text()))
-    if name == "batch.json":
-        refuse("run", model, name, naming=[name, cause])
-    else:
-        refuse("export", FILES[0], "--weights", FILES[1], "-o", model, naming=[name, cause])
+    changed = change(Path(name).read_text())
+    Path(name).write_bytes(changed if isinstance(changed, bytes) else changed.encode())
+    refuse(*READERS[name], naming=[name, cause])
+
+
+def position_of(word, text):
+    lines = text[: text.rindex(word)].split("\n")
+    return f"line {len(lines)}, column {len(lines[-1]) + 1}: "
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_each_misspelt_key_gets_its_place_and_a_suggestion(name):
+    export(*FILES[:2])
+    text = rewritten(Path(name).read_text(), indent=2)
+    keys = set(re.findall(r'"(\w+)":', text)) - {"total_size"}  # an index's metadata is free
+    assert keys
+    for key in sorted(keys):
+        before, _, after = text.rpartition(f'"{key}":')
+        misspelt = f'"{key}{key[-1]}"'
+        changed = f"{before}{misspelt}:{after}"
+        Path(name).write_text(changed)
+        refuse(*READERS[name], naming=[position_of(misspelt, changed), f"did you mean '{key}'?"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_fault_in_a_set_of_modules_gets_its_place_in_the_file(encoding):
+    modules = {"é": ebc(table("é", 1, 1, "a")), "b": ebc(table("é", 1, 1, "b", pooling="MAX"))}
+    text = json.dumps({"modules": modules}, ensure_ascii=False).replace('"b": {', '\n"b": {')
+    text = text.replace('"name"', '\n"name"')
+    Path("set.json").write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    place = position_of('"pooling"', text)
+    refuse("inspect", "set.json", naming=[f"module 'b': {place}tables[0].pooling: 'MAX'"])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"moduls": {}}', "did you mean 'modules'?"),
+        ('{"type_name": "", "metadata": {}}', "did you mean 'typename'?"),
+        ('{"tables": [{"dim": 4}]}', "did you mean 'embedding_dim'?"),
+        ('[{"tables": []}]', "expected an object, found an array"),
+    ],
+)
+def test_a_config_of_no_known_form_is_explained(text, cause):
+    Path("config.json").write_text(text)
+    refuse("inspect", "config.json", naming=[cause])
+
+
+def test_a_pointer_to_weights_or_to_a_model_is_named():
+    for name in ["weights.safetensors", "model.rwm"]:
+        Path(name).write_text(LFS_POINTER)
+    refuse("run", "model.rwm", "batch.json", naming=["git lfs pull"])
+    refuse(*EXPORT[:3], "weights.safetensors", "-o", "new.rwm", naming=["git lfs pull"])
+
+
+def test_paths_may_have_spaces_and_accents_in_any_locale(monkeypatch):
+    expected = export_and_run()
+    folder = shutil.copytree(CASE, Path("mes données (2)"))
+    monkeypatch.setenv("LC_ALL", "C")
+    model = export(folder / FILES[0], folder / FILES[1], to=folder / "modèle 1.rwm")
+    assert (model.read_bytes(), run(model, folder / FILES[2])) == expected[:2]

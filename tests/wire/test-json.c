@@ -156,18 +156,39 @@ unknown_keys_get_a_suggestion (void)
 }
 
 static void
+faults_in_a_text_of_several_lines_give_line_and_column (void)
+{
+#define BEFORE "{\"tables\": [{\"name\": \"é\\\"]}\\\\\", \"rows\": 1e0},\r\n  "
+  static const char *const cases[][2] = {
+    { BEFORE "{\"rows\": 1, \"nme\": 2}]}", "line 2, column 15: tables[1]: unknown key 'nme'" },
+    { BEFORE "{\"rows\" : []}]}", "line 2, column 4: tables[1].rows: expected an integer" },
+    { BEFORE "{ }]}", "line 2, column 3: tables[1].rows: this required field is missing" },
+    { BEFORE "{\"rows\": 1, \"rows\": 1}]}", "line 2, column 15: tables[1]: duplicate key" },
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    CHECK_MALFORMED (MODEL, JSON, cases[i][0], cases[i][1]);
+
+  g_autoptr (GError) error = decode_error (&MODEL, JSON, "{\"tables\": 1}\n");
+  CHECK_STR (error->message, "tables: expected an array, found 1");
+}
+
+static void
 syntax_errors_give_line_and_column (void)
 {
   static const char *const cases[][2] = {
     { "", "line 1, column 1: expected a JSON value, found the end of the text" },
     { "{\r\n  \"é\": 1\r\n  \"b\": 2}", "line 3, column 3: expected ',' or '}'" },
-    { "{\"é\" 1}", "line 1, column 6: expected ':', found '1'" },
+    { "{\"é\" 1}", "line 1, column 6: ['é']: expected ':', found '1'" },
     { "[1,\n]", "line 1, column 3: JSON allows no trailing comma" },
     { "{} {}", "column 4: expected nothing after the JSON value" },
     { "{'a': 1}", "JSON strings take double quotes" },
     { "// a\n{}", "JSON has no comments" },
+    { "{\r\"a\": [0,\r{\"b c\": x}]}", "line 3, column 9: a[1]['b c']: expected a JSON value" },
+    { "{“a”: 1}", "JSON strings take straight double quotes" },
+    { "[\u00a01]", "delete this invisible character" },
+    { "{}\n{}", "several values go in one array" },
     { "[True]", "found 'True'; JSON has true, false and null" },
-    { "[\"a]", "column 2: the string has no closing quote" },
+    { "[\"a]", "column 2: [0]: the string has no closing quote" },
     { "\"\xff\"", "column 2: the text is not valid UTF-8" },
     /* cJSON alone reads these. */
     { "01", "expected a valid number, found '01'" },
@@ -224,5 +245,6 @@ RW_TEST_MAIN (RW_TEST (annotations_shape_the_output), RW_TEST (maps_are_objects_
               RW_TEST (doubles_are_not_silently_altered),
               RW_TEST (enums_binaries_and_uuids_are_checked),
               RW_TEST (null_unsets_only_what_can_be_unset), RW_TEST (unknown_keys_get_a_suggestion),
+              RW_TEST (faults_in_a_text_of_several_lines_give_line_and_column),
               RW_TEST (syntax_errors_give_line_and_column),
               RW_TEST (text_is_read_in_any_unicode_form), RW_TEST (nuls_never_cut_the_text_short))

@@ -20,6 +20,10 @@ the_nearest_name_is_suggested_if_it_is_near (void)
   CHECK_STR (suggest ("namess"), "names");
   CHECK_STR (suggest ("POOLING"), "pooling");
   CHECK_STR (suggest ("embeddingDim"), "embedding_dim");
+  CHECK_STR (suggest ("dim"), "embedding_dim");
+  CHECK_STR (suggest ("pooling_type"), "pooling");
+  CHECK_STR (suggest ("table.NAME"), "name");
+  CHECK_STR (suggest ("bed"), NULL);
   CHECK_STR (suggest ("weights"), NULL);
   CHECK_STR (suggest (""), NULL);
 
