@@ -1,5 +1,6 @@
 /* recwire-gen: parses the command line, and runs a subcommand. */
 #include "codegen/rw-commands.h"
+#include "codegen/rw-diagnostics.h"
 #include "codegen/rw-schema.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-text.h"
@@ -107,7 +108,7 @@ make_context (const Command *command, RwArguments *arguments)
     G_OPTION_ENTRY_NULL,
   };
   const GOptionEntry codec_entries[] = {
-    { "type", 't', 0, G_OPTION_ARG_STRING, &arguments->type,
+    { "type", 't', 0, G_OPTION_ARG_FILENAME, &arguments->type,
       "The value's type: a name, or a type such as 'list<Order>'", "TYPE" },
     { "protocol", 'p', 0, G_OPTION_ARG_STRING, &arguments->protocol, "The Thrift protocol",
       "binary|compact" },
@@ -176,13 +177,14 @@ run_command (const Command *command, char **argv)
   if (!g_option_context_parse_strv (context, &words, &error)
       || !check_arguments (command, &arguments, &error))
     {
-      fprintf (stderr, "%s: %s\nUsage: %s %s\n", name, error->message, name, command->usage);
+      rw_print_error ("%s: %s", name, error->message);
+      rw_print_error ("Usage: %s %s", name, command->usage);
       return STATUS_BAD_USAGE;
     }
   if (command->run (&arguments, &error))
     return STATUS_OK;
   if (error != NULL)
-    fprintf (stderr, "recwire-gen: %s\n", error->message);
+    rw_print_error ("recwire-gen: %s", error->message);
   return STATUS_FAILED;
 }
 
@@ -215,8 +217,7 @@ main (int argc, char **argv)
     }
 
   g_autofree char *hint = rw_suggestion_to_hint (&suggestion);
-  fprintf (stderr,
-           "recwire-gen: unknown command '%s'%s\n`recwire-gen --help` lists the commands.\n",
-           argv[1], hint);
+  rw_print_error ("recwire-gen: unknown command '%s'%s", argv[1], hint);
+  rw_print_error ("`recwire-gen --help` lists the commands.");
   return STATUS_BAD_USAGE;
 }

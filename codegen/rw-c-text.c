@@ -1,5 +1,6 @@
 /* Comments, literals and initialisers. */
 #include "codegen/rw-c-emit.h"
+#include "runtime/wire/rw-printable.h"
 
 /* C promises no longer a string literal, and -Wpedantic holds code to that. */
 #define MAX_LITERAL_LENGTH 4095
@@ -26,7 +27,7 @@ append_comment_line (GString *out, const char *line)
     {
       /* Compilers warn of the invisible characters that reorder text. */
       gunichar c = g_utf8_get_char (p);
-      g_string_append_unichar (out, g_unichar_isprint (c) ? c : ' ');
+      g_string_append_unichar (out, g_unichar_isprint (c) && !rw_is_control (c) ? c : ' ');
 
       /* Break up what would close a comment, open another, or form a trigraph. */
       if ((c == '*' && p[1] == '/') || (c == '/' && p[1] == '*')

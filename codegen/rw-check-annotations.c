@@ -66,6 +66,17 @@ check_use (RwDiagnostics *diagnostics, const Rule *rule, const RwIdlAnnotation *
                        rule->name);
 }
 
+/* Other generators' annotations are often near ours, as `cpp.name` and `js.name` are. */
+static gboolean
+is_misspelt (const RwSuggestion *suggestion)
+{
+  if (suggestion->best == NULL || g_ascii_tolower (*suggestion->word) != *suggestion->best)
+    return FALSE;
+  if (g_str_has_prefix (suggestion->best, "c."))
+    return suggestion->word[1] == '.' && suggestion->distance <= 2;
+  return suggestion->distance <= 1;
+}
+
 static gboolean
 check_annotation (RwDiagnostics *diagnostics, const GPtrArray *all,
                   const RwIdlAnnotation *annotation, Place places)
@@ -77,12 +88,13 @@ check_annotation (RwDiagnostics *diagnostics, const GPtrArray *all,
                  ? check_use (diagnostics, &rules[i], annotation, places)
                  : rw_reject (diagnostics, annotation->at, "%s is given twice", name);
 
-  if (!g_str_has_prefix (name, "json.") && !g_str_has_prefix (name, "recwire."))
-    return TRUE;
-
   RwSuggestion suggestion = { .word = name };
   for (gsize i = 0; i < G_N_ELEMENTS (rules); i++)
     rw_suggestion_consider (&suggestion, rules[i].name);
+  if (!g_str_has_prefix (name, "json.") && !g_str_has_prefix (name, "recwire.")
+      && !is_misspelt (&suggestion))
+    return TRUE;
+
   g_autofree char *hint = rw_suggestion_to_hint (&suggestion);
   return rw_reject (diagnostics, annotation->at, "unknown annotation '%.255s'%s", name, hint);
 }

@@ -177,6 +177,53 @@ append_evaluated (Scope scope, GPtrArray *results, const RwIdlType *type, const 
   return result != NULL;
 }
 
+/* Appends bytes that two checked values of one type share only if they are equal. */
+static void
+append_identity (GString *out, const RwIdlValue *value)
+{
+  g_string_append_printf (out, "(%" G_GINT64_FORMAT " %a %zu:", value->integer, value->real + 0.0,
+                          value->length);
+  g_string_append_len (out, value->text, (gssize) value->length);
+  for (guint i = 0; value->items != NULL && i < value->items->len; i++)
+    {
+      if (value->fields != NULL)
+        g_string_append (out, ((RwIdlHead *) value->fields->pdata[i])->name);
+      if (value->keys != NULL)
+        append_identity (out, value->keys->pdata[i]);
+      append_identity (out, value->items->pdata[i]);
+    }
+  g_string_append_c (out, ')');
+}
+
+/* The index of the first of @values that equals an earlier one, or their number if none does. */
+static guint
+find_repeat (const GPtrArray *values)
+{
+  if (values->len < 2)
+    return values->len;
+
+  g_autoptr (GHashTable) seen
+      = g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref, NULL);
+  for (guint i = 0; i < values->len; i++)
+    {
+      GString *identity = g_string_new (NULL);
+      append_identity (identity, values->pdata[i]);
+      if (!g_hash_table_add (seen, g_string_free_to_bytes (identity)))
+        return i;
+    }
+  return values->len;
+}
+
+/* @checked are the values of @written, which say where a repeat stands. */
+static gboolean
+check_no_repeat (Scope scope, const GPtrArray *checked, const GPtrArray *written, const char *what)
+{
+  guint index = find_repeat (checked);
+  return index == checked->len
+         || rw_reject (scope.diagnostics, ((RwIdlValue *) written->pdata[index])->at,
+                       "this %s is given twice", what);
+}
+
 /* As Apache's compiler does, this and evaluate_map() take {} or [] for any empty container. */
 static const RwIdlValue *
 evaluate_list (Scope scope, const RwIdlType *type, const RwIdlValue *value)
@@ -189,6 +236,8 @@ evaluate_list (Scope scope, const RwIdlType *type, const RwIdlValue *value)
   RW_FOR_EACH (RwIdlValue, item, value->items)
     if (!append_evaluated (scope, result->items, type->element, item))
       return NULL;
+  if (type->kind == RW_KIND_SET && !check_no_repeat (scope, result->items, value->items, "member"))
+    return NULL;
   return result;
 }
 
@@ -215,7 +264,8 @@ evaluate_map (Scope scope, const RwIdlType *type, const RwIdlValue *value)
                                 is_pairs ? item->items->pdata[1] : item))
         return NULL;
     }
-  return result;
+  const GPtrArray *written = is_pairs ? value->items : value->keys;
+  return check_no_repeat (scope, result->keys, written, "key") ? result : NULL;
 }
 
 static const char *

@@ -61,9 +61,12 @@ static gboolean
 check_file_names (const RwSchema *schema, GError **error)
 {
   RW_FOR_EACH (RwIdlFile, file, schema->files)
-    if (strpbrk (file->name, "\"\\?\n\r") != NULL || !g_utf8_validate (file->name, -1, NULL))
-      return rw_fail (error, RW_ERROR_INVALID, "%s: C cannot #include a file of this name",
-                      file->source.path);
+    {
+      g_autofree char *printable = rw_make_printable (file->name);
+      if (strpbrk (file->name, "\"\\?") != NULL || !g_str_equal (printable, file->name))
+        return rw_fail (error, RW_ERROR_INVALID, "%s: C cannot #include a file of this name",
+                        file->source.path);
+    }
   return TRUE;
 }
 

@@ -1,6 +1,8 @@
 /* Types are compared by shape, as the wire sees them, so renaming or moving one breaks nothing. */
 #include "codegen/rw-compare.h"
 
+#include "runtime/wire/rw-printable.h"
+
 #include "codegen/rw-check.h"
 
 /* Finding a place's line costs a pass over its file. */
@@ -38,17 +40,20 @@ report (Comparer *self, Severity severity, const RwIdlHead *subject, const char 
 
   g_autofree char *place = rw_location_to_string (subject->at);
   const RwIdlHead *owner = &self->current.before->head;
-  g_string_append_printf (self->report, "%s: %s: %s", place,
+  g_autoptr (GString) line = g_string_new (NULL);
+  g_string_append_printf (line, "%s: %s: %s", place,
                           severity == BREAKS_THRIFT ? "breaking" : "breaks JSON", owner->name);
   if (subject != owner && subject != &self->current.after->head)
-    g_string_append_printf (self->report, ".%s", subject->name);
-  g_string_append_c (self->report, ' ');
+    g_string_append_printf (line, ".%s", subject->name);
+  g_string_append_c (line, ' ');
 
   va_list arguments;
   va_start (arguments, format);
-  g_string_append_vprintf (self->report, format, arguments);
+  g_string_append_vprintf (line, format, arguments);
   va_end (arguments);
-  g_string_append_c (self->report, '\n');
+
+  g_autofree char *printable = rw_make_printable (line->str);
+  g_string_append_printf (self->report, "%s\n", printable);
 }
 
 static void

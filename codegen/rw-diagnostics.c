@@ -1,5 +1,7 @@
 #include "codegen/rw-diagnostics.h"
 
+#include "runtime/wire/rw-printable.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -27,11 +29,23 @@ rw_location_to_string (RwLocation at)
   return g_strdup_printf ("%s:%zu:%ld", at.source->path, line, column);
 }
 
+void
+rw_print_error (const char *format, ...)
+{
+  va_list arguments;
+  va_start (arguments, format);
+  g_autofree char *raw = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+
+  g_autofree char *line = rw_make_printable (raw);
+  fprintf (stderr, "%s\n", line);
+}
+
 /* Control characters from a file must not reach the terminal. */
 static void
 append_visible (GString *out, gunichar c)
 {
-  g_string_append_unichar (out, c != '\t' && g_unichar_iscntrl (c) ? '?' : c);
+  g_string_append_unichar (out, c != '\t' && rw_is_control (c) ? '?' : c);
 }
 
 static void
@@ -63,13 +77,9 @@ static void
 print_message (RwLocation at, const char *severity, const char *message)
 {
   g_autofree char *place = rw_location_to_string (at);
-  g_autofree char *valid = g_utf8_make_valid (message, -1);
-  g_autoptr (GString) out = g_string_new (NULL);
+  rw_print_error ("%s: %s: %s", place, severity, message);
 
-  g_string_append_printf (out, "%s: %s: ", place, severity);
-  for (const char *p = valid; *p != '\0'; p = g_utf8_next_char (p))
-    append_visible (out, g_utf8_get_char (p));
-  g_string_append_c (out, '\n');
+  g_autoptr (GString) out = g_string_new (NULL);
   append_excerpt (out, at);
   fputs (out->str, stderr);
 }
@@ -84,7 +94,7 @@ report (guint count, RwLocation at, const char *severity, const char *format, va
       print_message (at, severity, message);
     }
   else if (count == MAX_MESSAGES + 1)
-    fprintf (stderr, "recwire-gen: only the first %d %ss are shown\n", MAX_MESSAGES, severity);
+    rw_print_error ("recwire-gen: only the first %d %ss are shown", MAX_MESSAGES, severity);
 }
 
 void

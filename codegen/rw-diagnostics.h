@@ -41,5 +41,8 @@ gboolean rw_diagnostics_is_full (const RwDiagnostics *self);
 #define rw_reject(diagnostics, ...) (rw_diagnostics_error (diagnostics, __VA_ARGS__), FALSE)
 #define rw_reject_null(diagnostics, ...) (rw_diagnostics_error (diagnostics, __VA_ARGS__), NULL)
 
+/* Prints a line that is about no place in a file. */
+void rw_print_error (const char *format, ...) G_GNUC_PRINTF (1, 2);
+
 /* "file:line:column" */
 char *rw_location_to_string (RwLocation at);

@@ -296,7 +296,8 @@ rw_json_emit (RwSchema *schema)
   cJSON_InitHooks (&(cJSON_Hooks){ g_malloc, g_free });
 
   const RwIdlFile *file = schema->root;
-  cJSON *root = start_object (&(RwIdlHead){ .name = file->name, .doc = file->doc });
+  g_autofree char *name = g_utf8_make_valid (file->name, -1);
+  cJSON *root = start_object (&(RwIdlHead){ .name = name, .doc = file->doc });
   add_headers (root, file);
   add_definitions (schema, root, "enums", RW_IDL_ENUM);
   add_definitions (schema, root, "typedefs", RW_IDL_TYPEDEF);

@@ -1,9 +1,12 @@
 #include "codegen/rw-lexer.h"
 
+#include "runtime/wire/rw-text.h"
+
 #include <errno.h>
 #include <math.h>
 
 #define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_."
+#define BYTE_ORDER_MARK 0xfeff
 #define REPLACEMENT "\ufffd"
 
 static RwLocation
@@ -36,7 +39,10 @@ clean_doc (RwLexer *self, const char *start, const char *end)
         start++;
       if (start < line_end && *start == '*')
         start += start[1] == ' ' ? 2 : 1;
-      g_string_append_len (doc, start, MAX (line_end - start, 0));
+      const char *text_end = line_end;
+      while (text_end > start && g_ascii_isspace (text_end[-1]))
+        text_end--;
+      g_string_append_len (doc, start, MAX (text_end - start, 0));
       g_string_append_c (doc, '\n');
       start = line_end + 1;
     }
@@ -71,8 +77,10 @@ skip_blank (RwLexer *self)
   for (;;)
     {
       const char *p = self->next;
-      /* Text pasted from a page or a chat often has no-break spaces. */
-      if (g_ascii_isspace (*p) || g_unichar_isspace (g_utf8_get_char (p)))
+      /* Text pasted from a page or a chat often has no-break spaces, and joined files have a BOM
+       * in the middle. */
+      gunichar c = g_utf8_get_char (p);
+      if (g_ascii_isspace (*p) || g_unichar_isspace (c) || c == BYTE_ORDER_MARK)
         {
           self->token.starts_line |= *p == '\n';
           self->next = g_utf8_next_char (p);
@@ -229,8 +237,9 @@ scan_token (RwLexer *self)
   take_text (self, g_utf8_next_char (start));
   if (strchr ("{}[]()<>,;:=*&", *start) != NULL)
     return RW_TOKEN_PUNCTUATION;
-  return invalid_token (self, start, "unexpected character '%s' (U+%04X)", self->token.text,
-                        g_utf8_get_char (start));
+  gunichar c = g_utf8_get_char (start);
+  return invalid_token (self, start, "unexpected character '%s' (U+%04X)%s", self->token.text, c,
+                        rw_text_is_curly_quote (c) ? "; strings take straight quotes" : "");
 }
 
 void

@@ -6,7 +6,6 @@
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-text.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #define MAX_SIZE ((gsize) 8 << 20)
@@ -60,8 +59,8 @@ decode_text (GBytes *bytes, RwSource *source, GError **error)
 {
   gsize size, length;
   const char *data = g_bytes_get_data (bytes, &size);
-  source->is_repaired
-      = memchr (data, '\0', size) == NULL && !g_utf8_validate_len (data, size, NULL);
+  source->is_repaired = memchr (data, '\0', size) == NULL && rw_text_identify (data, size) == NULL
+                        && !g_utf8_validate_len (data, size, NULL);
   return source->is_repaired ? g_utf8_make_valid (data, (gssize) size)
                              : rw_text_to_utf8 (data, size, &length, error);
 }
@@ -85,7 +84,9 @@ read_source (Loader *self, const char *path, RwSource *source, GError **error)
   source->path = path;
   source->text = text;
   source->length = normalise_line_ends (text);
-  source->is_json = g_str_has_suffix (path, ".json") || text[strspn (text, " \t\n")] == '{';
+  const char *extension = strrchr (path, '.');
+  source->is_json = (extension != NULL && g_ascii_strcasecmp (extension, ".json") == 0)
+                    || text[strspn (text, " \t\n")] == '{';
   return TRUE;
 }
 
@@ -245,7 +246,7 @@ rw_schema_load (const char *path, const char *const *include_dirs)
   schema->root = load_file (&loader, rw_schema_printf (schema, "%s", path), &error);
   if (schema->root == NULL)
     {
-      fprintf (stderr, "recwire-gen: %s\n", error->message);
+      rw_print_error ("recwire-gen: %s", error->message);
       return NULL;
     }
 

@@ -64,6 +64,11 @@ rw_idl_suggest (RwSchema *schema, const RwIdlFile *file, const char *name, RwIdl
       consider_file (schema, &suggestion, other, rw_schema_printf (schema, "%s.", other->name),
                      want);
 
+  if (want == RW_IDL_WANT_VALUE)
+    {
+      rw_suggestion_consider (&suggestion, "true");
+      rw_suggestion_consider (&suggestion, "false");
+    }
   if (want == RW_IDL_WANT_TYPE)
     {
       for (RwKind kind = RW_KIND_BOOL; kind <= RW_KIND_UUID; kind++)

@@ -6,6 +6,8 @@
 #define HEAD_KEYS "name", "doc", "annotations"
 #define KEYS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
+static const char *const named_kinds[] = { "struct", "union", "exception", "enum", NULL };
+
 typedef struct
 {
   RwSchema *schema;
@@ -109,6 +111,24 @@ get_integer (Reader *self, const RwIdlValue *object, const char *key, gint64 *in
   return rw_idl_value_is_whole (value, integer) || expect (self, value, RW_IDL_VALUE_INTEGER);
 }
 
+/* One of the format's own words, which may be typed in any case. */
+static const char *
+fold_case (Reader *self, const RwIdlValue *word)
+{
+  return rw_schema_keep (self->schema, g_ascii_strdown (word->text, -1));
+}
+
+static const char *
+suggest_type_id (Reader *self, const char *id)
+{
+  RwSuggestion suggestion = { .word = id };
+  for (RwKind kind = RW_KIND_BOOL; kind <= RW_KIND_MAP; kind++)
+    rw_suggestion_consider (&suggestion, rw_idl_kind_name (kind));
+  for (const char *const *name = named_kinds; *name != NULL; name++)
+    rw_suggestion_consider (&suggestion, *name);
+  return rw_schema_keep (self->schema, rw_suggestion_to_hint (&suggestion));
+}
+
 static GPtrArray *
 read_each (Reader *self, const RwIdlValue *object, const char *key, ReadFunc read)
 {
@@ -206,11 +226,13 @@ read_type (Reader *self, const RwIdlValue *object, const char *id_key, const cha
       return type;
     }
 
-  if (g_strv_contains (KEYS ("struct", "union", "exception", "enum"), id->text))
+  const char *kind = fold_case (self, id);
+  if (g_strv_contains (named_kinds, kind))
     return rw_reject_null (self->diagnostics, id->at,
                            "this type needs a \"%s\" object with its \"class\"", details_key);
-  if (!rw_idl_parse_kind (id->text, &type->kind))
-    return rw_reject_null (self->diagnostics, id->at, "unknown %s \"%.255s\"", id_key, id->text);
+  if (!rw_idl_parse_kind (kind, &type->kind))
+    return rw_reject_null (self->diagnostics, id->at, "unknown %s \"%.255s\"%s", id_key, id->text,
+                           suggest_type_id (self, kind));
   if (details == NULL && rw_idl_type_is_container (type))
     return rw_reject_null (self->diagnostics, id->at, "a %s needs a \"%s\" object", id->text,
                            details_key);
@@ -233,11 +255,12 @@ read_field (Reader *self, const RwIdlValue *json, GPtrArray *fields)
   field->has_id = get_integer (self, json, "key", &field->id);
 
   const RwIdlValue *requiredness = get (self, json, "required", RW_IDL_VALUE_STRING);
-  if (requiredness == NULL || g_str_equal (requiredness->text, "req_out"))
+  const char *word = requiredness != NULL ? fold_case (self, requiredness) : "req_out";
+  if (g_str_equal (word, "req_out"))
     field->requiredness = RW_IDL_DEFAULT_REQUIREDNESS;
-  else if (g_str_equal (requiredness->text, "required"))
+  else if (g_str_equal (word, "required"))
     field->requiredness = RW_IDL_REQUIRED;
-  else if (g_str_equal (requiredness->text, "optional"))
+  else if (g_str_equal (word, "optional"))
     field->requiredness = RW_IDL_OPTIONAL;
   else
     rw_diagnostics_error (self->diagnostics, requiredness->at,
@@ -272,7 +295,7 @@ read_function (Reader *self, const RwIdlValue *json, GPtrArray *functions)
   function->exceptions = read_each (self, json, "exceptions", read_field);
 
   const RwIdlValue *returns = find (json, "returnTypeId");
-  if (returns == NULL || !g_str_equal (returns->text, "void"))
+  if (returns == NULL || !g_str_equal (fold_case (self, returns), "void"))
     function->returns = read_type (self, json, "returnTypeId", "returnType");
 }
 

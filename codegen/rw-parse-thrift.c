@@ -217,6 +217,25 @@ skip_xsd_options (RwLexer *lexer)
   return TRUE;
 }
 
+/* `1: optinal i32 a` reads as a field called i32, and then as the start of one with no id. */
+static gboolean
+check_requiredness (RwLexer *lexer, const RwIdlField *field)
+{
+  gboolean goes_on = !lexer->token.starts_line
+                     && (lexer->token.kind == RW_TOKEN_NAME || rw_lexer_is_at (lexer, "<"));
+  if (!goes_on || !field->has_id || field->type->name == NULL
+      || field->requiredness != RW_IDL_DEFAULT_REQUIREDNESS)
+    return TRUE;
+
+  RwSuggestion suggestion = { .word = field->type->name };
+  rw_suggestion_consider (&suggestion, "required");
+  rw_suggestion_consider (&suggestion, "optional");
+  return suggestion.best == NULL || suggestion.distance > 2
+         || rw_reject (&lexer->schema->diagnostics, field->type->at,
+                       "unknown keyword '%s'; did you mean '%s'?", suggestion.word,
+                       suggestion.best);
+}
+
 static gboolean
 parse_field (RwLexer *lexer, GPtrArray *fields)
 {
@@ -234,7 +253,7 @@ parse_field (RwLexer *lexer, GPtrArray *fields)
   if (!parse_type (lexer, 0, &field->type))
     return FALSE;
   rw_lexer_accept (lexer, "&"); /* asks for a pointer, which every struct field is */
-  if (!parse_name (lexer, "the field's name", &field->head))
+  if (!parse_name (lexer, "the field's name", &field->head) || !check_requiredness (lexer, field))
     return FALSE;
   if (rw_lexer_accept (lexer, "=") && (field->written_default = rw_parse_value (lexer)) == NULL)
     return FALSE;

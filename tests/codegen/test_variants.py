@@ -1,0 +1,100 @@
+"""IDL means the same however it was saved, and its names reach the terminal only as text."""
+
+import json
+import re
+
+import pytest
+from generator import HERE, compile_strictly, run, succeed, write_files
+
+THRIFT = "/**\n * One line,\n * and another.\n */\n" + (HERE / "common.thrift").read_text()
+CONTROLS = "\x1b[2J\x9b\u202e\u2028"
+
+HARMLESS = {
+    "CRLF in UTF-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "CR": lambda text: text.replace("\n", "\r"),
+    "trailing spaces": lambda text: text.replace("\n", " \t\n"),
+    "two BOMs": lambda text: "\ufeff\ufeff" + text,
+    "joined to a file with a BOM": lambda text: "\n\ufeff" + text,
+    "a BOM and a Latin-1 comment": lambda text: b"\xef\xbb\xbf// caf\xe9\n" + text.encode(),
+}
+
+
+def read(folder, name, contents):
+    write_files(folder, {f"mes données/{name}": contents})
+    return json.loads(succeed("json", f"mes données/{name}", cwd=folder))
+
+
+@pytest.mark.parametrize("variant", HARMLESS)
+@pytest.mark.parametrize("extension", ["thrift", "json", "JSON"])
+def test_harmless_variants_give_the_same_schema(tmp_path, extension, variant):
+    expected = read(tmp_path, "café 2.thrift", THRIFT)
+    text = THRIFT if extension == "thrift" else json.dumps(expected, indent=1)
+    assert read(tmp_path, f"café 2.{extension}", HARMLESS[variant](text)) == expected
+
+
+def test_json_idl_takes_its_own_words_in_any_case(tmp_path):
+    expected = read(tmp_path, "a.thrift", THRIFT + "service V { void f(1: optional list<i8> a) }")
+    shouted = re.sub(
+        r'([tT]ypeId"|"required"): ("\w+")',
+        lambda found: f"{found[1]}: {found[2].upper()}",
+        json.dumps(expected),
+    )
+    assert '"VOID"' in shouted and '"LIST"' in shouted and '"REQ_OUT"' in shouted
+    assert read(tmp_path, "a.json", shouted) == expected
+
+
+def test_near_misses_that_are_right_are_accepted(tmp_path):
+    text = """
+        struct Options {}
+        struct S { 1: Options a, 2: i8 b (js.name = "x", bson.name = "x", c.type = "x") }
+        (cpp.name = "T", cs.name = "T")
+        const map<list<string>, i8> M = {["a", "b"]: 1, ["ab"]: 1, ["b", "a"]: 1}
+        const list<i8> L = [1, 1]"""
+    assert len(read(tmp_path, "a.thrift", text)["constants"]) == 2
+
+
+def test_a_pointer_to_a_file_is_named(tmp_path):
+    write_files(tmp_path, {"a.thrift": "version https://git-lfs.example/spec/v1\n"})
+    assert "git lfs pull" in run("json", "a.thrift", cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [CONTROLS],
+        ["json", f"--{CONTROLS}"],
+        ["json", f"missing{CONTROLS}.thrift"],
+        ["json", f"bad{CONTROLS}.thrift"],
+        ["c", f"new{CONTROLS}.thrift", "-o", "out"],
+        ["check", "old.thrift", f"new{CONTROLS}.thrift", "--json"],
+        ["encode", f"new{CONTROLS}.thrift", "--type", "S", "--protocol", "binary"],
+    ],
+    ids=["command", "option", "missing", "syntax", "include", "check", "encode"],
+)
+def test_controls_do_not_reach_the_terminal(tmp_path, arguments):
+    write_files(
+        tmp_path,
+        {
+            "old.thrift": "struct S { 1: required i8 a }",
+            f"new{CONTROLS}.thrift": f'struct S {{ 1: required i8 a (json.name = "{CONTROLS}") }}',
+            f"bad{CONTROLS}.thrift": f'include "{CONTROLS}"',
+        },
+    )
+    result = run(*arguments, stdin=b"{}", cwd=tmp_path)
+    printed = result.stdout.decode() + result.stderr
+    assert result.returncode != 0
+    assert "\\u001b[2J\\u009b\\u202e\\u2028" in printed
+    assert printed.replace("\n", "").isprintable()
+
+
+def test_text_stays_text_in_generated_c(tmp_path):
+    text = f'*/ /* ??/\n"\\ %n {CONTROLS} \\'
+    field = {"name": "a", "key": 1, "typeId": "string", "doc": text, "default": text}
+    struct = {"name": "S", "doc": text, "fields": [field | {"annotations": {"json.name": text}}]}
+    write_files(tmp_path, {"é (1).json": json.dumps({"doc": text, "structs": [struct]})})
+    succeed("c", "é (1).json", "-o", ".", cwd=tmp_path)
+
+    result = compile_strictly("gcc -std=c11 -fsyntax-only", tmp_path, ["é (1).rw.c"])
+    assert result.returncode == 0, result.stderr
+    for path in tmp_path.glob("*.rw.?"):
+        assert path.read_text().replace("\n", "").isprintable()
