@@ -21,6 +21,7 @@ typedef struct
   gsize max_depth;  /* of nested structs and containers; default 64 */
   gsize max_bytes;  /* of input; default 100 MiB */
   gsize max_memory; /* taken from the arena, so not JSON's tree; by default, no fixed bound */
+  gsize max_copy; /* a longer Thrift binary points into the input, unaligned; default: none does */
 } RwLimits;
 
 /**
@@ -37,7 +38,7 @@ GBytes *rw_encode (const RwDescriptor *type, gconstpointer value, RwProtocol pro
 
 /**
  * rw_decode:
- * @data: exactly one value; nothing points into it afterwards
+ * @data: exactly one value; nothing points into it afterwards, unless @limits has a max_copy
  * @limits: (nullable): %NULL for the defaults
  *
  * Thrift fields that @type lacks are skipped; JSON keys that it lacks are errors. An error names

@@ -51,13 +51,34 @@ GBytes *rw_service_dispatch (const RwServiceDescriptor *service, gconstpointer h
                              gpointer user_data, gconstpointer data, gsize size,
                              RwProtocol protocol, const RwLimits *limits, GError **error);
 
-/* rw_service_dispatch(), for a server that has read the header itself. The arguments and the result
- * go in @arena, which can then serve the next call too. */
+/* A request whose header has been read. */
+typedef struct
+{
+  RwMessageHeader header;
+  RwBinary body;
+  RwProtocol protocol;
+} RwServiceRequest;
+
+/* A message as runs of bytes to send one after another, as writev() does. */
+typedef struct
+{
+  const RwBinary *items;
+  gsize length;
+} RwMessagePieces;
+
+/**
+ * rw_service_answer:
+ * @arena: takes the arguments, the result and the reply, and can be reset for the next call
+ * @reply: (out): no pieces for a oneway call. The result's long binaries are pieces of their own,
+ *   and are not copied: they must last until the reply is sent.
+ *
+ * rw_service_dispatch(), for a server of bulk data.
+ */
 RW_AVAILABLE_IN_0_1
-GBytes *rw_service_answer (const RwServiceDescriptor *service, gconstpointer handler,
-                           gpointer user_data, const RwMessageHeader *header, gconstpointer body,
-                           gsize body_size, RwProtocol protocol, const RwLimits *limits,
-                           RwArena *arena, GError **error);
+gboolean rw_service_answer (const RwServiceDescriptor *service, gconstpointer handler,
+                            gpointer user_data, const RwServiceRequest *request,
+                            const RwLimits *limits, RwArena *arena, RwMessagePieces *reply,
+                            GError **error);
 
 /**
  * RwExchangeFunc:
@@ -74,7 +95,8 @@ typedef struct _RwServiceClient RwServiceClient;
 
 /**
  * rw_service_client_new:
- * @limits: (nullable): for decoding replies; copied
+ * @limits: (nullable): for decoding replies; copied. With a max_copy, results point into the reply,
+ *   so @exchange must keep its bytes.
  * @destroy: (nullable): frees @user_data with the client
  *
  * Returns: (transfer full): a client for any service, which talks through @exchange

@@ -143,36 +143,43 @@ rw_channel_read (RwChannel *self, gsize size, gint64 deadline, GError **error)
   return receive (self, self->buffer, size, deadline, error) ? self->buffer : NULL;
 }
 
-static void
-skip_sent (struct msghdr *message, gsize n_sent)
+static gboolean
+send_all (RwChannel *self, struct iovec *next, const struct iovec *end, gint64 deadline,
+          GError **error)
 {
-  for (; message->msg_iovlen > 0 && n_sent >= message->msg_iov->iov_len; message->msg_iovlen--)
-    n_sent -= message->msg_iov++->iov_len;
-  if (message->msg_iovlen > 0)
-    *message->msg_iov = (struct iovec){ (guint8 *) message->msg_iov->iov_base + n_sent,
-                                        message->msg_iov->iov_len - n_sent };
+  while (next < end)
+    {
+      struct msghdr message = { .msg_iov = next, .msg_iovlen = MIN (end - next, IOV_MAX) };
+      gssize result = sendmsg (self->fd, &message, MSG_NOSIGNAL);
+      if (result < 0 && !wait_to_retry (self, POLLOUT, deadline, error))
+        return FALSE;
+
+      gsize n_sent = MAX (result, 0);
+      for (; next < end && n_sent >= next->iov_len; next++)
+        n_sent -= next->iov_len;
+      if (next < end)
+        *next = (struct iovec){ (guint8 *) next->iov_base + n_sent, next->iov_len - n_sent };
+    }
+  return TRUE;
 }
 
 gboolean
-rw_channel_write_frame (RwChannel *self, GBytes *frame, gint64 deadline, GError **error)
+rw_channel_write_frame (RwChannel *self, RwMessagePieces frame, gint64 deadline, GError **error)
 {
-  gsize size;
-  gconstpointer data = g_bytes_get_data (frame, &size);
+  g_autofree struct iovec *vectors = g_new (struct iovec, frame.length + 1);
+  gsize size = 0;
+  for (gsize i = 0; i < frame.length; i++)
+    {
+      vectors[i + 1] = (struct iovec){ (gpointer) frame.items[i].data, frame.items[i].length };
+      size += frame.items[i].length;
+    }
   if (size > G_MAXINT32)
     return rw_fail (error, RW_ERROR_LIMIT, "a frame of %zu bytes is past Thrift's limit of 2 GiB",
                     size);
 
   guint32 length = GUINT32_TO_BE (size);
-  struct iovec pieces[] = { { &length, sizeof length }, { (gpointer) data, size } };
-  struct msghdr message = { .msg_iov = pieces, .msg_iovlen = G_N_ELEMENTS (pieces) };
-  while (message.msg_iovlen > 0)
-    {
-      gssize n_sent = sendmsg (self->fd, &message, MSG_NOSIGNAL);
-      if (n_sent < 0 && !wait_to_retry (self, POLLOUT, deadline, error))
-        return FALSE;
-      skip_sent (&message, MAX (n_sent, 0));
-    }
-  return TRUE;
+  vectors[0] = (struct iovec){ &length, sizeof length };
+  return send_all (self, vectors, vectors + frame.length + 1, deadline, error);
 }
 
 gboolean

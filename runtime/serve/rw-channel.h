@@ -4,6 +4,7 @@
 #pragma once
 
 #include <gio/gio.h>
+#include <recwire/rw-service.h>
 
 typedef struct
 {
@@ -35,7 +36,8 @@ gboolean rw_channel_read_length (RwChannel *self, gsize *size, gint64 deadline, 
 /* Returns: (nullable): the next @size bytes, which last until the next read. */
 const guint8 *rw_channel_read (RwChannel *self, gsize size, gint64 deadline, GError **error);
 
-gboolean rw_channel_write_frame (RwChannel *self, GBytes *frame, gint64 deadline, GError **error);
+gboolean rw_channel_write_frame (RwChannel *self, RwMessagePieces frame, gint64 deadline,
+                                 GError **error);
 
 gboolean rw_channel_has_input (const RwChannel *self);
 

@@ -11,6 +11,7 @@
 
 /* What a reply may hold beside pooled values: names, or a description. */
 #define REPLY_MARGIN ((gsize) 100 << 20)
+#define MAX_DECODED_BYTES ((gsize) 1 << 30)
 #define LONGEST_MESSAGE 1000 /* characters */
 
 #define FIRST_PAUSE (10 * G_TIME_SPAN_MILLISECOND)
@@ -87,12 +88,14 @@ ensure_connection (RwClient *self, gint64 deadline, GError **error)
 static GBytes *
 try_exchange (RwClient *self, GBytes *request, gint64 deadline, GError **error)
 {
+  RwBinary whole = { g_bytes_get_data (request, NULL), g_bytes_get_size (request) };
   gsize size;
-  if (!ensure_connection (self, deadline, error)
-      || !rw_channel_write_frame (&self->channel, request, deadline, error)
+  if (!ensure_connection (self, deadline, error))
+    return NULL;
+  if (!rw_channel_write_frame (&self->channel, (RwMessagePieces){ &whole, 1 }, deadline, error)
       || !rw_channel_wait (&self->channel, POLLIN, deadline, error)
       || !rw_channel_read_length (&self->channel, &size, deadline, error))
-    return NULL;
+    return rw_fail_in_null (error, "no reply, as from a server that is full or stopping: ");
   if (size > self->max_reply_bytes)
     return rw_fail_null (error, RW_ERROR_MALFORMED,
                          "it declares a reply of %zu bytes; is it a recwire server?", size);
@@ -147,7 +150,10 @@ RwClient *
 rw_client_new (const char *address, const RwRemoteOptions *options)
 {
   RwClient *self = g_new (RwClient, 1);
-  RwLimits limits = { .size = sizeof limits, .max_bytes = G_MAXINT32 };
+
+  /* Pooled values are used where they lie in the channel's buffer. */
+  RwLimits limits
+      = { sizeof limits, .max_bytes = G_MAXINT32, .max_memory = MAX_DECODED_BYTES, .max_copy = 1 };
   *self = (RwClient){
     .address = g_strdup (address),
     .timeout_ms = options->timeout_ms,

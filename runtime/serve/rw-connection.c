@@ -15,9 +15,9 @@ typedef struct
 } Connection;
 
 static gboolean
-send_reply (Connection *self, GBytes *reply, GError **error)
+send_reply (Connection *self, RwMessagePieces reply, GError **error)
 {
-  return g_bytes_get_size (reply) == 0
+  return reply.length == 0
          || rw_channel_write_frame (self->channel, reply, rw_deadline_in (self->timeout_ms), error);
 }
 
@@ -33,10 +33,13 @@ refuse_size (Connection *self, gsize size)
   gint64 deadline = rw_deadline_in (MIN (self->timeout_ms, HEADER_TIMEOUT_MS));
   const guint8 *start = rw_channel_read (self->channel, n_wanted, deadline, NULL);
   g_autoptr (GBytes) reply
-      = start != NULL ? rw_session_refuse_size (self->session, start, n_wanted, size, NULL) : NULL;
+      = start ? rw_session_refuse_size (self->session, (RwBinary){ start, n_wanted }, size) : NULL;
+  if (reply == NULL)
+    return;
 
   /* The client reads nothing until it has sent the rest. */
-  if (reply != NULL && send_reply (self, reply, NULL))
+  RwBinary whole = { g_bytes_get_data (reply, NULL), g_bytes_get_size (reply) };
+  if (send_reply (self, (RwMessagePieces){ &whole, 1 }, NULL))
     rw_channel_linger (self->channel, rw_deadline_in (self->timeout_ms));
 }
 
@@ -54,10 +57,10 @@ answer_frame (Connection *self, GError **error)
       return rw_fail (error, RW_ERROR_LIMIT, "the frame is too large");
     }
 
-  const guint8 *frame = rw_channel_read (self->channel, size, deadline, error);
-  g_autoptr (GBytes) reply
-      = frame != NULL ? rw_session_answer (self->session, frame, size, error) : NULL;
-  return reply != NULL && send_reply (self, reply, error);
+  RwBinary frame = { rw_channel_read (self->channel, size, deadline, error), size };
+  RwMessagePieces reply;
+  return frame.data != NULL && rw_session_answer (self->session, frame, &reply, error)
+         && send_reply (self, reply, error);
 }
 
 void

@@ -7,6 +7,7 @@
 #include <recwire/rw-thrift-protocol.h>
 
 #define COMPACT_FIRST_BYTE 0x82
+#define LONGEST_HEADER 1024  /* bytes: a reply repeats the method's name */
 #define LONGEST_MESSAGE 1000 /* characters: one may quote a key of any length */
 
 /* What decoding may take beyond the frame's own size. A short key takes many times its bytes. */
@@ -18,7 +19,7 @@ struct _RwSession
   RwArena *arena;
   RwPoolingBuffer buffer;
 
-  /* Nullable: the model that the last reply borrows from. If the request named it, it is kept for
+  /* Nullable: the model of the current request. If the request named it, it is kept for
    * the next, so that a swap does not take a compute part's tables from under it. */
   RwServedModel *model;
   gboolean is_pinned;
@@ -150,93 +151,74 @@ static const RwLookupServiceHandler handler = {
   .counters = handle_counters,
 };
 
-typedef struct
+/* Returns: (nullable): the method's name, which @request borrows. */
+static char *
+read_header (RwBinary frame, RwServiceRequest *request, GError **error)
 {
-  RwProtocol protocol;
-  char *name;
-  RwMessageHeader header;
-  gsize header_size;
-} Envelope;
+  gboolean is_compact = frame.length > 0 && frame.data[0] == COMPACT_FIRST_BYTE;
+  RwProtocol protocol = is_compact ? RW_PROTOCOL_COMPACT : RW_PROTOCOL_BINARY;
 
-static void
-clear_envelope (Envelope *self)
-{
-  g_free (self->name);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Envelope, clear_envelope)
-
-static gboolean
-read_envelope (Envelope *self, const guint8 *frame, gsize size, GError **error)
-{
-  self->protocol
-      = size > 0 && frame[0] == COMPACT_FIRST_BYTE ? RW_PROTOCOL_COMPACT : RW_PROTOCOL_BINARY;
-
-  /* A reply repeats the method's name, so this bounds that too. */
-  g_autoptr (GBytes) start = g_bytes_new_static (frame, MIN (size, LONGEST_MESSAGE));
+  g_autoptr (GBytes) start = g_bytes_new_static (frame.data, MIN (frame.length, LONGEST_HEADER));
   g_autoptr (RwThriftBuffer) buffer = rw_thrift_buffer_new (start, 0);
-  ThriftProtocol *reader = rw_thrift_protocol_new (buffer, self->protocol, NULL, error);
+  ThriftProtocol *reader = rw_thrift_protocol_new (buffer, protocol, NULL, error);
   if (reader == NULL)
-    return FALSE;
+    return NULL;
 
+  char *name;
   ThriftMessageType type;
   gint32 sequence_id;
-  gint32 n_read
-      = thrift_protocol_read_message_begin (reader, &self->name, &type, &sequence_id, error);
+  gint32 size = thrift_protocol_read_message_begin (reader, &name, &type, &sequence_id, error);
   g_object_unref (reader);
-  if (n_read < 0)
-    return FALSE;
+  if (size < 0)
+    return NULL;
 
-  self->header = (RwMessageHeader){ rw_string (self->name), (RwMessageType) type, sequence_id };
-  self->header_size = n_read;
-  return TRUE;
+  *request = (RwServiceRequest){
+    .header = { rw_string (name), (RwMessageType) type, sequence_id },
+    .body = { frame.data + size, frame.length - size },
+    .protocol = protocol,
+  };
+  return name;
 }
 
-GBytes *
-rw_session_answer (RwSession *self, const guint8 *frame, gsize size, GError **error)
+gboolean
+rw_session_answer (RwSession *self, RwBinary frame, RwMessagePieces *reply, GError **error)
 {
-  g_auto (Envelope) envelope = { 0 };
-  if (!read_envelope (&envelope, frame, size, error))
+  RwServiceRequest request;
+  g_autofree char *name = read_header (frame, &request, error);
+  if (name == NULL)
     {
       rw_host_count (self->host, (RwCounters){ .bad_frames = 1 });
-      return NULL;
+      return FALSE;
     }
 
+  /* There is no max_copy, since the kernels need their ids aligned. */
   RwLimits limits = {
     .size = sizeof limits,
     .max_bytes = self->host->max_frame_bytes,
-    .max_memory = size + DECODING_MARGIN,
+    .max_memory = frame.length + DECODING_MARGIN,
   };
   rw_arena_reset (self->arena);
-  GBytes *reply = rw_service_answer (
-      &rw_lookup_service_descriptor, &handler, self, &envelope.header, frame + envelope.header_size,
-      size - envelope.header_size, envelope.protocol, &limits, self->arena, error);
+  gboolean ok = rw_service_answer (&rw_lookup_service_descriptor, &handler, self, &request, &limits,
+                                   self->arena, reply, error);
   if (!self->is_pinned)
     g_clear_pointer (&self->model, rw_served_model_unref);
-  return reply;
+  return ok;
 }
 
+/* No call but lookup has a reason to be large, or an exception to say so with. */
 GBytes *
-rw_session_refuse_size (RwSession *self, const guint8 *frame, gsize size, gsize full_size,
-                        GError **error)
+rw_session_refuse_size (RwSession *self, RwBinary start, gsize size)
 {
+  RwServiceRequest request;
+  g_autofree char *name = read_header (start, &request, NULL);
+  if (g_strcmp0 (name, "lookup") != 0 || request.header.type != RW_MESSAGE_CALL)
+    return NULL;
+
   g_autoptr (GError) cause = g_error_new (RW_ERROR, RW_ERROR_LIMIT,
                                           "a frame of %zu bytes is past the server's limit of %zu",
-                                          full_size, self->host->max_frame_bytes);
-
-  /* No other call has a reason to be large, or an exception to say so with. */
-  g_auto (Envelope) envelope = { 0 };
-  if (!read_envelope (&envelope, frame, size, NULL) || envelope.header.type != RW_MESSAGE_CALL
-      || !g_str_equal (envelope.name, "lookup"))
-    {
-      g_propagate_error (error, g_steal_pointer (&cause));
-      return NULL;
-    }
-
-  RwLookupServiceLookupResult result = { .refusal = make_refusal (self, cause, error) };
-  if (result.refusal == NULL)
-    return NULL;
-  envelope.header.type = RW_MESSAGE_REPLY;
-  return rw_encode_message (&envelope.header, &rw_lookup_service_lookup_result_descriptor, &result,
-                            envelope.protocol, error);
+                                          size, self->host->max_frame_bytes);
+  RwLookupServiceLookupResult result = { .refusal = make_refusal (self, cause, NULL) };
+  request.header.type = RW_MESSAGE_REPLY;
+  return rw_encode_message (&request.header, &rw_lookup_service_lookup_result_descriptor, &result,
+                            request.protocol, NULL);
 }

@@ -13,13 +13,15 @@ typedef struct _RwSession RwSession;
 RwSession *rw_session_new (RwHost *host);
 void rw_session_free (RwSession *self);
 
-/* Answers @frame, which may hold anything, in the protocol that it is written in.
- * Returns: (transfer full) (nullable): the reply, which is empty if none is due; or %NULL with
- *   @error set if @frame is not a message, and so the connection should end. */
-GBytes *rw_session_answer (RwSession *self, const guint8 *frame, gsize size, GError **error);
+/* Answers @frame, which may hold anything, in the protocol that it is written in. @reply lasts
+ * until the next call, and has no pieces if none is due. It fails if there is nobody to tell, as
+ * when
+ * @frame is not a message, and the connection should then end. */
+gboolean rw_session_answer (RwSession *self, RwBinary frame, RwMessagePieces *reply,
+                            GError **error);
 
-/* The same for a frame of @full_size bytes, past the limit, of which @frame is only the start. */
-GBytes *rw_session_refuse_size (RwSession *self, const guint8 *frame, gsize size, gsize full_size,
-                                GError **error);
+/* Returns: (nullable): the reply to a frame of @size bytes, past the limit, that begins with
+ * @start; or NULL if none is due. */
+GBytes *rw_session_refuse_size (RwSession *self, RwBinary start, gsize size);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwSession, rw_session_free)

@@ -9,6 +9,7 @@ typedef struct
   RwArena *arena;
   gsize memory_left;
   gsize depth_left;
+  gsize max_copy; /* a longer binary is borrowed from the input; 0 if none is */
   RwFault fault;
 } RwBuilder;
 

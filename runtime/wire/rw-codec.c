@@ -32,6 +32,7 @@ rw_decode (const RwDescriptor *type, gconstpointer data, gsize size, RwProtocol 
     return NULL;
 
   RwBuilder builder = rw_builder_make (arena, filled.max_memory, filled.max_depth);
+  builder.max_copy = filled.max_copy;
   if (protocol == RW_PROTOCOL_JSON)
     return rw_json_decode (builder, type, data, size, error);
   return rw_thrift_decode (builder, protocol == RW_PROTOCOL_COMPACT, type, data, size, error);

@@ -20,7 +20,9 @@ rw_limits_are_valid (const RwLimits *given)
 static inline RwLimits
 rw_limits_fill_in (const RwLimits *given)
 {
-  RwLimits limits = given != NULL ? *given : (RwLimits){ 0 };
+  RwLimits limits = { 0 };
+  if (given != NULL)
+    memcpy (&limits, given, MIN (given->size, sizeof limits));
   if (limits.max_depth == 0)
     limits.max_depth = RW_DEFAULT_MAX_DEPTH;
   limits.max_depth = MIN (limits.max_depth, RW_LARGEST_MAX_DEPTH);

@@ -58,8 +58,8 @@ write_header (RwOutput *output, gboolean compact, guint8 *cursor, const RwMessag
 }
 
 GBytes *
-rw_encode_message (const RwMessageHeader *header, const RwDescriptor *type, gconstpointer body,
-                   RwProtocol protocol, GError **error)
+rw_encode_message_with_gaps (const RwMessageHeader *header, const RwDescriptor *type,
+                             gconstpointer body, RwProtocol protocol, GArray *gaps, GError **error)
 {
   g_return_val_if_fail (header != NULL && is_message_type (header->type), NULL);
   g_return_val_if_fail (type != NULL && body != NULL, NULL);
@@ -69,11 +69,19 @@ rw_encode_message (const RwMessageHeader *header, const RwDescriptor *type, gcon
   gboolean compact = protocol == RW_PROTOCOL_COMPACT;
   RwOutput output;
   guint8 *cursor = rw_output_open (&output, RW_DEFAULT_MAX_DEPTH);
+  output.gaps = gaps;
   if (cursor != NULL)
     cursor = write_header (&output, compact, cursor, header);
   if (cursor != NULL)
     cursor = rw_thrift_encode (&output, compact, cursor, type, body);
   return rw_output_close (&output, cursor, error);
+}
+
+GBytes *
+rw_encode_message (const RwMessageHeader *header, const RwDescriptor *type, gconstpointer body,
+                   RwProtocol protocol, GError **error)
+{
+  return rw_encode_message_with_gaps (header, type, body, protocol, NULL, error);
 }
 
 static gboolean

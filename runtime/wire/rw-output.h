@@ -4,11 +4,22 @@
 
 #include "runtime/wire/rw-value.h"
 
+/* Below this, copying a binary costs less than sending it as a piece of its own. */
+#define RW_SMALLEST_GAP 1024
+
+/* A binary that the output leaves out, and the place where it belongs. */
+typedef struct
+{
+  gsize offset;
+  RwBinary bytes;
+} RwGap;
+
 typedef struct
 {
   guint8 *start;
   guint8 *end;
   gsize depth_left;
+  GArray *gaps; /* RwGap; NULL if every binary is to be copied */
   RwFault fault;
 } RwOutput;
 

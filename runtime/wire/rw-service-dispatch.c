@@ -1,5 +1,6 @@
 /* The server's side of a call. */
 #include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-protocols.h"
 #include "runtime/wire/rw-service-private.h"
 #include "runtime/wire/rw-text.h"
 
@@ -13,12 +14,12 @@ typedef struct
 typedef struct
 {
   RwMessageHeader header;
-  const guint8 *body;
-  gsize body_size;
+  RwBinary body;
   RwProtocol protocol;
   const RwLimits *limits;
   RwArena *arena;
   gpointer user_data;
+  GArray *gaps; /* nullable; RwGap: what the reply leaves out */
 
   const RwServiceMethod *method; /* NULL if the service has none of that name */
   gconstpointer handler;         /* of the service that declares @method; nullable */
@@ -92,7 +93,7 @@ encode_reply (const Call *call, RwMessageType message_type, const RwDescriptor *
               gconstpointer body, GError **error)
 {
   RwMessageHeader header = { call->header.name, message_type, call->header.sequence_id };
-  return rw_encode_message (&header, type, body, call->protocol, error);
+  return rw_encode_message_with_gaps (&header, type, body, call->protocol, call->gaps, error);
 }
 
 /* Older clients mark a oneway call as a plain one. */
@@ -121,7 +122,7 @@ answer (Call *call, GError **error)
     return rw_fail_null (error, RW_ERROR_UNSUPPORTED, "%s is not implemented", method->name);
 
   call->fault = RW_APPLICATION_PROTOCOL_ERROR;
-  gconstpointer args = rw_decode (method->args, call->body, call->body_size, call->protocol,
+  gconstpointer args = rw_decode (method->args, call->body.data, call->body.length, call->protocol,
                                   call->limits, call->arena, error);
   if (args == NULL)
     return NULL;
@@ -140,30 +141,25 @@ answer (Call *call, GError **error)
   return encode_reply (call, RW_MESSAGE_REPLY, method->result, result, error);
 }
 
-GBytes *
-rw_service_answer (const RwServiceDescriptor *service, gconstpointer handler, gpointer user_data,
-                   const RwMessageHeader *header, gconstpointer body, gsize body_size,
-                   RwProtocol protocol, const RwLimits *limits, RwArena *arena, GError **error)
+static GBytes *
+answer_or_explain (Call *call, const RwServiceDescriptor *service, gconstpointer handler,
+                   GError **error)
 {
-  g_return_val_if_fail (service != NULL && handler != NULL, NULL);
-  g_return_val_if_fail (header != NULL && arena != NULL, NULL);
-  g_return_val_if_fail (error == NULL || *error == NULL, NULL);
-
-  Call call = { *header, body, body_size, protocol, limits, arena, .user_data = user_data };
-  find_method (&call, service, handler);
-
-  if (is_oneway (&call))
-    return answer (&call, error);
+  find_method (call, service, handler);
+  if (is_oneway (call))
+    return answer (call, error);
 
   g_autoptr (GError) failure = NULL;
-  GBytes *reply = answer (&call, &failure);
+  GBytes *reply = answer (call, &failure);
   if (reply != NULL)
     return reply;
 
+  if (call->gaps != NULL)
+    g_array_set_size (call->gaps, 0);
   g_autofree char *message = g_utf8_make_valid (failure->message, -1);
-  RwApplicationException exception = { rw_string (message), call.fault };
-  return encode_reply (&call, RW_MESSAGE_EXCEPTION, &rw_application_exception_descriptor,
-                       &exception, error);
+  RwApplicationException exception = { rw_string (message), call->fault };
+  return encode_reply (call, RW_MESSAGE_EXCEPTION, &rw_application_exception_descriptor, &exception,
+                       error);
 }
 
 GBytes *
@@ -171,12 +167,57 @@ rw_service_dispatch (const RwServiceDescriptor *service, gconstpointer handler, 
                      gconstpointer data, gsize size, RwProtocol protocol, const RwLimits *limits,
                      GError **error)
 {
+  g_return_val_if_fail (service != NULL && handler != NULL, NULL);
+  g_return_val_if_fail (error == NULL || *error == NULL, NULL);
+
   g_autoptr (RwArena) arena = rw_arena_new ();
-  RwMessageHeader header;
+  Call call = { .protocol = protocol, .limits = limits, .arena = arena, .user_data = user_data };
   gsize header_size;
-  if (!rw_decode_message_header (data, size, protocol, arena, &header, &header_size, error))
+  if (!rw_decode_message_header (data, size, protocol, arena, &call.header, &header_size, error))
     return NULL;
-  return rw_service_answer (service, handler, user_data, &header,
-                            (const guint8 *) data + header_size, size - header_size, protocol,
-                            limits, arena, error);
+  call.body = (RwBinary){ (const guint8 *) data + header_size, size - header_size };
+  return answer_or_explain (&call, service, handler, error);
+}
+
+/* Cuts a copy of @message at each gap, and puts what is missing there in between. */
+static gboolean
+list_pieces (GBytes *message, const GArray *gaps, RwArena *arena, RwMessagePieces *pieces,
+             GError **error)
+{
+  RwBinary whole = { g_bytes_get_data (message, NULL), g_bytes_get_size (message) };
+  const RwBinary *copy = rw_copy (&rw_binary_descriptor, &whole, arena, error);
+  RwBinary *next
+      = copy != NULL ? rw_arena_alloc (arena, 2 * gaps->len + 1, sizeof *next, error) : NULL;
+  if (next == NULL)
+    return FALSE;
+
+  *pieces = (RwMessagePieces){ next, whole.length > 0 ? 2 * gaps->len + 1 : 0 };
+  gsize done = 0;
+  for (guint i = 0; i < gaps->len; i++)
+    {
+      const RwGap *gap = &g_array_index (gaps, RwGap, i);
+      *next++ = (RwBinary){ copy->data + done, gap->offset - done };
+      *next++ = gap->bytes;
+      done = gap->offset;
+    }
+  if (done < whole.length)
+    *next = (RwBinary){ copy->data + done, whole.length - done };
+  return TRUE;
+}
+
+gboolean
+rw_service_answer (const RwServiceDescriptor *service, gconstpointer handler, gpointer user_data,
+                   const RwServiceRequest *request, const RwLimits *limits, RwArena *arena,
+                   RwMessagePieces *reply, GError **error)
+{
+  g_return_val_if_fail (service != NULL && handler != NULL, FALSE);
+  g_return_val_if_fail (request != NULL && arena != NULL && reply != NULL, FALSE);
+  g_return_val_if_fail (error == NULL || *error == NULL, FALSE);
+
+  g_autoptr (GArray) gaps = g_array_new (FALSE, FALSE, sizeof (RwGap));
+  Call call = {
+    request->header, request->body, request->protocol, limits, arena, user_data, .gaps = gaps,
+  };
+  g_autoptr (GBytes) message = answer_or_explain (&call, service, handler, error);
+  return message != NULL && list_pieces (message, gaps, arena, reply, error);
 }

@@ -16,6 +16,12 @@ read_bytes (RwReader *self, gboolean compact, const guint8 *cursor, RwBinary *va
   cursor = rw_read_byte_count (self, compact, cursor, &length);
   if (cursor == NULL)
     return NULL;
+  if (self->builder.max_copy != 0 && length > self->builder.max_copy)
+    {
+      *value = (RwBinary){ cursor, length };
+      return cursor + length;
+    }
+
   guint8 *data = rw_builder_take (&self->builder, length, 1);
   if (data == NULL)
     return rw_reader_fail_at (self, cursor);

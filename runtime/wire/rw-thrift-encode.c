@@ -74,8 +74,22 @@ write_string (Writer *self, gboolean compact, guint8 *cursor, RwString string)
 }
 
 static guint8 *
+leave_gap (Writer *self, gboolean compact, guint8 *cursor, RwBinary bytes)
+{
+  if (!check_length (self, bytes.data, bytes.length))
+    return NULL;
+  cursor = put_length (compact, cursor, bytes.length);
+  RwGap gap = { cursor - self->output.start, bytes };
+  g_array_append_val (self->output.gaps, gap);
+  return cursor;
+}
+
+static guint8 *
 write_bytes (Writer *self, gboolean compact, guint8 *cursor, RwBinary bytes)
 {
+  if (bytes.length >= RW_SMALLEST_GAP && self->output.gaps != NULL)
+    return leave_gap (self, compact, cursor, bytes);
+
   cursor = start_bytes (self, compact, cursor, bytes.data, bytes.length);
   if (cursor == NULL || bytes.length == 0)
     return cursor;

@@ -255,7 +255,23 @@ bad_message_headers_are_named (void)
   CHECK_ERROR (error, RW_ERROR_UNSUPPORTED, "binary or compact");
 }
 
+static void
+only_a_binary_past_max_copy_points_into_the_input (void)
+{
+  const guint8 input[] = { 3, 'a', 'b', 'c' };
+  for (gsize max_copy = 0; max_copy <= 3; max_copy++)
+    {
+      g_autoptr (RwArena) arena = rw_arena_new ();
+      RwLimits limits = { .size = sizeof limits, .max_copy = max_copy };
+      const RwBinary *value
+          = rw_decode (&rw_binary_descriptor, input, sizeof input, COMPACT, &limits, arena, NULL);
+      REQUIRE (value != NULL && value->length == 3 && memcmp (value->data, "abc", 3) == 0);
+      CHECK_INT (value->data == input + 1, max_copy == 1 || max_copy == 2);
+    }
+}
+
 RW_TEST_MAIN (
+    RW_TEST (only_a_binary_past_max_copy_points_into_the_input),
     RW_TEST (every_kind_has_its_specified_bytes), RW_TEST (every_kind_is_skipped_when_unknown),
     RW_TEST (older_writers_are_read), RW_TEST (the_id_base_returns_after_a_nested_struct),
     RW_TEST (a_compact_list_of_fifteen_has_a_long_header),
