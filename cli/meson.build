@@ -1,5 +1,4 @@
-recwire_cli = executable(
-  'recwire',
+cli_sources = files(
   'arguments.c',
   'batches.c',
   'bench.c',
@@ -13,14 +12,21 @@ recwire_cli = executable(
   'program.c',
   'random-batches.c',
   'results.c',
-  'run.c',
   'running.c',
-  'serve.c',
   'split.c',
   'stopwatch.c',
   'terminal.c',
   'verify.c',
   'weights.c',
+)
+
+# Without librecwire-thrift, these only say what is missing.
+cli_thrift_sources = files('run.c', 'serve.c')
+
+recwire_cli = executable(
+  'recwire',
+  cli_sources,
+  cli_thrift_sources,
   cli_idl_sources,
   c_args: c_glib_dep.found() ? '-DHAVE_THRIFT' : [],
   dependencies: [recwire_dep, math_dep, threads_dep, c_glib_dep.found() ? thrift_dep : []],

@@ -28,3 +28,16 @@ foreach name : cli_tests
     priority: name == 'known_faults' ? 1 : 0,
   )
 endforeach
+
+test(
+  'cli-without-thrift',
+  test_python,
+  args: [pytest_args, files('test_without_thrift.py')],
+  env: test_env,
+  depends: executable(
+    'recwire-without-thrift',
+    cli_thrift_sources,
+    objects: recwire_cli.extract_objects(cli_sources, cli_idl_sources),
+    dependencies: [recwire_dep, math_dep],
+  ),
+)

@@ -10,13 +10,45 @@ java_client = custom_target(
   build_by_default: true,
 )
 
+foreach name, extra_deps : {'server': [], 'session': [session_dep]}
+  test(
+    'serve-' + name,
+    executable(
+      'test-' + name,
+      'test-' + name + '.c',
+      dependencies: [thrift_dep, runtime_test_dep, extra_deps],
+    ),
+    env: test_env,
+    depends: recwire_cli,
+    timeout: 120,
+  )
+endforeach
+
+serve_test_env = test_env + {'PYTHONPATH': meson.project_source_root() / 'tests' / 'cli'}
 foreach name : ['limits', 'remote', 'service', 'signals']
   test(
     'serve-' + name,
     test_python,
     args: [pytest_args, files('test_@0@.py'.format(name))],
-    env: test_env + {'PYTHONPATH': meson.project_source_root() / 'tests' / 'cli'},
+    env: serve_test_env,
     depends: [recwire_cli] + (name == 'service' ? [java_client] : []),
     timeout: 180,
   )
 endforeach
+
+if is_variable('driver_double')
+  test(
+    'serve-gpu',
+    test_python,
+    args: [pytest_args, files('test_gpu.py')],
+    env: cuda_test_env,
+    depends: [recwire_cli, driver_double],
+    timeout: 120,
+  )
+else
+  test(
+    'serve-gpu',
+    find_program('sh'),
+    args: ['-c', 'echo "SKIPPED serve-gpu: this build has no double of the driver"; exit 77'],
+  )
+endif

@@ -130,7 +130,8 @@ class Server:
         assert line.startswith("listening on 127.0.0.1:"), self.process.communicate()
         self.address = line.split()[-1]
         self.port = int(self.address.split(":")[1])
-        assert "serving" in self.next_message()
+        self.greeting = self.next_message()
+        assert "serving" in self.greeting
         self.exit_status = 0
         self.is_stopping = False
 

@@ -199,6 +199,13 @@ def test_an_address_with_no_server_fails_at_once(server):
         refuse("run", "c.rwm", "b", *options, naming=[address, "cannot connect", "refused"])
 
 
+def test_a_server_with_no_room_is_suspected(serve):
+    server = serve(export_scaled(), "--max-connections", 1)
+    server.connect_and_call()
+    options = [write_json("b", batch(a=[[1]])), "--remote", server.address]
+    refuse("run", "model.rwm", *options, naming=[server.address, "full"])
+
+
 def test_a_server_of_something_else_is_told_apart(server):
     with relay(server, lambda *_: b"HTTP/1.1 400 Bad Request\r\n\r\n") as address:
         refuse("run", "c.rwm", "b", "--remote", address, naming=[address, "recwire server?"])

@@ -1,0 +1,16 @@
+"""A server whose tables are on a GPU, which the driver's double plays."""
+
+import pytest
+from harness import MODELS, assert_same_outputs, export_fixture, read_json, run, split
+
+
+@pytest.mark.parametrize("name", ["regroup-fp-ebc", "pea-position-weights", "ebc-variable-stride"])
+def test_a_compute_part_on_the_cpu_equals_torchrec(serve, name):
+    case = MODELS / name
+    whole = export_fixture(case, "--device", "cuda:0")
+    compute, remote = split(whole)
+    for served in (remote, whole):
+        server = serve(served)
+        assert "on cuda:0" in server.greeting and "on cuda:0" in server.reload()
+        result = run(compute, case / "batch.json", "--remote", server.address)
+        assert_same_outputs(result, read_json(case / "expected.json"))
