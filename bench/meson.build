@@ -1,3 +1,4 @@
 subdir('codecs')
 subdir('lookup')
 subdir('sharding')
+subdir('serve')

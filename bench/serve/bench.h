@@ -1,0 +1,71 @@
+/* The parts of the serving benchmark. Any failure ends it. */
+#pragma once
+
+#include <gio/gio.h>
+#include <recwire/recwire.h>
+
+#define N_TABLES 26
+#define DIM 64
+
+/* Exits with the message of @error, which is nullable, unless @is_ok. */
+void require (gboolean is_ok, GError *const *error);
+
+/* One model: open in this process, and served by two others, whole and as a remote part. */
+typedef enum
+{
+  SERVED_WHOLE,
+  SERVED_SPLIT,
+  N_SERVERS,
+} Served;
+
+typedef struct
+{
+  RwModel *local;
+  RwModel *remote[N_SERVERS];
+  GSubprocess *servers[N_SERVERS];
+  RwModel *served[N_SERVERS]; /* what each server has, to measure its messages with */
+} Stage;
+
+/* The files are gone from @folder again when it returns. */
+void stage_start (Stage *self, const char *recwire, const char *folder, gint64 n_rows);
+void stage_stop (Stage *self);
+
+/* @pid may be "self". */
+double read_anonymous_megabytes (const char *pid);
+
+/* Batches that rotate, so that no call finds the last one's rows in a cache. */
+typedef struct
+{
+  gsize batch_size, bag_length;
+  GPtrArray *batches;
+  gint32 *lengths;
+  gint64 *ids;
+  float *pooled;
+} Workload;
+
+void workload_init (Workload *self, gsize batch_size, gsize bag_length, gint64 n_rows);
+void workload_clear (Workload *self);
+
+/* Runs the batch that is number @call in the rotation. */
+void workload_run (Workload *self, RwContext *context, gsize call);
+
+typedef struct
+{
+  gsize request, reply;
+} FrameSizes;
+
+/* The bytes that a call puts on a socket each way, when @served answers it. */
+FrameSizes workload_measure_frames (const Workload *self, RwModel *served);
+
+/* Another process on loopback, which reads a request and writes a reply, and does nothing else. */
+typedef struct
+{
+  FrameSizes sizes;
+  int fd;
+  GPid pid;
+  guint8 *request, *reply;
+} Echo;
+
+void echo_start (Echo *self, FrameSizes sizes);
+void echo_call (Echo *self);
+void echo_stop (Echo *self);

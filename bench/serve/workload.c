@@ -1,0 +1,115 @@
+#include "bench.h"
+#include "runtime/serve/rw-packed-batch.h"
+#include "runtime/serve/rw-session.h"
+
+#include <recwire/rw-server.h>
+
+#define IDS_IN_ROTATION (4 << 20)
+#define FRAME_LENGTH_BYTES 4
+
+static RwKjtParts
+list_keys (void)
+{
+  static char names[N_TABLES][sizeof "table_00"];
+  static const char *keys[N_TABLES];
+  for (int i = 0; i < N_TABLES; i++)
+    {
+      g_snprintf (names[i], sizeof names[i], "table_%d", i);
+      keys[i] = names[i];
+    }
+  return (RwKjtParts){ .size = sizeof (RwKjtParts), .keys = keys, .n_keys = N_TABLES };
+}
+
+void
+workload_init (Workload *self, gsize batch_size, gsize bag_length, gint64 n_rows)
+{
+  gsize n_bags = N_TABLES * batch_size, n_ids = n_bags * bag_length;
+  gsize n_batches = IDS_IN_ROTATION / n_ids;
+  *self = (Workload){
+    .batch_size = batch_size,
+    .bag_length = bag_length,
+    .batches = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_kjt_unref),
+    .lengths = g_new (gint32, n_bags),
+    .ids = g_new (gint64, n_batches * n_ids),
+    .pooled = g_aligned_alloc (n_bags * DIM, sizeof (float), 64),
+  };
+
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  for (gsize i = 0; i < n_batches * n_ids; i++)
+    self->ids[i] = (gint64) (g_rand_double (random) * (double) n_rows);
+  for (gsize i = 0; i < n_bags; i++)
+    self->lengths[i] = (gint32) bag_length;
+
+  RwKjtParts parts = list_keys ();
+  parts.lengths = RW_TENSOR (self->lengths, n_bags);
+  for (gsize i = 0; i < n_batches; i++)
+    {
+      g_autoptr (GError) error = NULL;
+      parts.values = RW_TENSOR (self->ids + i * n_ids, n_ids);
+      RwKeyedJaggedTensor *batch = rw_kjt_new (&parts, &error);
+      require (batch != NULL, &error);
+      g_ptr_array_add (self->batches, batch);
+    }
+}
+
+void
+workload_clear (Workload *self)
+{
+  g_ptr_array_unref (self->batches);
+  g_free (self->lengths);
+  g_free (self->ids);
+  g_aligned_free (self->pooled);
+}
+
+void
+workload_run (Workload *self, RwContext *context, gsize call)
+{
+  g_autoptr (GError) error = NULL;
+  const DLTensor *output = RW_TENSOR (self->pooled, self->batch_size, (gint64) N_TABLES * DIM);
+  require (rw_context_forward (context, self->batches->pdata[call % self->batches->len], output, 1,
+                               &error),
+           &error);
+}
+
+static GBytes *
+encode_request (const RwKeyedJaggedTensor *batch, const char *model_id, GError **error)
+{
+  RwKjtParts parts = list_keys ();
+  parts.values = rw_kjt_get_values (batch);
+  parts.lengths = rw_kjt_get_lengths (batch, NULL);
+
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  RwLookupRequest request = {
+    .batch = rw_packed_batch_from_parts (&parts, arena, NULL),
+    .model_id = rw_string (model_id),
+    .has = { .model_id = true, .bad_ids = true, .truncate = true },
+  };
+  return rw_encode_message (&(RwMessageHeader){ rw_string ("lookup"), RW_MESSAGE_CALL, 0 },
+                            &rw_lookup_service_lookup_args_descriptor,
+                            &(RwLookupServiceLookupArgs){ .request = &request }, RW_PROTOCOL_BINARY,
+                            error);
+}
+
+FrameSizes
+workload_measure_frames (const Workload *self, RwModel *served)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GBytes) request
+      = encode_request (self->batches->pdata[0], rw_model_get_id (served), &error);
+  require (request != NULL, &error);
+  g_autoptr (RwServedModel) model = rw_served_model_new (served, &(RwContextOptions){ 0 }, &error);
+  require (model != NULL, &error);
+
+  g_autoptr (RwHost) host = rw_host_new (model, RW_SERVER_MAX_BYTES, RW_SERVER_MAX_BYTES);
+  g_autoptr (RwSession) session = rw_session_new (host);
+  RwBinary frame = { g_bytes_get_data (request, NULL), g_bytes_get_size (request) };
+  RwMessagePieces reply;
+  require (rw_session_answer (session, frame, &reply, &error)
+               && rw_host_get_counters (host).lookups == 1,
+           &error);
+
+  FrameSizes sizes = { FRAME_LENGTH_BYTES + frame.length, FRAME_LENGTH_BYTES };
+  for (gsize i = 0; i < reply.length; i++)
+    sizes.reply += reply.items[i].length;
+  return sizes;
+}
