@@ -81,7 +81,8 @@ read_header_length (const RwInputFile *file, guint64 *length, GError **error)
 
   memcpy (length, start, sizeof *length);
   if (*length > RW_SAFETENSORS_MAX_HEADER_BYTES || start[sizeof *length] != '{')
-    return rw_input_file_refuse (file, "a safetensors file", "", error);
+    return rw_input_file_refuse (file, "a safetensors file",
+                                 *start == '{' ? "; an index's name must end in .json" : "", error);
   if (*length > file->size - sizeof *length)
     return rw_fail (error, RW_ERROR_CORRUPT, "truncated: it ends inside its header");
   return TRUE;

@@ -19,6 +19,10 @@ read_module (RwModelConfig *self, const char *path, RwBinary encoded, GError **e
 static gboolean
 read_inputs (RwModelConfig *self, const char *path, const RwStringList *inputs, GError **error)
 {
+  const RwModelEntry *entry = g_hash_table_lookup (self->entries_by_path, path);
+  if (entry != NULL && entry->inputs != NULL)
+    return rw_fail (error, RW_ERROR_INVALID, "inputs: '%s' is given twice", path);
+
   g_autofree const char **paths = g_new0 (const char *, inputs->length + 1);
   for (gsize i = 0; i < inputs->length; i++)
     paths[i] = inputs->items[i].data;

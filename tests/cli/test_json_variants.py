@@ -132,6 +132,11 @@ def test_a_pointer_to_weights_or_to_a_model_is_named():
     refuse(*EXPORT[:3], "weights.safetensors", "-o", "new.rwm", naming=["git lfs pull"])
 
 
+def test_an_index_under_another_name_is_explained():
+    shutil.copy(FILES[1], "index.txt")
+    refuse(*EXPORT[:3], "index.txt", "-o", "new.rwm", naming=["index.txt", "must end in .json"])
+
+
 def test_paths_may_have_spaces_and_accents_in_any_locale(monkeypatch):
     expected = export_and_run()
     folder = shutil.copytree(CASE, Path("mes données (2)"))

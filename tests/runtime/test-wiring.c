@@ -163,6 +163,8 @@ static const struct
     RW_ERROR_INVALID, "'g'", "ambiguous" },
   { MODULES ("'e': " EBC_A ", 'r\\n': " REGROUP ("[['\\u001b[2J']]", "['x']")), RW_ERROR_NOT_FOUND,
     "module 'r\\u000a'", "'\\u001b[2J'" },
+  { "{'modules': {'r': " REGROUP ("[['a']]", "['x']") "}, 'inputs': [['r', []], ['r', []]]}",
+    RW_ERROR_INVALID, "inputs: 'r'", "twice" },
   { PEA (GROUP ("'c'")), RW_ERROR_NOT_FOUND, "group 'g'", "'c'" },
   { PEA (GROUP ("'b'")), RW_ERROR_INVALID, "group 'g'", "'b@TABLE'" },
   { PEA (GROUP ("'a'") ", 'feature_processor': {'max_feature_lengths': [['z', 2]]}"),
