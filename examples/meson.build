@@ -11,3 +11,7 @@ custom_module_example = executable(
   ),
   dependencies: recwire_dep,
 )
+
+if has_mpi
+  executable('sharded-example', 'sharded/sharded.c', dependencies: mpi_dep)
+endif

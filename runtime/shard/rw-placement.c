@@ -11,6 +11,9 @@
 /* A finer cut that gains less than this is not worth its traffic. */
 #define LEAST_GAIN 1.02
 
+/* Slices of this part of a share are too small to be what keeps the ranks from being level. */
+#define FINEST_FOR_BALANCE (1.0 / 32)
+
 /* A table is replicated if it is this small, while replicas are this little of a rank's share. */
 #define MAX_REPLICA_BYTES (1 << 20)
 #define MAX_REPLICAS_SHARE 0.05
@@ -336,7 +339,9 @@ search (Attempt *self, RwPlacement **best)
           g_clear_pointer (best, rw_placement_free);
           *best = g_steal_pointer (&found);
         }
-      if ((*best)->most_bytes <= memory && (self->only_fit || (*best)->imbalance <= GOOD_IMBALANCE))
+
+      gboolean is_level = (*best)->imbalance <= GOOD_IMBALANCE || self->grain <= FINEST_FOR_BALANCE;
+      if ((*best)->most_bytes <= memory && (is_level || self->only_fit))
         return;
       self->grain /= 2;
     }

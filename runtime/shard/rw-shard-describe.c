@@ -1,6 +1,10 @@
 /* What each rank holds under a plan. */
 #include "runtime/base/rw-memory.h"
 #include "runtime/shard/rw-shard-layout.h"
+#include "runtime/wire/rw-fail.h"
+
+/* A plan lists a replicated table once, but its description lists it on every rank. */
+#define MAX_REPLICAS (1 << 22)
 
 static gboolean
 describe_slice (const RwSlice *slice, const RwTableLayout *table, guint n_ranks, RwArena *arena,
@@ -42,6 +46,11 @@ make_room (RwRankDescriptions *ranks, const RwShardLayout *layout, RwArena *aren
           ++*(rank == RW_EVERY_RANK ? &n_replicas : &ranks->items[rank].shards.length);
         }
     }
+
+  if (n_replicas * ranks->length > MAX_REPLICAS)
+    return rw_fail (error, RW_ERROR_LIMIT,
+                    "%zu replicated tables on %zu ranks are past the limit of %d replicas",
+                    n_replicas, ranks->length, MAX_REPLICAS);
 
   for (gsize rank = 0; rank < ranks->length; rank++)
     {

@@ -1,36 +1,41 @@
-shard_test_env = environment(test_env)
-shard_test_env.prepend('PYTHONPATH', meson.project_source_root() / 'tests' / 'cli')
+shard_env = test_env + {
+  'PYTHONPATH': ':'.join(
+    meson.project_source_root() / 'tests' / 'cli',
+    meson.project_source_root() / 'tests' / 'runtime',
+  ),
+}
 
 test(
   'shard-planner',
   executable('test-planner', 'test-planner.c', dependencies: runtime_test_dep),
-  env: shard_test_env,
+  env: shard_env,
   timeout: 120,
 )
 test(
   'shard-plan',
   test_python,
   args: pytest_args + files('test_plan.py'),
-  env: shard_test_env,
+  env: shard_env,
   depends: recwire_cli,
   timeout: 120,
 )
 
-skip = find_program('sh')
+shell = find_program('sh')
 if not has_mpi or get_option('b_sanitize').contains('thread')
   reason = has_mpi ? 'Open MPI is not built for ThreadSanitizer' : 'this build has no MPI'
-  test('mpi', skip, args: ['-c', 'echo "SKIPPED mpi: @0@"; exit 77'.format(reason)])
+  test('mpi', shell, args: ['-c', 'echo "SKIPPED mpi: @0@"; exit 77'.format(reason)])
   subdir_done()
 endif
 
 # Open MPI has no frame pointers, so only the slow unwinder can tell its leaks from ours.
-shard_test_env.append('ASAN_OPTIONS', 'allocator_may_return_null=1')
-shard_test_env.append(
-  'LSAN_OPTIONS',
-  'fast_unwind_on_malloc=0',
-  'print_suppressions=0',
-  'suppressions=' + meson.current_source_dir() / 'open-mpi.supp',
-)
+shard_env += {
+  'LSAN_OPTIONS': ':'.join(
+    'fast_unwind_on_malloc=0',
+    'print_suppressions=0',
+    'suppressions=' + meson.current_source_dir() / 'open-mpi.supp',
+  ),
+  'ASAN_OPTIONS': 'allocator_may_return_null=1',
+}
 
 mpirun = find_program(meson.project_source_root() / 'tools' / 'mpirun-here.sh')
 ranks_dep = declare_dependency(
@@ -45,27 +50,30 @@ foreach name, rank_counts : {'forward': [2, 3, 4], 'failures': [3]}
       'mpi-@0@-@1@'.format(name, n_ranks),
       mpirun,
       args: ['-n', n_ranks.to_string(), program],
-      env: shard_test_env,
+      env: shard_env,
       timeout: 180,
     )
   endforeach
 endforeach
 
-test(
-  'mpi-run',
-  test_python,
-  args: pytest_args + files('test_mpi_run.py'),
-  env: shard_test_env,
-  depends: [recwire_cli, recwire_mpi_cli],
-  timeout: 180,
-)
+foreach name : ['install', 'run']
+  test(
+    'mpi-' + name,
+    test_python,
+    args: [pytest_args, files('test_mpi_@0@.py'.format(name))],
+    env: shard_env,
+    depends: [recwire_cli, recwire_mpi_cli],
+    timeout: 180,
+  )
+endforeach
 
 if not has_cuda
-  test('mpi-gpus-3', skip, args: ['-c', 'echo "SKIPPED mpi-gpus: this build has no CUDA toolkit"; exit 77'])
+  reason = 'this build has no CUDA toolkit'
+  test('mpi-gpus-3', shell, args: ['-c', 'echo "SKIPPED mpi-gpus: @0@"; exit 77'.format(reason)])
   subdir_done()
 endif
 
-gpu_env = shard_test_env
+gpu_env = environment(shard_env)
 gpu_env.set('RECWIRE_DOUBLE_GPUS', 'H100,9.0,64;A100,8.0,64;Too old,7.0,64')
 gpu_env.prepend('LD_LIBRARY_PATH', driver_double_folder)
 program = executable(

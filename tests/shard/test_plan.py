@@ -143,6 +143,10 @@ def test_too_many_shards():
     write_json("config.json", ebc(*(table(f"t{i}", 5000, 1) for i in range(129))))
     refuse("plan", "config.json", "--ranks", 4096, "--sharding", "row", naming=[524288])
 
+    tiny = [table(f"t{i}", 1, 1) for i in range(1025)]
+    write_json("config.json", ebc(table("large", 10**9, 128), *tiny))
+    refuse("plan", "config.json", "--ranks", 4096, naming=[1025, "limit of 4194304 replicas"])
+
 
 def by_row(*ranges):
     return {"sharding": "row", "shards": [{"rank": i % 2, "rows": r} for i, r in enumerate(ranges)]}
