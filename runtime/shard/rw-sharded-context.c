@@ -306,17 +306,20 @@ rw_sharded_context_run (RwShardedContext *self, RwKeyedJaggedTensor *batch, GErr
 {
   g_return_val_if_fail (self != NULL, NULL);
 
+  const RwModel *model = self->shard->model;
   GError *failure = NULL;
   g_autoptr (RwKeyedJaggedTensor) bound = batch != NULL ? bind_batch (self, batch, &failure) : NULL;
   g_autoptr (GPtrArray) outputs = NULL;
   if (batch == NULL)
-    self->binding->batch_size = 0;
-  if (failure == NULL)
     {
-      gboolean is_on_gpu = batch != NULL && rw_kjt_get_gpu (batch) != RW_HOST;
-      outputs = rw_binding_set_new_outputs (self->binding, self->shard->model,
-                                            is_on_gpu ? &self->shard->device : &rw_device_cpu,
-                                            &failure);
+      self->binding->batch_size = 0;
+      outputs = rw_binding_set_new_outputs (self->binding, model, &rw_device_cpu, &failure);
+    }
+  else if (bound != NULL)
+    {
+      const RwDevice *device
+          = rw_kjt_get_gpu (batch) != RW_HOST ? &self->shard->device : &rw_device_cpu;
+      outputs = rw_binding_set_new_outputs (self->binding, model, device, &failure);
     }
   return run_together (self, batch != NULL, failure, error) ? g_steal_pointer (&outputs) : NULL;
 }

@@ -4,7 +4,7 @@
 #include "tests/shard/ranks.h"
 
 #define ONE_TABLE EBC ("'tables': [" TABLE ("t", 6000, 16, "") "]")
-#define ONE_TABLE_BYTES (6000 * 16 * sizeof (float))
+#define ONE_TABLE_BYTES (sizeof (float) * 6000 * 16)
 #define BATCH "{'keys': ['t'], 'lengths': [2, 1], 'values': [0, 5999, 3000]}"
 
 static RwDevice
