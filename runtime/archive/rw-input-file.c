@@ -66,16 +66,18 @@ rw_input_file_read (const RwInputFile *self, guint64 offset, gsize size, gpointe
   return TRUE;
 }
 
-gboolean
-rw_input_file_refuse (const RwInputFile *self, const char *what, const char *advice, GError **error)
+void
+rw_input_file_set_refusal (const RwInputFile *self, const char *what, const char *advice,
+                           GError **error)
 {
   char start[RW_TEXT_IDENTIFY_SIZE];
   gsize size = MIN (self->size, sizeof start);
   const char *kind
       = rw_input_file_read (self, 0, size, start, NULL) ? rw_text_identify (start, size) : NULL;
   if (kind != NULL)
-    return rw_fail (error, RW_ERROR_MALFORMED, "not %s: it is %s", what, kind);
-  return rw_fail (error, RW_ERROR_MALFORMED, "not %s%s", what, advice);
+    rw_set_error (error, RW_ERROR_MALFORMED, "not %s: it is %s", what, kind);
+  else
+    rw_set_error (error, RW_ERROR_MALFORMED, "not %s%s", what, advice);
 }
 
 GBytes *

@@ -16,8 +16,9 @@ void rw_input_file_close (RwInputFile *self);
 gboolean rw_input_file_check_size (const RwInputFile *self, guint64 size, GError **error);
 
 /* Fails because the file is not @what. The error says what it is instead, or else gives @advice. */
-gboolean rw_input_file_refuse (const RwInputFile *self, const char *what, const char *advice,
-                               GError **error);
+void rw_input_file_set_refusal (const RwInputFile *self, const char *what, const char *advice,
+                                GError **error);
+#define rw_input_file_refuse(...) (rw_input_file_set_refusal (__VA_ARGS__), FALSE)
 
 /* Reads exactly @size bytes. */
 gboolean rw_input_file_read (const RwInputFile *self, guint64 offset, gsize size, gpointer buffer,

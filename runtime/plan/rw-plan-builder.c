@@ -185,7 +185,10 @@ rw_plan_builder_find_block (RwPlanBuilder *self, const char *key, GError **error
   const GPtrArray *offers = g_hash_table_lookup (self->offers, key);
   g_autoptr (GPtrArray) gathered = NULL;
   if (offers != NULL && self->inputs != NULL && offers->len > g_hash_table_size (self->inputs))
-    offers = gathered = gather_from_inputs (self, key);
+    {
+      gathered = gather_from_inputs (self, key);
+      offers = gathered;
+    }
 
   const Placement *found = NULL;
   for (guint i = 0; offers != NULL && i < offers->len; i++)
