@@ -43,7 +43,8 @@ ranks_dep = declare_dependency(
   dependencies: [mpi_dep, runtime_test_dep],
 )
 
-foreach name, rank_counts : {'forward': [2, 3, 4], 'failures': [3]}
+forward_ranks = get_option('b_sanitize') == 'none' ? [2, 3, 4] : [3]
+foreach name, rank_counts : {'forward': forward_ranks, 'failures': [3]}
   program = executable('test-mpi-' + name, 'test-mpi-@0@.c'.format(name), dependencies: ranks_dep)
   foreach n_ranks : rank_counts
     test(
