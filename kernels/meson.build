@@ -6,13 +6,16 @@ if host_machine.cpu_family() == 'x86_64'
     'avx2': avx2_args,
     'avx512': avx2_args + ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl'],
   }
+elif host_machine.cpu_family() == 'aarch64'
+  cpu_kernel_sets += {'neon': []}
 endif
 
 cpu_kernel_libraries = []
 foreach name, args : cpu_kernel_sets
   cpu_kernel_libraries += static_library(
     'kernels-' + name,
-    'cpu/rw-convert.c',
+    'cpu/rw-decode.c',
+    'cpu/rw-encode.c',
     'cpu/rw-permute.c',
     'cpu/rw-pool.c',
     'cpu/rw-set.c',

@@ -18,11 +18,6 @@
   apply (RW_ROW_INT8_FUSED)
 /* clang-format on */
 
-typedef struct
-{
-  float scale, bias;
-} RwScaleBias;
-
 RW_INLINE size_t
 rw_size_min (size_t a, size_t b)
 {
@@ -43,16 +38,11 @@ rw_column_offset (RwRowFormat format, size_t column)
   return header + rw_row_code_bytes (format, column);
 }
 
-RW_INLINE RwScaleBias
+/* A quantised row's scale and bias, as a pair. */
+RW_INLINE RwVec
 rw_row_load_scale_bias (RwRowFormat format, const uint8_t *row, size_t dim)
 {
-  RwScaleBias pair = { 1, 0 };
-
-  if (format == RW_ROW_INT8_FUSED)
-    memcpy (&pair, row + dim, sizeof pair);
-  else if (rw_row_is_quantised (format))
-    rw_vec_load_fp16_pair (row, &pair.scale, &pair.bias);
-  return pair;
+  return format == RW_ROW_INT8_FUSED ? rw_vec_load_pair (row + dim) : rw_vec_load_fp16_pair (row);
 }
 
 /* Loads a vector of values or unsorted codes. If only @n_columns remain, zeros follow them. */

@@ -36,7 +36,13 @@ count_unusable_sets (void)
 
 #else
 
+#ifdef __aarch64__
+extern const RwCpuKernels rw_cpu_kernels_neon; /* every such processor has it */
+static const RwCpuKernels *const all_sets[]
+    = { &rw_cpu_kernels_neon, &rw_cpu_kernels_portable, NULL };
+#else
 static const RwCpuKernels *const all_sets[] = { &rw_cpu_kernels_portable, NULL };
+#endif
 
 static size_t
 count_unusable_sets (void)

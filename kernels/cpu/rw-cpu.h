@@ -12,7 +12,7 @@ typedef struct
 
 typedef struct
 {
-  const char *name; /* "portable", "avx2", "avx512" */
+  const char *name; /* "portable", "avx2", "avx512", "neon" */
 
   /* Pools the bags in [@begin, @end), and fills @report. Threads may share a job, each with a
    * range of its own; a result does not depend on how the work was split. */

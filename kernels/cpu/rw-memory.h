@@ -19,14 +19,17 @@ rw_should_stream (const uint8_t *base, size_t stride, size_t n_rows, size_t n_by
 }
 
 /* Asks for the lines that hold @n_bytes at @address. It is an integer because it may come from an
- * unchecked id: a prefetch never faults, but a pointer may not leave its array. */
+ * unchecked id: a prefetch never faults, but a pointer may not leave its array. To spare
+ * instructions, it takes it that whole lines start on a line, and anything else on a word. */
 RW_INLINE void
 rw_prefetch (uintptr_t address, size_t n_bytes)
 {
-#pragma GCC unroll 8
-  for (size_t offset = 0; offset + 1 < n_bytes; offset += RW_CACHE_LINE)
+
+#pragma GCC unroll 16
+  for (size_t offset = 0; offset < n_bytes; offset += RW_CACHE_LINE)
     __builtin_prefetch ((const void *) (address + offset));
-  __builtin_prefetch ((const void *) (address + n_bytes - 1));
+  if (n_bytes % RW_CACHE_LINE > sizeof (uint32_t))
+    __builtin_prefetch ((const void *) (address + n_bytes - 1));
 }
 
 /* An index of either width. A negative one becomes larger than any row count. */

@@ -4,14 +4,20 @@
 #include "kernels/cpu/rw-tile.h"
 
 /* Rows are prefetched about this many cache lines before they are read. */
-#define LOOKAHEAD_LINES 96
+#define LOOKAHEAD_LINES 80
 
-/* The widest tile's size. The rest of a longer row is left for its other tiles to prefetch. */
+/* The rest of a longer row is left for the processor to follow, or for other tiles to prefetch. */
 #define MAX_PREFETCH_BYTES 512
 
 /* Tiles take turns on bags that hold about this many ids: enough to pay for the calls, and few
  * enough that a row's pages and shared cache lines are still at hand for the next tile. */
-#define IDS_PER_TURN 64
+#define IDS_PER_TURN ((size_t) 128)
+
+/* The pages of a table up to this size stay in the TLB. */
+#define TLB_REACH_BYTES ((uint64_t) 4 << 20)
+
+/* With fewer ids than this, most of a bag's instructions are not about its rows. */
+#define SHORT_BAG 4
 
 /* Some of one lookup's bags. */
 typedef struct
@@ -20,17 +26,13 @@ typedef struct
   size_t begin, end;
 } Span;
 
-/* The part of lookup @index that lies in the range of work; its lookup is NULL past the end. */
-static Span
-find_span (const RwPoolJob *job, size_t index, RwPoolPlace begin, RwPoolPlace end)
+/* The bags that the tiles get in one call, and the rest of their lookup's part of the work. */
+typedef struct
 {
-  if (index >= job->n_lookups || index > end.lookup)
-    return (Span){ 0 };
-
-  const RwPoolLookup *lookup = &job->lookups[index];
-  return (Span){ lookup, index == begin.lookup ? begin.bag : 0,
-                 index == end.lookup ? end.bag : lookup->n_bags };
-}
+  Span bags; /* its lookup is NULL past the end of the work */
+  size_t span_end, bags_per_turn;
+  bool is_first, touches_pages;
+} Turn;
 
 static size_t
 count_ids (const RwPoolLookup *lookup, size_t begin, size_t end)
@@ -50,23 +52,76 @@ choose_lookahead (const RwRows *table)
   return LOOKAHEAD_LINES / (prefetch_bytes (table) / RW_CACHE_LINE + 1);
 }
 
-/* Prefetches the rows that come too early in @span for its own tiles to do so. */
-static void
-prefetch_first_rows (const RwPoolJob *job, Span span)
+/* A prefetch that misses the TLB holds up the instructions behind it, so page walks overlap only
+ * where prefetches are close together. Unpacking codes, or ending a bag, keeps them too far apart.
+ */
+static bool
+should_touch_pages (const RwRows *table, size_t mean_length)
 {
-  if (span.begin >= span.end)
+  return table->n_rows * table->stride > TLB_REACH_BYTES
+         && (rw_row_is_quantised (table->format) || mean_length < SHORT_BAG);
+}
+
+/* The first turn at or after @from, in the work that stops at @end. */
+static Turn
+find_first_turn (const RwPoolJob *job, RwPoolPlace from, RwPoolPlace end)
+{
+  for (; from.lookup < job->n_lookups && from.lookup <= end.lookup; from.lookup++, from.bag = 0)
+    {
+      const RwPoolLookup *lookup = &job->lookups[from.lookup];
+      size_t span_end = from.lookup == end.lookup ? end.bag : lookup->n_bags;
+      if (from.bag >= span_end)
+        continue;
+
+      size_t mean_length = count_ids (lookup, from.bag, span_end) / (span_end - from.bag);
+      size_t n_bags = IDS_PER_TURN / (mean_length + 1) + 1;
+      return (Turn){ { lookup, from.bag, rw_size_min (from.bag + n_bags, span_end) },
+                     span_end,
+                     n_bags,
+                     .is_first = true,
+                     .touches_pages = should_touch_pages (&lookup->table, mean_length) };
+    }
+  return (Turn){ 0 };
+}
+
+static Turn
+find_next_turn (const RwPoolJob *job, Turn turn, RwPoolPlace end)
+{
+  if (turn.bags.end == turn.span_end)
+    return find_first_turn (job, (RwPoolPlace){ turn.bags.lookup - job->lookups + 1, 0 }, end);
+
+  turn.bags.begin = turn.bags.end;
+  turn.bags.end = rw_size_min (turn.bags.end + turn.bags_per_turn, turn.span_end);
+  turn.is_first = false;
+  return turn;
+}
+
+RW_INLINE uintptr_t
+find_row (const RwPoolJob *job, const RwRows *table, size_t place)
+{
+  return (uintptr_t) table->data
+         + rw_index_at (job->ids, job->ids_are_64_bit, place) * table->stride;
+}
+
+/* Prefetches what the turn's own tiles cannot: its pages, and the first rows of a lookup. */
+static void
+prepare_turn (const RwPoolJob *job, Turn turn)
+{
+  const RwPoolLookup *lookup = turn.bags.lookup;
+  if (lookup == NULL)
     return;
 
-  const RwRows *table = &span.lookup->table;
-  size_t n_ids = count_ids (span.lookup, span.begin, span.end);
-  size_t n_rows = rw_size_min (n_ids, choose_lookahead (table)), n_bytes = prefetch_bytes (table);
-  size_t first = (size_t) span.lookup->offsets[span.begin];
+  const RwRows *table = &lookup->table;
+  size_t first = (size_t) lookup->offsets[turn.bags.begin];
+  size_t n_rows
+      = rw_size_min (count_ids (lookup, turn.bags.begin, turn.bags.end), 2 * IDS_PER_TURN);
 
-  for (size_t place = first; place < first + n_rows; place++)
-    {
-      uint64_t id = rw_index_at (job->ids, job->ids_are_64_bit, place);
-      rw_prefetch ((uintptr_t) table->data + id * table->stride, n_bytes);
-    }
+  if (turn.touches_pages)
+    for (size_t place = first; place < first + n_rows; place++)
+      __builtin_prefetch ((const void *) find_row (job, table, place), 0, 1);
+  if (turn.is_first)
+    for (size_t i = 0, n = rw_size_min (n_rows, choose_lookahead (table)); i < n; i++)
+      rw_prefetch (find_row (job, table, first + i), prefetch_bytes (table));
 }
 
 static bool
@@ -80,20 +135,19 @@ should_stream (const RwPoolLookup *lookup)
 }
 
 static RwWalk
-plan_walk (const RwPoolJob *job, Span span)
+plan_walk (const RwPoolJob *job, Turn turn)
 {
   static const float unit_weight = 1;
-  const RwPoolLookup *lookup = span.lookup;
+  const RwPoolLookup *lookup = turn.bags.lookup;
   const float *weights = lookup->id_weights != NULL ? lookup->id_weights : lookup->position_weights;
-  size_t lookahead = choose_lookahead (&lookup->table),
-         ids_end = (size_t) lookup->offsets[span.end];
 
   return (RwWalk){
     .lookup = lookup,
+    .table = lookup->table,
     .ids = job->ids,
     .ids_are_64_bit = job->ids_are_64_bit,
-    .lookahead = lookahead,
-    .prefetch_end = ids_end - rw_size_min (lookahead, ids_end),
+    .lookahead = choose_lookahead (&lookup->table),
+    .ids_end = (size_t) lookup->offsets[turn.span_end],
     .longest_bag = lookup->position_weights != NULL ? lookup->n_positions : SIZE_MAX,
     .bad_ids_read_row0 = job->bad_ids == RW_POOL_BAD_ID_ROW0 && lookup->table.n_rows > 0,
     .stream = should_stream (lookup),
@@ -146,6 +200,21 @@ find_bad_id (const RwWalk *walk, Span bags, int64_t *bad_id)
   return bags.end;
 }
 
+static bool
+is_one_hot (Span bags)
+{
+  if (count_ids (bags.lookup, bags.begin, bags.end) != bags.end - bags.begin)
+    return false;
+
+  size_t all_bits = 0;
+  for (size_t bag = bags.begin; bag < bags.end; bag++)
+    all_bits |= count_ids (bags.lookup, bag, bag + 1);
+  for (size_t i = 0; i < bags.lookup->n_targets; i++)
+    if (bags.lookup->targets[i].format != RW_ROW_FP32)
+      return false;
+  return all_bits == 1;
+}
+
 static void
 pool_turn (const RwPoolJob *job, const RwWalk *walk, Span bags, RwPoolReport *report)
 {
@@ -171,36 +240,24 @@ pool_turn (const RwPoolJob *job, const RwWalk *walk, Span bags, RwPoolReport *re
     }
 }
 
-static void
-pool_span (const RwPoolJob *job, Span span, RwPoolReport *report)
-{
-  if (span.begin >= span.end)
-    return;
-
-  const RwWalk walk = plan_walk (job, span);
-  size_t mean_length = count_ids (span.lookup, span.begin, span.end) / (span.end - span.begin);
-  size_t n_bags = IDS_PER_TURN / (mean_length + 1) + 1;
-
-  for (size_t bag = span.begin; bag < span.end && report->fault == RW_POOL_OK; bag += n_bags)
-    pool_turn (job, &walk, (Span){ span.lookup, bag, rw_size_min (bag + n_bags, span.end) },
-               report);
-}
-
 void
 rw_set_pool (const RwPoolJob *job, RwPoolPlace begin, RwPoolPlace end, RwPoolReport *report)
 {
-  Span span = find_span (job, begin.lookup, begin, end);
+  Turn turn = find_first_turn (job, begin, end);
+  RwWalk walk = { 0 };
 
   *report = (RwPoolReport){ .fault = RW_POOL_OK };
-  prefetch_first_rows (job, span);
-
-  for (size_t i = begin.lookup; span.lookup != NULL && report->fault == RW_POOL_OK; i++)
+  prepare_turn (job, turn);
+  while (turn.bags.lookup != NULL && report->fault == RW_POOL_OK)
     {
-      Span next = find_span (job, i + 1, begin, end);
+      Turn next = find_next_turn (job, turn, end);
 
-      prefetch_first_rows (job, next);
-      pool_span (job, span, report);
-      span = next;
+      prepare_turn (job, next);
+      if (turn.is_first)
+        walk = plan_walk (job, turn);
+      walk.is_one_hot = walk.longest_bag > 0 && is_one_hot (turn.bags);
+      pool_turn (job, &walk, turn.bags, report);
+      turn = next;
     }
   rw_vec_stream_fence ();
 }

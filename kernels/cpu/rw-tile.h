@@ -1,4 +1,4 @@
-/* The inner loops of pooling. A tile is a run of columns whose sums fit in registers. */
+/* The inner loops of pooling. A tile is a run of columns whose sums stay in registers. */
 #pragma once
 
 #include "kernels/cpu/rw-set.h"
@@ -9,13 +9,15 @@
 typedef struct
 {
   const RwPoolLookup *lookup;
+  RwRows table; /* the lookup's, one load nearer */
   const void *ids;
   bool ids_are_64_bit;
-  size_t lookahead;    /* how many ids early a row is prefetched */
-  size_t prefetch_end; /* the first place with no id that far ahead of it */
-  size_t longest_bag;  /* longer ones are cut */
+  size_t lookahead;   /* how many ids early a row is prefetched */
+  size_t ids_end;     /* prefetching reads no id from here on */
+  size_t longest_bag; /* longer ones are cut */
   bool bad_ids_read_row0;
   bool stream;
+  bool is_one_hot; /* each bag of this call has one id, and each target is FP32 */
 
   /* A bag's weights start at `weights + weights_per_place * place`, and lie `weight_step` apart. */
   const float *weights;

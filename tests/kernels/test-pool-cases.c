@@ -159,7 +159,43 @@ large_outputs_are_written (void)
       }
 }
 
-RW_TEST_MAIN (RW_TEST (a_skipped_id_adds_nothing_and_keeps_its_position),
+/* The ids end at a guard page, and those of no row are prefetched like any other. */
+static void
+touching_a_large_tables_pages_reads_no_id_past_the_last (void)
+{
+  enum
+  {
+    N_ROWS = 1 << 21,
+    N_BAGS = 1000
+  };
+  g_autoptr (Buffers) buffers = buffers_new ();
+  float *table = buffers_add_sparse (buffers, N_ROWS * sizeof (float));
+  int64_t *ids = buffers_add (buffers, N_BAGS * sizeof (int64_t)), offsets[N_BAGS + 1] = { 0 };
+  float pooled[N_BAGS];
+  RwPoolLookup lookup = { .table = { (const uint8_t *) table, N_ROWS, 1, 4, RW_ROW_FP32 },
+                          .n_bags = N_BAGS,
+                          .offsets = offsets,
+                          .targets = &(RwPoolTarget){ (uint8_t *) pooled, 4, RW_ROW_FP32 },
+                          .n_targets = 1 };
+  RwPoolJob job = { .ids = ids, .ids_are_64_bit = true, .bad_ids = RW_POOL_BAD_ID_SKIP };
+
+  for (int64_t bag = 0; bag < N_BAGS; bag++)
+    {
+      table[bag * 2000] = (float) bag;
+      ids[bag] = bag % 10 == 9 ? INT64_MIN + bag : bag * 2000;
+      offsets[bag + 1] = bag + 1;
+    }
+
+  FOR_EACH_SET (set)
+    {
+      CHECK_INT (pool_lookup (set, job, &lookup).n_bad_ids, N_BAGS / 10);
+      for (size_t bag = 0; bag < N_BAGS; bag++)
+        CHECK_NEAR (pooled[bag], bag % 10 == 9 ? 0 : (double) bag, 0);
+    }
+}
+
+RW_TEST_MAIN (RW_TEST (touching_a_large_tables_pages_reads_no_id_past_the_last),
+              RW_TEST (a_skipped_id_adds_nothing_and_keeps_its_position),
               RW_TEST (a_mean_counts_skipped_ids_but_not_truncated_ones),
               RW_TEST (an_empty_table_has_no_row_0_to_read),
               RW_TEST (a_long_quantised_bag_keeps_its_precision),

@@ -36,6 +36,7 @@ static RwPoolLookup
 random_lookup (Buffers *buffers, RwPoolTarget *targets, size_t *n_ids)
 {
   size_t dim = random_dim (), longest = one_in (6) && dim < 1000 ? 100 : random_size (0, 6);
+  bool is_one_hot = longest > 0 && one_in (4); /* but for a few bags */
   RwPoolLookup lookup = {
     .table = random_rows (buffers, random_size (0, RW_N_ROW_FORMATS - 1), random_size (1, 9), dim),
     .mean = one_in (3),
@@ -47,7 +48,8 @@ random_lookup (Buffers *buffers, RwPoolTarget *targets, size_t *n_ids)
   int64_t *offsets = buffers_add (buffers, (lookup.n_bags + 1) * sizeof (int64_t));
   offsets[0] = (int64_t) *n_ids;
   for (size_t i = 0; i < lookup.n_bags; i++)
-    offsets[i + 1] = offsets[i] + (int64_t) random_size (0, longest);
+    offsets[i + 1]
+        = offsets[i] + (int64_t) (is_one_hot && !one_in (30) ? 1 : random_size (0, longest));
   lookup.offsets = offsets;
   *n_ids = (size_t) offsets[lookup.n_bags];
 
@@ -61,7 +63,8 @@ random_lookup (Buffers *buffers, RwPoolTarget *targets, size_t *n_ids)
 
   for (size_t i = 0; i < lookup.n_targets; i++)
     {
-      targets[i].format = i == 0 ? RW_ROW_FP32 : random_size (RW_ROW_FP32, RW_ROW_BF16);
+      targets[i].format
+          = i == 0 || one_in (3) ? RW_ROW_FP32 : random_size (RW_ROW_FP32, RW_ROW_BF16);
       targets[i].stride = rw_row_code_bytes (targets[i].format, dim) + random_size (0, 5);
       targets[i].base = buffers_add (buffers, target_bytes (&lookup, &targets[i]));
     }

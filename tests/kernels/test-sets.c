@@ -13,22 +13,30 @@ the_list_ends_with_the_portable_set (void)
   CHECK_STR (last, "portable");
 }
 
+static const char *
+list_expected_sets (void)
+{
+#ifdef __aarch64__
+  return "neon portable ";
+#else
+  g_autofree char *info = NULL;
+  REQUIRE (g_file_get_contents ("/proc/cpuinfo", &info, NULL, NULL));
+
+  bool avx2 = strstr (info, " avx2") && strstr (info, " fma") && strstr (info, " f16c");
+  bool avx512 = strstr (info, " avx512bw") && strstr (info, " avx512dq");
+  return !avx2 ? "portable " : !avx512 ? "avx2 portable " : "avx512 avx2 portable ";
+#endif
+}
+
 /* Otherwise a fault in detection would leave a set unused, and untested too. */
 static void
 the_list_agrees_with_the_operating_system (void)
 {
-  g_autofree char *info = NULL;
   g_autoptr (GString) names = g_string_new (NULL);
 
-  REQUIRE (g_file_get_contents ("/proc/cpuinfo", &info, NULL, NULL));
   FOR_EACH_SET (set)
     g_string_append_printf (names, "%s ", set->name);
-
-  bool avx2 = strstr (info, " avx2") && strstr (info, " fma") && strstr (info, " f16c");
-  bool avx512 = strstr (info, " avx512bw") && strstr (info, " avx512dq");
-  CHECK_STR (names->str, !avx2     ? "portable "
-                         : !avx512 ? "avx2 portable "
-                                   : "avx512 avx2 portable ");
+  CHECK_STR (names->str, list_expected_sets ());
 }
 
 static void

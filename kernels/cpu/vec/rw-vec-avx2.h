@@ -27,6 +27,12 @@ rw_vec_max (RwVec a, RwVec b)
   return _mm256_max_ps (a, b);
 }
 
+RW_INLINE RwVec
+rw_vec_round (RwVec values)
+{
+  return _mm256_round_ps (values, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+
 RW_INLINE float
 rw_vec_least (RwVec values)
 {
@@ -76,6 +82,26 @@ rw_vec_store_bf16 (uint8_t *target, RwVec values)
 }
 
 RW_INLINE RwVec
+rw_vec_load_pair (const uint8_t *source)
+{
+  return (RwVec) _mm256_broadcastq_epi64 (_mm_loadu_si64 (source));
+}
+
+RW_INLINE RwVec
+rw_vec_load_fp16_pair (const uint8_t *source)
+{
+  float both;
+  memcpy (&both, source, sizeof both);
+  return _mm256_cvtph_ps ((__m128i) _mm_set1_ps (both));
+}
+
+RW_INLINE RwVec
+rw_vec_splat_first (RwVec pair)
+{
+  return _mm256_moveldup_ps (pair);
+}
+
+RW_INLINE RwVec
 rw_vec_load_codes (const uint8_t *source, size_t bits)
 {
   if (bits == 8)
@@ -85,6 +111,31 @@ rw_vec_load_codes (const uint8_t *source, size_t bits)
                              : _mm256_broadcastw_epi16 (_mm_loadu_si16 (source));
   RwVecBits shifts = (RwVecBits){ 0, 1, 2, 3, 4, 5, 6, 7 } * (uint32_t) bits;
   return _mm256_cvtepi32_ps ((__m256i) ((RwVecBits) packed >> shifts & ((1U << bits) - 1)));
+}
+
+#define RW_VEC_HAS_QUADS
+
+/* One shuffle and one shift, which the four calls share, put a lane's four codes at the bottom of
+ * its four bytes. Each vector then costs only a mask, since it leaves its codes where they are. */
+RW_INLINE RwVec
+rw_vec_load_quad (const uint8_t *source, size_t bits, size_t place)
+{
+  if (bits == 8)
+    return rw_vec_load_codes (source + place * RW_LANES, bits);
+
+  RwVecBits first_bits = (RwVecBits){ 0, 1, 2, 3, 4, 5, 6, 7 } * (uint32_t) bits;
+  RwVecBits picks = first_bits / 8 * 0x01010101 + (uint32_t) bits * 0x03020100;
+  __m256i packed = bits == 4
+                       ? _mm256_broadcastsi128_si256 (_mm_loadu_si128 ((const __m128i_u *) source))
+                       : _mm256_broadcastq_epi64 (_mm_loadu_si64 (source));
+  RwVecBits codes = (RwVecBits) _mm256_shuffle_epi8 (packed, (__m256i) picks) >> first_bits % 8;
+  return _mm256_cvtepi32_ps ((__m256i) (codes & ((1U << bits) - 1) << 8 * place));
+}
+
+RW_INLINE float
+rw_vec_quad_unit (size_t bits, size_t place)
+{
+  return bits == 8 ? 1 : (float) (1U << 8 * place);
 }
 
 RW_INLINE RwVec
@@ -98,7 +149,28 @@ RW_INLINE void
 rw_vec_store_codes (uint8_t *target, RwVec codes, size_t bits)
 {
   __m128i words = rw_vec_to_uint16 (_mm256_cvtps_epi32 (codes));
-  rw_vec_pack_codes (target, _mm_packus_epi16 (words, words), bits);
+  rw_vec_pack_codes (target, _mm_packus_epi16 (words, words), RW_LANES, bits);
+}
+
+RW_INLINE void
+rw_vec_store_quad (uint8_t *target, const RwVec codes[4], size_t bits)
+{
+  __m256i low = _mm256_packus_epi32 (_mm256_cvtps_epi32 (codes[0]), _mm256_cvtps_epi32 (codes[1]));
+  __m256i high = _mm256_packus_epi32 (_mm256_cvtps_epi32 (codes[2]), _mm256_cvtps_epi32 (codes[3]));
+
+  /* Packing works within halves, and so leaves runs of four codes out of order. */
+  __m256i bytes = _mm256_permutevar8x32_epi32 (_mm256_packus_epi16 (low, high),
+                                               _mm256_setr_epi32 (0, 4, 1, 5, 2, 6, 3, 7));
+  if (bits == 8)
+    {
+      rw_vec_store (target, (RwVec) bytes);
+      return;
+    }
+
+  __m256i pairs = _mm256_maddubs_epi16 (bytes, _mm256_set1_epi16 ((short) (1 | 0x100 << bits)));
+  __m128i packed
+      = _mm_packus_epi16 (_mm256_castsi256_si128 (pairs), _mm256_extracti128_si256 (pairs, 1));
+  rw_vec_pack_codes (target, packed, 2 * RW_LANES, 2 * bits);
 }
 
 RW_INLINE __m128i

@@ -27,6 +27,12 @@ rw_vec_max (RwVec a, RwVec b)
   return _mm512_max_ps (a, b);
 }
 
+RW_INLINE RwVec
+rw_vec_round (RwVec values)
+{
+  return _mm512_maskz_roundscale_ps (0xffff, values, _MM_FROUND_TO_NEAREST_INT);
+}
+
 RW_INLINE float
 rw_vec_least (RwVec values)
 {
@@ -66,6 +72,24 @@ rw_vec_store_bf16 (uint8_t *target, RwVec values)
   _mm256_storeu_si256 ((__m256i_u *) target, _mm512_cvtepi32_epi16 (halves));
 }
 
+RW_INLINE RwVec
+rw_vec_load_pair (const uint8_t *source)
+{
+  return (RwVec) _mm512_broadcastq_epi64 (_mm_loadu_si64 (source));
+}
+
+RW_INLINE RwVec
+rw_vec_load_fp16_pair (const uint8_t *source)
+{
+  return _mm512_cvtph_ps (_mm256_broadcastd_epi32 (_mm_loadu_si32 (source)));
+}
+
+RW_INLINE RwVec
+rw_vec_splat_first (RwVec pair)
+{
+  return _mm512_moveldup_ps (pair);
+}
+
 /* A permutation reads only the low four bits of each index, so it masks and converts at once. */
 RW_INLINE RwVec
 rw_vec_load_codes (const uint8_t *source, size_t bits)
@@ -93,7 +117,7 @@ rw_vec_sort_codes (RwVec codes, size_t bits)
 RW_INLINE void
 rw_vec_store_codes (uint8_t *target, RwVec codes, size_t bits)
 {
-  rw_vec_pack_codes (target, _mm512_cvtepi32_epi8 (_mm512_cvtps_epi32 (codes)), bits);
+  rw_vec_pack_codes (target, _mm512_cvtepi32_epi8 (_mm512_cvtps_epi32 (codes)), RW_LANES, bits);
 }
 
 RW_INLINE RwVec

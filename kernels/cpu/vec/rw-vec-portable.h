@@ -1,7 +1,6 @@
 /* The vector layer for any processor: the compiler picks the instructions. */
 #pragma once
 
-typedef uint32_t RwVecBits __attribute__ ((vector_size (sizeof (RwVec))));
 typedef int32_t RwVecInts __attribute__ ((vector_size (sizeof (RwVec))));
 typedef uint16_t RwVecHalves __attribute__ ((vector_size (sizeof (RwVec) / 2)));
 
@@ -33,6 +32,12 @@ RW_INLINE RwVec
 rw_vec_max (RwVec a, RwVec b)
 {
   return rw_vec_select (a > b, a, b);
+}
+
+RW_INLINE RwVec
+rw_vec_round (RwVec values)
+{
+  return values + 0x1.8p23F - 0x1.8p23F; /* floats near it are one apart */
 }
 
 RW_INLINE float
@@ -89,19 +94,31 @@ rw_vec_store_fp16 (uint8_t *target, RwVec values)
 RW_INLINE void
 rw_vec_store_bf16 (uint8_t *target, RwVec values)
 {
-  uint16_t halves[RW_LANES];
-  for (size_t i = 0; i < RW_LANES; i++)
-    halves[i] = rw_bf16_from_float (values[i]);
-  memcpy (target, halves, sizeof halves);
+  RwVecHalves halves = __builtin_convertvector(rw_vec_round_to_bf16 (values), RwVecHalves);
+  memcpy (target, &halves, sizeof halves);
 }
 
-RW_INLINE void
-rw_vec_load_fp16_pair (const uint8_t *source, float *first, float *second)
+RW_INLINE RwVec
+rw_vec_load_pair (const uint8_t *source)
 {
-  uint16_t halves[2];
-  memcpy (halves, source, sizeof halves);
-  *first = rw_fp16_to_float (halves[0]);
-  *second = rw_fp16_to_float (halves[1]);
+  float pair[2];
+  memcpy (pair, source, sizeof pair);
+  return (RwVec){ pair[0], pair[1], pair[0], pair[1] };
+}
+
+RW_INLINE RwVec
+rw_vec_load_fp16_pair (const uint8_t *source)
+{
+  uint32_t pairs[2];
+  memcpy (&pairs[0], source, sizeof *pairs);
+  pairs[1] = pairs[0];
+  return rw_vec_load_fp16 ((const uint8_t *) pairs);
+}
+
+RW_INLINE RwVec
+rw_vec_splat_first (RwVec pair)
+{
+  return rw_vec_splat (pair[0]);
 }
 
 RW_INLINE RwVec
@@ -128,12 +145,11 @@ rw_vec_sort_codes (RwVec codes, size_t bits)
 RW_INLINE void
 rw_vec_store_codes (uint8_t *target, RwVec codes, size_t bits)
 {
-  /* Floats next to 2^23 are one apart, so the addition rounds. */
-  RwVecBits rounded = (RwVecBits) (codes + 0x1p23F) & 0xff;
+  RwVecBits whole = (RwVecBits) __builtin_convertvector(codes, RwVecInts);
   uint32_t packed = 0;
 
   for (size_t i = 0; i < RW_LANES; i++)
-    packed |= rounded[i] << i * bits;
+    packed |= whole[i] << i * bits;
   for (size_t i = 0; i < RW_LANES * bits / 8; i++)
     target[i] = (uint8_t) (packed >> i * 8);
 }
