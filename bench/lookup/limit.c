@@ -7,6 +7,8 @@
 /* Threads share each lookup in this many parts, since one lookup may hold half of the ids. */
 #define PARTS_PER_LOOKUP 2
 
+#define MAX_TARGETS 2
+
 typedef struct
 {
   const RwPlan *plan;
@@ -18,14 +20,14 @@ typedef struct
   const gint64 *bag_lengths; /* by lookup */
   gsize batch_size, lookahead;
   guint8 *const *outputs;
-  gboolean stream;
+  gsize burst; /* rows whose pages are touched together, ahead of time; 0 for none */
 } Limit;
 
 Limit *limit_new (const RwModel *model, gint64 n_threads, GError **error);
 void limit_free (Limit *self);
 gboolean limit_find_rows (const Limit *self, guintptr *ids, const gint64 *n_ids);
 gboolean limit_run (Limit *self, const guintptr *rows, const gint64 *bag_lengths, gint64 batch_size,
-                    guint8 *const *outputs, gint64 lookahead, gint64 stream);
+                    guint8 *const *outputs, gint64 lookahead, gint64 burst);
 gboolean limit_copy (const guint8 *source, guint8 *target, gint64 n_bytes);
 
 Limit *
@@ -58,12 +60,13 @@ limit_find_rows (const Limit *self, guintptr *ids, const gint64 *n_ids)
 RW_INLINE void
 fill (guint8 *target, gsize n_bytes, RwVec values, gboolean stream)
 {
+  for (const guint8 *end = target + n_bytes; target < end; target += RW_CACHE_LINE)
 #pragma GCC unroll 4
-  for (gsize offset = 0; offset < n_bytes; offset += sizeof values)
-    if (stream)
-      rw_vec_stream (target + offset, values);
-    else
-      rw_vec_store (target + offset, values);
+    for (gsize offset = 0; offset < RW_CACHE_LINE; offset += sizeof values)
+      if (stream)
+        rw_vec_stream (target + offset, values);
+      else
+        rw_vec_store (target + offset, values);
 }
 
 /* A byte of every cache line. With a constant @n_bytes, the loops unroll. */
@@ -78,9 +81,23 @@ touch_rows (const guintptr *rows, gsize n_rows, gsize lookahead, gsize n_bytes)
 #pragma GCC unroll 8
       for (gsize offset = 0; offset < n_bytes; offset += RW_CACHE_LINE)
         sum += row[offset];
-      sum += row[n_bytes - 1];
+      if (n_bytes % RW_CACHE_LINE > sizeof (guint32))
+        sum += row[n_bytes - 1];
     }
   return sum;
+}
+
+static gsize
+find_targets (const Limit *self, const RwPlanLookup *lookup, RwPoolTarget *targets)
+{
+  gsize n_targets = MIN (lookup->destinations->len, MAX_TARGETS);
+  for (gsize i = 0; i < n_targets; i++)
+    {
+      RwPlanDestination place = g_array_index (lookup->destinations, RwPlanDestination, i);
+      targets[i].base = self->outputs[place.output] + place.column * sizeof (float);
+      targets[i].stride = self->plan->outputs[place.output].width * sizeof (float);
+    }
+  return n_targets;
 }
 
 RW_INLINE void
@@ -88,18 +105,22 @@ run_bags (const Limit *self, gsize index, const guintptr *rows, gsize begin, gsi
           gsize row_bytes)
 {
   const RwPlanLookup *lookup = &self->plan->lookups[index];
-  const RwPlanDestination *places = (const RwPlanDestination *) lookup->destinations->data;
+  RwPoolTarget targets[MAX_TARGETS] = { 0 };
+  gsize n_targets = find_targets (self, lookup, targets);
   gsize length = self->bag_lengths[index], n_bytes = lookup->table->rows.dim * sizeof (float);
+  gsize lookahead = self->lookahead, burst = self->burst, n_touched = begin * length;
+  gboolean stream = rw_should_stream (targets->base, targets->stride, self->batch_size, n_bytes);
 
   for (gsize bag = begin; bag < end; bag++)
     {
-      guint sum = touch_rows (rows + bag * length, length, self->lookahead, row_bytes);
-      for (guint i = 0; i < lookup->destinations->len; i++)
-        {
-          gsize column = bag * self->plan->outputs[places[i].output].width + places[i].column;
-          fill (self->outputs[places[i].output] + column * sizeof (float), n_bytes,
-                rw_vec_splat ((float) sum), self->stream);
-        }
+      if (burst > 0 && n_touched < bag * length + burst)
+        for (gsize stop = bag * length + 2 * burst; n_touched < stop; n_touched++)
+          __builtin_prefetch ((const void *) rows[n_touched], 0, 1);
+
+      guint sum = touch_rows (rows + bag * length, length, lookahead, row_bytes);
+      for (gsize i = 0; i < n_targets; i++)
+        fill (targets[i].base + bag * targets[i].stride, n_bytes, rw_vec_splat ((float) sum),
+              stream);
     }
 }
 
@@ -136,14 +157,14 @@ run_piece (gsize piece, gpointer limit)
 
 gboolean
 limit_run (Limit *self, const guintptr *rows, const gint64 *bag_lengths, gint64 batch_size,
-           guint8 *const *outputs, gint64 lookahead, gint64 stream)
+           guint8 *const *outputs, gint64 lookahead, gint64 burst)
 {
   self->rows = rows;
   self->bag_lengths = bag_lengths;
   self->batch_size = batch_size;
   self->outputs = outputs;
   self->lookahead = lookahead;
-  self->stream = stream != 0;
+  self->burst = burst;
 
   gsize n_pieces = self->n_threads > 1 ? self->plan->n_lookups * PARTS_PER_LOOKUP : 1;
   rw_thread_pool_run (self->pool, n_pieces, run_piece, self);

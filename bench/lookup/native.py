@@ -15,8 +15,10 @@ from bench.lookup.workloads import Batch, Model
 
 LOADS = {"map": 0, "huge-pages": 2}  # RwLoad
 
-# The limit is the fastest of these: how many rows ahead it prefetches, and whether it streams.
-LIMIT_SETTINGS = tuple(itertools.product((8, 16, 32, 64), (False, True)))
+# The limit is the fastest of these: how many rows ahead it prefetches, and the pages of how many
+# rows it first touches in one burst.
+LIMIT_SETTINGS = tuple(itertools.product((16, 32, 64), (0, 64)))
+LIMIT_READS_AHEAD = 128
 
 
 def giving(outputs: Sequence[torch.Tensor], work: Callable[[], object]) -> Call:
@@ -76,18 +78,18 @@ class Limit:
     def close(self) -> None:
         self._library.functions.limit_free(self._threads)
 
-    def _prepare(self, batch: Batch, rows: torch.Tensor, lookahead: int, stream: bool) -> Call:
+    def _prepare(self, batch: Batch, rows: torch.Tensor, lookahead: int, burst: int) -> Call:
         outputs = self._recwire.outputs(batch.lengths.shape[1])
         addresses = torch.tensor([output.data_ptr() for output in outputs])
         bags = (batch.lengths[:, 0].long(), batch.lengths.shape[1])
         run = self._library.bind(
-            "limit_run", self._threads, rows, *bags, addresses, lookahead, stream
+            "limit_run", self._threads, rows, *bags, addresses, lookahead, burst
         )
         return giving(outputs, run)
 
     def _find_rows(self, batch: Batch) -> torch.Tensor:
         """Zeros follow the addresses, for the last prefetches to read."""
-        rows = torch.nn.functional.pad(batch.ids, (0, max(LIMIT_SETTINGS)[0]))
+        rows = torch.nn.functional.pad(batch.ids, (0, LIMIT_READS_AHEAD))
         self._library.call("limit_find_rows", self._threads, rows, batch.lengths.sum(1))
         return rows
 
