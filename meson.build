@@ -74,7 +74,8 @@ subdir('runtime/serve')
 subdir('runtime/thrift')
 subdir('cli')
 
-if get_option('python') or get_option('tests') or get_option('benchmarks')
+is_developed = (get_option('tests') or get_option('benchmarks')) and not meson.is_cross_build()
+if get_option('python') or is_developed
   subdir('python')
 endif
 if get_option('tests')

@@ -1,9 +1,14 @@
 subdir('support')
 
-subdir('wire')
-subdir('codegen')
 subdir('kernels')
 subdir('tensor')
+if meson.is_cross_build()
+  subdir('emulated')
+  subdir_done() # the rest need Python, Java or C++ for the same processor
+endif
+
+subdir('wire')
+subdir('codegen')
 subdir('runtime')
 subdir('cli')
 subdir('python')

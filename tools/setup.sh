@@ -41,3 +41,24 @@ need_python_environment() {
   "$folder/bin/pip" install --quiet --disable-pip-version-check --no-deps -r "$requirements" >&2
   cp "$requirements" "$folder/requirements.txt"
 }
+
+# need_arm_libraries: unpacks arm64 packages into $environments/arm64. Apt gets a state of its own,
+# so that the system gains no second architecture.
+need_arm_libraries() {
+  local folder=$environments/arm64 list=tools/packages/arm-libraries.txt packages package
+  cmp -s "$list" "$folder/packages.txt" && return
+
+  echo "Unpacking $list into $folder" >&2
+  mapfile -t packages < <(grep -v '^#' "$list")
+  mkdir -p "$folder/apt/lists/partial"
+  local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
+    -o "APT::Sandbox::User=$(id -un)" -o "Dir::State=$folder/apt" -o "Dir::Cache=$folder/apt"
+    -o Dir::State::status=/dev/null)
+  (cd "$folder/apt" && "${apt[@]}" update && "${apt[@]}" download "${packages[@]}") >&2
+  for package in "$folder"/apt/*.deb; do
+    dpkg-deb --extract "$package" "$folder"
+  done
+  rm -r "$folder/apt"
+  printf "[constants]\nlibraries = '%s'\n" "$folder" >"$folder/place.ini"
+  cp "$list" "$folder/packages.txt"
+}

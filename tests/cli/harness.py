@@ -15,21 +15,13 @@ FIXTURES = ROOT / "tests/fixtures"
 MODELS = FIXTURES / "models"
 QUANTISED = FIXTURES / "quantised"
 PROGRAM = Path(os.environ.get("RECWIRE_BUILD_DIR", ROOT / "build")).resolve() / "cli/recwire"
+EMULATOR = os.environ.get("RECWIRE_EMULATOR", "").splitlines()
 
 needs_memory_limits = pytest.mark.skipif(
     os.environ.get("RECWIRE_SANITIZE", "none") != "none",
     reason="a sanitizer's shadow memory does not fit under a memory limit",
 )
-KERNEL_SETS = [
-    "portable",
-    pytest.param(
-        "avx2",
-        marks=pytest.mark.skipif(
-            not {"avx2", "fma", "f16c"} <= set(Path("/proc/cpuinfo").read_text().split()),
-            reason="this CPU lacks AVX2, FMA or F16C",
-        ),
-    ),
-]
+KERNEL_SETS = ["portable", pytest.param(None, id="best")]
 
 
 def each(name, paths):
@@ -66,7 +58,7 @@ def start(*args, kernels=None, limits=None, **streams):
             resource.setrlimit(kind, (value, value))
 
     return subprocess.Popen(
-        [PROGRAM, *map(str, args)],
+        [*EMULATOR, PROGRAM, *map(str, args)],
         env=os.environ | ({"RECWIRE_CPU_KERNELS": kernels} if kernels else {}),
         preexec_fn=set_limits if limits else None,
         encoding="utf-8",
