@@ -7,8 +7,9 @@
 #define N_TABLES 26
 #define DIM 64
 
-/* Exits with the message of @error, which is nullable, unless @is_ok. */
-void require (gboolean is_ok, GError *const *error);
+/* Exits with the message of @error, or of errno if there is none. */
+G_GNUC_NORETURN void give_up (GError *const *error);
+#define require(condition, error) ((condition) ? (void) 0 : give_up (error))
 
 /* One model: open in this process, and served by two others, whole and as a remote part. */
 typedef enum

@@ -36,10 +36,8 @@ enum
 };
 
 void
-require (gboolean is_ok, GError *const *error)
+give_up (GError *const *error)
 {
-  if (is_ok)
-    return;
   fprintf (stderr, "bench-serve: %s\n",
            error != NULL && *error != NULL ? (*error)->message : g_strerror (errno));
   exit (2);

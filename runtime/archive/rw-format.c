@@ -135,7 +135,7 @@ check_manifest (const RwFileHead *head, const RwInputFile *file, GError **error)
 gboolean
 rw_format_read_head (const RwInputFile *file, RwArena *arena, RwFileHead *head, GError **error)
 {
-  Preamble preamble;
+  Preamble preamble = { 0 };
   if (!read_preamble (file, &preamble, error))
     return FALSE;
 

@@ -105,7 +105,7 @@ bind_address (RwListener *self, const char *text, GError **error)
           return TRUE;
         }
     }
-  return rw_fail (error, RW_ERROR_IO, "%s", cause->message);
+  return rw_fail (error, RW_ERROR_IO, "%s", cause != NULL ? cause->message : "no address");
 }
 
 RwListener *

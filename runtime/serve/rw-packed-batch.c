@@ -38,14 +38,15 @@ pack_keys (const char *const *keys, gsize n_keys, RwArena *arena, RwStringList *
 static gboolean
 pack_strides (const RwKjtParts *parts, RwArena *arena, RwI32List *packed, GError **error)
 {
+  const gsize *strides = parts->stride_per_key;
   if (!RW_LIST_ALLOCATE (packed, parts->n_keys, arena, error))
     return FALSE;
-  for (gsize i = 0; i < parts->n_keys; i++)
+  for (gsize i = 0; strides != NULL && i < parts->n_keys; i++)
     {
-      if (parts->stride_per_key[i] > G_MAXINT32)
+      if (strides[i] > G_MAXINT32)
         return rw_fail (error, RW_ERROR_LIMIT, "key '%s' has %zu bags, too many for one request",
-                        parts->keys[i], parts->stride_per_key[i]);
-      packed->items[i] = (gint32) parts->stride_per_key[i];
+                        parts->keys[i], strides[i]);
+      packed->items[i] = (gint32) strides[i];
     }
   return TRUE;
 }
@@ -63,15 +64,14 @@ rw_packed_batch_from_parts (const RwKjtParts *parts, RwArena *arena, GError **er
   if (self->has.weights)
     self->weights = get_bytes (parts->weights);
 
-  gboolean ok
-      = pack_keys (parts->keys, parts->n_keys, arena, &self->keys, error)
-        && pack_integers (parts->values, arena, &self->values, error)
-        && pack_integers (parts->lengths, arena, &self->lengths, error)
-        && pack_integers (parts->offsets, arena, &self->offsets, error)
-        && (!self->has.stride_per_key || pack_strides (parts, arena, &self->stride_per_key, error))
-        && pack_integers (parts->inverse_indices, arena, &self->inverse_indices, error)
-        && pack_keys (parts->inverse_keys, parts->n_inverse_keys, arena, &self->inverse_keys,
-                      error);
+  gboolean ok = pack_keys (parts->keys, parts->n_keys, arena, &self->keys, error)
+                && pack_integers (parts->values, arena, &self->values, error)
+                && pack_integers (parts->lengths, arena, &self->lengths, error)
+                && pack_integers (parts->offsets, arena, &self->offsets, error)
+                && pack_strides (parts, arena, &self->stride_per_key, error)
+                && pack_integers (parts->inverse_indices, arena, &self->inverse_indices, error)
+                && pack_keys (parts->inverse_keys, parts->n_inverse_keys, arena,
+                              &self->inverse_keys, error);
   return ok ? self : NULL;
 }
 

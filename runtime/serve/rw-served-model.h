@@ -34,7 +34,7 @@ typedef struct
   GArray *idle; /* RwLoan: as many as have been needed at once, so idle connections hold none */
 } RwServedModel;
 
-/* Fails if @model cannot run with @options, which are whole. Both are referenced or copied. */
+/* Fails if @model cannot run with @options. The one is referenced, and the other copied. */
 RwServedModel *rw_served_model_new (RwModel *model, const RwContextOptions *options,
                                     GError **error);
 RwServedModel *rw_served_model_ref (RwServedModel *self);

@@ -49,6 +49,7 @@ has_id (const RwServedModel *model, RwString id)
   return own.length == id.length && (id.length == 0 || memcmp (own.data, id.data, id.length) == 0);
 }
 
+/* Its error is only ever made into a Refusal, so its code is that one's kind. */
 static gboolean
 choose_model (RwSession *self, const RwLookupRequest *request, GError **error)
 {
@@ -211,7 +212,7 @@ rw_session_refuse_size (RwSession *self, RwBinary start, gsize size)
 {
   RwServiceRequest request;
   g_autofree char *name = read_header (start, &request, NULL);
-  if (g_strcmp0 (name, "lookup") != 0 || request.header.type != RW_MESSAGE_CALL)
+  if (name == NULL || !g_str_equal (name, "lookup") || request.header.type != RW_MESSAGE_CALL)
     return NULL;
 
   g_autoptr (GError) cause = g_error_new (RW_ERROR, RW_ERROR_LIMIT,

@@ -10,8 +10,8 @@ import pytest
 from harness import inspect, refuse, split
 from serving import (
     PATIENCE,
-    encode_message,
     decode_message,
+    encode_message,
     export_scaled,
     first_value,
     frame,
