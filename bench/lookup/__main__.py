@@ -42,8 +42,8 @@ def parse_options() -> argparse.Namespace:
     add("--threads", nargs="+", type=positive, default=(1, 2), help="default: 1 2")
     add("--rows", type=positive, default=sys.maxsize, help="the most in a table, to save memory")
     add("--rounds", type=positive, default=7, help="each contender's turns; default: %(default)s")
-    add("--huge-pages", action="store_true", help="put every contender's memory on huge pages")
-    add("--chart", type=Path, metavar="FILE.svg", help="draw the lookups")
+    add("--huge-pages", action="store_true", help="for every contender, and never unmapped")
+    add("--chart", type=Path, metavar="FILE.svg", help="draw the lookups on one thread")
     return parser.parse_args()
 
 
@@ -54,11 +54,11 @@ def main() -> int:
         os.execve(sys.executable, sys.orig_argv, environment)
 
     setting = Setting(options.build, "huge-pages" if options.huge_pages else "map", options.rounds)
-    print(describe_machine(setting))
+    print(describe_machine(setting), "Options: " + " ".join(sys.argv[1:]), sep="\n", flush=True)
     workloads = [w.with_rows_up_to(options.rows) for w in WORKLOADS if w.name in options.cases]
     cells = measure_lookups(setting, workloads, options.types, options.dims, options.threads)
     print_lookups(cells)
-    if cells and options.chart:
+    if cells and options.chart and 1 in options.threads:
         options.chart.write_text(make_chart(cells))
 
     verdicts = list(judge_lookups(cells))

@@ -36,7 +36,7 @@ def draw(groups: dict[str, list[Cell]], bottom: int) -> Iterator[str]:
 
 
 def make_chart(cells: Sequence[Cell]) -> str:
-    groups = by_workload(cells, min(cell.n_threads for cell in cells))
+    groups = by_workload(cells, 1)
     bottom = TOP + len(groups) * ROW - 6
     frame = f'viewBox="0 0 {WIDTH} {bottom + 22}" font-family="sans-serif" font-size="13"'
     lines = [f'<svg xmlns="http://www.w3.org/2000/svg" {frame}>', *draw(groups, bottom), "</svg>"]

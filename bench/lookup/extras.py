@@ -1,4 +1,4 @@
-"""What stands beside lookups: permutation, start-up, quantising, and growth. All on one thread."""
+"""What stands beside lookups: permutation, start-up, quantising, growth, and waking a thread."""
 
 import itertools
 import re
@@ -14,8 +14,8 @@ from pathlib import Path
 import torch
 from safetensors.torch import save_file
 
-from bench.lookup.fbgemm import SCALE_BIAS_BYTES, make_permutation, quantise
-from bench.lookup.native import giving
+from bench.lookup.fbgemm import SCALE_BIAS_BYTES, make_permutation, make_regroup, quantise
+from bench.lookup.native import LOADS, giving, open_model
 from bench.lookup.setting import Setting
 from bench.lookup.targets import Verdict
 from bench.lookup.timing import Call, check_agreement, median_seconds
@@ -36,33 +36,36 @@ def as_call(function: Callable[..., torch.Tensor], *arguments: object) -> Call:
 
 
 def measure_permutation(setting: Setting, n_rows: int = 2048, dim: int = 128) -> Iterator[Verdict]:
-    """As many blocks as there are tables, drawn with repeats: a copy writes as many bytes."""
+    """Every block is taken, four of them twice. The copy moves as many bytes as the output has."""
     generator = torch.Generator().manual_seed(0)
-    order = torch.randint(N_TABLES, (N_TABLES,), generator=generator)
+    order = torch.randperm(N_TABLES + 4, generator=generator) % N_TABLES
     taken, offsets = order.tolist(), torch.arange(N_TABLES + 1) * dim
-    inputs = [torch.rand(n_rows, N_TABLES * dim, generator=generator) for _ in range(8)]
-    output = torch.zeros_like(inputs[0])
+    sources = [torch.rand(n_rows, len(order) * dim, generator=generator) for _ in range(8)]
+    inputs = [source[:, : N_TABLES * dim].clone() for source in sources]
+    output = torch.zeros_like(sources[0])
 
     def split_and_cat(pooled: torch.Tensor) -> torch.Tensor:
         blocks = torch.split(pooled, dim, dim=1)
         return torch.cat([blocks[block] for block in taken], dim=1)
 
+    permute, regroup = make_permutation(taken, N_TABLES, dim), make_regroup([taken], N_TABLES, dim)
     bind = setting.library.bind
     rest = (n_rows, offsets, N_TABLES, order, len(order), output, output.shape[1])
-    calls = {
+    calls: dict[str, Sequence[Call]] = {
         "recwire": [giving([output], bind("bench_permute", each, *rest)) for each in inputs],
         "PyTorch": [as_call(split_and_cat, each) for each in inputs],
-        "FBGEMM": [as_call(make_permutation(taken, N_TABLES, dim), each) for each in inputs],
-        "copy": [giving([], bind("limit_copy", each, output, output.nbytes)) for each in inputs],
+        "FBGEMM permute": [partial(permute, each) for each in inputs],
+        "FBGEMM regroup": [partial(regroup, each) for each in inputs],
+        "copy": [giving([], bind("limit_copy", each, output, output.nbytes)) for each in sources],
     }
-    for peer in ("PyTorch", "FBGEMM"):
+    for peer in ("PyTorch", "FBGEMM permute", "FBGEMM regroup"):
         check_agreement(calls["recwire"], calls[peer], f"{peer} on a permutation")
 
     seconds = median_seconds(calls, setting.n_rounds)
     show(f"Permuting fp32 {list(output.shape)} with repeats", seconds)
-    ours = seconds["recwire"]
+    ours, fbgemm = seconds["recwire"], min(seconds["FBGEMM permute"], seconds["FBGEMM regroup"])
     yield Verdict("permutation, over PyTorch", seconds["PyTorch"] / ours, 2)
-    yield Verdict("permutation, over FBGEMM", seconds["FBGEMM"] / ours, 1)
+    yield Verdict("permutation, over FBGEMM", fbgemm / ours, 1)
     yield Verdict("permutation, time over a streaming copy's", ours / seconds["copy"], at_most=1.25)
 
 
@@ -79,6 +82,15 @@ def start(command: Sequence[str | Path]) -> tuple[float, float, float]:
     return seconds, float(first_line), int(memory[1]) * 1024 / 1e6
 
 
+def time_opening(setting: Setting, path: Path, load: str, model: Model) -> float:
+    def once() -> float:
+        began = time.perf_counter()
+        with open_model(setting.library, path, load, model, 128):
+            return time.perf_counter() - began
+
+    return statistics.median(once() for _ in range(5))
+
+
 def measure_start_up(setting: Setting) -> Iterator[Verdict]:
     model = Model((150_000,) * N_TABLES)  # 2 GB
     weights = make_weights(model, 128)
@@ -90,6 +102,7 @@ def measure_start_up(setting: Setting) -> Iterator[Verdict]:
             "PyTorch": (sys.executable, "-P", Path(__file__).with_name("first_lookup.py"), tensors),
         }
         rounds = [{name: start(each) for name, each in commands.items()} for _ in range(5)]
+        show("Opening 2 GB", {load: time_opening(setting, path, load, model) for load in LOADS})
 
     if len({total for runs in rounds for _, total, _ in runs.values()}) != 1:
         raise SystemExit("recwire disagrees with PyTorch on a first lookup")
@@ -147,9 +160,26 @@ def measure_growth(setting: Setting) -> Iterator[Verdict]:
         yield Verdict(f"time at ten times the {name}", seconds[name] / seconds["base"], 0, LINEAR)
 
 
+def measure_waking(setting: Setting, gap: float = 0.001) -> Iterator[Verdict]:
+    """Small batches with gaps between them, in which the second thread falls asleep."""
+    model = Model((100_000,) * N_TABLES)
+    with ExitStack() as stack:
+        opened = setting.export_and_open(model, make_weights(model, 64), "int8")
+        recwire = stack.enter_context(opened)
+        contexts = {f"threads {n}": stack.enter_context(recwire.context(n)) for n in (1, 2)}
+        for batch_size in (4, 16, 64):
+            batches = make_batches(Workload("waking", model, batch_size, (20,) * N_TABLES))
+            calls = {k: [recwire.prepare(c, each) for each in batches] for k, c in contexts.items()}
+            seconds = median_seconds(calls, setting.n_rounds, 2, gap)
+            show(f"A batch of {batch_size} after a gap", seconds)
+            gain = seconds["threads 1"] / seconds["threads 2"]
+            yield Verdict(f"batch of {batch_size} after a gap, threads 2 over one thread", gain, 1)
+
+
 EXTRAS = {
     "permute": measure_permutation,
     "start-up": measure_start_up,
     "quantise": measure_quantising,
     "growth": measure_growth,
+    "waking": measure_waking,
 }

@@ -1,6 +1,5 @@
-"""FBGEMM's table-batched inference operator, and its permutation operator."""
+"""FBGEMM's table-batched inference operator, and its permutation operators. All use one thread."""
 
-import itertools
 from collections.abc import Callable, Sequence
 
 import torch
@@ -16,6 +15,8 @@ from bench.lookup.workloads import Batch, Model, Weights
 FLOAT_TYPES = {"fp32": torch.float32, "fp16": torch.float16}
 SCALE_BIAS_BYTES = 4
 
+Regroup = Callable[[torch.Tensor], Sequence[torch.Tensor]]
+
 
 def quantise(values: torch.Tensor, dtype: str) -> torch.Tensor:
     """Rows of codes, each followed by an fp16 scale and bias."""
@@ -24,15 +25,20 @@ def quantise(values: torch.Tensor, dtype: str) -> torch.Tensor:
     return rows
 
 
-def make_permutation(
-    order: Sequence[int], n_blocks: int, dim: int
-) -> Callable[[torch.Tensor], torch.Tensor]:
+def make_permutation(order: Sequence[int], n_blocks: int, dim: int) -> Regroup:
     offsets, permute = torch.arange(n_blocks + 1) * dim, torch.tensor(order)
     new_offsets = torch.arange(len(order) + 1) * dim
     inverse = torch.zeros_like(permute)  # only the backward pass reads it
-    return lambda pooled: torch.ops.fbgemm.permute_duplicate_pooled_embs(
-        pooled, offsets, permute, new_offsets, inverse
-    )
+    operator = torch.ops.fbgemm.permute_duplicate_pooled_embs
+    return lambda pooled: [operator(pooled, offsets, permute, new_offsets, inverse)]
+
+
+def make_regroup(groups: Sequence[Sequence[int]], n_blocks: int, dim: int) -> Regroup:
+    """What TorchRec's KTRegroupAsDict runs."""
+    keys, names = [str(block) for block in range(n_blocks)], [list(map(str, g)) for g in groups]
+    like = torch.empty(1, n_blocks * dim)
+    arguments = torch.ops.fbgemm.kt_regroup_arguments(like, [keys], [[dim] * n_blocks], names)
+    return lambda pooled: torch.ops.fbgemm.permute_multi_embedding([pooled], *arguments)
 
 
 class Fbgemm:
@@ -57,12 +63,11 @@ class Fbgemm:
         self.weights = Weights(
             stored if dtype in FLOAT_TYPES else weights.tables, weights.positions
         )
-        self._widths = [len(group) * dim for group in model.groups]
-        self._permute = make_permutation(list(itertools.chain(*model.groups)), len(stored), dim)
+        self._regroup = make_regroup(model.outputs, len(stored), dim)
 
     def prepare(self, batch: Batch) -> Call:
         ids, offsets = batch.ids.int(), batch.offsets().int()
-        if not self._widths:
+        if not self.weights.positions:
             return lambda: [self._operator(ids, offsets)]
 
         counts = batch.lengths.sum(1).tolist()
@@ -73,7 +78,6 @@ class Fbgemm:
             places = torch.split(torch.ops.fbgemm.offsets_range(offsets[:-1], len(ids)), counts)
             for (positions, room), its_places in zip(features, places, strict=True):
                 torch.index_select(positions, 0, its_places, out=room)
-            pooled = self._operator(ids, offsets, id_weights)
-            return list(torch.split(self._permute(pooled), self._widths, dim=1))
+            return self._regroup(self._operator(ids, offsets, id_weights))
 
         return call

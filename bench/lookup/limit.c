@@ -9,6 +9,9 @@
 
 #define MAX_TARGETS 2
 
+/* Each has a copy of the loops. */
+static const gsize row_sizes[] = { 36, 68, 128, 132, 256, 512 };
+
 typedef struct
 {
   const RwPlan *plan;
@@ -30,9 +33,26 @@ gboolean limit_run (Limit *self, const guintptr *rows, const gint64 *bag_lengths
                     guint8 *const *outputs, gint64 lookahead, gint64 burst);
 gboolean limit_copy (const guint8 *source, guint8 *target, gint64 n_bytes);
 
+static gboolean
+has_loops (const RwPlanLookup *lookup)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (row_sizes); i++)
+    if (lookup->table->rows.stride == row_sizes[i])
+      return lookup->destinations->len <= MAX_TARGETS;
+  return FALSE;
+}
+
 Limit *
 limit_new (const RwModel *model, gint64 n_threads, GError **error)
 {
+  for (gsize i = 0; i < model->plan->n_lookups; i++)
+    if (!has_loops (&model->plan->lookups[i]))
+      {
+        g_set_error (error, RW_ERROR, RW_ERROR_UNSUPPORTED, "the limit has no loop for lookup %zu",
+                     i);
+        return NULL;
+      }
+
   Limit self = { model->plan, rw_thread_pool_new (n_threads, error), .n_threads = n_threads };
   return self.pool != NULL ? g_memdup2 (&self, sizeof self) : NULL;
 }
@@ -90,7 +110,7 @@ touch_rows (const guintptr *rows, gsize n_rows, gsize lookahead, gsize n_bytes)
 static gsize
 find_targets (const Limit *self, const RwPlanLookup *lookup, RwPoolTarget *targets)
 {
-  gsize n_targets = MIN (lookup->destinations->len, MAX_TARGETS);
+  gsize n_targets = lookup->destinations->len;
   for (gsize i = 0; i < n_targets; i++)
     {
       RwPlanDestination place = g_array_index (lookup->destinations, RwPlanDestination, i);
@@ -131,13 +151,11 @@ run_lookup (const Limit *self, gsize index, gsize begin, gsize end)
   for (gsize i = 0; i < index; i++)
     rows += self->bag_lengths[i] * self->batch_size;
 
-  /* A copy of the loops for each size of row in the benchmark. */
-  static const gsize sizes[] = { 36, 68, 128, 132, 256, 512 };
   gsize row_bytes = self->plan->lookups[index].table->rows.stride;
 #pragma GCC unroll 6
-  for (gsize i = 0; i < G_N_ELEMENTS (sizes); i++)
-    if (row_bytes == sizes[i])
-      run_bags (self, index, rows, begin, end, sizes[i]);
+  for (gsize i = 0; i < G_N_ELEMENTS (row_sizes); i++)
+    if (row_bytes == row_sizes[i])
+      run_bags (self, index, rows, begin, end, row_sizes[i]);
 }
 
 static void

@@ -1,10 +1,12 @@
 """Measures each workload: recwire, PyTorch, FBGEMM and the limit, in turns."""
 
 import itertools
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 
 import torch
 
@@ -68,19 +70,26 @@ class Contest:
         return Cell(workload.name, self.dtype, recwire.dim, n_threads, **seconds)
 
 
+def count_huge_pages() -> str:
+    """Asking for them is only advice, so this shows who got any."""
+    text = Path("/proc/self/smaps_rollup").read_text()
+    sizes = {name: int(size) / 1024 for name, size in re.findall(r"(\w+): +(\d+) kB", text)}
+    mapped, own = sizes.get("FilePmdMapped", 0), sizes.get("AnonHugePages", 0)
+    return f"on huge pages: {mapped:.0f} MiB of files, {own:.0f} MiB of other memory"
+
+
 def measure_model(
     setting: Setting, workloads: Sequence[Workload], dtype: str, dim: int, threads: Sequence[int]
 ) -> Iterator[Cell]:
     model = workloads[0].model
-    names = ", ".join(workload.name for workload in workloads)
-    print(f"Measuring {names} in {dtype} at dim {dim}", file=sys.stderr)
-
     weights = make_weights(model, dim)
     with setting.export_and_open(model, weights, dtype) as recwire:
         fbgemm = Fbgemm(model, weights, dtype)
         contest = Contest(setting, dtype, recwire, PyTorch(model, fbgemm.weights, dtype), fbgemm)
         for workload, n_threads in itertools.product(workloads, threads):
             yield contest.measure(workload, n_threads)
+        names = ", ".join(workload.name for workload in workloads)
+        print(f"Measured {names} in {dtype} at dim {dim}; {count_huge_pages()}", file=sys.stderr)
 
 
 def measure_lookups(

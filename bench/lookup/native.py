@@ -13,11 +13,11 @@ from bench.lookup.binding import Library, c_strings
 from bench.lookup.timing import Call, median_seconds
 from bench.lookup.workloads import Batch, Model
 
-LOADS = {"map": 0, "huge-pages": 2}  # RwLoad
+LOADS = {"map": 0, "prefault": 1, "huge-pages": 2}  # RwLoad
 
 # The limit is the fastest of these: how many rows ahead it prefetches, and the pages of how many
 # rows it first touches in one burst.
-LIMIT_SETTINGS = tuple(itertools.product((16, 32, 64), (0, 64)))
+LIMIT_SETTINGS = tuple(itertools.product((8, 16, 32, 64), (0, 64)))
 LIMIT_READS_AHEAD = 128
 
 
@@ -73,6 +73,7 @@ class Limit:
 
     def __init__(self, recwire: Recwire, n_threads: int) -> None:
         self._recwire, self._library = recwire, recwire.library
+        self._n_threads = n_threads
         self._threads = self._library.new("limit_new", recwire.handle, n_threads)
 
     def close(self) -> None:
@@ -101,5 +102,5 @@ class Limit:
             ]
             for setting in LIMIT_SETTINGS
         }
-        seconds = median_seconds(candidates, n_rounds=1)
+        seconds = median_seconds(candidates, 2, self._n_threads)
         return candidates[min(seconds, key=seconds.__getitem__)]

@@ -38,7 +38,8 @@ def over_fbgemm(cell: Cell) -> float:
 
 
 def over_limit(cell: Cell) -> float:
-    return cell.recwire / cell.limit
+    """Where recwire beats the loop, it is the limit itself: that must not excuse other cells."""
+    return max(cell.recwire / cell.limit, 1)
 
 
 def over_one_thread(cell: Cell) -> float:
@@ -64,7 +65,8 @@ def judge_workload(name: str, cells: list[Cell]) -> Iterator[Verdict]:
 
     if name in OVER_PYTORCH:
         yield Verdict(f"{case}, over PyTorch", mean(over_pytorch, cells), OVER_PYTORCH[name])
-    yield Verdict(f"{case}, over FBGEMM", mean(over_fbgemm, cells), 1.5 if name == "pea" else 1)
+    if n_threads == 1:  # FBGEMM uses no more
+        yield Verdict(f"{case}, over FBGEMM", mean(over_fbgemm, cells), 1.5 if name == "pea" else 1)
     if name in OVER_LIMIT:
         yield Verdict(f"{case}, over the limit", mean(over_limit, cells), at_most=OVER_LIMIT[name])
     if name == "bulk" and floats:
@@ -81,6 +83,7 @@ def judge_lookups(cells: Sequence[Cell]) -> Iterator[Verdict]:
         groups = by_workload(cells, n_threads)
         for name, group in groups.items():
             yield from judge_workload(name, group)
-        if means := [mean(over_fbgemm, group) for name, group in groups.items() if name != "pea"]:
-            what = f"all but pea, threads {n_threads}, over FBGEMM"
-            yield Verdict(what, statistics.geometric_mean(means), 1.3)
+
+    groups = by_workload(cells, 1)
+    if means := [mean(over_fbgemm, group) for name, group in groups.items() if name != "pea"]:
+        yield Verdict("all but pea, threads 1, over FBGEMM", statistics.geometric_mean(means), 1.3)

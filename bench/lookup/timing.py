@@ -27,7 +27,7 @@ def check_agreement(
 
 
 def median_seconds(
-    contenders: Mapping[str, Sequence[Call]], n_rounds: int, n_threads: int = 1
+    contenders: Mapping[str, Sequence[Call]], n_rounds: int, n_threads: int = 1, gap: float = 0
 ) -> dict[str, float]:
     """Each contender's median time for a call. They take turns, so that drift touches all alike."""
     # Each starts elsewhere in the rotation, so that none follows another through the same rows.
@@ -44,4 +44,6 @@ def median_seconds(
         while (start := time.perf_counter()) < end_of_turn:
             next(rotations[name])()
             samples[name].append(time.perf_counter() - start)
+            if gap:
+                time.sleep(gap)
     return {name: statistics.median(seconds) for name, seconds in samples.items()}
