@@ -162,6 +162,18 @@ write_field (RwOutput *output, guint8 *cursor, const RwField *field, const guint
                        : rw_print_text (output, cursor, "null");
 }
 
+/* Input that lacks an embedded field leaves it empty. That is not JSON, so it is left out again. */
+static gboolean
+is_absent_embedded (const RwDescriptor *type, const RwField *field, const guint8 *owner)
+{
+  if (!(field->type->flags & RW_DESCRIPTOR_JSON_EMBEDDED)
+      || (field->flags & (RW_FIELD_REQUIRED | RW_FIELD_OPTIONAL)))
+    return FALSE;
+  const RwBinary *value = rw_field_get (field, owner);
+  const RwBinary *preset = type->defaults != NULL ? rw_field_get (field, type->defaults) : NULL;
+  return value->length == 0 && (preset == NULL || preset->length == 0);
+}
+
 static guint8 *
 write_struct (RwOutput *output, guint8 *cursor, const RwDescriptor *type, const guint8 *value)
 {
@@ -173,6 +185,8 @@ write_struct (RwOutput *output, guint8 *cursor, const RwDescriptor *type, const 
   cursor = rw_print_text (output, cursor, is_tuple ? "[" : "{");
   for (guint32 i = 0; i < type->n_fields && cursor != NULL; i++)
     {
+      if (!is_tuple && is_absent_embedded (type, &type->fields[i], value))
+        continue;
       cursor = write_field (output, cursor, &type->fields[i], value, is_tuple, &n_written);
       if (cursor == NULL)
         rw_fault_add_step (&output->fault, ".%s", rw_field_get_json_name (&type->fields[i]));

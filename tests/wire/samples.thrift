@@ -91,6 +91,11 @@ struct Annotated {
   5: optional Embedded inner
 }
 
+struct Wrapper {
+  1: Embedded bare
+  2: Embedded preset = "[]"
+}
+
 typedef list<All> Alls
 typedef list<double> Reals
 typedef list<i64> Larges

@@ -68,6 +68,18 @@ embedded_values_are_not_altered (void)
 }
 
 static void
+an_embedded_field_that_was_left_out_stays_out (void)
+{
+  CHECK_READS (sample_wrapper_descriptor, JSON, "{}", "{\"preset\": []}");
+  CHECK_KEPT (sample_wrapper_descriptor, "{\"bare\": null, \"preset\": 1}");
+
+  /* To leave this one out would bring its default back. */
+  GError *error = NULL;
+  CHECK (rw_encode (&sample_wrapper_descriptor, &(SampleWrapper){ 0 }, JSON, &error) == NULL);
+  CHECK_ERROR (error, RW_ERROR_INVALID, "preset: in the embedded JSON");
+}
+
+static void
 integers_are_read_exactly_however_spelled (void)
 {
   CHECK_READS (sample_larges_descriptor, JSON,
@@ -241,6 +253,7 @@ nuls_never_cut_the_text_short (void)
 RW_TEST_MAIN (RW_TEST (annotations_shape_the_output), RW_TEST (maps_are_objects_or_pairs),
               RW_TEST (duplicate_keys_are_refused_both_ways),
               RW_TEST (embedded_values_are_not_altered),
+              RW_TEST (an_embedded_field_that_was_left_out_stays_out),
               RW_TEST (integers_are_read_exactly_however_spelled),
               RW_TEST (doubles_are_not_silently_altered),
               RW_TEST (enums_binaries_and_uuids_are_checked),
