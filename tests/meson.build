@@ -10,6 +10,7 @@ endif
 subdir('wire')
 subdir('codegen')
 subdir('runtime')
+subdir('faults')
 subdir('cli')
 subdir('python')
 subdir('interop')

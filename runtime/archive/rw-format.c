@@ -30,11 +30,13 @@ typedef struct
 G_STATIC_ASSERT (sizeof (Preamble) == 24);
 
 static gboolean
-starts_with_magic (const RwInputFile *file)
+check_magic (const RwInputFile *file, GError **error)
 {
   char start[sizeof MAGIC - 1];
-  return rw_input_file_read (file, 0, sizeof start, start, NULL)
-         && memcmp (start, MAGIC, sizeof start) == 0;
+  if (!rw_input_file_read (file, 0, sizeof start, start, error))
+    return FALSE;
+  return memcmp (start, MAGIC, sizeof start) == 0
+         || rw_input_file_refuse (file, "a model file", "; `recwire export` makes one", error);
 }
 
 gboolean
@@ -46,7 +48,7 @@ rw_is_model_file (const char *path)
   if (!g_file_test (path, G_FILE_TEST_IS_REGULAR))
     return FALSE;
   g_autoptr (RwInputFile) file = rw_input_file_open (path, NULL);
-  return file != NULL && starts_with_magic (file);
+  return file != NULL && check_magic (file, NULL);
 }
 
 static gboolean
@@ -56,9 +58,8 @@ read_preamble (const RwInputFile *file, Preamble *preamble, GError **error)
     return rw_fail (error, RW_ERROR_CORRUPT,
                     "truncated, or not a model file: it has only %" G_GUINT64_FORMAT " bytes",
                     file->size);
-  if (!starts_with_magic (file))
-    return rw_input_file_refuse (file, "a model file", "; `recwire export` makes one", error);
-  if (!rw_input_file_read (file, 0, sizeof *preamble, preamble, error))
+  if (!check_magic (file, error)
+      || !rw_input_file_read (file, 0, sizeof *preamble, preamble, error))
     return FALSE;
 
   if (preamble->version > RW_FORMAT_VERSION)

@@ -224,7 +224,7 @@ sync_folder (const RwOutputFile *self)
 }
 
 gboolean
-rw_output_file_commit (RwOutputFile *self, GBytes *head, GError **error)
+rw_output_file_finish (RwOutputFile *self, GBytes *head, GError **error)
 {
   if (!flush (self, error))
     return FALSE;
@@ -234,9 +234,21 @@ rw_output_file_commit (RwOutputFile *self, GBytes *head, GError **error)
 
   if (fsync (self->fd) != 0)
     return fail_with_errno (self, "write", error);
-  if (!link_temporary (self) || g_rename (self->temporary_path, self->real_path) != 0)
+  return link_temporary (self) || fail_with_errno (self, "put the new file in place", error);
+}
+
+gboolean
+rw_output_file_put_in_place (RwOutputFile *self, GError **error)
+{
+  if (g_rename (self->temporary_path, self->real_path) != 0)
     return fail_with_errno (self, "put the new file in place", error);
   self->is_linked = FALSE;
   sync_folder (self);
   return TRUE;
+}
+
+gboolean
+rw_output_file_commit (RwOutputFile *self, GBytes *head, GError **error)
+{
+  return rw_output_file_finish (self, head, error) && rw_output_file_put_in_place (self, error);
 }

@@ -24,4 +24,8 @@ gboolean rw_output_file_pad (RwOutputFile *self, guint64 offset, GError **error)
 /* Writes @head, which is nullable, over the start of the file; syncs; and renames it into place. */
 gboolean rw_output_file_commit (RwOutputFile *self, GBytes *head, GError **error);
 
+/* The two halves of a commit, for files that must all be on disk before any replaces another. */
+gboolean rw_output_file_finish (RwOutputFile *self, GBytes *head, GError **error);
+gboolean rw_output_file_put_in_place (RwOutputFile *self, GError **error);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwOutputFile, rw_output_file_free)

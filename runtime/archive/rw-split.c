@@ -130,8 +130,10 @@ write_parts (const Source *source, const char *compute_path, const char *remote_
   /* The large one goes first, as it is the one that a full disk would stop. */
   g_autoptr (RwOutputFile) remote
       = write_part (source, RW_MODEL_PART_REMOTE, remote_path, progress, user_data, error);
-  return remote != NULL && rw_output_file_commit (remote, NULL, error)
-         && rw_output_file_commit (compute, NULL, error);
+  return remote != NULL && rw_output_file_finish (remote, NULL, error)
+         && rw_output_file_finish (compute, NULL, error)
+         && rw_output_file_put_in_place (remote, error)
+         && rw_output_file_put_in_place (compute, error);
 }
 
 gboolean

@@ -1,0 +1,53 @@
+wrap_args = []
+foreach name : [
+  'XXH3_createState',
+  'fallocate64',
+  'fchmod',
+  'fsync',
+  'g_mapped_file_new_from_fd',
+  'g_try_malloc',
+  'g_try_malloc0',
+  'g_try_malloc_n',
+  'g_try_realloc',
+  'linkat',
+  'mmap64',
+  'open64',
+  'posix_memalign',
+  'pread64',
+  'pthread_create',
+  'pwrite64',
+  'rename',
+  'rw_arena_alloc',
+]
+  wrap_args += '-Wl,--wrap=' + name
+endforeach
+
+# It syncs thousands of files, which takes minutes on a disk.
+in_memory = import('fs').is_dir('/dev/shm') ? {'TMPDIR': '/dev/shm'} : {}
+
+# The linker redirects only the calls of objects that it is given, so the libraries come as those.
+test(
+  'faults',
+  executable(
+    'test-faults',
+    'faults.c',
+    'test-faults.c',
+    idl_headers,
+    objects: [
+      recwire_lib.extract_all_objects(recursive: true),
+      wire_lib.extract_all_objects(recursive: true),
+    ],
+    include_directories: idl_inc,
+    link_args: wrap_args,
+    dependencies: [
+      codec_parts_dep,
+      dependency('dl'),
+      kernels_dep,
+      test_support_dep,
+      threads_dep,
+      xxhash_dep,
+    ],
+  ),
+  env: test_env + in_memory,
+  timeout: 600,
+)
