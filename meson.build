@@ -85,6 +85,9 @@ if get_option('tests')
     subdir('bench/gpu') # it travels with the CUDA tests
   endif
 endif
+if get_option('fuzzers') or (get_option('tests') and not meson.is_cross_build())
+  subdir('tests/fuzz')
+endif
 if get_option('benchmarks')
   subdir('bench')
 endif

@@ -1,0 +1,110 @@
+/* The lookup service's frames, with no socket. A whole model and a remote part each answer a frame
+ * with a sound reply to that very call, or end the connection with an error. */
+#include "runtime/serve/rw-session.h"
+#include "tests/fuzz/models.h"
+
+#define FIXTURE "regroup-fp-ebc"
+#define MAX_BYTES (1 << 16)
+#define COMPACT_FIRST_BYTE 0x82
+
+static RwHost *hosts[2];
+
+static RwHost *
+new_host (const char *path)
+{
+  GError *error = NULL;
+  g_autoptr (RwModel) model = rw_model_open (path, &rw_device_cpu, &error);
+  EXPECT_OK (model, error);
+  g_autoptr (RwServedModel) served = rw_served_model_new (model, &(RwContextOptions){ 0 }, &error);
+  EXPECT_OK (served, error);
+  return rw_host_new (served, MAX_BYTES, MAX_BYTES);
+}
+
+void
+fuzz_set_up (void)
+{
+  GError *error = NULL;
+  hosts[0] = new_host (fuzz_export_fixture (FIXTURE));
+  EXPECT_OK (rw_split_model_file (FIXTURE, "compute", "remote", NULL, NULL, &error), error);
+  hosts[1] = new_host ("remote");
+}
+
+static void
+check_lookup (const RwLookupServiceLookupResult *result)
+{
+  EXPECT ((result->success == NULL) != (result->refusal == NULL));
+  gsize n_bytes = 0;
+  for (gsize i = 0; result->success != NULL && i < result->success->outputs.length; i++)
+    {
+      const RwPackedMatrix *matrix = &result->success->outputs.items[i];
+      EXPECT (matrix->data.length == matrix->rows * matrix->columns * sizeof (float));
+      n_bytes += matrix->data.length;
+    }
+  EXPECT (n_bytes <= MAX_BYTES);
+}
+
+static void
+check_reply (RwBinary frame, GBytes *reply)
+{
+  gsize size, header_size;
+  const guint8 *data = g_bytes_get_data (reply, &size);
+  RwProtocol protocol
+      = frame.data[0] == COMPACT_FIRST_BYTE ? RW_PROTOCOL_COMPACT : RW_PROTOCOL_BINARY;
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  RwMessageHeader call, answer;
+  GError *error = NULL;
+  EXPECT_OK (rw_decode_message_header (frame.data, frame.length, protocol, arena, &call,
+                                       &header_size, &error),
+             error);
+  EXPECT ((size == 0) == (call.type == RW_MESSAGE_ONEWAY));
+  if (size == 0)
+    return;
+
+  EXPECT_OK (rw_decode_message_header (data, size, protocol, arena, &answer, &header_size, &error),
+             error);
+  EXPECT (answer.sequence_id == call.sequence_id && g_str_equal (answer.name.data, call.name.data));
+  EXPECT (answer.type == RW_MESSAGE_REPLY || answer.type == RW_MESSAGE_EXCEPTION);
+  if (answer.type != RW_MESSAGE_REPLY || !g_str_equal (answer.name.data, "lookup"))
+    return;
+
+  gconstpointer result = rw_decode (&rw_lookup_service_lookup_result_descriptor, data + header_size,
+                                    size - header_size, protocol, NULL, arena, &error);
+  EXPECT_OK (result, error);
+  check_lookup (result);
+}
+
+static GBytes *
+join (RwMessagePieces pieces)
+{
+  GByteArray *whole = g_byte_array_new ();
+  for (gsize i = 0; i < pieces.length; i++)
+    g_byte_array_append (whole, pieces.items[i].data, pieces.items[i].length);
+  return g_byte_array_free_to_bytes (whole);
+}
+
+static void
+check_answer (RwHost *host, RwBinary frame)
+{
+  g_autoptr (RwSession) session = rw_session_new (host);
+  g_autoptr (GError) error = NULL;
+  RwMessagePieces pieces;
+  EXPECT (rw_session_answer (session, frame, &pieces, &error) == (error == NULL));
+  if (error != NULL)
+    return;
+  g_autoptr (GBytes) reply = join (pieces);
+  check_reply (frame, reply);
+}
+
+void
+fuzz_one (GBytes *input)
+{
+  RwBinary frame = { g_bytes_get_data (input, NULL), g_bytes_get_size (input) };
+  for (gsize i = 0; i < G_N_ELEMENTS (hosts); i++)
+    check_answer (hosts[i], frame);
+
+  g_autoptr (RwSession) session = rw_session_new (hosts[0]);
+  RwBinary start = { frame.data, MIN (frame.length, RW_SESSION_HEADER_BYTES) };
+  g_autoptr (GBytes) refusal = rw_session_refuse_size (session, start, MAX_BYTES + 1);
+  if (refusal != NULL)
+    check_reply (frame, refusal);
+}

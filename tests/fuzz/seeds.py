@@ -1,0 +1,219 @@
+"""First inputs for each fuzz target, made from the repository's own files."""
+
+import base64
+import json
+import struct
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+TESTS = ROOT / "tests"
+
+# The model that fuzz-plan.c and fuzz-frame.c open.
+SERVED = TESTS / "fixtures/models/regroup-fp-ebc"
+
+# For the types of any.thrift that have no sample among the generator's.
+MORE_VALUES = [
+    {"all": {"id": "00112233-4455-6677-8899-aabbccddeeff", "names": [[1, "é\0"]], "far": True}},
+    {"all": {"larges": [(-3) ** n for n in range(40)], "reals": [0.1, 1e-320, float("nan")]}},
+    {"annotated": {"typename": "t", "lengths": [["a", 1]], "point": [1, None, "p"], "inner": [1]}},
+    {"tree": {"only": {"children": [{}, {"only": {}}]}}, "items": {"pages": [[{"name": "n"}]]}},
+    {"model": {"tables": [{"rows": 1}], "spares": {"s": {"rows": 2, "colour": "red"}}}},
+    {"documents": {"a": {"b": [1.5e3, None, True, "\U0001f600"]}}},
+]
+
+
+def run(*command, stdin=b""):
+    done = subprocess.run(command, input=stdin, capture_output=True, check=False)
+    if done.returncode != 0:
+        raise RuntimeError(f"{command} failed:\n{done.stderr.decode(errors='replace')}")
+    return done.stdout
+
+
+def files(*patterns):
+    return [path for pattern in patterns for path in sorted(ROOT.glob(pattern))]
+
+
+def contents(*patterns):
+    return [path.read_bytes() for path in files(*patterns)]
+
+
+def fixtures():
+    """In the order of glob(3), by which fuzz-safetensors.c numbers them."""
+    return [path.parent for path in sorted(files("tests/fixtures/*/*/config.json"), key=str)]
+
+
+def terse(value):
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+def packed(code, numbers):
+    return base64.b64encode(struct.pack(f"<{len(numbers)}{code}", *numbers)).decode()
+
+
+def model_head(path):
+    data = path.read_bytes()
+    return data[: 24 + int.from_bytes(data[12:16], "little")]
+
+
+def lookup_requests():
+    batch = json.loads((SERVED / "batch.json").read_bytes())
+    keys, lengths = batch["keys"], batch["lengths"]
+    stride = len(lengths) // len(keys)
+    plain = {
+        "keys": keys,
+        "values": {"type": "INT64", "data": packed("q", batch["values"])},
+        "lengths": {"type": "INT32", "data": packed("i", lengths)},
+        "weights": packed("f", [0.5] * len(batch["values"])),
+    }
+    offsets = [sum(lengths[:end]) for end in range(len(lengths) + 1)]
+    variations = [
+        {},
+        {"lengths": None, "offsets": {"type": "INT64", "data": packed("q", offsets)}},
+        {"stride_per_key": [stride + 1, stride - 1] + [stride] * (len(keys) - 2)},
+        {
+            "stride_per_key": [stride] * len(keys),
+            "inverse_keys": keys,
+            "inverse_indices": {"type": "INT32", "data": packed("i", [1, 0] * len(keys))},
+        },
+    ]
+    return [
+        {"batch": plain | variation, **options}
+        for variation in variations
+        for options in ({}, {"bad_ids": "SKIP", "truncate": True}, {"model_id": "0" * 32})
+    ]
+
+
+class Seeds:
+    """Has a method for each target, which returns its seeds."""
+
+    SCHEMAS = ("idl/*.thrift", "tests/codegen/*.thrift", "tests/wire/*.thrift")
+
+    def __init__(self, build, scratch):
+        self.generator = build / "codegen/recwire-gen"
+        self.recwire = build / "cli/recwire"
+        self.scratch = scratch
+
+    def idl(self):
+        """Whole files, and their paragraphs, which are quicker to run and to mutate."""
+        texts = contents(*self.SCHEMAS)
+        return texts + [part for text in texts for part in text.split(b"\n\n")]
+
+    def json_idl(self):
+        schemas = [json.loads(run(self.generator, "json", path)) for path in files(*self.SCHEMAS)]
+        parts = [
+            {"name": "input", kind: [definition]}
+            for schema in schemas
+            for kind in ("enums", "typedefs", "structs", "constants", "services")
+            for definition in schema.get(kind, [])
+        ]
+        return [terse(value) for value in schemas + parts]
+
+    def _values(self):
+        samples = files("tests/codegen/samples/*.json")
+        values = [{path.stem: json.loads(path.read_bytes())} for path in samples] + MORE_VALUES
+        return [json.dumps(value) for value in values]
+
+    def json(self):
+        texts = [*self._values(), '[1, 1e6, "9007199254740993"]', '"\\u00e9"']
+        return [text.encode(encoding) for text in texts for encoding in ("utf-8", "utf-16")]
+
+    def _encode(self, schema, type_name, protocol, text):
+        options = ["--type", type_name, "--protocol", protocol]
+        return run(self.generator, "encode", ROOT / schema, *options, stdin=text.encode())
+
+    def _thrift(self, protocol):
+        return [self._encode("tests/fuzz/any.thrift", "Any", protocol, v) for v in self._values()]
+
+    def binary(self):
+        return self._thrift("binary")
+
+    def compact(self):
+        return self._thrift("compact")
+
+    def _export(self, fixture, *options):
+        path = self.scratch / "model"
+        run(self.recwire, "export", fixture / "config.json", "-o", path, *options)
+        return path
+
+    def _head_with_sample(self, fixture):
+        """The command stores no sample, so this puts field 10 at the end of the manifest."""
+        path = self._export(fixture, "--init-seed=1")
+        blobs = json.loads(run(self.recwire, "inspect", path, "--json"))["blobs"]
+        outputs = json.loads(run(self.recwire, "run", path, fixture / "batch.json"))["outputs"]
+        sample = {
+            "input": json.loads((fixture / "batch.json").read_bytes()),
+            "outputs": [
+                {"layout": "FP16", "values": packed("e", [x for row in o["values"] for x in row])}
+                for o in outputs.values()
+            ],
+            "blobs": [{"original_layout": "FP32", "largest_error": 1e9}] * len(blobs),
+        }
+        encoded = self._encode("idl/manifest.thrift", "StoredSample", "compact", json.dumps(sample))
+        return model_head(path)[:-1] + b"\x0c\x14" + encoded + b"\0"
+
+    def model_file(self):
+        models = TESTS / "fixtures/models"
+        sampled = ("ebc-weighted", "ebc-variable-stride", "pea-position-weights", "regroup-fp16")
+        seeds = [self._head_with_sample(models / name) for name in sampled]
+        for fixture, options in {
+            "ebc-mean": "--no-weights",
+            "ebc-odd-dims": "--init-seed=1 --dtype=int2 --device=cuda:1",
+            "fp-ebc-per-feature": "--init-seed=1 --dtype=int8 --max-batch=4 --max-ids=3",
+            "pea": "--init-seed=1 --dtype=bf16 --max-batch=2",
+        }.items():
+            seeds.append(model_head(self._export(models / fixture, *options.split())))
+
+        whole, parts = (
+            self._export(SERVED, "--init-seed=1"),
+            (self.scratch / "c", self.scratch / "r"),
+        )
+        run(self.recwire, "split", whole, "--compute", parts[0], "--remote", parts[1])
+        return [*seeds, whole.read_bytes(), *map(model_head, (whole, *parts))]
+
+    def safetensors(self):
+        seeds = contents("tests/fixtures/models/ebc-sharded-weights/weights*")
+        for number, fixture in enumerate(fixtures()):
+            for path in sorted(fixture.glob("*.safetensors")):
+                data = path.read_bytes()
+                header = data[8 : 8 + int.from_bytes(data[:8], "little")]
+                packing = {"split": 2, "fused": 3}.get(path.stem, 0)
+                seeds.append(bytes([number, packing]).ljust(8, b"\0") + header)
+        return seeds
+
+    def batch(self):
+        batches = [json.loads(text) for text in contents("tests/fixtures/*/*/batch.json")]
+        by_offsets = {"keys": ["a", "b", "c"], "offsets": [0, 1, 1, 2], "values": [0, 1]}
+        return [terse(batch) for batch in (*batches, by_offsets, [by_offsets, batches[0]])]
+
+    def config(self):
+        seeds = contents("tests/fixtures/*/*/*config.json", "tests/fixtures/older/*.json")
+        for fixture in (SERVED, SERVED.with_name("pea-position-weights")):
+            for protocol in ("binary", "compact"):
+                path = self.scratch / "config"
+                run(self.recwire, "convert", fixture / "config.json", "--to", protocol, "-o", path)
+                seeds.append(path.read_bytes())
+        return seeds
+
+    def plan(self):
+        seeds, path = [], self.scratch / "plan"
+        for sharding in ("auto", "table", "row", "column"):
+            options = ["--ranks=3", "--memory=1M", "--sharding", sharding, "-o", path]
+            run(self.recwire, "plan", SERVED / "config.json", *options)
+            seeds.append(terse(json.loads(path.read_bytes())))
+        return seeds
+
+    def frame(self):
+        """Calls with sequence id 7. A lookup's request is field 1 of its arguments."""
+        seeds = []
+        for name in (b"describe", b"health", b"counters", b"lookup"):
+            starts = {
+                "binary": b"\x80\x01\0\x01\0\0\0%c%s\0\0\0\x07" % (len(name), name),
+                "compact": b"\x82\x21\x07%c%s" % (len(name), name),
+            }
+            seeds += [start + b"\0" for start in starts.values()]
+        for protocol, field in {"binary": b"\x0c\0\x01", "compact": b"\x1c"}.items():
+            for request in map(json.dumps, lookup_requests()):
+                body = self._encode("idl/lookup.thrift", "LookupRequest", protocol, request)
+                seeds.append(starts[protocol] + field + body + b"\0")
+        return seeds
