@@ -8,6 +8,7 @@ cli_tests = [
   'forward',
   'json_variants',
   'known_faults',
+  'limits',
   'model_files',
   'names',
   'quantise',

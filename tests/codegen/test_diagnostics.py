@@ -199,6 +199,12 @@ def test_excess_is_refused(tmp_path, name):
     assert len(errors) < 20_000
 
 
+def test_a_schema_has_only_so_many_files(tmp_path):
+    write_files(tmp_path, {f"f{i}.thrift": "" for i in range(1000)})
+    includes = "".join(f'include "f{i}.thrift"\n' for i in range(1000))
+    assert ":1000:9: error: a schema may have at most 1000 files" in fail(tmp_path, includes)
+
+
 def test_includes_nest_only_so_deep(tmp_path):
     write_files(tmp_path, {f"f{i}.thrift": f'include "f{i + 1}.thrift"' for i in range(100)})
     assert "includes nest more than 64 deep" in fail(tmp_path, 'include "f0.thrift"')

@@ -32,6 +32,8 @@ test(
   depends: [recwire_cli, lookup_example, custom_module_example],
 )
 
+test('limits-page', test_python, args: pytest_args + files('test_limits_page.py'), env: test_env)
+
 test(
   'install',
   test_python,

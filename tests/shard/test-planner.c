@@ -123,6 +123,8 @@ test_bad_arguments (void)
   GError *error = NULL;
   CHECK (!rw_model_plan_shards (model, 0, NULL, arena, &error));
   CHECK_ERROR (error, RW_ERROR_LIMIT, "from 1 to 4096 ranks, not 0");
+  CHECK (!rw_model_plan_shards (model, RW_MAX_RANKS + 1, NULL, arena, &error));
+  CHECK_ERROR (error, RW_ERROR_LIMIT, "from 1 to 4096 ranks, not 4097");
 
   RwShardOptions options = { sizeof options, .sharding = &(RwSharding){ 9 } };
   CHECK (!rw_model_plan_shards (model, 2, &options, arena, &error));

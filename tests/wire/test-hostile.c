@@ -3,6 +3,8 @@
 #include "samples.rw.h"
 #include "tests/wire/wire-checks.h"
 
+#include <cJSON.h>
+
 #define ALL sample_all_descriptor
 #define EMPTY sample_empty_descriptor
 #define TREE sample_tree_descriptor
@@ -214,6 +216,60 @@ memory_stays_within_the_stated_multiple (void)
   CHECK (memory <= (2 * sizeof (SampleTree) + 8) * size);
 }
 
+static gsize tree_bytes, most_tree_bytes;
+
+/* Counts as glibc's malloc() takes: a word more, in steps of two words, and at least four. */
+static void *
+allocate_counted (size_t size)
+{
+  gsize *block = g_malloc (sizeof *block + size);
+  *block = MAX (32, (size + 8 + 15) / 16 * 16);
+  tree_bytes += *block;
+  most_tree_bytes = MAX (most_tree_bytes, tree_bytes);
+  return block + 1;
+}
+
+static void
+free_counted (void *memory)
+{
+  gsize *block = (gsize *) memory - 1;
+  tree_bytes -= *block;
+  g_free (block);
+}
+
+static void
+a_json_tree_stays_within_the_stated_multiple (void)
+{
+  const char *items[] = { "0,", "[],", "\"\",", "0.5,", "-0,", "[[[0]]],", "{\"\":0}," };
+  cJSON_InitHooks (&(cJSON_Hooks){ allocate_counted, free_counted });
+  for (gsize i = 0; i < G_N_ELEMENTS (items); i++)
+    {
+      g_autofree char *json = repeat ("[", items[i], 1000, "0]");
+      GError *error = NULL;
+      most_tree_bytes = 0;
+      decode_within (&rw_embedded_descriptor, JSON, json, (RwLimits){ 0 }, &error);
+      REQUIRE_OK (error == NULL, error);
+
+      gsize size = strlen (json), scanned_text_bytes = 3 * size;
+      CHECK_MSG (most_tree_bytes > size && most_tree_bytes + scanned_text_bytes <= 48 * size,
+                 "%s takes %zu bytes for %zu", items[i], most_tree_bytes, size);
+    }
+  cJSON_InitHooks (NULL);
+}
+
+static void
+input_is_limited_by_default (void)
+{
+  gsize limit = (gsize) 100 << 20;
+  g_autofree guint8 *zeros = g_malloc0 (limit + 1);
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  GError *error = NULL;
+  CHECK (rw_decode (&EMPTY, zeros, limit, COMPACT, NULL, arena, &error) == NULL);
+  CHECK_ERROR (error, RW_ERROR_MALFORMED, "(at byte offset 1)");
+  CHECK (rw_decode (&EMPTY, zeros, limit + 1, COMPACT, NULL, arena, &error) == NULL);
+  CHECK_ERROR (error, RW_ERROR_LIMIT, "past the limit of 104857600");
+}
+
 RW_TEST_MAIN (RW_TEST (faults_are_found_in_known_and_skipped_fields),
               RW_TEST (bad_varints_are_found_anywhere_in_a_long_list),
               RW_TEST (wrong_element_types_are_errors),
@@ -221,4 +277,6 @@ RW_TEST_MAIN (RW_TEST (faults_are_found_in_known_and_skipped_fields),
               RW_TEST (depth_is_limited), RW_TEST (size_and_memory_are_limited),
               RW_TEST (a_list_of_empty_large_structs_decodes),
               RW_TEST (nested_lists_cannot_each_declare_the_whole_input),
-              RW_TEST (memory_stays_within_the_stated_multiple))
+              RW_TEST (memory_stays_within_the_stated_multiple),
+              RW_TEST (a_json_tree_stays_within_the_stated_multiple),
+              RW_TEST (input_is_limited_by_default))
