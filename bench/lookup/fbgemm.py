@@ -63,7 +63,9 @@ class Fbgemm:
         self.weights = Weights(
             stored if dtype in FLOAT_TYPES else weights.tables, weights.positions
         )
-        self._regroup = make_regroup(model.outputs, len(stored), dim)
+        # On a CPU this is the faster of its two ways to regroup, as the permute case shows.
+        self._permute = make_permutation(sum(model.outputs, ()), len(stored), dim)
+        self._widths = [len(group) * dim for group in model.outputs]
 
     def prepare(self, batch: Batch) -> Call:
         ids, offsets = batch.ids.int(), batch.offsets().int()
@@ -78,6 +80,7 @@ class Fbgemm:
             places = torch.split(torch.ops.fbgemm.offsets_range(offsets[:-1], len(ids)), counts)
             for (positions, room), its_places in zip(features, places, strict=True):
                 torch.index_select(positions, 0, its_places, out=room)
-            return self._regroup(self._operator(ids, offsets, id_weights))
+            (permuted,) = self._permute(self._operator(ids, offsets, id_weights))
+            return list(torch.split(permuted, self._widths, dim=1))
 
         return call
