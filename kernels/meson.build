@@ -10,6 +10,8 @@ elif host_machine.cpu_family() == 'aarch64'
   cpu_kernel_sets += {'neon': []}
 endif
 
+sanitized_args = get_option('b_sanitize') == 'none' ? [] : ['-DRW_SANITIZED']
+
 cpu_kernel_libraries = []
 foreach name, args : cpu_kernel_sets
   cpu_kernel_libraries += static_library(
@@ -21,7 +23,9 @@ foreach name, args : cpu_kernel_sets
     'cpu/rw-set.c',
     'cpu/rw-tile.c',
     # Quantised bytes must not depend on which multiplications the compiler chose to fuse.
-    c_args: args + ['-DRW_SET=' + name, '-DRW_SET_' + name.to_upper(), '-ffp-contract=off'],
+    c_args: ['-ffp-contract=off', '-DRW_SET=' + name, '-DRW_SET_' + name.to_upper()]
+    + args
+    + sanitized_args,
     include_directories: private_inc,
     gnu_symbol_visibility: 'hidden',
     pic: true,

@@ -10,7 +10,9 @@
 #define MAX_TILE_VECTORS 16
 
 /* Sums stay in registers only if the loops over them are unrolled early. */
-#ifdef __clang__
+#if defined RW_SANITIZED
+#define UNROLL_TILE
+#elif defined __clang__
 #define UNROLL_TILE _Pragma ("clang loop unroll(full)")
 #else
 #define UNROLL_TILE _Pragma ("GCC unroll 16")
@@ -231,11 +233,11 @@ pool_tile (Tile tile, const RwWalk *walk, size_t begin, size_t end)
  * makes a row's sizes into constants early enough for the loops over them to be unrolled. */
 typedef size_t (*TileFunc) (const RwWalk *walk, size_t begin, size_t end, size_t column);
 
-#define DEFINE_TILE(format, width, n_vectors, partial)                                    \
-  __attribute__ ((flatten)) static size_t pool_##format##_##width (                       \
-      const RwWalk *walk, size_t begin, size_t end, size_t column)                        \
-  {                                                                                       \
-    return pool_tile ((Tile){ format, n_vectors, partial, column, 0 }, walk, begin, end); \
+#define DEFINE_TILE(format, width, n_vectors, partial)                                            \
+  RW_FLATTEN static size_t pool_##format##_##width (const RwWalk *walk, size_t begin, size_t end, \
+                                                    size_t column)                                \
+  {                                                                                               \
+    return pool_tile ((Tile){ format, n_vectors, partial, column, 0 }, walk, begin, end);         \
   }
 #define DEFINE_TILES(format)          \
   DEFINE_TILE (format, 16, 16, false) \

@@ -8,8 +8,15 @@
 
 #include <stddef.h>
 
-/* For functions whose constant arguments, such as a format, must fold away in each caller. */
+/* For functions whose constant arguments, such as a format, must fold away in each caller.
+ * A sanitizer takes minutes over all those copies, and finds as much in one. */
+#ifdef RW_SANITIZED
+#define RW_INLINE static inline
+#define RW_FLATTEN
+#else
 #define RW_INLINE static inline __attribute__ ((always_inline))
+#define RW_FLATTEN __attribute__ ((flatten))
+#endif
 
 #if defined RW_SET_AVX512
 #define RW_LANES ((size_t) 16)
