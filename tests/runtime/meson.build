@@ -16,6 +16,7 @@ foreach name, extra_sources : {
   'serializers': [],
   'threads': ['allocations.c'],
   'wiring': [],
+  'work-split': [meson.project_source_root() / 'runtime/context/rw-work-split.c'],
 }
   test(
     'runtime-' + name,
