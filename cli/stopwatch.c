@@ -45,12 +45,20 @@ allocate_outputs (Outputs *outputs, const RwModel *model, gsize batch_size, GErr
 }
 
 static gboolean
+fail_in_batch (GError **error, const GPtrArray *batches, guint index)
+{
+  if (batches->len > 1)
+    g_prefix_error (error, "batch %u: ", index);
+  return FALSE;
+}
+
+static gboolean
 find_sizes (const GPtrArray *batches, gsize *sizes, gsize *largest, GError **error)
 {
   for (guint i = 0; i < batches->len; i++)
     {
       if (!rw_kjt_get_batch_size (batches->pdata[i], &sizes[i], error))
-        return FALSE;
+        return fail_in_batch (error, batches, i);
       *largest = MAX (*largest, sizes[i]);
     }
   return TRUE;
@@ -119,12 +127,13 @@ measure_forward (const RwModel *model, RwContext *context, const GPtrArray *batc
   g_autoptr (GArray) times = g_array_new (FALSE, FALSE, sizeof (double));
   double total = 0, elapsed;
   *measurement = (RwMeasurement){ 0 };
-  for (guint call = 0; total < seconds && times->len < MAX_CALLS; call++)
+  for (guint call = 0; times->len < batches->len || (total < seconds && times->len < MAX_CALLS);
+       call++)
     {
       guint i = call % batches->len;
       if (!time_call (context, batches->pdata[i], sizes[i], &outputs, &elapsed, error))
-        return FALSE;
-      if (call < batches->len)
+        return fail_in_batch (error, batches, i);
+      if (call < batches->len) /* the pass that warms up */
         continue;
 
       g_array_append_val (times, elapsed);

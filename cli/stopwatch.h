@@ -4,6 +4,7 @@
 #include "cli.h"
 #include "results.rw.h"
 
-/* Runs each of @batches once, and then all in turn for about @seconds. */
+/* Runs each of @batches once, and then times them in turn for about @seconds. Each is timed at
+ * least once, or the percentiles would miss the end of a long list. */
 gboolean measure_forward (const RwModel *model, RwContext *context, const GPtrArray *batches,
                           double seconds, RwMeasurement *measurement, GError **error);

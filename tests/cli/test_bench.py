@@ -58,6 +58,13 @@ def test_runs_the_callers_batches_of_any_size(two_features):
     assert ids == 3
 
 
+def test_times_every_batch_however_short_the_run(two_features):
+    batches = [batch(user=[[1]] * size, item=[[]] * size) for size in (1, 1, 100)]
+    options = ("--input", write_json("own.json", batches), "--seconds", 1e-12)
+    (measurement,) = bench(two_features, *options)["measurements"]
+    assert (measurement["calls"], measurement["samples"]) == (3, 34)
+
+
 def test_prints_a_table(two_features):
     lines = succeed("bench", two_features, "--batch", 8, "--seconds", 0.001).stdout.splitlines()
     assert lines[-2].split() == ["BATCH", "IDS", "CALLS", "SAMPLES/S", "P50", "MS", "P99", "MS"]
@@ -65,7 +72,12 @@ def test_prints_a_table(two_features):
 
 
 @pytest.mark.parametrize(
-    ("batches", "naming"), [([], ["no batch"]), (batch(user=[[6]], item=[[0]]), ["user", 6])]
+    ("batches", "naming"),
+    [
+        ([], ["no batch"]),
+        (batch(user=[[6]], item=[[0]]), ["user", 6]),
+        ([batch(user=[[row]], item=[[0]]) for row in (5, 6, 0)], ["batch 1", "user", 6]),
+    ],
 )
 def test_refuses_bad_input(two_features, batches, naming):
     path = write_json("own.json", batches)
