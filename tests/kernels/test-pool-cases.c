@@ -125,7 +125,8 @@ rows_past_32_bits_are_reached (void)
 
 /* Big enough to be streamed where it is aligned, with the last bag past 2^32 bytes. */
 static void
-check_large_output (const RwCpuKernels *set, RwRowFormat format, size_t dim, size_t misalignment)
+check_large_output (const RwCpuKernels *set, RwRowFormat format, size_t dim, size_t misalignment,
+                    const int64_t offsets[4])
 {
   g_autoptr (Buffers) buffers = buffers_new ();
   const int32_t ids[] = { 2, 0, 1 };
@@ -133,7 +134,7 @@ check_large_output (const RwCpuKernels *set, RwRowFormat format, size_t dim, siz
   uint8_t *base = (uint8_t *) buffers_add_sparse (buffers, 3 * stride) + misalignment;
   RwPoolLookup lookup = { .table = random_rows (buffers, format, 3, dim),
                           .n_bags = 3,
-                          .offsets = (const int64_t[]){ 0, 1, 2, 3 },
+                          .offsets = offsets,
                           .targets = &(RwPoolTarget){ base, stride, RW_ROW_FP32 },
                           .n_targets = 1 };
 
@@ -141,8 +142,10 @@ check_large_output (const RwCpuKernels *set, RwRowFormat format, size_t dim, siz
   for (size_t bag = 0; bag < 3; bag++)
     for (size_t column = 0; column < dim; column++)
       {
-        float actual = ((const float *) (base + bag * stride))[column];
-        n_wrong += fabs (actual - read_value (&lookup.table, (size_t) ids[bag], column)) > 1e-6;
+        double difference = ((const float *) (base + bag * stride))[column];
+        for (int64_t place = offsets[bag]; place < offsets[bag + 1]; place++)
+          difference -= read_value (&lookup.table, (size_t) ids[place], column);
+        n_wrong += !(fabs (difference) <= 2e-6);
       }
   CHECK_MSG (n_wrong == 0, "%s: format %d, dim %zu", set->name, format, dim);
 }
@@ -150,12 +153,16 @@ check_large_output (const RwCpuKernels *set, RwRowFormat format, size_t dim, siz
 static void
 large_outputs_are_written (void)
 {
+  /* Bags of one id each have a loop of their own. */
+  static const int64_t one_hot[] = { 0, 1, 2, 3 }, ragged[] = { 0, 2, 2, 3 };
+
   for (RwRowFormat format = 0; format < RW_N_ROW_FORMATS; format++)
     FOR_EACH_SET (set)
       {
-        check_large_output (set, format, 240, 0);
-        check_large_output (set, format, 240, 16);
-        check_large_output (set, format, 243, 0);
+        check_large_output (set, format, 240, 0, one_hot);
+        check_large_output (set, format, 240, 0, ragged);
+        check_large_output (set, format, 240, 16, ragged);
+        check_large_output (set, format, 243, 0, one_hot);
       }
 }
 
