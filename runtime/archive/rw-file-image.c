@@ -6,6 +6,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* Older C libraries lack the name, whatever the kernel. */
+#ifndef MADV_POPULATE_READ
+#define MADV_POPULATE_READ 22
+#endif
+
 #define HUGE_PAGE_BYTES ((gsize) 2 << 20)
 
 typedef struct
