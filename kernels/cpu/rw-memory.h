@@ -24,7 +24,6 @@ rw_should_stream (const uint8_t *base, size_t stride, size_t n_rows, size_t n_by
 RW_INLINE void
 rw_prefetch (uintptr_t address, size_t n_bytes)
 {
-
 #pragma GCC unroll 16
   for (size_t offset = 0; offset < n_bytes; offset += RW_CACHE_LINE)
     __builtin_prefetch ((const void *) (address + offset));

@@ -53,8 +53,7 @@ choose_lookahead (const RwRows *table)
 }
 
 /* A prefetch that misses the TLB holds up the instructions behind it, so page walks overlap only
- * where prefetches are close together. Unpacking codes, or ending a bag, keeps them too far apart.
- */
+ * where prefetches are close together. Unpacking codes, or ending a bag, spreads them out. */
 static bool
 should_touch_pages (const RwRows *table, size_t mean_length)
 {

@@ -221,7 +221,7 @@ pool_tile (Tile tile, const RwWalk *walk, size_t begin, size_t end)
 
   tile.columns_per_vector = tile.partial ? walk->table.dim % RW_LANES : RW_LANES;
   if (walk->is_one_hot)
-    for (size_t i = 0; i < walk->lookup->n_targets; i++)
+    for (size_t i = 0; i < walk->lookup->n_targets; i++) /* each pass meets the same bad ids */
       n_bad_ids = pool_one_hot (tile, *walk, walk->lookup->targets[i], begin, end);
   else
     for (size_t bag = begin; bag < end; bag++)

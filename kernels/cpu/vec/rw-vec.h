@@ -1,6 +1,6 @@
 /* The vector layer: all that the kernels know of an instruction set.
  *
- * A layer defines RwVec, a GNU C vector of RW_LANES floats on which + - * / work, and the functions
+ * RwVec is a GNU C vector of RW_LANES floats, on which + - * / work. A layer defines the functions
  * declared here. Addresses need no alignment, and exactly RW_LANES values or codes are touched. */
 #pragma once
 
