@@ -41,7 +41,7 @@ def parse_options() -> argparse.Namespace:
     add("--dims", nargs="+", type=int, choices=(64, 128), default=(64, 128))
     add("--threads", nargs="+", type=positive, default=(1, 2), help="default: 1 2")
     add("--rows", type=positive, default=sys.maxsize, help="the most in a table, to save memory")
-    add("--rounds", type=positive, default=7, help="each contender's turns; default: %(default)s")
+    add("--rounds", type=positive, default=5, help="each contender's turns; default: %(default)s")
     add("--huge-pages", action="store_true", help="for every contender, and never unmapped")
     add("--chart", type=Path, metavar="FILE.svg", help="draw the lookups on one thread")
     return parser.parse_args()

@@ -167,7 +167,7 @@ def measure_waking(setting: Setting, gap: float = 0.001) -> Iterator[Verdict]:
         opened = setting.export_and_open(model, make_weights(model, 64), "int8")
         recwire = stack.enter_context(opened)
         contexts = {f"threads {n}": stack.enter_context(recwire.context(n)) for n in (1, 2)}
-        for batch_size in (4, 16, 64):
+        for batch_size in (8, 16, 64):  # 8 is about the least that is split
             batches = make_batches(Workload("waking", model, batch_size, (20,) * N_TABLES))
             calls = {k: [recwire.prepare(c, each) for each in batches] for k, c in contexts.items()}
             seconds = median_seconds(calls, setting.n_rounds, 2, gap)
