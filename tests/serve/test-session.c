@@ -204,6 +204,11 @@ every_caller_meets_every_model_of_a_series (void)
     models[i] = serve_model (i % 2 ? MODEL_OF_DIM (3) : MODEL_OF_DIM (2), RW_MODEL_PART_WHOLE);
   g_autoptr (RwHost) host = rw_host_new (models[0], MAX_BYTES, MAX_BYTES);
 
+  /* The first call registers GObject types, under locks that ThreadSanitizer cannot see. */
+  g_autoptr (RwSession) first = rw_session_new (host);
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  REQUIRE (look_up (first, call, RW_PROTOCOL_BINARY, arena) != NULL);
+
   Caller callers[N_THREADS];
   pthread_t threads[N_THREADS];
   for (int i = 0; i < N_THREADS; i++)
