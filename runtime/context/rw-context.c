@@ -1,4 +1,4 @@
-#include "runtime/base/rw-sized.h"
+#include "runtime/context/rw-context-setup.h"
 #include "runtime/context/rw-executor.h"
 #include "runtime/model/rw-model-private.h"
 #include "runtime/tensor/rw-kjt-private.h"
@@ -12,24 +12,6 @@ struct _RwContext
   RwExecutor *executor;
   RwRepairs repairs;
 };
-
-static gboolean
-read_options (const RwModel *model, const RwContextOptions *given, RwContextOptions *options,
-              GError **error)
-{
-  if (!RW_READ_SIZED (RwContextOptions, options, given, error))
-    return FALSE;
-  if (options->n_threads > RW_MAX_THREADS)
-    return rw_fail (error, RW_ERROR_LIMIT, "%u threads are past the limit of %d",
-                    options->n_threads, RW_MAX_THREADS);
-  if ((guint) options->bad_ids > RW_BAD_IDS_ROW0)
-    return rw_fail (error, RW_ERROR_INVALID, "%d is not an RwBadIds", (int) options->bad_ids);
-
-  options->n_threads = MAX (options->n_threads, 1);
-  if (options->bounds == NULL)
-    options->bounds = rw_model_get_bounds (model);
-  return TRUE;
-}
 
 static gboolean
 check_runnable (const RwModel *model, GError **error)
@@ -61,7 +43,7 @@ rw_context_new (RwModel *model, const RwContextOptions *options, GError **error)
   g_return_val_if_fail (model != NULL, NULL);
 
   RwContextOptions checked;
-  if (!check_runnable (model, error) || !read_options (model, options, &checked, error))
+  if (!check_runnable (model, error) || !rw_context_options_read (model, options, &checked, error))
     return NULL;
 
   g_autoptr (RwContext) self = g_new0 (RwContext, 1);
@@ -98,13 +80,6 @@ rw_context_unref (RwContext *self)
   g_free (self);
 }
 
-static gboolean
-run_bound_batch (RwContext *self, const DLTensor *outputs, gsize n_outputs, GError **error)
-{
-  return rw_binding_set_outputs (self->binding, outputs, n_outputs, error)
-         && self->executor->run (self->executor, &self->repairs, error);
-}
-
 gboolean
 rw_context_forward (RwContext *self, const RwKeyedJaggedTensor *batch, const DLTensor *outputs,
                     gsize n_outputs, GError **error)
@@ -112,7 +87,8 @@ rw_context_forward (RwContext *self, const RwKeyedJaggedTensor *batch, const DLT
   g_return_val_if_fail (self != NULL && batch != NULL && outputs != NULL, FALSE);
 
   return rw_binding_set_batch (self->binding, batch, error)
-         && run_bound_batch (self, outputs, n_outputs, error);
+         && rw_binding_set_outputs (self->binding, outputs, n_outputs, error)
+         && self->executor->run (self->executor, &self->repairs, error);
 }
 
 static gboolean
@@ -153,20 +129,11 @@ rw_context_run (RwContext *self, const RwKeyedJaggedTensor *batch, GError **erro
 
   const RwDevice *device
       = rw_kjt_get_gpu (batch) != RW_HOST ? &self->model->device : &rw_device_cpu;
-  gsize n_outputs = rw_model_get_n_outputs (self->model);
-  g_autofree DLTensor *buffers = g_new (DLTensor, n_outputs);
   g_autoptr (GPtrArray) outputs
-      = g_ptr_array_new_full (n_outputs, (GDestroyNotify) rw_keyed_tensor_unref);
-  for (gsize i = 0; i < n_outputs; i++)
-    {
-      RwKeyedTensor *output = rw_model_new_output_on_device (
-          self->model, i, self->binding->batch_size, device, error);
-      if (output == NULL)
-        return NULL;
-      g_ptr_array_add (outputs, output);
-      buffers[i] = *rw_keyed_tensor_get_values (output);
-    }
-  return run_bound_batch (self, buffers, n_outputs, error) ? g_steal_pointer (&outputs) : NULL;
+      = rw_binding_set_new_outputs (self->binding, self->model, device, error);
+  if (outputs == NULL || !self->executor->run (self->executor, &self->repairs, error))
+    return NULL;
+  return g_steal_pointer (&outputs);
 }
 
 guint64
