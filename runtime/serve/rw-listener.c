@@ -12,6 +12,9 @@
 /* For the standard streams, the listener, a model file, and a client that is being turned away. */
 #define SPARE_DESCRIPTORS 32
 
+/* How many connections the kernel holds until they are accepted. */
+#define BACKLOG 2000
+
 struct _RwListener
 {
   guint max_connections, idle_timeout_ms, drain_timeout_ms;
@@ -121,7 +124,7 @@ rw_listener_new (const RwServerOptions *options, GError **error)
     .drain_timeout_ms = options->drain_timeout_ms,
     .main_context = g_main_context_new (),
     .service = g_object_new (G_TYPE_THREADED_SOCKET_SERVICE, "max-threads", -1, "active", FALSE,
-                             "listen-backlog", 2000, NULL),
+                             "listen-backlog", BACKLOG, NULL),
     .drain_fd = eventfd (0, EFD_CLOEXEC),
     .lock = PTHREAD_MUTEX_INITIALIZER,
     .has_emptied = PTHREAD_COND_INITIALIZER,
@@ -136,6 +139,16 @@ rw_listener_new (const RwServerOptions *options, GError **error)
   return g_steal_pointer (&self);
 }
 
+/* Clients in the backlog may have sent requests, and closing the listener would reset them. GIO
+ * takes up to two turns over each. The bound is for a stream of new ones, which would never end. */
+static void
+accept_backlog (RwListener *self)
+{
+  for (int turns_left = 2 * (BACKLOG + 1);
+       turns_left > 0 && g_main_context_iteration (self->main_context, FALSE); turns_left--)
+    continue;
+}
+
 static gpointer
 accept_clients (gpointer listener)
 {
@@ -144,6 +157,7 @@ accept_clients (gpointer listener)
   g_socket_service_start (self->service);
   while (!atomic_load (&self->is_stopping))
     g_main_context_iteration (self->main_context, TRUE);
+  accept_backlog (self);
 
   /* The accept that is cancelled here holds the service until it has been told so. */
   g_socket_service_stop (self->service);

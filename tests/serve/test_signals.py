@@ -1,6 +1,7 @@
 """SIGHUP swaps the model, and SIGTERM drains."""
 
 import contextlib
+import os
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -160,6 +161,22 @@ def test_draining_finishes_what_has_begun_and_closes_the_rest(serve, idl, how):
     assert first_value(idl, read_response(idl, receiving)) == 5
     assert [read_frame(connection) for connection in (sending, asking, receiving)] == [None] * 3
     assert server.process.wait(PATIENCE) == 0
+
+
+def test_draining_answers_clients_that_were_not_yet_accepted(serve, idl):
+    """The kernel takes their connections and requests while the server is frozen."""
+    server = serve(export_scaled(), "--drain-timeout", 3600)
+    server.process.send_signal(signal.SIGSTOP)
+    os.waitpid(server.process.pid, os.WUNTRACED)
+    waiting = [server.connect() for _ in range(100)]
+    for connection in waiting:
+        connection.sendall(lookup_frame(idl, [1, 2]))
+
+    server.process.terminate()
+    server.stop(signal.SIGCONT)
+    replies = [read_frame(connection) for connection in waiting]
+    assert None not in replies and len(set(replies)) == 1
+    assert first_value(idl, decode_message(replies[0], idl.lookup_result())[1].success) == 5
 
 
 def test_a_busy_client_cannot_put_off_the_end(serve, idl):
