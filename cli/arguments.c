@@ -16,8 +16,7 @@ parse_number (const char *option, const char *text, guint64 least, guint64 most,
   return TRUE;
 }
 
-/* Returns: the plain decimal that starts @text, or NaN. @rest is what follows it. */
-static double
+double
 read_decimal (const char *text, const char **rest)
 {
   char *end;

@@ -3,6 +3,9 @@
 
 #include "cli.h"
 
+/* Returns: the plain decimal that starts @text, or NaN. @rest is what follows it. */
+double read_decimal (const char *text, const char **rest);
+
 gboolean parse_number (const char *option, const char *text, guint64 least, guint64 most,
                        guint64 *number, GError **error);
 

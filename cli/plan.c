@@ -6,60 +6,23 @@
 #include <math.h>
 #include <stdio.h>
 
+/* 1,000 PB: a round number that a plan's i64 can hold. */
+#define MAX_MEMORY G_GUINT64_CONSTANT (1000000000000000000)
+
 static struct
 {
   char *ranks, *memory, *sharding, *output, *check;
   char **ids;
 } given;
 
-/* Reads a plain number, which may have a fraction. Returns: (nullable): what follows it. */
-static const char *
-read_decimal (const char *text, double *number)
-{
-  g_autofree char *digits = g_strndup (text, strspn (text, "0123456789.eE+"));
-  char *end;
-  *number = g_ascii_strtod (digits, &end);
-  return end > digits ? text + (end - digits) : NULL;
-}
-
-/* The bytes in "", "B", "G", "GB", "Gi", "GiB" and their like, in any case; 0 for any other. */
-static double
-read_unit (const char *text)
-{
-  static const char prefixes[] = "KMGTP";
-  const char *prefix = *text != '\0' ? strchr (prefixes, g_ascii_toupper (*text)) : NULL;
-  double n_bytes = 1;
-  if (prefix != NULL)
-    {
-      gboolean is_binary = g_ascii_tolower (text[1]) == 'i';
-      n_bytes = pow (is_binary ? 1024 : 1000, (double) (prefix - prefixes + 1));
-      text += 1 + is_binary;
-    }
-  return *text == '\0' || g_ascii_strcasecmp (text, "B") == 0 ? n_bytes : 0;
-}
-
-static gboolean
-parse_memory (const char *text, guint64 *memory, GError **error)
-{
-  if (text == NULL)
-    return TRUE;
-
-  double number;
-  const char *unit = read_decimal (text, &number);
-  double n_bytes = unit != NULL ? round (number * read_unit (unit + (*unit == ' '))) : 0;
-  if (!(n_bytes >= 1 && n_bytes < 0x1p63))
-    return usage_error (error, "--memory takes a size such as 20G, 1.5TB or 80GiB, not '%s'", text);
-  *memory = (guint64) n_bytes;
-  return TRUE;
-}
-
 /* It cuts @text in two, and @expected points into it. */
 static gboolean
 parse_expected_ids (char *text, RwExpectedIds *expected, GError **error)
 {
   char *equals = strrchr (text, '=');
-  const char *rest = read_decimal (equals != NULL ? equals + 1 : text, &expected->ids_per_sample);
-  if (rest == NULL || *rest != '\0')
+  const char *rest;
+  expected->ids_per_sample = read_decimal (equals != NULL ? equals + 1 : text, &rest);
+  if (isnan (expected->ids_per_sample) || *rest != '\0')
     return usage_error (error, "--ids takes a number, such as 2.5, or FEATURE=2.5, not '%s'", text);
 
   expected->feature = equals != NULL ? text : NULL;
@@ -192,7 +155,7 @@ plan_model (char **operands, GError **error)
   RwShardOptions options
       = { sizeof options, .expected_ids = expected, .n_expected_ids = n_expected };
   gboolean ok = parse_number ("--ranks", given.ranks, 1, RW_MAX_RANKS, &n_ranks, error)
-                && parse_memory (given.memory, &options.memory, error)
+                && parse_size ("--memory", given.memory, MAX_MEMORY, &options.memory, error)
                 && parse_sharding (given.sharding, &sharding, &options.sharding, error)
                 && (given.output == NULL
                     || check_output (given.output, (const char *const *) operands, error));
