@@ -72,6 +72,17 @@ start_mpi (void)
   return rank;
 }
 
+/* Loading would find the same faults, but the library does not know the plan's file. */
+static gboolean
+check_plan (const char *model_path, const RwShardPlan *plan, GError **error)
+{
+  g_autoptr (RwModel) model = rw_model_open (model_path, &rw_device_meta, error);
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  return model != NULL
+         && (rw_model_describe_shards (model, plan, arena, error) != NULL
+             || fail_in_file (error, given.plan));
+}
+
 static gboolean
 run_sharded (char **operands, GError **error)
 {
@@ -84,7 +95,8 @@ run_sharded (char **operands, GError **error)
 
   g_autoptr (RwArena) arena = rw_arena_new ();
   const RwShardPlan *plan = read_shard_plan (given.plan, arena, error);
-  if (!rw_mpi_agree (MPI_COMM_WORLD, plan != NULL, error))
+  gboolean ok = plan != NULL && (rank > 0 || check_plan (operands[0], plan, error));
+  if (!rw_mpi_agree (MPI_COMM_WORLD, ok, error))
     return FALSE;
 
   g_autoptr (RwModelShard) shard

@@ -128,7 +128,7 @@ open_shard (RwModelShard *self, const char *path, const RwShardPlan *plan,
 
   self->layout = rw_shard_layout_new (self->model, plan, error);
   if (self->layout == NULL)
-    return FALSE;
+    return rw_fail_in (error, "the shard plan is refused: ");
   if (self->rank >= self->layout->n_ranks)
     return rw_fail (error, RW_ERROR_INVALID, "the plan's ranks are 0 to %u, so it has no rank %u",
                     self->layout->n_ranks - 1, self->rank);

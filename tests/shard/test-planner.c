@@ -193,6 +193,9 @@ test_what_cannot_be_loaded (void)
   CHECK (!open_half (compute, 0, (RwOpenOptions){ 0 }, &error));
   CHECK_ERROR (error, RW_ERROR_INVALID, "a part of a split model");
 
+  CHECK (!rw_model_shard_open (path, &(RwShardPlan){ .ranks = 0 }, 0, NULL, &error));
+  CHECK_ERROR (error, RW_ERROR_LIMIT, "the shard plan is refused", "ranks, not 0");
+
   g_autoptr (RwModel) model = new_model (ONE_TABLE, &rw_device_meta);
   RwExportOptions options = { sizeof options, .no_weights = TRUE };
   REQUIRE_OK (rw_model_export (model, path, &options, &error), error);

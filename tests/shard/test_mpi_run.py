@@ -104,6 +104,16 @@ def test_a_plan_for_another_model(model):
     assert_fails(mpi_run(2, model, "batch.json", "--plan", "plan.json"), 1, "plan is for 4 rows")
 
 
+@pytest.mark.parametrize("fault", [{"lookups": float("nan")}, {"shards": []}], ids=str)
+def test_a_fault_in_the_plan_names_the_plan(model, fault):
+    edited = read_json("plan.json")
+    edited["tables"][0] |= fault
+    write_json("plan.json", edited)
+    message = call("plan", model, "--check", "plan.json").stderr.removeprefix("recwire: ")
+    assert message.startswith("plan.json: table")
+    assert_fails(mpi_run(2, model, "batch.json", "--plan", "plan.json"), 1, f"rank 0: {message}")
+
+
 def test_a_plan_for_other_ranks(model):
     assert_fails(mpi_run(3, model, "batch.json", "--plan", "plan.json"), 1, "`mpirun -n 2`")
 
