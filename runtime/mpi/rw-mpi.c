@@ -53,7 +53,7 @@ spread_error (MPI_Comm comm, int rank, int root, GError **error)
   if (!check (MPI_Bcast (message, head[1], MPI_CHAR, root, comm), error))
     return;
   g_clear_error (error);
-  g_set_error_literal (error, RW_ERROR, head[0], message);
+  rw_set_error (error, head[0], "%s", message);
 }
 
 gboolean

@@ -199,7 +199,7 @@ set_refusal (const RwRefusal *refusal, GError **error)
                      && rw_enum_get_name (&rw_refusal_kind_descriptor, refusal->kind) != NULL;
   g_autofree char *message
       = rw_text_escape (refusal->message.data, refusal->message.length, LONGEST_MESSAGE);
-  g_set_error_literal (error, RW_ERROR, is_ours ? (gint) refusal->kind : RW_ERROR_INVALID, message);
+  rw_set_error (error, is_ours ? (gint) refusal->kind : RW_ERROR_INVALID, "%s", message);
 }
 
 const RwLookupResponse *

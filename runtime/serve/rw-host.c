@@ -42,7 +42,7 @@ rw_host_swap_model (RwHost *self, RwServedModel *model)
   self->counters.reloads++;
   pthread_mutex_unlock (&self->lock);
 
-  /* Unmapping large tables takes a while, so no request waits for it. */
+  /* Unmapping large tables takes a while, so it is not done under the lock. */
   rw_served_model_unref (old);
 }
 

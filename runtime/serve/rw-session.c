@@ -65,9 +65,9 @@ choose_model (RwSession *self, const RwLookupRequest *request, GError **error)
 
   gboolean ok = self->model != NULL && has_id (self->model, request->model_id);
   if (!ok)
-    g_set_error (error, RW_ERROR, RW_REFUSAL_KIND_WRONG_MODEL,
-                 "the request is for the model %s, but the server has %s", request->model_id.data,
-                 current->description->model_id.data);
+    rw_set_error (error, RW_REFUSAL_KIND_WRONG_MODEL,
+                  "the request is for the model %s, but the server has %s", request->model_id.data,
+                  current->description->model_id.data);
   rw_served_model_unref (current);
   return ok;
 }

@@ -15,8 +15,7 @@ void rw_session_free (RwSession *self);
 
 /* Answers @frame, which may hold anything, in the protocol that it is written in. @reply lasts
  * until the next call, and has no pieces if none is due. It fails if there is nobody to tell, as
- * when
- * @frame is not a message, and the connection should then end. */
+ * when @frame is not a message, and the connection should then end. */
 gboolean rw_session_answer (RwSession *self, RwBinary frame, RwMessagePieces *reply,
                             GError **error);
 
