@@ -5,6 +5,8 @@
 #include "runtime/cuda/rw-gpu-launches.h"
 #include "runtime/wire/rw-fail.h"
 
+#include <stdlib.h>
+
 /* The outputs follow the inputs in one array, and a place counts through both. */
 static const char *
 get_side (const RwMover *self, gsize place)
@@ -95,13 +97,23 @@ make_block (const RwMover *self, RwMove move)
   };
 }
 
+static int
+compare_sources (const void *a, const void *b)
+{
+  guintptr first = (guintptr) ((const RwBlockCopy *) a)->source;
+  guintptr second = (guintptr) ((const RwBlockCopy *) b)->source;
+  return (first > second) - (first < second);
+}
+
 static gboolean
-copy_blocks (const RwMover *self, const RwBlockCopy *blocks, gsize n_blocks, GError **error)
+copy_blocks (const RwMover *self, RwBlockCopy *blocks, gsize n_blocks, GError **error)
 {
   gsize n_rows = self->inputs[0].n_rows;
   int id = rw_matrix_get_gpu (&self->inputs[0]);
   if (id == RW_HOST)
     {
+      /* Memory is much faster to read in order, and the order of writes hardly matters. */
+      qsort (blocks, n_blocks, sizeof *blocks, compare_sources);
       rw_cpu_kernels_get ()->permute (blocks, n_blocks, 0, n_rows);
       return TRUE;
     }
