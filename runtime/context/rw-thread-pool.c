@@ -24,7 +24,7 @@ struct _RwThreadPool
   gsize n_pieces;
 
   atomic_size_t n_unclaimed, n_unfinished;
-  atomic_uint n_sleeping;
+  atomic_uint n_started, n_sleeping;
   atomic_bool stopping;
   pthread_mutex_t lock;
   pthread_cond_t wake;
@@ -80,6 +80,7 @@ static void *
 help (void *pool)
 {
   RwThreadPool *self = pool;
+  atomic_fetch_add (&self->n_started, 1);
   while (!atomic_load (&self->stopping))
     {
       work_through_pieces (self);
@@ -103,6 +104,10 @@ start_helpers (RwThreadPool *self, guint n_helpers)
     self->n_helpers++;
 
   pthread_sigmask (SIG_SETMASK, &previous, NULL);
+
+  /* Starting a thread takes time and may allocate, neither of which belongs in the first batch. */
+  while (atomic_load (&self->n_started) < self->n_helpers)
+    sched_yield ();
   return failure;
 }
 
