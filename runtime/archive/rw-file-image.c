@@ -1,5 +1,6 @@
 #include "runtime/archive/rw-file-image.h"
 
+#include "runtime/base/rw-memory.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <errno.h>
@@ -13,25 +14,12 @@
 
 #define HUGE_PAGE_BYTES ((gsize) 2 << 20)
 
-typedef struct
-{
-  gpointer start;
-  gsize size;
-} Region;
-
-static void
-unmap_region (gpointer data)
-{
-  g_autofree Region *region = data;
-  munmap (region->start, region->size);
-}
-
 /* Returns: (nullable): @size writable bytes that start a huge page, if the kernel has any. */
 static GBytes *
 allocate_huge_pages (gsize size, GError **error)
 {
   /* A file's size fits an off_t, so this cannot overflow. Pages never touched cost nothing. */
-  Region region = { NULL, size + 2 * HUGE_PAGE_BYTES };
+  RwMapping region = { NULL, size + 2 * HUGE_PAGE_BYTES };
   region.start
       = mmap (NULL, region.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (region.start == MAP_FAILED)
@@ -39,9 +27,7 @@ allocate_huge_pages (gsize size, GError **error)
                          size, g_strerror (errno));
 
   madvise (region.start, region.size, MADV_HUGEPAGE);
-  guint8 *aligned = (guint8 *) region.start + -(guintptr) region.start % HUGE_PAGE_BYTES;
-  return g_bytes_new_with_free_func (aligned, size, unmap_region,
-                                     g_memdup2 (&region, sizeof region));
+  return rw_mapping_to_bytes (region, -(guintptr) region.start % HUGE_PAGE_BYTES, size);
 }
 
 static GBytes *

@@ -3,6 +3,7 @@
 #include "runtime/wire/rw-fail.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #define CACHE_LINE 64
 
@@ -15,6 +16,20 @@ rw_try_allocate (gsize count, gsize size, GError **error)
       || posix_memalign (&memory, CACHE_LINE, MAX (n_bytes, 1)) != 0)
     return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory for %zu x %zu bytes", count, size);
   return memory;
+}
+
+static void
+unmap (gpointer data)
+{
+  g_autofree RwMapping *mapping = data;
+  munmap (mapping->start, mapping->size);
+}
+
+GBytes *
+rw_mapping_to_bytes (RwMapping mapping, gsize offset, gsize size)
+{
+  return g_bytes_new_with_free_func (mapping.start + offset, size, unmap,
+                                     g_memdup2 (&mapping, sizeof mapping));
 }
 
 gboolean

@@ -6,6 +6,16 @@
 /* Uninitialised room for @count items, on a cache line. Free it with free(), or g_autofree. */
 gpointer rw_try_allocate (gsize count, gsize size, GError **error);
 
+/* What mmap() gave. */
+typedef struct
+{
+  guint8 *start;
+  gsize size;
+} RwMapping;
+
+/* Returns: @size bytes at @offset in @mapping, all of which is unmapped with them. */
+GBytes *rw_mapping_to_bytes (RwMapping mapping, gsize offset, gsize size);
+
 /* Formats a string that @arena owns. */
 gboolean rw_arena_format (RwArena *arena, RwString *string, GError **error, const char *format, ...)
     G_GNUC_PRINTF (4, 5);

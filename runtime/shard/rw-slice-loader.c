@@ -13,34 +13,20 @@
 /* Less is not worth a mapping, of which a process may have only so many. */
 #define MIN_MAPPED_BYTES ((gsize) 1 << 20)
 
-typedef struct
-{
-  guint8 *start;
-  gsize size;
-} Mapping;
-
-static void
-unmap (gpointer data)
-{
-  g_autofree Mapping *mapping = data;
-  munmap (mapping->start, mapping->size);
-}
-
 /* Only these bytes are mapped, so that no read-ahead or large page can bring in a neighbour's. */
 static GBytes *
 map_rows (const RwInputFile *file, guint64 offset, gsize size, RwLoad load, GError **error)
 {
   gsize lead = offset % sysconf (_SC_PAGESIZE);
   int flags = MAP_PRIVATE | (load == RW_LOAD_PREFAULT ? MAP_POPULATE : 0);
-  Mapping mapping = { .size = lead + size };
+  RwMapping mapping = { .size = lead + size };
   mapping.start = mmap (NULL, mapping.size, PROT_READ, flags, file->fd, (off_t) (offset - lead));
   if (mapping.start == MAP_FAILED)
     return rw_fail_null (error, errno == ENOMEM ? RW_ERROR_NO_MEMORY : RW_ERROR_IO,
                          "cannot map %zu bytes: %s", size, g_strerror (errno));
 
   madvise (mapping.start, mapping.size, MADV_HUGEPAGE);
-  return g_bytes_new_with_free_func (mapping.start + lead, size, unmap,
-                                     g_memdup2 (&mapping, sizeof mapping));
+  return rw_mapping_to_bytes (mapping, lead, size);
 }
 
 /* A quantised slice takes its own copy of each row's scale and bias. */
