@@ -17,12 +17,14 @@ cp --parents bench/gpu/*.py bench/lookup/{binding,pytorch,timing,workloads}.py "
 
 tests=("$build"/tests/cuda/test-{faults,forward,streams,tensors})
 cp "${tests[@]}" "$folder/tests"
-cp "$build/cli/recwire" "$folder/bin"
+# The server is of no use there, and its libraries would take the bundle past its limit.
+program=$build/tests/cli/recwire-without-thrift
+cp "$program" "$folder/bin/recwire"
 cp "$build/bench/gpu/gpu-bench.so" "$folder/lib"
 
 # The driver and the C and C++ libraries must be the host's: its PyTorch and its driver use them too.
 hosts='^(libcuda|libc|libm|libdl|libpthread|librt|libstdc\\+\\+|libgcc_s)\\.so'
-ldd "$build/cli/recwire" "${tests[@]}" |
+ldd "$program" "${tests[@]}" |
   awk -v hosts="$hosts" '$2 == "=>" && $1 !~ hosts && !seen[$1]++ { print $3 }' |
   xargs cp --dereference --target-directory "$folder/lib"
 strip --strip-debug "$folder"/{bin,lib,tests}/*
