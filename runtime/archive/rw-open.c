@@ -76,6 +76,15 @@ rw_model_read_head (const RwInputFile *file, RwFileHead *head, GError **error)
   return g_steal_pointer (&self);
 }
 
+gboolean
+rw_weight_take_blob (RwWeight *weight, const RwBlob *blob, GBytes *storage, GError **error)
+{
+  rw_weight_take_storage (weight, storage);
+  weight->has_checksum = TRUE;
+  weight->checksum = blob->checksum;
+  return blob->kind == RW_WEIGHT_KIND_TABLE || rw_format_check_weight (weight, error);
+}
+
 static gboolean
 bind_weight (RwWeight *weight, const RwBlob *blob, const RwInputFile *file, GBytes *mapping,
              GError **error)
@@ -83,13 +92,7 @@ bind_weight (RwWeight *weight, const RwBlob *blob, const RwInputFile *file, GByt
   gboolean is_table = blob->kind == RW_WEIGHT_KIND_TABLE;
   GBytes *storage = is_table ? g_bytes_new_from_bytes (mapping, blob->offset, blob->bytes)
                              : rw_input_file_load (file, blob->offset, blob->bytes, error);
-  if (storage == NULL)
-    return FALSE;
-
-  rw_weight_take_storage (weight, storage);
-  weight->has_checksum = TRUE;
-  weight->checksum = blob->checksum;
-  return is_table || rw_format_check_weight (weight, error);
+  return storage != NULL && rw_weight_take_blob (weight, blob, storage, error);
 }
 
 static gboolean

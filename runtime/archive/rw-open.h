@@ -5,3 +5,8 @@
 
 /* Makes the model of @file on `meta`, reading nothing after @head. */
 RwModel *rw_model_read_head (const RwInputFile *file, RwFileHead *head, GError **error);
+
+/* Takes @storage, the bytes of @blob. A preload blob's checksum is checked now, and a table's kept.
+ */
+gboolean rw_weight_take_blob (RwWeight *weight, const RwBlob *blob, GBytes *storage,
+                              GError **error);

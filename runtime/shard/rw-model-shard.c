@@ -64,11 +64,7 @@ load_vector (RwWeight *vector, const RwBlob *blob, const RwInputFile *file, GErr
   GBytes *values = rw_input_file_load (file, blob->offset, blob->bytes, error);
   if (values == NULL)
     return rw_fail_in_weight (error, vector);
-
-  rw_weight_take_storage (vector, values);
-  vector->has_checksum = TRUE;
-  vector->checksum = blob->checksum;
-  return rw_format_check_weight (vector, error);
+  return rw_weight_take_blob (vector, blob, values, error);
 }
 
 static gboolean
