@@ -1,7 +1,7 @@
 project(
   'recwire',
   'c',
-  version: '0.1.0',
+  version: '1.0.0',
   license: 'Apache-2.0',
   meson_version: '>= 1.0',
   default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=3', 'buildtype=debugoptimized'],
@@ -64,6 +64,7 @@ if get_option('default_library') == 'static'
   program_rpath = '' # nothing to find, and a wheel would need patchelf to set one
 endif
 
+subdir('abi')
 subdir('runtime/wire')
 subdir('codegen')
 subdir('idl')

@@ -24,9 +24,9 @@ list_devices (G_GNUC_UNUSED char **operands, G_GNUC_UNUSED GError **error)
   table_add (table, "yes");
 
   g_autoptr (GError) reason = NULL;
-  gint32 n_gpus = (gint32) rw_gpu_count (&reason);
+  gint32 n_gpus = (gint32) rw_get_n_gpus (&reason);
   for (gint32 id = 0; id < n_gpus; id++)
-    add_gpu (table, rw_gpu_get_info (id));
+    add_gpu (table, rw_get_gpu_info (id));
 
   table_print (table);
   if (n_gpus == 0)

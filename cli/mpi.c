@@ -100,7 +100,7 @@ run_sharded (char **operands, GError **error)
     return FALSE;
 
   g_autoptr (RwModelShard) shard
-      = rw_mpi_open_shard (MPI_COMM_WORLD, operands[0], plan, &running.open, error);
+      = rw_mpi_shard_open (MPI_COMM_WORLD, operands[0], plan, &running.open, error);
   g_autoptr (RwShardedContext) context
       = shard != NULL ? rw_mpi_context_new (MPI_COMM_WORLD, shard, &running.context, error) : NULL;
   if (context == NULL)

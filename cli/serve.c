@@ -21,8 +21,8 @@ parse_limits (RwServerOptions *options, GError **error)
 {
   guint64 max_frame = 0, max_response = 0, max_connections = 0;
   gboolean ok
-      = parse_size ("--max-frame", given.max_frame, RW_SERVER_MAX_BYTES, &max_frame, error)
-        && parse_size ("--max-response", given.max_response, RW_SERVER_MAX_BYTES, &max_response,
+      = parse_size ("--max-frame", given.max_frame, RW_MAX_MESSAGE_BYTES, &max_frame, error)
+        && parse_size ("--max-response", given.max_response, RW_MAX_MESSAGE_BYTES, &max_response,
                        error)
         && parse_number ("--max-connections", given.max_connections, 1, MAX_CONNECTIONS,
                          &max_connections, error)

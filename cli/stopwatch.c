@@ -33,7 +33,7 @@ allocate_outputs (Outputs *outputs, const RwModel *model, gsize batch_size, GErr
   outputs->shapes = g_malloc_n (n_outputs, sizeof *outputs->shapes);
   for (gsize i = 0; i < n_outputs; i++)
     {
-      RwKeyedTensor *output = rw_model_new_output (model, i, batch_size, error);
+      RwKeyedTensor *output = rw_model_new_output (model, i, batch_size, &rw_device_cpu, error);
       if (output == NULL)
         return FALSE;
       g_ptr_array_add (outputs->storage, output);

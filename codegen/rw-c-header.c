@@ -2,6 +2,9 @@
  * (which only point at their items), typedefs, and then the structs themselves. */
 #include "codegen/rw-c-emit.h"
 
+/* With c.spare, `has` is padded to a multiple of this many flags. */
+#define FLAG_ROOM 16
+
 typedef void (*EmitFunc) (RwCWriter *self, const RwIdlDefinition *definition);
 
 static void
@@ -119,14 +122,26 @@ emit_field (RwCWriter *self, const RwIdlField *field)
 }
 
 static void
-emit_flags (RwCWriter *self, const RwIdlDefinition *definition)
+emit_spare_words (RwCWriter *self, const char *count)
 {
+  guint n_words = (guint) g_ascii_strtoull (count, NULL, 10);
+  if (n_words > 0)
+    rw_c_printf (self, "  guint64 spare[%u]; /* zero: for later fields */\n", n_words);
+}
+
+static void
+emit_flags (RwCWriter *self, const RwIdlDefinition *definition, gboolean is_padded)
+{
+  static const char start[] = "  struct\n  {\n";
   guint count = 0;
   RW_FOR_EACH (RwIdlField, field, definition->members)
     if (rw_idl_field_has_flag (field))
-      rw_c_printf (self, "%s    bool %s;\n", count++ == 0 ? "  struct\n  {\n" : "",
+      rw_c_printf (self, "%s    bool %s;\n", count++ == 0 ? start : "",
                    rw_c_member (self->names, &field->head));
-  if (count > 0)
+  if (is_padded)
+    rw_c_printf (self, "%s    bool spare[%u];\n", count == 0 ? start : "",
+                 FLAG_ROOM - count % FLAG_ROOM);
+  if (count > 0 || is_padded)
     rw_c_printf (self, "  } has;\n");
 }
 
@@ -137,11 +152,14 @@ emit_struct (RwCWriter *self, const RwIdlDefinition *definition)
   rw_c_emit_doc (self, "", definition->head.doc);
   rw_c_printf (self, "struct %s%s\n{\n", rw_c_type_name (self->names, definition),
                definition->kind == RW_IDL_UNION ? " /* a union: set one member */" : "");
-  if (definition->members->len == 0)
+  const char *spare = rw_idl_annotation (&definition->head, "c.spare");
+  if (definition->members->len == 0 && spare == NULL)
     rw_c_printf (self, "  char unused; /* C has no empty struct */\n");
   RW_FOR_EACH (RwIdlField, field, definition->members)
     emit_field (self, field);
-  emit_flags (self, definition);
+  if (spare != NULL)
+    emit_spare_words (self, spare);
+  emit_flags (self, definition, spare != NULL);
   rw_c_printf (self, "};\n\n");
 
   declare_descriptor (self, "RwDescriptor", definition);
@@ -214,11 +232,12 @@ rw_c_emit_header (RwCWriter *self)
   emit_each (self, RW_IDL_SERVICE, emit_service);
   emit_each (self, RW_IDL_STRUCT, emit_module);
 
+  /* Never exported: a program that links to an array fixes its length. */
   const char *serializers = rw_c_serializers_symbol (self->names, file);
   if (serializers != NULL)
-    rw_c_printf (
-        self,
-        "\n/** Each serializer above, then NULL. */\n%s const RwSerializerInterface *const %s[];\n",
-        self->export_macro, serializers);
+    rw_c_printf (self,
+                 "\n/** Each serializer above, then NULL. */\nextern const RwSerializerInterface "
+                 "*const %s[];\n",
+                 serializers);
   rw_c_printf (self, "\nG_END_DECLS\n");
 }

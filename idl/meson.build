@@ -20,7 +20,7 @@ foreach name : public_idl + private_idl + cli_idl
     output: [name + '.rw.h', name + '.rw.c'],
     depfile: name + '.rw.d',
     command: [recwire_gen, 'c', '@INPUT@', '-o', '@OUTDIR@', '--depfile', '@DEPFILE@']
-    + (is_public ? ['--export-macro', 'RW_AVAILABLE_IN_0_1'] : []),
+    + (is_public ? ['--export-macro', 'RW_AVAILABLE_IN_1_0'] : []),
     install: is_public,
     install_dir: [is_public ? get_option('includedir') / 'recwire' : false, false],
   )

@@ -67,9 +67,7 @@ recwire_lib = library(
   c_args: cuda_args,
   include_directories: [idl_inc, private_inc],
   dependencies: [wire_dep, text_dep, kernels_dep, xxhash_dep, threads_dep, math_dep, dependency('dl')],
-  gnu_symbol_visibility: 'hidden',
-  version: meson.project_version(),
-  install: true,
+  kwargs: library_settings['recwire'],
   install_rpath: library_rpath,
 )
 

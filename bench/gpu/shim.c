@@ -22,7 +22,7 @@ gboolean bench_permute (RwKeyedTensor *input, const gint64 *offsets, const gint6
 const char *
 bench_get_gpu_name (GError **error)
 {
-  return rw_gpu_count (error) > 0 ? rw_gpu_get_info (gpu.id)->name : NULL;
+  return rw_get_n_gpus (error) > 0 ? rw_get_gpu_info (gpu.id)->name : NULL;
 }
 
 /* Its tables hold initial values. */

@@ -100,7 +100,7 @@ workload_measure_frames (const Workload *self, RwModel *served)
   g_autoptr (RwServedModel) model = rw_served_model_new (served, &(RwContextOptions){ 0 }, &error);
   require (model != NULL, &error);
 
-  g_autoptr (RwHost) host = rw_host_new (model, RW_SERVER_MAX_BYTES, RW_SERVER_MAX_BYTES);
+  g_autoptr (RwHost) host = rw_host_new (model, RW_MAX_MESSAGE_BYTES, RW_MAX_MESSAGE_BYTES);
   g_autoptr (RwSession) session = rw_session_new (host);
   RwBinary frame = { g_bytes_get_data (request, NULL), g_bytes_get_size (request) };
   RwMessagePieces reply;

@@ -88,7 +88,7 @@ prepare_work (const Bench *bench, const RwModel *model, gsize batch_size, GRand 
 {
   Work work = {
     .batches = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_kjt_unref),
-    .output = rw_model_new_output (model, 0, batch_size, &error),
+    .output = rw_model_new_output (model, 0, batch_size, &rw_device_cpu, &error),
   };
   NEED (work.output);
   for (gsize i = 0; i < SAMPLES_IN_ROTATION / batch_size; i++)
@@ -161,7 +161,7 @@ run (const char *path, const char *plan_path, char **ids_per_bag, int rank)
   /* Prefaulting makes every page that could ever be read count from the start. */
   const RwOpenOptions options = { sizeof options, &rw_device_cpu, RW_LOAD_PREFAULT };
   gint64 before = measure_resident_bytes ();
-  g_autoptr (RwModelShard) shard = rw_mpi_open_shard (MPI_COMM_WORLD, path, plan, &options, &error);
+  g_autoptr (RwModelShard) shard = rw_mpi_shard_open (MPI_COMM_WORLD, path, plan, &options, &error);
   NEED (shard);
   g_autoptr (RwShardedContext) sharded = rw_mpi_context_new (MPI_COMM_WORLD, shard, NULL, &error);
   NEED (bench.sharded = sharded);

@@ -26,7 +26,7 @@ pool_sample (const char *path, int rank, int n_ranks, GError **error)
 
   /* These fail on all ranks or on none. */
   float pooled[16];
-  g_autoptr (RwModelShard) shard = rw_mpi_open_shard (MPI_COMM_WORLD, path, plan, NULL, error);
+  g_autoptr (RwModelShard) shard = rw_mpi_shard_open (MPI_COMM_WORLD, path, plan, NULL, error);
   g_autoptr (RwShardedContext) context
       = shard ? rw_mpi_context_new (MPI_COMM_WORLD, shard, NULL, error) : NULL;
   if (!context || !rw_sharded_context_forward (context, batch, RW_TENSOR (pooled, 1, 16), 1, error))

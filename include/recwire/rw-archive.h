@@ -10,9 +10,6 @@
 
 G_BEGIN_DECLS
 
-/* The format that this library writes, and the newest that it reads. */
-#define RW_FORMAT_VERSION 1
-
 /* Told of progress in bytes. Returning FALSE stops the work with RW_ERROR_CANCELLED. */
 typedef gboolean (*RwProgressFunc) (guint64 done, guint64 total, gpointer user_data);
 
@@ -72,7 +69,7 @@ typedef struct
 } RwExportOptions;
 
 /* Writes a model file, a few megabytes of rows at a time. @options is nullable. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_model_export (const RwModel *self, const char *path, const RwExportOptions *options,
                           GError **error);
 
@@ -85,7 +82,7 @@ gboolean rw_model_export (const RwModel *self, const char *path, const RwExportO
  *
  * Returns: (transfer full) (nullable): the model, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwModel *rw_model_open (const char *path, const RwDevice *device, GError **error);
 
 /* How a file's tables come into memory, for a model on the CPU. */
@@ -105,16 +102,16 @@ typedef struct
 } RwOpenOptions;
 
 /* As rw_model_open(). @options is nullable. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwModel *rw_model_open_with_options (const char *path, const RwOpenOptions *options,
                                      GError **error);
 
 /* Returns: whether @path is a regular file that starts as a model file does. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_is_model_file (const char *path);
 
 /* Checks every byte of a model file. @progress is nullable. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_verify_model_file (const char *path, RwProgressFunc progress, gpointer user_data,
                                GError **error);
 
@@ -127,7 +124,7 @@ gboolean rw_verify_model_file (const char *path, RwProgressFunc progress, gpoint
  * outputs are pooled blocks: see docs/serving.md. Weights are checked as they are copied, and
  * neither file appears until both are written.
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_split_model_file (const char *path, const char *compute_path, const char *remote_path,
                               RwProgressFunc progress, gpointer user_data, GError **error);
 
@@ -141,7 +138,7 @@ typedef struct
 } RwReplayReport;
 
 /* Returns: whether the model came from a file that holds a sample. It works on `meta`. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_model_has_sample (const RwModel *self);
 
 /**
@@ -154,7 +151,7 @@ gboolean rw_model_has_sample (const RwModel *self);
  * the table. P is (length + 8) / 2^21, plus 2^-9 for fp16 or 2^-6 for bf16, once for the original
  * table's type and once for the output's. Past that, it fails with RW_ERROR_INVALID.
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_model_replay_sample (RwModel *self, RwReplayReport *report, GError **error);
 
 /* A member left at zero takes its default. */
@@ -168,12 +165,12 @@ typedef struct
 } RwSaveWeightsOptions;
 
 /* Writes the weights as safetensors, under TorchRec's state_dict keys. @options is nullable. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_model_save_weights (const RwModel *self, const char *path,
                                 const RwSaveWeightsOptions *options, GError **error);
 
 /* Writes what rw_model_config_serialize() gives. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_model_config_save (const RwModelConfig *self, const char *path, RwProtocol protocol,
                                GError **error);
 

@@ -32,7 +32,7 @@ typedef struct
  *
  * Returns: (transfer full) (nullable): the bytes, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 GBytes *rw_encode (const RwDescriptor *type, gconstpointer value, RwProtocol protocol,
                    GError **error);
 
@@ -46,7 +46,7 @@ GBytes *rw_encode (const RwDescriptor *type, gconstpointer value, RwProtocol pro
  *
  * Returns: (transfer none) (nullable): the value, which @arena owns, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gpointer rw_decode (const RwDescriptor *type, gconstpointer data, gsize size, RwProtocol protocol,
                     const RwLimits *limits, RwArena *arena, GError **error);
 
@@ -55,7 +55,7 @@ gpointer rw_decode (const RwDescriptor *type, gconstpointer data, gsize size, Rw
  *
  * Returns: (transfer none) (nullable): a deep copy of @value in @arena, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gpointer rw_copy (const RwDescriptor *type, gconstpointer value, RwArena *arena, GError **error);
 
 G_END_DECLS

@@ -39,13 +39,13 @@ typedef struct
  *
  * Returns: (transfer full) (nullable): the context, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwContext *rw_context_new (RwModel *model, const RwContextOptions *options, GError **error);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwContext *rw_context_ref (RwContext *self);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 void rw_context_unref (RwContext *self);
 
 /**
@@ -59,7 +59,7 @@ void rw_context_unref (RwContext *self);
  * With a model on a GPU, @batch may be anywhere, and each output on that GPU or on the CPU. The
  * call follows the work on the default stream, and does what rw_context_wait() does too.
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_context_forward (RwContext *self, const RwKeyedJaggedTensor *batch,
                              const DLTensor *outputs, gsize n_outputs, GError **error);
 
@@ -73,7 +73,7 @@ gboolean rw_context_forward (RwContext *self, const RwKeyedJaggedTensor *batch,
  * Any other batch has been copied when this returns. What only the GPU can find, such as a bad id,
  * is left for rw_context_wait().
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_context_forward_on_stream (RwContext *self, const RwKeyedJaggedTensor *batch,
                                        const DLTensor *outputs, gsize n_outputs, gpointer stream,
                                        GError **error);
@@ -85,7 +85,7 @@ gboolean rw_context_forward_on_stream (RwContext *self, const RwKeyedJaggedTenso
  * Waits for @stream and for all that the context has queued. Fails with the first fault since the
  * last wait, and forgets it; if there is none, adds those calls' repairs to the counts.
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_context_wait (RwContext *self, gpointer stream, GError **error);
 
 /**
@@ -95,19 +95,19 @@ gboolean rw_context_wait (RwContext *self, gpointer stream, GError **error);
  *
  * Returns: (transfer full) (nullable) (element-type RwKeyedTensor): the outputs, in order
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 GPtrArray *rw_context_run (RwContext *self, const RwKeyedJaggedTensor *batch, GError **error);
 
 /* Returns: how many ids all successful calls so far have skipped or read as row 0. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 guint64 rw_context_get_n_bad_ids (const RwContext *self);
 
 /* Returns: how many bags all successful calls so far have truncated. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 guint64 rw_context_get_n_truncated_bags (const RwContext *self);
 
 /* Returns: the kernels in use, such as "avx2" or "cuda". */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const char *rw_context_get_kernel_name (const RwContext *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwContext, rw_context_unref)

@@ -125,25 +125,27 @@ struct _RwDescriptor
 
   const RwEnumValue *values;
   guint32 n_values;
+
+  gpointer spare[2]; /* zero: for later releases */
 };
 
-RW_AVAILABLE_IN_0_1 const RwDescriptor rw_bool_descriptor;
-RW_AVAILABLE_IN_0_1 const RwDescriptor rw_i8_descriptor;
-RW_AVAILABLE_IN_0_1 const RwDescriptor rw_i16_descriptor;
-RW_AVAILABLE_IN_0_1 const RwDescriptor rw_i32_descriptor;
-RW_AVAILABLE_IN_0_1 const RwDescriptor rw_i64_descriptor;
-RW_AVAILABLE_IN_0_1 const RwDescriptor rw_double_descriptor;
-RW_AVAILABLE_IN_0_1 const RwDescriptor rw_string_descriptor;
-RW_AVAILABLE_IN_0_1 const RwDescriptor rw_binary_descriptor;
-RW_AVAILABLE_IN_0_1 const RwDescriptor rw_embedded_descriptor; /* binary (json.embedded) */
-RW_AVAILABLE_IN_0_1 const RwDescriptor rw_uuid_descriptor;
+RW_AVAILABLE_IN_1_0 const RwDescriptor rw_bool_descriptor;
+RW_AVAILABLE_IN_1_0 const RwDescriptor rw_i8_descriptor;
+RW_AVAILABLE_IN_1_0 const RwDescriptor rw_i16_descriptor;
+RW_AVAILABLE_IN_1_0 const RwDescriptor rw_i32_descriptor;
+RW_AVAILABLE_IN_1_0 const RwDescriptor rw_i64_descriptor;
+RW_AVAILABLE_IN_1_0 const RwDescriptor rw_double_descriptor;
+RW_AVAILABLE_IN_1_0 const RwDescriptor rw_string_descriptor;
+RW_AVAILABLE_IN_1_0 const RwDescriptor rw_binary_descriptor;
+RW_AVAILABLE_IN_1_0 const RwDescriptor rw_embedded_descriptor; /* binary (json.embedded) */
+RW_AVAILABLE_IN_1_0 const RwDescriptor rw_uuid_descriptor;
 
 /* Returns: (nullable): the IDL's name for @value, or %NULL if the enum has none. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const char *rw_enum_get_name (const RwDescriptor *type, gint32 value);
 
 /* Finds the value called @name in any case. The error lists the names. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_enum_parse (const RwDescriptor *type, const char *name, gint32 *value, GError **error);
 
 G_END_DECLS

@@ -14,15 +14,15 @@ typedef struct
   gint32 id; /* the 1 of "cuda:1", or RW_DEVICE_ANY_ID */
 } RwDevice;
 
-RW_AVAILABLE_IN_0_1 const RwDevice rw_device_cpu;
-RW_AVAILABLE_IN_0_1 const RwDevice rw_device_meta;
+RW_AVAILABLE_IN_1_0 const RwDevice rw_device_cpu;
+RW_AVAILABLE_IN_1_0 const RwDevice rw_device_meta;
 
 /* Reads "cpu", "meta", "cuda" or "cuda:N". The device need not exist. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_device_parse (const char *text, RwDevice *device, GError **error);
 
 /* Returns: (transfer full): the form that rw_device_parse() reads. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 char *rw_device_to_string (const RwDevice *self);
 
 /* One of this host's GPUs. Only the library makes these, so later releases may add members. */
@@ -36,18 +36,18 @@ typedef struct
 } RwGpuInfo;
 
 /**
- * rw_gpu_count:
+ * rw_get_n_gpus:
  *
  * The first call loads NVIDIA's driver and asks it; none allocates on a GPU. It is safe on any
  * thread.
  *
  * Returns: how many GPUs there are, usable or not, or 0 with @error set to the reason
  */
-RW_AVAILABLE_IN_0_1
-gsize rw_gpu_count (GError **error);
+RW_AVAILABLE_IN_1_0
+gsize rw_get_n_gpus (GError **error);
 
 /* Returns: (transfer none) (nullable): that GPU, for the rest of the process, if there is one. */
-RW_AVAILABLE_IN_0_1
-const RwGpuInfo *rw_gpu_get_info (gint32 id);
+RW_AVAILABLE_IN_1_0
+const RwGpuInfo *rw_get_gpu_info (gint32 id);
 
 G_END_DECLS

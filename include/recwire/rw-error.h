@@ -44,7 +44,7 @@ typedef enum
   RW_ERROR_TIMEOUT = 14,
 } RwError;
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 GQuark rw_error_quark (void);
 
 G_END_DECLS

@@ -21,7 +21,7 @@ typedef struct _RwKeyedTensor RwKeyedTensor;
  *
  * Returns: (transfer full) (nullable): the tensor, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwKeyedTensor *rw_keyed_tensor_new (const char *const *keys, const gsize *length_per_key,
                                     gsize n_keys, const DLTensor *values, gpointer owner,
                                     GDestroyNotify release, GError **error);
@@ -34,17 +34,10 @@ RwKeyedTensor *rw_keyed_tensor_new (const char *const *keys, const gsize *length
  *
  * Returns: (transfer full) (nullable): the tensor, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwKeyedTensor *rw_keyed_tensor_new_empty (const char *const *keys, const gsize *length_per_key,
                                           gsize n_keys, gsize n_rows, DLDataType dtype,
-                                          GError **error);
-
-/* As rw_keyed_tensor_new_empty(), on the CPU or a GPU. */
-RW_AVAILABLE_IN_0_1
-RwKeyedTensor *rw_keyed_tensor_new_empty_on_device (const char *const *keys,
-                                                    const gsize *length_per_key, gsize n_keys,
-                                                    gsize n_rows, DLDataType dtype,
-                                                    const RwDevice *device, GError **error);
+                                          const RwDevice *device, GError **error);
 
 /**
  * rw_keyed_tensor_to_device:
@@ -54,28 +47,28 @@ RwKeyedTensor *rw_keyed_tensor_new_empty_on_device (const char *const *keys,
  * Returns: (transfer full) (nullable): a compact copy on @device, or @self if it is there already,
  *   or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwKeyedTensor *rw_keyed_tensor_to_device (RwKeyedTensor *self, const RwDevice *device,
                                           GError **error);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwKeyedTensor *rw_keyed_tensor_ref (RwKeyedTensor *self);
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 void rw_keyed_tensor_unref (RwKeyedTensor *self);
 
 /* The matrix. It always has strides, and no byte_offset. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const DLTensor *rw_keyed_tensor_get_values (const RwKeyedTensor *self);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gsize rw_keyed_tensor_get_n_keys (const RwKeyedTensor *self);
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const char *rw_keyed_tensor_get_key (const RwKeyedTensor *self, gsize key);
 
 /* How many columns the key at place @key has, and the first of them. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gsize rw_keyed_tensor_get_length (const RwKeyedTensor *self, gsize key);
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gsize rw_keyed_tensor_get_offset (const RwKeyedTensor *self, gsize key);
 
 /**
@@ -86,7 +79,7 @@ gsize rw_keyed_tensor_get_offset (const RwKeyedTensor *self, gsize key);
  * Returns: (transfer full) (nullable): a view with that one key, which shares the values of @self
  *   and keeps them alive, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwKeyedTensor *rw_keyed_tensor_view_key (RwKeyedTensor *self, const char *name, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwKeyedTensor, rw_keyed_tensor_unref)

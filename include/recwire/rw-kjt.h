@@ -51,7 +51,7 @@ typedef struct
  *
  * Returns: (transfer full) (nullable): the tensor, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwKeyedJaggedTensor *rw_kjt_new (const RwKjtParts *parts, GError **error);
 
 /**
@@ -62,7 +62,7 @@ RwKeyedJaggedTensor *rw_kjt_new (const RwKjtParts *parts, GError **error);
  * Returns: (transfer full) (nullable) (element-type RwKeyedJaggedTensor): the batches, which do
  *   not point into @json, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 GPtrArray *rw_kjt_parse_batches (GBytes *json, gboolean *is_list, GError **error);
 
 /**
@@ -73,42 +73,42 @@ GPtrArray *rw_kjt_parse_batches (GBytes *json, gboolean *is_list, GError **error
  * Returns: (transfer full) (nullable): a copy on @device, or @self if it is there already, or
  *   %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwKeyedJaggedTensor *rw_kjt_to_device (RwKeyedJaggedTensor *self, const RwDevice *device,
                                        GError **error);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwKeyedJaggedTensor *rw_kjt_ref (RwKeyedJaggedTensor *self);
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 void rw_kjt_unref (RwKeyedJaggedTensor *self);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gsize rw_kjt_get_n_keys (const RwKeyedJaggedTensor *self);
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const char *rw_kjt_get_key (const RwKeyedJaggedTensor *self, gsize key);
 
 /* Whether there is a key called @name. If so, sets @key to its place: the last, if it repeats. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_kjt_find_key (const RwKeyedJaggedTensor *self, const char *name, gsize *key);
 
 /* How many bags the key at place @key has. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gsize rw_kjt_get_stride (const RwKeyedJaggedTensor *self, gsize key);
 
 /* Whether it was made with a stride for each key, even if they are all the same. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_kjt_has_variable_stride (const RwKeyedJaggedTensor *self);
 
 /* The rows that forward gives: the width of the inverse indices, or else the keys' common stride.
  * Fails when the strides differ and there are no inverse indices. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_kjt_get_batch_size (const RwKeyedJaggedTensor *self, gsize *batch_size, GError **error);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const DLTensor *rw_kjt_get_values (const RwKeyedJaggedTensor *self);
 
 /* Returns: (nullable): %NULL if it is unweighted. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const DLTensor *rw_kjt_get_weights (const RwKeyedJaggedTensor *self);
 
 /**
@@ -117,19 +117,19 @@ const DLTensor *rw_kjt_get_weights (const RwKeyedJaggedTensor *self);
  * Returns: (transfer none) (nullable): the lengths that it was given, or else int64 ones that the
  *   first call works out; %NULL with @error set if that fails
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const DLTensor *rw_kjt_get_lengths (const RwKeyedJaggedTensor *self, GError **error);
 
 /* As rw_kjt_get_lengths(), for the offsets. They start at 0, in a view too. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const DLTensor *rw_kjt_get_offsets (const RwKeyedJaggedTensor *self, GError **error);
 
 /* Returns: (nullable): %NULL if it has none. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const DLTensor *rw_kjt_get_inverse_indices (const RwKeyedJaggedTensor *self);
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gsize rw_kjt_get_n_inverse_keys (const RwKeyedJaggedTensor *self);
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const char *rw_kjt_get_inverse_key (const RwKeyedJaggedTensor *self, gsize inverse_key);
 
 /**
@@ -140,7 +140,7 @@ const char *rw_kjt_get_inverse_key (const RwKeyedJaggedTensor *self, gsize inver
  * Returns: (transfer full) (nullable): a view with that one key, which keeps the arrays of @self
  *   alive, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwKeyedJaggedTensor *rw_kjt_view_key (RwKeyedJaggedTensor *self, const char *name, GError **error);
 
 /**
@@ -153,7 +153,7 @@ RwKeyedJaggedTensor *rw_kjt_view_key (RwKeyedJaggedTensor *self, const char *nam
  * Returns: (transfer full) (nullable) (element-type RwKeyedJaggedTensor): a part for each
  *   segment, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 GPtrArray *rw_kjt_split (RwKeyedJaggedTensor *self, const gsize *segments, gsize n_segments,
                          GError **error);
 
@@ -165,7 +165,7 @@ GPtrArray *rw_kjt_split (RwKeyedJaggedTensor *self, const gsize *segments, gsize
  *
  * Returns: (transfer full) (nullable): a copy without inverse indices, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwKeyedJaggedTensor *rw_kjt_permute (const RwKeyedJaggedTensor *self, const gsize *indices,
                                      gsize n_indices, GError **error);
 
@@ -179,7 +179,7 @@ RwKeyedJaggedTensor *rw_kjt_permute (const RwKeyedJaggedTensor *self, const gsiz
  *
  * Returns: (transfer full) (nullable): a copy, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwKeyedJaggedTensor *rw_kjt_concat (const RwKeyedJaggedTensor *const *inputs, gsize n_inputs,
                                     GError **error);
 

@@ -21,49 +21,44 @@ typedef struct _RwModel RwModel;
  *
  * Returns: (transfer full) (nullable): the model, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwModel *rw_model_new (const RwModelConfig *config, const RwDevice *device, GError **error);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwModel *rw_model_ref (RwModel *self);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 void rw_model_unref (RwModel *self);
 
 /* Returns: (transfer none): the model's own modules, which hold its weights. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const RwModelConfig *rw_model_get_config (const RwModel *self);
 
 /* Returns: (nullable): the id in its file, which both parts of a split model have too. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const char *rw_model_get_id (const RwModel *self);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const RwDevice *rw_model_get_device (const RwModel *self);
 
 /* Returns: (nullable): a line for the user, if the device is unlike the recorded one. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const char *rw_model_get_warning (const RwModel *self);
 
 /* Returns: (nullable): the bounds that were stored at export. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const RwBounds *rw_model_get_bounds (const RwModel *self);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gsize rw_model_get_n_outputs (const RwModel *self);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const char *rw_model_get_output_name (const RwModel *self, gsize index);
 
 /* Returns: (transfer full) (nullable): room for @batch_size rows of an output, with its keys. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwKeyedTensor *rw_model_new_output (const RwModel *self, gsize index, gsize batch_size,
-                                    GError **error);
-
-/* As rw_model_new_output(), on @device instead of the CPU. */
-RW_AVAILABLE_IN_0_1
-RwKeyedTensor *rw_model_new_output_on_device (const RwModel *self, gsize index, gsize batch_size,
-                                              const RwDevice *device, GError **error);
+                                    const RwDevice *device, GError **error);
 
 /**
  * rw_model_describe:
@@ -73,7 +68,7 @@ RwKeyedTensor *rw_model_new_output_on_device (const RwModel *self, gsize index, 
  *
  * Returns: (transfer none) (nullable): a description that @arena owns, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwModelDescription *rw_model_describe (const RwModel *self, const RwBounds *bounds, RwArena *arena,
                                        GError **error);
 

@@ -20,40 +20,40 @@ typedef struct _RwSerializerInterface RwSerializerInterface;
  *
  * Returns: (transfer full) (nullable): the module, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwModule *rw_module_new (const RwSerializerInterface *serializer, gconstpointer config,
                          const RwDevice *device, GError **error);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwModule *rw_module_ref (RwModule *self);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 void rw_module_unref (RwModule *self);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const char *rw_module_get_type_name (const RwModule *self);
 
 /* Returns: (nullable): the generated struct, or %NULL if @type does not describe it. Its `device`
  *   field stays as it was recorded, wherever the module is. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gconstpointer rw_module_get_config (const RwModule *self, const RwDescriptor *type);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const RwDevice *rw_module_get_device (const RwModule *self);
 
 /* Returns: (nullable): a line for the user, if the device is of another type than was recorded. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const char *rw_module_get_warning (const RwModule *self);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gsize rw_module_get_n_weights (const RwModule *self);
 
 /* Weights are in the order in which the module declared them. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const RwWeight *rw_module_get_weight (const RwModule *self, gsize index);
 
 /* Returns: (nullable): the weight that the module declared as @name. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const RwWeight *rw_module_find_weight (const RwModule *self, const char *name);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwModule, rw_module_unref)
@@ -85,21 +85,21 @@ typedef struct
   double init_min, init_max; /* initial values are uniform between these */
 } RwTableSpec;
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_module_add_table (RwModule *self, const RwTableSpec *spec, GError **error);
 
 /* Adds a small fp32 vector, which a model file preloads. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_module_add_vector (RwModule *self, const char *name, gint64 length, double init_value,
                                GError **error);
 
 /* Asks for a child, with a config of @config_type, at @name below the module's path. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_module_add_slot (RwModule *self, const char *name, const RwDescriptor *config_type,
                              GError **error);
 
 /* Returns: (nullable): the child in a slot. A model fills every slot before it lowers. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const RwModule *rw_module_get_child (const RwModule *self, const char *name);
 
 G_END_DECLS

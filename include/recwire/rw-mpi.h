@@ -11,15 +11,15 @@
 G_BEGIN_DECLS
 
 /**
- * rw_mpi_open_shard:
+ * rw_mpi_shard_open:
  *
  * rw_model_shard_open() for this process's rank in @comm. Given the device `cuda` with no id, the
  * ranks of a host take its usable GPUs in turn.
  *
  * Returns: (transfer full) (nullable): this rank's part of the model, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
-RwModelShard *rw_mpi_open_shard (MPI_Comm comm, const char *path, const RwShardPlan *plan,
+RW_AVAILABLE_IN_1_0
+RwModelShard *rw_mpi_shard_open (MPI_Comm comm, const char *path, const RwShardPlan *plan,
                                  const RwOpenOptions *options, GError **error);
 
 /**
@@ -29,7 +29,7 @@ RwModelShard *rw_mpi_open_shard (MPI_Comm comm, const char *path, const RwShardP
  *
  * Returns: (transfer full) (nullable): the context, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwShardedContext *rw_mpi_context_new (MPI_Comm comm, RwModelShard *shard,
                                       const RwContextOptions *options, GError **error);
 
@@ -42,7 +42,7 @@ RwShardedContext *rw_mpi_context_new (MPI_Comm comm, RwModelShard *shard,
  *
  * Returns: whether it worked on every rank
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_mpi_agree (MPI_Comm comm, gboolean ok, GError **error);
 
 G_END_DECLS

@@ -22,13 +22,13 @@ G_BEGIN_DECLS
  *   several times, or left out.
  * @output: as wide as the blocks taken
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_permute_duplicate_pooled_embs (const DLTensor *input, const DLTensor *offsets,
                                            const DLTensor *permute, const DLTensor *output,
                                            GError **error);
 
 /* As rw_permute_duplicate_pooled_embs(), but a block that is taken twice is an error. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_permute_pooled_embs (const DLTensor *input, const DLTensor *offsets,
                                  const DLTensor *permute, const DLTensor *output, GError **error);
 
@@ -40,7 +40,7 @@ gboolean rw_permute_pooled_embs (const DLTensor *input, const DLTensor *offsets,
  * Copies blocks from many matrices to many. Columns that no block lands on keep their values, and
  * two blocks that land on the same column are an error.
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_permute_multi_embedding (const DLTensor *const *inputs, gsize n_inputs,
                                      const DLTensor *permutes, const DLTensor *const *outputs,
                                      gsize n_outputs, GError **error);
@@ -53,32 +53,32 @@ gboolean rw_permute_multi_embedding (const DLTensor *const *inputs, gsize n_inpu
  *
  * TorchRec's KeyedTensor.regroup().
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_regroup (const RwKeyedTensor *const *inputs, gsize n_inputs,
                      const char *const *const *groups, gsize n_groups,
                      const DLTensor *const *outputs, GError **error);
 
 /* Sets each of @widths to the columns that rw_regroup() writes for that group. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_regroup_get_widths (const RwKeyedTensor *const *inputs, gsize n_inputs,
                                 const char *const *const *groups, gsize n_groups, gsize *widths,
                                 GError **error);
 
 /* These queue a GPU's work on @stream, a CUstream or cudaStream_t of that GPU, and do not wait. */
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_permute_duplicate_pooled_embs_on_stream (const DLTensor *input, const DLTensor *offsets,
                                                      const DLTensor *permute,
                                                      const DLTensor *output, gpointer stream,
                                                      GError **error);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_permute_multi_embedding_on_stream (const DLTensor *const *inputs, gsize n_inputs,
                                                const DLTensor *permutes,
                                                const DLTensor *const *outputs, gsize n_outputs,
                                                gpointer stream, GError **error);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_regroup_on_stream (const RwKeyedTensor *const *inputs, gsize n_inputs,
                                const char *const *const *groups, gsize n_groups,
                                const DLTensor *const *outputs, gpointer stream, GError **error);

@@ -22,7 +22,7 @@ typedef struct
 } RwLookup;
 
 /* Returns: (nullable): the block of @lookup. Equal lookups share one, which is pooled once. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwBlock *rw_plan_builder_add_lookup (RwPlanBuilder *self, const RwLookup *lookup, GError **error);
 
 /**
@@ -33,7 +33,7 @@ RwBlock *rw_plan_builder_add_lookup (RwPlanBuilder *self, const RwLookup *lookup
  *
  * Returns: (nullable): the block, or %NULL with @error set if the key is missing or ambiguous
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwBlock *rw_plan_builder_find_block (RwPlanBuilder *self, const char *key, GError **error);
 
 /**
@@ -41,12 +41,12 @@ RwBlock *rw_plan_builder_find_block (RwPlanBuilder *self, const char *key, GErro
  * @name: (nullable): %NULL for the module's path, or "pooled" if that is empty
  * @type: FP32, FP16 or BF16
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_plan_builder_begin_output (RwPlanBuilder *self, const char *name, RwRowLayout type,
                                        GError **error);
 
 /* Puts @block, under the name @key, in the next columns of the output that was last begun. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 void rw_plan_builder_append_block (RwPlanBuilder *self, const char *key, RwBlock *block);
 
 G_END_DECLS

@@ -27,7 +27,7 @@ typedef struct
  *
  * Returns: (transfer full) (nullable): the model, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwModel *rw_model_open_remote (const char *path, const char *address,
                                const RwRemoteOptions *options, GError **error);
 

@@ -31,6 +31,8 @@ struct _RwSerializerInterface
   /* Returns: (transfer full) (nullable): a module on @device, as rw_module_new() makes it. */
   RwModule *(*deserialize) (const RwSerializerInterface *self, GBytes *bytes,
                             const RwDevice *device, GError **error);
+
+  gpointer spare[4]; /* zero: for later releases */
 };
 
 /**
@@ -40,29 +42,29 @@ struct _RwSerializerInterface
  * Lets configs and model files hold a module kind of your own. It fails if another serializer has
  * the same typename and format; registering one twice is harmless.
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_serializer_register (const RwSerializerInterface *serializer, GError **error);
 
 /* Returns: (nullable): the serializer for @type_name, which may be the class's name alone. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const RwSerializerInterface *rw_serializer_find (const char *type_name, RwSerializerFormat format,
                                                  GError **error);
 
 /* Returns: (transfer full) (nullable): a module of any registered kind, in @protocol. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 GBytes *rw_serialize (RwModule *module, RwProtocol protocol, GError **error);
 
 /* Returns: (transfer full) (nullable): the module in @bytes, whatever its kind and protocol. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwModule *rw_deserialize (GBytes *bytes, const RwDevice *device, GError **error);
 
 /* The two functions that generated serializers point to. */
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 GBytes *rw_serializer_default_serialize (const RwSerializerInterface *self, RwModule *module,
                                          GError **error);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwModule *rw_serializer_default_deserialize (const RwSerializerInterface *self, GBytes *bytes,
                                              const RwDevice *device, GError **error);
 

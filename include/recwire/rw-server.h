@@ -7,7 +7,7 @@
 G_BEGIN_DECLS
 
 /* The most that a limit on a frame or a response may be. */
-#define RW_SERVER_MAX_BYTES (1 << 30)
+#define RW_MAX_MESSAGE_BYTES (1 << 30)
 
 /* Listens from when it is made until it is freed, with a thread for each connection. */
 typedef struct _RwServer RwServer;
@@ -40,11 +40,11 @@ typedef struct
  *
  * Returns: (transfer full) (nullable): the server, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwServer *rw_server_new (const char *path, const RwServerOptions *options, GError **error);
 
 /* Drains: stops listening, answers the requests that have begun to arrive, and closes. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 void rw_server_free (RwServer *self);
 
 /**
@@ -53,15 +53,15 @@ void rw_server_free (RwServer *self);
  * Opens and checks the file that is now at the server's path, and then swaps it in. No request
  * fails or waits for this. On failure the old model stays. One thread may call it at a time.
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_server_reload (RwServer *self, GError **error);
 
 /* Returns: where it listens, as numbers: "127.0.0.1:9090". */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const char *rw_server_get_address (const RwServer *self);
 
 /* Returns: (transfer full): the model that new requests get. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwModel *rw_server_ref_model (RwServer *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwServer, rw_server_free)

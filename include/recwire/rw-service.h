@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "rw-message.h"
+#include "rw-codec.h"
 
 G_BEGIN_DECLS
 
@@ -29,6 +29,7 @@ struct _RwServiceDescriptor
   const RwServiceDescriptor *base; /* the service that it extends, or NULL */
   const RwServiceMethod *methods;
   guint32 n_methods;
+  gpointer spare[2]; /* zero: for later releases */
 };
 
 /**
@@ -46,39 +47,10 @@ struct _RwServiceDescriptor
  * Returns: (transfer full) (nullable): the reply, which is empty for a oneway call; or %NULL with
  *   @error set if there is nobody to tell: the request is not a message, or a oneway call failed
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 GBytes *rw_service_dispatch (const RwServiceDescriptor *service, gconstpointer handler,
                              gpointer user_data, gconstpointer data, gsize size,
                              RwProtocol protocol, const RwLimits *limits, GError **error);
-
-/* A request whose header has been read. */
-typedef struct
-{
-  RwMessageHeader header;
-  RwBinary body;
-  RwProtocol protocol;
-} RwServiceRequest;
-
-/* A message as runs of bytes to send one after another, as writev() does. */
-typedef struct
-{
-  const RwBinary *items;
-  gsize length;
-} RwMessagePieces;
-
-/**
- * rw_service_answer:
- * @arena: takes the arguments, the result and the reply, and can be reset for the next call
- * @reply: (out): no pieces for a oneway call. The result's long binaries are pieces of their own,
- *   and are not copied: they must last until the reply is sent.
- *
- * rw_service_dispatch(), for a server of bulk data.
- */
-RW_AVAILABLE_IN_0_1
-gboolean rw_service_answer (const RwServiceDescriptor *service, gconstpointer handler,
-                            gpointer user_data, const RwServiceRequest *request,
-                            const RwLimits *limits, RwArena *arena, RwMessagePieces *reply,
-                            GError **error);
 
 /**
  * RwExchangeFunc:
@@ -101,13 +73,13 @@ typedef struct _RwServiceClient RwServiceClient;
  *
  * Returns: (transfer full): a client for any service, which talks through @exchange
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwServiceClient *rw_service_client_new (RwProtocol protocol, const RwLimits *limits,
                                         RwExchangeFunc exchange, gpointer user_data,
                                         GDestroyNotify destroy);
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwServiceClient *rw_service_client_ref (RwServiceClient *self);
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 void rw_service_client_unref (RwServiceClient *self);
 
 /**
@@ -121,7 +93,7 @@ void rw_service_client_unref (RwServiceClient *self);
  *
  * Returns: %FALSE with @error set, unless the method returned
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_service_client_call (RwServiceClient *self, const RwServiceMethod *method,
                                  gconstpointer args, gpointer result, RwArena *arena,
                                  GError **error);

@@ -38,7 +38,7 @@ typedef struct
  *
  * Returns: (transfer none) (nullable): a plan that @arena owns, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwShardPlan *rw_model_plan_shards (const RwModel *self, guint n_ranks,
                                    const RwShardOptions *options, RwArena *arena, GError **error);
 
@@ -49,42 +49,28 @@ RwShardPlan *rw_model_plan_shards (const RwModel *self, guint n_ranks,
  *
  * Returns: (transfer none) (nullable): a list that @arena owns, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwRankDescriptions *rw_model_describe_shards (const RwModel *self, const RwShardPlan *plan,
                                               RwArena *arena, GError **error);
 
 /* Writes JSON with a shard on each line, for people to edit. rw_shard_plan_decode() reads it. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_shard_plan_save (const RwShardPlan *self, const char *path, GError **error);
 
 /* One rank's part of a model. It is immutable, and runs through an RwShardedContext. */
 typedef struct _RwModelShard RwModelShard;
 
-/**
- * rw_model_shard_open:
- * @plan: checked against the model, and not needed afterwards
- * @options: (nullable): the device may not be `meta`. Column-wise shards are copied, whatever the
- *   way of loading.
- *
- * Like rw_model_open(), but brings in only the position weights and the shards of @rank.
- *
- * Returns: (transfer full) (nullable): that rank's part, or %NULL with @error set
- */
-RW_AVAILABLE_IN_0_1
-RwModelShard *rw_model_shard_open (const char *path, const RwShardPlan *plan, guint rank,
-                                   const RwOpenOptions *options, GError **error);
-
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwModelShard *rw_model_shard_ref (RwModelShard *self);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 void rw_model_shard_unref (RwModelShard *self);
 
 /* Returns: (transfer none): the whole model on `meta`, for its outputs and its warning. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwModel *rw_model_shard_get_model (const RwModelShard *self);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const RwDevice *rw_model_shard_get_device (const RwModelShard *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwModelShard, rw_model_shard_unref)

@@ -20,7 +20,7 @@ G_BEGIN_DECLS
  *
  * Returns: %FALSE with @error set on failure
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_thrift_write (const RwDescriptor *type, gconstpointer value, ThriftProtocol *protocol,
                           GError **error);
 
@@ -36,7 +36,7 @@ gboolean rw_thrift_write (const RwDescriptor *type, gconstpointer value, ThriftP
  *
  * Returns: (transfer none) (nullable): the value, which @arena owns, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gpointer rw_thrift_read (const RwDescriptor *type, ThriftProtocol *protocol, const RwLimits *limits,
                          RwArena *arena, GError **error);
 

@@ -13,7 +13,7 @@ typedef struct _RwThriftBuffer RwThriftBuffer;
 
 #define RW_TYPE_THRIFT_BUFFER (rw_thrift_buffer_get_type ())
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 GType rw_thrift_buffer_get_type (void);
 
 /**
@@ -23,15 +23,15 @@ GType rw_thrift_buffer_get_type (void);
  *
  * Returns: (transfer full): the buffer, for g_object_unref()
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwThriftBuffer *rw_thrift_buffer_new (GBytes *input, gsize max_output);
 
 /* How many bytes of the input have been read. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gsize rw_thrift_buffer_get_position (RwThriftBuffer *self);
 
 /* Returns: (transfer full): what has been written since the last call. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 GBytes *rw_thrift_buffer_take_output (RwThriftBuffer *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwThriftBuffer, g_object_unref)

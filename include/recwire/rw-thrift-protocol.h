@@ -29,7 +29,7 @@ G_BEGIN_DECLS
  *
  * Returns: (transfer full) (nullable): the protocol, for g_object_unref(), or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 ThriftProtocol *rw_thrift_protocol_new (RwThriftBuffer *buffer, RwProtocol protocol,
                                         const RwLimits *limits, GError **error);
 

@@ -43,10 +43,10 @@ struct _RwWeightSource
  *
  * Returns: (transfer full) (nullable): the source, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwWeightSource *rw_safetensors_open (const char *path, GError **error);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 void rw_weight_source_free (RwWeightSource *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwWeightSource, rw_weight_source_free)

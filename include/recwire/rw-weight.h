@@ -13,16 +13,16 @@ G_BEGIN_DECLS
 typedef struct _RwWeight RwWeight;
 
 /* Returns: its state_dict key, which in a model starts with its module's path. */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 const char *rw_weight_get_name (const RwWeight *self);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 guint64 rw_weight_get_n_rows (const RwWeight *self);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gsize rw_weight_get_dim (const RwWeight *self);
 
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 RwRowLayout rw_weight_get_layout (const RwWeight *self);
 
 /**
@@ -31,7 +31,7 @@ RwRowLayout rw_weight_get_layout (const RwWeight *self);
  *
  * Widens or dequantises rows. It fails on `meta`, and for rows outside the weight.
  */
-RW_AVAILABLE_IN_0_1
+RW_AVAILABLE_IN_1_0
 gboolean rw_weight_read_rows (const RwWeight *self, guint64 first_row, gsize n_rows, float *values,
                               GError **error);
 

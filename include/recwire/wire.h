@@ -5,6 +5,5 @@
 #include "rw-codec.h"
 #include "rw-descriptor.h"
 #include "rw-error.h"
-#include "rw-message.h"
 #include "rw-service.h"
 #include "rw-version.h"

@@ -215,8 +215,9 @@ new_matrix (G_GNUC_UNUSED PyObject *module, PyObject *args)
                          dtype);
 
   g_autoptr (GError) error = NULL;
-  g_autoptr (RwKeyedTensor) matrix = rw_keyed_tensor_new_empty (
-      (const char *[]){ "" }, (gsize[]){ n_columns }, 1, n_rows, type->dtype, &error);
+  g_autoptr (RwKeyedTensor) matrix
+      = rw_keyed_tensor_new_empty ((const char *[]){ "" }, (gsize[]){ n_columns }, 1, n_rows,
+                                   type->dtype, &rw_device_cpu, &error);
   if (matrix == NULL)
     return raise_error (error);
 

@@ -170,7 +170,7 @@ model_read_rows (Model *self, PyObject *args)
   gsize count = n_rows >= 0 ? n_rows : n_all - first_row, dim = rw_weight_get_dim (weight);
   PyThreadState *thread = PyEval_SaveThread ();
   g_autoptr (RwKeyedTensor) rows
-      = rw_keyed_tensor_new_empty (&name, &dim, 1, count, RW_DTYPE_FP32, &error);
+      = rw_keyed_tensor_new_empty (&name, &dim, 1, count, RW_DTYPE_FP32, &rw_device_cpu, &error);
   gboolean ok = rows != NULL
                 && rw_weight_read_rows (weight, first_row, count,
                                         rw_keyed_tensor_get_values (rows)->data, &error);

@@ -8,6 +8,9 @@
 
 #include <xxhash.h>
 
+/* The format that this library writes, and the newest that it reads. */
+#define RW_FORMAT_VERSION 1
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (XXH3_state_t, XXH3_freeState)
 
 typedef struct

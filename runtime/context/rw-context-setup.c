@@ -30,8 +30,7 @@ rw_binding_set_new_outputs (RwBinding *self, const RwModel *model, const RwDevic
       = g_ptr_array_new_full (n_outputs, (GDestroyNotify) rw_keyed_tensor_unref);
   for (gsize i = 0; i < n_outputs; i++)
     {
-      RwKeyedTensor *output
-          = rw_model_new_output_on_device (model, i, self->batch_size, device, error);
+      RwKeyedTensor *output = rw_model_new_output (model, i, self->batch_size, device, error);
       if (output == NULL)
         return NULL;
       g_ptr_array_add (outputs, output);

@@ -87,7 +87,7 @@ query_host (void)
 }
 
 gsize
-rw_gpu_count (GError **error)
+rw_get_n_gpus (GError **error)
 {
   pthread_once (&host.once, query_host);
   if (host.n_gpus == 0)
@@ -96,19 +96,19 @@ rw_gpu_count (GError **error)
 }
 
 const RwGpuInfo *
-rw_gpu_get_info (gint32 id)
+rw_get_gpu_info (gint32 id)
 {
-  return id >= 0 && (gsize) id < rw_gpu_count (NULL) ? &host.gpus[id].info : NULL;
+  return id >= 0 && (gsize) id < rw_get_n_gpus (NULL) ? &host.gpus[id].info : NULL;
 }
 
 const RwGpuInfo *
 rw_gpu_require (int id, GError **error)
 {
-  gsize n_gpus = rw_gpu_count (error);
+  gsize n_gpus = rw_get_n_gpus (error);
   if (n_gpus == 0)
     return NULL;
 
-  const RwGpuInfo *info = rw_gpu_get_info (id);
+  const RwGpuInfo *info = rw_get_gpu_info (id);
   if (info == NULL)
     return rw_fail_null (error, RW_ERROR_DEVICE, "this host's last GPU is cuda:%zu", n_gpus - 1);
   if (info->problem != NULL)

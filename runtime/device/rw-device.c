@@ -60,7 +60,7 @@ RwDeviceRecord
 rw_device_describe (const RwDevice *self)
 {
   RwDeviceRecord record = rw_device_to_record (self);
-  const RwGpuInfo *gpu = self->type == RW_DEVICE_TYPE_CUDA ? rw_gpu_get_info (self->id) : NULL;
+  const RwGpuInfo *gpu = self->type == RW_DEVICE_TYPE_CUDA ? rw_get_gpu_info (self->id) : NULL;
   if (gpu != NULL)
     {
       record.capability = (RwCapability *) &gpu->capability;

@@ -49,15 +49,15 @@ warn_of_unlike (const RwGpuInfo *gpu, const RwDeviceRecord *record)
 const RwGpuInfo *
 rw_gpu_choose (const RwDeviceRecord *record, char **warning, GError **error)
 {
-  gint32 n_gpus = (gint32) rw_gpu_count (error);
+  gint32 n_gpus = (gint32) rw_get_n_gpus (error);
   if (n_gpus == 0)
     return NULL;
 
   /* Among equals the recorded id wins, and then the lowest. */
-  const RwGpuInfo *best = rw_gpu_get_info (0);
+  const RwGpuInfo *best = rw_get_gpu_info (0);
   for (gint32 id = 1; id < n_gpus; id++)
     {
-      const RwGpuInfo *gpu = rw_gpu_get_info (id);
+      const RwGpuInfo *gpu = rw_get_gpu_info (id);
       int lead = (int) match (gpu, record) - (int) match (best, record);
       if (lead > 0 || (lead == 0 && has_recorded_id (gpu, record)))
         best = gpu;

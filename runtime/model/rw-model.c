@@ -208,19 +208,13 @@ rw_model_get_output_name (const RwModel *self, gsize index)
 }
 
 RwKeyedTensor *
-rw_model_new_output (const RwModel *self, gsize index, gsize batch_size, GError **error)
-{
-  return rw_model_new_output_on_device (self, index, batch_size, &rw_device_cpu, error);
-}
-
-RwKeyedTensor *
-rw_model_new_output_on_device (const RwModel *self, gsize index, gsize batch_size,
-                               const RwDevice *device, GError **error)
+rw_model_new_output (const RwModel *self, gsize index, gsize batch_size, const RwDevice *device,
+                     GError **error)
 {
   g_return_val_if_fail (index < self->plan->n_outputs, NULL);
 
   const RwPlanOutput *output = &self->plan->outputs[index];
-  return rw_keyed_tensor_new_empty_on_device (
+  return rw_keyed_tensor_new_empty (
       (const char *const *) output->keys->pdata, (const gsize *) output->length_per_key->data,
       output->keys->len, batch_size, rw_row_format_to_dtype (output->format), device, error);
 }

@@ -1,6 +1,8 @@
 /* How a model reaches tables that a server holds. librecwire has no sockets, so librecwire-thrift
- * fills this in. The header is not installed: the two libraries must come from one release. */
+ * fills this in. */
 #pragma once
+
+#include "runtime/wire/rw-private-export.h"
 
 #include <recwire/rw-context.h>
 
@@ -42,9 +44,9 @@ struct _RwRemoteTables
 };
 
 /* Opens a compute part, or the same of a whole model. It is on `meta` until it has its tables. */
-RW_AVAILABLE_IN_0_1
+RW_PRIVATE_EXPORT
 RwModel *rw_model_open_without_tables (const char *path, GError **error);
 
 /* Takes @tables, and puts the model on the CPU. */
-RW_AVAILABLE_IN_0_1
+RW_PRIVATE_EXPORT
 void rw_model_take_remote_tables (RwModel *self, RwRemoteTables *tables);

@@ -9,9 +9,7 @@ mpi_lib = library(
   'rw-mpi.c',
   include_directories: private_inc,
   dependencies: [recwire_dep, mpi_c_dep],
-  gnu_symbol_visibility: 'hidden',
-  version: meson.project_version(),
-  install: true,
+  kwargs: library_settings['recwire-mpi'],
   install_rpath: library_rpath,
 )
 

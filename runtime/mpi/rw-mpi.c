@@ -1,5 +1,6 @@
 /* RwPeers on MPI. It moves bytes and errors, and knows nothing of what they mean. */
 #include "runtime/base/rw-sized.h"
+#include "runtime/shard/rw-peers.h"
 
 #include <recwire/rw-mpi.h>
 
@@ -128,7 +129,7 @@ rw_mpi_context_new (MPI_Comm comm, RwModelShard *shard, const RwContextOptions *
 
   MpiPeers *self = g_new (MpiPeers, 1);
   *self = (MpiPeers){
-    .parent = { sizeof (RwPeers), rank, n_ranks, exchange, agree, free_peers },
+    .parent = { rank, n_ranks, exchange, agree, free_peers },
     .comm = MPI_COMM_NULL,
     .unit = MPI_DATATYPE_NULL,
     .counts = g_new (int, 4 * (gsize) n_ranks),
@@ -155,8 +156,8 @@ static gint32
 choose_gpu (int rank_on_host)
 {
   g_autoptr (GArray) usable = g_array_new (FALSE, FALSE, sizeof (gint32));
-  for (gint32 id = 0; (gsize) id < rw_gpu_count (NULL); id++)
-    if (rw_gpu_get_info (id)->problem == NULL)
+  for (gint32 id = 0; (gsize) id < rw_get_n_gpus (NULL); id++)
+    if (rw_get_gpu_info (id)->problem == NULL)
       g_array_append_val (usable, id);
   return usable->len > 0 ? g_array_index (usable, gint32, rank_on_host % usable->len)
                          : RW_DEVICE_ANY_ID;
@@ -186,7 +187,7 @@ open_own_shard (const char *path, const RwShardPlan *plan, int rank, int n_ranks
 }
 
 RwModelShard *
-rw_mpi_open_shard (MPI_Comm comm, const char *path, const RwShardPlan *plan,
+rw_mpi_shard_open (MPI_Comm comm, const char *path, const RwShardPlan *plan,
                    const RwOpenOptions *options, GError **error)
 {
   g_return_val_if_fail (path != NULL && plan != NULL, NULL);

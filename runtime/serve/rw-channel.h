@@ -3,8 +3,9 @@
  * the socket is RW_ERROR_IO. */
 #pragma once
 
+#include "runtime/wire/rw-service-answer.h"
+
 #include <gio/gio.h>
-#include <recwire/rw-service.h>
 
 typedef struct
 {

@@ -177,7 +177,7 @@ static void
 start_call (RwClient *self, gsize n_bytes, gboolean may_retry)
 {
   rw_arena_reset (self->arena);
-  self->max_reply_bytes = MIN (n_bytes, RW_SERVER_MAX_BYTES) + REPLY_MARGIN;
+  self->max_reply_bytes = MIN (n_bytes, RW_MAX_MESSAGE_BYTES) + REPLY_MARGIN;
   self->may_retry = may_retry;
 }
 

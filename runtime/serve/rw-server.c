@@ -31,7 +31,7 @@ read_limits (const RwServerOptions *given, RwServerOptions *options, GError **er
 {
   if (!RW_READ_SIZED (RwServerOptions, options, given, error))
     return FALSE;
-  if (MAX (options->max_frame_bytes, options->max_response_bytes) > RW_SERVER_MAX_BYTES)
+  if (MAX (options->max_frame_bytes, options->max_response_bytes) > RW_MAX_MESSAGE_BYTES)
     return rw_fail (error, RW_ERROR_LIMIT, "a frame or a response may be allowed 1 GiB at most");
 
   OR_DEFAULT (options->address, DEFAULT_ADDRESS);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/serve/rw-host.h"
+#include "runtime/wire/rw-service-answer.h"
 
 /* One thread may use it at a time. */
 typedef struct _RwSession RwSession;

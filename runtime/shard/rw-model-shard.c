@@ -3,6 +3,7 @@
 #include "runtime/base/rw-sized.h"
 #include "runtime/device/rw-device-private.h"
 #include "runtime/shard/rw-model-shard-private.h"
+#include "runtime/shard/rw-peers.h"
 #include "runtime/shard/rw-slice-loader.h"
 
 /* Slices go to a GPU, and leave the host, once this many bytes of them have been loaded. */

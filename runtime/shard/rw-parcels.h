@@ -2,8 +2,7 @@
 #pragma once
 
 #include "runtime/shard/rw-partition.h"
-
-#include <recwire/rw-sharded-context.h>
+#include "runtime/shard/rw-peers.h"
 
 /* Goes ahead of a request, so that its holder can make room. */
 typedef struct

@@ -146,7 +146,7 @@ RwShardedContext *
 rw_sharded_context_new (RwPeers *peers, RwModelShard *shard, const RwContextOptions *options,
                         GError **error)
 {
-  g_return_val_if_fail (peers != NULL && peers->size >= sizeof *peers && shard != NULL, NULL);
+  g_return_val_if_fail (peers != NULL && shard != NULL, NULL);
 
   gsize n_ranks = peers->n_ranks;
   g_autoptr (RwShardedContext) self = g_new (RwShardedContext, 1);
@@ -280,16 +280,18 @@ run_together (RwShardedContext *self, gboolean has_batch, GError *failure, GErro
 
 /* Returns: (nullable): what the binding now holds: @batch, or its copy on the host. */
 static RwKeyedJaggedTensor *
-bind_batch (RwShardedContext *self, RwKeyedJaggedTensor *batch, GError **error)
+bind_batch (RwShardedContext *self, const RwKeyedJaggedTensor *batch, GError **error)
 {
-  g_autoptr (RwKeyedJaggedTensor) on_host = rw_kjt_to_device (batch, &rw_device_cpu, error);
+  /* The cast lets it take a reference, and nothing else changes. */
+  g_autoptr (RwKeyedJaggedTensor) on_host
+      = rw_kjt_to_device ((RwKeyedJaggedTensor *) batch, &rw_device_cpu, error);
   if (on_host == NULL || !rw_binding_set_batch (self->binding, on_host, error))
     return NULL;
   return g_steal_pointer (&on_host);
 }
 
 gboolean
-rw_sharded_context_forward (RwShardedContext *self, RwKeyedJaggedTensor *batch,
+rw_sharded_context_forward (RwShardedContext *self, const RwKeyedJaggedTensor *batch,
                             const DLTensor *outputs, gsize n_outputs, GError **error)
 {
   g_return_val_if_fail (self != NULL && (batch == NULL || outputs != NULL), FALSE);
@@ -302,7 +304,7 @@ rw_sharded_context_forward (RwShardedContext *self, RwKeyedJaggedTensor *batch,
 }
 
 GPtrArray *
-rw_sharded_context_run (RwShardedContext *self, RwKeyedJaggedTensor *batch, GError **error)
+rw_sharded_context_run (RwShardedContext *self, const RwKeyedJaggedTensor *batch, GError **error)
 {
   g_return_val_if_fail (self != NULL, NULL);
 

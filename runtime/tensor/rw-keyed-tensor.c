@@ -118,9 +118,8 @@ allocate (RwKeys keys, const gsize *length_per_key, RwMatrix matrix, int gpu, GE
 }
 
 RwKeyedTensor *
-rw_keyed_tensor_new_empty_on_device (const char *const *keys, const gsize *length_per_key,
-                                     gsize n_keys, gsize n_rows, DLDataType dtype,
-                                     const RwDevice *device, GError **error)
+rw_keyed_tensor_new_empty (const char *const *keys, const gsize *length_per_key, gsize n_keys,
+                           gsize n_rows, DLDataType dtype, const RwDevice *device, GError **error)
 {
   g_return_val_if_fail (n_keys == 0 || (keys != NULL && length_per_key != NULL), NULL);
   g_return_val_if_fail (device != NULL && (error == NULL || *error == NULL), NULL);
@@ -133,14 +132,6 @@ rw_keyed_tensor_new_empty_on_device (const char *const *keys, const gsize *lengt
       || !rw_tensor_choose_gpu (device, &gpu, error))
     return NULL;
   return allocate (names, length_per_key, matrix, gpu, error);
-}
-
-RwKeyedTensor *
-rw_keyed_tensor_new_empty (const char *const *keys, const gsize *length_per_key, gsize n_keys,
-                           gsize n_rows, DLDataType dtype, GError **error)
-{
-  return rw_keyed_tensor_new_empty_on_device (keys, length_per_key, n_keys, n_rows, dtype,
-                                              &rw_device_cpu, error);
 }
 
 static RwKeyedTensor *

@@ -14,9 +14,7 @@ thrift_lib = library(
   'rw-pull.c',
   socket_sources,
   dependencies: [session_dep, codec_parts_dep, gio_dep],
-  gnu_symbol_visibility: 'hidden',
-  version: meson.project_version(),
-  install: true,
+  kwargs: library_settings['recwire-thrift'],
   install_rpath: library_rpath,
 )
 

@@ -2,8 +2,8 @@
 #include "runtime/thrift/rw-bounded-reader.h"
 #include "runtime/thrift/rw-buffer-private.h"
 #include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-message.h"
 
-#include <recwire/rw-message.h>
 #include <recwire/rw-thrift-protocol.h>
 #include <thrift/c_glib/protocol/thrift_binary_protocol.h>
 #include <thrift/c_glib/protocol/thrift_compact_protocol.h>

@@ -52,9 +52,7 @@ wire_lib = library(
   'rw-thrift-encode.c',
   'rw-thrift-numbers.c',
   dependencies: [codec_parts_dep, threads_dep],
-  gnu_symbol_visibility: 'hidden',
-  version: meson.project_version(),
-  install: true,
+  kwargs: library_settings['recwire-wire'],
 )
 
 wire_dep = declare_dependency(

@@ -4,11 +4,10 @@
  *   binary, old      name, <type>, i32 sequence id
  *   compact          82, <type and version>, sequence id as a varint with no zigzag, name
  */
+#include "runtime/wire/rw-message.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-protocols.h"
 #include "runtime/wire/rw-thrift-reader.h"
-
-#include <recwire/rw-message.h>
 
 #define BINARY_VERSION 0x8001u /* the high half of the first word */
 #define COMPACT_PROTOCOL_ID 0x82

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "runtime/wire/rw-builder.h"
+#include "runtime/wire/rw-message.h"
 #include "runtime/wire/rw-output.h"
-
-#include <recwire/rw-message.h>
 
 /* These give the cursor after the value, or NULL after a fault. */
 guint8 *rw_thrift_encode (RwOutput *output, gboolean compact, guint8 *cursor,

@@ -1,6 +1,7 @@
 /* The server's side of a call. */
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-protocols.h"
+#include "runtime/wire/rw-service-answer.h"
 #include "runtime/wire/rw-service-private.h"
 #include "runtime/wire/rw-text.h"
 

@@ -1,9 +1,9 @@
 /* What a service's two sides share. */
 #pragma once
 
+#include "runtime/wire/rw-message.h"
 #include "runtime/wire/rw-value.h"
 
-#include <recwire/rw-message.h>
 #include <recwire/rw-service.h>
 
 /* Apache's TApplicationException. */

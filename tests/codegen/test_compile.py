@@ -23,6 +23,8 @@ AWKWARD = {
         namespace c rw
         struct String { 1: list<String> many, 2: list<string> plain }
         struct Arena {}
+        struct Roomy { 1: optional i32 spare } (c.spare = "2")
+        struct Full {} (c.spare = "0")
         enum Kind { BOOL, LIST }
         service Service { void dispatch() }
     """,

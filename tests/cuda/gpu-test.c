@@ -66,7 +66,7 @@ RwKeyedTensor *
 new_output_on (RwModel *model, gsize batch_size, const RwDevice *device)
 {
   GError *error = NULL;
-  RwKeyedTensor *output = rw_model_new_output_on_device (model, 0, batch_size, device, &error);
+  RwKeyedTensor *output = rw_model_new_output (model, 0, batch_size, device, &error);
   REQUIRE_OK (output, error);
   return output;
 }

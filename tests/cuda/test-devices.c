@@ -272,7 +272,7 @@ do_everything (const char *path, GError **error)
       = far ? rw_kjt_permute (far, (gsize[]){ 1, 0 }, 2, error) : NULL;
   g_autoptr (RwModel) model = swapped ? rw_model_open (path, GPU (2), error) : NULL;
   g_autoptr (RwKeyedTensor) output
-      = model ? rw_model_new_output_on_device (model, 0, 2, GPU (2), error) : NULL;
+      = model ? rw_model_new_output (model, 0, 2, GPU (2), error) : NULL;
   g_autoptr (RwContext) context = output ? rw_context_new (model, NULL, error) : NULL;
   g_autofree char *blocking = context ? try_run (context, BATCH, error) : NULL;
   if (blocking == NULL
@@ -319,7 +319,7 @@ static void
 any_call_may_fail_and_nothing_leaks (void)
 {
   const char *path = export_counting_model (SMALL_MODEL, NULL);
-  REQUIRE (rw_gpu_count (NULL) == 4);
+  REQUIRE (rw_get_n_gpus (NULL) == 4);
   fail_each_call_in_turn (path);
   fail_each_call_in_turn (path);
   CHECK (rw_double_count ().n_retains[0] == 1 && rw_double_count ().n_retains[2] == 1);

@@ -12,7 +12,7 @@ new_random_matrix (const gsize *widths, gsize n_blocks, gsize n_rows, DLDataType
   for (gsize i = 0; i < n_blocks; i++)
     keys[i] = g_strdup_printf ("k%zu", i);
   RwKeyedTensor *matrix = rw_keyed_tensor_new_empty ((const char *const *) keys, widths, n_blocks,
-                                                     n_rows, dtype, NULL);
+                                                     n_rows, dtype, &rw_device_cpu, NULL);
 
   const DLTensor *values = rw_keyed_tensor_get_values (matrix);
   for (gint64 i = 0; i < values->shape[0] * values->shape[1]; i++)

@@ -1,6 +1,7 @@
 /* Every allocation that may fail, and every call on a file, fails in turn. A job then gives a clear
  * error and leaves all as it was, or else its usual result. Under AddressSanitizer, that includes
  * the heap. */
+#include "runtime/shard/rw-peers.h"
 #include "tests/faults/faults.h"
 #include "tests/support/rw-test.h"
 

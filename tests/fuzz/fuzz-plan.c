@@ -1,4 +1,5 @@
 /* Shard plans. One that fits its model can be saved and read again, and its ranks can load. */
+#include "runtime/shard/rw-peers.h"
 #include "tests/fuzz/models.h"
 
 #define FIXTURE "regroup-fp-ebc"

@@ -31,9 +31,10 @@ static const RwPeaConfig pea = {
     { .num_embeddings = 1000, .embedding_dim = 16, .name = TEXT ("users"),
       .feature_names = LIST (RwString, TEXT ("a"), TEXT ("b")), .is_weighted = true }),
   .embedding_groups = LIST (RwEmbeddingGroup,
-    { TEXT ("both"), LIST (RwString, TEXT ("a"), TEXT ("b")) },
-    { TEXT ("one"), LIST (RwString, TEXT ("b")) }),
-  .feature_processor = &(RwPwPeaConfig){ { ONE (RwString, TEXT ("a")), ONE (gint32, 20), 1 } },
+    { .name = TEXT ("both"), .features = LIST (RwString, TEXT ("a"), TEXT ("b")) },
+    { .name = TEXT ("one"), .features = LIST (RwString, TEXT ("b")) }),
+  .feature_processor = &(RwPwPeaConfig){
+    .max_feature_lengths = { ONE (RwString, TEXT ("a")), ONE (gint32, 20), 1 } },
 };
 
 static const EveryEverything everything = {

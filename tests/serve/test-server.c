@@ -328,7 +328,7 @@ bad_options_are_refused (void)
 {
   export_parts (MODEL, NULL);
   GError *error = NULL;
-  CHECK (!try_server ((RwServerOptions){ .max_frame_bytes = RW_SERVER_MAX_BYTES + 1U }, &error));
+  CHECK (!try_server ((RwServerOptions){ .max_frame_bytes = RW_MAX_MESSAGE_BYTES + 1U }, &error));
   CHECK_ERROR (error, RW_ERROR_LIMIT, "1 GiB");
   CHECK (!try_server ((RwServerOptions){ .context = &(RwContextOptions){ 0 } }, &error));
   CHECK_ERROR (error, RW_ERROR_INVALID, "sizeof (RwContextOptions)");

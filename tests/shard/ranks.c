@@ -101,7 +101,7 @@ open_sharded (const char *path, const RwShardPlan *plan, const RwDevice *device,
 {
   GError *error = NULL;
   RwOpenOptions open = { sizeof open, .device = device };
-  g_autoptr (RwModelShard) shard = rw_mpi_open_shard (MPI_COMM_WORLD, path, plan, &open, &error);
+  g_autoptr (RwModelShard) shard = rw_mpi_shard_open (MPI_COMM_WORLD, path, plan, &open, &error);
   REQUIRE_OK (shard, error);
 
   options.size = sizeof options;

@@ -1,4 +1,5 @@
 /* Whatever fails on one rank fails on all, with one message, and leaves none waiting. */
+#include "runtime/shard/rw-peers.h"
 #include "tests/shard/ranks.h"
 
 #include <sys/resource.h>
@@ -148,7 +149,7 @@ test_a_file_that_one_rank_lacks (void)
   const RwShardPlan *plan = plan_file (path, NULL, arena);
 
   GError *error = NULL;
-  CHECK (!rw_mpi_open_shard (MPI_COMM_WORLD, rank == 1 ? "absent.rwm" : path, plan, NULL, &error));
+  CHECK (!rw_mpi_shard_open (MPI_COMM_WORLD, rank == 1 ? "absent.rwm" : path, plan, NULL, &error));
   CHECK_ERROR (error, RW_ERROR_NOT_FOUND, "rank 1: absent.rwm: cannot open");
 }
 

@@ -161,7 +161,7 @@ test_large_shards_however_they_are_loaded (void)
         const RwShardPlan *plan = plan_file (path, &(RwSharding){ sharding }, arena);
         RwOpenOptions options = { sizeof options, .load = load };
         g_autoptr (RwModelShard) shard
-            = rw_mpi_open_shard (MPI_COMM_WORLD, path, plan, &options, &error);
+            = rw_mpi_shard_open (MPI_COMM_WORLD, path, plan, &options, &error);
         REQUIRE_OK (shard, error);
         g_autoptr (RwShardedContext) sharded
             = rw_mpi_context_new (MPI_COMM_WORLD, shard, NULL, &error);
@@ -187,7 +187,7 @@ test_any_communicator_will_do (void)
   g_autoptr (RwModel) model = rw_model_open (path, &rw_device_meta, NULL);
   g_autoptr (RwArena) arena = rw_arena_new ();
   const RwShardPlan *plan = rw_model_plan_shards (model, size, NULL, arena, NULL);
-  g_autoptr (RwModelShard) shard = rw_mpi_open_shard (half, path, plan, NULL, &error);
+  g_autoptr (RwModelShard) shard = rw_mpi_shard_open (half, path, plan, NULL, &error);
   REQUIRE_OK (shard, error);
   g_autoptr (RwShardedContext) context = rw_mpi_context_new (half, shard, NULL, &error);
   REQUIRE_OK (context, error);

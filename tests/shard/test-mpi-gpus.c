@@ -37,7 +37,7 @@ test_ranks_take_gpus_in_turn_and_upload_only_their_share (void)
       const RwShardPlan *plan = plan_file (path, &(RwSharding){ sharding }, arena);
       RwOpenOptions options = { sizeof options, .device = GPU (RW_DEVICE_ANY_ID) };
       g_autoptr (RwModelShard) shard
-          = rw_mpi_open_shard (MPI_COMM_WORLD, path, plan, &options, &error);
+          = rw_mpi_shard_open (MPI_COMM_WORLD, path, plan, &options, &error);
       REQUIRE_OK (shard, error);
       CHECK_INT (rw_model_shard_get_device (shard)->id, rank % 2);
 

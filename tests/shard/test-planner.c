@@ -1,4 +1,5 @@
 /* The planner's promises on random models, and loading a rank's part. Neither needs MPI. */
+#include "runtime/shard/rw-peers.h"
 #include "tests/runtime/random-model.h"
 
 #include <math.h>

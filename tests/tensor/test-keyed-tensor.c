@@ -47,8 +47,8 @@ allocated_values_are_aligned_and_writable (void)
     {
       GError *error = NULL;
       DLDataType dtype = dtypes[n_rows % 3];
-      g_autoptr (RwKeyedTensor) tensor
-          = rw_keyed_tensor_new_empty (NAMES ("a", "b"), SIZES (2, 3), 2, n_rows, dtype, &error);
+      g_autoptr (RwKeyedTensor) tensor = rw_keyed_tensor_new_empty (
+          NAMES ("a", "b"), SIZES (2, 3), 2, n_rows, dtype, &rw_device_cpu, &error);
       REQUIRE_OK (tensor, error);
 
       const DLTensor *values = rw_keyed_tensor_get_values (tensor);
@@ -77,12 +77,14 @@ bad_shapes_are_named (void)
   CHECK (!rw_keyed_tensor_new (keys, SIZES (4, 4), 2, RW_TENSOR (values, 8), NULL, NULL, &error));
   CHECK_ERROR (error, RW_ERROR_SHAPE, "values must be 2-D");
 
-  CHECK (!rw_keyed_tensor_new_empty (keys, SIZES (2, 3), 2, 1, RW_DTYPE_INT32, &error));
+  CHECK (!rw_keyed_tensor_new_empty (keys, SIZES (2, 3), 2, 1, RW_DTYPE_INT32, &rw_device_cpu,
+                                     &error));
   CHECK_ERROR (error, RW_ERROR_SHAPE, "not int32");
   CHECK (!rw_keyed_tensor_new_empty (keys, SIZES (2, 2), 2, G_MAXSIZE / 16 + 1, RW_DTYPE_FP32,
-                                     &error));
+                                     &rw_device_cpu, &error));
   CHECK_ERROR (error, RW_ERROR_LIMIT, "x 4 matrix", "address space");
-  CHECK (!rw_keyed_tensor_new_empty (NULL, NULL, 0, G_MAXSIZE, RW_DTYPE_FP32, &error));
+  CHECK (
+      !rw_keyed_tensor_new_empty (NULL, NULL, 0, G_MAXSIZE, RW_DTYPE_FP32, &rw_device_cpu, &error));
   CHECK_ERROR (error, RW_ERROR_LIMIT, "address space");
 }
 
@@ -90,8 +92,8 @@ static void
 an_unknown_key_is_named (void)
 {
   GError *error = NULL;
-  g_autoptr (RwKeyedTensor) tensor
-      = rw_keyed_tensor_new_empty (NAMES ("user"), SIZES (2), 1, 1, RW_DTYPE_FP32, &error);
+  g_autoptr (RwKeyedTensor) tensor = rw_keyed_tensor_new_empty (
+      NAMES ("user"), SIZES (2), 1, 1, RW_DTYPE_FP32, &rw_device_cpu, &error);
   REQUIRE_OK (tensor, error);
   CHECK (!rw_keyed_tensor_view_key (tensor, "users", &error));
   CHECK_ERROR (error, RW_ERROR_NOT_FOUND, "no key 'users'", "did you mean 'user'");

@@ -1,5 +1,6 @@
 /* The bounded protocols' own interface: construction and message headers. */
 #include "everything.rw.h"
+#include "runtime/wire/rw-message.h"
 #include "tests/thrift/bridge-checks.h"
 
 #include <thrift/c_glib/protocol/thrift_binary_protocol.h>

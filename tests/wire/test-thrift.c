@@ -1,4 +1,5 @@
 /* The binary and compact protocols, against bytes worked out from their specifications. */
+#include "runtime/wire/rw-message.h"
 #include "samples.rw.h"
 #include "tests/wire/wire-checks.h"
 

@@ -1,9 +1,9 @@
 /* Thrift messages: a header and a struct, which services send as calls and replies. */
 #pragma once
 
-#include "rw-codec.h"
+#include "runtime/wire/rw-private-export.h"
 
-G_BEGIN_DECLS
+#include <recwire/rw-codec.h>
 
 typedef enum
 {
@@ -27,7 +27,7 @@ typedef struct
  *
  * Returns: (transfer full) (nullable): the message, unframed, or %NULL with @error set
  */
-RW_AVAILABLE_IN_0_1
+RW_PRIVATE_EXPORT
 GBytes *rw_encode_message (const RwMessageHeader *header, const RwDescriptor *type,
                            gconstpointer body, RwProtocol protocol, GError **error);
 
@@ -39,9 +39,7 @@ GBytes *rw_encode_message (const RwMessageHeader *header, const RwDescriptor *ty
  *
  * Returns: %FALSE with @error set if @data does not start with a whole header
  */
-RW_AVAILABLE_IN_0_1
+RW_PRIVATE_EXPORT
 gboolean rw_decode_message_header (gconstpointer data, gsize size, RwProtocol protocol,
                                    RwArena *arena, RwMessageHeader *header, gsize *header_size,
                                    GError **error);
-
-G_END_DECLS
