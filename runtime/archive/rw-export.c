@@ -55,7 +55,7 @@ find_own_record (const RwModel *model, RwDeviceRecord *record, GError **error)
            || rw_device_parse (model->recorded_device, &device, error))
     *record = rw_device_to_record (&device);
   else
-    return rw_fail_in (error, "name a device to record (--device): ");
+    return rw_fail_in (error, "name a device to record: ");
   return TRUE;
 }
 

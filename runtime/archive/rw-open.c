@@ -118,7 +118,7 @@ check_has_tables (const RwModel *self, const RwDevice *wanted, GError **error)
     return TRUE;
   return rw_fail (error, RW_ERROR_NOT_FOUND,
                   "it is the compute part of a split model, and has no tables: they are in the "
-                  "remote part, and it runs only with the address that serves them (--remote)");
+                  "remote part, and it runs only with the address that serves them");
 }
 
 static RwModel *

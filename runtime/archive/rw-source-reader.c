@@ -31,7 +31,7 @@ check_padding (const SourceReader *self, const guint8 *packed, guint64 first_row
       if (packed[i] != 0)
         return rw_fail (error, RW_ERROR_SHAPE,
                         "%s: row %" G_GUINT64_FORMAT " of '%s' has data where a table-batched %s "
-                        "row has padding; check the type (--dtype), and give the layout (--layout)",
+                        "row has padding; check the dtype, and name the layout",
                         self->source->label, first_row + row, self->name,
                         rw_row_format_get_name (self->parent.format));
   return TRUE;
@@ -154,7 +154,7 @@ refuse_width (const SourceReader *self, RwPacking packing, RwRowFormat format, g
       = rw_packed_form_bytes (packing, rw_packing_adjust_format (packing, format), dim);
   return rw_fail (error, RW_ERROR_SHAPE,
                   "%s: '%s' has rows of %" G_GINT64_FORMAT " bytes, but %s %s rows of %zu values "
-                  "have %zu; check the type (--dtype) and the layout (--layout)",
+                  "have %zu; check the dtype and the layout",
                   self->source->label, self->name, width, names[packing],
                   rw_row_format_get_name (format), dim, form.tensors[0].row_bytes);
 }
@@ -168,10 +168,10 @@ choose_untyped_form (SourceReader *self, RwPacking packing, gint64 width, GError
   if (is_fp32 && packing != RW_PACKING_AUTO)
     return TRUE;
   return rw_fail (error, RW_ERROR_SHAPE,
-                  "%s: '%s' holds packed rows; give their type as the table's data_type, or with "
-                  "--dtype%s",
+                  "%s: '%s' holds packed rows; give their type as the table's data_type, or as "
+                  "the export's dtype%s",
                   self->source->label, self->name,
-                  is_fp32 ? "; if they are fp32, give --layout" : "");
+                  is_fp32 ? "; if they are fp32, name their layout" : "");
 }
 
 static gboolean
@@ -190,8 +190,8 @@ choose_packed_form (SourceReader *self, RwPacking packing, const RwRowFormat *as
   gboolean fits_asked = asked != NULL && try_format (self, packing, *asked, width);
   if (fits_config && fits_asked && *asked != configured)
     return rw_fail (error, RW_ERROR_SHAPE,
-                    "%s: the rows of '%s' could be %s, as its data_type says, or %s, as --dtype "
-                    "does; make the two agree",
+                    "%s: the rows of '%s' could be %s, as its data_type says, or %s, as the "
+                    "export's dtype does; make the two agree",
                     self->source->label, self->name, rw_row_format_get_name (configured),
                     rw_row_format_get_name (*asked));
   return fits_config || fits_asked

@@ -19,7 +19,7 @@ check_runnable (const RwModel *model, GError **error)
   if (model->device.type == RW_DEVICE_TYPE_META)
     return rw_fail (error, RW_ERROR_DEVICE, "a model on meta has no weights, and so cannot run%s",
                     model->manifest != NULL && model->manifest->has_weights
-                        ? "; its file has them, so open it on another device, as with --device cpu"
+                        ? "; its file has them, so ask for the device cpu, or cuda"
                         : "");
   if (model->plan->n_outputs == 0)
     return rw_fail (error, RW_ERROR_INVALID, "the model has no outputs, and so cannot run");

@@ -125,8 +125,7 @@ offer_cpu (GError **error)
   if (error != NULL)
     {
       g_autoptr (GError) cause = g_steal_pointer (error);
-      rw_set_error (error, cause->code,
-                    "%s; to open on the CPU, ask for the device cpu (--device cpu)",
+      rw_set_error (error, cause->code, "%s; to open on the CPU, ask for the device cpu",
                     cause->message);
     }
   return FALSE;

@@ -108,8 +108,8 @@ choose_device (RwModelShard *self, const RwDevice *wanted, GError **error)
     return FALSE;
   if (self->device.type == RW_DEVICE_TYPE_META)
     return rw_fail (error, RW_ERROR_DEVICE,
-                    "a shard holds weights, and so cannot be on meta; choose another device, as "
-                    "with --device cpu");
+                    "a shard holds weights, and so cannot be on meta; ask for the device cpu, or "
+                    "cuda");
   return TRUE;
 }
 

@@ -84,7 +84,7 @@ def test_meta_cannot_run(ids):
 
 def test_a_file_recorded_on_meta_says_how_to_run_it(ids):
     model = export_for("cpu", "--device", "meta")
-    refuse("run", model, ids, naming=["meta", "--device cpu"])
+    refuse("run", model, ids, naming=["meta", "the device cpu"])
     assert len(warnings_of_run(model, ids, "--device", "cpu")) == 1
 
 

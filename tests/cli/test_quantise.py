@@ -111,12 +111,12 @@ def test_rows_without_padding_are_read():
     model = export_with(config, {KEY: row}, "--layout", "table-batched")
     assert pooled(model, batch(a=[[1]])) == [[-1, 0, 1, 6.5]]
     arguments = ["config.json", "--weights", "weights.safetensors", "-o", model]
-    refuse("export", *arguments, naming=[KEY, "--layout"])
+    refuse("export", *arguments, naming=[KEY, "the layout"])
 
 
 @pytest.mark.parametrize(
     ("dim", "options", "advice"),
-    [(4, ["--layout", "table-batched"], "--dtype"), (8, [], "--layout")],
+    [(4, ["--layout", "table-batched"], "export's dtype"), (8, [], "their layout")],
 )
 def test_packed_rows_are_never_guessed_to_be_fp32(dim, options, advice):
     """Padding can make int8 rows as wide as fp32 ones."""
@@ -198,4 +198,4 @@ def test_rows_that_are_only_as_wide_are_not_misread(layout, dtype):
     model = export_with(ebc(table("t", 2, 8)), {KEY: values}, "--dtype", "int8")
     assert weights_in(model, layout)[KEY].shape == (2, 16)
     arguments = ["config.json", "--weights", "out.safetensors", "--dtype", dtype, "-o", "m.rwm"]
-    refuse("export", *arguments, naming=["out.safetensors", KEY, "--dtype", "--layout"])
+    refuse("export", *arguments, naming=["out.safetensors", KEY, "the dtype", "the layout"])

@@ -111,7 +111,7 @@ def test_either_part_gives_back_the_config(whole):
 )
 def test_compute_part_says_where_its_tables_are(whole, command):
     compute, _ = split(whole)
-    refuse(command[0], compute, *command[1:], naming=[compute, "compute part", "--remote"])
+    refuse(command[0], compute, *command[1:], naming=[compute, "compute part", "address"])
 
 
 def test_verify_checks_what_each_part_stores(whole):

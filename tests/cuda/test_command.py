@@ -113,7 +113,7 @@ def test_an_explicit_device_wins(set_gpus):
     assert assert_lands_on(model, [A100, H100], 1, set_gpus, "--device", "cuda") == ""
 
     set_gpus(H100, A100, V100)
-    refuse("run", model, "ids.json", "--device", "cuda:2", naming=["V100", "7.5", "--device cpu"])
+    refuse("run", model, "ids.json", "--device", "cuda:2", naming=["V100", "7.5", "device cpu"])
     refuse("run", model, "ids.json", "--device", "cuda:3", naming=["cuda:3", "last GPU is cuda:2"])
     assert "cpu was recorded" in assert_lands_on(
         export_for("cpu"), [H100], 0, set_gpus, "--device", "cuda"
@@ -135,7 +135,7 @@ def test_no_usable_gpu_is_explained_and_never_falls_back(
     monkeypatch.setenv("RECWIRE_DOUBLE_VERSION", version)
     model = export_for("cpu", "--device", "cuda:1")
     assert inspect(model)["device"] == "cuda:1" and "gpu" not in inspect(model)
-    refuse("run", model, "ids.json", naming=[reason, "--device cpu"])
+    refuse("run", model, "ids.json", naming=[reason, "device cpu"])
     assert reason in succeed("devices").stdout
 
 
