@@ -22,9 +22,10 @@ PATIENCE = 60  # seconds; only a failing test waits that long
 
 def wait_until(condition):
     deadline = time.monotonic() + PATIENCE
-    while not condition():
+    while not (result := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.01)
+    return result
 
 
 def export_scaled(scale=1, *options, rows=10, dim=2, to="model.rwm"):

@@ -21,6 +21,7 @@ from serving import (
     request_for,
     wait_until,
 )
+from thrift.transport.TTransport import TTransportException
 
 NOT_FRAMED_THRIFT = {
     "empty frame": frame(b""),
@@ -118,15 +119,35 @@ def test_a_trickle_of_bytes_does_not_hold_a_connection(serve):
 
 
 def ask_for_40_megabytes(idl, server):
+    request = lookup_frame(idl, *[[]] * 10_000)
     connection = server.connect()
-    connection.sendall(lookup_frame(idl, *[[]] * 10_000))
+    connection.sendall(request)
     return connection
 
 
+def try_until_in_time(attempt):
+    """On a busy machine any client can be too slow for the idle timeout, and so tries again."""
+
+    def try_once():
+        with contextlib.suppress(ConnectionError, TTransportException):
+            return attempt()
+
+    return wait_until(try_once)
+
+
 def test_a_client_that_does_not_read_is_dropped(serve, idl):
-    server = serve(export_scaled(dim=1000), "--idle-timeout", 2)
-    connection = ask_for_40_megabytes(idl, server)
-    wait_until(lambda: server.counters().timed_out_connections > 0)
+    server = serve(export_scaled(dim=1000), "--idle-timeout", 0.5)
+
+    def start_a_reply():
+        connection = ask_for_40_megabytes(idl, server)
+        return connection.recv(1, socket.MSG_PEEK) and connection
+
+    def only_the_asker_is_left():
+        counters = server.counters()
+        return counters.open_connections == 1 and counters.timed_out_connections > 0
+
+    connection = try_until_in_time(start_a_reply)
+    try_until_in_time(only_the_asker_is_left)
     assert len(read_frame(connection)) < 40_000_000
 
 
