@@ -279,7 +279,8 @@ array_repr (PyObject *self)
 PyTypeObject array_type = {
   .ob_base = { PyObject_HEAD_INIT (NULL) 0 },
   .tp_name = "recwire.Array",
-  .tp_doc = "A vector or a matrix, which lends its memory through DLPack and the buffer protocol.",
+  .tp_doc = "A vector or a matrix, which lends its memory through DLPack and the buffer protocol.\n\n"
+            "Only recwire makes one. Its memory lives as long as it or any borrower does. Threads may share it.",
   .tp_basicsize = sizeof (Array),
   .tp_dealloc = array_dealloc,
   .tp_repr = array_repr,
@@ -290,8 +291,8 @@ PyTypeObject array_type = {
     { 0 },
   },
   .tp_getset = (PyGetSetDef[]){
-    { .name = "shape", .get = array_get_shape },
-    { .name = "dtype", .get = array_get_dtype },
+    { .name = "shape", .get = array_get_shape, .doc = "One size or two." },
+    { .name = "dtype", .get = array_get_dtype, .doc = "The element type, by NumPy's name." },
     { 0 },
   },
 };

@@ -10,7 +10,7 @@ raise_error (const GError *error)
   /* A message may quote a file name that is not UTF-8. */
   g_autoptr (PyObject) message
       = PyUnicode_DecodeUTF8 (error->message, (Py_ssize_t) strlen (error->message), "replace");
-  g_autoptr (PyObject) errors = message != NULL ? PyImport_ImportModule ("recwire.errors") : NULL;
+  g_autoptr (PyObject) errors = message != NULL ? PyImport_ImportModule ("recwire._errors") : NULL;
   if (errors == NULL)
     return NULL;
 

@@ -1,22 +1,21 @@
 """TorchRec's embedding modules, exported to one file and run from C.
 
-Importing this package and running a model need neither PyTorch nor TorchRec.
+Importing this package and running a model need neither PyTorch nor TorchRec. The public names are
+those in `__all__`, here and in `recwire.torchrec`.
+
+Unless its docstring says otherwise, a function:
+- may be called from any number of threads at once;
+- changes no argument, and keeps none after it returns;
+- gives a result that is the caller's own;
+- raises TypeError or ValueError for an argument of the wrong kind, and a subclass of `Error` for
+  what the library refuses.
 """
 
-from typing import TYPE_CHECKING
+import typing as _typing
 
-from ._config import StrPath, parse_config, serialize
-from ._export import ExportReport, TableReport, export
-from ._model import Model, Replay, deserialize, infer_shapes, open, verify
-from ._native import VERSION, Array
-from ._permute import (
-    permute_duplicate_pooled_embs,
-    permute_multi_embedding,
-    permute_pooled_embs,
-    regroup,
-)
-from ._tensors import KeyedJaggedTensor, KeyedTensor
-from .errors import (
+from . import _config, _native
+from ._config import parse_config, serialize
+from ._errors import (
     BadIdError,
     CorruptError,
     DeviceError,
@@ -31,13 +30,23 @@ from .errors import (
     ShapeError,
     UnsupportedError,
 )
+from ._export import ExportReport, TableReport, export
+from ._model import Model, ReplayReport, deserialize, infer_shapes, open, verify
+from ._native import Array
+from ._permute import (
+    permute_duplicate_pooled_embs,
+    permute_multi_embedding,
+    permute_pooled_embs,
+    regroup,
+)
+from ._tensors import KeyedJaggedTensor, KeyedTensor
 
-if TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
     import torch
 
     from . import torchrec as torchrec
 
-__version__ = VERSION
+__version__ = _native.VERSION
 __all__ = [
     "Array",
     "BadIdError",
@@ -55,7 +64,7 @@ __all__ = [
     "Model",
     "NotFoundError",
     "OutOfMemoryError",
-    "Replay",
+    "ReplayReport",
     "ShapeError",
     "TableReport",
     "UnsupportedError",
@@ -74,19 +83,30 @@ __all__ = [
 ]
 
 
-def to_torchrec(path: StrPath, device: "str | torch.device | None" = None) -> "torch.nn.Module":
+def to_torchrec(
+    path: _config.StrPath, device: "str | torch.device | None" = None
+) -> "torch.nn.Module":
     """Rebuilds a file's TorchRec modules, with their weights, on `device` or the recorded one.
 
     A lone module comes back as itself, and several in a container that has them at their paths.
     On `meta` nothing is allocated: shard the result, then call `recwire.torchrec.load_weights`.
+    The weights are copies. It imports TorchRec.
+
+    Raises what `open` does; DeviceError too if PyTorch cannot use the device, and UnsupportedError
+    for a module that TorchRec lacks.
     """
     from .torchrec._restore import restore
 
     return restore(path, device)
 
 
+# Tracebacks and pickles then name the package, and not a private module that may move.
+for _name in __all__:
+    if globals()[_name].__module__ != __name__:
+        globals()[_name].__module__ = __name__
+
 # Hidden from type checkers, which would otherwise accept any misspelt name.
-if not TYPE_CHECKING:
+if not _typing.TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         """`recwire.torchrec` imports TorchRec, so it is loaded on first use."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from . import _native
-from .errors import FileError, NotFoundError
+from ._errors import FileError, NotFoundError
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Config: TypeAlias = Mapping[str, Any] | bytes | bytearray | memoryview | StrPath
@@ -20,10 +20,10 @@ _PROTOCOLS = ("binary", "compact", "json")  # as RwProtocol numbers them
 
 
 def choose(option: str, value: str, choices: Sequence[str]) -> int:
-    """The place of `value` among `choices`."""
-    if value not in choices:
+    """The place of `value` among `choices`, in any case."""
+    if not isinstance(value, str) or value.lower() not in choices:
         raise ValueError(f"{option} is {value!r}, but must be one of: {', '.join(choices)}")
-    return choices.index(value)
+    return choices.index(value.lower())
 
 
 def name_device(device: object) -> str | None:
@@ -58,27 +58,49 @@ def _refuse_in_config(value: object) -> None:
     raise TypeError(f"a config holds only JSON, not a {type(value).__name__}{advice}")
 
 
-def encode_bounds(max_batch: int | None, max_ids: MaxIds | None) -> str | None:
-    """The JSON of the IDL's Bounds. In a mapping, the key None stands for every other feature."""
-    if max_batch is None:
-        if max_ids is not None:
-            raise ValueError("max_ids needs a max_batch")
+def encode_bounds(
+    model: _native.Model, max_batch: int | None, max_ids: MaxIds | None
+) -> str | None:
+    """The JSON of the IDL's Bounds: those given, laid over the stored ones, as the command does.
+
+    In a mapping, the key None stands for every other feature.
+    """
+    if max_batch is None and max_ids is None:
         return None
+    bounds = describe(model).get("bounds") or {"max_ids_by_feature": {}}
+    if max_batch is not None:
+        bounds["max_batch"] = operator.index(max_batch)
+    elif "max_batch" not in bounds:
+        raise ValueError("max_ids needs a max_batch")
 
     given = max_ids.items() if isinstance(max_ids, Mapping) else [(None, max_ids)]
     limits = {name: operator.index(limit) for name, limit in given if limit is not None}
-    general = limits.pop(None, None)
-    return json.dumps(
-        {"max_batch": operator.index(max_batch), "max_ids": general, "max_ids_by_feature": limits}
-    )
+    if None in limits:
+        bounds["max_ids"] = limits.pop(None)
+    bounds["max_ids_by_feature"] |= limits
+    return json.dumps(bounds)
+
+
+def describe(model: _native.Model, bounds: str | None = None) -> dict[str, Any]:
+    description: dict[str, Any] = json.loads(model.describe(bounds))
+    return description
 
 
 def serialize(config: Config, protocol: Protocol = "compact") -> bytes:
-    """Checks a config, and writes it in a Thrift protocol or as TorchRec's JSON."""
+    """Checks a config, and writes it in a Thrift protocol or as TorchRec's JSON.
+
+    A config is a dict, bytes in any protocol, or the path of a .json file.
+
+    Raises NotFoundError or FileError if the file cannot be read, MalformedError, InvalidError or
+    LimitError for a bad config, and UnsupportedError for a kind of module that recwire lacks.
+    """
     return _native.transcode(encode_config(config), choose("protocol", protocol, _PROTOCOLS))
 
 
 def parse_config(config: Config) -> dict[str, Any]:
-    """Checks a config in any protocol or generation, and gives it as today's TorchRec JSON."""
+    """Checks a config in any protocol or generation, and gives it as today's TorchRec JSON.
+
+    Raises what `serialize` does.
+    """
     parsed: dict[str, Any] = json.loads(serialize(config, "json"))
     return parsed

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ._config import StrPath
-from .errors import Error, FileError
+from ._errors import Error, FileError
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,16 +15,17 @@ from ._config import (
     Progress,
     StrPath,
     choose,
+    describe,
     encode_bounds,
     encode_config,
     is_config,
     name_device,
 )
 from ._draft import draft_of
-from ._model import Model, Replay
+from ._errors import Error, InvalidError
+from ._model import Model, ReplayReport, replay_sample
 from ._tensors import as_keys
 from ._weights import StateDictSource, Weights, open_weights
-from .errors import Error, InvalidError
 
 if TYPE_CHECKING:
     from ._native import _Parts
@@ -34,7 +34,7 @@ _DTYPES = ("fp32", "fp16", "bf16", "int8", "int4", "int2")  # as RwRowLayout num
 _LAYOUTS = ("table-batched", "split", "fused")  # as RwPacking does, from 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TableReport:
     """One stored table. Errors are absolute, against the values that came in."""
 
@@ -47,10 +47,12 @@ class TableReport:
     mean_error: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ExportReport:
+    """What `export` stored."""
+
     tables: list[TableReport]
-    replay: Replay | None
+    replay: ReplayReport | None
     """How the file's sample replays on the CPU, if one was given."""
 
 
@@ -90,7 +92,8 @@ def export(
         source: an nn.Module that holds TorchRec modules; a torch.export program or the path of a
             .pt2 file; a recwire Model or the path of a model file; or a config, with `weights`.
         dtype: how to store every table: fp32, fp16, bf16, int8, int4 or int2.
-        max_batch, max_ids: the bounds to store. `max_ids` may map features to their own limits.
+        max_batch, max_ids: the bounds to store, laid over any that `source` has. `max_ids` may map
+            features to their own limits, and None to that of the rest.
         sample: what to call the nn.Module with: one argument, a tuple, or a dict of keywords. The
             batch and TorchRec's outputs are stored, for `verify` to replay.
         exclude: the paths or types of modules to leave out, with everything below them.
@@ -102,11 +105,21 @@ def export(
         layout: how quantised rows lie in `weights`: table-batched, split or fused. The first two
             are found by themselves.
         device: the device to record; by default, where the model is.
-        progress: called with the bytes done and their total. An exception from it cancels.
+        metadata: strings to store.
+        progress: called on this thread with the bytes done and their total. An exception from it
+            cancels.
+
+    No thread may change the weights meanwhile, or use the module while its sample runs. After any
+    exception, an earlier file at `path` is as it was.
+
+    Raises:
+        UnsupportedError: a sparse module that recwire lacks, and that is not excluded.
+        NotFoundError, ShapeError, DeviceError: a weight is missing, does not fit, or is on meta.
+        InvalidError: a bad config, a value that cannot be stored, or a sample that does not replay.
+        FileError: the file cannot be written.
     """
     row_layout = -1 if dtype is None else choose("dtype", dtype, _DTYPES)
     packing = 0 if layout is None else 1 + choose("layout", layout, _LAYOUTS)
-    bounds = encode_bounds(max_batch, max_ids)
     if sample is not None and weights is not None:
         raise ValueError("a sample shows what the module's own weights give, so leave out weights=")
     if weights is None and (weights_prefix is not None or layout is not None):
@@ -116,6 +129,7 @@ def export(
 
     wiring = {regroup: as_keys(paths, "inputs") for regroup, paths in (inputs or {}).items()}
     subject = _read_source(source, sample, _list_excluded(exclude), wiring, weights is not None)
+    bounds = encode_bounds(subject.model, max_batch, max_ids)
     weight_source, label = (
         (subject.weights, subject.label)
         if weights is None
@@ -137,12 +151,26 @@ def export(
             sample=subject.sample,
             progress=progress,
         )
-        return [TableReport(*row[:3], row[3].lower(), *row[4:]) for row in rows]
+        return [_report_table(*row) for row in rows]
 
     if subject.sample is None:
-        return ExportReport(write(path), None)
+        return ExportReport(tables=write(path), replay=None)
     with draft_of(path) as draft:
-        return ExportReport(write(draft), _replay(draft))
+        return ExportReport(tables=write(draft), replay=_replay(draft))
+
+
+def _report_table(
+    name: str, rows: int, dim: int, dtype: str, n_bytes: int, largest: float, mean: float
+) -> TableReport:
+    return TableReport(
+        name=name,
+        rows=rows,
+        dim=dim,
+        dtype=dtype.lower(),
+        n_bytes=n_bytes,
+        largest_error=largest,
+        mean_error=mean,
+    )
 
 
 def _refuse_overwriting(read: object, path: StrPath) -> None:
@@ -152,9 +180,9 @@ def _refuse_overwriting(read: object, path: StrPath) -> None:
         raise InvalidError(f"{os.fspath(path)} is an input, so it cannot also be the output")
 
 
-def _replay(path: StrPath) -> Replay:
+def _replay(path: StrPath) -> ReplayReport:
     try:
-        return Replay(*_native.open_model(os.fsencode(path), "cpu").replay_sample())
+        return replay_sample(_native.open_model(os.fsencode(path), "cpu"))
     except Error as error:
         raise type(error)(f"{os.fspath(path)} was not written: {error}") from None
 
@@ -218,4 +246,4 @@ def _read_module(root: Any, sample: Any, exclude: list[str | type], inputs: Inpu
 
     trace = _sample.Trace(root, found, sample, inputs)
     model = _on_meta(modules, trace.inputs)
-    return _Subject(model, weights, "the module", trace.store(json.loads(model.describe(None))))
+    return _Subject(model, weights, "the module", trace.store(describe(model)))

@@ -17,15 +17,16 @@ from ._config import (
     Protocol,
     StrPath,
     choose,
+    describe,
     encode_bounds,
     encode_config,
     is_config,
     name_device,
     serialize,
 )
+from ._errors import DeviceWarning
 from ._native import Array
 from ._tensors import ArrayLike, KeyedTensor, batch_parts, detached
-from .errors import DeviceWarning
 
 BadIds: TypeAlias = Literal["error", "skip", "row0"]
 _BAD_IDS = ("error", "skip", "row0")  # as RwBadIds numbers them
@@ -33,14 +34,19 @@ Load: TypeAlias = Literal["map", "prefault", "huge-pages"]
 _LOADS = ("map", "prefault", "huge-pages")  # as RwLoad numbers them
 
 
-@dataclass(frozen=True)
-class Replay:
+@dataclass(frozen=True, kw_only=True)
+class ReplayReport:
     """How far a stored sample's outputs are from the original model's."""
 
     batch_size: int
     largest_error: float
     largest_share: float
     """The most of its tolerance that any value's error takes: at most 1."""
+
+
+def replay_sample(native: _native.Model) -> ReplayReport:
+    batch_size, error, share = native.replay_sample()
+    return ReplayReport(batch_size=batch_size, largest_error=error, largest_share=share)
 
 
 class _Runner:
@@ -56,7 +62,7 @@ class _Runner:
         self.options = (threads, bad_ids, truncate, bounds)
         self.outputs = {
             output["name"]: (tuple(output["keys"]), tuple(output["length_per_key"]))
-            for output in json.loads(native.describe(bounds))["outputs"]
+            for output in describe(native, bounds)["outputs"]
         }
         self.idle: list[_native.Context] = []
         self.repairs: dict[_native.Context, tuple[int, int]] = {}
@@ -91,10 +97,22 @@ class _Runner:
 
 
 class Model:
-    """What `recwire.open` gives. Any number of threads may call one at the same time."""
+    """What `recwire.open` and `recwire.deserialize` give.
 
-    def __init__(self, runner: _Runner) -> None:
-        self._runner: _Runner | None = runner
+    Any number of threads may use one at the same time, and close it. From then on everything else
+    raises ValueError. As a context manager it closes itself.
+    """
+
+    _runner: _Runner | None
+
+    def __init__(self) -> None:
+        raise TypeError("a Model comes from recwire.open() or recwire.deserialize()")
+
+    @classmethod
+    def _wrap(cls, runner: _Runner) -> Model:
+        self = cls.__new__(cls)
+        self._runner = runner
+        return self
 
     @property
     def _open(self) -> _Runner:
@@ -108,12 +126,22 @@ class Model:
     ) -> dict[str, KeyedTensor]:
         """Pools a KeyedJaggedTensor, recwire's or TorchRec's, without holding the GIL.
 
-        `out` gives a [batch size, width] matrix to fill for each output, in place of new ones.
+        `out` gives a [batch size, width] matrix to fill for each output, in place of new ones. The
+        results are then views of those, and after an exception their contents are unspecified. No
+        other thread may write to the batch's arrays, or use those of `out`, during the call.
+
+        Raises:
+            NotFoundError: the batch lacks a feature.
+            BadIdError: an id outside its table, or a bag longer than its position weights.
+            ShapeError, InvalidError: the arrays do not fit one another or the model.
+            LimitError: the batch is past the bounds.
+            DeviceError: the model is on meta, or its GPU failed.
         """
         return self._open.run(batch, out)
 
     @property
     def device(self) -> str:
+        """Where it runs: "cpu", "cuda:N" or "meta"."""
         return self._open.native.device()
 
     @property
@@ -124,6 +152,7 @@ class Model:
 
     @property
     def output_names(self) -> list[str]:
+        """The keys of what a call gives, in order."""
         return list(self._open.outputs)
 
     @property
@@ -133,22 +162,29 @@ class Model:
 
     @property
     def n_truncated_bags(self) -> int:
+        """How many bags all calls so far have cut to their position weights."""
         return sum(bags for _, bags in self._open.repairs.copy().values())
 
     def describe(
         self, *, max_batch: int | None = None, max_ids: MaxIds | None = None
     ) -> dict[str, Any]:
-        """What `recwire inspect --json` prints, at these bounds or else the stored ones."""
-        described = self._open.native.describe(encode_bounds(max_batch, max_ids))
-        description: dict[str, Any] = json.loads(described)
-        return description
+        """What `recwire inspect --json` prints, with these bounds laid over the stored ones.
+
+        Raises LimitError for a bound below 1, and NotFoundError for one on an unknown feature.
+        """
+        native = self._open.native
+        return describe(native, encode_bounds(native, max_batch, max_ids))
 
     def serialize(self, protocol: Protocol = "compact") -> bytes:
-        """The modules, without their weights."""
+        """The modules, without their weights, as `recwire.serialize` writes them."""
         return serialize(self._open.native.config(), protocol)
 
     def read_rows(self, name: str, first_row: int = 0, n_rows: int | None = None) -> Array:
-        """A float32 copy of rows of the weight with this state_dict key. A vector is one row."""
+        """A float32 copy of rows of the weight with this state_dict key. A vector is one row.
+
+        Raises NotFoundError for an unknown name, IndexError for rows that it lacks, and DeviceError
+        on meta.
+        """
         if n_rows is not None and n_rows < 0:
             raise ValueError(f"n_rows cannot be {n_rows}")
         return self._open.native.read_rows(name, first_row, -1 if n_rows is None else n_rows)
@@ -184,7 +220,7 @@ def _start(
     if native.device() != "meta" and runner.outputs:
         runner.idle.append(_native.Context(native, *runner.options))
     _warn_of_device(native, stacklevel=3)
-    return Model(runner)
+    return Model._wrap(runner)
 
 
 def open(
@@ -202,15 +238,29 @@ def open(
 
     `threads` work on each call. `load` says how the tables come into memory, `bad_ids` what to do
     with an id outside its table, and `truncate` cuts a bag that is longer than its position
-    weights. Bounds replace the stored ones.
+    weights. Bounds are laid over the stored ones.
+
+    The file stays mapped until the model is closed or collected. It may be deleted or replaced by
+    a rename meanwhile, but not written to. A device of another type than was recorded gives a
+    DeviceWarning.
+
+    Raises:
+        NotFoundError, FileError: the file cannot be read, or lacks its weights.
+        MalformedError, CorruptError: it is not a model file, or is damaged. Only `verify` checks
+            the tables.
+        UnsupportedError: it needs a later release.
+        DeviceError, OutOfMemoryError: the device cannot be used, or lacks the memory.
     """
     how = choose("load", load, _LOADS)
     native = _native.open_model(os.fsencode(path), name_device(device), how)
-    return _start(native, threads, bad_ids, truncate, encode_bounds(max_batch, max_ids))
+    return _start(native, threads, bad_ids, truncate, encode_bounds(native, max_batch, max_ids))
 
 
 def deserialize(config: Config, device: object = None, threads: int = 1) -> Model:
-    """Makes a config's modules on `device`, or else on the recorded one, with initial weights."""
+    """Makes a config's modules on `device`, or else on the recorded one, with initial weights.
+
+    Raises what `serialize` does, and DeviceError or OutOfMemoryError as `open` does.
+    """
     native = _native.new_model(encode_config(config), name_device(device))
     return _start(native, threads, "error", False, None)
 
@@ -218,30 +268,42 @@ def deserialize(config: Config, device: object = None, threads: int = 1) -> Mode
 def infer_shapes(
     model: Model | Config, max_batch: int, max_ids: MaxIds | None = None
 ) -> list[dict[str, Any]]:
-    """The largest shape of each input, weight and output of a model, a config or a model file."""
+    """The largest shape of each input, weight and output of a model, a config or a model file.
+
+    It reads no weights. Raises what `open`, `serialize` and `Model.describe` do.
+    """
     if isinstance(model, Model):
         native = model._open.native
     elif isinstance(model, str | os.PathLike) and not is_config(model):
         native = _native.open_model(os.fsencode(model), "meta")
     else:
         native = _native.new_model(encode_config(model), "meta")
-    description = json.loads(native.describe(encode_bounds(max_batch, max_ids)))
-    shapes: list[dict[str, Any]] = description["shapes"]
+    bounds = encode_bounds(native, max_batch, max_ids)
+    shapes: list[dict[str, Any]] = describe(native, bounds)["shapes"]
     return shapes
 
 
 def verify(
-    path: StrPath, device: object = None, *, replay: bool = True, progress: Progress | None = None
-) -> Replay | None:
+    path: StrPath,
+    device: object = None,
+    *,
+    checksums_only: bool = False,
+    progress: Progress | None = None,
+) -> ReplayReport | None:
     """Checks every byte of a file, then replays any sample on `device` or the recorded one.
 
-    Raises CorruptError for an altered file, and InvalidError for an output past its tolerance.
+    It gives None if nothing was replayed. `progress` is as for `export`.
+
+    Raises what `open` does; CorruptError for an altered table too, and InvalidError for an output
+    past its tolerance.
     """
+    if checksums_only and device is not None:
+        raise ValueError("checksums_only uses no device, so leave out device=")
     name = os.fsencode(path)
     _native.verify_checksums(name, progress)
-    if not replay or not _native.open_model(name, "meta").has_sample():
+    if checksums_only or not _native.open_model(name, "meta").has_sample():
         return None
 
     native = _native.open_model(name, name_device(device))
     _warn_of_device(native, stacklevel=2)
-    return Replay(*native.replay_sample())
+    return replay_sample(native)

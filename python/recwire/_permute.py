@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from . import _native
+from ._errors import ShapeError
 from ._native import Array
 from ._tensors import ArrayLike, as_keys, lendable
-from .errors import ShapeError
 
 
 def _borrow(data: ArrayLike, what: str, typecode: str = "q") -> Array:
@@ -36,7 +36,10 @@ def _permute(pooled: ArrayLike, offsets: ArrayLike, permute: ArrayLike, may_repe
 
 
 def permute_pooled_embs(pooled: ArrayLike, offsets: ArrayLike, permute: ArrayLike) -> Array:
-    """Block i of the result is block `permute[i]` of `pooled`, whose blocks start at `offsets`."""
+    """Block i of the result is block `permute[i]` of `pooled`, whose blocks start at `offsets`.
+
+    Raises ShapeError or InvalidError unless `offsets` fit the matrix and each block is taken once.
+    """
     return _permute(pooled, offsets, permute, may_repeat=False)
 
 
@@ -54,6 +57,8 @@ def permute_multi_embedding(
 
     Each row of `permutes` is: input, output, first column in the input, first column in the
     output, width. Columns that no block lands on are zero.
+
+    Raises ShapeError or InvalidError for a block that does not fit its input or its output.
     """
     matrices = tuple(_borrow(matrix, "inputs", "f") for matrix in inputs)
     out = _outputs_like(matrices, out_lengths)
@@ -62,7 +67,10 @@ def permute_multi_embedding(
 
 
 def regroup(keyed_tensors: Iterable[Any], groups: Iterable[Iterable[str]]) -> list[Array]:
-    """A matrix for each group of keys, from KeyedTensors that are recwire's or TorchRec's."""
+    """A matrix for each group of keys, from KeyedTensors that are recwire's or TorchRec's.
+
+    Raises NotFoundError for an unknown key, and ShapeError if the inputs differ in rows or type.
+    """
     inputs = tuple(_read_columns(tensor) for tensor in keyed_tensors)
     key_groups = tuple(as_keys(group) for group in groups)
     widths = {k: n for keys, lengths, _ in inputs for k, n in zip(keys, lengths, strict=True)}

@@ -63,7 +63,12 @@ class Parts(NamedTuple):
 class KeyedJaggedTensor:
     """Bags of ids for several keys. Bags are key-major: all of the first key's come first.
 
-    The arrays are not copied. They may be refilled between calls, but not during one.
+    The arrays are kept, and not copied; a list is converted. They may be refilled between calls,
+    but not during one. Nothing else about it changes, so threads may share it. A view keeps the
+    memory that it shares alive.
+
+    Making or using one raises ShapeError or InvalidError if the arrays do not fit one another, and
+    DeviceError if one is on a GPU.
     """
 
     __slots__ = ("_parts",)
@@ -104,22 +109,28 @@ class KeyedJaggedTensor:
         return Parts(*_native.complete_batch(self._parts))
 
     def keys(self) -> list[str]:
+        """The features' names, in order."""
         return list(self._parts.keys)
 
     def values(self) -> Array:
+        """A view of the ids."""
         return _native.as_array(self._parts.values, "values")
 
     def lengths(self) -> Array:
+        """How many ids each bag has: a view if they were given, and else computed."""
         return _native.as_array(self._complete().lengths, "lengths")
 
     def offsets(self) -> Array:
+        """Where each bag starts, and the last ends: a view if given, and else computed."""
         return _native.as_array(self._complete().offsets, "offsets")
 
     def weights_or_none(self) -> Array | None:
+        """A view of the ids' weights."""
         weights = self._parts.weights
         return None if weights is None else _native.as_array(weights, "weights")
 
     def inverse_indices_or_none(self) -> tuple[list[str], Array] | None:
+        """Their keys, and a view of the matrix that takes each sample to its bag."""
         keys, rows = self._parts.inverse_keys, self._parts.inverse_indices
         return None if rows is None else (list(keys), _native.as_array(rows, "inverse_indices"))
 
@@ -135,7 +146,7 @@ class KeyedJaggedTensor:
         return [self.lengths().shape[0] // len(keys)] * len(keys) if keys else []
 
     def __getitem__(self, key: str) -> KeyedJaggedTensor:
-        """A view of one key's bags."""
+        """A view of one key's bags. Raises NotFoundError for an unknown key."""
         return self._wrap(_native.view_batch_key(self._parts, key))
 
     def __iter__(self) -> Iterator[str]:
@@ -181,7 +192,11 @@ def batch_parts(batch: Any) -> _Parts:
 
 
 class KeyedTensor:
-    """A matrix whose blocks of columns have names. DLPack and NumPy see it as that matrix."""
+    """A matrix whose blocks of columns have names. DLPack and NumPy see it as that matrix.
+
+    `values` is kept, and not copied; a list is converted. Threads may share it, and a view keeps
+    its memory alive. Making one raises ShapeError if the widths do not add up to the matrix's.
+    """
 
     __slots__ = ("_columns",)
     _columns: _Columns
@@ -199,22 +214,26 @@ class KeyedTensor:
         return self
 
     def keys(self) -> list[str]:
+        """The blocks' names, in order."""
         return list(self._columns[0])
 
     def length_per_key(self) -> list[int]:
+        """The blocks' widths."""
         return list(self._columns[1])
 
     def values(self) -> Array:
+        """A view of the whole matrix."""
         return _native.as_array(self._columns[2], "values")
 
     def __getitem__(self, key: str) -> Array:
-        """A view of one key's columns."""
+        """A view of one key's columns. Raises NotFoundError for an unknown key."""
         return _native.view_columns(self._columns, key)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._columns[0])
 
     def to_dict(self) -> dict[str, Array]:
+        """A view of each block, by key."""
         return {key: self[key] for key in self._columns[0]}
 
     def __dlpack__(self, **options: Any) -> Any:

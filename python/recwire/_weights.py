@@ -1,6 +1,5 @@
 """Finding a model's weights, and lending them to the C library a few rows at a time."""
 
-import json
 import math
 import os
 from collections.abc import Mapping, Sequence
@@ -8,8 +7,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from . import _native
-from ._config import StrPath
-from .errors import DeviceError, InvalidError, UnsupportedError
+from ._config import StrPath, describe
+from ._errors import DeviceError, InvalidError, UnsupportedError
 
 Weights: TypeAlias = Mapping[str, Any] | StrPath
 
@@ -80,7 +79,7 @@ def open_weights(
         return os.fsencode(weights), "the weights"
 
     if prefix is None:
-        names = [blob["name"] for blob in json.loads(model.describe(None))["blobs"]]
+        names = [blob["name"] for blob in describe(model)["blobs"]]
         prefix = _find_prefix(names, tensors, label)
     below = {key.removeprefix(prefix): t for key, t in tensors.items() if key.startswith(prefix)}
     return StateDictSource(below), f"{label}, below '{prefix}'" if prefix else label

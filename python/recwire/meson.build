@@ -12,13 +12,13 @@ sources = files(
   '__init__.py',
   '_config.py',
   '_draft.py',
+  '_errors.py',
   '_export.py',
   '_model.py',
   '_native.pyi',
   '_permute.py',
   '_tensors.py',
   '_weights.py',
-  'errors.py',
   'py.typed',
 )
 foreach source : sources

@@ -74,6 +74,16 @@ def test_stores_bounds_and_metadata(tmp_path, model):
     assert description["metadata"] == {"run": "7"}
 
 
+def test_bounds_are_laid_over_the_stored_ones(tmp_path, model):
+    recwire.export(model, tmp_path / "b.rwm", max_batch=8, max_ids={None: 5, "user": 1})
+    recwire.export(tmp_path / "b.rwm", tmp_path / "c.rwm", max_ids={"item": 2})
+    assert recwire.open(tmp_path / "c.rwm").describe(max_batch=9)["bounds"] == {
+        "max_batch": 9,
+        "max_ids": 5,
+        "max_ids_by_feature": {"user": 1, "item": 2},
+    }
+
+
 def test_converts_a_model_file(tmp_path, model_file):
     recwire.export(model_file, tmp_path / "half.rwm", dtype="bf16")
     assert pooled(recwire.open(tmp_path / "half.rwm")) == EXPECTED

@@ -25,7 +25,7 @@ def test_the_compute_part_can_be_inspected_but_not_run(parts, model):
     with recwire.open(compute, "meta") as part:
         assert part.describe()["part"] == "compute"
         assert (part.config, part.output_names) == (model.config, model.output_names)
-    with pytest.raises(recwire.errors.NotFoundError, match=r"compute part .* has no tables"):
+    with pytest.raises(recwire.NotFoundError, match=r"compute part .* has no tables"):
         recwire.open(compute)
 
 

@@ -16,7 +16,7 @@ import torch
 from torch.distributed.checkpoint import FileSystemReader
 from torch.distributed.checkpoint.metadata import MetadataIndex, TensorStorageMetadata
 
-from ..errors import CorruptError, NotFoundError, UnsupportedError
+from .._errors import CorruptError, NotFoundError, UnsupportedError
 from .stored import Extent, ExtentFile, StoredTensor
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import torch
 
 from .._config import parse_config
-from ..errors import Error, FileError, MalformedError, NotFoundError, UnsupportedError
+from .._errors import Error, FileError, MalformedError, NotFoundError, UnsupportedError
 from .stored import Extent, StoredTensor
 
 _BLOB = "ir_metadata"

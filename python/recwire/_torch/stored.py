@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from ..errors import CorruptError, UnsupportedError
+from .._errors import CorruptError, UnsupportedError
 
 # A zip member's own header, of which only the lengths of the name and the extra field matter.
 _MEMBER_HEADER = struct.Struct("<26xHH")

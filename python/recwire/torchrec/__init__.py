@@ -10,3 +10,6 @@ __all__ = [
     "encapsulate_ir_modules",
     "load_weights",
 ]
+
+# Pickles then name the package, and not a private module that may move.
+SparseModel.__module__ = ThriftSerializer.__module__ = __name__

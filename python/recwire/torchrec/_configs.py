@@ -14,7 +14,7 @@ from torchrec.modules.feature_processor_ import (
 from torchrec.modules.fp_embedding_modules import FeatureProcessedEmbeddingBagCollection
 from torchrec.modules.regroup import KTRegroupAsDict
 
-from ..errors import UnsupportedError
+from .._errors import UnsupportedError
 
 EBC_CHILD = "_embedding_bag_collection"
 PROCESSORS_CHILD = "_feature_processors"

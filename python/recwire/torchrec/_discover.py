@@ -16,7 +16,7 @@ from torchrec.modules.fp_embedding_modules import FeatureProcessedEmbeddingBagCo
 from torchrec.modules.regroup import KTRegroupAsDict
 from torchrec.quant import embedding_modules as quant
 
-from ..errors import NotFoundError, UnsupportedError
+from .._errors import NotFoundError, UnsupportedError
 from ._configs import (
     EBC_CHILD,
     FIELDS,

@@ -14,8 +14,8 @@ from torchrec import KeyedJaggedTensor
 from torchrec.modules.regroup import KTRegroupAsDict
 
 from .. import _native
-from .._config import StrPath
-from ..errors import DeviceError, DeviceWarning, NotFoundError, ShapeError, UnsupportedError
+from .._config import StrPath, describe
+from .._errors import DeviceError, DeviceWarning, NotFoundError, ShapeError, UnsupportedError
 from ._configs import build, join
 
 _CHUNK_VALUES = 1 << 20
@@ -24,7 +24,8 @@ _CHUNK_VALUES = 1 << 20
 class SparseModel(nn.Module):
     """A file's modules at their paths. Its forward gives the outputs that recwire does, by name.
 
-    Those of pooled modules are KeyedTensors, and those of regroups plain tensors.
+    Those of pooled modules are KeyedTensors, and those of regroups plain tensors. Only
+    `recwire.to_torchrec` makes one.
     """
 
     def __init__(self, modules: Mapping[str, nn.Module], inputs: Mapping[str, Sequence[str]]):
@@ -41,6 +42,7 @@ class SparseModel(nn.Module):
             holder.add_module(name, module)
 
     def forward(self, batch: KeyedJaggedTensor) -> dict[str, Any]:
+        """Runs each pooled module on `batch`, and then each regroup."""
         pooled = {path: self.get_submodule(path)(batch) for path in self._pooled_paths}
         consumed = {path for sources in self._regroup_inputs.values() for path in sources}
         outputs = {path: tensor for path, tensor in pooled.items() if path not in consumed}
@@ -51,7 +53,7 @@ class SparseModel(nn.Module):
 
 def restore(path: StrPath, device: str | torch.device | None) -> nn.Module:
     head = _native.open_model(os.fsencode(path), "meta")
-    description, config = json.loads(head.describe(None)), json.loads(head.config())
+    description, config = describe(head), json.loads(head.config())
     chosen = _choose_device(device, description["device"])
     configs = config.get("modules", {"": config})
     _match_data_types(configs, {blob["name"]: blob["layout"] for blob in description["blobs"]})
@@ -123,10 +125,14 @@ def load_weights(module: nn.Module, path: StrPath, prefix: str = "") -> None:
 
     `module` is any whose state_dict has the file's keys after `prefix`. Under TorchRec's
     DistributedModelParallel every rank calls this, and reads only the rows of its own shards.
+    No other thread may use `module` meanwhile.
+
+    Raises what `recwire.open` does; and NotFoundError, ShapeError or DeviceError for a weight of
+    `module` that is missing, does not fit or is on meta. Then nothing has changed.
     """
     model = _native.open_model(os.fsencode(path), "cpu")
     state = module.state_dict()
-    blobs = json.loads(model.describe(None))["blobs"]
+    blobs = describe(model)["blobs"]
 
     # Everything is checked first, so that a mismatch leaves the module as it was.
     shards = {blob["name"]: _find_shards(state, prefix + blob["name"], blob) for blob in blobs}

@@ -15,7 +15,7 @@ from torchrec import KeyedJaggedTensor
 from torchrec.modules.regroup import KTRegroupAsDict
 
 from .. import _tensors
-from ..errors import DeviceError, InvalidError, UnsupportedError
+from .._errors import DeviceError, InvalidError, UnsupportedError
 from ._configs import EBC_CHILD
 
 if TYPE_CHECKING:

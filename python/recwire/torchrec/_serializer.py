@@ -19,7 +19,7 @@ from torchrec.modules.fp_embedding_modules import FeatureProcessedEmbeddingBagCo
 from torchrec.modules.regroup import KTRegroupAsDict
 
 from .._config import parse_config, serialize
-from ..errors import DeviceWarning, UnsupportedError
+from .._errors import DeviceWarning, UnsupportedError
 from ._configs import EBC_CHILD, FIELDS, PROCESSORS_CHILD, build, envelope, join, typename
 
 if TYPE_CHECKING or find_spec("torchrec.ir") is not None:
@@ -90,7 +90,8 @@ class ThriftSerializer(SerializerInterface):
     def encapsulate_module(cls, module: nn.Module) -> list[str]:
         """Stores the config in the buffer `ir_metadata`, and hides forward from torch.export.
 
-        Returns the names of the children that need the same.
+        It changes `module`, which no other thread may use meanwhile. Returns the names of the
+        children that need the same. Raises UnsupportedError for a module that recwire lacks.
         """
         kind = type(module)
         if kind not in FIELDS:
@@ -105,7 +106,10 @@ class ThriftSerializer(SerializerInterface):
 
     @classmethod
     def decapsulate_module(cls, module: nn.Module, device: torch.device | None = None) -> nn.Module:
-        """A real module with fresh weights, on `device` or else the recorded one."""
+        """A real module with fresh weights, on `device` or else the recorded one.
+
+        It takes over the children of `module`. Raises what `recwire.parse_config` does.
+        """
         config = parse_config(bytes(module.get_buffer(_BLOB).tolist()))
         recorded = config["metadata_dict"].get("device")
         chosen = torch.device(device or recorded) if device or recorded else None
@@ -124,7 +128,10 @@ ThriftSerializer.module_to_serializer_cls.update(
 def encapsulate_ir_modules(
     module: nn.Module, serializer: Any = ThriftSerializer, fqn: str = ""
 ) -> tuple[nn.Module, list[str]]:
-    """As `torchrec.ir.utils` has it: gives `module`, and the paths that were encapsulated."""
+    """As `torchrec.ir.utils` has it: gives `module`, and the paths that were encapsulated.
+
+    It changes `module` in place, and raises, as `serializer.encapsulate_module` does.
+    """
     paths = []
     pending = [(fqn, module)]
     while pending:
@@ -141,7 +148,11 @@ def encapsulate_ir_modules(
 def decapsulate_ir_modules(
     module: nn.Module, serializer: Any = ThriftSerializer, device: torch.device | None = None
 ) -> nn.Module:
-    """As `torchrec.ir.utils` has it: rebuilds the modules of an unflattened program."""
+    """As `torchrec.ir.utils` has it: rebuilds the modules of an unflattened program.
+
+    It replaces the children of `module` in place, so no other thread may use that meanwhile, and
+    gives the new root. Raises what `serializer.decapsulate_module` does.
+    """
     rebuilt = {
         name: decapsulate_ir_modules(child, serializer, device)
         for name, child in module.named_children()
