@@ -66,6 +66,7 @@ endif
 
 subdir('abi')
 subdir('runtime/wire')
+subdir('program')
 subdir('codegen')
 subdir('idl')
 subdir('kernels')
@@ -74,6 +75,7 @@ subdir('runtime/mpi')
 subdir('runtime/serve')
 subdir('runtime/thrift')
 subdir('cli')
+subdir('man')
 
 is_developed = (get_option('tests') or get_option('benchmarks')) and not meson.is_cross_build()
 if get_option('python') or is_developed

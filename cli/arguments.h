@@ -16,10 +16,6 @@ gboolean parse_size (const char *option, const char *text, guint64 most, guint64
 /* Seconds, such as "2.5", from a millisecond to a day. */
 gboolean parse_seconds (const char *option, const char *text, guint *milliseconds, GError **error);
 
-/* Sets @choice to the place of @text among the NULL-terminated @choices. */
-gboolean parse_choice (const char *option, const char *text, const char *const *choices,
-                       int *choice, GError **error);
-
 /* These two point @given at @storage, if there was a value. */
 gboolean parse_device (const char *text, RwDevice *storage, const RwDevice **given, GError **error);
 gboolean parse_dtype (const char *text, RwRowLayout *storage, const RwRowLayout **given,
@@ -33,12 +29,12 @@ typedef struct
   char **max_ids;
 } BoundsOptions;
 
+/* clang-format off */
 #define BOUNDS_OPTIONS(bounds)                                                           \
   TEXT_OPTION ("max-batch", 0, &(bounds).max_batch, "B", "The most samples in a batch"), \
-  {                                                                                      \
-    "max-ids", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(bounds).max_ids,                     \
-        "The most ids a sample: of every feature, or of one (repeatable)", "[FEATURE=]S" \
-  }
+  LIST_OPTION ("max-ids", 0, &(bounds).max_ids, "[FEATURE=]S",                           \
+               "The most ids a sample: of every feature, or of one")
+/* clang-format on */
 
 /* Sets @bounds to the options laid over @stored, which is nullable. They live in @arena. */
 gboolean parse_bounds (const BoundsOptions *options, const RwBounds *stored, RwArena *arena,

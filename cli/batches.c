@@ -2,7 +2,6 @@
 
 #include "files.h"
 #include "results.h"
-#include "terminal.h"
 
 /* Every batch runs before anything is printed, so that a bad one leaves no partial output. */
 static gboolean
@@ -41,10 +40,8 @@ run_batch_file (const RwModel *model, const char *path, RunFunc run, gpointer co
 }
 
 void
-print_warnings (const RwModel *model, RwBadIds bad_ids, guint64 n_bad_ids, guint64 n_truncated)
+print_repairs (RwBadIds bad_ids, guint64 n_bad_ids, guint64 n_truncated)
 {
-  if (rw_model_get_warning (model) != NULL)
-    print_message ("warning: %s", rw_model_get_warning (model));
   if (n_bad_ids > 0)
     print_message ("warning: ids outside their tables, %s: %" G_GUINT64_FORMAT,
                    bad_ids == RW_BAD_IDS_SKIP ? "skipped" : "read as row 0", n_bad_ids);

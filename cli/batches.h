@@ -9,6 +9,5 @@ typedef GPtrArray *(*RunFunc) (gpointer context, RwKeyedJaggedTensor *batch, GEr
 gboolean run_batch_file (const RwModel *model, const char *path, RunFunc run, gpointer context,
                          GError **error);
 
-/* Of the model's device, and of what the context has repaired. */
-void print_warnings (const RwModel *model, RwBadIds bad_ids, guint64 n_bad_ids,
-                     guint64 n_truncated);
+/* Warns of what a context has repaired. */
+void print_repairs (RwBadIds bad_ids, guint64 n_bad_ids, guint64 n_truncated);

@@ -1,23 +1,24 @@
 #include "arguments.h"
 #include "files.h"
 #include "random-batches.h"
+#include "results.h"
 #include "running.h"
 #include "stopwatch.h"
-#include "terminal.h"
+#include "table.h"
 
 static struct
 {
   RunningOptions running;
   char **batch_sizes;
-  char *bag_length, *input;
-  double seconds;
+  char *bag_length, *input, *seconds;
   gboolean json;
-} given = { .seconds = 1 };
+} given;
 
 typedef struct
 {
   RwModel *model;
   RwContext *context;
+  double seconds;
   GArray *measurements; /* RwMeasurement */
 } Bench;
 
@@ -25,7 +26,7 @@ static gboolean
 measure (Bench *bench, const GPtrArray *batches, GError **error)
 {
   RwMeasurement measurement;
-  if (!measure_forward (bench->model, bench->context, batches, given.seconds, &measurement, error))
+  if (!measure_forward (bench->model, bench->context, batches, bench->seconds, &measurement, error))
     return FALSE;
   g_array_append_val (bench->measurements, measurement);
   return TRUE;
@@ -120,8 +121,6 @@ check_usage (GError **error)
 {
   if (given.input != NULL && (given.batch_sizes != NULL || given.bag_length != NULL))
     return usage_error (error, "--input has its own batches, so leave out --batch and --ids");
-  if (!(given.seconds > 0 && given.seconds <= 3600))
-    return usage_error (error, "--seconds takes a number above 0, up to 3600");
   return TRUE;
 }
 
@@ -130,23 +129,24 @@ bench_model (char **operands, GError **error)
 {
   Running running;
   guint64 bag_length = 10;
+  guint milliseconds = 1000;
   g_autoptr (GArray) sizes = g_array_new (FALSE, FALSE, sizeof (guint64));
   if (!check_usage (error) || !parse_running (&given.running, &running, error)
       || !parse_number ("--ids", given.bag_length, 1, G_MAXINT32, &bag_length, error)
+      || !parse_seconds ("--seconds", given.seconds, &milliseconds, error)
       || !parse_batch_sizes (sizes, error))
     return FALSE;
 
   g_autoptr (RwModel) model = rw_model_open_with_options (operands[0], &running.open, error);
   if (model == NULL)
     return FALSE;
-  if (rw_model_get_warning (model) != NULL)
-    print_message ("warning: %s", rw_model_get_warning (model));
+  print_device_warning (model);
   g_autoptr (RwContext) context = rw_context_new (model, &running.context, error);
   if (context == NULL)
     return fail_in_file (error, operands[0]);
 
   g_autoptr (GArray) measurements = g_array_new (FALSE, FALSE, sizeof (RwMeasurement));
-  Bench bench = { model, context, measurements };
+  Bench bench = { model, context, milliseconds / 1000.0, measurements };
   if (!(given.input != NULL ? measure_input (&bench, error)
                             : measure_random (&bench, sizes, bag_length, error)))
     return FALSE;
@@ -163,14 +163,12 @@ const Command bench_command = {
   .name = "bench",
   .operands = "M.rwm",
   .summary = "Measure a model's throughput and latency, on random batches or your own",
-  .example = "model.rwm --batch 1 --batch 256 --ids 20 --threads 2",
+  .example = "recwire bench model.rwm --batch 1 --batch 256 --ids 20 --seconds 0.2",
   .options = (const GOptionEntry[]){
-    { "batch", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.batch_sizes,
-      "Samples in a batch (repeatable); default: 16, 256 and 2048", "B" },
+    LIST_OPTION ("batch", 0, &given.batch_sizes, "B", "Samples in a batch, in place of 16, 256 and 2048"),
     TEXT_OPTION ("ids", 0, &given.bag_length, "S", "Ids in a bag, where it takes so many; default: 10"),
     TEXT_OPTION ("input", 0, &given.input, "BATCH", "Run this JSON batch, or list of them, instead"),
-    { "seconds", 0, 0, G_OPTION_ARG_DOUBLE, &given.seconds,
-      "How long to run each size; default: 1", "T" },
+    TEXT_OPTION ("seconds", 0, &given.seconds, "SECONDS", "How long to run each size; default: 1"),
     FLAG_OPTION ("json", &given.json, "Print JSON"),
     RUNNING_OPTIONS (given.running),
     G_OPTION_ENTRY_NULL,

@@ -49,8 +49,9 @@ convert_config (char **operands, GError **error)
 const Command convert_command = {
   .name = "convert",
   .operands = "CONFIG|M.rwm",
+  .needs = "--to PROTOCOL -o FILE",
   .summary = "Write a config in TorchRec's JSON or in Thrift",
-  .example = "ebc.json --to compact -o ebc.compact",
+  .example = "recwire convert ebc.json --to compact -o ebc.compact",
   .options = (const GOptionEntry[]){
     TEXT_OPTION ("to", 0, &given.to, "PROTOCOL", "json, binary or compact"),
     TEXT_OPTION ("output", 'o', &given.output, "FILE", "The file to write, or - for standard output"),

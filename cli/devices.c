@@ -1,13 +1,12 @@
-#include "terminal.h"
+#include "table.h"
 
 static void
 add_gpu (Table *table, const RwGpuInfo *gpu)
 {
-  g_autofree char *size = format_size (gpu->n_bytes);
   table_add (table, "cuda:%d", gpu->id);
   table_add (table, "%s", gpu->name);
   table_add (table, "%d.%d", gpu->capability.major, gpu->capability.minor);
-  table_add (table, "%s", size);
+  table_add_size (table, gpu->n_bytes);
   table_add (table, "%s%s", gpu->problem != NULL ? "no: " : "yes",
              gpu->problem != NULL ? gpu->problem : "");
 }
@@ -38,7 +37,7 @@ const Command devices_command = {
   .name = "devices",
   .operands = "",
   .summary = "List the devices that a model can run on, or say why there is no GPU",
-  .example = "",
+  .example = "recwire devices",
   .options = (const GOptionEntry[]){ G_OPTION_ENTRY_NULL },
   .run = list_devices,
 };

@@ -1,6 +1,6 @@
 #include "arguments.h"
 #include "files.h"
-#include "terminal.h"
+#include "table.h"
 
 static struct
 {
@@ -133,11 +133,12 @@ export_model (char **operands, GError **error)
 
 const Command export_command = {
   .name = "export",
-  .operands = "CONFIG",
+  .operands = "CONFIG|M.rwm",
+  .needs = "-o FILE",
   .summary = "Write a model file from a config and its weights, or from another model file",
-  .example = "ebc.json --weights ebc.safetensors --dtype int8 -o model.rwm",
+  .example = "recwire export ebc.json --weights ebc.safetensors --dtype int8 -o model.rwm",
   .options = (const GOptionEntry[]){
-    TEXT_OPTION ("output", 'o', &given.output, "M.rwm", "The file to write"),
+    TEXT_OPTION ("output", 'o', &given.output, "FILE", "The model file to write"),
     TEXT_OPTION ("weights", 0, &given.weights, "FILE", "A safetensors file, or the .json index of a sharded set"),
     TEXT_OPTION ("init-seed", 0, &given.init_seed, "N", "Use initial weights, drawn from this seed"),
     FLAG_OPTION ("no-weights", &given.no_weights, "Store no weights: the file opens only on meta"),
@@ -145,7 +146,7 @@ const Command export_command = {
     TEXT_OPTION ("layout", 0, &given.layout, "LAYOUT", "How uint8 weights lie: table-batched, split or fused"),
     TEXT_OPTION ("device", 0, &given.device, "D", "The device to record: cpu, cuda, cuda:N or meta"),
     BOUNDS_OPTIONS (given.bounds),
-    { "metadata", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.metadata, "A note to store (repeatable)", "KEY=VALUE" },
+    LIST_OPTION ("metadata", 0, &given.metadata, "KEY=VALUE", "A note to store"),
     G_OPTION_ENTRY_NULL,
   },
   .run = export_model,

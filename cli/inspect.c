@@ -1,6 +1,7 @@
 #include "arguments.h"
 #include "files.h"
-#include "terminal.h"
+#include "results.h"
+#include "table.h"
 
 #include <stdio.h>
 
@@ -193,9 +194,9 @@ inspect_model (char **operands, GError **error)
 
 const Command inspect_command = {
   .name = "inspect",
-  .operands = "M.rwm|CONFIG",
+  .operands = "CONFIG|M.rwm",
   .summary = "List a model's modules, weights, outputs and bound shapes, reading no weights",
-  .example = "model.rwm --max-batch 256 --max-ids 20",
+  .example = "recwire inspect model.rwm --max-batch 256 --max-ids 20",
   .options = (const GOptionEntry[]){
     FLAG_OPTION ("json", &given.json, "Print JSON"),
     BOUNDS_OPTIONS (given.bounds),

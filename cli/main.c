@@ -1,19 +1,16 @@
-#include "program.h"
+#include "cli.h"
 
-static const Command *const commands[] = {
-  &export_command,  &inspect_command, &verify_command,  &run_command,
-  &convert_command, &weights_command, &devices_command, &bench_command,
-  &plan_command,    &split_command,   &serve_command,
+static const Program program = {
+  .name = "recwire",
+  .summary = "Exports TorchRec's embedding modules to one file, and runs them.",
+  .commands
+  = (const Command *const[]){ &export_command, &inspect_command, &verify_command, &run_command,
+                              &convert_command, &weights_command, &devices_command, &bench_command,
+                              &plan_command, &split_command, &serve_command, NULL },
 };
 
 int
-main (int argc, char **argv)
+main (G_GNUC_UNUSED int argc, char **argv)
 {
-  const Program program = {
-    .name = "recwire",
-    .summary = "Exports TorchRec's embedding modules to one file, and runs them.",
-    .commands = commands,
-    .n_commands = G_N_ELEMENTS (commands),
-  };
-  return run_program (&program, argc, argv);
+  return run_program (&program, argv);
 }

@@ -1,9 +1,7 @@
 /* `recwire-mpi`. Rank 0 brings the batches and speaks for all; the others answer its lookups. */
 #include "batches.h"
 #include "files.h"
-#include "program.h"
 #include "running.h"
-#include "terminal.h"
 
 #include <recwire/rw-mpi.h>
 
@@ -35,20 +33,51 @@ run_batch (gpointer context, RwKeyedJaggedTensor *batch, GError **error)
   return rw_sharded_context_run (context, batch, error);
 }
 
+static const char *
+get_warning (const RwModel *model)
+{
+  return rw_model_get_warning (model) != NULL ? rw_model_get_warning (model) : "";
+}
+
+/* Ranks may be on hosts with other GPUs. Each warning is printed once, for its first rank. */
+static void
+collect_device_warnings (const RwModel *model)
+{
+  print_device_warning (model);
+  g_autoptr (GHashTable) said = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_hash_table_add (said, g_strdup (get_warning (model)));
+
+  int n_ranks, length;
+  MPI_Comm_size (MPI_COMM_WORLD, &n_ranks);
+  for (int rank = 1; rank < n_ranks; rank++)
+    {
+      MPI_Status status;
+      MPI_Probe (rank, 0, MPI_COMM_WORLD, &status);
+      MPI_Get_count (&status, MPI_CHAR, &length);
+      char *warning = g_malloc0 (length + 1);
+      MPI_Recv (warning, length, MPI_CHAR, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      if (g_hash_table_add (said, warning) && length > 0)
+        print_message ("warning: rank %d: %s", rank, warning);
+    }
+}
+
 static gboolean
 lead (const RwModel *model, RwShardedContext *context, const char *batch_path, RwBadIds bad_ids,
       GError **error)
 {
   gboolean ok = run_batch_file (model, batch_path, run_batch, context, error);
   share_order (ok ? SUCCEED : FAIL);
-  if (ok)
-    print_warnings (model, bad_ids, rw_sharded_context_get_n_bad_ids (context),
-                    rw_sharded_context_get_n_truncated_bags (context));
-  return ok;
+  if (!ok)
+    return FALSE;
+
+  collect_device_warnings (model);
+  print_repairs (bad_ids, rw_sharded_context_get_n_bad_ids (context),
+                 rw_sharded_context_get_n_truncated_bags (context));
+  return TRUE;
 }
 
 static gboolean
-follow (RwShardedContext *context, GError **error)
+follow (const RwModel *model, RwShardedContext *context, GError **error)
 {
   int order;
   while ((order = share_order (FAIL)) == RUN_BATCH)
@@ -56,7 +85,18 @@ follow (RwShardedContext *context, GError **error)
 
   if (order == FAIL)
     g_set_error_literal (error, RW_ERROR, RW_ERROR_REMOTE, "rank 0 failed");
+  else
+    MPI_Send (get_warning (model), (int) strlen (get_warning (model)), MPI_CHAR, 0, 0,
+              MPI_COMM_WORLD);
   return order == SUCCEED;
+}
+
+static gboolean
+is_mpi_started (void)
+{
+  int is_started;
+  MPI_Initialized (&is_started);
+  return is_started;
 }
 
 /* Returns: this process's rank. */
@@ -65,10 +105,11 @@ start_mpi (void)
 {
   /* A context's other threads never call MPI. */
   int thread_level, rank;
-  MPI_Init_thread (NULL, NULL, MPI_THREAD_FUNNELED, &thread_level);
+  if (!is_mpi_started ())
+    MPI_Init_thread (NULL, NULL, MPI_THREAD_FUNNELED, &thread_level);
   MPI_Comm_rank (MPI_COMM_WORLD, &rank);
   if (rank > 0)
-    mute_messages ();
+    mute_terminal ();
   return rank;
 }
 
@@ -105,17 +146,19 @@ run_sharded (char **operands, GError **error)
       = shard != NULL ? rw_mpi_context_new (MPI_COMM_WORLD, shard, &running.context, error) : NULL;
   if (context == NULL)
     return FALSE;
+
+  const RwModel *model = rw_model_shard_get_model (shard);
   if (rank > 0)
-    return follow (context, error);
-  return lead (rw_model_shard_get_model (shard), context, operands[1], running.context.bad_ids,
-               error);
+    return follow (model, context, error);
+  return lead (model, context, operands[1], running.context.bad_ids, error);
 }
 
 static const Command run_sharded_command = {
   .name = "run",
   .operands = "M.rwm BATCH",
+  .needs = "--plan PLAN.json",
   .summary = "Load each rank's shards, and print from rank 0 what `recwire run` prints",
-  .example = "model.rwm batch.json --plan plan.json",
+  .example = "mpirun -n 2 recwire-mpi run model.rwm batch.json --plan plan.json",
   .options = (const GOptionEntry[]){
     TEXT_OPTION ("plan", 0, &given.plan, "PLAN.json", "Which rank holds what: see `recwire plan`"),
     RUNNING_OPTIONS (given.running),
@@ -124,23 +167,31 @@ static const Command run_sharded_command = {
   .run = run_sharded,
 };
 
-int
-main (int argc, char **argv)
+static const Program program = {
+  .name = "recwire-mpi",
+  .summary = "Runs a model that is spread over MPI ranks. Start it with mpirun.",
+  .commands = (const Command *const[]){ &run_sharded_command, NULL },
+};
+
+/* By what Open MPI's, MPICH's and Slurm's launchers set. */
+static gboolean
+has_launcher (void)
 {
-  const Program program = {
-    .name = "recwire-mpi",
-    .summary = "Runs a model that is spread over MPI ranks. Start it with mpirun.",
-    .launcher = "mpirun -n 4 ",
-    .commands = (const Command *[]){ &run_sharded_command },
-    .n_commands = 1,
-  };
-  int status = run_program (&program, argc, argv);
+  return g_getenv ("PMIX_RANK") != NULL || g_getenv ("PMI_RANK") != NULL;
+}
+
+int
+main (G_GNUC_UNUSED int argc, char **argv)
+{
+  /* Help and bad usage are rank 0's to print too. With no launcher they need no MPI, which would
+   * start a daemon. */
+  if (has_launcher ())
+    start_mpi ();
+  int status = run_program (&program, argv);
 
   /* mpirun ends the job once any rank exits with a failure, so none leaves until rank 0 has said
    * why. */
-  int is_started;
-  MPI_Initialized (&is_started);
-  if (is_started)
+  if (is_mpi_started ())
     {
       MPI_Barrier (MPI_COMM_WORLD);
       MPI_Finalize ();

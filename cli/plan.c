@@ -1,6 +1,6 @@
 #include "arguments.h"
 #include "files.h"
-#include "terminal.h"
+#include "table.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -53,11 +53,9 @@ add_range (Table *table, const RwShardRange *range)
 static void
 add_load (Table *table, gint64 n_bytes, double lookups, double bytes_read)
 {
-  g_autofree char *size = format_size (n_bytes);
-  g_autofree char *read = format_size ((guint64) MIN (round (bytes_read), 0x1p63));
-  table_add (table, "%s", size);
+  table_add_size (table, n_bytes);
   table_add (table, "%.2f", lookups);
-  table_add (table, "%s", read);
+  table_add_size (table, (guint64) MIN (round (bytes_read), 0x1p63));
 }
 
 static void
@@ -67,13 +65,11 @@ print_rank (gsize rank, const RwShardDescriptionList *shards)
   for (const RwShardDescription *shard = shards->items; shard < shards->items + shards->length;
        shard++)
     {
-      g_autofree char *type
-          = g_ascii_strdown (rw_enum_get_name (&rw_row_layout_descriptor, shard->layout), -1);
       table_add (table, "%s", shard->table_name.data);
       table_add (table, "%s", rw_enum_get_name (&rw_sharding_descriptor, shard->sharding));
       add_range (table, shard->rows);
       add_range (table, shard->columns);
-      table_add (table, "%s", type);
+      table_add_dtype (table, shard->layout);
       add_load (table, shard->bytes, shard->lookups, shard->bytes_read);
     }
 
@@ -166,15 +162,14 @@ plan_model (char **operands, GError **error)
 
 const Command plan_command = {
   .name = "plan",
-  .operands = "M.rwm|CONFIG",
+  .operands = "CONFIG|M.rwm",
   .summary = "Spread a model's tables over ranks, for recwire-mpi, reading no weights",
-  .example = "model.rwm --ranks 8 --memory 20G --ids history=100 -o plan.json",
+  .example = "recwire plan model.rwm --ranks 2 --memory 20G --ids watched=100 -o plan.json",
   .options = (const GOptionEntry[]){
-    TEXT_OPTION ("ranks", 0, &given.ranks, "N", "How many ranks there are"),
+    TEXT_OPTION ("ranks", 0, &given.ranks, "N", "How many ranks there are; needed, except with --check"),
     TEXT_OPTION ("memory", 0, &given.memory, "SIZE", "The most weights on a rank, such as 20G or 80GiB; default: no limit"),
     TEXT_OPTION ("sharding", 0, &given.sharding, "HOW", "auto (default), or for every table: table, row or column"),
-    { "ids", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.ids,
-      "The ids expected in a sample: of every feature, or of one (repeatable)", "[FEATURE=]S" },
+    LIST_OPTION ("ids", 0, &given.ids, "[FEATURE=]S", "The ids expected in a sample: of every feature, or of one"),
     TEXT_OPTION ("output", 'o', &given.output, "PLAN.json", "The file to write; default: only print the plan"),
     TEXT_OPTION ("check", 0, &given.check, "PLAN.json", "Check and print a plan that you have, instead"),
     G_OPTION_ENTRY_NULL,

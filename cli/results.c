@@ -90,3 +90,14 @@ collect_result (const RwModel *model, const GPtrArray *outputs, RwArena *arena, 
     }
   return TRUE;
 }
+
+gboolean
+print_json (const RwDescriptor *type, gconstpointer value, GError **error)
+{
+  g_autoptr (GBytes) json = rw_encode (type, value, RW_PROTOCOL_JSON, error);
+  if (json == NULL)
+    return FALSE;
+  fwrite (g_bytes_get_data (json, NULL), 1, g_bytes_get_size (json), stdout);
+  putchar ('\n');
+  return TRUE;
+}

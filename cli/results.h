@@ -1,4 +1,4 @@
-/* A model's outputs as the generated struct that `recwire run` prints. */
+/* Results as generated structs, which commands print as JSON. */
 #pragma once
 
 #include "cli.h"
@@ -7,3 +7,6 @@
 /* @result lives in @arena, and borrows names from @model. */
 gboolean collect_result (const RwModel *model, const GPtrArray *outputs, RwArena *arena,
                          RwRunResult *result, GError **error);
+
+/* Prints any generated value as one line. */
+gboolean print_json (const RwDescriptor *type, gconstpointer value, GError **error);

@@ -63,8 +63,9 @@ run_model (char **operands, GError **error)
 
   if (!run_batch_file (model, batch_path, run_batch, context, error))
     return FALSE;
-  print_warnings (model, running.context.bad_ids, rw_context_get_n_bad_ids (context),
-                  rw_context_get_n_truncated_bags (context));
+  print_device_warning (model);
+  print_repairs (running.context.bad_ids, rw_context_get_n_bad_ids (context),
+                 rw_context_get_n_truncated_bags (context));
   return TRUE;
 }
 
@@ -72,7 +73,7 @@ const Command run_command = {
   .name = "run",
   .operands = "M.rwm BATCH",
   .summary = "Pool a JSON batch, or a list of them, and print the outputs as JSON",
-  .example = "model.rwm batch.json --threads 2 --bad-ids skip",
+  .example = "recwire run model.rwm batch.json --threads 2 --bad-ids skip",
   .options = (const GOptionEntry[]){
     RUNNING_OPTIONS (given.running),
     TEXT_OPTION ("remote", 0, &given.remote, "HOST:PORT", "The `recwire serve` that has the tables"),

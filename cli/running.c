@@ -36,3 +36,10 @@ parse_running (const RunningOptions *given, Running *running, GError **error)
   };
   return ok;
 }
+
+void
+print_device_warning (const RwModel *model)
+{
+  if (rw_model_get_warning (model) != NULL)
+    print_message ("warning: %s", rw_model_get_warning (model));
+}

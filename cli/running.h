@@ -11,7 +11,8 @@ typedef struct
 
 /* clang-format off */
 #define RUNNING_OPTIONS(given)                                                                 \
-  TEXT_OPTION ("device", 0, &(given).device, "D", "Where to run; default: the recorded device"), \
+  TEXT_OPTION ("device", 0, &(given).device, "D", \
+               "Where to run: cpu, cuda or cuda:N; default: the recorded device"), \
   TEXT_OPTION ("load", 0, &(given).load, "HOW",                                                \
                "How tables come into memory: map (default), prefault or huge-pages"),          \
   TEXT_OPTION ("threads", 0, &(given).threads, "N", "How many threads to use; default: 1"),    \
@@ -38,3 +39,6 @@ typedef struct
    FALSE)
 
 gboolean parse_running (const RunningOptions *given, Running *running, GError **error);
+
+/* Says so if @model is not on the device that was recorded. */
+void print_device_warning (const RwModel *model);

@@ -1,6 +1,5 @@
 #include "arguments.h"
 #include "running.h"
-#include "terminal.h"
 
 #include <recwire/rw-server.h>
 #include <signal.h>
@@ -50,8 +49,7 @@ static void
 announce_model (RwServer *server, const char *path)
 {
   g_autoptr (RwModel) model = rw_server_ref_model (server);
-  if (rw_model_get_warning (model) != NULL)
-    print_message ("warning: %s", rw_model_get_warning (model));
+  print_device_warning (model);
 
   g_autofree char *device = rw_device_to_string (rw_model_get_device (model));
   print_message ("serving %s on %s: model id %s", path, device, rw_model_get_id (model));
@@ -133,7 +131,7 @@ const Command serve_command = {
   .name = "serve",
   .operands = "M.rwm",
   .summary = "Serve a model or a remote part over Thrift; SIGHUP reloads it, and SIGTERM drains",
-  .example = "remote.rwm --listen 127.0.0.1:9090",
+  .example = "recwire serve remote.rwm --listen 127.0.0.1:9090",
   .options = (const GOptionEntry[]){
     TEXT_OPTION ("listen", 0, &given.listen, "HOST:PORT", "Where to listen, with no authentication; default: 127.0.0.1:9090"),
     RUNNING_OPTIONS (given.running),

@@ -1,5 +1,4 @@
 #include "files.h"
-#include "terminal.h"
 
 static struct
 {
@@ -19,8 +18,9 @@ split_model (char **operands, GError **error)
 const Command split_command = {
   .name = "split",
   .operands = "M.rwm",
+  .needs = "--compute C.rwm --remote R.rwm",
   .summary = "Cut a model into a small compute part and a remote part that holds the tables",
-  .example = "model.rwm --compute compute.rwm --remote remote.rwm",
+  .example = "recwire split model.rwm --compute compute.rwm --remote remote.rwm",
   .options = (const GOptionEntry[]){
     TEXT_OPTION ("compute", 0, &given.compute, "C.rwm", "The part to write for `recwire run --remote`"),
     TEXT_OPTION ("remote", 0, &given.remote, "R.rwm", "The part to write for `recwire serve`"),

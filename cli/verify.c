@@ -1,5 +1,5 @@
 #include "arguments.h"
-#include "terminal.h"
+#include "running.h"
 
 static struct
 {
@@ -16,8 +16,7 @@ replay_sample (const char *path, const RwDevice *device, GError **error)
       g_prefix_error (error, "the checksums match, but the sample cannot be replayed: ");
       return FALSE;
     }
-  if (rw_model_get_warning (model) != NULL)
-    print_message ("warning: %s", rw_model_get_warning (model));
+  print_device_warning (model);
 
   RwReplayReport report = { .size = sizeof report };
   if (!rw_model_replay_sample (model, &report, error))
@@ -58,7 +57,7 @@ const Command verify_command = {
   .name = "verify",
   .operands = "M.rwm",
   .summary = "Check every byte of a model file, and replay its sample if it holds one",
-  .example = "model.rwm --device cpu",
+  .example = "recwire verify model.rwm",
   .options = (const GOptionEntry[]){
     TEXT_OPTION ("device", 0, &given.device, "D", "Where to replay; default: the recorded device"),
     FLAG_OPTION ("checksums-only", &given.checksums_only, "Replay nothing, and so need no device"),

@@ -1,6 +1,5 @@
 #include "arguments.h"
 #include "files.h"
-#include "terminal.h"
 
 static struct
 {
@@ -29,8 +28,9 @@ save_weights (char **operands, GError **error)
 const Command weights_command = {
   .name = "weights",
   .operands = "M.rwm",
+  .needs = "-o FILE",
   .summary = "Write a model's weights as safetensors, under TorchRec's state_dict keys",
-  .example = "model.rwm -o weights.safetensors",
+  .example = "recwire weights model.rwm -o weights.safetensors",
   .options = (const GOptionEntry[]){
     TEXT_OPTION ("output", 'o', &given.output, "FILE", "The file to write"),
     TEXT_OPTION ("dtype", 0, &given.dtype, "TYPE", "Convert every table to fp32, fp16, bf16, int8, int4 or int2"),

@@ -32,7 +32,7 @@ codegen_dep = declare_dependency(
 recwire_gen = executable(
   'recwire-gen',
   'main.c',
-  dependencies: codegen_dep,
+  dependencies: [codegen_dep, program_dep],
   install: true,
   install_rpath: program_rpath,
 )

@@ -9,14 +9,10 @@
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-limits.h"
 
-#include <recwire/rw-codec.h>
-
-/* RwLimits' default. */
-
 static RwSchema *
-load (const RwArguments *arguments, int index)
+load (const char *path, const RwArguments *arguments)
 {
-  return rw_schema_load (arguments->files[index], (const char *const *) arguments->include_dirs);
+  return rw_schema_load (path, (const char *const *) arguments->include_dirs);
 }
 
 /* Escapes a path as Make and Ninja both read it. */
@@ -79,10 +75,10 @@ output_path (RwSchema *schema, const char *folder, const char *extension)
 }
 
 gboolean
-rw_command_c (const RwArguments *arguments, GError **error)
+rw_command_c (const char *path, const RwArguments *arguments, GError **error)
 {
   RwCNames names;
-  g_autoptr (RwSchema) schema = load (arguments, 0);
+  g_autoptr (RwSchema) schema = load (path, arguments);
   if (schema == NULL || !check_file_names (schema, error) || !rw_c_names_init (&names, schema))
     return FALSE;
 
@@ -103,29 +99,31 @@ rw_command_c (const RwArguments *arguments, GError **error)
 }
 
 gboolean
-rw_command_json (const RwArguments *arguments, GError **error)
+rw_command_json (const char *path, const RwArguments *arguments, GError **error)
 {
-  g_autoptr (RwSchema) schema = load (arguments, 0);
+  g_autoptr (RwSchema) schema = load (path, arguments);
   if (schema == NULL)
     return FALSE;
 
   const char *text = rw_json_emit (schema);
   if (text == NULL)
-    return rw_fail (error, RW_ERROR_LIMIT, "%s: too large to write as JSON", arguments->files[0]);
+    return rw_fail (error, RW_ERROR_LIMIT, "%s: too large to write as JSON", path);
   return rw_write_stdout (text, strlen (text), error) && rw_write_stdout ("\n", 1, error);
 }
 
 gboolean
-rw_command_check (const RwArguments *arguments, GError **error)
+rw_command_check (const char *old_path, const char *new_path, const RwArguments *arguments,
+                  GError **error)
 {
-  g_autoptr (RwSchema) before = load (arguments, 0);
-  g_autoptr (RwSchema) after = load (arguments, 1);
+  g_autoptr (RwSchema) before = load (old_path, arguments);
+  g_autoptr (RwSchema) after = load (new_path, arguments);
   if (before == NULL || after == NULL)
     return FALSE;
 
   g_autoptr (GString) report = g_string_new (NULL);
   RwComparison comparison = rw_compare_schemas (before, after, report);
-  guint count = comparison.n_breaking + (arguments->json ? comparison.n_breaking_json : 0);
+  guint count = comparison.n_breaking + (arguments->fails_on_json ? comparison.n_breaking_json : 0)
+                + (arguments->fails_on_additions ? comparison.n_additions : 0);
   if (!rw_write_stdout (report->str, report->len, error))
     return FALSE;
   return count == 0
@@ -133,9 +131,10 @@ rw_command_check (const RwArguments *arguments, GError **error)
 }
 
 static gboolean
-transcode (const RwArguments *arguments, RwProtocol from, RwProtocol to, GError **error)
+transcode (const char *path, const RwArguments *arguments, RwProtocol from, RwProtocol to,
+           GError **error)
 {
-  g_autoptr (RwSchema) schema = load (arguments, 0);
+  g_autoptr (RwSchema) schema = load (path, arguments);
   const RwIdlType *type
       = schema != NULL ? rw_schema_load_type (schema, "--type", arguments->type) : NULL;
   if (type == NULL)
@@ -156,21 +155,15 @@ transcode (const RwArguments *arguments, RwProtocol from, RwProtocol to, GError 
          && rw_write_stdout (g_bytes_get_data (output, NULL), g_bytes_get_size (output), error);
 }
 
-static RwProtocol
-thrift_protocol (const RwArguments *arguments)
-{
-  return g_str_equal (arguments->protocol, "binary") ? RW_PROTOCOL_BINARY : RW_PROTOCOL_COMPACT;
-}
-
 gboolean
-rw_command_decode (const RwArguments *arguments, GError **error)
+rw_command_decode (const char *path, const RwArguments *arguments, GError **error)
 {
-  return transcode (arguments, thrift_protocol (arguments), RW_PROTOCOL_JSON, error)
+  return transcode (path, arguments, arguments->protocol, RW_PROTOCOL_JSON, error)
          && rw_write_stdout ("\n", 1, error);
 }
 
 gboolean
-rw_command_encode (const RwArguments *arguments, GError **error)
+rw_command_encode (const char *path, const RwArguments *arguments, GError **error)
 {
-  return transcode (arguments, RW_PROTOCOL_JSON, thrift_protocol (arguments), error);
+  return transcode (path, arguments, RW_PROTOCOL_JSON, arguments->protocol, error);
 }

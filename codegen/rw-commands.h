@@ -1,23 +1,21 @@
 /* What each subcommand does once its arguments are parsed. */
 #pragma once
 
-#include <glib.h>
+#include <recwire/rw-codec.h>
 
 typedef struct
 {
-  char **files;
   char **include_dirs;
-  char *output;
-  char *depfile;
-  char *export_macro;
+  char *output, *depfile, *export_macro;
   char *type;
-  char *protocol;
-  gboolean json;
+  RwProtocol protocol;
+  gboolean fails_on_json, fails_on_additions;
 } RwArguments;
 
 /* Each gives FALSE on failure, with @error set unless it has already said why on stderr. */
-gboolean rw_command_c (const RwArguments *arguments, GError **error);
-gboolean rw_command_json (const RwArguments *arguments, GError **error);
-gboolean rw_command_check (const RwArguments *arguments, GError **error);
-gboolean rw_command_decode (const RwArguments *arguments, GError **error);
-gboolean rw_command_encode (const RwArguments *arguments, GError **error);
+gboolean rw_command_c (const char *path, const RwArguments *arguments, GError **error);
+gboolean rw_command_json (const char *path, const RwArguments *arguments, GError **error);
+gboolean rw_command_check (const char *old_path, const char *new_path, const RwArguments *arguments,
+                           GError **error);
+gboolean rw_command_decode (const char *path, const RwArguments *arguments, GError **error);
+gboolean rw_command_encode (const char *path, const RwArguments *arguments, GError **error);

@@ -5,14 +5,18 @@
 
 #include "codegen/rw-check.h"
 
-/* Finding a place's line costs a pass over its file. */
+/* Of each severity. Finding a place's line costs a pass over its file. */
 #define MAX_LINES 1000
 
 typedef enum
 {
   BREAKS_THRIFT,
   BREAKS_JSON,
+  ADDITION,
+  N_SEVERITIES,
 } Severity;
+
+static const char *const labels[] = { "breaking", "breaks JSON", "addition" };
 
 typedef struct
 {
@@ -23,7 +27,7 @@ typedef struct
 {
   RwSchema *schema; /* holds scratch strings */
   GString *report;
-  RwComparison counts;
+  guint counts[N_SEVERITIES];
   GQueue pending;     /* Pairs to compare */
   GHashTable *queued; /* each Pair so far, by its two addresses */
   GHashTable *paired; /* the old definitions among them */
@@ -34,15 +38,13 @@ G_GNUC_PRINTF (4, 5)
 static void
 report (Comparer *self, Severity severity, const RwIdlHead *subject, const char *format, ...)
 {
-  *(severity == BREAKS_THRIFT ? &self->counts.n_breaking : &self->counts.n_breaking_json) += 1;
-  if (self->counts.n_breaking + self->counts.n_breaking_json > MAX_LINES)
+  if (++self->counts[severity] > MAX_LINES)
     return;
 
   g_autofree char *place = rw_location_to_string (subject->at);
   const RwIdlHead *owner = &self->current.before->head;
   g_autoptr (GString) line = g_string_new (NULL);
-  g_string_append_printf (line, "%s: %s: %s", place,
-                          severity == BREAKS_THRIFT ? "breaking" : "breaks JSON", owner->name);
+  g_string_append_printf (line, "%s: %s: %s", place, labels[severity], owner->name);
   if (subject != owner && subject != &self->current.after->head)
     g_string_append_printf (line, ".%s", subject->name);
   g_string_append_c (line, ' ');
@@ -257,6 +259,8 @@ report_added_field (Comparer *self, const RwIdlField *field)
     report (self, BREAKS_THRIFT, &field->head, "is new and required: stored data lacks it");
   else if (is_result (self->current.after))
     report (self, BREAKS_THRIFT, &field->head, "is new: old clients cannot read it in a reply");
+  else if (self->current.after->kind == RW_IDL_UNION)
+    report (self, ADDITION, &field->head, "is new: to old readers, a union that holds it is empty");
 }
 
 static gboolean
@@ -325,6 +329,10 @@ compare_enums (Comparer *self, const RwIdlDefinition *before, const RwIdlDefinit
       else if (same_name == NULL)
         report (self, BREAKS_JSON, &member->head, "was renamed %s", same_value->head.name);
     }
+  RW_FOR_EACH (RwIdlEnumMember, member, after->members)
+    if (rw_idl_enum_find_value (before, member->value) == NULL
+        && !g_hash_table_contains (before->members_by_name, member->head.name))
+      report (self, ADDITION, &member->head, "is new: old readers have no name for it");
 }
 
 static const RwIdlFunction *
@@ -436,5 +444,6 @@ rw_compare_schemas (RwSchema *before, RwSchema *after, GString *lines)
         comparer.current = (Pair){ definition, definition };
         report (&comparer, BREAKS_THRIFT, &definition->head, "was removed");
       }
-  return comparer.counts;
+  const guint *counts = comparer.counts;
+  return (RwComparison){ counts[BREAKS_THRIFT], counts[BREAKS_JSON], counts[ADDITION] };
 }

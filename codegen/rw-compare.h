@@ -7,6 +7,7 @@ typedef struct
 {
   guint n_breaking;      /* in the binary and compact protocols */
   guint n_breaking_json; /* only where values are kept as JSON, which goes by name */
+  guint n_additions;     /* harmless until a writer uses one before its readers know it */
 } RwComparison;
 
 /* Appends a line to @lines for each change. */

@@ -31,6 +31,15 @@ foreach name : cli_tests
 endforeach
 
 test(
+  'cli-help',
+  test_python,
+  args: [pytest_args, files('test_help.py')],
+  env: test_env,
+  depends: [recwire_cli, recwire_gen, has_mpi ? recwire_mpi_cli : []],
+  timeout: 180,
+)
+
+test(
   'cli-without-thrift',
   test_python,
   args: [pytest_args, files('test_without_thrift.py')],
@@ -39,6 +48,6 @@ test(
     'recwire-without-thrift',
     cli_thrift_sources,
     objects: recwire_cli.extract_objects(cli_sources, cli_idl_sources),
-    dependencies: [recwire_dep, math_dep],
+    dependencies: [recwire_dep, program_dep],
   ),
 )

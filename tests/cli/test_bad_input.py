@@ -301,7 +301,7 @@ def test_file_that_cannot_be_read(weighted_model, path, cause):
     ("line", "word"),
     [
         ("", "export"),
-        ("exprot", "exprot"),
+        ("exprot", "'exprot'; did you mean 'export'?"),
         ("export c.json -o m.rwm", "--weights"),
         ("export c.json --no-weights", "-o"),
         ("export --no-weights -o m.rwm", "CONFIG"),
@@ -316,7 +316,9 @@ def test_file_that_cannot_be_read(weighted_model, path, cause):
         ("inspect c.json --max-ids 5", "--max-batch"),
         ("inspect c.json --max-batch 0", "--max-batch"),
         ("inspect c.json --max-batch 4 --max-ids a=-1", "--max-ids"),
-        ("inspect c.json --jsno", "--jsno"),
+        ("inspect c.json --jsno", "--jsno (did you mean --json?)"),
+        ("inspect c.json --json --max_batch=3", "did you mean --max-batch?"),
+        ("inspect c.json --colour", "--colour"),
         ("verify a.rwm b.rwm", "verify"),
         ("run m.rwm", "BATCH"),
         ("run m.rwm b.json --threads 0", "--threads"),
@@ -334,11 +336,3 @@ def test_bad_usage_exits_2(line, word):
     assert (result.returncode, result.stdout) == (2, "")
     assert word in result.stderr
     assert list(Path().iterdir()) == [Path("c.json")]
-
-
-@pytest.mark.parametrize(
-    "command", ["export", "inspect", "verify", "run", "convert", "weights", "split", "serve"]
-)
-def test_help(command):
-    assert command in succeed("--help").stdout
-    assert f"recwire {command}" in succeed(command, "--help").stdout

@@ -3,6 +3,7 @@
 import pytest
 from generator import SCHEMAS, run, write_files
 
+STRICTEST = ["--fail-on", "json", "--fail-on", "additions"]
 THROWING = "exception X {} service V { void f() throws (1: X x) }"
 MODULE = 'struct S {} (recwire.module = "m", recwire.typename = "%s")'
 
@@ -58,6 +59,15 @@ BREAKING_JSON = [
     ("struct S { 1: map<i8, i8> a }", "struct S { 1: map<i8, i8> a (json.pairs) }", "json.pairs"),
 ]
 
+ADDITIONS = [
+    ("enum E { A }", "enum E { A, B }", "new.thrift:1:13: addition: E.B is new"),
+    (
+        "union U { 1: i8 a }",
+        "union U { 1: i8 a, 2: i8 b }",
+        "new.thrift:1:26: addition: U.b is new",
+    ),
+]
+
 HARMLESS = [
     ("struct S { 1: i32 a }", "struct S { 3: optional i8 c, 1: optional i32 a, 2: i8 b = 1 }"),
     ("struct S { 1: i32 a }", 'struct S { 1: i32 b (json.name = "a") }'),
@@ -68,7 +78,6 @@ HARMLESS = [
         "struct S { 1: A a = {} } struct A {}",
         "struct S { 1: A a = {} } struct A { 1: i8 b = 1 }",
     ),
-    ("enum E { A }", "enum E { A, B }"),
     ("const i32 C = 1", "const i32 C = 2"),
     ("service V { void f() }", "service B { void f(1: i8 a) } service V extends B { void g() }"),
 ]
@@ -92,17 +101,27 @@ def test_a_change_to_json_alone_fails_only_on_request(tmp_path, old, new, messag
     status, output = check(tmp_path, old, new)
     assert status == 0
     assert ": breaks JSON: " in output and message in output
-    assert check(tmp_path, old, new, "--json") == (1, output)
+    assert check(tmp_path, old, new, "--fail-on", "json") == (1, output)
+    assert check(tmp_path, old, new, "--fail-on", "additions") == (0, output)
+
+
+@pytest.mark.parametrize(("old", "new", "message"), ADDITIONS)
+def test_an_addition_is_named_and_fails_only_on_request(tmp_path, old, new, message):
+    status, output = check(tmp_path, old, new)
+    assert status == 0
+    assert output.startswith(message) and output.count("\n") == 1
+    assert check(tmp_path, old, new, "--fail-on", "json") == (0, output)
+    assert check(tmp_path, old, new, "--fail-on", "additions") == (1, output)
 
 
 @pytest.mark.parametrize(("old", "new"), HARMLESS)
 def test_a_harmless_change_passes(tmp_path, old, new):
-    assert check(tmp_path, old, new, "--json") == (0, "")
+    assert check(tmp_path, old, new, *STRICTEST) == (0, "")
 
 
 @pytest.mark.parametrize("schema", SCHEMAS, ids=lambda path: path.stem)
 def test_a_schema_is_compatible_with_itself(schema):
-    result = run("check", "--json", schema, schema)
+    result = run("check", *STRICTEST, schema, schema)
     assert (result.returncode, result.stdout) == (0, b"")
 
 

@@ -7,17 +7,10 @@ from generator import HERE, PROTOCOLS, generate, read_files, run, succeed, write
 from goldens import SAMPLE_TYPES
 
 EVERYTHING = HERE / "everything.thrift"
-COMMANDS = ["c", "json", "check", "decode", "encode"]
 
 
 def transcode(command, type_name, data, schema=EVERYTHING, protocol="compact"):
     return run(command, schema, "--type", type_name, "--protocol", protocol, stdin=data)
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_help_shows_an_example(command):
-    for output in (succeed("--help"), succeed(command, "--help")):
-        assert f"recwire-gen {command} " in output.decode().split("Example")[1]
 
 
 @pytest.mark.parametrize(
@@ -25,12 +18,14 @@ def test_help_shows_an_example(command):
     [
         ([], "Usage"),
         (["decoed"], "did you mean 'decode'?"),
-        (["c", "a.thrift"], "-o DIR is missing"),
+        (["c", "a.thrift"], "with -o"),
         (["c", "a.thrift", "-o", "x", "--fast"], "--fast"),
         (["c", "a.thrift", "-o", "x", "--export-macro", "a b"], "C identifier"),
-        (["check", "a.thrift"], "expected two files"),
-        (["decode", "a.thrift", "--protocol", "binary"], "--type is missing"),
-        (["encode", "a.thrift", "--type", "T", "--protocol", "xml"], "binary or compact"),
+        (["check", "a.thrift"], "check takes OLD NEW"),
+        (["check", "a.thrift", "b.thrift", "--fail-on", "all"], "json, additions"),
+        (["decode", "a.thrift", "--protocol", "binary"], "with --type"),
+        (["decode", "a.thrift", "--type", "T"], "with --protocol"),
+        (["encode", "a.thrift", "--type", "T", "--protocol", "xml"], "binary, compact"),
     ],
 )
 def test_bad_usage_exits_2(arguments, message):

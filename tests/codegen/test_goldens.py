@@ -21,5 +21,5 @@ def test_the_output_is_the_golden_output():
 def test_the_idl_is_compatible_with_its_snapshot(name):
     if not (SNAPSHOT / name).exists():
         pytest.skip(f"idl/{name} is new: ./dev refresh-goldens takes its snapshot")
-    result = run("check", "--json", SNAPSHOT / name, SOURCE / "idl" / name)
+    result = run("check", "--fail-on=json", SNAPSHOT / name, SOURCE / "idl" / name)
     assert result.returncode == 0, f"{result.stdout.decode()}{result.stderr}{ADVICE}"

@@ -66,7 +66,7 @@ def test_a_pointer_to_a_file_is_named(tmp_path):
         ["json", f"missing{CONTROLS}.thrift"],
         ["json", f"bad{CONTROLS}.thrift"],
         ["c", f"new{CONTROLS}.thrift", "-o", "out"],
-        ["check", "old.thrift", f"new{CONTROLS}.thrift", "--json"],
+        ["check", "old.thrift", f"new{CONTROLS}.thrift", "--fail-on=json"],
         ["encode", f"new{CONTROLS}.thrift", "--type", "S", "--protocol", "binary"],
     ],
     ids=["command", "option", "missing", "syntax", "include", "check", "encode"],

@@ -8,6 +8,7 @@ from pathlib import Path
 import configs
 import pytest
 from harness import MODELS, ROOT, each, export, export_fixture, inspect, read_json, run, split
+from help_pages import make_example_files, read_command, start_example
 from serving import (
     PROTOCOLS,
     decode_message,
@@ -197,3 +198,13 @@ def test_example_client_gets_torchrecs_first_sample(serve, generated, language, 
 def test_example_client_catches_a_refusal(serve, generated, language):
     result = run_example(language, serve(export_scaled()), generated)
     assert (result.returncode, result.stderr) == (1, "refused: the batch lacks the feature 'a'\n")
+
+
+def test_the_example_in_its_help_runs():
+    make_example_files()
+    on_a_free_port = read_command("recwire", "serve").example.replace(":9090", ":0")
+    with start_example(on_a_free_port) as process:
+        greeting = process.stdout.readline()
+        process.terminate()
+        assert process.wait() == 0
+    assert greeting.startswith("listening on 127.0.0.1:")

@@ -1,6 +1,7 @@
 """`recwire-mpi run` prints what `recwire run` prints."""
 
 import json
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -8,7 +9,6 @@ import pytest
 from configs import batch, ebc, export_counting, export_position_weighted, table
 from harness import (
     MODELS,
-    PROGRAM,
     ROOT,
     assert_same_outputs,
     call,
@@ -17,25 +17,38 @@ from harness import (
     succeed,
     write_json,
 )
+from help_pages import (
+    PROGRAMS,
+    assert_succeeds,
+    make_example_files,
+    output_of,
+    read_commands,
+    start_example,
+)
 
-MPI_PROGRAM = PROGRAM.with_name("recwire-mpi")
+MPI_PROGRAM = PROGRAMS["recwire-mpi"]
+DOUBLE = MPI_PROGRAM.parents[1] / "tests/cuda/double/libcuda.so.1"
+MPIRUN = ROOT / "tools/mpirun-here.sh"
 
 
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OMPI_MCA_orte_execute_quiet", "1")  # standard error is the ranks' alone
+    monkeypatch.setenv("EVENT_NOEPOLL", "1")  # or mpirun's libevent may warn as a job fails
 
 
 def plan(model, n_ranks, sharding):
     succeed("plan", model, "--ranks", n_ranks, "--sharding", sharding, "-o", "plan.json")
 
 
-def mpi_run(n_ranks, *args, stdin_text=""):
-    command = [ROOT / "tools/mpirun-here.sh", "-n", n_ranks, MPI_PROGRAM, "run", *args]
-    return subprocess.run(
-        list(map(str, command)), input=stdin_text, capture_output=True, text=True, check=False
-    )
+def mpirun(*args, stdin_text=""):
+    command = [MPIRUN, *map(str, args)]
+    return subprocess.run(command, input=stdin_text, capture_output=True, text=True, check=False)
+
+
+def mpi_run(n_ranks, *args, **options):
+    return mpirun("-n", n_ranks, MPI_PROGRAM, "run", *args, **options)
 
 
 def assert_fails(result, status, message):
@@ -72,7 +85,7 @@ def test_a_list_from_standard_input_with_repairs():
     assert (result.returncode, result.stdout, result.stderr) == (
         0,
         expected.stdout,
-        expected.stderr,
+        expected.stderr.replace("recwire:", "recwire-mpi:"),
     )
 
 
@@ -85,7 +98,8 @@ def model():
 
 
 def test_a_bad_id(model):
-    message = call("run", model, "batch.json").stderr.replace("batch 1: ", "batch 1: rank 0: ")
+    message = call("run", model, "batch.json").stderr.removeprefix("recwire")
+    message = "recwire-mpi" + message.replace("batch 1: ", "batch 1: rank 0: ")
     assert "sample 1: id 4" in message
     assert_fails(mpi_run(2, model, "batch.json", "--plan", "plan.json"), 1, message)
 
@@ -122,7 +136,38 @@ def test_no_plan(model):
     assert_fails(mpi_run(2, model, "batch.json"), 2, "--plan; see `recwire-mpi run --help`")
 
 
-def test_help_needs_no_mpirun():
-    assert "mpirun -n 4 recwire-mpi run" in subprocess.check_output(
-        [MPI_PROGRAM, "run", "--help"], text=True
-    )
+@pytest.mark.parametrize("arguments", [["--help"], ["run", "--help"], ["--version"]], ids=" ".join)
+def test_help_is_printed_once_with_or_without_mpirun(arguments):
+    result = mpirun("-n", 2, MPI_PROGRAM, *arguments)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert result.stdout == output_of("recwire-mpi", *arguments) != ""
+
+
+@pytest.mark.parametrize("arguments", [["runn"], ["run", "--plann"], ["run"]], ids=" ".join)
+def test_bad_usage_is_printed_once(arguments):
+    assert_fails(mpirun("-n", 2, MPI_PROGRAM, *arguments), 2, arguments[-1])
+
+
+def test_the_example_in_its_help_runs():
+    make_example_files()
+    (command,) = read_commands("recwire-mpi")
+    assert_succeeds(start_example(command.example.replace("mpirun", shlex.quote(str(MPIRUN)))))
+
+
+def warnings_on(*devices):
+    """Runs a model that was recorded on the CPU, with a rank on each device."""
+    model = export_counting(ebc(table("t", 4, 1, "a")))
+    plan(model, len(devices), "row")
+    run = [MPI_PROGRAM, "run", model, write_json("b.json", batch(a=[[0]])), "--plan", "plan.json"]
+    ranks = [word for device in devices for word in [":", "-n", 1, *run, "--device", device]]
+    result = mpirun(*ranks[1:])
+    assert result.returncode == 0, result.stderr
+    return result.stderr.splitlines()
+
+
+@pytest.mark.skipif(not DOUBLE.exists(), reason="this build has no CUDA toolkit")
+def test_a_device_warning_from_any_rank_is_printed_once(monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(DOUBLE.parent), prepend=":")
+    warning = "using the device cuda:0, though cpu was recorded"
+    assert warnings_on("cuda:0", "cuda:0") == [f"recwire-mpi: warning: {warning}"]
+    assert warnings_on("cpu", "cuda:0", "cuda:0") == [f"recwire-mpi: warning: rank 1: {warning}"]
