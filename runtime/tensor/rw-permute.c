@@ -53,7 +53,7 @@ check_no_repeats (RwIntegers permute, gsize n_blocks, GError **error)
       if (is_taken[block])
         return rw_fail (error, RW_ERROR_INVALID,
                         "permute[%zu] repeats block %zu, which needs "
-                        "rw_permute_duplicate_pooled_embs()",
+                        "permute_duplicate_pooled_embs",
                         i, block);
       is_taken[block] = TRUE;
     }
