@@ -171,3 +171,12 @@ def test_a_device_warning_from_any_rank_is_printed_once(monkeypatch):
     warning = "using the device cuda:0, though cpu was recorded"
     assert warnings_on("cuda:0", "cuda:0") == [f"recwire-mpi: warning: {warning}"]
     assert warnings_on("cpu", "cuda:0", "cuda:0") == [f"recwire-mpi: warning: rank 1: {warning}"]
+
+
+@pytest.mark.parametrize("sharding", ["table", "row", "column", "auto"])
+def test_a_plan_of_format_1_equals_torchrec(sharding):
+    case = ROOT / "tests/format-1/cases/plans"
+    stored = case / f"plan-{sharding}.json"
+    result = mpi_run(2, case / "model.rwm", case / "batch.json", "--plan", stored)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert_same_outputs(json.loads(result.stdout), read_json(case / "expected.json"))
