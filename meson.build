@@ -52,7 +52,6 @@ endif
 # the root, so that each dependency between folders shows in the #include line.
 public_inc = include_directories('include')
 private_inc = include_directories('.')
-install_subdir('include/recwire', install_dir: get_option('includedir'))
 
 # Installed programs and libraries find ours under any prefix, with no ldconfig.
 library_rpath = '$ORIGIN'
@@ -76,6 +75,24 @@ subdir('runtime/serve')
 subdir('runtime/thrift')
 subdir('cli')
 subdir('man')
+
+# A header is installed only with its library.
+unbuilt_headers = has_mpi ? [] : ['rw-mpi.h']
+if not c_glib_dep.found()
+  unbuilt_headers += [
+    'rw-remote.h',
+    'rw-server.h',
+    'rw-thrift-bridge.h',
+    'rw-thrift-buffer.h',
+    'rw-thrift-protocol.h',
+    'thrift.h',
+  ]
+endif
+install_subdir(
+  'include/recwire',
+  exclude_files: unbuilt_headers,
+  install_dir: get_option('includedir'),
+)
 
 is_developed = (get_option('tests') or get_option('benchmarks')) and not meson.is_cross_build()
 if get_option('python') or is_developed

@@ -24,22 +24,3 @@ foreach name, extra_sources : {
     env: test_env,
   )
 endforeach
-
-test(
-  'examples',
-  test_python,
-  args: pytest_args + files('test_examples.py'),
-  env: test_env,
-  depends: [recwire_cli, lookup_example, custom_module_example],
-)
-
-test('limits-page', test_python, args: pytest_args + files('test_limits_page.py'), env: test_env)
-
-test(
-  'install',
-  test_python,
-  args: pytest_args + files('test_install.py'),
-  env: test_env,
-  depends: [recwire_cli, recwire_gen],
-  timeout: 120,
-)

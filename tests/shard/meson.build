@@ -1,9 +1,4 @@
-shard_env = test_env + {
-  'PYTHONPATH': ':'.join(
-    meson.project_source_root() / 'tests' / 'cli',
-    meson.project_source_root() / 'tests' / 'runtime',
-  ),
-}
+shard_env = test_env + {'PYTHONPATH': meson.project_source_root() / 'tests' / 'cli'}
 
 test(
   'shard-planner',
@@ -57,16 +52,14 @@ foreach name, rank_counts : {'forward': forward_ranks, 'failures': [3]}
   endforeach
 endforeach
 
-foreach name : ['install', 'run']
-  test(
-    'mpi-' + name,
-    test_python,
-    args: [pytest_args, files('test_mpi_@0@.py'.format(name))],
-    env: shard_env,
-    depends: [recwire_cli, recwire_mpi_cli],
-    timeout: 180,
-  )
-endforeach
+test(
+  'mpi-run',
+  test_python,
+  args: pytest_args + files('test_mpi_run.py'),
+  env: shard_env,
+  depends: [recwire_cli, recwire_mpi_cli],
+  timeout: 180,
+)
 
 if not has_cuda
   reason = 'this build has no CUDA toolkit'

@@ -1,0 +1,57 @@
+"""What `meson install` puts in place is complete, and works from there."""
+
+import re
+
+import pytest
+from installations import ROOT
+
+# A header of each package, and a function that only its library has.
+PACKAGES = {
+    "recwire": ("recwire.h", "rw_model_open"),
+    "recwire-wire": ("wire.h", "rw_decode"),
+    "recwire-thrift": ("thrift.h", "rw_server_new"),
+    "recwire-mpi": ("rw-mpi.h", "rw_mpi_agree"),
+}
+VERSION = re.search(r" version: '(.*)'", (ROOT / "meson.build").read_text())[1]
+
+
+def commands_of(installation):
+    return sorted(path.name for path in (installation.prefix / "bin").iterdir())
+
+
+def test_commands_find_their_libraries_unaided(installation, run):
+    optional = ["recwire-mpi"] * ("recwire-mpi" in installation.packages)
+    assert commands_of(installation) == ["recwire", "recwire-gen", *optional]
+    for name in commands_of(installation):
+        assert run(f"env -u LD_LIBRARY_PATH {name} --version").split()[:2] == [name, VERSION]
+
+
+def test_only_the_mpi_command_needs_mpi(installation, run):
+    for name in commands_of(installation):
+        assert ("libmpi" in run(f'ldd "$(command -v {name})"')) == (name == "recwire-mpi")
+
+
+@pytest.mark.parametrize("package", PACKAGES)
+def test_a_package_is_all_that_a_program_needs(installation, run, tmp_path, package):
+    header, function = PACKAGES[package]
+    is_installed = (installation.prefix / "include/recwire" / header).exists()
+    assert is_installed == (package in installation.packages)
+    if not is_installed and package in ("recwire-thrift", "recwire-mpi"):
+        pytest.skip(f"this build has no lib{package}")
+
+    assert run(f"pkg-config --validate {package}; pkg-config --modversion {package}").split() == [
+        VERSION
+    ]
+    (tmp_path / "main.c").write_text(f"""
+        #include <recwire/{header}>
+        void (*volatile used) (void) = (void (*) (void)) {function};
+        int main (void) {{ return 0; }}
+    """)
+    run(f"cc main.c $(pkg-config --cflags --libs {package}) && ./a.out")
+    is_shared = any(installation.prefix.rglob("librecwire.so"))
+    assert (f"lib{package}.so." in run("ldd a.out")) == is_shared
+
+
+def test_the_idl_is_installed(installation):
+    installed = (installation.prefix / "share/recwire/idl").iterdir()
+    assert {path.name for path in installed} == {path.name for path in ROOT.glob("idl/*.thrift")}
