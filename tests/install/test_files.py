@@ -26,6 +26,11 @@ def test_commands_find_their_libraries_unaided(installation, run):
         assert run(f"env -u LD_LIBRARY_PATH {name} --version").split()[:2] == [name, VERSION]
 
 
+def test_each_command_has_its_man_page(installation):
+    pages = (installation.prefix / "share/man/man1").iterdir()
+    assert sorted(page.stem for page in pages) == commands_of(installation)
+
+
 def test_only_the_mpi_command_needs_mpi(installation, run):
     for name in commands_of(installation):
         assert ("libmpi" in run(f'ldd "$(command -v {name})"')) == (name == "recwire-mpi")
