@@ -1,9 +1,9 @@
 /* A safetensors file, or a sharded set of them, as a source of weights. */
+#include "runtime/archive/rw-safetensors-source.h"
+
 #include "runtime/archive/rw-safetensors-file.h"
 #include "runtime/base/rw-names.h"
 #include "runtime/wire/rw-fail.h"
-
-#include <recwire/rw-weight-source.h>
 
 /* A set may have more shards than a process may have open files. */
 #define MAX_OPEN_SHARDS 64
@@ -53,10 +53,9 @@ find_entry (SafetensorsSource *self, const char *name, RwSafetensorsFile **file,
   const char *path = g_hash_table_lookup (self->paths_by_tensor, name);
   if (path == NULL)
     {
-      /* Callers probe for optional tensors with no error, and must not pay for a hint. */
-      g_autofree char *hint = error != NULL ? hint_at_tensor (self->paths_by_tensor, name) : NULL;
+      g_autofree char *hint = hint_at_tensor (self->paths_by_tensor, name);
       return rw_fail_null (error, RW_ERROR_NOT_FOUND, "%s: the weight '%s' is missing%s",
-                           self->path, name, hint != NULL ? hint : "");
+                           self->path, name, hint);
     }
 
   *file = ensure_file (self, path, error);
@@ -188,4 +187,11 @@ rw_safetensors_open (const char *path, GError **error)
   if (!(is_index ? list_indexed_tensors (self, error) : list_own_tensors (self, error)))
     return NULL;
   return g_steal_pointer (&source);
+}
+
+GHashTable *
+rw_safetensors_source_get_tensors (RwWeightSource *source)
+{
+  return source->describe == describe_tensor ? ((SafetensorsSource *) source)->paths_by_tensor
+                                             : NULL;
 }

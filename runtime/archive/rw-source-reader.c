@@ -1,6 +1,7 @@
 #include "runtime/archive/rw-source-reader.h"
 
 #include "runtime/archive/rw-packing.h"
+#include "runtime/archive/rw-safetensors-source.h"
 #include "runtime/tensor/rw-tensor-private.h"
 #include "runtime/wire/rw-fail.h"
 
@@ -78,13 +79,39 @@ describe (const SourceReader *self, const char *name, const char *suffix, RwTens
   return self->source->describe (self->source, full_name, info, error);
 }
 
+/* Looks for a tensor that may be absent. Failing to find out is an error. */
+static gboolean
+probe (const SourceReader *self, const char *name, const char *suffix, gboolean *is_there,
+       GError **error)
+{
+  /* Safetensors would search all its names for a hint, and takes a lost shard for NOT_FOUND too. */
+  g_autofree char *full_name = g_strconcat (name, suffix, NULL);
+  GHashTable *listed = rw_safetensors_source_get_tensors (self->source);
+  if (listed != NULL)
+    {
+      *is_there = g_hash_table_contains (listed, full_name);
+      return TRUE;
+    }
+
+  RwTensorInfo info;
+  g_autoptr (GError) cause = NULL;
+  *is_there = describe (self, name, suffix, &info, &cause);
+  if (cause == NULL || g_error_matches (cause, RW_ERROR, RW_ERROR_NOT_FOUND))
+    return TRUE;
+  g_propagate_error (error, g_steal_pointer (&cause));
+  return FALSE;
+}
+
 static gboolean
 find_tensor (SourceReader *self, RwTensorInfo *info, GError **error)
 {
   const RwWeight *weight = self->parent.weight;
-  gboolean use_alias = weight->alias != NULL && !describe (self, weight->name, "", info, NULL)
-                       && describe (self, weight->alias, "", info, NULL);
-  self->name = use_alias ? weight->alias : weight->name;
+  gboolean has_name = TRUE, has_alias = FALSE;
+  if ((weight->alias != NULL && !probe (self, weight->name, "", &has_name, error))
+      || (!has_name && !probe (self, weight->alias, "", &has_alias, error)))
+    return FALSE;
+
+  self->name = has_alias ? weight->alias : weight->name;
   return describe (self, self->name, "", info, error);
 }
 
@@ -182,8 +209,10 @@ choose_packed_form (SourceReader *self, RwPacking packing, const RwRowFormat *as
   if (configured == RW_ROW_FP32 && asked == NULL)
     return choose_untyped_form (self, packing, width, error);
 
-  RwTensorInfo scales;
-  if (packing == RW_PACKING_AUTO && describe (self, self->name, "_qscale", &scales, NULL))
+  gboolean has_scales = FALSE;
+  if (packing == RW_PACKING_AUTO && !probe (self, self->name, "_qscale", &has_scales, error))
+    return FALSE;
+  if (has_scales)
     packing = RW_PACKING_SPLIT;
 
   gboolean fits_config = configured != RW_ROW_FP32 && try_format (self, packing, configured, width);

@@ -235,7 +235,59 @@ only_a_plain_mapping_leaves_the_tables_unread (void)
   CHECK_ERROR (error, RW_ERROR_INVALID, "RwLoad");
 }
 
-RW_TEST_MAIN (RW_TEST (only_a_plain_mapping_leaves_the_tables_unread),
+/* It has one table of packed rows, and cannot tell whether it has the tensor that labels it. */
+static gboolean
+describe_or_fail (RwWeightSource *source, const char *name, RwTensorInfo *info, GError **error)
+{
+  *info = (RwTensorInfo){ { kDLUInt, 8, 1 }, 2, { 5, 16 } };
+  if (g_str_equal (name, source->label))
+    g_set_error (error, RW_ERROR, RW_ERROR_IO, "the disk failed");
+  else if (!g_str_equal (name, "m.embedding_bags.a.weight"))
+    g_set_error (error, RW_ERROR, RW_ERROR_NOT_FOUND, "no %s", name);
+  else
+    return TRUE;
+  return FALSE;
+}
+
+static gboolean
+read_zeros (G_GNUC_UNUSED RwWeightSource *source, G_GNUC_UNUSED const char *name,
+            G_GNUC_UNUSED guint64 offset, gsize size, gpointer buffer, G_GNUC_UNUSED GError **error)
+{
+  memset (buffer, 0, size);
+  return TRUE;
+}
+
+static void
+a_source_that_fails_is_not_taken_to_lack_a_tensor (void)
+{
+  g_autoptr (RwModel) model = new_model (
+      "{'modules': {"
+      "'m': {'typename': 'FeatureProcessedEmbeddingBagCollection', "
+      "      'metadata_dict': {'is_fp_collection': true, 'features': []}}, "
+      "'m._feature_processors': {'typename': 'PositionWeightedModuleCollection', "
+      "      'metadata_dict': {'max_feature_lengths': []}}, "
+      "'m._embedding_bag_collection': {'typename': 'EmbeddingBagCollection', "
+      "      'metadata_dict': {'is_weighted': true, 'tables': ["
+      "        {'name': 'a', 'num_embeddings': 5, 'embedding_dim': 4, 'data_type': 'INT8'}]}}}}",
+      &rw_device_meta);
+  RwWeightSource source = { sizeof source, "nothing", describe_or_fail, read_zeros, NULL };
+  const RwExportOptions options = { sizeof options, .source = &source };
+  const char *path = rw_test_scratch_path ("model.rwm");
+  GError *error = NULL;
+  REQUIRE_OK (rw_model_export (model, path, &options, &error), error);
+
+  const char *probed[] = { "m._embedding_bag_collection.embedding_bags.a.weight",
+                           "m.embedding_bags.a.weight", "m.embedding_bags.a.weight_qscale" };
+  for (gsize i = 0; i < G_N_ELEMENTS (probed); i++)
+    {
+      source.label = probed[i];
+      CHECK (!rw_model_export (model, path, &options, &error));
+      CHECK_ERROR (error, RW_ERROR_IO, "the disk failed");
+    }
+}
+
+RW_TEST_MAIN (RW_TEST (a_source_that_fails_is_not_taken_to_lack_a_tensor),
+              RW_TEST (only_a_plain_mapping_leaves_the_tables_unread),
               RW_TEST (every_altered_byte_is_found_by_whoever_reads_it),
               RW_TEST (every_truncation_is_refused),
               RW_TEST (an_open_model_keeps_its_weights_when_its_file_is_replaced),
