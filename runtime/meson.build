@@ -19,6 +19,7 @@ runtime_sources = gpu_sources + shard_sources + tensor_sources + files(
   'archive/rw-source-reader.c',
   'archive/rw-split.c',
   'archive/rw-verify.c',
+  'base/rw-kernel-choice.c',
   'base/rw-memory.c',
   'base/rw-names.c',
   'context/rw-binding.c',

@@ -67,7 +67,7 @@ const RwCpuKernels *
 rw_cpu_kernels_get (void)
 {
   const RwCpuKernels *const *sets = rw_cpu_kernels_list ();
-  const char *wanted = getenv ("RECWIRE_CPU_KERNELS");
+  const char *wanted = getenv (RW_CPU_KERNELS_VARIABLE);
 
   for (size_t i = 0; wanted != NULL && sets[i] != NULL; i++)
     if (strcmp (sets[i]->name, wanted) == 0)

@@ -35,5 +35,7 @@ typedef struct
 /* The sets that this processor can run, best first, ending with NULL. */
 const RwCpuKernels *const *rw_cpu_kernels_list (void);
 
-/* The best set, or the listed one that $RECWIRE_CPU_KERNELS names. */
+#define RW_CPU_KERNELS_VARIABLE "RECWIRE_CPU_KERNELS"
+
+/* The listed set that this environment variable names, or else the best. */
 const RwCpuKernels *rw_cpu_kernels_get (void);

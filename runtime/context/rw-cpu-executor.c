@@ -1,5 +1,5 @@
 /* The CPU back end: it turns a bound plan into a job for the kernels, and runs it on threads. */
-#include "kernels/cpu/rw-cpu.h"
+#include "runtime/base/rw-kernel-choice.h"
 #include "runtime/base/rw-memory.h"
 #include "runtime/context/rw-executor.h"
 #include "runtime/context/rw-thread-pool.h"
@@ -257,14 +257,18 @@ free_executor (RwExecutor *executor)
 RwExecutor *
 rw_cpu_executor_new (const RwBinding *binding, const RwContextOptions *options, GError **error)
 {
+  const RwCpuKernels *kernels = rw_choose_cpu_kernels (error);
+  if (kernels == NULL)
+    return NULL;
+
   const RwPlan *plan = binding->plan;
   gsize max_pieces = (gsize) RW_PIECES_PER_THREAD * options->n_threads;
 
   RwCpuExecutor *self = g_new (RwCpuExecutor, 1);
   *self = (RwCpuExecutor){
-    .parent = { .kernel_name = rw_cpu_kernels_get ()->name, .run = run, .free = free_executor },
+    .parent = { .kernel_name = kernels->name, .run = run, .free = free_executor },
     .binding = binding,
-    .kernels = rw_cpu_kernels_get (),
+    .kernels = kernels,
     .n_threads = options->n_threads,
     .lookups = g_new (RwPoolLookup, plan->n_lookups),
     .targets = g_new (RwPoolTarget, plan->n_destinations),

@@ -1,6 +1,6 @@
 /* The back end of a compute part. A server pools each bag once; this copies the pooled blocks to
  * their samples and columns, which expands inverse indices and regroups in one pass. */
-#include "kernels/cpu/rw-cpu.h"
+#include "runtime/base/rw-kernel-choice.h"
 #include "runtime/context/rw-executor.h"
 #include "runtime/tensor/rw-integers.h"
 #include "runtime/tensor/rw-kjt-private.h"
@@ -109,6 +109,15 @@ plan_copy (const RwRemoteMatrix *source, const RwMatrix *output, gsize column)
 }
 
 static gboolean
+make_copies (const RwRemoteExecutor *self, gsize n_copies, GError **error)
+{
+  const RwCpuKernels *kernels = rw_choose_cpu_kernels (error);
+  if (kernels != NULL)
+    kernels->permute (self->copies, n_copies, 0, self->binding->batch_size);
+  return kernels != NULL;
+}
+
+static gboolean
 place_blocks (RwRemoteExecutor *self, GError **error)
 {
   const RwBinding *binding = self->binding;
@@ -132,8 +141,7 @@ place_blocks (RwRemoteExecutor *self, GError **error)
           copy->picks_are_64_bit = are_64_bit;
         }
     }
-  rw_cpu_kernels_get ()->permute (self->copies, copy - self->copies, 0, binding->batch_size);
-  return TRUE;
+  return make_copies (self, copy - self->copies, error);
 }
 
 static gboolean
@@ -174,8 +182,7 @@ fetch_outputs (RwRemoteExecutor *self, RwKjtParts *parts, RwRemoteCall *call, GE
 
   for (gsize i = 0; i < call->n_matrices; i++)
     self->copies[i] = plan_copy (&self->matrices[i], &binding->outputs[i], 0);
-  rw_cpu_kernels_get ()->permute (self->copies, call->n_matrices, 0, binding->batch_size);
-  return TRUE;
+  return make_copies (self, call->n_matrices, error);
 }
 
 static gboolean

@@ -2,7 +2,7 @@
  * columns, expands inverse indices, regroups and narrows. */
 #include "runtime/shard/rw-combiner.h"
 
-#include "kernels/cpu/rw-cpu.h"
+#include "runtime/base/rw-kernel-choice.h"
 
 /* Loops over this many values have a known length, and so are vectorised at -O2. */
 #define RUN 16
@@ -175,8 +175,9 @@ rw_combiner_combine (RwCombiner *self, const RwLookupBags *lookups, RwParcels *r
                      GError **error)
 {
   const RwBinding *binding = self->binding;
-  if (binding->batch_size == 0)
-    return TRUE;
+  const RwCpuKernels *kernels = rw_choose_cpu_kernels (error);
+  if (kernels == NULL || binding->batch_size == 0)
+    return kernels != NULL;
   for (gsize i = 0; i < binding->plan->n_outputs; i++)
     if (!place_output (self, i, error))
       return FALSE;
@@ -184,8 +185,8 @@ rw_combiner_combine (RwCombiner *self, const RwLookupBags *lookups, RwParcels *r
   g_array_set_size (self->copies, 0);
   for (gsize i = 0; i < binding->plan->n_lookups; i++)
     finish_lookup (self, i, &lookups[i], replies);
-  rw_cpu_kernels_get ()->permute ((const RwBlockCopy *) self->copies->data, self->copies->len, 0,
-                                  binding->batch_size);
+  kernels->permute ((const RwBlockCopy *) self->copies->data, self->copies->len, 0,
+                    binding->batch_size);
 
   for (gsize i = 0; i < binding->plan->n_outputs; i++)
     if (!deliver_output (&self->outputs[i], &binding->outputs[i], error))

@@ -1,6 +1,6 @@
 #include "runtime/tensor/rw-mover.h"
 
-#include "kernels/cpu/rw-cpu.h"
+#include "runtime/base/rw-kernel-choice.h"
 #include "runtime/base/rw-memory.h"
 #include "runtime/cuda/rw-gpu-launches.h"
 #include "runtime/wire/rw-fail.h"
@@ -112,9 +112,13 @@ copy_blocks (const RwMover *self, RwBlockCopy *blocks, gsize n_blocks, GError **
   int id = rw_matrix_get_gpu (&self->inputs[0]);
   if (id == RW_HOST)
     {
+      const RwCpuKernels *kernels = rw_choose_cpu_kernels (error);
+      if (kernels == NULL)
+        return FALSE;
+
       /* Memory is much faster to read in order, and the order of writes hardly matters. */
       qsort (blocks, n_blocks, sizeof *blocks, compare_sources);
-      rw_cpu_kernels_get ()->permute (blocks, n_blocks, 0, n_rows);
+      kernels->permute (blocks, n_blocks, 0, n_rows);
       return TRUE;
     }
 

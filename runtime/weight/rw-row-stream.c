@@ -1,5 +1,6 @@
 #include "runtime/weight/rw-row-stream.h"
 
+#include "runtime/base/rw-kernel-choice.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <math.h>
@@ -9,6 +10,7 @@
 
 typedef struct
 {
+  const RwCpuKernels *kernels;
   const RwRowReader *reader;
   RwRowFormat format;
   RwRowErrors *errors;
@@ -49,7 +51,7 @@ refuse_row (const Converter *self, guint64 row, const float *values, GError **er
 static gsize
 convert_scales (const Converter *self, gsize n_rows, gsize dim)
 {
-  const RwCpuKernels *kernels = rw_cpu_kernels_get ();
+  const RwCpuKernels *kernels = self->kernels;
   gsize fused_bytes = rw_row_bytes (RW_ROW_INT8_FUSED, dim);
   gsize batched_bytes = rw_row_bytes (RW_ROW_INT8, dim), header_bytes = batched_bytes - dim;
   float scale_and_bias[2];
@@ -87,8 +89,8 @@ convert_rows (const Converter *self, const float *values, RwRows *chunk)
     return find_non_finite (values, n_rows * dim) / dim;
   if (rw_row_value_bits (from) == 8 && rw_row_value_bits (to) == 8)
     return convert_scales (self, find_non_finite (values, n_rows * dim) / dim, dim);
-  return rw_cpu_kernels_get ()->encode_rows (values, n_rows, dim, to, self->converted_rows,
-                                             chunk->stride, self->errors);
+  return self->kernels->encode_rows (values, n_rows, dim, to, self->converted_rows, chunk->stride,
+                                     self->errors);
 }
 
 /* Reads the rows that @chunk counts, and points it at their converted form. */
@@ -103,7 +105,7 @@ convert_chunk (const Converter *self, guint64 first_row, RwRows *chunk, GError *
   RwRows read = { self->read_rows, chunk->n_rows, dim, rw_row_bytes (from, dim), from };
   const float *values = from == RW_ROW_FP32 ? (const float *) read.data : self->values;
   if (from != RW_ROW_FP32)
-    rw_cpu_kernels_get ()->decode_rows (&read, self->values);
+    self->kernels->decode_rows (&read, self->values);
 
   gsize n_good = convert_rows (self, values, chunk);
   return n_good == chunk->n_rows
@@ -114,6 +116,10 @@ gboolean
 rw_row_stream (const RwRowReader *reader, RwRowFormat format, RwRowErrors *errors, RwRowSink sink,
                gpointer user_data, GError **error)
 {
+  const RwCpuKernels *kernels = rw_choose_cpu_kernels (error);
+  if (kernels == NULL)
+    return FALSE;
+
   guint64 n_rows = reader->weight->rows.n_rows;
   gsize dim = reader->weight->rows.dim;
   gsize chunk_rows = CLAMP (CHUNK_VALUES / dim, 1, n_rows);
@@ -123,7 +129,7 @@ rw_row_stream (const RwRowReader *reader, RwRowFormat format, RwRowErrors *error
   g_autofree guint8 *read_rows = g_malloc_n (chunk_rows, rw_row_bytes (reader->format, dim));
   g_autofree guint8 *converted_rows = g_malloc_n (chunk_rows, chunk.stride);
   g_autofree float *values = g_new (float, chunk_rows *dim);
-  Converter converter = { reader, format, errors, read_rows, converted_rows, values };
+  Converter converter = { kernels, reader, format, errors, read_rows, converted_rows, values };
 
   for (guint64 row = 0; row < n_rows; row += chunk.n_rows)
     {

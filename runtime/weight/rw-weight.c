@@ -1,4 +1,4 @@
-#include "kernels/cpu/rw-cpu.h"
+#include "runtime/base/rw-kernel-choice.h"
 #include "runtime/weight/rw-weight-private.h"
 #include "runtime/wire/rw-fail.h"
 
@@ -140,9 +140,13 @@ rw_weight_read_rows (const RwWeight *self, guint64 first_row, gsize n_rows, floa
                     " rows, not %zu from row %" G_GUINT64_FORMAT,
                     self->name, self->rows.n_rows, n_rows, first_row);
 
+  const RwCpuKernels *kernels = rw_choose_cpu_kernels (error);
+  if (kernels == NULL)
+    return FALSE;
+
   RwRows rows = self->rows;
   rows.data += first_row * rows.stride;
   rows.n_rows = n_rows;
-  rw_cpu_kernels_get ()->decode_rows (&rows, values);
+  kernels->decode_rows (&rows, values);
   return TRUE;
 }

@@ -161,3 +161,11 @@ def test_every_way_of_loading_gives_the_same_outputs(load):
     demo = ROOT / "examples/demo"
     model = export(demo / "ebc.json", demo / "ebc.safetensors")
     assert run(model, demo / "batch.json", "--load", load) == read_json(demo / "expected.json")
+
+def test_a_misspelt_kernel_set_is_refused_with_the_choices():
+    case = MODELS / "ebc-mean"
+    model = export_fixture(case)
+    naming = ["RECWIRE_CPU_KERNELS", "'portible'", "portable)"]
+    refuse("run", model, case / "batch.json", naming=naming, kernels="portible")
+    arguments = [case / "config.json", "--init-seed", 1, "-o", "other.rwm"]
+    refuse("export", *arguments, naming=naming, kernels="portible")
