@@ -1,6 +1,7 @@
 #include "runtime/archive/rw-format.h"
 
 #include "runtime/base/rw-names.h"
+#include "runtime/base/rw-rounding.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-archive.h>
@@ -15,9 +16,10 @@
 #define MAX_MANIFEST_BYTES ((guint32) 100 << 20)
 #define MODEL_ID_DIGITS 32
 
-#define CACHE_LINE 64
-#define PAGE 4096
-#define HUGE_PAGE ((gint64) 2 << 20)
+/* A cache line, a page and a huge page. They belong to the format, whatever the host's are. */
+#define BLOB_ALIGNMENT 64
+#define FIRST_TABLE_ALIGNMENT 4096
+#define LARGE_TABLE_ALIGNMENT ((gint64) 2 << 20)
 
 typedef struct
 {
@@ -93,7 +95,7 @@ static gboolean
 check_place (const RwBlob *blob, gint64 *end, gint64 file_bytes, GError **error)
 {
   if (!blob->has.offset || !blob->has.checksum || blob->offset < *end
-      || blob->offset % CACHE_LINE != 0 || blob->bytes > file_bytes - blob->offset)
+      || blob->offset % BLOB_ALIGNMENT != 0 || blob->bytes > file_bytes - blob->offset)
     return rw_fail (error, RW_ERROR_CORRUPT, "it has no valid place in the file");
   *end = blob->offset + blob->bytes;
   return TRUE;
@@ -221,12 +223,13 @@ static gint64
 choose_alignment (const RwBlob *blob, const RwBlob *previous)
 {
   if (blob->kind != RW_WEIGHT_KIND_TABLE)
-    return CACHE_LINE;
-  if (blob->bytes >= HUGE_PAGE)
-    return HUGE_PAGE;
+    return BLOB_ALIGNMENT;
+  if (blob->bytes >= LARGE_TABLE_ALIGNMENT)
+    return LARGE_TABLE_ALIGNMENT;
 
   /* Tables share no page with what is read on opening. */
-  return previous != NULL && previous->kind == RW_WEIGHT_KIND_TABLE ? CACHE_LINE : PAGE;
+  return previous != NULL && previous->kind == RW_WEIGHT_KIND_TABLE ? BLOB_ALIGNMENT
+                                                                    : FIRST_TABLE_ALIGNMENT;
 }
 
 gboolean
@@ -243,7 +246,7 @@ rw_format_lay_out (RwManifest *manifest, GError **error)
         continue;
 
       gint64 alignment = choose_alignment (blob, i > 0 ? blob - 1 : NULL);
-      blob->offset = (end + alignment - 1) / alignment * alignment;
+      blob->offset = (gint64) rw_round_up (end, alignment);
       end = blob->offset + blob->bytes;
     }
   manifest->file_bytes = end;

@@ -1,5 +1,6 @@
 #include "runtime/archive/rw-packing.h"
 
+#include "runtime/base/rw-rounding.h"
 #include "runtime/tensor/rw-tensor-private.h"
 #include "runtime/weight/rw-weight-private.h"
 #include "runtime/wire/rw-fail.h"
@@ -38,8 +39,7 @@ rw_packed_form_bytes (RwPacking packing, RwRowFormat format, gsize dim)
                              { "_qscale", RW_DTYPE_FP16, HALF, { { 0, 0, HALF } } },
                              { "_qbias", RW_DTYPE_FP16, HALF, { { HALF, 0, HALF } } } },
                            3 };
-  return whole_rows (UINT8, row_bytes,
-                     (row_bytes + RW_ROW_ALIGNMENT - 1) / RW_ROW_ALIGNMENT * RW_ROW_ALIGNMENT);
+  return whole_rows (UINT8, row_bytes, rw_round_up (row_bytes, RW_ROW_ALIGNMENT));
 }
 
 RwRowFormat

@@ -4,6 +4,7 @@
 #include "runtime/archive/rw-packing.h"
 #include "runtime/archive/rw-safetensors-file.h"
 #include "runtime/base/rw-memory.h"
+#include "runtime/base/rw-rounding.h"
 #include "runtime/base/rw-sized.h"
 #include "runtime/model/rw-model-private.h"
 #include "runtime/weight/rw-row-stream.h"
@@ -89,7 +90,7 @@ encode_head (const GArray *tensors, gint64 *data_bytes, GError **error)
     return NULL;
 
   gsize json_bytes = g_bytes_get_size (json);
-  guint64 length = (json_bytes + HEADER_ALIGNMENT - 1) / HEADER_ALIGNMENT * HEADER_ALIGNMENT;
+  guint64 length = rw_round_up (json_bytes, HEADER_ALIGNMENT);
   GString *head = g_string_new_len ((const char *) &length, sizeof length);
   g_string_append_len (head, g_bytes_get_data (json, NULL), (gssize) json_bytes);
   g_string_append_printf (head, "%*s", (int) (length - json_bytes), "");

@@ -5,15 +5,13 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#define CACHE_LINE 64
-
 gpointer
 rw_try_allocate (gsize count, gsize size, GError **error)
 {
   gsize n_bytes;
   gpointer memory;
   if (!g_size_checked_mul (&n_bytes, count, size)
-      || posix_memalign (&memory, CACHE_LINE, MAX (n_bytes, 1)) != 0)
+      || posix_memalign (&memory, RW_BUFFER_ALIGNMENT, MAX (n_bytes, 1)) != 0)
     return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory for %zu x %zu bytes", count, size);
   return memory;
 }

@@ -3,7 +3,10 @@
 
 #include <recwire/wire.h>
 
-/* Uninitialised room for @count items, on a cache line. Free it with free(), or g_autofree. */
+/* A cache line. The kernels stream only into buffers that start on one. */
+#define RW_BUFFER_ALIGNMENT ((gsize) 64)
+
+/* Uninitialised room for @count items, so aligned. Free it with free(), or g_autofree. */
 gpointer rw_try_allocate (gsize count, gsize size, GError **error);
 
 /* What mmap() gave. */

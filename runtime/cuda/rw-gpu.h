@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/cuda/rw-cuda.h"
+#include "runtime/base/rw-rounding.h"
 #include "runtime/cuda/rw-driver.h"
 
 #include <recwire/rw-device.h>
@@ -42,15 +43,3 @@ gboolean rw_gpu_launch (const RwGpu *self, RwKernel kernel, guint64 width, guint
 /* Waits for @stream even if queueing failed part of the way, since what it did queue may use memory
  * that is about to be freed. Returns: whether both succeeded; the first error is kept. */
 gboolean rw_gpu_finish (RwCuStream stream, gboolean is_queued, GError **error);
-
-static inline guint64
-rw_divide_up (guint64 count, guint64 unit)
-{
-  return count / unit + (count % unit != 0);
-}
-
-static inline guint64
-rw_round_up (guint64 count, guint64 unit)
-{
-  return rw_divide_up (count, unit) * unit;
-}

@@ -1,10 +1,9 @@
 #include "runtime/serve/rw-pooling.h"
 
 #include "runtime/base/rw-memory.h"
+#include "runtime/base/rw-rounding.h"
 #include "runtime/serve/rw-packed-batch.h"
 #include "runtime/wire/rw-fail.h"
-
-#define CACHE_LINE ((gsize) 64)
 
 typedef struct
 {
@@ -27,6 +26,7 @@ rw_pooling_buffer_clear (RwPoolingBuffer *self)
   *self = (RwPoolingBuffer){ 0 };
 }
 
+/* librecwire does not export rw_try_allocate(), and g_aligned_alloc() would abort. */
 static gboolean
 reserve (RwPoolingBuffer *self, gsize size, GError **error)
 {
@@ -34,7 +34,7 @@ reserve (RwPoolingBuffer *self, gsize size, GError **error)
     return TRUE;
 
   rw_pooling_buffer_clear (self);
-  self->data = aligned_alloc (CACHE_LINE, MAX (size, CACHE_LINE));
+  self->data = aligned_alloc (RW_BUFFER_ALIGNMENT, MAX (size, RW_BUFFER_ALIGNMENT));
   if (self->data == NULL)
     return rw_fail (error, RW_ERROR_NO_MEMORY, "no memory for a response of %zu bytes", size);
   self->capacity = size;
@@ -152,8 +152,7 @@ trim_blocks (Job *self)
 static gsize
 measure_room (const Job *self, gsize output)
 {
-  gsize n_bytes = self->n_rows * self->model->outputs[output].row_bytes;
-  return (n_bytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+  return rw_round_up (self->n_rows * self->model->outputs[output].row_bytes, RW_BUFFER_ALIGNMENT);
 }
 
 /* Points the tensors that forward fills, and the response's matrices, at the same bytes. */

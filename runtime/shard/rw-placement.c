@@ -3,6 +3,8 @@
  * grain starts at a rank's even share, and halves until the ranks are level. */
 #include "runtime/shard/rw-placement.h"
 
+#include "runtime/base/rw-rounding.h"
+
 #include <math.h>
 #include <stdlib.h>
 

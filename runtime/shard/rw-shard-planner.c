@@ -1,6 +1,7 @@
 /* From a model and a caller's options to a placement, and from that to a shard plan. */
 #include "runtime/base/rw-memory.h"
 #include "runtime/base/rw-names.h"
+#include "runtime/base/rw-rounding.h"
 #include "runtime/base/rw-sized.h"
 #include "runtime/plan/rw-bounds.h"
 #include "runtime/shard/rw-placement.h"
@@ -93,8 +94,7 @@ check_room (const RwPlacementProblem *problem, GError **error)
         }
     }
 
-  guint64 needed
-      = total / problem->n_ranks + (total % problem->n_ranks > 0) + problem->vector_bytes;
+  guint64 needed = rw_divide_up (total, problem->n_ranks) + problem->vector_bytes;
   if (needed <= problem->memory)
     return TRUE;
 
