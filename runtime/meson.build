@@ -22,6 +22,7 @@ runtime_sources = gpu_sources + shard_sources + tensor_sources + files(
   'base/rw-kernel-choice.c',
   'base/rw-memory.c',
   'base/rw-names.c',
+  'base/rw-row-format.c',
   'context/rw-binding.c',
   'context/rw-context-setup.c',
   'context/rw-context.c',

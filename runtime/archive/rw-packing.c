@@ -1,8 +1,8 @@
 #include "runtime/archive/rw-packing.h"
 
 #include "runtime/base/rw-rounding.h"
+#include "runtime/base/rw-row-format.h"
 #include "runtime/tensor/rw-tensor-private.h"
-#include "runtime/weight/rw-weight-private.h"
 #include "runtime/wire/rw-fail.h"
 
 #define UINT8 ((DLDataType){ kDLUInt, 8, 1 })

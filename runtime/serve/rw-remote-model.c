@@ -1,4 +1,5 @@
 /* A compute part's tables, as a lookup server gives them. */
+#include "kernels/rw-rows.h"
 #include "runtime/base/rw-sized.h"
 #include "runtime/model/rw-remote-tables.h"
 #include "runtime/serve/rw-client.h"
@@ -31,7 +32,7 @@ typedef struct
 static gsize
 measure_row (const RwRemoteMatrix *matrix)
 {
-  return matrix->n_columns * (matrix->layout == RW_ROW_LAYOUT_FP32 ? 4 : 2);
+  return rw_row_bytes ((RwRowFormat) matrix->layout, matrix->n_columns);
 }
 
 /* Returns: how many bytes the matrices take, or G_MAXSIZE if there is no such number. */

@@ -2,6 +2,7 @@
 
 #include "runtime/base/rw-kernel-choice.h"
 #include "runtime/base/rw-memory.h"
+#include "runtime/base/rw-row-format.h"
 #include "runtime/cuda/rw-gpu-launches.h"
 #include "runtime/wire/rw-fail.h"
 
@@ -70,8 +71,7 @@ check_types (const RwMover *self, RwMove move, GError **error)
   if (from == to || from == RW_ROW_FP32)
     return TRUE;
   return rw_fail (error, RW_ERROR_SHAPE, "input %zu is %s, but output %zu is %s", move.input,
-                  rw_row_format_get_float_name (from), move.output,
-                  rw_row_format_get_float_name (to));
+                  rw_row_format_get_name (from), move.output, rw_row_format_get_name (to));
 }
 
 static gboolean

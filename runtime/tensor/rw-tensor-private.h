@@ -65,9 +65,6 @@ DLDataType rw_row_format_to_dtype (RwRowFormat format);
 gboolean rw_row_format_from_dtype (DLDataType dtype, const char *what, RwRowFormat *format,
                                    GError **error);
 
-/* "fp32", "fp16" or "bf16". */
-const char *rw_row_format_get_float_name (RwRowFormat format);
-
 /* Check for a compact tensor: of int32 or int64 in @ndim dimensions, or a vector of fp32. */
 gboolean rw_tensor_check_integers (const DLTensor *tensor, const char *what, int ndim,
                                    GError **error);

@@ -2,14 +2,10 @@
 #include "runtime/tensor/rw-tensor-private.h"
 #include "runtime/wire/rw-fail.h"
 
-static const struct
-{
-  const char *name;
-  DLDataType dtype;
-} float_types[] = {
-  [RW_ROW_FP32] = { "fp32", { kDLFloat, 32, 1 } },
-  [RW_ROW_FP16] = { "fp16", { kDLFloat, 16, 1 } },
-  [RW_ROW_BF16] = { "bf16", { kDLBfloat, 16, 1 } },
+static const DLDataType float_types[] = {
+  [RW_ROW_FP32] = { kDLFloat, 32, 1 },
+  [RW_ROW_FP16] = { kDLFloat, 16, 1 },
+  [RW_ROW_BF16] = { kDLBfloat, 16, 1 },
 };
 
 static gboolean
@@ -186,20 +182,14 @@ rw_tensor_get_data (const DLTensor *tensor)
 DLDataType
 rw_row_format_to_dtype (RwRowFormat format)
 {
-  return float_types[format].dtype;
-}
-
-const char *
-rw_row_format_get_float_name (RwRowFormat format)
-{
-  return float_types[format].name;
+  return float_types[format];
 }
 
 gboolean
 rw_row_format_from_dtype (DLDataType dtype, const char *what, RwRowFormat *format, GError **error)
 {
   for (gsize i = 0; i < G_N_ELEMENTS (float_types); i++)
-    if (dtype_equal (dtype, float_types[i].dtype))
+    if (dtype_equal (dtype, float_types[i]))
       {
         *format = (RwRowFormat) i;
         return TRUE;

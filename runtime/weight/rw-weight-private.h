@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/base/rw-row-format.h"
 #include "runtime/cuda/rw-gpu-memory.h"
 #include "runtime/wire/rw-fail.h"
 
@@ -48,21 +49,6 @@ void rw_weight_set_gpu_copy (RwWeight *self, RwGpuBuffer *storage, RwCudaTable t
 /* Leaves each of @weights, which have their storage, with a copy on @device if that is a GPU, and
  * on no other. */
 gboolean rw_weights_place (const GPtrArray *weights, const RwDevice *device, GError **error);
-
-/* Checks a layout that a caller or a file gave. */
-gboolean rw_row_format_from_layout (RwRowLayout layout, RwRowFormat *format, GError **error);
-
-/* "fp32", "int4", and so on, as commands spell them. */
-const char *rw_row_format_get_name (RwRowFormat format);
-
-/* The type of the tensor that holds such rows, as NumPy and PyTorch name it. */
-const char *rw_row_format_get_dtype_name (RwRowFormat format);
-
-static inline gboolean
-rw_row_format_is_quantised (RwRowFormat format)
-{
-  return rw_row_scale_bias_bytes (format) > 0;
-}
 
 /* Says which weight an error is about, and gives FALSE. */
 #define rw_fail_in_weight(error, weight) \

@@ -2,40 +2,6 @@
 #include "runtime/weight/rw-weight-private.h"
 #include "runtime/wire/rw-fail.h"
 
-/* The IDL's layouts and the kernels' formats are the same numbers. */
-#define SAME_NUMBER(name) G_STATIC_ASSERT ((int) RW_ROW_LAYOUT_##name == (int) RW_ROW_##name)
-SAME_NUMBER (FP32);
-SAME_NUMBER (FP16);
-SAME_NUMBER (BF16);
-SAME_NUMBER (INT8);
-SAME_NUMBER (INT4);
-SAME_NUMBER (INT2);
-SAME_NUMBER (INT8_FUSED);
-
-gboolean
-rw_row_format_from_layout (RwRowLayout layout, RwRowFormat *format, GError **error)
-{
-  if ((guint) layout >= RW_N_ROW_FORMATS)
-    return rw_fail (error, RW_ERROR_UNSUPPORTED, "the row layout %d is unknown", (int) layout);
-  *format = (RwRowFormat) layout;
-  return TRUE;
-}
-
-const char *
-rw_row_format_get_name (RwRowFormat format)
-{
-  static const char *const names[RW_N_ROW_FORMATS]
-      = { "fp32", "fp16", "bf16", "int8", "int4", "int2", "int8_fused" };
-  return names[format];
-}
-
-const char *
-rw_row_format_get_dtype_name (RwRowFormat format)
-{
-  static const char *const float_names[] = { "float32", "float16", "bfloat16" };
-  return rw_row_format_is_quantised (format) ? "uint8" : float_names[format];
-}
-
 static gboolean
 check_shape (gint64 n_rows, gint64 dim, GError **error)
 {

@@ -1,0 +1,20 @@
+/* The kernels' row formats, as files and people name them. */
+#pragma once
+
+#include "kernels/rw-rows.h"
+#include "weights.rw.h"
+
+/* Checks a layout that a caller or a file gave. */
+gboolean rw_row_format_from_layout (RwRowLayout layout, RwRowFormat *format, GError **error);
+
+/* "fp32", "int4", and so on, as commands spell them. */
+const char *rw_row_format_get_name (RwRowFormat format);
+
+/* The type of the tensor that holds such rows, as NumPy and PyTorch name it. */
+const char *rw_row_format_get_dtype_name (RwRowFormat format);
+
+static inline gboolean
+rw_row_format_is_quantised (RwRowFormat format)
+{
+  return rw_row_scale_bias_bytes (format) > 0;
+}
