@@ -24,6 +24,3 @@ RwModelConfig *rw_model_config_from_envelope (const RwModuleSetEnvelope *envelop
  *   its paths from @self. */
 RwModuleSetEnvelope *rw_model_config_to_envelope (const RwModelConfig *self, RwProtocol protocol,
                                                   RwArena *arena, GError **error);
-
-/* Returns: (nullable): the entry, or %NULL with @error set. */
-RwModelEntry *rw_model_config_find (const RwModelConfig *self, const char *path, GError **error);

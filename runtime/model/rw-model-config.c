@@ -57,8 +57,8 @@ rw_model_config_add_module (RwModelConfig *self, const char *path, RwModule *mod
   return TRUE;
 }
 
-RwModelEntry *
-rw_model_config_find (const RwModelConfig *self, const char *path, GError **error)
+static RwModelEntry *
+find_entry (const RwModelConfig *self, const char *path, GError **error)
 {
   RwModelEntry *entry = g_hash_table_lookup (self->entries_by_path, path);
   if (entry != NULL)
@@ -74,7 +74,7 @@ rw_model_config_set_inputs (RwModelConfig *self, const char *path, const char *c
 {
   g_return_val_if_fail (self != NULL && path != NULL && input_paths != NULL, FALSE);
 
-  RwModelEntry *entry = rw_model_config_find (self, path, error);
+  RwModelEntry *entry = find_entry (self, path, error);
   if (entry == NULL)
     return FALSE;
   if (!entry->module->serializer->module_class->reads_outputs)
@@ -82,7 +82,7 @@ rw_model_config_set_inputs (RwModelConfig *self, const char *path, const char *c
                     path);
 
   for (const char *const *input = input_paths; *input != NULL; input++)
-    if (rw_model_config_find (self, *input, error) == NULL)
+    if (find_entry (self, *input, error) == NULL)
       return FALSE;
 
   g_strfreev (entry->inputs);

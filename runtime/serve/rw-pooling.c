@@ -125,17 +125,11 @@ pad_batch (const Job *self, GError **error)
   return rw_kjt_new (&parts, error);
 }
 
-static int
-compare_names (gconstpointer first, gconstpointer second)
-{
-  return strcmp (first, second);
-}
-
 /* A tree, because a client could choose keys that all collide in a hash table. */
 static void
 trim_blocks (Job *self)
 {
-  g_autoptr (GTree) strides = g_tree_new (compare_names);
+  g_autoptr (GTree) strides = g_tree_new ((GCompareFunc) strcmp);
   for (gsize key = 0; key < rw_kjt_get_n_keys (self->batch); key++)
     g_tree_insert (strides, (gpointer) rw_kjt_get_key (self->batch, key),
                    GSIZE_TO_POINTER (rw_kjt_get_stride (self->batch, key)));

@@ -236,12 +236,6 @@ rw_keyed_tensor_get_offset (const RwKeyedTensor *self, gsize key)
   return self->offsets[key];
 }
 
-static void
-unref_untyped (gpointer self)
-{
-  rw_keyed_tensor_unref (self);
-}
-
 RwKeyedTensor *
 rw_keyed_tensor_view_key (RwKeyedTensor *self, const char *name, GError **error)
 {
@@ -257,8 +251,8 @@ rw_keyed_tensor_view_key (RwKeyedTensor *self, const char *name, GError **error)
     block.data += self->offsets[key] * rw_matrix_get_value_size (&block);
 
   RwKeyedTensor *owner = rw_keyed_tensor_ref (self->is_view ? self->owner : self);
-  RwKeyedTensor *view
-      = assemble ((RwKeys){ &name, 1 }, &block.n_columns, &block, owner, unref_untyped, error);
+  RwKeyedTensor *view = assemble ((RwKeys){ &name, 1 }, &block.n_columns, &block, owner,
+                                  (GDestroyNotify) rw_keyed_tensor_unref, error);
   if (view != NULL)
     view->is_view = TRUE;
   return view;

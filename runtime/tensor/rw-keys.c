@@ -63,16 +63,10 @@ rw_keys_require (RwKeys self, const char *name, gsize *place, GError **error)
   return rw_fail (error, RW_ERROR_NOT_FOUND, "there is no key '%s'%s", name, hint);
 }
 
-static int
-compare_names (gconstpointer a, gconstpointer b)
-{
-  return strcmp (a, b);
-}
-
 GTree *
 rw_keys_index (RwKeys self)
 {
-  GTree *index = g_tree_new (compare_names);
+  GTree *index = g_tree_new ((GCompareFunc) strcmp);
   for (gsize i = 0; i < self.length; i++)
     g_tree_insert (index, (gpointer) self.names[i], GSIZE_TO_POINTER (i));
   return index;

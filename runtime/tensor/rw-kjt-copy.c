@@ -127,12 +127,6 @@ copy_pieces (Copy *self, const Piece *pieces, gsize n_pieces, GError **error)
   return TRUE;
 }
 
-static void
-free_arena (gpointer arena)
-{
-  rw_arena_free (arena);
-}
-
 static RwKeyedJaggedTensor *
 finish (Copy *self, GError **error)
 {
@@ -143,7 +137,7 @@ finish (Copy *self, GError **error)
   parts->weights = rw_held_tensor_get (&self->weights);
   parts->inverse_indices = rw_held_tensor_get (&self->inverse_indices);
   parts->owner = g_steal_pointer (&self->arena);
-  parts->release = free_arena;
+  parts->release = (GDestroyNotify) rw_arena_free;
   return rw_kjt_new (parts, error);
 }
 

@@ -162,12 +162,6 @@ starts_with_bracket (const guint8 *text, gsize size)
   return i < size && text[i] == '[';
 }
 
-static void
-unref_batch (gpointer batch)
-{
-  rw_kjt_unref (batch);
-}
-
 GPtrArray *
 rw_kjt_parse_batches (GBytes *json, gboolean *is_list, GError **error)
 {
@@ -186,7 +180,7 @@ rw_kjt_parse_batches (GBytes *json, gboolean *is_list, GError **error)
     return NULL;
 
   RwBatchList list = has_list ? *(RwBatchList *) decoded : (RwBatchList){ decoded, 1 };
-  g_autoptr (GPtrArray) batches = g_ptr_array_new_with_free_func (unref_batch);
+  g_autoptr (GPtrArray) batches = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_kjt_unref);
   for (gsize i = 0; i < list.length; i++)
     {
       RwKeyedJaggedTensor *batch = read_batch (&list.items[i], storage, error);

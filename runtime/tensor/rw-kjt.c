@@ -192,12 +192,6 @@ hold_slice (RwHeldTensor *slice, const RwHeldTensor *whole, gsize first, gsize e
                                tensor->dtype, end - first);
 }
 
-static void
-unref_untyped (gpointer self)
-{
-  rw_kjt_unref (self);
-}
-
 static RwKeyedJaggedTensor *
 new_view (RwKeyedJaggedTensor *self, gsize first_key, gsize n_keys, GError **error)
 {
@@ -210,7 +204,7 @@ new_view (RwKeyedJaggedTensor *self, gsize first_key, gsize n_keys, GError **err
 
   *view = (RwKeyedJaggedTensor){
     .owner = rw_kjt_ref (self->is_view ? self->owner : self),
-    .release = unref_untyped,
+    .release = (GDestroyNotify) rw_kjt_unref,
     .is_view = TRUE,
     .keys = { self->keys.names + first_key, n_keys },
     .starts = self->starts + first_key,
@@ -241,7 +235,7 @@ rw_kjt_split (RwKeyedJaggedTensor *self, const gsize *segments, gsize n_segments
 {
   g_return_val_if_fail (self != NULL && (segments != NULL || n_segments == 0), NULL);
 
-  g_autoptr (GPtrArray) parts = g_ptr_array_new_with_free_func (unref_untyped);
+  g_autoptr (GPtrArray) parts = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_kjt_unref);
   gsize n_keys = self->keys.length, first_key = 0;
   for (gsize i = 0; i < n_segments; i++)
     {

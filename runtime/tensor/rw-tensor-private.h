@@ -70,7 +70,6 @@ gboolean rw_tensor_check_integers (const DLTensor *tensor, const char *what, int
                                    GError **error);
 gboolean rw_tensor_check_integers_on (int gpu, const DLTensor *tensor, const char *what, int ndim,
                                       GError **error);
-gboolean rw_tensor_check_floats (const DLTensor *tensor, const char *what, GError **error);
 gboolean rw_tensor_check_floats_on (int gpu, const DLTensor *tensor, const char *what,
                                     GError **error);
 

@@ -163,12 +163,6 @@ rw_tensor_check_integers (const DLTensor *tensor, const char *what, int ndim, GE
   return rw_tensor_check_integers_on (RW_HOST, tensor, what, ndim, error);
 }
 
-gboolean
-rw_tensor_check_floats (const DLTensor *tensor, const char *what, GError **error)
-{
-  return rw_tensor_check_floats_on (RW_HOST, tensor, what, error);
-}
-
 gconstpointer
 rw_tensor_get_data (const DLTensor *tensor)
 {
