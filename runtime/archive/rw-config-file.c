@@ -7,10 +7,5 @@ rw_model_config_save (const RwModelConfig *self, const char *path, RwProtocol pr
   g_return_val_if_fail (self != NULL && path != NULL, FALSE);
 
   g_autoptr (GBytes) bytes = rw_model_config_serialize (self, protocol, error);
-  if (bytes == NULL)
-    return FALSE;
-
-  g_autoptr (RwOutputFile) file
-      = rw_output_file_new (path, g_bytes_get_size (bytes), NULL, NULL, error);
-  return file != NULL && rw_output_file_commit (file, bytes, error);
+  return bytes != NULL && rw_output_file_save (path, bytes, error);
 }

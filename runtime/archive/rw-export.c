@@ -21,7 +21,7 @@ typedef struct
   RwManifest manifest;
 
   RwOutputFile *file;
-  XXH3_state_t *checksum;
+  XXH3_state_t *checksum; /* of the blob that is being written */
 } Export;
 
 static gboolean
@@ -192,9 +192,9 @@ write_blob (Export *self, RwBlob *blob, const RwRowReader *reader, GError **erro
   RwStoredSample *sample = self->manifest.sample;
   RwRowErrors errors = { 0 };
 
-  if (XXH3_64bits_reset (self->checksum) != XXH_OK)
-    return rw_fail (error, RW_ERROR_NO_MEMORY, "no memory for a checksum");
-  if (!rw_output_file_pad (self->file, blob->offset, error)
+  g_autoptr (XXH3_state_t) checksum = rw_format_start_checksum (error);
+  self->checksum = checksum;
+  if (checksum == NULL || !rw_output_file_pad (self->file, blob->offset, error)
       || !rw_row_stream (reader, (RwRowFormat) blob->layout,
                          is_reported || sample != NULL ? &errors : NULL, write_chunk, self, error))
     return FALSE;
@@ -212,14 +212,12 @@ static gboolean
 write_file (Export *self, const char *path, GError **error)
 {
   RwManifest *manifest = &self->manifest;
-  g_autoptr (XXH3_state_t) checksum = XXH3_createState ();
   g_autoptr (RwOutputFile) file = rw_output_file_new (
       path, manifest->file_bytes, self->options.progress, self->options.user_data, error);
   if (file == NULL)
     return FALSE;
 
   self->file = file;
-  self->checksum = checksum;
   for (guint i = 0; i < self->readers->len; i++)
     if (!write_blob (self, &manifest->blobs.items[i], self->readers->pdata[i], error))
       return FALSE;

@@ -253,18 +253,35 @@ rw_format_lay_out (RwManifest *manifest, GError **error)
   return TRUE;
 }
 
-gboolean
-rw_format_refuse_altered (const char *name, GError **error)
+static gboolean
+check_checksum (const char *name, guint64 found, guint64 stated, GError **error)
 {
-  return rw_fail (error, RW_ERROR_CORRUPT, "weight '%s' was altered: the checksum does not match",
-                  name);
+  return found == stated
+         || rw_fail (error, RW_ERROR_CORRUPT,
+                     "weight '%s' was altered: the checksum does not match", name);
 }
 
 gboolean
 rw_format_check_weight (const RwWeight *weight, GError **error)
 {
-  if (weight->has_checksum
-      && XXH3_64bits (weight->rows.data, rw_weight_get_n_bytes (weight)) != weight->checksum)
-    return rw_format_refuse_altered (weight->name, error);
-  return TRUE;
+  return !weight->has_checksum
+         || check_checksum (weight->name,
+                            XXH3_64bits (weight->rows.data, rw_weight_get_n_bytes (weight)),
+                            weight->checksum, error);
+}
+
+XXH3_state_t *
+rw_format_start_checksum (GError **error)
+{
+  XXH3_state_t *checksum = XXH3_createState ();
+  if (checksum == NULL)
+    return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory for a checksum");
+  XXH3_64bits_reset (checksum);
+  return checksum;
+}
+
+gboolean
+rw_format_end_checksum (const XXH3_state_t *checksum, const RwBlob *blob, GError **error)
+{
+  return check_checksum (blob->name.data, XXH3_64bits_digest (checksum), blob->checksum, error);
 }

@@ -41,5 +41,6 @@ GBytes *rw_format_encode_head (const RwManifest *manifest, GError **error);
 /* Checks a weight that came from a file against the checksum that the file gave. */
 gboolean rw_format_check_weight (const RwWeight *weight, GError **error);
 
-/* Says that a blob does not match its checksum, and gives FALSE. */
-gboolean rw_format_refuse_altered (const char *name, GError **error);
+/* The same check, for a blob that passes through XXH3_64bits_update() a chunk at a time. */
+XXH3_state_t *rw_format_start_checksum (GError **error);
+gboolean rw_format_end_checksum (const XXH3_state_t *checksum, const RwBlob *blob, GError **error);

@@ -146,16 +146,23 @@ open_model (const char *path, const RwOpenOptions *options, GError **error)
   return g_steal_pointer (&self);
 }
 
+gboolean
+rw_open_options_read (const RwOpenOptions *given, RwOpenOptions *options, GError **error)
+{
+  if (!RW_READ_SIZED (RwOpenOptions, options, given, error))
+    return FALSE;
+  return (guint) options->load <= RW_LOAD_HUGE_PAGES
+         || rw_fail (error, RW_ERROR_INVALID, "%d is not an RwLoad", (int) options->load);
+}
+
 RwModel *
 rw_model_open_with_options (const char *path, const RwOpenOptions *options, GError **error)
 {
   g_return_val_if_fail (path != NULL, NULL);
 
   RwOpenOptions checked;
-  if (!RW_READ_SIZED (RwOpenOptions, &checked, options, error))
+  if (!rw_open_options_read (options, &checked, error))
     return NULL;
-  if ((guint) checked.load > RW_LOAD_HUGE_PAGES)
-    return rw_fail_null (error, RW_ERROR_INVALID, "%d is not an RwLoad", (int) checked.load);
 
   RwModel *self = open_model (path, &checked, error);
   return self != NULL ? self : rw_fail_in_null (error, "%s: ", path);

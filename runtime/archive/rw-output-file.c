@@ -252,3 +252,11 @@ rw_output_file_commit (RwOutputFile *self, GBytes *head, GError **error)
 {
   return rw_output_file_finish (self, head, error) && rw_output_file_put_in_place (self, error);
 }
+
+gboolean
+rw_output_file_save (const char *path, GBytes *contents, GError **error)
+{
+  g_autoptr (RwOutputFile) file
+      = rw_output_file_new (path, g_bytes_get_size (contents), NULL, NULL, error);
+  return file != NULL && rw_output_file_commit (file, contents, error);
+}

@@ -28,4 +28,8 @@ gboolean rw_output_file_commit (RwOutputFile *self, GBytes *head, GError **error
 gboolean rw_output_file_finish (RwOutputFile *self, GBytes *head, GError **error);
 gboolean rw_output_file_put_in_place (RwOutputFile *self, GError **error);
 
+/* All of the above, for a file that is already in memory. Unlike g_file_set_contents(), it keeps a
+ * symbolic link, and replaces nothing but a regular file. */
+gboolean rw_output_file_save (const char *path, GBytes *contents, GError **error);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwOutputFile, rw_output_file_free)

@@ -74,9 +74,9 @@ plan_part (const Source *source, RwModelPart part, GError **error)
 static gboolean
 copy_blob (const Source *source, const RwBlob *blob, RwOutputFile *file, GError **error)
 {
-  g_autoptr (XXH3_state_t) hash = XXH3_createState ();
-  if (XXH3_64bits_reset (hash) != XXH_OK)
-    return rw_fail (error, RW_ERROR_NO_MEMORY, "no memory for a checksum");
+  g_autoptr (XXH3_state_t) hash = rw_format_start_checksum (error);
+  if (hash == NULL)
+    return FALSE;
 
   g_autofree guint8 *chunk = g_malloc (MIN (CHUNK_BYTES, (guint64) blob->bytes));
   for (guint64 done = 0; done < (guint64) blob->bytes; done += CHUNK_BYTES)
@@ -88,9 +88,7 @@ copy_blob (const Source *source, const RwBlob *blob, RwOutputFile *file, GError 
       if (!rw_output_file_append (file, chunk, size, error))
         return FALSE;
     }
-  return XXH3_64bits_digest (hash) == (guint64) blob->checksum
-         || rw_format_refuse_altered (blob->name.data, error)
-         || rw_fail_in (error, "%s: ", source->path);
+  return rw_format_end_checksum (hash, blob, error) || rw_fail_in (error, "%s: ", source->path);
 }
 
 /* Returns: (nullable): the part, written but not yet committed. */

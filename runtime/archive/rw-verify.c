@@ -48,9 +48,9 @@ check_padding (Scan *self, guint64 end, GError **error)
 static gboolean
 check_blob (Scan *self, const RwBlob *blob, GError **error)
 {
-  g_autoptr (XXH3_state_t) hash = XXH3_createState ();
-  if (XXH3_64bits_reset (hash) != XXH_OK)
-    return rw_fail (error, RW_ERROR_NO_MEMORY, "no memory for a checksum");
+  g_autoptr (XXH3_state_t) hash = rw_format_start_checksum (error);
+  if (hash == NULL)
+    return FALSE;
 
   guint64 end = blob->offset + blob->bytes;
   while (self->position < end)
@@ -59,8 +59,7 @@ check_blob (Scan *self, const RwBlob *blob, GError **error)
         return FALSE;
       XXH3_64bits_update (hash, self->chunk, self->chunk_size);
     }
-  return XXH3_64bits_digest (hash) == (guint64) blob->checksum
-         || rw_format_refuse_altered (blob->name.data, error);
+  return rw_format_end_checksum (hash, blob, error);
 }
 
 static gboolean

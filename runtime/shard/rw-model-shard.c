@@ -1,6 +1,5 @@
 /* Materialising one rank's part of a model file. */
 #include "runtime/archive/rw-open.h"
-#include "runtime/base/rw-sized.h"
 #include "runtime/device/rw-device-private.h"
 #include "runtime/shard/rw-model-shard-private.h"
 #include "runtime/shard/rw-peers.h"
@@ -141,10 +140,8 @@ rw_model_shard_open (const char *path, const RwShardPlan *plan, guint rank,
   g_return_val_if_fail (path != NULL && plan != NULL, NULL);
 
   RwOpenOptions checked;
-  if (!RW_READ_SIZED (RwOpenOptions, &checked, options, error))
+  if (!rw_open_options_read (options, &checked, error))
     return NULL;
-  if ((guint) checked.load > RW_LOAD_HUGE_PAGES)
-    return rw_fail_null (error, RW_ERROR_INVALID, "%d is not an RwLoad", (int) checked.load);
 
   g_autoptr (RwModelShard) self = g_new (RwModelShard, 1);
   *self = (RwModelShard){

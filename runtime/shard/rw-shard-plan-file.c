@@ -43,7 +43,5 @@ rw_shard_plan_save (const RwShardPlan *self, const char *path, GError **error)
     return FALSE;
 
   g_autoptr (GBytes) lines = break_lines (json);
-  g_autoptr (RwOutputFile) file
-      = rw_output_file_new (path, g_bytes_get_size (lines), NULL, NULL, error);
-  return file != NULL && rw_output_file_commit (file, lines, error);
+  return rw_output_file_save (path, lines, error);
 }
