@@ -3,6 +3,7 @@
 #include "runtime/archive/rw-sample.h"
 #include "runtime/base/rw-memory.h"
 #include "runtime/tensor/rw-integers.h"
+#include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <math.h>
@@ -39,10 +40,9 @@ get_precision (RwRowLayout layout)
 static gsize
 find_bag (const RwKeyedJaggedTensor *batch, const char *feature, gsize sample)
 {
-  gsize key = 0, first_bag = 0;
+  gsize key = 0;
   rw_kjt_find_key (batch, feature, &key);
-  for (gsize i = 0; i < key; i++)
-    first_bag += rw_kjt_get_stride (batch, i);
+  gsize first_bag = rw_kjt_get_first_bag (batch, key);
 
   const DLTensor *inverse = rw_kjt_get_inverse_indices (batch);
   for (gsize i = 0; i < rw_kjt_get_n_inverse_keys (batch); i++)

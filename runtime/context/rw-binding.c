@@ -1,5 +1,6 @@
 #include "runtime/context/rw-binding.h"
 
+#include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-text.h"
 
@@ -134,6 +135,20 @@ rw_binding_check_n_ids (const RwBinding *self, gsize feature, gint64 n_ids, GErr
         "the feature '%s' has %" G_GINT64_FORMAT " ids, past the bound of %" G_GINT64_FORMAT
         " (max_batch %" G_GINT64_FORMAT " x max_ids %" G_GINT64_FORMAT ")",
         self->plan->features[feature].name, n_ids, max_ids, max_batch, max_ids / max_batch);
+  return TRUE;
+}
+
+gboolean
+rw_binding_write_offsets (const RwBinding *self, gint64 *offsets, GError **error)
+{
+  for (gsize i = 0; i < self->plan->n_features; i++)
+    {
+      const RwBoundFeature *feature = &self->features[i];
+      gint64 *own = rw_binding_locate_offsets (self, offsets, i);
+      if (!rw_kjt_write_key_offsets (self->batch, feature->key, own, error)
+          || !rw_binding_check_n_ids (self, i, own[feature->n_bags] - own[0], error))
+        return FALSE;
+    }
   return TRUE;
 }
 

@@ -43,6 +43,16 @@ gboolean rw_binding_set_outputs (RwBinding *self, const DLTensor *outputs, gsize
 gboolean rw_binding_check_n_ids (const RwBinding *self, gsize feature, gint64 n_ids,
                                  GError **error);
 
+/* Where a feature's bags start, in an array with room for `most_bags + 1` offsets of each. */
+static inline gint64 *
+rw_binding_locate_offsets (const RwBinding *self, gint64 *offsets, gsize feature)
+{
+  return offsets + feature * (self->most_bags + 1);
+}
+
+/* Fills such an array from a batch on the host, and checks each feature's count of ids. */
+gboolean rw_binding_write_offsets (const RwBinding *self, gint64 *offsets, GError **error);
+
 /* Fails with what a kernel met. @value is the bad id, or the long bag's length. */
 gboolean rw_binding_refuse_fault (const RwBinding *self, RwPoolFault fault, RwPoolPlace place,
                                   gint64 value, gboolean has_inverse_indices, GError **error);

@@ -65,27 +65,6 @@ prepare_lookup (const RwPlanLookup *lookup)
   };
 }
 
-static gint64 *
-offsets_of (const RwCpuExecutor *self, gsize feature)
-{
-  return self->offsets + feature * (self->binding->most_bags + 1);
-}
-
-static gboolean
-find_bags (RwCpuExecutor *self, GError **error)
-{
-  const RwBinding *binding = self->binding;
-  for (gsize i = 0; i < binding->plan->n_features; i++)
-    {
-      const RwBoundFeature *feature = &binding->features[i];
-      gint64 *offsets = offsets_of (self, i);
-      if (!rw_kjt_write_key_offsets (binding->batch, feature->key, offsets, error)
-          || !rw_binding_check_n_ids (binding, i, offsets[feature->n_bags] - offsets[0], error))
-        return FALSE;
-    }
-  return TRUE;
-}
-
 static RwPoolTarget
 locate (const RwBinding *binding, RwPlanDestination destination)
 {
@@ -111,7 +90,7 @@ fill_job (RwCpuExecutor *self)
       const RwPlanLookup *planned = &binding->plan->lookups[i];
       RwPoolLookup *lookup = &self->lookups[i];
       lookup->n_bags = binding->features[planned->feature].n_bags;
-      lookup->offsets = offsets_of (self, planned->feature);
+      lookup->offsets = rw_binding_locate_offsets (binding, self->offsets, planned->feature);
       lookup->id_weights = planned->weighted ? rw_tensor_get_data (weights) : NULL;
       lookup->targets = target;
       lookup->n_targets = planned->destinations->len;
@@ -227,7 +206,8 @@ static gboolean
 run (RwExecutor *executor, RwRepairs *repairs, GError **error)
 {
   RwCpuExecutor *self = (RwCpuExecutor *) executor;
-  if (!reserve_workspace (self, self->binding->most_bags, error) || !find_bags (self, error))
+  if (!reserve_workspace (self, self->binding->most_bags, error)
+      || !rw_binding_write_offsets (self->binding, self->offsets, error))
     return FALSE;
 
   fill_job (self);

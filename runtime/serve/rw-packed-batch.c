@@ -1,13 +1,13 @@
 #include "runtime/serve/rw-packed-batch.h"
 
 #include "runtime/base/rw-memory.h"
+#include "runtime/tensor/rw-tensor-private.h"
 #include "runtime/wire/rw-fail.h"
 
 static RwBinary
 get_bytes (const DLTensor *tensor)
 {
-  gsize count = tensor->shape[0] * (tensor->ndim == 2 ? tensor->shape[1] : 1);
-  return (RwBinary){ tensor->data, count * (tensor->dtype.bits / 8) };
+  return (RwBinary){ tensor->data, rw_tensor_get_n_bytes (tensor) };
 }
 
 /* @tensor is nullable. */

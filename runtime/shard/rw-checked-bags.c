@@ -37,7 +37,7 @@ rw_checked_bags_free (RwCheckedBags *self)
 static gint64 *
 get_given_offsets (const RwCheckedBags *self, gsize feature)
 {
-  return (gint64 *) self->given_offsets.data + feature * (self->binding->most_bags + 1);
+  return rw_binding_locate_offsets (self->binding, self->given_offsets.data, feature);
 }
 
 static gsize
@@ -51,16 +51,9 @@ static gboolean
 find_bags (RwCheckedBags *self, GError **error)
 {
   const RwBinding *binding = self->binding;
-  if (!rw_scratch_reserve (&self->given_offsets, binding->most_bags + 1,
-                           binding->plan->n_features * sizeof (gint64), error))
-    return FALSE;
-
-  for (gsize i = 0; i < binding->plan->n_features; i++)
-    if (!rw_kjt_write_key_offsets (binding->batch, binding->features[i].key,
-                                   get_given_offsets (self, i), error)
-        || !rw_binding_check_n_ids (binding, i, (gint64) count_given_ids (self, i), error))
-      return FALSE;
-  return TRUE;
+  return rw_scratch_reserve (&self->given_offsets, binding->most_bags + 1,
+                             binding->plan->n_features * sizeof (gint64), error)
+         && rw_binding_write_offsets (binding, self->given_offsets.data, error);
 }
 
 static gboolean

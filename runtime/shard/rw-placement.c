@@ -60,12 +60,6 @@ typedef struct
   RwPlacement *placement;
 } Attempt;
 
-static RwSlice
-whole_table (const RwWeight *table)
-{
-  return (RwSlice){ table, 0, 0, table->rows.n_rows, 0, table->rows.dim };
-}
-
 static Size
 measure (const Attempt *self, const RwTableDemand *demand, const RwSlice *slice)
 {
@@ -77,7 +71,7 @@ measure (const Attempt *self, const RwTableDemand *demand, const RwSlice *slice)
 static double
 weigh_table (const Attempt *self, const RwTableDemand *demand)
 {
-  RwSlice whole = whole_table (demand->table);
+  RwSlice whole = rw_slice_of_whole (demand->table, 0);
   Size size = measure (self, demand, &whole);
   return self->only_fit ? size.held : MAX (size.held, size.read);
 }
@@ -200,7 +194,7 @@ find_cut (guint64 total, gsize n_parts, gsize index)
 static RwSlice
 cut_slice (const RwWeight *table, const RwTablePlacement *cut, gsize index)
 {
-  RwSlice slice = whole_table (table);
+  RwSlice slice = rw_slice_of_whole (table, 0);
   gsize n = cut->n_slices, dim = table->rows.dim;
   if (cut->sharding == RW_SHARDING_ROW)
     {

@@ -185,7 +185,7 @@ read_table (RwTableLayout *self, const RwWeight *table, const RwShardedTable *en
     .lookups = entry->has.lookups ? entry->lookups : 1,
     .slices = g_array_new (FALSE, FALSE, sizeof (RwSlice)),
   };
-  RwSlice whole = { table, RW_EVERY_RANK, 0, table->rows.n_rows, 0, table->rows.dim };
+  RwSlice whole = rw_slice_of_whole (table, RW_EVERY_RANK);
   if (entry->sharding == RW_SHARDING_REPLICATED)
     g_array_append_val (self->slices, whole);
   for (gsize i = 0; entry->has.shards && i < entry->shards.length; i++)

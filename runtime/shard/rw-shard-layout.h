@@ -40,6 +40,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwShardLayout, rw_shard_layout_free)
 /* Plans that give every rank the same slices have the same hash. */
 guint64 rw_shard_layout_hash (const RwShardLayout *self);
 
+static inline RwSlice
+rw_slice_of_whole (const RwWeight *table, guint rank)
+{
+  return (RwSlice){ table, rank, 0, table->rows.n_rows, 0, table->rows.dim };
+}
+
 /* The bytes from row to row once it is loaded. Whole rows stay as they are in the file. */
 static inline gsize
 rw_slice_get_stride (const RwSlice *self)

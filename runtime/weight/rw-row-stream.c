@@ -154,9 +154,8 @@ read_stored_rows (const RwRowReader *self, guint64 first_row, gsize n_rows, guin
 RwRowReader *
 rw_row_reader_new_stored (const RwWeight *weight, GError **error)
 {
-  if (weight->storage == NULL)
-    return rw_fail_null (error, RW_ERROR_DEVICE, "weight '%s' is on meta, and so has no values",
-                         weight->name);
+  if (!rw_weight_check_has_values (weight, error))
+    return NULL;
 
   RwRowReader reader
       = { .weight = weight, .format = weight->rows.format, .read = read_stored_rows };

@@ -37,6 +37,9 @@ rw_weight_get_n_bytes (const RwWeight *self)
   return self->rows.n_rows * self->rows.stride;
 }
 
+/* Fails on `meta`. */
+gboolean rw_weight_check_has_values (const RwWeight *self, GError **error);
+
 /* Takes @storage, which holds rw_weight_get_n_bytes() bytes. */
 void rw_weight_take_storage (RwWeight *self, GBytes *storage);
 

@@ -49,6 +49,14 @@ rw_weight_free (RwWeight *self)
   g_free (self);
 }
 
+gboolean
+rw_weight_check_has_values (const RwWeight *self, GError **error)
+{
+  return self->storage != NULL
+         || rw_fail (error, RW_ERROR_DEVICE, "weight '%s' is on meta, and so has no values",
+                     self->name);
+}
+
 void
 rw_weight_take_storage (RwWeight *self, GBytes *storage)
 {
@@ -97,9 +105,8 @@ rw_weight_read_rows (const RwWeight *self, guint64 first_row, gsize n_rows, floa
 {
   g_return_val_if_fail (self != NULL && (values != NULL || n_rows == 0), FALSE);
 
-  if (self->storage == NULL)
-    return rw_fail (error, RW_ERROR_DEVICE, "weight '%s' is on meta, and so has no values",
-                    self->name);
+  if (!rw_weight_check_has_values (self, error))
+    return FALSE;
   if (first_row > self->rows.n_rows || n_rows > self->rows.n_rows - first_row)
     return rw_fail (error, RW_ERROR_SHAPE,
                     "weight '%s' has %" G_GUINT64_FORMAT
