@@ -5,6 +5,7 @@
 #include "runtime/serializer/rw-envelope.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-json-locate.h"
+#include "runtime/wire/rw-value.h"
 
 static gboolean
 read_module (RwModelConfig *self, const char *path, RwBinary encoded, GError **error)

@@ -3,6 +3,7 @@
 #include "runtime/serializer/rw-envelope.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-text.h"
+#include "runtime/wire/rw-value.h"
 
 #include <pthread.h>
 

@@ -32,9 +32,3 @@ rw_protocol_get_serializer_format (RwProtocol protocol)
 {
   return protocol == RW_PROTOCOL_JSON ? RW_SERIALIZER_FORMAT_JSON : RW_SERIALIZER_FORMAT_THRIFT;
 }
-
-static inline RwBinary
-rw_binary_from_bytes (GBytes *bytes)
-{
-  return (RwBinary){ g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes) };
-}

@@ -2,6 +2,7 @@
 #include "runtime/serializer/rw-envelope.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-json-locate.h"
+#include "runtime/wire/rw-value.h"
 
 gboolean
 rw_serializer_has_type_name (const RwSerializerInterface *self, const char *name)

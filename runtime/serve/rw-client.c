@@ -4,6 +4,7 @@
 #include "runtime/serve/rw-channel.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-text.h"
+#include "runtime/wire/rw-value.h"
 
 #include <poll.h>
 #include <recwire/rw-server.h>
@@ -12,7 +13,6 @@
 /* What a reply may hold beside pooled values: names, or a description. */
 #define REPLY_MARGIN ((gsize) 100 << 20)
 #define MAX_DECODED_BYTES ((gsize) 1 << 30)
-#define LONGEST_MESSAGE 1000 /* characters */
 
 #define FIRST_PAUSE (10 * G_TIME_SPAN_MILLISECOND)
 #define LONGEST_PAUSE (500 * G_TIME_SPAN_MILLISECOND)
@@ -88,7 +88,7 @@ ensure_connection (RwClient *self, gint64 deadline, GError **error)
 static GBytes *
 try_exchange (RwClient *self, GBytes *request, gint64 deadline, GError **error)
 {
-  RwBinary whole = { g_bytes_get_data (request, NULL), g_bytes_get_size (request) };
+  RwBinary whole = rw_binary_from_bytes (request);
   gsize size;
   if (!ensure_connection (self, deadline, error))
     return NULL;
@@ -198,7 +198,7 @@ set_refusal (const RwRefusal *refusal, GError **error)
   gboolean is_ours = refusal->kind != RW_REFUSAL_KIND_WRONG_MODEL
                      && rw_enum_get_name (&rw_refusal_kind_descriptor, refusal->kind) != NULL;
   g_autofree char *message
-      = rw_text_escape (refusal->message.data, refusal->message.length, LONGEST_MESSAGE);
+      = rw_text_escape (refusal->message.data, refusal->message.length, RW_LONGEST_MESSAGE);
   rw_set_error (error, is_ours ? (gint) refusal->kind : RW_ERROR_INVALID, "%s", message);
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/serve/rw-session.h"
 #include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-value.h"
 
 /* How long a frame that is too large has to show its header, and so get a reason. */
 #define HEADER_TIMEOUT_MS 1000
@@ -38,7 +39,7 @@ refuse_size (Connection *self, gsize size)
     return;
 
   /* The client reads nothing until it has sent the rest. */
-  RwBinary whole = { g_bytes_get_data (reply, NULL), g_bytes_get_size (reply) };
+  RwBinary whole = rw_binary_from_bytes (reply);
   if (send_reply (self, (RwMessagePieces){ &whole, 1 }, NULL))
     rw_channel_linger (self->channel, rw_deadline_in (self->timeout_ms));
 }

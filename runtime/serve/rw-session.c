@@ -3,12 +3,11 @@
 #include "runtime/serve/rw-pooling.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-text.h"
+#include "runtime/wire/rw-thrift-format.h"
 
 #include <recwire/rw-thrift-protocol.h>
 
-#define COMPACT_FIRST_BYTE 0x82
-#define LONGEST_HEADER 1024  /* bytes: a reply repeats the method's name */
-#define LONGEST_MESSAGE 1000 /* characters: one may quote a key of any length */
+#define LONGEST_HEADER 1024 /* bytes: a reply repeats the method's name */
 
 /* What decoding may take beyond the frame's own size. A short key takes many times its bytes. */
 #define DECODING_MARGIN ((gsize) 1 << 20)
@@ -88,7 +87,7 @@ make_refusal (RwSession *self, const GError *cause, GError **error)
 {
   rw_host_count (self->host, (RwCounters){ .refusals = 1 });
   g_autofree char *message
-      = rw_text_escape (cause->message, strlen (cause->message), LONGEST_MESSAGE);
+      = rw_text_escape (cause->message, strlen (cause->message), RW_LONGEST_MESSAGE);
   gboolean is_known = rw_enum_get_name (&rw_refusal_kind_descriptor, cause->code) != NULL;
   RwRefusal refusal = {
     .kind = is_known ? (RwRefusalKind) cause->code : RW_REFUSAL_KIND_INVALID,
@@ -156,7 +155,7 @@ static const RwLookupServiceHandler handler = {
 static char *
 read_header (RwBinary frame, RwServiceRequest *request, GError **error)
 {
-  gboolean is_compact = frame.length > 0 && frame.data[0] == COMPACT_FIRST_BYTE;
+  gboolean is_compact = frame.length > 0 && frame.data[0] == RW_COMPACT_PROTOCOL_ID;
   RwProtocol protocol = is_compact ? RW_PROTOCOL_COMPACT : RW_PROTOCOL_BINARY;
 
   g_autoptr (GBytes) start = g_bytes_new_static (frame.data, MIN (frame.length, LONGEST_HEADER));

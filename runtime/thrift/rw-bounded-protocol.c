@@ -74,7 +74,7 @@ read_message_begin (ThriftProtocol *protocol, char **name, ThriftMessageType *ty
   *name = g_try_malloc (header.name.length + 1);
   if (*name == NULL)
     {
-      g_set_error (error, RW_ERROR, RW_ERROR_NO_MEMORY, "no memory for the method's name");
+      rw_set_error (error, RW_ERROR_NO_MEMORY, "no memory for the method's name");
       return -1;
     }
   memcpy (*name, header.name.data, header.name.length + 1);

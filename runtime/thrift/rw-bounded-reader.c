@@ -49,7 +49,7 @@ expect (RwBoundedReader *self, const guint8 *cursor, RwKind kind)
   level->codes[1] = code;
   if (rw_wire_code_is (self->compact, code, kind))
     return TRUE;
-  (void) rw_reader_fail (&self->reader, cursor, "wrong element type: expected %s, found %s",
+  (void) rw_reader_fail (&self->reader, cursor, RW_WRONG_ELEMENT_TYPE,
                          rw_wire_code_get_name (FALSE, rw_kind_to_thrift_type (kind)),
                          rw_wire_code_get_name (self->compact, code));
   return FALSE;

@@ -69,8 +69,8 @@ column_start (RwPull *self, Column *column, ThriftType code, guint32 length)
 {
   /* Some writers give an empty container no element type. */
   if (code != rw_kind_to_thrift_type (column->type->kind) && !(code == T_STOP && length == 0))
-    return rw_pull_fail (self, RW_ERROR_MALFORMED, "wrong element type: expected %s, found %s",
-                         column->type->name, rw_wire_code_get_name (FALSE, code));
+    return rw_pull_fail (self, RW_ERROR_MALFORMED, RW_WRONG_ELEMENT_TYPE, column->type->name,
+                         rw_wire_code_get_name (FALSE, code));
 
   gsize total;
   column->length = length;
@@ -175,8 +175,7 @@ read_field (RwPull *self, const RwDescriptor *type, ThriftType code, gint16 id, 
     return rw_pull_skip_field (self, code, id);
 
   rw_fault_add_step (&self->builder.fault, ".%s", field->name);
-  return rw_pull_fail_at (self, self->offset, RW_ERROR_MALFORMED,
-                          "wrong type for a required field: expected %s, found %s",
+  return rw_pull_fail_at (self, self->offset, RW_ERROR_MALFORMED, RW_WRONG_FIELD_TYPE,
                           field->type->name, rw_wire_code_get_name (FALSE, code));
 }
 
@@ -254,6 +253,6 @@ rw_thrift_read (const RwDescriptor *type, ThriftProtocol *protocol, const RwLimi
   if (pull.fault_has_offset)
     g_propagate_error (error, g_steal_pointer (&cause));
   else
-    g_set_error (error, RW_ERROR, cause->code, "%s" RW_AT_OFFSET, cause->message, pull.failed_at);
+    rw_set_error (error, cause->code, "%s" RW_AT_OFFSET, cause->message, pull.failed_at);
   return NULL;
 }

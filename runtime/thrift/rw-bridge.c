@@ -1,14 +1,15 @@
 #include "runtime/thrift/rw-bridge.h"
 
+#include "runtime/wire/rw-thrift-reader.h"
+
 #include <thrift/c_glib/protocol/thrift_compact_protocol.h>
 
 gboolean
 rw_bridge_find_kind (gboolean compact, guint code, RwKind *kind, RwFault *fault)
 {
-  for (*kind = RW_KIND_BOOL; *kind <= RW_KIND_STRUCT; ++*kind)
-    if (rw_wire_code_is (compact, code, *kind))
-      return *kind != RW_KIND_UUID || rw_fault (fault, RW_ERROR_UNSUPPORTED, RW_NO_UUID);
-  return rw_fault (fault, RW_ERROR_MALFORMED, "type code %u is unknown", code);
+  if (!rw_wire_code_find_kind (compact, code, kind))
+    return rw_fault (fault, RW_ERROR_MALFORMED, RW_UNKNOWN_CODE, code);
+  return *kind != RW_KIND_UUID || rw_fault (fault, RW_ERROR_UNSUPPORTED, RW_NO_UUID);
 }
 
 static gboolean

@@ -18,6 +18,3 @@ struct _RwThriftBuffer
   gsize n_written;
   gsize max_output;
 };
-
-/* Ends every error that has a place in the input, as it does rw_decode()'s. */
-#define RW_AT_OFFSET " (at byte offset %zu)"

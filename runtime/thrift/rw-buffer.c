@@ -1,5 +1,6 @@
 #include "runtime/thrift/rw-buffer-private.h"
 #include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-thrift-format.h"
 
 typedef struct
 {
@@ -29,7 +30,7 @@ read_all (ThriftTransport *transport, gpointer data, guint32 size, GError **erro
   RwThriftBuffer *self = (RwThriftBuffer *) transport;
   if (size > G_MAXINT32)
     {
-      g_set_error (error, RW_ERROR, RW_ERROR_LIMIT, "c_glib cannot read %u bytes at once", size);
+      rw_set_error (error, RW_ERROR_LIMIT, "c_glib cannot read %u bytes at once", size);
       return -1;
     }
   if (!check_available (transport, size, error))

@@ -7,21 +7,12 @@
 static gboolean read_value (RwBuilder *self, const cJSON *node, const RwDescriptor *type,
                             gpointer value);
 
-static gsize
-count_children (const cJSON *node)
-{
-  gsize count = 0;
-  for (const cJSON *child = node->child; child != NULL; child = child->next)
-    count++;
-  return count;
-}
-
 static gboolean
 read_list (RwBuilder *self, const cJSON *node, const RwDescriptor *element, RwAnyList *list)
 {
   if (!cJSON_IsArray (node))
     return rw_json_fail_expecting (self, "an array", node);
-  list->length = count_children (node);
+  list->length = rw_json_count_children (node);
   list->items = rw_builder_take (self, list->length, element->size);
   if (list->items == NULL)
     return FALSE;
@@ -45,10 +36,10 @@ read_key (RwBuilder *self, const cJSON *entry, const RwDescriptor *type, gpointe
       rw_json_fail_expecting (self, "a [key, value] pair", entry);
       return NULL;
     }
-  if (count_children (entry) != 2)
+  if (rw_json_count_children (entry) != 2)
     return rw_fault_null (&self->fault, RW_ERROR_MALFORMED,
                           "expected a [key, value] pair, found an array of length %zu",
-                          count_children (entry));
+                          rw_json_count_children (entry));
   if (!read_value (self, entry->child, type, key))
     return rw_fault_in_null (&self->fault, ".key");
   return entry->child->next;
@@ -63,7 +54,7 @@ read_map (RwBuilder *self, const cJSON *node, const RwDescriptor *type, RwAnyMap
     return rw_json_fail_expecting (
         self, has_string_keys ? "an object or [key, value] pairs" : "[key, value] pairs", node);
 
-  map->length = count_children (node);
+  map->length = rw_json_count_children (node);
   if ((map->keys = rw_builder_take (self, map->length, key->size)) == NULL
       || (map->values = rw_builder_take (self, map->length, element->size)) == NULL)
     return FALSE;
@@ -119,7 +110,7 @@ match_members (RwBuilder *self, const cJSON *object, const RwDescriptor *type, c
 static gboolean
 match_items (RwBuilder *self, const cJSON *array, const RwDescriptor *type, const cJSON **nodes)
 {
-  gsize length = count_children (array);
+  gsize length = rw_json_count_children (array);
   if (length > type->n_fields)
     return rw_fault (&self->fault, RW_ERROR_MALFORMED, "expected at most %u items, found %zu",
                      type->n_fields, length);

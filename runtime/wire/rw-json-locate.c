@@ -1,5 +1,6 @@
 #include "runtime/wire/rw-json-locate.h"
 
+#include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-json-parse.h"
 #include "runtime/wire/rw-text.h"
 
@@ -65,7 +66,7 @@ rw_json_propagate_fault (RwFault *fault, gconstpointer data, gsize size, const c
   if (text != NULL && has_several_lines (text) && find_span (root, text, fault->node, &span))
     {
       g_autofree char *position = rw_text_describe_position (text, span.start - text);
-      g_prefix_error (error, "%s: ", position);
+      rw_prefix_error (error, "%s: ", position);
     }
 }
 

@@ -31,9 +31,7 @@ find_last_member (const cJSON *object, const char *key)
 static gboolean
 check_keys_differ (const cJSON *object, RwFault *fault)
 {
-  gsize n_keys = 0;
-  for (const cJSON *member = object->child; member != NULL; member = member->next)
-    n_keys++;
+  gsize n_keys = rw_json_count_children (object);
   if (n_keys < 2)
     return TRUE;
 

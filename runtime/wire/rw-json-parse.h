@@ -31,6 +31,16 @@ typedef enum
  */
 cJSON *rw_json_parse (gconstpointer data, gsize size, RwJsonFlags flags, GError **error);
 
+/* cJSON_GetArraySize() counts in an int. */
+static inline gsize
+rw_json_count_children (const cJSON *node)
+{
+  gsize count = 0;
+  for (const cJSON *child = node->child; child != NULL; child = child->next)
+    count++;
+  return count;
+}
+
 /* Reads a whole number exactly, however it is spelled: 100, 100.0 or 1e2. */
 gboolean rw_json_get_integer (const cJSON *node, gint64 *value, GError **error);
 

@@ -10,7 +10,6 @@
 #include "runtime/wire/rw-thrift-reader.h"
 
 #define BINARY_VERSION 0x8001u /* the high half of the first word */
-#define COMPACT_PROTOCOL_ID 0x82
 #define COMPACT_VERSION 1
 #define COMPACT_VERSION_BITS 5
 #define LARGEST_PREFIX 7 /* before the name */
@@ -37,7 +36,7 @@ write_header (RwOutput *output, gboolean compact, guint8 *cursor, const RwMessag
 
   if (compact)
     {
-      *cursor++ = COMPACT_PROTOCOL_ID;
+      *cursor++ = RW_COMPACT_PROTOCOL_ID;
       *cursor++ = header->type << COMPACT_VERSION_BITS | COMPACT_VERSION;
       cursor = rw_put_varint (cursor, (guint32) header->sequence_id);
     }
@@ -98,7 +97,7 @@ read_compact_header (RwReader *self, const guint8 *cursor, RwMessageHeader *head
 {
   if (!rw_reader_has (self, cursor, 2))
     return NULL;
-  if (cursor[0] != COMPACT_PROTOCOL_ID)
+  if (cursor[0] != RW_COMPACT_PROTOCOL_ID)
     return rw_reader_fail (self, cursor, "not the compact protocol: the first byte is 0x%02x",
                            cursor[0]);
   guint version = cursor[1] & ((1 << COMPACT_VERSION_BITS) - 1);

@@ -3,8 +3,6 @@
 #include "runtime/wire/rw-service-private.h"
 #include "runtime/wire/rw-text.h"
 
-#define LONGEST_REMOTE_MESSAGE 1000 /* characters */
-
 struct _RwServiceClient
 {
   RwProtocol protocol;
@@ -72,8 +70,8 @@ read_reply (const RwServiceClient *self, const RwServiceMethod *method, const Rw
                        &self->limits, arena, error);
       if (exception == NULL)
         return NULL;
-      g_autofree char *message = rw_text_escape (exception->message.data, exception->message.length,
-                                                 LONGEST_REMOTE_MESSAGE);
+      g_autofree char *message
+          = rw_text_escape (exception->message.data, exception->message.length, RW_LONGEST_MESSAGE);
       return rw_fail_null (error, RW_ERROR_REMOTE, "%s (TApplicationException %d)", message,
                            exception->type);
     }
@@ -101,7 +99,7 @@ check_result (const RwDescriptor *type, gconstpointer result, GError **error)
       g_autoptr (GBytes) json = rw_encode (thrown->type, exception, RW_PROTOCOL_JSON, NULL);
       gsize length = 0;
       const char *text = json != NULL ? g_bytes_get_data (json, &length) : "";
-      g_autofree char *start = rw_text_escape (text, length, LONGEST_REMOTE_MESSAGE);
+      g_autofree char *start = rw_text_escape (text, length, RW_LONGEST_MESSAGE);
       return rw_fail (error, RW_ERROR_REMOTE, "%s %s", thrown->type->name, start);
     }
 

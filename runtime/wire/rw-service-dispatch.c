@@ -185,7 +185,7 @@ static gboolean
 list_pieces (GBytes *message, const GArray *gaps, RwArena *arena, RwMessagePieces *pieces,
              GError **error)
 {
-  RwBinary whole = { g_bytes_get_data (message, NULL), g_bytes_get_size (message) };
+  RwBinary whole = rw_binary_from_bytes (message);
   const RwBinary *copy = rw_copy (&rw_binary_descriptor, &whole, arena, error);
   RwBinary *next
       = copy != NULL ? rw_arena_alloc (arena, 2 * gaps->len + 1, sizeof *next, error) : NULL;

@@ -39,5 +39,8 @@ char *rw_text_describe_position (const char *text, gsize offset);
 /* The start of @text on one line, with \xNN for each byte that cannot be printed. */
 char *rw_text_escape (const char *text, gsize length, guint max_characters);
 
+/* How many characters of a peer's message are passed on. One may quote a key of any length. */
+#define RW_LONGEST_MESSAGE 1000
+
 /* The start of @text in single quotes, short and printable enough for a one-line message. */
 char *rw_text_quote (const char *text, gsize length);

@@ -227,8 +227,8 @@ skip_field (RwReader *self, gboolean compact, const guint8 *cursor, RwFieldHeade
   if (field != NULL && (field->flags & RW_FIELD_REQUIRED))
     {
       rw_fault_add_step (&self->builder.fault, ".%s", field->name);
-      return rw_reader_fail (self, cursor, "wrong type for a required field: expected %s, found %s",
-                             field->type->name, rw_wire_code_get_name (compact, header.code));
+      return rw_reader_fail (self, cursor, RW_WRONG_FIELD_TYPE, field->type->name,
+                             rw_wire_code_get_name (compact, header.code));
     }
 
   cursor = rw_skip_field (self, compact, cursor, header.code);

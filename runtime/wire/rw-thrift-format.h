@@ -17,7 +17,16 @@
 #define RW_COMPACT_MAX_DELTA 15
 #define RW_COMPACT_LONG_LIST 15
 
+/* The first byte of a compact message. No binary one starts so. */
+#define RW_COMPACT_PROTOCOL_ID 0x82
+
 #define RW_VARINT_MAX_SIZE 10
+
+/* What the decoder and the bridge to c_glib both say. */
+#define RW_AT_OFFSET " (at byte offset %zu)"
+#define RW_UNKNOWN_CODE "type code %u is unknown"
+#define RW_WRONG_ELEMENT_TYPE "wrong element type: expected %s, found %s"
+#define RW_WRONG_FIELD_TYPE "wrong type for a required field: expected %s, found %s"
 
 /* Returns `function (..., kind)` through a switch that makes @kind a constant in each branch. An
  * inlined @function then pays for one jump, and not for each of its tests of the kind. Kinds that

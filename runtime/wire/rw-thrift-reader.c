@@ -14,8 +14,8 @@ rw_reader_propagate (RwReader *self, GError **error)
 {
   g_autoptr (GError) cause = NULL;
   rw_fault_propagate (&self->builder.fault, &cause);
-  g_set_error (error, cause->domain, cause->code, "%s (at byte offset %td)", cause->message,
-               self->failed_at - self->start);
+  rw_set_error (error, cause->code, "%s" RW_AT_OFFSET, cause->message,
+                (gsize) (self->failed_at - self->start));
 }
 
 const guint8 *
@@ -40,9 +40,8 @@ rw_read_long_varint (RwReader *self, const guint8 *cursor, guint n_bits, guint64
   return rw_reader_fail (self, cursor, "the varint is longer than %zu bytes", max_size);
 }
 
-/* Finds the first kind that is written as @code. */
-static gboolean
-find_kind (gboolean compact, guint code, RwKind *kind)
+gboolean
+rw_wire_code_find_kind (gboolean compact, guint code, RwKind *kind)
 {
   for (*kind = RW_KIND_BOOL; *kind <= RW_KIND_STRUCT; ++*kind)
     if (rw_wire_code_is (compact, code, *kind))
@@ -60,7 +59,7 @@ rw_wire_code_get_name (gboolean compact, guint code)
     [RW_KIND_SET] = "set",       [RW_KIND_MAP] = "map",   [RW_KIND_STRUCT] = "struct",
   };
   RwKind kind;
-  return find_kind (compact, code, &kind) ? names[kind] : "an unknown type";
+  return rw_wire_code_find_kind (compact, code, &kind) ? names[kind] : "an unknown type";
 }
 
 /* Some writers give an empty container no element type. */
@@ -76,7 +75,7 @@ rw_check_element_code (RwReader *self, gboolean compact, const guint8 *cursor, g
 {
   if (rw_wire_code_is (compact, code, type->kind) || is_untyped_and_empty (code, length))
     return TRUE;
-  (void) rw_reader_fail (self, cursor, "wrong element type: expected %s, found %s", type->name,
+  (void) rw_reader_fail (self, cursor, RW_WRONG_ELEMENT_TYPE, type->name,
                          rw_wire_code_get_name (compact, code));
   return FALSE;
 }
@@ -85,9 +84,9 @@ static gboolean
 find_kind_to_skip (RwReader *self, gboolean compact, const guint8 *cursor, guint code, gsize length,
                    RwKind *kind)
 {
-  if (find_kind (compact, code, kind) || is_untyped_and_empty (code, length))
+  if (rw_wire_code_find_kind (compact, code, kind) || is_untyped_and_empty (code, length))
     return TRUE;
-  (void) rw_reader_fail (self, cursor, "type code %u is unknown", code);
+  (void) rw_reader_fail (self, cursor, RW_UNKNOWN_CODE, code);
   return FALSE;
 }
 

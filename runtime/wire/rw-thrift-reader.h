@@ -52,6 +52,9 @@ const guint8 *rw_skip_field (RwReader *self, gboolean compact, const guint8 *cur
 gboolean rw_check_element_code (RwReader *self, gboolean compact, const guint8 *cursor, guint code,
                                 const RwDescriptor *type, gsize length);
 
+/* Finds the first kind that is written as @code. */
+gboolean rw_wire_code_find_kind (gboolean compact, guint code, RwKind *kind);
+
 /* "i32", "list", or "an unknown type". */
 const char *rw_wire_code_get_name (gboolean compact, guint code);
 

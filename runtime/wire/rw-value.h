@@ -28,6 +28,12 @@ typedef struct __attribute__ ((may_alias))
   gsize length;
 } RwAnyMap;
 
+static inline RwBinary
+rw_binary_from_bytes (GBytes *bytes)
+{
+  return (RwBinary){ g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes) };
+}
+
 /* NULL reports a fault, so each step of a codec tests for it. This lets the compiler drop the test
  * after a step that succeeded. */
 RW_INLINE gpointer

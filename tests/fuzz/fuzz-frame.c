@@ -1,11 +1,11 @@
 /* The lookup service's frames, with no socket. A whole model and a remote part each answer a frame
  * with a sound reply to that very call, or end the connection with an error. */
 #include "runtime/serve/rw-session.h"
+#include "runtime/wire/rw-thrift-format.h"
 #include "tests/fuzz/models.h"
 
 #define FIXTURE "regroup-fp-ebc"
 #define MAX_BYTES (1 << 16)
-#define COMPACT_FIRST_BYTE 0x82
 
 static RwHost *hosts[2];
 
@@ -49,7 +49,7 @@ check_reply (RwBinary frame, GBytes *reply)
   gsize size, header_size;
   const guint8 *data = g_bytes_get_data (reply, &size);
   RwProtocol protocol
-      = frame.data[0] == COMPACT_FIRST_BYTE ? RW_PROTOCOL_COMPACT : RW_PROTOCOL_BINARY;
+      = frame.data[0] == RW_COMPACT_PROTOCOL_ID ? RW_PROTOCOL_COMPACT : RW_PROTOCOL_BINARY;
   g_autoptr (RwArena) arena = rw_arena_new ();
   RwMessageHeader call, answer;
   GError *error = NULL;
@@ -98,7 +98,7 @@ check_answer (RwHost *host, RwBinary frame)
 void
 fuzz_one (GBytes *input)
 {
-  RwBinary frame = { g_bytes_get_data (input, NULL), g_bytes_get_size (input) };
+  RwBinary frame = rw_binary_from_bytes (input);
   for (gsize i = 0; i < G_N_ELEMENTS (hosts); i++)
     check_answer (hosts[i], frame);
 
