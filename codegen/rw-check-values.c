@@ -1,6 +1,6 @@
 /* Evaluates constants and defaults: each written value becomes one that fits its type. */
 #include "codegen/rw-check.h"
-#include "runtime/wire/rw-text.h"
+#include "runtime/wire/rw-suggestion.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "program/rw-program.h"
 
 #include "program/rw-terminal.h"
-#include "runtime/wire/rw-text.h"
+#include "runtime/wire/rw-suggestion.h"
 
 #include <errno.h>
 #include <locale.h>

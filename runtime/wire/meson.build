@@ -6,6 +6,7 @@ text_dep = declare_dependency(
     'rw-json-locate.c',
     'rw-json-parse.c',
     'rw-json-scan.c',
+    'rw-suggestion.c',
     'rw-text.c',
     include_directories: [public_inc, private_inc],
     dependencies: [glib_dep, cjson_dep, math_dep],

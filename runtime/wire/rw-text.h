@@ -1,4 +1,5 @@
-/* Text as people save and mistype it. Linked statically into each user: see `text_dep`. */
+/* Text as people save it, and quoted back to them. Linked statically into each user: see
+ * `text_dep`. */
 #pragma once
 
 #include <glib.h>
@@ -14,24 +15,6 @@ const char *rw_text_identify (gconstpointer data, gsize size);
 
 /* Whether @character is what a word processor makes of ' or ". */
 gboolean rw_text_is_curly_quote (gunichar character);
-
-/* Finds the known name nearest to a misspelt one:
- *
- *   RwSuggestion suggestion = { .word = misspelt };
- *   for (...) rw_suggestion_consider (&suggestion, name);
- *   g_autofree char *hint = rw_suggestion_to_hint (&suggestion);
- */
-typedef struct
-{
-  const char *word;
-  const char *best; /* NULL until a name is near enough */
-  guint distance;
-} RwSuggestion;
-
-void rw_suggestion_consider (RwSuggestion *self, const char *name);
-
-/* "; did you mean 'name'?", or "" if no name was near. */
-char *rw_suggestion_to_hint (const RwSuggestion *self);
 
 /* "line 3, column 7" for the byte at @offset, counting characters. Free it with g_free(). */
 char *rw_text_describe_position (const char *text, gsize offset);
