@@ -1,6 +1,8 @@
 /* Evaluates constants and defaults: each written value becomes one that fits its type. */
 #include "codegen/rw-check.h"
 #include "runtime/wire/rw-suggestion.h"
+#include "runtime/wire/rw-utf8.h"
+#include "runtime/wire/rw-uuid.h"
 
 #include <math.h>
 
@@ -138,12 +140,9 @@ evaluate_string (Scope scope, const RwIdlType *type, const RwIdlValue *value)
   if (value->kind != RW_IDL_VALUE_STRING)
     return report_mismatch (scope, type, value);
 
-  /* GLib takes a NUL for an error, so validate the text between them. */
-  if (type->kind == RW_KIND_STRING)
-    for (const char *p = value->text; p < value->text + value->length; p += strlen (p) + 1)
-      if (!g_utf8_validate (p, -1, NULL))
-        return rw_reject_null (scope.diagnostics, value->at,
-                               "a string must be UTF-8; use binary for other bytes");
+  if (type->kind == RW_KIND_STRING && !rw_utf8_is_valid (value->text, value->length))
+    return rw_reject_null (scope.diagnostics, value->at,
+                           "a string must be UTF-8; use binary for other bytes");
   return spend (scope, value, value->length / 16) ? value : NULL;
 }
 
@@ -153,18 +152,18 @@ evaluate_uuid (Scope scope, const RwIdlType *type, const RwIdlValue *value)
   if (value->kind != RW_IDL_VALUE_STRING)
     return report_mismatch (scope, type, value);
 
-  gboolean has_braces = value->length == 38 && value->text[0] == '{' && value->text[37] == '}';
-  g_autofree char *text = g_strndup (value->text + has_braces, 36);
-  if ((value->length != 36 && !has_braces) || !g_uuid_string_is_valid (text))
+  gboolean has_braces
+      = value->length >= 2 && value->text[0] == '{' && value->text[value->length - 1] == '}';
+  gsize length = has_braces ? value->length - 2 : value->length;
+  g_autofree char *text = g_strndup (value->text + has_braces, RW_UUID_TEXT_LENGTH);
+  char *bytes = rw_schema_keep (scope.schema, g_malloc0 (sizeof (RwUuid) + 1));
+  if (length != RW_UUID_TEXT_LENGTH || !rw_uuid_parse (text, (RwUuid *) bytes))
     return rw_reject_null (scope.diagnostics, value->at,
                            "expected a uuid such as \"00112233-4455-6677-8899-aabbccddeeff\"");
 
   RwIdlValue *result = new_value (scope, RW_IDL_VALUE_STRING, value);
-  char *bytes = rw_schema_keep (scope.schema, g_malloc0 (sizeof (RwUuid) + 1));
-  for (const char *p = text; *p != '\0'; p += p[2] == '-' ? 3 : 2)
-    bytes[result->length++]
-        = (char) (g_ascii_xdigit_value (p[0]) * 16 + g_ascii_xdigit_value (p[1]));
   result->text = bytes;
+  result->length = sizeof (RwUuid);
   return result;
 }
 

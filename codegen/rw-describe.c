@@ -1,18 +1,13 @@
 #include "codegen/rw-describe.h"
 
+#include "runtime/wire/rw-value.h"
+
 typedef struct
 {
   RwSchema *schema;
   GHashTable *by_definition;
   GHashTable *by_container;
 } Builder;
-
-/* Two pointers and a length for a map; one fewer for a list or a set. */
-static guint32
-container_size (RwKind kind)
-{
-  return (kind == RW_KIND_MAP ? 2 : 1) * sizeof (gpointer) + sizeof (gsize);
-}
 
 static gpointer
 allocate (const Builder *self, gsize count, gsize size)
@@ -44,7 +39,7 @@ describe (const Builder *self, const RwIdlType *type)
   *descriptor = (RwDescriptor){
     .name = rw_idl_type_to_string (self->schema, type),
     .kind = type->kind,
-    .size = container_size (type->kind),
+    .size = type->kind == RW_KIND_MAP ? sizeof (RwAnyMap) : sizeof (RwAnyList),
     .key = type->key != NULL ? describe (self, type->key) : NULL,
     .element = describe (self, type->element),
   };
@@ -115,19 +110,21 @@ store_array (const Builder *self, const RwDescriptor *type, const GPtrArray *val
 
 static void
 store_container (const Builder *self, const RwDescriptor *type, const RwIdlValue *value,
-                 gpointer *slots)
+                 gpointer slot)
 {
+  guint8 *items = store_array (self, type->element, value->items);
   if (type->kind == RW_KIND_MAP)
-    *slots++ = store_array (self, type->key, value->keys);
-  *slots++ = store_array (self, type->element, value->items);
-  *(gsize *) slots = value->items->len;
+    *(RwAnyMap *) slot
+        = (RwAnyMap){ store_array (self, type->key, value->keys), items, value->items->len };
+  else
+    *(RwAnyList *) slot = (RwAnyList){ items, value->items->len };
 }
 
 static void
 store_field (const Builder *self, const RwField *field, const RwIdlValue *value, char *owner)
 {
   gpointer slot = owner + field->offset;
-  if (field->type->kind == RW_KIND_STRUCT || field->type->kind == RW_KIND_UNION)
+  if (rw_field_is_pointer (field))
     slot = *(gpointer *) slot = allocate (self, 1, field->type->size);
   else if ((field->flags & RW_FIELD_OPTIONAL) != 0)
     owner[field->has_offset] = true;
@@ -152,18 +149,14 @@ store (const Builder *self, const RwDescriptor *type, const RwIdlValue *value, g
   switch (type->kind)
     {
     case RW_KIND_BOOL:
+      *(bool *) slot = value->integer != 0;
+      break;
     case RW_KIND_I8:
-      *(gint8 *) slot = (gint8) value->integer;
-      break;
     case RW_KIND_I16:
-      *(gint16 *) slot = (gint16) value->integer;
-      break;
     case RW_KIND_I32:
-    case RW_KIND_ENUM:
-      *(gint32 *) slot = (gint32) value->integer;
-      break;
     case RW_KIND_I64:
-      *(gint64 *) slot = value->integer;
+    case RW_KIND_ENUM:
+      rw_integer_store (type->kind, slot, value->integer);
       break;
     case RW_KIND_DOUBLE:
       *(double *) slot = value->real;

@@ -1,5 +1,7 @@
 #include "codegen/rw-json-emit.h"
 
+#include "runtime/wire/rw-uuid.h"
+
 #include <cJSON.h>
 
 typedef cJSON *(*EmitFunc) (RwSchema *schema, gconstpointer item);
@@ -44,11 +46,9 @@ emit_binary (const RwIdlValue *value)
 static cJSON *
 emit_uuid (const RwIdlValue *value)
 {
-  g_autoptr (GString) text = g_string_new (NULL);
-  for (gsize i = 0; i < value->length; i++)
-    g_string_append_printf (text, "%s%02x", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "",
-                            (guchar) value->text[i]);
-  return cJSON_CreateString (text->str);
+  char text[RW_UUID_TEXT_LENGTH + 1];
+  *rw_put_uuid (text, (const RwUuid *) value->text) = '\0';
+  return cJSON_CreateString (text);
 }
 
 static cJSON *emit_value (RwSchema *schema, const RwIdlType *type, const RwIdlValue *value);

@@ -1,5 +1,7 @@
 #include "codegen/rw-schema.h"
 
+#include "runtime/wire/rw-decimal.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -200,12 +202,8 @@ rw_idl_type_to_string (RwSchema *schema, const RwIdlType *type)
 const char *
 rw_idl_double_to_string (RwSchema *schema, double value)
 {
-  static const char *const formats[] = { "%.15g", "%.16g", "%.17g" };
-  char text[G_ASCII_DTOSTR_BUF_SIZE];
-  for (gsize i = 0; i < G_N_ELEMENTS (formats); i++)
-    if (g_ascii_strtod (g_ascii_formatd (text, sizeof text, formats[i], value), NULL) == value)
-      break;
-  return rw_schema_printf (schema, "%s%s", text, strpbrk (text, ".e") != NULL ? "" : ".0");
+  char text[RW_DECIMAL_MAX_SIZE];
+  return rw_schema_printf (schema, "%.*s", (int) (rw_put_double (text, value) - text), text);
 }
 
 gboolean

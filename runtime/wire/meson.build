@@ -2,6 +2,7 @@
 text_dep = declare_dependency(
   link_with: static_library(
     'recwire-text',
+    'rw-decimal.c',
     'rw-fault.c',
     'rw-json-locate.c',
     'rw-json-parse.c',
@@ -9,12 +10,12 @@ text_dep = declare_dependency(
     'rw-suggestion.c',
     'rw-text.c',
     include_directories: [public_inc, private_inc],
-    dependencies: [glib_dep, cjson_dep, math_dep],
+    dependencies: [glib_dep, cjson_dep, math_dep, threads_dep],
     gnu_symbol_visibility: 'hidden',
     pic: true,
   ),
   include_directories: [public_inc, private_inc],
-  dependencies: [glib_dep, cjson_dep, math_dep],
+  dependencies: [glib_dep, cjson_dep, math_dep, threads_dep],
 )
 
 # What librecwire-wire and librecwire-thrift both link and neither exports. They share the layout of
@@ -38,7 +39,6 @@ wire_lib = library(
   'rw-arena.c',
   'rw-codec.c',
   'rw-copy.c',
-  'rw-decimal.c',
   'rw-descriptor.c',
   'rw-error.c',
   'rw-json-decode.c',
@@ -52,7 +52,7 @@ wire_lib = library(
   'rw-thrift-decode.c',
   'rw-thrift-encode.c',
   'rw-thrift-numbers.c',
-  dependencies: [codec_parts_dep, threads_dep],
+  dependencies: codec_parts_dep,
   kwargs: library_settings['recwire-wire'],
 )
 

@@ -1,4 +1,4 @@
-/* Numbers as Python prints them, whatever the locale. */
+/* Numbers as Python prints them, whatever the locale. Part of `text_dep`. */
 #pragma once
 
 #include <glib.h>

@@ -1,9 +1,9 @@
 #include "runtime/wire/rw-json-print.h"
 
 #include "runtime/wire/rw-decimal.h"
+#include "runtime/wire/rw-uuid.h"
 
 #define LONGEST_CHARACTER 12 /* a surrogate pair */
-#define UUID_SIZE 38         /* with its quotes */
 
 static const char hex_digits[] = "0123456789abcdef";
 
@@ -98,17 +98,10 @@ rw_print_base64 (RwOutput *output, guint8 *cursor, RwBinary bytes)
 guint8 *
 rw_print_uuid (RwOutput *output, guint8 *cursor, const RwUuid *uuid)
 {
-  if ((cursor = reserve (output, cursor, UUID_SIZE)) == NULL)
+  cursor = reserve (output, rw_print_text (output, cursor, "\""), RW_UUID_TEXT_LENGTH);
+  if (cursor == NULL)
     return NULL;
-  *cursor++ = '"';
-  for (gsize i = 0; i < sizeof uuid->bytes; i++)
-    {
-      if (i == 4 || i == 6 || i == 8 || i == 10)
-        *cursor++ = '-';
-      cursor = put_hex_byte (cursor, uuid->bytes[i]);
-    }
-  *cursor++ = '"';
-  return cursor;
+  return rw_print_text (output, (guint8 *) rw_put_uuid ((char *) cursor, uuid), "\"");
 }
 
 static guint8 *

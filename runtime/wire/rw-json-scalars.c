@@ -1,6 +1,7 @@
 #include "runtime/wire/rw-json-scalars.h"
 
 #include "runtime/wire/rw-json-print.h"
+#include "runtime/wire/rw-uuid.h"
 
 #define BASE64_ALPHABET G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+/"
 
@@ -113,16 +114,8 @@ read_embedded (RwBuilder *builder, const cJSON *node, RwBinary *value)
 static gboolean
 read_uuid (RwBuilder *builder, const cJSON *node, RwUuid *value)
 {
-  if (!cJSON_IsString (node) || !g_uuid_string_is_valid (node->valuestring))
-    return rw_json_fail_expecting (builder, "a uuid of 8-4-4-4-12 hex digits", node);
-
-  const char *next = node->valuestring;
-  for (gsize i = 0; i < sizeof value->bytes; i++, next += 2)
-    {
-      next += *next == '-';
-      value->bytes[i] = g_ascii_xdigit_value (next[0]) * 16 + g_ascii_xdigit_value (next[1]);
-    }
-  return TRUE;
+  return (cJSON_IsString (node) && rw_uuid_parse (node->valuestring, value))
+         || rw_json_fail_expecting (builder, "a uuid of 8-4-4-4-12 hex digits", node);
 }
 
 gboolean
