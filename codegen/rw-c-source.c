@@ -144,7 +144,7 @@ emit_struct (RwCWriter *self, const RwIdlDefinition *definition, GHashTable *def
 
   start_descriptor (self, "", rw_c_symbol (self->names, definition, "descriptor"),
                     definition->head.name, is_union ? RW_KIND_UNION : RW_KIND_STRUCT, type);
-  if (rw_idl_annotation (&definition->head, "json.tuple") != NULL)
+  if (rw_idl_definition_is_tuple (definition))
     rw_c_printf (self, "  .flags = RW_DESCRIPTOR_JSON_TUPLE,\n");
   if (definition->members->len > 0)
     rw_c_printf (self, "  .fields = %s,\n  .n_fields = %u,\n", fields, definition->members->len);

@@ -146,8 +146,7 @@ check_fields (RwDiagnostics *diagnostics, const RwIdlDefinition *definition)
       check_list (diagnostics, field->head.annotations, places);
       check_type (diagnostics, field->type);
 
-      const char *renamed = rw_idl_annotation (&field->head, "json.name");
-      const char *key = renamed != NULL ? renamed : field->head.name;
+      const char *key = rw_idl_field_json_key (field);
       const RwIdlField *earlier = g_hash_table_lookup (by_key, key);
       if (earlier == NULL)
         g_hash_table_insert (by_key, (gpointer) key, field);

@@ -31,7 +31,7 @@ append_make_path (GString *out, const char *path)
 
 /* The empty rules keep Make going after an include is deleted. */
 static void
-write_dependencies (GString *out, const RwSchema *schema, const RwOutputFile outputs[2])
+write_dependencies (GString *out, const RwSchema *schema, const RwGeneratedFile outputs[2])
 {
   append_make_path (out, outputs[0].path);
   g_string_append_c (out, ' ');
@@ -85,7 +85,7 @@ rw_command_c (const char *path, const RwArguments *arguments, GError **error)
   g_autoptr (GString) source = g_string_new (NULL);
   g_autoptr (GString) header = g_string_new (NULL);
   g_autoptr (GString) dependencies = g_string_new (NULL);
-  const RwOutputFile outputs[] = {
+  const RwGeneratedFile outputs[] = {
     { output_path (schema, arguments->output, "c"), source },
     { output_path (schema, arguments->output, "h"), header },
     { arguments->depfile, dependencies },

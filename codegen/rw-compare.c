@@ -1,9 +1,8 @@
 /* Types are compared by shape, as the wire sees them, so renaming or moving one breaks nothing. */
 #include "codegen/rw-compare.h"
 
-#include "runtime/wire/rw-printable.h"
-
 #include "codegen/rw-check.h"
+#include "runtime/wire/rw-printable.h"
 
 /* Of each severity. Finding a place's line costs a pass over its file. */
 #define MAX_LINES 1000
@@ -195,19 +194,6 @@ defaults_equal (const RwIdlField *before, const RwIdlField *after)
   return defaults_to_nothing (before) && defaults_to_nothing (after);
 }
 
-static const char *
-json_key (const RwIdlField *field)
-{
-  const char *renamed = rw_idl_annotation (&field->head, "json.name");
-  return renamed != NULL ? renamed : field->head.name;
-}
-
-static gboolean
-is_tuple (const RwIdlDefinition *definition)
-{
-  return rw_idl_annotation (&definition->head, "json.tuple") != NULL;
-}
-
 static void
 compare_field (Comparer *self, const RwIdlField *before, const RwIdlField *after)
 {
@@ -227,9 +213,10 @@ compare_field (Comparer *self, const RwIdlField *before, const RwIdlField *after
 
   if (self->current.after->function != NULL)
     return;
-  if (!g_str_equal (json_key (before), json_key (after)) && !is_tuple (self->current.before))
+  if (!g_str_equal (rw_idl_field_json_key (before), rw_idl_field_json_key (after))
+      && !rw_idl_definition_is_tuple (self->current.before))
     report (self, BREAKS_JSON, subject, "had the key \"%s\"; keep it with json.name",
-            json_key (before));
+            rw_idl_field_json_key (before));
   if (((rw_idl_field_flags (before) ^ rw_idl_field_flags (after)) & RW_FIELD_JSON_PAIRS) != 0)
     report (self, BREAKS_JSON, subject, "changed json.pairs");
 }
@@ -307,8 +294,8 @@ compare_structs (Comparer *self, const RwIdlDefinition *before, const RwIdlDefin
       && g_strcmp0 (type_name, rw_idl_annotation (&after->head, "recwire.typename")) != 0)
     report (self, BREAKS_THRIFT, &after->head,
             "no longer has the typename \"%s\", which stored modules name", type_name);
-  if (is_tuple (before) != is_tuple (after)
-      || (is_tuple (before) && !have_one_order (before, after)))
+  if (rw_idl_definition_is_tuple (before) != rw_idl_definition_is_tuple (after)
+      || (rw_idl_definition_is_tuple (before) && !have_one_order (before, after)))
     report (self, BREAKS_JSON, &after->head,
             "changed json.tuple, or the fields that make the tuple");
 }

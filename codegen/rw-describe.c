@@ -90,8 +90,7 @@ lay_out_struct (const Builder *self, const RwIdlDefinition *definition)
     }
 
   descriptor->kind = definition->kind == RW_IDL_UNION ? RW_KIND_UNION : RW_KIND_STRUCT;
-  descriptor->flags
-      = rw_idl_annotation (&definition->head, "json.tuple") != NULL ? RW_DESCRIPTOR_JSON_TUPLE : 0;
+  descriptor->flags = rw_idl_definition_is_tuple (definition) ? RW_DESCRIPTOR_JSON_TUPLE : 0;
   descriptor->size = MAX (offset, 1);
   descriptor->fields = fields;
 }

@@ -48,14 +48,14 @@ rw_write_stdout (gconstpointer data, gsize size, GError **error)
 }
 
 static gboolean
-fail_to_write (const RwOutputFile *file, int code, GError **error)
+fail_to_write (const RwGeneratedFile *file, int code, GError **error)
 {
   return rw_fail (error, RW_ERROR_IO, "cannot write %s: %s", file->path, g_strerror (code));
 }
 
 /* Writes @file under a temporary name, which it adds to @drafts. */
 static gboolean
-write_draft (const RwOutputFile *file, GPtrArray *drafts, GError **error)
+write_draft (const RwGeneratedFile *file, GPtrArray *drafts, GError **error)
 {
   g_autofree char *folder = g_path_get_dirname (file->path);
   if (g_mkdir_with_parents (folder, 0777) != 0)
@@ -84,7 +84,7 @@ write_draft (const RwOutputFile *file, GPtrArray *drafts, GError **error)
 }
 
 gboolean
-rw_write_files (const RwOutputFile *files, gsize n_files, GError **error)
+rw_write_files (const RwGeneratedFile *files, gsize n_files, GError **error)
 {
   g_autoptr (GPtrArray) drafts = g_ptr_array_new_with_free_func (g_free);
   gboolean ok = TRUE;

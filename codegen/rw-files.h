@@ -14,7 +14,7 @@ typedef struct
 {
   const char *path;
   const GString *contents;
-} RwOutputFile;
+} RwGeneratedFile;
 
 /* Makes the files' folders, and replaces no file until all are written in full. */
-gboolean rw_write_files (const RwOutputFile *files, gsize n_files, GError **error);
+gboolean rw_write_files (const RwGeneratedFile *files, gsize n_files, GError **error);

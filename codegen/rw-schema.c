@@ -183,6 +183,12 @@ rw_idl_definition_is_struct (const RwIdlDefinition *definition)
          || definition->kind == RW_IDL_EXCEPTION;
 }
 
+gboolean
+rw_idl_definition_is_tuple (const RwIdlDefinition *definition)
+{
+  return rw_idl_annotation (&definition->head, "json.tuple") != NULL;
+}
+
 const char *
 rw_idl_type_to_string (RwSchema *schema, const RwIdlType *type)
 {
@@ -220,6 +226,13 @@ gboolean
 rw_idl_field_has_flag (const RwIdlField *field)
 {
   return field->requiredness == RW_IDL_OPTIONAL && !rw_idl_type_is_struct (field->type);
+}
+
+const char *
+rw_idl_field_json_key (const RwIdlField *field)
+{
+  const char *renamed = rw_idl_annotation (&field->head, "json.name");
+  return renamed != NULL ? renamed : field->head.name;
 }
 
 guint16

@@ -243,6 +243,7 @@ gboolean rw_idl_type_is_container (const RwIdlType *type);
 gboolean rw_idl_type_is_struct (const RwIdlType *type); /* unions and exceptions too */
 gboolean rw_idl_type_is_embedded (const RwIdlType *type);
 gboolean rw_idl_definition_is_struct (const RwIdlDefinition *definition);
+gboolean rw_idl_definition_is_tuple (const RwIdlDefinition *definition); /* in JSON */
 
 /* Spells a type with typedefs looked through: "map<string, list<Table>>". */
 const char *rw_idl_type_to_string (RwSchema *schema, const RwIdlType *type);
@@ -255,6 +256,9 @@ gboolean rw_idl_value_is_whole (const RwIdlValue *value, gint64 *integer);
 
 /* Whether the field has a bool in its struct's `has`. */
 gboolean rw_idl_field_has_flag (const RwIdlField *field);
+
+/* Its key in JSON. */
+const char *rw_idl_field_json_key (const RwIdlField *field);
 
 /* RwFieldFlags */
 guint16 rw_idl_field_flags (const RwIdlField *field);
