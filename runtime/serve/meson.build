@@ -26,6 +26,7 @@ socket_sources = files(
   'rw-channel.c',
   'rw-client.c',
   'rw-connection.c',
+  'rw-line.c',
   'rw-listener.c',
   'rw-remote-model.c',
   'rw-server.c',

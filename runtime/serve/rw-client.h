@@ -1,5 +1,5 @@
-/* A connection to a lookup server, which is made when it is needed and again when it is lost.
- * Every call of the service may be sent twice with no harm. One thread may use it at a time. */
+/* The lookup service's calls, each of which may be sent twice with no harm. One thread may use a
+ * client at a time. */
 #pragma once
 
 #include "lookup.rw.h"
