@@ -105,7 +105,7 @@ parse_dtype (const char *text, RwRowLayout *storage, const RwRowLayout **given, 
 }
 
 gboolean
-parse_layout (const char *text, RwPacking *packing, GError **error)
+parse_packing (const char *text, RwPacking *packing, GError **error)
 {
   static const char *const names[] = {
     [RW_PACKING_AUTO] = "auto",
@@ -115,7 +115,7 @@ parse_layout (const char *text, RwPacking *packing, GError **error)
     NULL,
   };
   int choice = (int) *packing;
-  gboolean ok = parse_choice ("--layout", text, names, &choice, error);
+  gboolean ok = parse_choice ("--packing", text, names, &choice, error);
   *packing = choice;
   return ok;
 }

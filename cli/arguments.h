@@ -21,7 +21,7 @@ gboolean parse_device (const char *text, RwDevice *storage, const RwDevice **giv
 gboolean parse_dtype (const char *text, RwRowLayout *storage, const RwRowLayout **given,
                       GError **error);
 
-gboolean parse_layout (const char *text, RwPacking *packing, GError **error);
+gboolean parse_packing (const char *text, RwPacking *packing, GError **error);
 
 typedef struct
 {

@@ -4,7 +4,7 @@
 
 static struct
 {
-  char *output, *weights, *init_seed, *dtype, *layout, *device;
+  char *output, *weights, *init_seed, *dtype, *packing, *device;
   gboolean no_weights;
   BoundsOptions bounds;
   char **metadata;
@@ -49,8 +49,8 @@ parse_metadata (RwArena *arena, Settings *settings, GError **error)
 static gboolean
 parse_settings (RwArena *arena, Settings *settings, GError **error)
 {
-  if (given.layout != NULL && given.weights == NULL)
-    return usage_error (error, "--layout says how the rows of --weights lie, and so needs it");
+  if (given.packing != NULL && given.weights == NULL)
+    return usage_error (error, "--packing says how the rows of --weights lie, and so needs it");
 
   RwExportOptions *options = &settings->options;
   options->no_weights = given.no_weights;
@@ -58,7 +58,7 @@ parse_settings (RwArena *arena, Settings *settings, GError **error)
 
   return parse_number ("--init-seed", given.init_seed, 0, G_MAXUINT64, &settings->init_seed, error)
          && parse_dtype (given.dtype, &settings->layout, &options->layout, error)
-         && parse_layout (given.layout, &options->packing, error)
+         && parse_packing (given.packing, &options->packing, error)
          && parse_device (given.device, &settings->device, &options->device, error)
          && parse_metadata (arena, settings, error);
 }
@@ -143,7 +143,7 @@ const Command export_command = {
     TEXT_OPTION ("init-seed", 0, &given.init_seed, "N", "Use initial weights, drawn from this seed"),
     FLAG_OPTION ("no-weights", &given.no_weights, "Store no weights: the file opens only on meta"),
     TEXT_OPTION ("dtype", 0, &given.dtype, "TYPE", "Store every table as fp32, fp16, bf16, int8, int4 or int2"),
-    TEXT_OPTION ("layout", 0, &given.layout, "LAYOUT", "How uint8 weights lie: table-batched, split or fused"),
+    TEXT_OPTION ("packing", 0, &given.packing, "PACKING", "How uint8 weights lie: table-batched, split or fused"),
     TEXT_OPTION ("device", 0, &given.device, "D", "The device to record: cpu, cuda, cuda:N or meta"),
     BOUNDS_OPTIONS (given.bounds),
     LIST_OPTION ("metadata", 0, &given.metadata, "KEY=VALUE", "A note to store"),

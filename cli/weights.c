@@ -3,7 +3,7 @@
 
 static struct
 {
-  char *output, *dtype, *layout;
+  char *output, *dtype, *packing;
 } given;
 
 static gboolean
@@ -12,7 +12,7 @@ save_weights (char **operands, GError **error)
   RwSaveWeightsOptions options = { .size = sizeof options, .progress = show_progress };
   RwRowLayout layout;
   if (!parse_dtype (given.dtype, &layout, &options.layout, error)
-      || !parse_layout (given.layout, &options.packing, error)
+      || !parse_packing (given.packing, &options.packing, error)
       || !check_output (given.output, (const char *const *) operands, error))
     return FALSE;
 
@@ -34,7 +34,7 @@ const Command weights_command = {
   .options = (const GOptionEntry[]){
     TEXT_OPTION ("output", 'o', &given.output, "FILE", "The file to write"),
     TEXT_OPTION ("dtype", 0, &given.dtype, "TYPE", "Convert every table to fp32, fp16, bf16, int8, int4 or int2"),
-    TEXT_OPTION ("layout", 0, &given.layout, "LAYOUT", "How to lay quantised rows: table-batched, split or fused"),
+    TEXT_OPTION ("packing", 0, &given.packing, "PACKING", "How to lay quantised rows: table-batched, split or fused"),
     G_OPTION_ENTRY_NULL,
   },
   .run = save_weights,

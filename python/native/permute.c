@@ -137,7 +137,33 @@ regroup (G_GNUC_UNUSED PyObject *module, PyObject *args)
   return ok ? Py_NewRef (Py_None) : raise_error (error);
 }
 
+static PyObject *
+new_matrix (G_GNUC_UNUSED PyObject *module, PyObject *args)
+{
+  Py_ssize_t n_rows, n_columns;
+  const char *dtype;
+  if (!PyArg_ParseTuple (args, "nns", &n_rows, &n_columns, &dtype))
+    return NULL;
+
+  const ElementType *type = find_named_type (dtype);
+  if (type == NULL || n_rows < 0 || n_columns < 0)
+    return PyErr_Format (PyExc_ValueError, "there is no %zd x %zd matrix of %s", n_rows, n_columns,
+                         dtype);
+
+  g_autoptr (GError) error = NULL;
+  g_autoptr (RwKeyedTensor) matrix
+      = rw_keyed_tensor_new_empty ((const char *[]){ "" }, (gsize[]){ n_columns }, 1, n_rows,
+                                   type->dtype, &rw_device_cpu, &error);
+  if (matrix == NULL)
+    return raise_error (error);
+
+  memset (rw_keyed_tensor_get_values (matrix)->data, 0,
+          (gsize) n_rows * n_columns * (type->dtype.bits / 8));
+  return (PyObject *) array_from_keyed_tensor (matrix, FALSE);
+}
+
 PyMethodDef permute_functions[] = {
+  METHOD ("zeros", new_matrix, METH_VARARGS),
   METHOD ("view_columns", view_columns, METH_VARARGS),
   METHOD ("permute_pooled", permute_pooled, METH_VARARGS),
   METHOD ("permute_multi", permute_multi, METH_VARARGS),

@@ -13,7 +13,7 @@ Unless its docstring says otherwise, a function:
 
 import typing as _typing
 
-from . import _config, _native
+from . import _native, _options
 from ._config import parse_config, serialize
 from ._errors import (
     BadIdError,
@@ -84,7 +84,7 @@ __all__ = [
 
 
 def to_torchrec(
-    path: _config.StrPath, device: "str | torch.device | None" = None
+    path: _options.StrPath, device: "str | torch.device | None" = None
 ) -> "torch.nn.Module":
     """Rebuilds a file's TorchRec modules, with their weights, on `device` or the recorded one.
 

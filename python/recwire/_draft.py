@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ._config import StrPath
 from ._errors import Error, FileError
+from ._options import StrPath
 
 
 @contextmanager

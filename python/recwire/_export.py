@@ -10,20 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._config import (
-    MaxIds,
-    Progress,
-    StrPath,
-    choose,
-    describe,
-    encode_bounds,
-    encode_config,
-    is_config,
-    name_device,
-)
+from ._config import encode_config, is_config
 from ._draft import draft_of
 from ._errors import Error, InvalidError
 from ._model import Model, ReplayReport, replay_sample
+from ._options import MaxIds, Progress, StrPath, choose, describe, encode_bounds, name_device
 from ._tensors import as_keys
 from ._weights import StateDictSource, Weights, open_weights
 
@@ -31,7 +22,7 @@ if TYPE_CHECKING:
     from ._native import _Parts
 
 _DTYPES = ("fp32", "fp16", "bf16", "int8", "int4", "int2")  # as RwRowLayout numbers them
-_LAYOUTS = ("table-batched", "split", "fused")  # as RwPacking does, from 1
+_PACKINGS = ("table-batched", "split", "fused")  # as RwPacking does, from 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +72,7 @@ def export(
     inputs: Inputs | None = None,
     weights: Weights | None = None,
     weights_prefix: str | None = None,
-    layout: str | None = None,
+    packing: str | None = None,
     device: object = None,
     metadata: Mapping[str, str] | None = None,
     progress: Progress | None = None,
@@ -102,7 +93,7 @@ def export(
             torch.distributed.checkpoint folder.
         weights_prefix: what the keys of a state_dict or a checkpoint have before the model's own;
             needed only where several prefixes would fit.
-        layout: how quantised rows lie in `weights`: table-batched, split or fused. The first two
+        packing: how quantised rows lie in `weights`: table-batched, split or fused. The first two
             are found by themselves.
         device: the device to record; by default, where the model is.
         metadata: strings to store.
@@ -119,11 +110,11 @@ def export(
         FileError: the file cannot be written.
     """
     row_layout = -1 if dtype is None else choose("dtype", dtype, _DTYPES)
-    packing = 0 if layout is None else 1 + choose("layout", layout, _LAYOUTS)
+    row_packing = 0 if packing is None else 1 + choose("packing", packing, _PACKINGS)
     if sample is not None and weights is not None:
         raise ValueError("a sample shows what the module's own weights give, so leave out weights=")
-    if weights is None and (weights_prefix is not None or layout is not None):
-        raise ValueError("weights_prefix= and layout= describe weights=, which is not given")
+    if weights is None and (weights_prefix is not None or packing is not None):
+        raise ValueError("weights_prefix= and packing= describe weights=, which is not given")
     for read in (source, weights):
         _refuse_overwriting(read, path)
 
@@ -144,7 +135,7 @@ def export(
             weights=weight_source,
             label=label,
             layout=row_layout,
-            packing=packing,
+            packing=row_packing,
             device=name_device(device),
             bounds=bounds,
             metadata=flat,

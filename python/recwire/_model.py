@@ -10,22 +10,10 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self, TypeAlias
 
 from . import _native
-from ._config import (
-    Config,
-    MaxIds,
-    Progress,
-    Protocol,
-    StrPath,
-    choose,
-    describe,
-    encode_bounds,
-    encode_config,
-    is_config,
-    name_device,
-    serialize,
-)
+from ._config import Config, Protocol, encode_config, is_config, serialize
 from ._errors import DeviceWarning
 from ._native import Array
+from ._options import MaxIds, Progress, StrPath, choose, describe, encode_bounds, name_device
 from ._tensors import ArrayLike, KeyedTensor, batch_parts, detached
 
 BadIds: TypeAlias = Literal["error", "skip", "row0"]

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from . import _native
-from ._config import StrPath, describe
 from ._errors import DeviceError, InvalidError, UnsupportedError
+from ._options import StrPath, describe
 
 Weights: TypeAlias = Mapping[str, Any] | StrPath
 

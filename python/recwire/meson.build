@@ -16,6 +16,7 @@ sources = files(
   '_export.py',
   '_model.py',
   '_native.pyi',
+  '_options.py',
   '_permute.py',
   '_tensors.py',
   '_weights.py',

@@ -32,7 +32,7 @@ check_padding (const SourceReader *self, const guint8 *packed, guint64 first_row
       if (packed[i] != 0)
         return rw_fail (error, RW_ERROR_SHAPE,
                         "%s: row %" G_GUINT64_FORMAT " of '%s' has data where a table-batched %s "
-                        "row has padding; check the dtype, and name the layout",
+                        "row has padding; check the dtype, and name the packing",
                         self->source->label, first_row + row, self->name,
                         rw_row_format_get_name (self->parent.format));
   return TRUE;
@@ -181,13 +181,13 @@ refuse_width (const SourceReader *self, RwPacking packing, RwRowFormat format, g
       = rw_packed_form_bytes (packing, rw_packing_adjust_format (packing, format), dim);
   return rw_fail (error, RW_ERROR_SHAPE,
                   "%s: '%s' has rows of %" G_GINT64_FORMAT " bytes, but %s %s rows of %zu values "
-                  "have %zu; check the dtype and the layout",
+                  "have %zu; check the dtype and the packing",
                   self->source->label, self->name, width, names[packing],
                   rw_row_format_get_name (format), dim, form.tensors[0].row_bytes);
 }
 
 /* FP32 is the config's default, and so says nothing. A quantised module can hold fp32 rows beside
- * others, though: we take them when told the layout, if no narrower type pads to their width. */
+ * others, though: we take them when told the packing, if no narrower type pads to their width. */
 static gboolean
 choose_untyped_form (SourceReader *self, RwPacking packing, gint64 width, GError **error)
 {
@@ -198,7 +198,7 @@ choose_untyped_form (SourceReader *self, RwPacking packing, gint64 width, GError
                   "%s: '%s' holds packed rows; give their type as the table's data_type, or as "
                   "the export's dtype%s",
                   self->source->label, self->name,
-                  is_fp32 ? "; if they are fp32, name their layout" : "");
+                  is_fp32 ? "; if they are fp32, name their packing" : "");
 }
 
 static gboolean

@@ -1,4 +1,4 @@
-"""Quantised tables: TorchRec's codes, scales and biases, and the layouts that they travel in."""
+"""Quantised tables: TorchRec's codes, scales and biases, and the packings that they travel in."""
 
 import re
 
@@ -30,14 +30,16 @@ PACKED = [path for path in QUANTISED.glob("*/*.safetensors") if path.stem != "we
 INTEGER_TYPES = ["int8", "int4", "int2"]
 
 
-def weights_in(model, layout):
-    succeed("weights", model, "--layout", layout, "-o", "out.safetensors")
+def weights_in(model, packing):
+    succeed("weights", model, "--packing", packing, "-o", "out.safetensors")
     return load("out.safetensors")
 
 
 def import_packed(path):
-    """Only fused rows, and the fp32 rows of a mixed model, need their layout said."""
-    options = ["--layout", path.stem] if path.stem == "fused" or path.parent.name == "mixed" else []
+    """Only fused rows, and the fp32 rows of a mixed model, need their packing said."""
+    options = (
+        ["--packing", path.stem] if path.stem == "fused" or path.parent.name == "mixed" else []
+    )
     return export(path.parent / "typed-config.json", path, *options, to="imported.rwm")
 
 
@@ -76,7 +78,7 @@ def test_importing_equals_quantising(packed):
 
 
 @each("packed", [path for path in PACKED if path.parent.name in [*INTEGER_TYPES, "fused-int8"]])
-def test_each_layout_converts_to_every_other(packed):
+def test_each_packing_converts_to_every_other(packed):
     model = import_packed(packed)
     for other in PACKED:
         if other.parent == packed.parent:
@@ -108,15 +110,15 @@ def test_rows_without_padding_are_read():
     """FBGEMM's own default on a CPU is a row alignment of 1, but fused rows are as wide."""
     row = np.uint8([[0x00, 0x38, 0x00, 0xBC, 0x20, 0xF4]] * 2)
     config = ebc(table("t", 2, 4, "a", data_type="INT4"))
-    model = export_with(config, {KEY: row}, "--layout", "table-batched")
+    model = export_with(config, {KEY: row}, "--packing", "table-batched")
     assert pooled(model, batch(a=[[1]])) == [[-1, 0, 1, 6.5]]
     arguments = ["config.json", "--weights", "weights.safetensors", "-o", model]
-    refuse("export", *arguments, naming=[KEY, "the layout"])
+    refuse("export", *arguments, naming=[KEY, "the packing"])
 
 
 @pytest.mark.parametrize(
     ("dim", "options", "advice"),
-    [(4, ["--layout", "table-batched"], "export's dtype"), (8, [], "their layout")],
+    [(4, ["--packing", "table-batched"], "export's dtype"), (8, [], "their packing")],
 )
 def test_packed_rows_are_never_guessed_to_be_fp32(dim, options, advice):
     """Padding can make int8 rows as wide as fp32 ones."""
@@ -125,7 +127,7 @@ def test_packed_rows_are_never_guessed_to_be_fp32(dim, options, advice):
     refuse("export", config, "--weights", weights, *options, "-o", "m.rwm", naming=[KEY, advice])
 
 
-def test_int8_widens_its_scale_and_bias_for_the_fused_layout():
+def test_int8_widens_its_scale_and_bias_for_the_fused_packing():
     case = QUANTISED / "int8"
     split = load(case / "split.safetensors")
     for name, rows in weights_in(export_fixture(case, "--dtype", "int8"), "fused").items():
@@ -191,11 +193,11 @@ def test_imported_scale_that_is_not_finite_is_refused():
     refuse("export", config, "--weights", weights, "-o", "model.rwm", naming=[KEY, "row 2"])
 
 
-@pytest.mark.parametrize(("layout", "dtype"), [("fused", "int8"), ("table-batched", "int4")])
-def test_rows_that_are_only_as_wide_are_not_misread(layout, dtype):
+@pytest.mark.parametrize(("packing", "dtype"), [("fused", "int8"), ("table-batched", "int4")])
+def test_rows_that_are_only_as_wide_are_not_misread(packing, dtype):
     """At dim 8, padding makes all of these 16 bytes. The rows hold int8."""
     values = np.arange(1, 17, dtype=np.float32).reshape(2, 8)
     model = export_with(ebc(table("t", 2, 8)), {KEY: values}, "--dtype", "int8")
-    assert weights_in(model, layout)[KEY].shape == (2, 16)
+    assert weights_in(model, packing)[KEY].shape == (2, 16)
     arguments = ["config.json", "--weights", "out.safetensors", "--dtype", dtype, "-o", "m.rwm"]
-    refuse("export", *arguments, naming=["out.safetensors", KEY, "the dtype", "the layout"])
+    refuse("export", *arguments, naming=["out.safetensors", KEY, "the dtype", "the packing"])

@@ -108,12 +108,12 @@ def test_ignores_what_else_a_state_dict_holds(tmp_path):
     assert pooled(recwire.open(tmp_path / "m.rwm")) == EXPECTED
 
 
-@pytest.mark.parametrize("layout", ["table-batched", "split", "fused"])
-def test_a_config_file_and_quantised_rows_in_each_layout(tmp_path, layout):
+@pytest.mark.parametrize("packing", ["table-batched", "split", "fused"])
+def test_a_config_file_and_quantised_rows_in_each_packing(tmp_path, packing):
     folder = FIXTURES / "quantised/int4"
-    weights = folder / f"{layout}.safetensors"
+    weights = folder / f"{packing}.safetensors"
     recwire.export(
-        folder / "config.json", tmp_path / "m.rwm", "int4", weights=weights, layout=layout
+        folder / "config.json", tmp_path / "m.rwm", "int4", weights=weights, packing=packing
     )
     bags = recwire.KeyedJaggedTensor(**json.loads((folder / "batch.json").read_bytes()))
     expected = json.loads((folder / "expected.json").read_bytes())["outputs"]["pooled"]["values"]
@@ -130,7 +130,7 @@ def test_a_config_file_and_quantised_rows_in_each_layout(tmp_path, layout):
         (CONFIG, {}, ValueError, "holds no weights"),
         (CONFIG, {"weights": 7}, TypeError, "a state_dict or a path"),
         (CONFIG, {"weights_prefix": "model."}, ValueError, "describe weights="),
-        (CONFIG, {"layout": "fused"}, ValueError, "describe weights="),
+        (CONFIG, {"packing": "fused"}, ValueError, "describe weights="),
         ("missing.json", {"weights": WEIGHTS}, recwire.NotFoundError, r"missing\.json"),
     ],
 )
@@ -162,7 +162,7 @@ def interrupt_midway(first_row):
         (np.full((100_000, 16), np.nan, np.float32), {}, recwire.InvalidError, "NaN"),
         (Rows(), {"dtype": "int3"}, ValueError, "fp32, fp16"),
         (Rows(), {"metadata": {"epoch": 3}}, TypeError, "metadata's .* strings, but one is 3"),
-        (Rows(), {"layout": "packed"}, ValueError, "table-batched, split, fused"),
+        (Rows(), {"packing": "packed"}, ValueError, "table-batched, split, fused"),
         (Rows(), {"weights_prefix": "model"}, recwire.NotFoundError, "state_dict, below 'model':"),
         (Rows(), {"exclude": [Rows()]}, TypeError, "paths and types, not a Rows object"),
         (Rows(), {"inputs": {"regroup": "ebc"}}, TypeError, "inputs are a list"),

@@ -14,8 +14,8 @@ from torchrec import KeyedJaggedTensor
 from torchrec.modules.regroup import KTRegroupAsDict
 
 from .. import _native
-from .._config import StrPath, describe
 from .._errors import DeviceError, DeviceWarning, NotFoundError, ShapeError, UnsupportedError
+from .._options import StrPath, describe
 from ._configs import build, join
 
 _CHUNK_VALUES = 1 << 20
