@@ -105,7 +105,7 @@ CASES = {
     "fp16": quantised("fp16"),
     "bf16": from_fixture(MODELS / "ebc-bf16"),
     "int8": quantised("int8-weighted"),
-    "int8-fused": quantised("fused-int8", "--layout", "fused", weights="fused.safetensors"),
+    "int8-fused": quantised("fused-int8", "--packing", "fused", weights="fused.safetensors"),
     "int8-fp-ebc": quantised("int8-fp-ebc"),
     "int4": quantised("int4"),
     "int2": quantised("int2"),
