@@ -17,6 +17,7 @@ enum
 static void
 print_overview (const Program *self, FILE *stream)
 {
+  const char *example = self->commands[0]->example;
   g_autoptr (GString) text = g_string_new (NULL);
   g_string_printf (text, "Usage:\n  %s COMMAND ...\n  %s --version\n\n%s\n\nCommands:\n",
                    self->name, self->name, self->summary);
@@ -27,7 +28,7 @@ print_overview (const Program *self, FILE *stream)
       "\nExample:\n  %s\n\n"
       "`%s COMMAND --help` shows a command's options and an example.\n"
       "The exit status is 0 on success, 1 on bad input or a failure, and 2 on bad usage.\n",
-      self->commands[0]->example, self->name);
+      example, self->name);
   print_text (stream, text->str);
 }
 

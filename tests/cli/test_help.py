@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from harness import ROOT
 from help_pages import (
     PROGRAMS,
     assert_succeeds,
@@ -84,3 +85,10 @@ def test_the_man_page_renders_with_no_warning(name, device):
     result = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
     assert result.stderr == ""
     assert f"{name} --version" in result.stdout
+
+
+def test_no_message_of_the_libraries_names_a_flag():
+    """Their callers in C and Python have none."""
+    sources = list((ROOT / "runtime").rglob("*.c"))
+    texts = [text for path in sources for text in re.findall(r'".*"', path.read_text())]
+    assert texts and not [text for text in texts if re.search("--[a-z]", text)]
