@@ -1,4 +1,6 @@
-/* librecwire: TorchRec's embedding modules, from C. */
+/* librecwire: TorchRec's embedding modules, from C.
+ *
+ * docs/c-api.md has the conventions on ownership, errors and threads that all headers follow. */
 #pragma once
 
 #include "modules.rw.h"

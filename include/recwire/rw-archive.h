@@ -16,13 +16,14 @@ typedef gboolean (*RwProgressFunc) (guint64 done, guint64 total, gpointer user_d
 /* How quantised rows lie in a uint8 tensor. */
 typedef enum
 {
-  RW_PACKING_AUTO = 0,          /* table-batched; split if read so; fused if stored so */
+  RW_PACKING_AUTO = 0,          /* table-batched, unless read as split or stored as fused */
   RW_PACKING_TABLE_BATCHED = 1, /* fp16 scale and bias, codes, padding: TorchRec's state_dict */
   RW_PACKING_SPLIT = 2,         /* codes, beside NAME_qscale and NAME_qbias */
   RW_PACKING_FUSED = 3,         /* codes, then scale and bias: fp32 for int8, else fp16 */
 } RwPacking;
 
-/* What an export did to one table. Errors are absolute, against the values that came in. */
+/* What an export did to one table. Errors are absolute, against the values that came in. It lasts
+ * for the call of `report`, and later releases may add members. */
 typedef struct
 {
   const char *name;
@@ -80,6 +81,9 @@ gboolean rw_model_export (const RwModel *self, const char *path, const RwExportO
  * Checks everything but the tables, which it maps. On `meta` it reads only the manifest. The file
  * may be replaced or removed while the model lives, but not changed in place.
  *
+ * A damaged file is %RW_ERROR_CORRUPT, a newer format %RW_ERROR_UNSUPPORTED, and a device that
+ * cannot be used %RW_ERROR_DEVICE.
+ *
  * Returns: (transfer full) (nullable): the model, or %NULL with @error set
  */
 RW_AVAILABLE_IN_1_0
@@ -110,7 +114,8 @@ RwModel *rw_model_open_with_options (const char *path, const RwOpenOptions *opti
 RW_AVAILABLE_IN_1_0
 gboolean rw_is_model_file (const char *path);
 
-/* Checks every byte of a model file. @progress is nullable. */
+/* Checks every byte of a model file, and fails with %RW_ERROR_CORRUPT if one has changed. @progress
+ * is nullable. */
 RW_AVAILABLE_IN_1_0
 gboolean rw_verify_model_file (const char *path, RwProgressFunc progress, gpointer user_data,
                                GError **error);
@@ -149,7 +154,8 @@ gboolean rw_model_has_sample (const RwModel *self);
  * ones. A value may be off by the sum, over its bag, of |weight| * (E + P * the row's largest
  * magnitude); MEAN divides that by the bag's length. E is the largest error that export made in
  * the table. P is (length + 8) / 2^21, plus 2^-9 for fp16 or 2^-6 for bf16, once for the original
- * table's type and once for the output's. Past that, it fails with RW_ERROR_INVALID.
+ * table's type and once for the output's. Past that, it fails with %RW_ERROR_INVALID; with no
+ * sample, %RW_ERROR_NOT_FOUND.
  */
 RW_AVAILABLE_IN_1_0
 gboolean rw_model_replay_sample (RwModel *self, RwReplayReport *report, GError **error);

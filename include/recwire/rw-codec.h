@@ -1,4 +1,4 @@
-/* Encoding and decoding any described value. Every function is safe on any thread. */
+/* Encoding and decoding any described value. Threads may work at once, each in its own arena. */
 #pragma once
 
 #include "rw-arena.h"
@@ -28,7 +28,8 @@ typedef struct
  * rw_encode:
  * @value: a value of @type; for a struct, the struct itself
  *
- * JSON is spelled as Python's json.dumps() spells it, on one line.
+ * JSON is spelled as Python's json.dumps() spells it, on one line. A value that could not be read
+ * back is %RW_ERROR_INVALID.
  *
  * Returns: (transfer full) (nullable): the bytes, or %NULL with @error set
  */
@@ -42,7 +43,7 @@ GBytes *rw_encode (const RwDescriptor *type, gconstpointer value, RwProtocol pro
  * @limits: (nullable): %NULL for the defaults
  *
  * Thrift fields that @type lacks are skipped; JSON keys that it lacks are errors. An error names
- * the field's path and the place in the input.
+ * the field's path and the place in the input. It is %RW_ERROR_MALFORMED, or %RW_ERROR_LIMIT.
  *
  * Returns: (transfer none) (nullable): the value, which @arena owns, or %NULL with @error set
  */

@@ -31,7 +31,7 @@ typedef struct
 
 /**
  * rw_context_new:
- * @model: referenced; not on `meta`
+ * @model: referenced; on `meta` it is %RW_ERROR_DEVICE
  * @options: (nullable)
  *
  * With bounds, the workspace is allocated now and a larger batch is refused. With none, it grows
@@ -55,6 +55,9 @@ void rw_context_unref (RwContext *self);
  *
  * Pools @batch into the caller's buffers. It allocates nothing, unless it fails or the workspace
  * grows. After a failure, the buffers' contents are unspecified and the context can go on.
+ *
+ * A missing feature is %RW_ERROR_NOT_FOUND, a batch past the bounds %RW_ERROR_LIMIT, a wrong output
+ * %RW_ERROR_SHAPE, and an id outside its table %RW_ERROR_BAD_ID.
  *
  * With a model on a GPU, @batch may be anywhere, and each output on that GPU or on the CPU. The
  * call follows the work on the default stream, and does what rw_context_wait() does too.

@@ -90,6 +90,7 @@ typedef enum
   RW_DESCRIPTOR_JSON_EMBEDDED = 1 << 1,
 } RwDescriptorFlags;
 
+/* A type. recwire-gen writes these as constants, which any number of threads may read. */
 typedef struct _RwDescriptor RwDescriptor;
 
 typedef struct
@@ -129,6 +130,7 @@ struct _RwDescriptor
   gpointer spare[2]; /* zero: for later releases */
 };
 
+/* Thrift's base types. */
 RW_AVAILABLE_IN_1_0 const RwDescriptor rw_bool_descriptor;
 RW_AVAILABLE_IN_1_0 const RwDescriptor rw_i8_descriptor;
 RW_AVAILABLE_IN_1_0 const RwDescriptor rw_i16_descriptor;
@@ -144,7 +146,7 @@ RW_AVAILABLE_IN_1_0 const RwDescriptor rw_uuid_descriptor;
 RW_AVAILABLE_IN_1_0
 const char *rw_enum_get_name (const RwDescriptor *type, gint32 value);
 
-/* Finds the value called @name in any case. The error lists the names. */
+/* Finds the value called @name in any case, or fails with %RW_ERROR_MALFORMED and the names. */
 RW_AVAILABLE_IN_1_0
 gboolean rw_enum_parse (const RwDescriptor *type, const char *name, gint32 *value, GError **error);
 

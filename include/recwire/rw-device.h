@@ -7,17 +7,18 @@ G_BEGIN_DECLS
 
 #define RW_DEVICE_ANY_ID (-1)
 
-/* A device as TorchRec names it. Wherever one may be NULL, that means the recorded one. */
+/* A device as TorchRec names it. Where one is nullable, NULL means the recorded one. */
 typedef struct
 {
   RwDeviceType type;
   gint32 id; /* the 1 of "cuda:1", or RW_DEVICE_ANY_ID */
 } RwDevice;
 
+/* The two that need no id. */
 RW_AVAILABLE_IN_1_0 const RwDevice rw_device_cpu;
 RW_AVAILABLE_IN_1_0 const RwDevice rw_device_meta;
 
-/* Reads "cpu", "meta", "cuda" or "cuda:N". The device need not exist. */
+/* Reads "cpu", "meta", "cuda" or "cuda:N", or fails with %RW_ERROR_DEVICE. It need not exist. */
 RW_AVAILABLE_IN_1_0
 gboolean rw_device_parse (const char *text, RwDevice *device, GError **error);
 
@@ -41,7 +42,7 @@ typedef struct
  * The first call loads NVIDIA's driver and asks it; none allocates on a GPU. It is safe on any
  * thread.
  *
- * Returns: how many GPUs there are, usable or not, or 0 with @error set to the reason
+ * Returns: how many GPUs there are, usable or not, or 0 with the reason as %RW_ERROR_DEVICE
  */
 RW_AVAILABLE_IN_1_0
 gsize rw_get_n_gpus (GError **error);

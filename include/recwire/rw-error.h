@@ -25,6 +25,8 @@ G_BEGIN_DECLS
  * @RW_ERROR_CANCELLED: a progress callback asked to stop
  * @RW_ERROR_REMOTE: the other side of a service call reported a failure
  * @RW_ERROR_TIMEOUT: a server did not answer in time
+ *
+ * A later release may add codes, so treat one that you do not know as a plain failure.
  */
 typedef enum
 {
@@ -44,6 +46,7 @@ typedef enum
   RW_ERROR_TIMEOUT = 14,
 } RwError;
 
+/* Returns: the domain; write RW_ERROR for it. */
 RW_AVAILABLE_IN_1_0
 GQuark rw_error_quark (void);
 

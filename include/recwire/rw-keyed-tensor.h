@@ -29,6 +29,7 @@ RwKeyedTensor *rw_keyed_tensor_new (const char *const *keys, const gsize *length
 /**
  * rw_keyed_tensor_new_empty:
  * @dtype: RW_DTYPE_FP32, RW_DTYPE_FP16 or RW_DTYPE_BF16
+ * @device: the CPU or a GPU
  *
  * Allocates a compact matrix, aligned to 64 bytes, and leaves its values for the caller to write.
  *
@@ -60,6 +61,7 @@ void rw_keyed_tensor_unref (RwKeyedTensor *self);
 RW_AVAILABLE_IN_1_0
 const DLTensor *rw_keyed_tensor_get_values (const RwKeyedTensor *self);
 
+/* The keys, in the order of their columns. */
 RW_AVAILABLE_IN_1_0
 gsize rw_keyed_tensor_get_n_keys (const RwKeyedTensor *self);
 RW_AVAILABLE_IN_1_0
@@ -74,7 +76,7 @@ gsize rw_keyed_tensor_get_offset (const RwKeyedTensor *self, gsize key);
 /**
  * rw_keyed_tensor_view_key:
  *
- * TorchRec's `kt[name]`: the columns of the last key called @name.
+ * TorchRec's `kt[name]`: the columns of the last key called @name, or %RW_ERROR_NOT_FOUND.
  *
  * Returns: (transfer full) (nullable): a view with that one key, which shares the values of @self
  *   and keeps them alive, or %NULL with @error set

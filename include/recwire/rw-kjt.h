@@ -82,6 +82,7 @@ RwKeyedJaggedTensor *rw_kjt_ref (RwKeyedJaggedTensor *self);
 RW_AVAILABLE_IN_1_0
 void rw_kjt_unref (RwKeyedJaggedTensor *self);
 
+/* The keys, in the order of their bags. */
 RW_AVAILABLE_IN_1_0
 gsize rw_kjt_get_n_keys (const RwKeyedJaggedTensor *self);
 RW_AVAILABLE_IN_1_0
@@ -100,10 +101,11 @@ RW_AVAILABLE_IN_1_0
 gboolean rw_kjt_has_variable_stride (const RwKeyedJaggedTensor *self);
 
 /* The rows that forward gives: the width of the inverse indices, or else the keys' common stride.
- * Fails when the strides differ and there are no inverse indices. */
+ * Strides that differ, with no inverse indices, are %RW_ERROR_INVALID. */
 RW_AVAILABLE_IN_1_0
 gboolean rw_kjt_get_batch_size (const RwKeyedJaggedTensor *self, gsize *batch_size, GError **error);
 
+/* The ids of every bag, as int32 or int64. */
 RW_AVAILABLE_IN_1_0
 const DLTensor *rw_kjt_get_values (const RwKeyedJaggedTensor *self);
 
@@ -124,7 +126,7 @@ const DLTensor *rw_kjt_get_lengths (const RwKeyedJaggedTensor *self, GError **er
 RW_AVAILABLE_IN_1_0
 const DLTensor *rw_kjt_get_offsets (const RwKeyedJaggedTensor *self, GError **error);
 
-/* Returns: (nullable): %NULL if it has none. */
+/* The matrix, which is %NULL if it has none, and the key of each of its rows. */
 RW_AVAILABLE_IN_1_0
 const DLTensor *rw_kjt_get_inverse_indices (const RwKeyedJaggedTensor *self);
 RW_AVAILABLE_IN_1_0
@@ -135,7 +137,8 @@ const char *rw_kjt_get_inverse_key (const RwKeyedJaggedTensor *self, gsize inver
 /**
  * rw_kjt_view_key:
  *
- * TorchRec's `kjt[name]`: the bags of the last key called @name, without inverse indices.
+ * TorchRec's `kjt[name]`: the bags of the last key called @name, without inverse indices. If there
+ * is none, that is %RW_ERROR_NOT_FOUND.
  *
  * Returns: (transfer full) (nullable): a view with that one key, which keeps the arrays of @self
  *   alive, or %NULL with @error set

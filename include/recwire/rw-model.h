@@ -38,6 +38,7 @@ const RwModelConfig *rw_model_get_config (const RwModel *self);
 RW_AVAILABLE_IN_1_0
 const char *rw_model_get_id (const RwModel *self);
 
+/* Returns: where its weights are, which need not be the recorded device. */
 RW_AVAILABLE_IN_1_0
 const RwDevice *rw_model_get_device (const RwModel *self);
 
@@ -49,13 +50,14 @@ const char *rw_model_get_warning (const RwModel *self);
 RW_AVAILABLE_IN_1_0
 const RwBounds *rw_model_get_bounds (const RwModel *self);
 
+/* The outputs, in the order in which forward takes them. Their names are unique. */
 RW_AVAILABLE_IN_1_0
 gsize rw_model_get_n_outputs (const RwModel *self);
-
 RW_AVAILABLE_IN_1_0
 const char *rw_model_get_output_name (const RwModel *self, gsize index);
 
-/* Returns: (transfer full) (nullable): room for @batch_size rows of an output, with its keys. */
+/* Returns: (transfer full) (nullable): room for @batch_size rows of an output, with its keys, on
+ * @device: the CPU or a GPU. */
 RW_AVAILABLE_IN_1_0
 RwKeyedTensor *rw_model_new_output (const RwModel *self, gsize index, gsize batch_size,
                                     const RwDevice *device, GError **error);

@@ -8,6 +8,8 @@ G_BEGIN_DECLS
 
 /* Immutable once made, so any number of threads may share one. */
 typedef struct _RwModule RwModule;
+
+/* Constant, and called from any thread: see rw-serializer.h. */
 typedef struct _RwSerializerInterface RwSerializerInterface;
 
 /**
@@ -30,6 +32,7 @@ RwModule *rw_module_ref (RwModule *self);
 RW_AVAILABLE_IN_1_0
 void rw_module_unref (RwModule *self);
 
+/* Returns: its kind's whole typename, such as "recwire.PooledEmbeddingArch". */
 RW_AVAILABLE_IN_1_0
 const char *rw_module_get_type_name (const RwModule *self);
 
@@ -38,6 +41,7 @@ const char *rw_module_get_type_name (const RwModule *self);
 RW_AVAILABLE_IN_1_0
 gconstpointer rw_module_get_config (const RwModule *self, const RwDescriptor *type);
 
+/* Returns: where its weights are, which need not be the recorded device. */
 RW_AVAILABLE_IN_1_0
 const RwDevice *rw_module_get_device (const RwModule *self);
 
@@ -45,10 +49,9 @@ const RwDevice *rw_module_get_device (const RwModule *self);
 RW_AVAILABLE_IN_1_0
 const char *rw_module_get_warning (const RwModule *self);
 
+/* Its weights, in the order in which it declared them. */
 RW_AVAILABLE_IN_1_0
 gsize rw_module_get_n_weights (const RwModule *self);
-
-/* Weights are in the order in which the module declared them. */
 RW_AVAILABLE_IN_1_0
 const RwWeight *rw_module_get_weight (const RwModule *self, gsize index);
 
@@ -58,9 +61,11 @@ const RwWeight *rw_module_find_weight (const RwModule *self, const char *name);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwModule, rw_module_unref)
 
-/* The rest is for the authors of modules. */
+/* The rest is for the authors of modules. Only `declare` may call rw_module_add_*(), which copy the
+ * names that they are given, and fail with %RW_ERROR_INVALID if one is taken. */
 
-/* The part of a module that is written by hand; its fields and serializers are generated. */
+/* The part of a module that is written by hand; its fields and serializers are generated. Its
+ * functions run on whichever threads make modules and models, perhaps on several at once. */
 typedef struct
 {
   gsize size; /* sizeof (RwModuleClass) */
@@ -85,6 +90,7 @@ typedef struct
   double init_min, init_max; /* initial values are uniform between these */
 } RwTableSpec;
 
+/* Adds an embedding table, which a model file maps. */
 RW_AVAILABLE_IN_1_0
 gboolean rw_module_add_table (RwModule *self, const RwTableSpec *spec, GError **error);
 

@@ -12,9 +12,13 @@ G_BEGIN_DECLS
 
 /**
  * rw_mpi_shard_open:
+ * @plan: for as many ranks as @comm has; checked against the model, and not needed afterwards
+ * @options: (nullable): the device may not be `meta`. Column-wise shards are copied, whatever the
+ *   way of loading.
  *
- * rw_model_shard_open() for this process's rank in @comm. Given the device `cuda` with no id, the
- * ranks of a host take its usable GPUs in turn.
+ * Like rw_model_open(), but brings in only the position weights and the shards of this process's
+ * rank in @comm. Given the device `cuda` with no id, the ranks of a host take its usable GPUs in
+ * turn.
  *
  * Returns: (transfer full) (nullable): this rank's part of the model, or %NULL with @error set
  */
@@ -24,8 +28,12 @@ RwModelShard *rw_mpi_shard_open (MPI_Comm comm, const char *path, const RwShardP
 
 /**
  * rw_mpi_context_new:
+ * @comm: duplicated
+ * @shard: referenced
+ * @options: (nullable): ranks may differ in them. Bounds and policies apply to a rank's own batch.
  *
- * rw_sharded_context_new() on a duplicate of @comm. Free the context before MPI_Finalize().
+ * Fails unless the ranks have the same model and plan, and each its own part. Free the context
+ * before MPI_Finalize().
  *
  * Returns: (transfer full) (nullable): the context, or %NULL with @error set
  */

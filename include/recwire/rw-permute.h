@@ -64,20 +64,18 @@ gboolean rw_regroup_get_widths (const RwKeyedTensor *const *inputs, gsize n_inpu
                                 const char *const *const *groups, gsize n_groups, gsize *widths,
                                 GError **error);
 
-/* These queue a GPU's work on @stream, a CUstream or cudaStream_t of that GPU, and do not wait. */
-
+/* These queue a GPU's work on @stream, a CUstream or cudaStream_t of that GPU, and do not wait. The
+ * matrices must last until the stream gets there. */
 RW_AVAILABLE_IN_1_0
 gboolean rw_permute_duplicate_pooled_embs_on_stream (const DLTensor *input, const DLTensor *offsets,
                                                      const DLTensor *permute,
                                                      const DLTensor *output, gpointer stream,
                                                      GError **error);
-
 RW_AVAILABLE_IN_1_0
 gboolean rw_permute_multi_embedding_on_stream (const DLTensor *const *inputs, gsize n_inputs,
                                                const DLTensor *permutes,
                                                const DLTensor *const *outputs, gsize n_outputs,
                                                gpointer stream, GError **error);
-
 RW_AVAILABLE_IN_1_0
 gboolean rw_regroup_on_stream (const RwKeyedTensor *const *inputs, gsize n_inputs,
                                const char *const *const *groups, gsize n_groups,

@@ -5,10 +5,12 @@
 
 G_BEGIN_DECLS
 
-/* Collects the lookups and outputs of all the modules of a model. */
+/* Collects the lookups and outputs of all the modules of a model. It is lent to a module's `lower`,
+ * for that call and that thread, and copies the names that it is given. */
 typedef struct _RwPlanBuilder RwPlanBuilder;
 
-/* The result of one lookup: a row for each sample, as wide as its table. The builder owns it. */
+/* The result of one lookup: a row for each sample, as wide as its table. The builder owns it, and
+ * it stays on the builder's thread. */
 typedef struct _RwBlock RwBlock;
 
 typedef struct
@@ -39,7 +41,9 @@ RwBlock *rw_plan_builder_find_block (RwPlanBuilder *self, const char *key, GErro
 /**
  * rw_plan_builder_begin_output:
  * @name: (nullable): %NULL for the module's path, or "pooled" if that is empty
- * @type: FP32, FP16 or BF16
+ * @type: FP32, FP16 or BF16; a quantised one is %RW_ERROR_UNSUPPORTED
+ *
+ * Starts a matrix of the model's outputs, for rw_plan_builder_append_block() to fill.
  */
 RW_AVAILABLE_IN_1_0
 gboolean rw_plan_builder_begin_output (RwPlanBuilder *self, const char *name, RwRowLayout type,

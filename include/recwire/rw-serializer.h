@@ -39,13 +39,14 @@ struct _RwSerializerInterface
  * rw_serializer_register:
  * @serializer: must stay valid for the rest of the process
  *
- * Lets configs and model files hold a module kind of your own. It fails if another serializer has
- * the same typename and format; registering one twice is harmless.
+ * Lets configs and model files hold a module kind of your own. It is %RW_ERROR_INVALID if another
+ * serializer has the same typename and format; registering one twice is harmless.
  */
 RW_AVAILABLE_IN_1_0
 gboolean rw_serializer_register (const RwSerializerInterface *serializer, GError **error);
 
-/* Returns: (nullable): the serializer for @type_name, which may be the class's name alone. */
+/* Returns: (nullable): the serializer for @type_name, which may be the class's name alone, or %NULL
+ * with %RW_ERROR_UNSUPPORTED. It lasts for the rest of the process. */
 RW_AVAILABLE_IN_1_0
 const RwSerializerInterface *rw_serializer_find (const char *type_name, RwSerializerFormat format,
                                                  GError **error);
@@ -54,16 +55,15 @@ const RwSerializerInterface *rw_serializer_find (const char *type_name, RwSerial
 RW_AVAILABLE_IN_1_0
 GBytes *rw_serialize (RwModule *module, RwProtocol protocol, GError **error);
 
-/* Returns: (transfer full) (nullable): the module in @bytes, whatever its kind and protocol. */
+/* Returns: (transfer full) (nullable): the module in @bytes, whatever its kind and protocol.
+ * @device is nullable, as for rw_module_new(). */
 RW_AVAILABLE_IN_1_0
 RwModule *rw_deserialize (GBytes *bytes, const RwDevice *device, GError **error);
 
-/* The two functions that generated serializers point to. */
-
+/* The two functions that generated serializers point to, which one of your own may wrap. */
 RW_AVAILABLE_IN_1_0
 GBytes *rw_serializer_default_serialize (const RwSerializerInterface *self, RwModule *module,
                                          GError **error);
-
 RW_AVAILABLE_IN_1_0
 RwModule *rw_serializer_default_deserialize (const RwSerializerInterface *self, GBytes *bytes,
                                              const RwDevice *device, GError **error);

@@ -9,7 +9,8 @@ G_BEGIN_DECLS
 /* The most that a limit on a frame or a response may be. */
 #define RW_MAX_MESSAGE_BYTES (1 << 30)
 
-/* Listens from when it is made until it is freed, with a thread for each connection. */
+/* Listens from when it is made until it is freed, with a thread for each connection. Any thread may
+ * call its functions. */
 typedef struct _RwServer RwServer;
 
 /* A member left at zero takes its default. */
@@ -51,7 +52,7 @@ void rw_server_free (RwServer *self);
  * rw_server_reload:
  *
  * Opens and checks the file that is now at the server's path, and then swaps it in. No request
- * fails or waits for this. On failure the old model stays. One thread may call it at a time.
+ * fails or waits for this. On failure the old model stays. Only one thread may call it at a time.
  */
 RW_AVAILABLE_IN_1_0
 gboolean rw_server_reload (RwServer *self, GError **error);

@@ -19,6 +19,7 @@ typedef struct
                       gpointer result, RwArena *arena, GError **error);
 } RwServiceMethod;
 
+/* A service. recwire-gen writes these as constants, which any number of threads may read. */
 typedef struct _RwServiceDescriptor RwServiceDescriptor;
 
 /* A handler is a struct of its size, a pointer to the base's handler if there is a @base, and a

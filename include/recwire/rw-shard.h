@@ -57,7 +57,8 @@ RwRankDescriptions *rw_model_describe_shards (const RwModel *self, const RwShard
 RW_AVAILABLE_IN_1_0
 gboolean rw_shard_plan_save (const RwShardPlan *self, const char *path, GError **error);
 
-/* One rank's part of a model. It is immutable, and runs through an RwShardedContext. */
+/* One rank's part of a model. rw_mpi_shard_open() makes it, and an RwShardedContext runs it. It is
+ * immutable, so any number of threads may share one. */
 typedef struct _RwModelShard RwModelShard;
 
 RW_AVAILABLE_IN_1_0
@@ -70,6 +71,7 @@ void rw_model_shard_unref (RwModelShard *self);
 RW_AVAILABLE_IN_1_0
 RwModel *rw_model_shard_get_model (const RwModelShard *self);
 
+/* Returns: where this rank's weights are. */
 RW_AVAILABLE_IN_1_0
 const RwDevice *rw_model_shard_get_device (const RwModelShard *self);
 

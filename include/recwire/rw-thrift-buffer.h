@@ -13,6 +13,7 @@ typedef struct _RwThriftBuffer RwThriftBuffer;
 
 #define RW_TYPE_THRIFT_BUFFER (rw_thrift_buffer_get_type ())
 
+/* Returns: its GType; write RW_TYPE_THRIFT_BUFFER for it. */
 RW_AVAILABLE_IN_1_0
 GType rw_thrift_buffer_get_type (void);
 

@@ -8,6 +8,7 @@
 
 G_BEGIN_DECLS
 
+/* A tensor of a state_dict. */
 typedef struct
 {
   DLDataType dtype; /* float32, float16, bfloat16, or uint8 for rows that are already packed */
@@ -19,7 +20,7 @@ typedef struct
  * RwWeightSource:
  *
  * A state_dict that can be read piece by piece. To make your own, put this first in a struct.
- * An export calls it from the calling thread alone.
+ * An export calls it from the calling thread alone, and does not keep it.
  */
 typedef struct _RwWeightSource RwWeightSource;
 struct _RwWeightSource
@@ -46,6 +47,7 @@ struct _RwWeightSource
 RW_AVAILABLE_IN_1_0
 RwWeightSource *rw_safetensors_open (const char *path, GError **error);
 
+/* Calls the source's own `free`, if it has one. */
 RW_AVAILABLE_IN_1_0
 void rw_weight_source_free (RwWeightSource *self);
 

@@ -16,12 +16,11 @@ typedef struct _RwWeight RwWeight;
 RW_AVAILABLE_IN_1_0
 const char *rw_weight_get_name (const RwWeight *self);
 
+/* Its shape, and how a row is stored. */
 RW_AVAILABLE_IN_1_0
 guint64 rw_weight_get_n_rows (const RwWeight *self);
-
 RW_AVAILABLE_IN_1_0
 gsize rw_weight_get_dim (const RwWeight *self);
-
 RW_AVAILABLE_IN_1_0
 RwRowLayout rw_weight_get_layout (const RwWeight *self);
 
@@ -29,7 +28,8 @@ RwRowLayout rw_weight_get_layout (const RwWeight *self);
  * rw_weight_read_rows:
  * @values: (out caller-allocates): room for @n_rows rows of floats
  *
- * Widens or dequantises rows. It fails on `meta`, and for rows outside the weight.
+ * Widens or dequantises rows. On `meta` that is %RW_ERROR_DEVICE, and rows outside the weight are
+ * %RW_ERROR_SHAPE.
  */
 RW_AVAILABLE_IN_1_0
 gboolean rw_weight_read_rows (const RwWeight *self, guint64 first_row, gsize n_rows, float *values,

@@ -5,16 +5,7 @@
 
 #include <recwire/rw-sharded-context.h>
 
-/**
- * rw_model_shard_open:
- * @plan: checked against the model, and not needed afterwards
- * @options: (nullable): the device may not be `meta`. Column-wise shards are copied, whatever the
- *   way of loading.
- *
- * Like rw_model_open(), but brings in only the position weights and the shards of @rank.
- *
- * Returns: (transfer full) (nullable): that rank's part, or %NULL with @error set
- */
+/* rw_mpi_shard_open() for any @rank, and with no word to the others. */
 RW_PRIVATE_EXPORT
 RwModelShard *rw_model_shard_open (const char *path, const RwShardPlan *plan, guint rank,
                                    const RwOpenOptions *options, GError **error);
@@ -43,16 +34,7 @@ struct _RwPeers
   void (*free) (RwPeers *self);
 };
 
-/**
- * rw_sharded_context_new:
- * @peers: (transfer full): freed on failure too
- * @shard: referenced
- * @options: (nullable): ranks may differ in them. Bounds and policies apply to a rank's own batch.
- *
- * Collective. Fails unless the ranks have the same model and plan, and each its own part.
- *
- * Returns: (transfer full) (nullable): the context, or %NULL with @error set
- */
+/* rw_mpi_context_new() on any @peers, which it takes, on failure too. */
 RW_PRIVATE_EXPORT
 RwShardedContext *rw_sharded_context_new (RwPeers *peers, RwModelShard *shard,
                                           const RwContextOptions *options, GError **error);
