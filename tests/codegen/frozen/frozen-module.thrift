@@ -1,5 +1,5 @@
 /**
- * frozen-module.rw.h and frozen-module.rw.c are what recwire-gen 0.1 made of this file. They stand
+ * frozen-module.rw.h and frozen-module.rw.c are what recwire-gen 1.0 made of this file. They stand
  * for a module that a user has generated and kept: never regenerate or edit them.
  */
 namespace c frozen

@@ -1,5 +1,5 @@
 /**
- * frozen.rw.h and frozen.rw.c are what recwire-gen 0.1 made of this file. They stand for the code
+ * frozen.rw.h and frozen.rw.c are what recwire-gen 1.0 made of this file. They stand for the code
  * that users have generated and kept: never regenerate or edit them.
  */
 namespace c frozen

@@ -1,4 +1,4 @@
-/* Serializers that release 0.1 generated must keep building and running against librecwire. */
+/* Serializers that release 1.0 generated must keep building and running against librecwire. */
 #include "frozen-module.rw.h"
 #include "tests/support/rw-test.h"
 

@@ -1,4 +1,4 @@
-/* Code that release 0.1 generated must keep building and running against today's library. */
+/* Code that release 1.0 generated must keep building and running against today's library. */
 #include "frozen.rw.h"
 #include "tests/support/rw-test.h"
 
