@@ -1,3 +1,13 @@
+header_version = []
+foreach part : ['MAJOR', 'MINOR', 'MICRO']
+  header_version += cc.get_define(
+    'RW_VERSION_' + part,
+    prefix: '#include <recwire/rw-version.h>',
+    include_directories: public_inc,
+  )
+endforeach
+assert('.'.join(header_version) == meson.project_version(), 'rw-version.h names another version')
+
 # What each library exports with RW_PRIVATE_EXPORT, for the others alone.
 private_symbols = {
   'recwire-wire': ['rw_decode_message_header', 'rw_encode_message', 'rw_service_answer'],
