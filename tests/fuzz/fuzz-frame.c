@@ -1,32 +1,14 @@
 /* The lookup service's frames, with no socket. A whole model and a remote part each answer a frame
  * with a sound reply to that very call, or end the connection with an error. */
-#include "runtime/serve/rw-session.h"
 #include "runtime/wire/rw-thrift-format.h"
-#include "tests/fuzz/models.h"
+#include "tests/fuzz/servers.h"
 
-#define FIXTURE "regroup-fp-ebc"
-#define MAX_BYTES (1 << 16)
-
-static RwHost *hosts[2];
-
-static RwHost *
-new_host (const char *path)
-{
-  GError *error = NULL;
-  g_autoptr (RwModel) model = rw_model_open (path, &rw_device_cpu, &error);
-  EXPECT_OK (model, error);
-  g_autoptr (RwServedModel) served = rw_served_model_new (model, &(RwContextOptions){ 0 }, &error);
-  EXPECT_OK (served, error);
-  return rw_host_new (served, MAX_BYTES, MAX_BYTES);
-}
+static RwHost *hosts[FUZZ_N_HOSTS];
 
 void
 fuzz_set_up (void)
 {
-  GError *error = NULL;
-  hosts[0] = new_host (fuzz_export_fixture (FIXTURE));
-  EXPECT_OK (rw_split_model_file (FIXTURE, "compute", "remote", NULL, NULL, &error), error);
-  hosts[1] = new_host ("remote");
+  fuzz_start_hosts (hosts);
 }
 
 static void
@@ -40,7 +22,7 @@ check_lookup (const RwLookupServiceLookupResult *result)
       EXPECT (matrix->data.length == matrix->rows * matrix->columns * sizeof (float));
       n_bytes += matrix->data.length;
     }
-  EXPECT (n_bytes <= MAX_BYTES);
+  EXPECT (n_bytes <= FUZZ_MAX_FRAME_BYTES);
 }
 
 static void
@@ -73,26 +55,14 @@ check_reply (RwBinary frame, GBytes *reply)
   check_lookup (result);
 }
 
-static GBytes *
-join (RwMessagePieces pieces)
-{
-  GByteArray *whole = g_byte_array_new ();
-  for (gsize i = 0; i < pieces.length; i++)
-    g_byte_array_append (whole, pieces.items[i].data, pieces.items[i].length);
-  return g_byte_array_free_to_bytes (whole);
-}
-
 static void
 check_answer (RwHost *host, RwBinary frame)
 {
-  g_autoptr (RwSession) session = rw_session_new (host);
   g_autoptr (GError) error = NULL;
-  RwMessagePieces pieces;
-  EXPECT (rw_session_answer (session, frame, &pieces, &error) == (error == NULL));
-  if (error != NULL)
-    return;
-  g_autoptr (GBytes) reply = join (pieces);
-  check_reply (frame, reply);
+  g_autoptr (GBytes) reply = fuzz_answer (host, frame, &error);
+  EXPECT ((reply != NULL) == (error == NULL));
+  if (reply != NULL)
+    check_reply (frame, reply);
 }
 
 void
@@ -104,7 +74,7 @@ fuzz_one (GBytes *input)
 
   g_autoptr (RwSession) session = rw_session_new (hosts[0]);
   RwBinary start = { frame.data, MIN (frame.length, RW_SESSION_HEADER_BYTES) };
-  g_autoptr (GBytes) refusal = rw_session_refuse_size (session, start, MAX_BYTES + 1);
+  g_autoptr (GBytes) refusal = rw_session_refuse_size (session, start, FUZZ_MAX_FRAME_BYTES + 1);
   if (refusal != NULL)
     check_reply (frame, refusal);
 }

@@ -12,9 +12,10 @@ fuzz_dep = declare_dependency(
   dependencies: [recwire_dep, codegen_dep, xxhash_dep],
 )
 
+idl_target = {'source': 'idl', 'link_args': '-Wl,--wrap=g_file_test'}
 fuzz_targets = {
-  'idl': {'defines': '-DEXTENSION=".thrift"'},
-  'json-idl': {'source': 'idl', 'defines': '-DEXTENSION=".json"'},
+  'idl': idl_target + {'defines': '-DEXTENSION=".thrift"'},
+  'json-idl': idl_target + {'defines': '-DEXTENSION=".json"'},
   'binary': {'source': 'codec', 'defines': '-DPROTOCOL=RW_PROTOCOL_BINARY'},
   'compact': {'source': 'codec', 'defines': '-DPROTOCOL=RW_PROTOCOL_COMPACT'},
   'json': {'source': 'codec', 'defines': '-DPROTOCOL=RW_PROTOCOL_JSON'},
@@ -25,7 +26,11 @@ fuzz_targets = {
   'plan': {},
 }
 if c_glib_dep.found()
-  fuzz_targets += {'frame': {'dependencies': [session_dep, thrift_dep]}}
+  servers_dep = declare_dependency(sources: 'servers.c', dependencies: [session_dep, thrift_dep])
+  fuzz_targets += {
+    'frame': {'dependencies': servers_dep},
+    'reply': {'dependencies': servers_dep, 'link_args': '-Wl,--wrap=rw_line_exchange'},
+  }
 endif
 
 foreach name, target : fuzz_targets
@@ -37,7 +42,7 @@ foreach name, target : fuzz_targets
     'fuzz-' + source + '.c',
     target_type: get_option('fuzzers') ? 'executable' : 'static_library',
     c_args: target.get('defines', []),
-    link_args: ['-fsanitize=fuzzer', source == 'idl' ? '-Wl,--wrap=g_file_test' : []],
+    link_args: ['-fsanitize=fuzzer', target.get('link_args', [])],
     dependencies: [fuzz_dep, target.get('dependencies', [])],
   )
 endforeach

@@ -23,6 +23,7 @@ TARGETS = {
     "safetensors": 5000,
     "batch": 20000,
     "frame": 20000,
+    "reply": 3000,
     "config": 5000,
     "plan": 5000,
 }

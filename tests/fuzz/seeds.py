@@ -9,8 +9,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 TESTS = ROOT / "tests"
 
-# The model that fuzz-plan.c and fuzz-frame.c open.
+# The model that fuzz-plan.c and servers.c open.
 SERVED = TESTS / "fixtures/models/regroup-fp-ebc"
+
+CALL, REPLY, EXCEPTION = 1, 2, 3
+PROTOCOLS = ("binary", "compact")
 
 # For the types of any.thrift that have no sample among the generator's.
 MORE_VALUES = [
@@ -84,6 +87,23 @@ def lookup_requests():
     ]
 
 
+def lookup_response(description, n_rows):
+    widths = [sum(output["length_per_key"]) for output in description["outputs"]]
+    matrices = [
+        {"name": "", "layout": "FP32", "rows": n_rows, "columns": width}
+        | {"data": packed("f", [1] * n_rows * width)}
+        for width in widths
+    ]
+    part = description.get("part") or "WHOLE"
+    return {"model_id": description["model_id"], "part": part, "outputs": matrices}
+
+
+def message_header(protocol, kind, name, sequence_id):
+    if protocol == "binary":
+        return b"\x80\x01\0%c\0\0\0%c%s\0\0\0%c" % (kind, len(name), name, sequence_id)
+    return b"\x82%c%c%c%s" % (kind << 5 | 1, sequence_id, len(name), name)
+
+
 class Seeds:
     """Has a method for each target, which returns its seeds."""
 
@@ -136,6 +156,12 @@ class Seeds:
         run(self.recwire, "export", fixture / "config.json", "-o", path, *options)
         return path
 
+    def _served_files(self):
+        whole = self._export(SERVED, "--init-seed=1")
+        compute, remote = self.scratch / "c", self.scratch / "r"
+        run(self.recwire, "split", whole, "--compute", compute, "--remote", remote)
+        return whole, compute, remote
+
     def _head_with_sample(self, fixture):
         """The command stores no sample, so this puts field 10 at the end of the manifest."""
         path = self._export(fixture, "--init-seed=1")
@@ -164,11 +190,7 @@ class Seeds:
         }.items():
             seeds.append(model_head(self._export(models / fixture, *options.split())))
 
-        whole, parts = (
-            self._export(SERVED, "--init-seed=1"),
-            (self.scratch / "c", self.scratch / "r"),
-        )
-        run(self.recwire, "split", whole, "--compute", parts[0], "--remote", parts[1])
+        whole, *parts = self._served_files()
         return [*seeds, whole.read_bytes(), *map(model_head, (whole, *parts))]
 
     def safetensors(self):
@@ -189,7 +211,7 @@ class Seeds:
     def config(self):
         seeds = contents("tests/fixtures/*/*/*config.json", "tests/fixtures/older/*.json")
         for fixture in (SERVED, SERVED.with_name("pea-position-weights")):
-            for protocol in ("binary", "compact"):
+            for protocol in PROTOCOLS:
                 path = self.scratch / "config"
                 run(self.recwire, "convert", fixture / "config.json", "--to", protocol, "-o", path)
                 seeds.append(path.read_bytes())
@@ -203,17 +225,43 @@ class Seeds:
             seeds.append(terse(json.loads(path.read_bytes())))
         return seeds
 
+    def _body(self, protocol, field, type_name, value):
+        """A struct whose only field, with the id `field`, is a struct."""
+        header = b"\x0c\0%c" % field if protocol == "binary" else b"\x0c%c" % (2 * field)
+        return (
+            header
+            + self._encode("idl/lookup.thrift", type_name, protocol, json.dumps(value))
+            + b"\0"
+        )
+
     def frame(self):
         """Calls with sequence id 7. A lookup's request is field 1 of its arguments."""
         seeds = []
-        for name in (b"describe", b"health", b"counters", b"lookup"):
-            starts = {
-                "binary": b"\x80\x01\0\x01\0\0\0%c%s\0\0\0\x07" % (len(name), name),
-                "compact": b"\x82\x21\x07%c%s" % (len(name), name),
-            }
-            seeds += [start + b"\0" for start in starts.values()]
-        for protocol, field in {"binary": b"\x0c\0\x01", "compact": b"\x1c"}.items():
-            for request in map(json.dumps, lookup_requests()):
-                body = self._encode("idl/lookup.thrift", "LookupRequest", protocol, request)
-                seeds.append(starts[protocol] + field + body + b"\0")
+        for protocol in PROTOCOLS:
+            for name in (b"describe", b"health", b"counters", b"lookup"):
+                seeds.append(message_header(protocol, CALL, name, 7) + b"\0")
+            for request in lookup_requests():
+                body = self._body(protocol, 1, "LookupRequest", request)
+                seeds.append(message_header(protocol, CALL, b"lookup", 7) + body)
+        return seeds
+
+    def _replies(self, protocol, description, is_remote_part):
+        """Each with the bits of fuzz-reply.c's first byte that choose the call."""
+        lookup = message_header(protocol, REPLY, b"lookup", 0)
+        for bits, n_rows in ((0, 2), (4, 1 if is_remote_part else 2)):
+            response = lookup_response(description, n_rows)
+            yield bits, lookup + self._body(protocol, 0, "LookupResponse", response)
+        yield 0, lookup + self._body(protocol, 1, "Refusal", {"kind": "BAD_ID", "message": "é"})
+        yield 0, message_header(protocol, EXCEPTION, b"lookup", 0) + b"\0"
+        body = self._body(protocol, 0, "description.ModelDescription", description)
+        yield 8, message_header(protocol, REPLY, b"describe", 0) + body
+
+    def reply(self):
+        whole, _, remote = self._served_files()
+        seeds = []
+        for is_remote_part, path in enumerate((whole, remote)):
+            description = json.loads(run(self.recwire, "inspect", path, "--json"))
+            for is_compact, protocol in enumerate(PROTOCOLS):
+                for bits, reply in self._replies(protocol, description, is_remote_part):
+                    seeds.append(bytes([is_remote_part | is_compact << 1 | bits]) + reply)
         return seeds
