@@ -1,6 +1,7 @@
 add_languages('cpp', native: false)
 thrift_compiler = find_program('thrift')
 idl_folder = meson.project_source_root() / 'idl'
+dlrm_config = meson.project_source_root() / 'tests/fixtures/configs/dlrm-v2.json'
 
 # Without its module annotations the IDL needs only librecwire-wire, as any user's does.
 plain_modules_idl = custom_target(
@@ -61,7 +62,8 @@ bench_codecs = executable(
   'messages.c',
   'recwire.c',
   recwire_sources,
-  dependencies: [wire_dep, apache_generated_dep, math_dep],
+  c_args: '-DDLRM_CONFIG="@0@"'.format(dlrm_config),
+  dependencies: [wire_dep, apache_generated_dep, cjson_dep, math_dep],
 )
 
 benchmark('codecs', bench_codecs, timeout: 300)

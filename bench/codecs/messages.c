@@ -3,19 +3,31 @@
 #include "batch.rw.h"
 #include "modules.rw.h"
 
+#include <cJSON.h>
+
 #define N_TABLES 1000
 #define N_KEYS 26
 #define BATCH_SIZE 512
 #define MEAN_BAG_LENGTH 20
 
 /* The rows of MLPerf DLRM-v2's tables, which give ids a realistic mix of varint sizes. */
-static const gint32 rows[N_KEYS] = {
-  40000000, 39060,    17295,    7424,     20265,  3,     7122, 1543, 63,
-  40000000, 3067956,  405282,   10,       2209,   11938, 155,  4,    976,
-  14,       40000000, 40000000, 40000000, 590152, 12973, 108,  36,
-};
+static gint32 rows[N_KEYS];
 
 #define NEW_ARRAY(arena, Type, count) ((Type *) rw_arena_alloc (arena, count, sizeof (Type), NULL))
+
+static void
+read_rows (void)
+{
+  g_autofree char *json = NULL;
+  cJSON *config = g_file_get_contents (DLRM_CONFIG, &json, NULL, NULL) ? cJSON_Parse (json) : NULL;
+  const cJSON *tables
+      = cJSON_GetObjectItem (cJSON_GetObjectItem (config, "metadata_dict"), "tables");
+  if (cJSON_GetArraySize (tables) != N_KEYS)
+    g_error ("cannot read %d tables from %s", N_KEYS, DLRM_CONFIG);
+  for (int i = 0; i < N_KEYS; i++)
+    rows[i] = cJSON_GetObjectItem (cJSON_GetArrayItem (tables, i), "num_embeddings")->valueint;
+  cJSON_Delete (config);
+}
 
 static RwString
 numbered_name (RwArena *arena, const char *stem, gsize number)
@@ -82,6 +94,7 @@ make_batch (RwArena *arena, GRand *rand, gsize n_samples)
 GBytes *
 message_encode (Message message, gboolean compact, gsize scale)
 {
+  read_rows ();
   g_autoptr (RwArena) arena = rw_arena_new ();
   g_autoptr (GRand) rand = g_rand_new_with_seed (1);
   RwProtocol protocol = compact ? RW_PROTOCOL_COMPACT : RW_PROTOCOL_BINARY;

@@ -14,6 +14,7 @@ rm -rf "$folder"
 mkdir -p "$folder"/{bin,lib,tests,sanitizer}
 cp bench/gpu/run.sh "$folder"
 cp --parents bench/gpu/*.py bench/lookup/{binding,pytorch,timing,workloads}.py "$folder"
+cp --parents bench/dlrm.py tests/fixtures/configs/dlrm-v2.json "$folder"
 
 tests=("$build"/tests/cuda/test-{faults,forward,streams,tensors})
 cp "${tests[@]}" "$folder/tests"

@@ -6,20 +6,14 @@ from typing import Any
 
 import torch
 
+from bench import dlrm
+
 N_TABLES = 26
 TYPES = ("fp32", "fp16", "int8", "int4")
 
 # Batches rotate, so that no contender finds the last call's rows in a cache.
 IDS_IN_ROTATION = 8 << 20
 MAX_BATCHES_IN_ROTATION = 256
-
-# MLPerf's DLRM-v2: each table's rows, and the ids in each of its bags.
-DLRM_TABLES = (
-    *((40_000_000, 3), (39_060, 2), (17_295, 1), (7_424, 2), (20_265, 6), (3, 1), (7_122, 1)),
-    *((1_543, 1), (63, 1), (40_000_000, 7), (3_067_956, 3), (405_282, 8), (10, 1), (2_209, 6)),
-    *((11_938, 9), (155, 5), (4, 1), (976, 1), (14, 1), (40_000_000, 12), (40_000_000, 100)),
-    *((40_000_000, 27), (590_152, 10), (12_973, 3), (108, 1), (36, 1)),
-)
 
 
 @dataclass(frozen=True)
@@ -75,8 +69,7 @@ class Workload:
 
 
 LARGE = Model((500_000,) * N_TABLES)
-DLRM = Model(tuple(min(n_rows, 1_000_000) for n_rows, _ in DLRM_TABLES))
-DLRM_BAGS = tuple(length for _, length in DLRM_TABLES)
+DLRM = Model(tuple(min(n_rows, 1_000_000) for n_rows in dlrm.ROWS))
 
 # Three groups that use half of the features twice.
 GROUPS = (tuple(range(13)), tuple(range(13, 26)), tuple(range(25, 0, -2)))
@@ -91,8 +84,8 @@ UNIFORM_WORKLOADS = (
 )
 WORKLOADS = (
     *UNIFORM_WORKLOADS,
-    Workload("dlrm-16", DLRM, 16, DLRM_BAGS, only_dim=128),
-    Workload("dlrm-2048", DLRM, 2048, DLRM_BAGS, only_dim=128),
+    Workload("dlrm-16", DLRM, 16, dlrm.BAG_LENGTHS, only_dim=128),
+    Workload("dlrm-2048", DLRM, 2048, dlrm.BAG_LENGTHS, only_dim=128),
     Workload("pea", PEA, 2048, (20,) * N_TABLES),
 )
 

@@ -11,10 +11,10 @@ import time
 from pathlib import Path
 from typing import Any
 
+from bench import dlrm
+
 ROOT = Path(__file__).resolve().parents[2]
-DLRM = ROOT / "tests/fixtures/configs/dlrm-v2.json"
-DLRM_IDS = (3, 2, 1, 2, 6, 1, 1, 1, 1, 7, 3, 8, 1, 6, 9, 5, 1, 1, 1, 12, 100, 27, 10, 3, 1, 1)
-EXPECTED_IDS = [f"--ids=cat_{feature}={n}" for feature, n in enumerate(DLRM_IDS)]
+EXPECTED_IDS = [f"--ids=cat_{feature}={n}" for feature, n in enumerate(dlrm.BAG_LENGTHS)]
 
 SHARDINGS = ("auto", "table", "row", "column")
 BATCH_SIZES = ("16", "2048")
@@ -39,7 +39,7 @@ def time_planning(recwire: Path, folder: Path) -> bool:
     seconds = []
     for _ in range(9):
         start = time.perf_counter()
-        printed = output_of(recwire, "plan", DLRM, *options)
+        printed = output_of(recwire, "plan", dlrm.CONFIG, *options)
         seconds.append(time.perf_counter() - start)
 
     median = statistics.median(seconds)
@@ -49,7 +49,7 @@ def time_planning(recwire: Path, folder: Path) -> bool:
 
 
 def export_capped(recwire: Path, folder: Path, max_rows: int) -> Path:
-    config = json.loads(DLRM.read_text())
+    config = json.loads(dlrm.CONFIG.read_text())
     for table in config["metadata_dict"]["tables"]:
         table["num_embeddings"] = min(table["num_embeddings"], max_rows)
     (folder / "config.json").write_text(json.dumps(config))
@@ -64,7 +64,7 @@ def run_ranks(build: Path, model: Path, n_ranks: int, sharding: str) -> list[Ran
     options = ["--ranks", n_ranks, "--sharding", sharding, *EXPECTED_IDS, "-o", plan]
     output_of(build / "cli/recwire", "plan", model, *options)
 
-    program = [build / "bench/sharding/bench-sharding", model, plan, *DLRM_IDS]
+    program = [build / "bench/sharding/bench-sharding", model, plan, *dlrm.BAG_LENGTHS]
     lines = output_of(ROOT / "tools/mpirun-here.sh", "-n", n_ranks, *program).splitlines()
     return sorted(map(json.loads, lines), key=lambda rank: rank["rank"])
 
