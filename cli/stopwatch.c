@@ -1,7 +1,5 @@
 #include "stopwatch.h"
-
-#include <math.h>
-#include <time.h>
+#include "timing.h"
 
 /* Every call's time is kept. */
 #define MAX_CALLS 10000000
@@ -64,15 +62,6 @@ find_sizes (const GPtrArray *batches, gsize *sizes, gsize *largest, GError **err
   return TRUE;
 }
 
-/* GLib's clock counts whole microseconds, and a small batch takes less than one. */
-static double
-read_clock (void)
-{
-  struct timespec now;
-  clock_gettime (CLOCK_MONOTONIC, &now);
-  return (double) now.tv_sec + (double) now.tv_nsec * 1e-9;
-}
-
 static gboolean
 time_call (RwContext *context, const RwKeyedJaggedTensor *batch, gsize batch_size,
            const Outputs *outputs, double *seconds, GError **error)
@@ -80,24 +69,10 @@ time_call (RwContext *context, const RwKeyedJaggedTensor *batch, gsize batch_siz
   for (guint i = 0; i < outputs->storage->len; i++)
     outputs->shapes[i][0] = (gint64) batch_size;
 
-  double start = read_clock ();
+  double start = read_seconds (CLOCK_MONOTONIC);
   gboolean ok = rw_context_forward (context, batch, outputs->views, outputs->storage->len, error);
-  *seconds = read_clock () - start;
+  *seconds = read_seconds (CLOCK_MONOTONIC) - start;
   return ok;
-}
-
-static int
-compare_doubles (gconstpointer a, gconstpointer b)
-{
-  double first = *(const double *) a, second = *(const double *) b;
-  return (first > second) - (first < second);
-}
-
-/* By nearest rank. */
-static double
-get_percentile (const GArray *sorted, double percent)
-{
-  return g_array_index (sorted, double, (guint) ceil (sorted->len * percent / 100) - 1);
 }
 
 /* Turns the sums in @measurement into means. */
@@ -109,8 +84,8 @@ summarise (GArray *times, double total_seconds, RwMeasurement *measurement)
   measurement->samples_per_second = measurement->samples / total_seconds;
   measurement->samples /= times->len;
   measurement->ids /= times->len;
-  measurement->p50_seconds = get_percentile (times, 50);
-  measurement->p99_seconds = get_percentile (times, 99);
+  measurement->p50_seconds = get_percentile ((const double *) times->data, times->len, 50);
+  measurement->p99_seconds = get_percentile ((const double *) times->data, times->len, 99);
 }
 
 gboolean

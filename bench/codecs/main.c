@@ -2,6 +2,7 @@
  *
  * Each decode makes a new value and frees it. The peers reuse one output buffer, as their APIs
  * allow; rw_encode() allocates its result each time. */
+#include "cli/timing.h"
 #include "messages.h"
 
 #include <malloc.h>
@@ -9,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #define N_ROUNDS 21
 #define SAMPLE_MICROSECONDS 2000.0
@@ -40,9 +40,7 @@ typedef struct
 static double
 microseconds (void)
 {
-  struct timespec now;
-  clock_gettime (CLOCK_THREAD_CPUTIME_ID, &now);
-  return (double) now.tv_sec * 1e6 + (double) now.tv_nsec / 1e3;
+  return 1e6 * read_seconds (CLOCK_THREAD_CPUTIME_ID);
 }
 
 static double
@@ -66,18 +64,11 @@ take_sample (const Contender *contender, gpointer state, gboolean encodes)
   return time_calls (contender, state, encodes, 1 + (guint) (SAMPLE_MICROSECONDS / (estimate + 1)));
 }
 
-static int
-compare_doubles (gconstpointer a, gconstpointer b)
-{
-  double left = *(const double *) a, right = *(const double *) b;
-  return (left > right) - (left < right);
-}
-
 static double
 median (double samples[N_ROUNDS])
 {
   qsort (samples, N_ROUNDS, sizeof (double), compare_doubles);
-  return samples[N_ROUNDS / 2];
+  return get_percentile (samples, N_ROUNDS, 50);
 }
 
 static void

@@ -62,6 +62,7 @@ bench_codecs = executable(
   'messages.c',
   'recwire.c',
   recwire_sources,
+  include_directories: private_inc,
   c_args: '-DDLRM_CONFIG="@0@"'.format(dlrm_config),
   dependencies: [wire_dep, apache_generated_dep, cjson_dep, math_dep],
 )

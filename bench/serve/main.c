@@ -1,9 +1,9 @@
 /* `recwire serve` on loopback, beside the in-process call and a bare echo of the same bytes. */
 #include "bench.h"
+#include "cli/timing.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <time.h>
 
 #define TARGET_RATIO 1.3
 #define N_ROUNDS 20
@@ -41,14 +41,6 @@ give_up (GError *const *error)
   fprintf (stderr, "bench-serve: %s\n",
            error != NULL && *error != NULL ? (*error)->message : g_strerror (errno));
   exit (2);
-}
-
-static double
-read_microseconds (void)
-{
-  struct timespec now;
-  clock_gettime (CLOCK_MONOTONIC, &now);
-  return (double) now.tv_sec * 1e6 + (double) now.tv_nsec / 1e3;
 }
 
 static RwContext *
@@ -92,7 +84,8 @@ time_calls (Contender *contenders, Workload *workload, Echo *echo)
   for (int round = 0; round <= N_ROUNDS; round++)
     for (Contender *next = contenders; next < contenders + N_CONTENDERS; next++)
       {
-        double start = read_microseconds (), end = start + given.seconds * 1e6 / N_ROUNDS;
+        double start = 1e6 * read_seconds (CLOCK_MONOTONIC),
+               end = start + given.seconds * 1e6 / N_ROUNDS;
         while (start < end)
           {
             if (next->context != NULL)
@@ -100,19 +93,12 @@ time_calls (Contender *contenders, Workload *workload, Echo *echo)
             else
               echo_call (echo);
 
-            double elapsed = read_microseconds () - start;
+            double elapsed = 1e6 * read_seconds (CLOCK_MONOTONIC) - start;
             if (round > 0)
               g_array_append_val (next->microseconds, elapsed);
             start += elapsed;
           }
       }
-}
-
-static int
-compare_doubles (gconstpointer first, gconstpointer second)
-{
-  double a = *(const double *) first, b = *(const double *) second;
-  return (a > b) - (a < b);
 }
 
 /* Returns: the median. */
@@ -121,12 +107,13 @@ print_timing (const Contender *contender)
 {
   GArray *times = contender->microseconds;
   g_array_sort (times, compare_doubles);
-  double total = 0, median = g_array_index (times, double, times->len / 2);
+  const double *sorted = (const double *) times->data;
+  double total = 0, median = get_percentile (sorted, times->len, 50);
   for (guint i = 0; i < times->len; i++)
-    total += g_array_index (times, double, i);
+    total += sorted[i];
 
   printf ("  %-14s %12.0f %10.1f %10.1f", contender->name, 1e6 * times->len / total, median,
-          g_array_index (times, double, (gsize) times->len * 99 / 100));
+          get_percentile (sorted, times->len, 99));
   return median;
 }
 
