@@ -1,9 +1,9 @@
 #include "runtime/archive/rw-open.h"
 
 #include "runtime/archive/rw-file-image.h"
+#include "runtime/archive/rw-open-without-tables.h"
 #include "runtime/base/rw-sized.h"
 #include "runtime/device/rw-device-private.h"
-#include "runtime/model/rw-remote-tables.h"
 #include "runtime/plan/rw-bounds.h"
 #include "runtime/wire/rw-fail.h"
 

@@ -43,10 +43,6 @@ struct _RwRemoteTables
   void (*free) (RwRemoteTables *self);
 };
 
-/* Opens a compute part, or the same of a whole model. It is on `meta` until it has its tables. */
-RW_PRIVATE_EXPORT
-RwModel *rw_model_open_without_tables (const char *path, GError **error);
-
 /* Takes @tables, and puts the model on the CPU. */
 RW_PRIVATE_EXPORT
 void rw_model_take_remote_tables (RwModel *self, RwRemoteTables *tables);

@@ -1,5 +1,6 @@
 /* A compute part's tables, as a lookup server gives them. */
 #include "kernels/rw-rows.h"
+#include "runtime/archive/rw-open-without-tables.h"
 #include "runtime/base/rw-sized.h"
 #include "runtime/model/rw-remote-tables.h"
 #include "runtime/serve/rw-client.h"
