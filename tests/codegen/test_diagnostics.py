@@ -137,6 +137,8 @@ EXCESSES = {
         f"typedef {'map<S, ' * 20} S {'>' * 20} T " + chain("struct U{this} {{ 1: T t }}", 5000),
         "takes more than 256 MiB",
     ),
+    "annotations": ("struct S {} (" + chain("a{this}", 257) + ")", "more than 256 annotations"),
+    "namespaces": (chain("namespace l{this} n", 65), "may have 64 namespaces"),
     "latin-1 string": (b'const string S = "caf\xe9"', "1:22: error: this is not UTF-8"),
     "name": ("struct " + "x" * 100_000 + " {}", "at most 255 characters"),
     "size": (" " * (9 << 20), "larger than the limit of 8 MiB"),
