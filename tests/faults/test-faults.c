@@ -97,19 +97,10 @@ tear_down (void)
   g_clear_pointer (&given.config_json, g_bytes_unref);
 }
 
-static GBytes *
-read_file (const char *path)
-{
-  char *data;
-  gsize size;
-  REQUIRE (g_file_get_contents (path, &data, &size, NULL));
-  return g_bytes_new_take (data, size);
-}
-
 static gboolean
 is_old (const char *path)
 {
-  g_autoptr (GBytes) now = read_file (path);
+  g_autoptr (GBytes) now = rw_test_read_file (path);
   return g_str_equal (g_bytes_get_data (now, NULL), OLD_CONTENTS);
 }
 
@@ -129,7 +120,7 @@ take_stock (void)
 {
   g_autofree char *folder = g_path_get_dirname (given.model_path);
   g_autofree char *pattern = g_build_filename (folder, "*", NULL);
-  g_autoptr (GBytes) mappings = read_file ("/proc/self/maps");
+  g_autoptr (GBytes) mappings = rw_test_read_file ("/proc/self/maps");
   return g_strdup_printf ("%zu files, %zu descriptors, %s mapped", count_matches (pattern),
                           count_matches ("/proc/self/fd/*"),
                           strstr (g_bytes_get_data (mappings, NULL), folder) ? "some" : "none");
@@ -180,7 +171,7 @@ attempt (Job job, int variant, FaultKind kind, guint n_good_calls, Fault *fault)
 
   CHECK (error == NULL);
   for (gsize i = 0; i < G_N_ELEMENTS (given.outputs); i++)
-    append_bytes (result, read_file (given.outputs[i]));
+    append_bytes (result, rw_test_read_file (given.outputs[i]));
   return g_byte_array_free_to_bytes (g_steal_pointer (&result));
 }
 

@@ -2,12 +2,6 @@
 
 #include <math.h>
 
-GBytes *
-json_bytes (const char *json)
-{
-  return g_bytes_new_take (g_strdelimit (g_strdup (json), "'", '"'), strlen (json));
-}
-
 RwModel *
 try_model (const char *json, const RwDevice *device, GError **error)
 {

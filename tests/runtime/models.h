@@ -10,8 +10,6 @@
 #define TABLE(name, rows, dim, rest) \
   "{'name': '" name "', 'num_embeddings': " #rows ", 'embedding_dim': " #dim rest "}"
 
-GBytes *json_bytes (const char *json);
-
 RwModel *try_model (const char *json, const RwDevice *device, GError **error);
 RwModel *new_model (const char *json, const RwDevice *device);
 

@@ -12,15 +12,6 @@
 #define BATCH "{'keys': ['a', 'b'], 'lengths': [2, 1], 'values': [0, 3, 2]}"
 #define OUTPUT "41 41 41 3"
 
-static GBytes *
-read_file (const char *path)
-{
-  char *contents;
-  gsize size;
-  REQUIRE (g_file_get_contents (path, &contents, &size, NULL));
-  return g_bytes_new_take (contents, size);
-}
-
 static void
 write_file (const char *path, gconstpointer data, gsize size)
 {
@@ -51,7 +42,7 @@ every_altered_byte_is_found_by_whoever_reads_it (void)
 
   gsize size;
   g_autofree guint8 *file
-      = g_bytes_unref_to_data (read_file (rw_test_scratch_path ("counting.rwm")), &size);
+      = g_bytes_unref_to_data (rw_test_read_file (rw_test_scratch_path ("counting.rwm")), &size);
   gsize head_size = 24 + (file[12] | file[13] << 8);
   const char *path = rw_test_scratch_path ("altered.rwm");
 
@@ -72,7 +63,7 @@ static void
 every_truncation_is_refused (void)
 {
   const char *path = export_counting_model (MODEL, NULL);
-  g_autoptr (GBytes) file = read_file (path);
+  g_autoptr (GBytes) file = rw_test_read_file (path);
   CHECK (rw_verify_model_file (path, NULL, NULL, NULL));
 
   for (gssize size = (gssize) g_bytes_get_size (file) - 1; size >= 0; size--)
@@ -115,8 +106,8 @@ exporting_an_opened_model_gives_the_same_file (void)
   REQUIRE_OK (model, error);
   REQUIRE_OK (rw_model_export (model, copy, NULL, &error), error);
 
-  g_autoptr (GBytes) original = read_file (path);
-  g_autoptr (GBytes) copied = read_file (copy);
+  g_autoptr (GBytes) original = rw_test_read_file (path);
+  g_autoptr (GBytes) copied = rw_test_read_file (copy);
   CHECK (g_bytes_equal (original, copied));
 }
 
@@ -125,7 +116,7 @@ a_damaged_table_is_not_passed_on (void)
 {
   const char *path = export_counting_model (MODEL, NULL), *copy = rw_test_scratch_path ("copy");
   gsize size;
-  g_autofree guint8 *file = g_bytes_unref_to_data (read_file (path), &size);
+  g_autofree guint8 *file = g_bytes_unref_to_data (rw_test_read_file (path), &size);
   file[size - 2] ^= 1;
   write_file (path, file, size);
 
@@ -150,7 +141,7 @@ static void
 a_cancelled_export_leaves_the_old_file (void)
 {
   const char *path = export_counting_model (MODEL, NULL);
-  g_autoptr (GBytes) before = read_file (path);
+  g_autoptr (GBytes) before = rw_test_read_file (path);
   g_autoptr (RwModel) large
       = new_model (EBC ("'tables': [" TABLE ("t", 40000, 64, "") "]"), &rw_device_meta);
 
@@ -164,7 +155,7 @@ a_cancelled_export_leaves_the_old_file (void)
   CHECK_ERROR (error, RW_ERROR_CANCELLED, path);
   CHECK (n_calls > 1);
 
-  g_autoptr (GBytes) after = read_file (path);
+  g_autoptr (GBytes) after = rw_test_read_file (path);
   CHECK (g_bytes_equal (before, after));
 }
 

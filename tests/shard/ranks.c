@@ -72,7 +72,8 @@ find_column_step (const RwRankDescriptions *ranks, const RwShardedTable *table)
   rw_test_stop (__FILE__, __LINE__, "a table is on no rank");
 }
 
-RwShardPlan *
+/* One that no planner would make: shards are uneven, empty, out of order and on any rank. */
+static RwShardPlan *
 plan_file_at_random (const char *path, RwArena *arena)
 {
   RwShardPlan *plan = plan_file (path, &(RwSharding){ RW_SHARDING_TABLE }, arena);
@@ -95,7 +96,7 @@ plan_file_at_random (const char *path, RwArena *arena)
   return plan;
 }
 
-RwShardedContext *
+static RwShardedContext *
 open_sharded (const char *path, const RwShardPlan *plan, const RwDevice *device,
               RwContextOptions options)
 {

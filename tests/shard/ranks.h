@@ -24,12 +24,6 @@ int run_on_ranks (int argc, char **argv, const RwTestCase *cases, gsize n_cases)
 /* The planner's, for the model file at @path. @sharding is nullable. */
 RwShardPlan *plan_file (const char *path, const RwSharding *sharding, RwArena *arena);
 
-/* One that no planner would make: shards are uneven, empty, out of order and on any rank. */
-RwShardPlan *plan_file_at_random (const char *path, RwArena *arena);
-
-RwShardedContext *open_sharded (const char *path, const RwShardPlan *plan, const RwDevice *device,
-                                RwContextOptions options);
-
 /* Cuts every table of the file the one way. */
 RwShardedContext *open_sharded_by (const char *path, RwSharding sharding, const RwDevice *device,
                                    RwContextOptions options);

@@ -105,15 +105,32 @@ rw_test_scratch_path (const char *name)
 }
 
 GBytes *
+rw_test_read_file (const char *path)
+{
+  GError *error = NULL;
+  char *contents;
+  gsize size;
+  REQUIRE_OK (g_file_get_contents (path, &contents, &size, &error), error);
+  return g_bytes_new_take (contents, size);
+}
+
+GBytes *
 rw_test_read_source_file (const char *path)
 {
   const char *root = g_getenv ("RECWIRE_SOURCE_DIR");
   g_autofree char *full_path = g_build_filename (root ? root : ".", path, NULL);
-  GError *error = NULL;
-  char *contents;
-  gsize size;
-  REQUIRE_OK (g_file_get_contents (full_path, &contents, &size, &error), error);
-  return g_bytes_new_take (contents, size);
+  return rw_test_read_file (full_path);
+}
+
+GBytes *
+json_bytes (const char *text)
+{
+  /* With no NUL after it, so that a read past the end shows. */
+  char *json = g_memdup2 (text, strlen (text));
+  for (gsize i = 0; text[i] != '\0'; i++)
+    if (text[i] == '\'')
+      json[i] = '"';
+  return g_bytes_new_take (json, strlen (text));
 }
 
 GBytes *

@@ -47,8 +47,13 @@ GRand *rw_test_rand (void);
 /* A path in a scratch folder, which is removed with its files when the running test ends. */
 const char *rw_test_scratch_path (const char *name);
 
-/* The contents of a file, named by its path from the root of the source tree. */
+GBytes *rw_test_read_file (const char *path);
+
+/* The same, by a path from the root of the source tree. */
 GBytes *rw_test_read_source_file (const char *path);
+
+/* @text is JSON in which ' stands for ". */
+GBytes *json_bytes (const char *text);
 
 typedef enum
 {

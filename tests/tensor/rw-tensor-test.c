@@ -16,17 +16,6 @@ get_element (const DLTensor *tensor, gsize i)
   return ((const gint32 *) tensor->data)[i];
 }
 
-GBytes *
-json_bytes (const char *text)
-{
-  /* With no NUL after it, so that a read past the end shows. */
-  char *json = g_memdup2 (text, strlen (text));
-  for (gsize i = 0; text[i] != '\0'; i++)
-    if (text[i] == '\'')
-      json[i] = '"';
-  return g_bytes_new_take (json, strlen (text));
-}
-
 static cJSON *
 parse_and_free (GBytes *bytes)
 {

@@ -28,7 +28,6 @@ gsize random_up_to (gsize most);
 double get_element (const DLTensor *tensor, gsize i);
 
 /* Parses JSON in which ' stands for ". */
-GBytes *json_bytes (const char *text);
 cJSON *json_parse (const char *text);
 cJSON *json_read_fixture (const char *name);
 cJSON *json_get (const cJSON *object, const char *name);
