@@ -1,7 +1,6 @@
 /* Floats to rows. Quantisation follows FBGEMM's arithmetic step by step, in fp32 and with
  * nothing fused, because the stored bytes must equal its bytes. */
 #include "kernels/cpu/rw-columns.h"
-#include "kernels/cpu/rw-memory.h"
 #include "kernels/cpu/rw-set.h"
 
 #include <math.h>
@@ -13,10 +12,10 @@
 #define FBGEMM_LANES 8
 
 /* The next rows load while these are worked on. */
-#define PREFETCH_DISTANCE 4096
+#define PREFETCH_DISTANCE 8192
 
 /* Choosing a row's scale is a long chain of scalar steps. Those of this many rows overlap. */
-#define BLOCK_ROWS ((size_t) 8)
+#define BLOCK_ROWS ((size_t) 4)
 
 /* A float holds the sum of this many errors, however large the values. */
 #define ERROR_RUN ((size_t) 256)
@@ -38,6 +37,13 @@ typedef struct
 {
   RwVec largest, sum;
 } Errors;
+
+/* The errors of many runs. */
+typedef struct
+{
+  RwVec largest;
+  double sum;
+} Totals;
 
 RW_INLINE RwVec
 load_floats (const void *values, size_t column, size_t n_columns)
@@ -174,6 +180,7 @@ find_range (const float *values, size_t dim, Range *range)
     {
       RwVec some = rw_vec_load (values + column);
 
+      __builtin_prefetch ((const void *) ((uintptr_t) (values + column) + PREFETCH_DISTANCE));
       min = rw_vec_min (min, some);
       max = rw_vec_max (max, some);
       zeros = rw_vec_multiply_add (some, rw_vec_splat (0), zeros);
@@ -275,18 +282,15 @@ finish_row (RwRowFormat format, Quantiser quantiser, size_t dim, uint8_t *row, s
 
 RW_INLINE void
 encode_row (RwRowFormat format, const float *values, Quantiser quantiser, size_t dim, uint8_t *row,
-            RwRowErrors *total)
+            Totals *totals)
 {
   for (size_t column = 0; column < dim; column += ERROR_RUN)
     {
       size_t end = rw_size_min (column + ERROR_RUN, dim);
-      rw_prefetch ((uintptr_t) (values + column) + PREFETCH_DISTANCE,
-                   (end - column) * sizeof (float));
-
       Errors errors = encode_run (format, values, quantiser, column, end, row);
-      double worst = -rw_vec_least (-errors.largest);
-      total->largest = worst > total->largest ? worst : total->largest;
-      total->sum += rw_vec_total (errors.sum);
+
+      totals->largest = rw_vec_max (totals->largest, errors.largest);
+      totals->sum += rw_vec_total (errors.sum);
     }
 }
 
@@ -294,7 +298,10 @@ RW_INLINE size_t
 encode_rows (RwRowFormat format, const float *values, size_t n_rows, size_t dim, uint8_t *row,
              size_t stride, RwRowErrors *errors)
 {
-  for (size_t done = 0; done < n_rows; done += BLOCK_ROWS)
+  Totals totals = { rw_vec_splat ((float) errors->largest), errors->sum };
+  size_t done = 0;
+
+  while (done < n_rows)
     {
       Quantiser quantisers[BLOCK_ROWS];
       size_t n_wanted = rw_size_min (n_rows - done, BLOCK_ROWS);
@@ -302,13 +309,15 @@ encode_rows (RwRowFormat format, const float *values, size_t n_rows, size_t dim,
 
       for (size_t i = 0; i < n_good; i++, values += dim, row += stride)
         {
-          encode_row (format, values, quantisers[i], dim, row, errors);
+          encode_row (format, values, quantisers[i], dim, row, &totals);
           finish_row (format, quantisers[i], dim, row, stride);
         }
+      done += n_good;
       if (n_good < n_wanted)
-        return done + n_good;
+        break;
     }
-  return n_rows;
+  *errors = (RwRowErrors){ .largest = -rw_vec_least (-totals.largest), .sum = totals.sum };
+  return done;
 }
 
 size_t
