@@ -31,6 +31,12 @@ rw_prefetch (uintptr_t address, size_t n_bytes)
     __builtin_prefetch ((const void *) (address + n_bytes - 1));
 }
 
+RW_INLINE size_t
+rw_index_bytes (bool is_64_bit)
+{
+  return is_64_bit ? sizeof (int64_t) : sizeof (int32_t);
+}
+
 /* An index of either width. A negative one becomes larger than any row count. */
 RW_INLINE uint64_t
 rw_index_at (const void *indices, bool are_64_bit, size_t place)

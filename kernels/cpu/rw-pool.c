@@ -3,8 +3,8 @@
 #include "kernels/cpu/rw-memory.h"
 #include "kernels/cpu/rw-tile.h"
 
-/* Rows are prefetched about this many cache lines before they are read. */
-#define LOOKAHEAD_LINES 80
+/* Rows are prefetched about this many bytes of cache before they are read. */
+#define LOOKAHEAD_BYTES 10240
 
 /* The rest of a longer row is left for the processor to follow, or for other tiles to prefetch. */
 #define MAX_PREFETCH_BYTES 512
@@ -49,15 +49,16 @@ prefetch_bytes (const RwRows *table)
 static size_t
 choose_lookahead (const RwRows *table)
 {
-  return LOOKAHEAD_LINES / (prefetch_bytes (table) / RW_CACHE_LINE + 1);
+  return LOOKAHEAD_BYTES / (prefetch_bytes (table) + RW_CACHE_LINE);
 }
 
 /* A prefetch that misses the TLB holds up the instructions behind it, so page walks overlap only
- * where prefetches are close together. Unpacking codes, or ending a bag, spreads them out. */
+ * where prefetches are close together. Unpacking codes, or ending a bag, spreads them out. Vectors
+ * of a whole line leave so few instructions between them that a burst only costs time. */
 static bool
 should_touch_pages (const RwRows *table, size_t mean_length)
 {
-  return table->n_rows * table->stride > TLB_REACH_BYTES
+  return sizeof (RwVec) < RW_CACHE_LINE && table->n_rows * table->stride > TLB_REACH_BYTES
          && (rw_row_is_quantised (table->format) || mean_length < SHORT_BAG);
 }
 

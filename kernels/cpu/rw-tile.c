@@ -23,6 +23,11 @@
  * joined after each run, before the cancellation costs precision. */
 #define RUN_LENGTH 32
 
+/* Among so many scattered rows the processor is late to fetch the ids themselves, so each bag asks
+ * for a few lines of those this many places on. */
+#define IDS_AHEAD 256
+#define ID_LINES 3
+
 /* The first three are constants in each copy of the loops. */
 typedef struct
 {
@@ -89,7 +94,7 @@ add_rows (Tile tile, const RwWalk *walk, bool ids_are_64_bit, size_t place, size
           const float *weight, RwVec *sums)
 {
   const RwRows *table = &walk->table;
-  size_t id_bytes = ids_are_64_bit ? sizeof (int64_t) : sizeof (int32_t), n_bad_ids = 0;
+  size_t id_bytes = rw_index_bytes (ids_are_64_bit), n_bad_ids = 0;
   size_t ahead = rw_size_min (walk->lookahead, walk->ids_end - place - n_ids);
   uintptr_t columns = (uintptr_t) table->data + rw_row_code_bytes (tile.format, tile.column);
   const uint8_t *next = (const uint8_t *) walk->ids + place * id_bytes;
@@ -175,6 +180,8 @@ pool_bag (Tile tile, const RwWalk *walk, size_t bag)
   const float *weights = walk->weights + walk->weights_per_place * place;
   RwVec sums[MAX_TILE_VECTORS];
 
+  rw_prefetch ((uintptr_t) walk->ids + (place + IDS_AHEAD) * rw_index_bytes (walk->ids_are_64_bit),
+               ID_LINES * RW_CACHE_LINE);
   clear_sums (tile, sums);
   for (size_t left = length; left > 0; left -= RUN_LENGTH, place += RUN_LENGTH)
     {
