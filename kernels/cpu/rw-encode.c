@@ -298,7 +298,7 @@ RW_INLINE size_t
 encode_rows (RwRowFormat format, const float *values, size_t n_rows, size_t dim, uint8_t *row,
              size_t stride, RwRowErrors *errors)
 {
-  Totals totals = { rw_vec_splat ((float) errors->largest), errors->sum };
+  Totals totals = { rw_vec_splat (0), errors->sum };
   size_t done = 0;
 
   while (done < n_rows)
@@ -316,7 +316,9 @@ encode_rows (RwRowFormat format, const float *values, size_t n_rows, size_t dim,
       if (n_good < n_wanted)
         break;
     }
-  *errors = (RwRowErrors){ .largest = -rw_vec_least (-totals.largest), .sum = totals.sum };
+
+  double largest = -rw_vec_least (-totals.largest);
+  *errors = (RwRowErrors){ largest > errors->largest ? largest : errors->largest, totals.sum };
   return done;
 }
 
