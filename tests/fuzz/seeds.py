@@ -251,6 +251,9 @@ class Seeds:
         for bits, n_rows in ((0, 2), (4, 1 if is_remote_part else 2)):
             response = lookup_response(description, n_rows)
             yield bits, lookup + self._body(protocol, 0, "LookupResponse", response)
+            # Mutation seldom changes a length and the bytes behind it together.
+            response["outputs"][-1]["data"] = packed("f", [1])
+            yield bits, lookup + self._body(protocol, 0, "LookupResponse", response)
         yield 0, lookup + self._body(protocol, 1, "Refusal", {"kind": "BAD_ID", "message": "é"})
         yield 0, message_header(protocol, EXCEPTION, b"lookup", 0) + b"\0"
         body = self._body(protocol, 0, "description.ModelDescription", description)
