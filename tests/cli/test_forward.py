@@ -162,6 +162,7 @@ def test_every_way_of_loading_gives_the_same_outputs(load):
     model = export(demo / "ebc.json", demo / "ebc.safetensors")
     assert run(model, demo / "batch.json", "--load", load) == read_json(demo / "expected.json")
 
+
 def test_a_misspelt_kernel_set_is_refused_with_the_choices():
     case = MODELS / "ebc-mean"
     model = export_fixture(case)
