@@ -1,6 +1,8 @@
 /* The vector layer for AArch64's Advanced SIMD. */
 #pragma once
 
+#include "kernels/cpu/vec/rw-vec-plain.h"
+
 #include <arm_neon.h>
 
 /* At most eight bytes, followed by zeros. */
@@ -120,24 +122,4 @@ rw_vec_store_codes (uint8_t *target, RwVec codes, size_t bits)
   RwVecBits shifts = (RwVecBits){ 0, 1, 2, 3 } * (uint32_t) bits;
   uint32_t packed = vaddvq_u32 ((RwVecBits) vcvtq_u32_f32 (codes) << shifts);
   memcpy (target, &packed, RW_LANES * bits / 8);
-}
-
-RW_INLINE RwVec
-rw_vec_load_bytes (const uint8_t *source, size_t n_bytes)
-{
-  RwVec bytes = { 0 };
-  memcpy (&bytes, source, n_bytes);
-  return bytes;
-}
-
-/* Arm's cores notice a run of whole lines by themselves, and stop allocating them. */
-RW_INLINE void
-rw_vec_stream (uint8_t *target, RwVec values)
-{
-  rw_vec_store (target, values);
-}
-
-RW_INLINE void
-rw_vec_stream_fence (void)
-{
 }

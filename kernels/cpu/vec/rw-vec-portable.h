@@ -1,6 +1,8 @@
 /* The vector layer for any processor: the compiler picks the instructions. */
 #pragma once
 
+#include "kernels/cpu/vec/rw-vec-plain.h"
+
 typedef int32_t RwVecInts __attribute__ ((vector_size (sizeof (RwVec))));
 typedef uint16_t RwVecHalves __attribute__ ((vector_size (sizeof (RwVec) / 2)));
 
@@ -152,23 +154,4 @@ rw_vec_store_codes (uint8_t *target, RwVec codes, size_t bits)
     packed |= whole[i] << i * bits;
   for (size_t i = 0; i < RW_LANES * bits / 8; i++)
     target[i] = (uint8_t) (packed >> i * 8);
-}
-
-RW_INLINE RwVec
-rw_vec_load_bytes (const uint8_t *source, size_t n_bytes)
-{
-  RwVec bytes = { 0 };
-  memcpy (&bytes, source, n_bytes);
-  return bytes;
-}
-
-RW_INLINE void
-rw_vec_stream (uint8_t *target, RwVec values)
-{
-  rw_vec_store (target, values);
-}
-
-RW_INLINE void
-rw_vec_stream_fence (void)
-{
 }
