@@ -1,47 +1,17 @@
 #include "files.h"
 
-#include <errno.h>
-#include <stdio.h>
+#include "program/rw-input.h"
+
 #include <sys/stat.h>
 
 /* As much as the codecs take. It also stops a weights file, given by mistake, from being read. */
 #define MAX_SMALL_FILE_BYTES ((gsize) 100 << 20)
 
-static GBytes *
-read_stream (FILE *stream, const char *path, GError **error)
-{
-  g_autoptr (GByteArray) contents = g_byte_array_new ();
-  guint8 block[BUFSIZ];
-  gsize n_read;
-  while (contents->len <= MAX_SMALL_FILE_BYTES
-         && (n_read = fread (block, 1, sizeof block, stream)) > 0)
-    g_byte_array_append (contents, block, n_read);
-
-  if (ferror (stream))
-    g_set_error (error, RW_ERROR, RW_ERROR_IO, "%s: cannot read: %s", path, g_strerror (errno));
-  else if (contents->len > MAX_SMALL_FILE_BYTES)
-    g_set_error (error, RW_ERROR, RW_ERROR_LIMIT,
-                 "%s: past the limit of 100 MiB for a config, a batch or a plan", path);
-  else
-    return g_byte_array_free_to_bytes (g_steal_pointer (&contents));
-  return NULL;
-}
-
 GBytes *
 read_small_file (const char *path, GError **error)
 {
-  if (g_str_equal (path, "-"))
-    return read_stream (stdin, path, error);
-
-  FILE *stream = fopen (path, "rb");
-  if (stream == NULL)
-    {
-      g_set_error (error, RW_ERROR, RW_ERROR_IO, "%s: cannot open: %s", path, g_strerror (errno));
-      return NULL;
-    }
-  GBytes *bytes = read_stream (stream, path, error);
-  fclose (stream);
-  return bytes;
+  return g_str_equal (path, "-") ? rw_read_stream (stdin, path, MAX_SMALL_FILE_BYTES, error)
+                                 : rw_read_file (path, MAX_SMALL_FILE_BYTES, error);
 }
 
 gboolean

@@ -26,13 +26,13 @@ codegen_dep = declare_dependency(
     'rw-schema.c',
     dependencies: [wire_dep, text_dep],
   ),
-  dependencies: [wire_dep, text_dep],
+  dependencies: [program_dep, wire_dep],
 )
 
 recwire_gen = executable(
   'recwire-gen',
   'main.c',
-  dependencies: [codegen_dep, program_dep],
+  dependencies: codegen_dep,
   install: true,
   install_rpath: program_rpath,
 )

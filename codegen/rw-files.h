@@ -1,12 +1,7 @@
-/* Bounded reads, and writes that leave nothing half done. */
+/* Writes that leave nothing half done. */
 #pragma once
 
 #include <glib.h>
-#include <stdio.h>
-
-/* Errors name @path, or @name for a stream. */
-GBytes *rw_read_file (const char *path, gsize max_size, GError **error);
-GBytes *rw_read_stream (FILE *stream, const char *name, gsize max_size, GError **error);
 
 gboolean rw_write_stdout (gconstpointer data, gsize size, GError **error);
 

@@ -1,8 +1,8 @@
 #include "codegen/rw-load.h"
 
 #include "codegen/rw-check.h"
-#include "codegen/rw-files.h"
 #include "codegen/rw-front-ends.h"
+#include "program/rw-input.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-text.h"
 

@@ -2,6 +2,7 @@
 program_dep = declare_dependency(
   link_with: static_library(
     'program',
+    'rw-input.c',
     'rw-options.c',
     'rw-program.c',
     'rw-terminal.c',
