@@ -38,6 +38,20 @@
 <elf-symbol name="header_thrift_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
 <elf-symbol name="header_weights_rw_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
 <elf-symbol name="header_wire_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="inline_glib_autoptr_cleanup_RwArena" size="8" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="inline_glib_autoptr_cleanup_RwContext" size="8" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="inline_glib_autoptr_cleanup_RwKeyedJaggedTensor" size="8" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="inline_glib_autoptr_cleanup_RwKeyedTensor" size="8" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="inline_glib_autoptr_cleanup_RwModel" size="8" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="inline_glib_autoptr_cleanup_RwModelConfig" size="8" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="inline_glib_autoptr_cleanup_RwModelShard" size="8" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="inline_glib_autoptr_cleanup_RwModule" size="8" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="inline_glib_autoptr_cleanup_RwServer" size="8" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="inline_glib_autoptr_cleanup_RwServiceClient" size="8" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="inline_glib_autoptr_cleanup_RwShardedContext" size="8" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="inline_glib_autoptr_cleanup_RwThriftBuffer" size="8" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="inline_glib_autoptr_cleanup_RwWeightSource" size="8" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="inline_rw_string" size="8" type="object-type" binding="global-binding" is-defined="yes" />
 <elf-symbol name="macro_RW_AVAILABLE_IN_1_0" size="4" type="object-type" binding="global-binding" is-defined="yes" />
 <elf-symbol name="macro_RW_DEVICE_ANY_ID" size="4" type="object-type" binding="global-binding" is-defined="yes" />
 <elf-symbol name="macro_RW_DTYPE_BF16" size="4" type="object-type" binding="global-binding" is-defined="yes" />
@@ -2115,6 +2129,7 @@
 <pointer-type-def type-id="325edcd1" id="afeeaa5d" />
 <pointer-type-def type-id="dd2c2ab6" id="3baf70f1" />
 <pointer-type-def type-id="87c25f8c" id="0f242546" />
+<pointer-type-def type-id="3baf70f1" id="d02ea8c1" />
 <pointer-type-def type-id="d3ff5edc" id="4e330745" />
 <pointer-type-def type-id="a327d0fa" id="ac83a86f" />
 <pointer-type-def type-id="ba210340" id="b34b1a25" />
@@ -2130,6 +2145,7 @@
 <pointer-type-def type-id="b535e21e" id="bec3b501" />
 <pointer-type-def type-id="cfa805e8" id="835673a2" />
 <pointer-type-def type-id="bccfeeb8" id="217a347a" />
+<pointer-type-def type-id="bec3b501" id="791632b1" />
 <pointer-type-def type-id="beaf6570" id="52cc54b9" />
 <pointer-type-def type-id="3252d407" id="edb133b4" />
 <pointer-type-def type-id="753e3de6" id="0cd88413" />
@@ -2166,6 +2182,7 @@
 <pointer-type-def type-id="7239fda7" id="b89cc403" />
 <pointer-type-def type-id="f312e7bb" id="7df10f4f" />
 <pointer-type-def type-id="1be4fec8" id="e3db7c6a" />
+<pointer-type-def type-id="e6137bc7" id="1dac1617" />
 <pointer-type-def type-id="7dcd0396" id="e1be4675" />
 <pointer-type-def type-id="7ffaceb0" id="4fa6d1fa" />
 <pointer-type-def type-id="c4cbaa73" id="1d3233b7" />
@@ -2173,6 +2190,7 @@
 <pointer-type-def type-id="bcf92068" id="8ef67c8a" />
 <pointer-type-def type-id="966ccc5d" id="f09aff59" />
 <pointer-type-def type-id="f4d2cbc4" id="e2918fe6" />
+<pointer-type-def type-id="e1be4675" id="bd88c78d" />
 <pointer-type-def type-id="d84fdf5d" id="bf9f05e6" />
 <pointer-type-def type-id="01c49408" id="82be43d9" />
 <pointer-type-def type-id="275fda13" id="309a5d18" />
@@ -2186,10 +2204,12 @@
 <pointer-type-def type-id="511ebc7a" id="0cee5a4c" />
 <pointer-type-def type-id="d7d8a6aa" id="2d0d47ac" />
 <pointer-type-def type-id="f39d391f" id="f820cca3" />
+<pointer-type-def type-id="6690ca5b" id="e6eeafe3" />
 <pointer-type-def type-id="0e01ccf2" id="d5c31de1" />
 <pointer-type-def type-id="5e1bb434" id="db41b136" />
 <pointer-type-def type-id="0edb3e3b" id="578ed5df" />
 <pointer-type-def type-id="e01d97c8" id="ea7b6592" />
+<pointer-type-def type-id="d5c31de1" id="4d27e691" />
 <pointer-type-def type-id="6397111e" id="6f70a137" />
 <pointer-type-def type-id="a054cd59" id="7826c3fd" />
 <pointer-type-def type-id="c13ec1a5" id="dc6639a9" />
@@ -2197,12 +2217,14 @@
 <pointer-type-def type-id="1a97e69c" id="5e1fb315" />
 <pointer-type-def type-id="19d2beb0" id="59d6bafa" />
 <pointer-type-def type-id="9b8e1bed" id="da593fc9" />
+<pointer-type-def type-id="5e1fb315" id="6ae72c2d" />
 <pointer-type-def type-id="7957dab3" id="4f67f8c8" />
 <pointer-type-def type-id="f1014ee8" id="7fe24332" />
 <pointer-type-def type-id="a0217b0e" id="90a08f98" />
 <pointer-type-def type-id="62f052b6" id="b5733c40" />
 <pointer-type-def type-id="e3af999f" id="fee9d623" />
 <pointer-type-def type-id="03db2709" id="35460aed" />
+<pointer-type-def type-id="4f67f8c8" id="e2accbc6" />
 <pointer-type-def type-id="e5311b45" id="2f0f6778" />
 <pointer-type-def type-id="2e8870e7" id="7858352a" />
 <pointer-type-def type-id="ab8554e4" id="e1742fa6" />
@@ -2243,10 +2265,12 @@
 <pointer-type-def type-id="0b5baae2" id="4f930af9" />
 <pointer-type-def type-id="40ebf5cc" id="ef85cdd1" />
 <pointer-type-def type-id="021541c1" id="b1847e05" />
+<pointer-type-def type-id="ef85cdd1" id="0aa34221" />
 <pointer-type-def type-id="b37b3db2" id="071e2d49" />
 <pointer-type-def type-id="2d5e6cb9" id="9a6568c4" />
 <pointer-type-def type-id="ce2d135c" id="ae776e1e" />
 <pointer-type-def type-id="61a0fa1b" id="f5520cc7" />
+<pointer-type-def type-id="9a6568c4" id="fba42eaa" />
 <pointer-type-def type-id="9d0365ff" id="a1becfd6" />
 <pointer-type-def type-id="c3232c07" id="7073b276" />
 <pointer-type-def type-id="76f38280" id="4988236b" />
@@ -2267,6 +2291,7 @@
 <pointer-type-def type-id="57cc1245" id="4897ed89" />
 <pointer-type-def type-id="765adecb" id="e79e3228" />
 <pointer-type-def type-id="7a226e47" id="026804a3" />
+<pointer-type-def type-id="e79e3228" id="a008b926" />
 <pointer-type-def type-id="56a0b17c" id="d0281c85" />
 <pointer-type-def type-id="82c905ab" id="8ac8400f" />
 <pointer-type-def type-id="ce09a504" id="23a1fa79" />
@@ -2285,11 +2310,13 @@
 <pointer-type-def type-id="d331b0fe" id="faaa8cf3" />
 <pointer-type-def type-id="1a88016e" id="9344fdf7" />
 <pointer-type-def type-id="40ce9bc4" id="4a572866" />
+<pointer-type-def type-id="9344fdf7" id="b29ba2e7" />
 <pointer-type-def type-id="5442004c" id="2b7d1829" />
 <pointer-type-def type-id="74da8513" id="4a26ecec" />
 <pointer-type-def type-id="ab0f4fb9" id="88b42cbe" />
 <pointer-type-def type-id="029bfa46" id="f9465e2b" />
 <pointer-type-def type-id="7e2e6e04" id="06a85f2e" />
+<pointer-type-def type-id="f9465e2b" id="6ac5fb93" />
 <pointer-type-def type-id="e1df30bb" id="3865d3b8" />
 <pointer-type-def type-id="468d7240" id="dc261832" />
 <pointer-type-def type-id="a84c031d" id="26a90f95" />
@@ -2468,6 +2495,7 @@
 <pointer-type-def type-id="ae2eaa42" id="0838a534" />
 <pointer-type-def type-id="ae2eaa43" id="0838a535" />
 <pointer-type-def type-id="8d2ccc94" id="52a3cc66" />
+<pointer-type-def type-id="1db5e9d7" id="121e3aab" />
 <pointer-type-def type-id="9076df61" id="55c64f85" />
 <pointer-type-def type-id="8ed5f59f" id="c78729bb" />
 <pointer-type-def type-id="d5f41612" id="06101fb4" />
@@ -2529,22 +2557,30 @@
 <pointer-type-def type-id="7bac8a15" id="23dc42e1" />
 <pointer-type-def type-id="59e8f240" id="6e85bf92" />
 <pointer-type-def type-id="d76695ae" id="d130b108" />
+<pointer-type-def type-id="b57b4ab6" id="8539a638" />
 <pointer-type-def type-id="e0ecbfea" id="a2b15514" />
 <pointer-type-def type-id="cda923ac" id="880ad066" />
 <pointer-type-def type-id="f88b5d33" id="951774df" />
 <pointer-type-def type-id="422b61fa" id="89e45ed4" />
+<pointer-type-def type-id="e5489aca" id="a39cccbc" />
 <pointer-type-def type-id="3a82a59e" id="8445ca08" />
 <pointer-type-def type-id="4f20bd9f" id="b89fed83" />
 <pointer-type-def type-id="7a6ba62d" id="c7655a39" />
 <pointer-type-def type-id="1e0d2e09" id="f0b6a4fd" />
 <pointer-type-def type-id="2e3c9231" id="bee2010d" />
 <pointer-type-def type-id="4fd349d0" id="87dd2b42" />
+<pointer-type-def type-id="02a4c5e0" id="b7ff477a" />
 <pointer-type-def type-id="513ca2be" id="72b79580" />
+<pointer-type-def type-id="51717626" id="f4e28310" />
 <pointer-type-def type-id="920e56d8" id="9fe5c64a" />
+<pointer-type-def type-id="5d9a62a8" id="85daedc2" />
 <pointer-type-def type-id="24c73a76" id="862c7308" />
+<pointer-type-def type-id="1c9e65fe" id="6d8c0c38" />
 <pointer-type-def type-id="51b6c92c" id="9fdc7ba6" />
 <pointer-type-def type-id="7ca74b3a" id="2e553734" />
+<pointer-type-def type-id="3658ca8a" id="2141d09c" />
 <pointer-type-def type-id="403c4181" id="211d9615" />
+<pointer-type-def type-id="46d3d633" id="19659227" />
 <pointer-type-def type-id="b428e6f7" id="0684e3eb" />
 <pointer-type-def type-id="fd600934" id="deaa2ea6" />
 <pointer-type-def type-id="cbd8ff8d" id="0af9dd29" />
@@ -2556,16 +2592,21 @@
 <pointer-type-def type-id="3f51b411" id="8c6c1d8d" />
 <pointer-type-def type-id="bb599c9b" id="a211f76f" />
 <pointer-type-def type-id="f7adefda" id="7c344d0c" />
+<pointer-type-def type-id="c1ce572a" id="e00f8254" />
 <pointer-type-def type-id="85240a8d" id="d0625ee9" />
+<pointer-type-def type-id="dbb56d47" id="07eb37f3" />
 <pointer-type-def type-id="1b9a31c0" id="0a2ace32" />
 <pointer-type-def type-id="ff3d89c1" id="741f3205" />
 <pointer-type-def type-id="10528c37" id="fbfcfb7b" />
 <pointer-type-def type-id="9273d2d2" id="740b7c2c" />
 <pointer-type-def type-id="00661238" id="3c282b4a" />
 <pointer-type-def type-id="8732bea9" id="568ad40d" />
+<pointer-type-def type-id="f4da909b" id="1cadb83f" />
 <pointer-type-def type-id="e1ac248a" id="572542f4" />
 <pointer-type-def type-id="7fe5f927" id="352c252b" />
+<pointer-type-def type-id="c2bdef5c" id="53beb826" />
 <pointer-type-def type-id="eca43078" id="27c3a1e2" />
+<pointer-type-def type-id="577f94c8" id="4fcc6a1a" />
 <pointer-type-def type-id="5c287c02" id="944ed004" />
 <pointer-type-def type-id="c5c76c9c" id="b7f9d8e6" />
 <pointer-type-def type-id="48b5725f" id="eaa32e2f" />
@@ -2921,6 +2962,20 @@
 <var-decl name="rw_weight_kind_descriptor__librecwire_so_1_RECWIRE_1_0" type-id="a5b25db4" elf-symbol-id="rw_weight_kind_descriptor__librecwire_so_1_RECWIRE_1_0" />
 <var-decl name="rw_weight_read_rows__librecwire_so_1_RECWIRE_1_0" type-id="2df80068" elf-symbol-id="rw_weight_read_rows__librecwire_so_1_RECWIRE_1_0" />
 <var-decl name="rw_weight_source_free__librecwire_so_1_RECWIRE_1_0" type-id="27c3a1e2" elf-symbol-id="rw_weight_source_free__librecwire_so_1_RECWIRE_1_0" />
+<var-decl name="inline_glib_autoptr_cleanup_RwArena" type-id="8539a638" elf-symbol-id="inline_glib_autoptr_cleanup_RwArena" />
+<var-decl name="inline_glib_autoptr_cleanup_RwContext" type-id="a39cccbc" elf-symbol-id="inline_glib_autoptr_cleanup_RwContext" />
+<var-decl name="inline_glib_autoptr_cleanup_RwKeyedJaggedTensor" type-id="b7ff477a" elf-symbol-id="inline_glib_autoptr_cleanup_RwKeyedJaggedTensor" />
+<var-decl name="inline_glib_autoptr_cleanup_RwKeyedTensor" type-id="f4e28310" elf-symbol-id="inline_glib_autoptr_cleanup_RwKeyedTensor" />
+<var-decl name="inline_glib_autoptr_cleanup_RwModel" type-id="85daedc2" elf-symbol-id="inline_glib_autoptr_cleanup_RwModel" />
+<var-decl name="inline_glib_autoptr_cleanup_RwModelConfig" type-id="6d8c0c38" elf-symbol-id="inline_glib_autoptr_cleanup_RwModelConfig" />
+<var-decl name="inline_glib_autoptr_cleanup_RwModelShard" type-id="2141d09c" elf-symbol-id="inline_glib_autoptr_cleanup_RwModelShard" />
+<var-decl name="inline_glib_autoptr_cleanup_RwModule" type-id="19659227" elf-symbol-id="inline_glib_autoptr_cleanup_RwModule" />
+<var-decl name="inline_glib_autoptr_cleanup_RwServer" type-id="e00f8254" elf-symbol-id="inline_glib_autoptr_cleanup_RwServer" />
+<var-decl name="inline_glib_autoptr_cleanup_RwServiceClient" type-id="07eb37f3" elf-symbol-id="inline_glib_autoptr_cleanup_RwServiceClient" />
+<var-decl name="inline_glib_autoptr_cleanup_RwShardedContext" type-id="1cadb83f" elf-symbol-id="inline_glib_autoptr_cleanup_RwShardedContext" />
+<var-decl name="inline_glib_autoptr_cleanup_RwThriftBuffer" type-id="53beb826" elf-symbol-id="inline_glib_autoptr_cleanup_RwThriftBuffer" />
+<var-decl name="inline_glib_autoptr_cleanup_RwWeightSource" type-id="4fcc6a1a" elf-symbol-id="inline_glib_autoptr_cleanup_RwWeightSource" />
+<var-decl name="inline_rw_string" type-id="121e3aab" elf-symbol-id="inline_rw_string" />
 <var-decl name="type_RwArena" type-id="3baf70f1" elf-symbol-id="type_RwArena" />
 <var-decl name="type_RwBadIds" type-id="4e330745" elf-symbol-id="type_RwBadIds" />
 <var-decl name="type_RwBinary" type-id="ac83a86f" elf-symbol-id="type_RwBinary" />
@@ -3763,6 +3818,10 @@
 <parameter type-id="84fe87e5" />
 <return type-id="26a90f95" />
 </function-type>
+<function-type id="1db5e9d7">
+<parameter type-id="80f4b756" />
+<return type-id="568fa082" />
+</function-type>
 <function-type id="395b5ff1">
 <parameter type-id="c0ba08be" />
 <return type-id="d2abf35d" />
@@ -4235,6 +4294,10 @@
 <parameter type-id="3baf70f1" />
 <return type-id="48b5725f" />
 </function-type>
+<function-type id="b57b4ab6">
+<parameter type-id="d02ea8c1" />
+<return type-id="48b5725f" />
+</function-type>
 <function-type id="e0ecbfea">
 <parameter type-id="b34b1a25" />
 <return type-id="48b5725f" />
@@ -4249,6 +4312,10 @@
 </function-type>
 <function-type id="422b61fa">
 <parameter type-id="bec3b501" />
+<return type-id="48b5725f" />
+</function-type>
+<function-type id="e5489aca">
+<parameter type-id="791632b1" />
 <return type-id="48b5725f" />
 </function-type>
 <function-type id="3a82a59e">
@@ -4275,16 +4342,32 @@
 <parameter type-id="e6137bc7" />
 <return type-id="48b5725f" />
 </function-type>
+<function-type id="02a4c5e0">
+<parameter type-id="1dac1617" />
+<return type-id="48b5725f" />
+</function-type>
 <function-type id="513ca2be">
 <parameter type-id="e1be4675" />
+<return type-id="48b5725f" />
+</function-type>
+<function-type id="51717626">
+<parameter type-id="bd88c78d" />
 <return type-id="48b5725f" />
 </function-type>
 <function-type id="920e56d8">
 <parameter type-id="6690ca5b" />
 <return type-id="48b5725f" />
 </function-type>
+<function-type id="5d9a62a8">
+<parameter type-id="e6eeafe3" />
+<return type-id="48b5725f" />
+</function-type>
 <function-type id="24c73a76">
 <parameter type-id="d5c31de1" />
+<return type-id="48b5725f" />
+</function-type>
+<function-type id="1c9e65fe">
+<parameter type-id="4d27e691" />
 <return type-id="48b5725f" />
 </function-type>
 <function-type id="51b6c92c">
@@ -4295,8 +4378,16 @@
 <parameter type-id="5e1fb315" />
 <return type-id="48b5725f" />
 </function-type>
+<function-type id="3658ca8a">
+<parameter type-id="6ae72c2d" />
+<return type-id="48b5725f" />
+</function-type>
 <function-type id="403c4181">
 <parameter type-id="4f67f8c8" />
+<return type-id="48b5725f" />
+</function-type>
+<function-type id="46d3d633">
+<parameter type-id="e2accbc6" />
 <return type-id="48b5725f" />
 </function-type>
 <function-type id="b428e6f7">
@@ -4345,8 +4436,16 @@
 <parameter type-id="ef85cdd1" />
 <return type-id="48b5725f" />
 </function-type>
+<function-type id="c1ce572a">
+<parameter type-id="0aa34221" />
+<return type-id="48b5725f" />
+</function-type>
 <function-type id="85240a8d">
 <parameter type-id="9a6568c4" />
+<return type-id="48b5725f" />
+</function-type>
+<function-type id="dbb56d47">
+<parameter type-id="fba42eaa" />
 <return type-id="48b5725f" />
 </function-type>
 <function-type id="1b9a31c0">
@@ -4373,6 +4472,10 @@
 <parameter type-id="e79e3228" />
 <return type-id="48b5725f" />
 </function-type>
+<function-type id="f4da909b">
+<parameter type-id="a008b926" />
+<return type-id="48b5725f" />
+</function-type>
 <function-type id="e1ac248a">
 <parameter type-id="d0281c85" />
 <return type-id="48b5725f" />
@@ -4381,8 +4484,16 @@
 <parameter type-id="eb707e7a" />
 <return type-id="48b5725f" />
 </function-type>
+<function-type id="c2bdef5c">
+<parameter type-id="b29ba2e7" />
+<return type-id="48b5725f" />
+</function-type>
 <function-type id="eca43078">
 <parameter type-id="f9465e2b" />
+<return type-id="48b5725f" />
+</function-type>
+<function-type id="577f94c8">
+<parameter type-id="6ac5fb93" />
 <return type-id="48b5725f" />
 </function-type>
 <function-type id="5c287c02">

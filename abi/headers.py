@@ -15,6 +15,8 @@ class Interface:
     symbols: dict[str, str | None]
     types: list[str]
     macros: list[str]
+    #: With those that g_autoptr() calls.
+    inline_functions: list[str]
 
 
 def list_statements(text: str) -> list[str]:
@@ -31,19 +33,22 @@ def get_declared_name(statement: str) -> str:
 
 
 def read_interface(folder: Path) -> Interface:
-    interface = Interface({}, [], [])
+    interface = Interface({}, [], [], [])
     for header in sorted(folder.glob("*.h")):
         text = header.read_text()
         interface.macros += re.findall(r"^#define (RW_(?!DEFINED_)\w+)", text, flags=re.M)
+        interface.inline_functions += re.findall(r"^static inline .*\n(\w+) \(", text, flags=re.M)
+        interface.inline_functions += [
+            f"glib_autoptr_cleanup_{name}"
+            for name in re.findall(r"^G_DEFINE_AUTOPTR_CLEANUP_FUNC \((\w+)", text, flags=re.M)
+        ]
         for statement in list_statements(text):
             name = get_declared_name(statement)
-            # Generated code has a plain `extern` for what only the library that holds it may use.
-            is_internal = header.name.endswith(".rw.h") and statement.startswith("extern ")
             if statement.startswith("typedef "):
                 interface.types.append(name)
             elif release := re.match(AVAILABLE, statement):
                 interface.symbols[name] = release.expand(r"RECWIRE_\1.\2")
-            elif not is_internal and not re.fullmatch(r"struct \w+", statement):
+            elif not re.fullmatch(r"struct \w+", statement):
                 interface.symbols[name] = None
     return interface
 

@@ -40,6 +40,7 @@ def write_probe(headers: Path, exports: dict[str, Export]) -> str:
     for name in sorted(interface.symbols):
         soname, version = exports[name]
         lines.append(f"__typeof__ ({name}) *{name}__{to_identifier(f'{soname}_{version}')};")
+    lines += [f"__typeof__ ({name}) *inline_{name};" for name in sorted(interface.inline_functions)]
     lines += [f"{name} *type_{name};" for name in sorted(set(interface.types))]
     lines += [f"int macro_{name};" for name in sorted(set(interface.macros))]
     values = ", ".join(f"value_of_{name} = {name}" for name in FIXED_MACROS)

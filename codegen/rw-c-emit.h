@@ -11,6 +11,14 @@ typedef struct
   GString *out;
 } RwCWriter;
 
+/* A library's header declares only what it exports, so not a module's class or the list of
+ * serializers. A program that linked to either would fix its size, and both may grow. */
+static inline gboolean
+rw_c_is_for_library (const RwCWriter *self)
+{
+  return !g_str_equal (self->export_macro, "extern");
+}
+
 void rw_c_emit_header (RwCWriter *self);
 void rw_c_emit_source (RwCWriter *self);
 
@@ -19,6 +27,9 @@ void rw_c_emit_source (RwCWriter *self);
 #define rw_c_printf(self, ...) g_string_append_printf ((self)->out, __VA_ARGS__)
 
 void rw_c_emit_banner (RwCWriter *self);
+
+/* Declares the RwModuleClass of @definition, if that is a module. */
+void rw_c_declare_module_class (RwCWriter *self, const RwIdlDefinition *definition);
 
 /* A comment, if there is a @doc. Nothing in it can end the comment. */
 void rw_c_emit_doc (RwCWriter *self, const char *indent, const char *doc);

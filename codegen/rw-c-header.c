@@ -195,16 +195,26 @@ emit_service (RwCWriter *self, const RwIdlDefinition *service)
   rw_c_emit_service_functions (self, service, TRUE);
 }
 
+void
+rw_c_declare_module_class (RwCWriter *self, const RwIdlDefinition *definition)
+{
+  const char *symbol = rw_c_module_symbol (self->names, definition, "class");
+  if (symbol != NULL)
+    rw_c_printf (
+        self, "\nextern const RwModuleClass %s; /* the module's behaviour: define it yourself */\n",
+        symbol);
+}
+
 static void
 emit_module (RwCWriter *self, const RwIdlDefinition *definition)
 {
-  const char *symbol = rw_c_module_symbol (self->names, definition, "class");
-  if (symbol == NULL)
+  if (rw_c_module_symbol (self->names, definition, "class") == NULL)
     return;
 
-  rw_c_printf (
-      self, "\nextern const RwModuleClass %s; /* the module's behaviour: define it yourself */\n",
-      symbol);
+  if (rw_c_is_for_library (self))
+    rw_c_printf (self, "\n");
+  else
+    rw_c_declare_module_class (self, definition);
   rw_c_printf (self, "%s const RwSerializerInterface %s;\n", self->export_macro,
                rw_c_module_symbol (self->names, definition, "thrift_serializer"));
   rw_c_printf (self, "%s const RwSerializerInterface %s;\n", self->export_macro,
@@ -232,9 +242,8 @@ rw_c_emit_header (RwCWriter *self)
   emit_each (self, RW_IDL_SERVICE, emit_service);
   emit_each (self, RW_IDL_STRUCT, emit_module);
 
-  /* Never exported: a program that links to an array fixes its length. */
   const char *serializers = rw_c_serializers_symbol (self->names, file);
-  if (serializers != NULL)
+  if (serializers != NULL && !rw_c_is_for_library (self))
     rw_c_printf (self,
                  "\n/** Each serializer above, then NULL. */\nextern const RwSerializerInterface "
                  "*const %s[];\n",

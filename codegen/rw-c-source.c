@@ -196,6 +196,8 @@ emit_serializers (RwCWriter *self)
   g_autoptr (GString) list = g_string_new (NULL);
   RW_FOR_EACH (RwIdlDefinition, definition, self->file->structs)
     {
+      if (rw_c_is_for_library (self))
+        rw_c_declare_module_class (self, definition);
       emit_serializer (self, definition, "thrift_serializer", "THRIFT", list);
       emit_serializer (self, definition, "json_serializer", "JSON", list);
     }

@@ -7,6 +7,9 @@
 
 #include <pthread.h>
 
+/* modules.rw.c defines it. Its header is public, and so leaves it out. */
+extern const RwSerializerInterface *const rw_modules_serializers[];
+
 /* Not a GMutex, which ThreadSanitizer cannot follow. */
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static GPtrArray *registry;

@@ -18,6 +18,7 @@ IDL = Path(__file__).parents[2] / "idl"
 LIBRARY = Export("librecwire.so.1", "RECWIRE_1.0")
 GET_ID = "RW_AVAILABLE_IN_1_0\nconst char *rw_model_get_id (const RwModel *self);"
 NEW_FUNCTION = "RW_AVAILABLE_IN_1_0\nvoid rw_new (void);"
+CLEANUP = "G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwModel, rw_model_unref)"
 MORE = r"insertion:\s+'\w+ more'"
 LAST_FIELD = '9: Pooling pooling = Pooling.SUM\n} (c.spare = "12")'
 
@@ -74,6 +75,8 @@ BREAKS = {
     "enum renumbered": ("rw-context.h", "ROW0 = 2", "ROW0 = 3", "ROW0' from value '2' to '3'"),
     "error code renumbered": ("rw-error.h", "TIMEOUT = 14", "TIMEOUT = 15", "'14' to '15'"),
     "macro removed": ("rw-context.h", "#define RW_MAX_THREADS 256", "", r"\[D\].*RW_MAX_THREADS"),
+    "inline function renamed": ("rw-descriptor.h", "rw_string (", "rw_text (", r"\[D\].*rw_string"),
+    "g_autoptr lost": ("rw-model.h", CLEANUP, "", r"\[D\].*cleanup_RwModel"),
     "constant changed": ("rw-device.h", "ANY_ID (-1)", "ANY_ID (-2)", "ANY_ID' from value"),
     "option in the middle": ("rw-context.h", "guint n_threads;", "gsize more, n_threads;", MORE),
     "option in tail padding": (*append("rw-archive.h", "RwOpenOptions", "int more;"), MORE),

@@ -67,6 +67,17 @@ def test_the_prefix_comes_from_the_namespaces(tmp_path, namespaces, name):
     assert f"\nAPI {name}decode (" in files["a.rw.h"].decode()
 
 
+def test_a_librarys_header_declares_only_what_it_exports(tmp_path):
+    module = 'struct Table {} (recwire.module = "table", recwire.typename = "acme.Table")'
+    write_files(tmp_path, {"a.thrift": f"namespace c acme {module}"})
+    plain = generate([tmp_path / "a.thrift"], tmp_path / "plain")
+    library = generate([tmp_path / "a.thrift"], tmp_path / "library", "--export-macro", "API")
+    for name in (b"RwModuleClass acme_table_class;", b"acme_a_serializers[]"):
+        assert name in plain["a.rw.h"]
+        assert name not in library["a.rw.h"]
+        assert name in library["a.rw.c"]
+
+
 def test_the_depfile_lists_every_file_read(tmp_path):
     files = {"a.thrift": 'include "b.thrift"', "my idl/b.thrift": 'include "c.thrift"'}
     write_files(tmp_path, {**files, "my idl/c.thrift": ""})
