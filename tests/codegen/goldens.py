@@ -1,9 +1,20 @@
 """What the goldens should hold. `./dev refresh-goldens` runs this file to rewrite them."""
 
+import sys
 import tempfile
 from pathlib import Path
 
-from generator import HERE, PROJECT_IDL, PROTOCOLS, SCHEMAS, generate, run, succeed, write_files
+from generator import (
+    HERE,
+    PROJECT_IDL,
+    PROTOCOLS,
+    SCHEMAS,
+    SOURCE,
+    generate,
+    run,
+    succeed,
+    write_files,
+)
 
 GOLDEN = HERE / "golden"
 SNAPSHOT = HERE / "snapshot"
@@ -28,11 +39,18 @@ def replace_folder(folder, files):
     write_files(folder, files)
 
 
+def find_breaks(released, current):
+    """How the IDL in the folder `current` breaks what was stored or sent under `released`."""
+    results = [
+        run("check", "--fail-on=json", schema, current / schema.name)
+        for schema in sorted(released.glob("*.thrift"))
+    ]
+    return "".join(r.stdout.decode() + r.stderr for r in results if r.returncode != 0)
+
+
 def main():
-    # A refresh accepts breaking changes, so it names them.
-    for schema in PROJECT_IDL:
-        if (SNAPSHOT / schema.name).exists():
-            print(run("check", SNAPSHOT / schema.name, schema).stdout.decode(), end="")
+    if breaks := find_breaks(SNAPSHOT, SOURCE / "idl"):
+        sys.exit(f"{breaks}The snapshot may only grow, so nothing was refreshed.")
 
     replace_folder(GOLDEN, make_goldens())
     replace_folder(SNAPSHOT, {schema.name: schema.read_bytes() for schema in PROJECT_IDL})
