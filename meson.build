@@ -48,6 +48,17 @@ if missing_packages.length() > 0
   )
 endif
 
+# Before anything else that only the tests need, such as Python's headers.
+if get_option('tests')
+  cunit_dep = dependency('cunit', include_type: 'system', required: false)
+  if not cunit_dep.found()
+    error(
+      'The tests need CUnit and more, which ./dev test installs.',
+      'To build without them, add -Dtests=false',
+    )
+  endif
+endif
+
 # Users see `public_inc` alone. Inside the project, a private header is named by its path from
 # the root, so that each dependency between folders shows in the #include line.
 public_inc = include_directories('include')

@@ -1,8 +1,3 @@
-cunit_dep = dependency('cunit', include_type: 'system', required: false)
-if not cunit_dep.found()
-  error('The tests need CUnit and more, which ./dev test installs. To build without them, add -Dtests=false')
-endif
-
 test_support_dep = declare_dependency(
   link_with: static_library(
     'test-support',
