@@ -28,8 +28,9 @@ hosts='^(libcuda|libc|libm|libdl|libpthread|librt|libstdc\\+\\+|libgcc_s)\\.so'
 ldd "$program" "${tests[@]}" |
   awk -v hosts="$hosts" '$2 == "=>" && $1 !~ hosts && !seen[$1]++ { print $3 }' |
   xargs cp --dereference --target-directory "$folder/lib"
-strip --strip-debug "$folder"/{bin,lib,tests}/*
-glibc=$(objdump -T "$folder"/{bin,lib,tests}/* | grep -o 'GLIBC_2[.0-9]*' | sort -V | tail -n 1)
+binaries=("$folder"/{bin/,lib/,tests/test-}*)
+strip --strip-debug "${binaries[@]}"
+glibc=$(objdump -T "${binaries[@]}" | grep -o 'GLIBC_2[.0-9]*' | sort -V | tail -n 1)
 
 packages=("$environment"/lib/python*/site-packages)
 cp "${packages[0]}"/nvidia/cu*/compute-sanitizer/{compute-sanitizer,TreeLauncher*,*.so} \
