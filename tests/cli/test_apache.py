@@ -1,26 +1,12 @@
 """Apache Thrift's Python library reads what recwire writes, and recwire reads what it writes."""
 
-import ctypes
-import importlib
-import subprocess
-import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import configs
 import pytest
 import tensor_files
-from harness import (
-    FIXTURES,
-    MODELS,
-    ROOT,
-    each,
-    export_fixture,
-    inspect,
-    read_json,
-    refuse,
-    succeed,
-)
+from harness import FIXTURES, MODELS, each, export_fixture, inspect, read_json, refuse, succeed
+from manifests import read_manifest, rewrite_manifest, types
 from thrift.protocol.TBinaryProtocol import TBinaryProtocolFactory
 from thrift.protocol.TCompactProtocol import TCompactProtocolFactory
 from thrift.TSerialization import deserialize, serialize
@@ -38,22 +24,10 @@ CASES = ["ebc-non-ascii", "ebc-init-bounds", "fp-ebc-per-feature", "regroup-fp-e
 CASES += ["regroup-bf16", "pea-position-weights"]
 CONFIGS = [*(MODELS / name / "config.json" for name in CASES), FIXTURES / "configs/dlrm-v2.json"]
 
-PREAMBLE_BYTES = 24
-MANIFEST_LENGTH = slice(12, 16)
 
-
-@pytest.fixture(scope="module")
-def idl(tmp_path_factory):
-    """Every type that Apache's compiler generates for the modules and the manifest."""
-    folder = tmp_path_factory.mktemp("generated")
-    for name in ("modules", "manifest"):
-        source = ROOT / f"idl/{name}.thrift"
-        subprocess.run(["thrift", "-r", "--gen", "py", "-out", folder, source], check=True)
-    sys.path.insert(0, str(folder))
-    types = {}
-    for generated in folder.glob("*/ttypes.py"):
-        types |= vars(importlib.import_module(f"{generated.parent.name}.ttypes"))
-    return SimpleNamespace(**types)
+@pytest.fixture
+def idl():
+    return types()
 
 
 def to_struct(idl, struct, fields):
@@ -123,17 +97,12 @@ def test_we_read_apaches_modules(idl, config, protocol):
     assert Path("ours.json").read_bytes() == config.read_bytes()
 
 
-def read_manifest(idl, contents):
-    length = int.from_bytes(contents[MANIFEST_LENGTH], "little")
-    return deserialize(idl.Manifest(), contents[PREAMBLE_BYTES:][:length], PROTOCOLS["compact"])
-
-
 def test_apache_reads_the_manifest_and_finds_the_weights(idl):
     case = MODELS / "regroup-fp-ebc"
     model = export_fixture(case, "--device", "cuda:3", "--max-batch", 8, "--max-ids", 4)
     contents = model.read_bytes()
     compact = PROTOCOLS["compact"]
-    manifest = read_manifest(idl, contents)
+    manifest = read_manifest(model)
 
     assert manifest.model_id == inspect(model)["model_id"]
     assert manifest.file_bytes == len(contents)
@@ -149,21 +118,6 @@ def test_apache_reads_the_manifest_and_finds_the_weights(idl):
         starts = range(blob.offset, blob.offset + blob.bytes, blob.row_stride)
         rows = b"".join(contents[start : start + 4 * blob.dim] for start in starts)
         assert rows == weights[blob.name].tobytes()
-
-
-def rewrite_manifest(idl, model, edit):
-    """As another program would: with a checksum that matches."""
-    contents = model.read_bytes()
-    manifest = read_manifest(idl, contents)
-    first_blob = manifest.blobs[0].offset
-    edit(manifest)
-    encoded = serialize(manifest, PROTOCOLS["compact"])
-    xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
-    xxh3.restype = ctypes.c_uint64
-    checksum = xxh3(encoded, ctypes.c_size_t(len(encoded)))
-    head = contents[: MANIFEST_LENGTH.start] + len(encoded).to_bytes(4, "little")
-    head += checksum.to_bytes(8, "little") + encoded
-    model.write_bytes(head.ljust(first_blob, b"\0") + contents[first_blob:])
 
 
 def set_in_blob(**fields):
@@ -189,11 +143,11 @@ INCONSISTENCIES = {
 
 
 @pytest.mark.parametrize(("edit", "naming"), INCONSISTENCIES.values(), ids=INCONSISTENCIES)
-def test_manifest_that_contradicts_itself_is_refused(idl, edit, naming):
+def test_manifest_that_contradicts_itself_is_refused(edit, naming):
     case = MODELS / "ebc-sum"
     model = export_fixture(case, "--max-batch", 8)
-    rewrite_manifest(idl, model, lambda manifest: None)
+    rewrite_manifest(model, lambda manifest: None)
     succeed("verify", model)
-    rewrite_manifest(idl, model, edit)
+    rewrite_manifest(model, edit)
     for command, *rest in (["verify"], ["inspect"], ["run", case / "batch.json"]):
         refuse(command, model, *rest, naming=[model, "manifest", *naming])

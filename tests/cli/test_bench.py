@@ -60,9 +60,10 @@ def test_runs_the_callers_batches_of_any_size(two_features):
 
 def test_times_every_batch_however_short_the_run(two_features):
     """These take longer than the millisecond that is asked for."""
-    batches = [batch(user=[[1]], item=[[]])] * 50_000
+    batches = [batch(user=[[1]], item=[[]])] * 49_999
+    batches.append(batch(user=[[1]] * 50_001, item=[[]] * 50_001))
     (measurement,) = bench(two_features, "--input", write_json("own.json", batches))["measurements"]
-    assert measurement["calls"] >= len(batches)
+    assert (measurement["calls"], measurement["samples"]) == (50_000, 2)
 
 
 def test_prints_a_table(two_features):

@@ -7,7 +7,7 @@ import configs
 import numpy as np
 import pytest
 from harness import MODELS, call, export_fixture, inspect, refuse, run, split, succeed
-from test_apache import idl, read_manifest, rewrite_manifest  # noqa: F401
+from manifests import read_manifest, rewrite_manifest
 
 CASE = MODELS / "regroup-fp-ebc"
 
@@ -61,14 +61,14 @@ def test_compute_part_is_small_however_large_the_tables():
     assert stored_bytes(remote) == stored_bytes(whole)
 
 
-def test_remote_part_has_every_weight_with_the_tables_last(whole, idl):  # noqa: F811
+def test_remote_part_has_every_weight_with_the_tables_last(whole):
     _, remote = split(whole)
     assert stored_bytes(remote) == stored_bytes(whole)
     blobs = sorted(inspect(remote)["blobs"], key=lambda blob: blob["offset"])
     assert [blob["kind"] for blob in blobs] == sorted(blob["kind"] for blob in blobs)
     assert blobs[-1]["offset"] + blobs[-1]["bytes"] == remote.stat().st_size
 
-    stored = read_manifest(idl, remote.read_bytes()).bound_shapes
+    stored = read_manifest(remote).bound_shapes
     assert [(s.name, s.dims) for s in stored] == [
         (shape["name"], shape["dims"]) for shape in inspect(remote)["shapes"]
     ]
@@ -158,6 +158,6 @@ def test_bad_usage(whole, options, message):
 
 
 @pytest.mark.parametrize(("part", "naming"), [(1, "cannot have tables"), (9, "does not know")])
-def test_a_part_that_makes_no_sense_is_refused(whole, idl, part, naming):  # noqa: F811
-    rewrite_manifest(idl, whole, lambda manifest: setattr(manifest, "part", part))
+def test_a_part_that_makes_no_sense_is_refused(whole, part, naming):
+    rewrite_manifest(whole, lambda manifest: setattr(manifest, "part", part))
     refuse("inspect", whole, naming=[whole, naming])

@@ -1,6 +1,5 @@
 """The recwire command on hosts with GPUs of several kinds, which the driver's double plays."""
 
-import ctypes
 import json
 from pathlib import Path
 
@@ -19,11 +18,9 @@ from harness import (
     succeed,
     write_json,
 )
-from test_apache import MANIFEST_LENGTH, PREAMBLE_BYTES, idl  # noqa: F401
+from manifests import rewrite_manifest, types
 from test_forward import HALF_PRECISION
 from test_quantise import PACKED, import_packed
-from thrift.protocol.TCompactProtocol import TCompactProtocolFactory
-from thrift.TSerialization import deserialize, serialize
 
 # A GPU with no memory names itself in an error, which shows where a model lands.
 H100, H200, A100 = "H100,9.0,0", "H200,9.0,0", "A100,8.0,0"
@@ -163,22 +160,8 @@ def test_bad_id_is_named_or_repaired():
     assert "read as row 0: 1" in result.stderr
 
 
-def with_record(types, record):
-    """A model whose manifest Apache's Python has rewritten, into the padding that follows it."""
-    model, compact = export_for("cpu"), TCompactProtocolFactory()
-    contents = bytearray(model.read_bytes())
-    manifest = deserialize(types.Manifest(), bytes(contents[PREAMBLE_BYTES:]), compact)
-    manifest.recorded_device = record
-    encoded = serialize(manifest, compact)
-
-    xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
-    xxh3.restype = ctypes.c_uint64
-    checksum = xxh3(encoded, ctypes.c_size_t(len(encoded)))
-    head = len(encoded).to_bytes(4, "little") + checksum.to_bytes(8, "little") + encoded
-    assert MANIFEST_LENGTH.start + len(head) <= manifest.blobs[0].offset
-    contents[MANIFEST_LENGTH.start : MANIFEST_LENGTH.start + len(head)] = head
-    model.write_bytes(contents)
-    return model
+def with_record(record):
+    return rewrite_manifest(export_for("cpu"), lambda m: setattr(m, "recorded_device", record))
 
 
 @pytest.mark.parametrize(
@@ -194,15 +177,15 @@ def with_record(types, record):
         ({"capability": (9, -1)}, "9.-1"),
     ],
 )
-def test_a_broken_record_is_refused_on_any_device(idl, fields, reason):  # noqa: F811
+def test_a_broken_record_is_refused_on_any_device(fields, reason):
     fields = {"type": 1, "id": 0, "name": "H", "capability": (9, 0)} | fields
-    capability = fields["capability"] and idl.Capability(*fields["capability"])
-    model = with_record(idl, idl.DeviceRecord(**fields | {"capability": capability}))
+    capability = fields["capability"] and types().Capability(*fields["capability"])
+    model = with_record(types().DeviceRecord(**fields | {"capability": capability}))
     refuse("run", model, "ids.json", "--device", "cpu", naming=[reason])
 
 
-def test_a_record_survives_export_with_keys_that_are_unknown(idl):  # noqa: F811
-    model = with_record(idl, idl.DeviceRecord(1, 5, idl.Capability(9, 0), "H", {"k": "v"}))
+def test_a_record_survives_export_with_keys_that_are_unknown():
+    model = with_record(types().DeviceRecord(1, 5, types().Capability(9, 0), "H", {"k": "v"}))
     succeed("export", model, "--dtype", "fp16", "-o", "half.rwm")
     assert inspect("half.rwm")["gpu"] == {
         "type": "CUDA",

@@ -40,10 +40,32 @@ def checksum(data):
     return xxh3(data, ctypes.c_size_t(len(data)))
 
 
+def read_manifest(path):
+    contents = path.read_bytes()
+    length = PREAMBLE.unpack_from(contents)[2]
+    return deserialize(types().Manifest(), contents[PREAMBLE.size :][:length], COMPACT)
+
+
+def encode_head(manifest, size, protocol=COMPACT):
+    """All that comes before a first blob at the offset `size`."""
+    encoded = serialize(manifest, protocol)
+    head = PREAMBLE.pack(MAGIC, 1, len(encoded), checksum(encoded)) + encoded
+    assert len(head) <= size
+    return head.ljust(size, b"\0")
+
+
+def rewrite_manifest(path, edit):
+    """As another program would: with a checksum that matches. The blobs stay where they are."""
+    manifest = read_manifest(path)
+    first_blob = manifest.blobs[0].offset
+    edit(manifest)
+    path.write_bytes(encode_head(manifest, first_blob) + path.read_bytes()[first_blob:])
+    return path
+
+
 def read_file(path):
     """Gives the manifest and each blob's bytes."""
-    contents = path.read_bytes()
-    manifest = deserialize(types().Manifest(), contents[PREAMBLE.size :], COMPACT)
+    manifest, contents = read_manifest(path), path.read_bytes()
     return manifest, [contents[blob.offset :][: blob.bytes] for blob in manifest.blobs]
 
 
@@ -54,8 +76,5 @@ def write_file(path, manifest, blobs, protocol=COMPACT):
         blob.offset, blob.checksum = ROOM_FOR_THE_HEAD + len(body), checksum(data)
         body += data
     manifest.file_bytes = ROOM_FOR_THE_HEAD + len(body)
-
-    encoded = serialize(manifest, protocol)
-    head = PREAMBLE.pack(MAGIC, 1, len(encoded), checksum(encoded)) + encoded
-    path.write_bytes(head + bytes(ROOM_FOR_THE_HEAD - len(head)) + body)
+    path.write_bytes(encode_head(manifest, ROOM_FOR_THE_HEAD, protocol) + body)
     return path
