@@ -3,8 +3,11 @@
 #include "kernels/cpu/rw-memory.h"
 #include "kernels/cpu/rw-tile.h"
 
-/* Rows are prefetched about this many bytes of cache before they are read. */
-#define LOOKAHEAD_BYTES 10240
+#define VECTOR_IS_A_LINE (sizeof (RwVec) == RW_CACHE_LINE)
+
+/* Rows are prefetched about this many bytes of cache before they are read. Wider vectors get
+ * through them sooner. */
+#define LOOKAHEAD_BYTES (VECTOR_IS_A_LINE ? 10240 : 7168)
 
 /* The rest of a longer row is left for the processor to follow, or for other tiles to prefetch. */
 #define MAX_PREFETCH_BYTES 512
@@ -58,7 +61,7 @@ choose_lookahead (const RwRows *table)
 static bool
 should_touch_pages (const RwRows *table, size_t mean_length)
 {
-  return sizeof (RwVec) < RW_CACHE_LINE && table->n_rows * table->stride > TLB_REACH_BYTES
+  return !VECTOR_IS_A_LINE && table->n_rows * table->stride > TLB_REACH_BYTES
          && (rw_row_is_quantised (table->format) || mean_length < SHORT_BAG);
 }
 
