@@ -1,6 +1,6 @@
 """Pools one sample on a server of the demo's model, with Apache Thrift's own Python library.
 
-thrift -r --gen py -out generated idl/lookup.thrift
+mkdir generated && thrift -r --gen py -out generated idl/lookup.thrift
 PYTHONPATH=generated python3 client.py HOST PORT [compact]
 """
 
