@@ -10,8 +10,13 @@
 GBytes *
 read_small_file (const char *path, GError **error)
 {
-  return g_str_equal (path, "-") ? rw_read_stream (stdin, path, MAX_SMALL_FILE_BYTES, error)
-                                 : rw_read_file (path, MAX_SMALL_FILE_BYTES, error);
+  if (g_str_equal (path, "-"))
+    return rw_read_stream (stdin, path, MAX_SMALL_FILE_BYTES, error);
+  if (!rw_is_model_file (path))
+    return rw_read_file (path, MAX_SMALL_FILE_BYTES, error);
+
+  g_set_error (error, RW_ERROR, RW_ERROR_MALFORMED, "%s: expected JSON, found a model file", path);
+  return NULL;
 }
 
 gboolean

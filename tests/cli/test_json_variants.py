@@ -132,6 +132,13 @@ def test_a_pointer_to_weights_or_to_a_model_is_named():
     refuse(*EXPORT[:3], "weights.safetensors", "-o", "new.rwm", naming=["git lfs pull"])
 
 
+@pytest.mark.parametrize("name", ["batch.json", "plan.json"])
+def test_a_model_file_in_place_of_json_is_named(name):
+    export(*FILES[:2], to="other.rwm")
+    shutil.copy("other.rwm", "model.rwm")
+    refuse(*READERS[name][:-1], "other.rwm", naming=["other.rwm", "found a model file"])
+
+
 def test_an_index_under_another_name_is_explained():
     shutil.copy(FILES[1], "index.txt")
     refuse(*EXPORT[:3], "index.txt", "-o", "new.rwm", naming=["index.txt", "must end in .json"])
