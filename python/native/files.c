@@ -121,8 +121,16 @@ verify_checksums (G_GNUC_UNUSED PyObject *module, PyObject *args)
   return ok ? Py_NewRef (Py_None) : raise_error (error);
 }
 
+static PyObject *
+is_model_file (G_GNUC_UNUSED PyObject *module, PyObject *args)
+{
+  const char *path;
+  return PyArg_ParseTuple (args, "y", &path) ? PyBool_FromLong (rw_is_model_file (path)) : NULL;
+}
+
 PyMethodDef file_functions[] = {
   METHOD ("export", export_model, METH_VARARGS | METH_KEYWORDS),
   METHOD ("verify_checksums", verify_checksums, METH_VARARGS),
+  METHOD ("is_model_file", is_model_file, METH_VARARGS),
   { 0 },
 };

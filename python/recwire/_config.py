@@ -15,27 +15,38 @@ Protocol: TypeAlias = Literal["binary", "compact", "json"]
 
 _PROTOCOLS = ("binary", "compact", "json")  # as RwProtocol numbers them
 
+# The library refuses a config of this size, so a weights file given by mistake is not read whole.
+_TOO_MANY_BYTES = (100 << 20) + 1
+
 
 def is_config(source: object) -> bool:
+    """As for the command, any path is a config's unless it is a model file's."""
     if isinstance(source, str | os.PathLike):
-        return Path(source).suffix == ".json"
+        return Path(source).suffix != ".rwm" and not _native.is_model_file(os.fsencode(source))
     return isinstance(source, Mapping | bytes | bytearray | memoryview)
 
 
 def encode_config(config: Config) -> bytes:
-    if not is_config(config):
-        raise TypeError(
-            f"a config is a dict, bytes or a .json file's path, not this {type(config).__name__}"
-        )
     if isinstance(config, Mapping):
         return json.dumps(dict(config), default=_refuse_in_config).encode()
     if isinstance(config, bytes | bytearray | memoryview):
         return bytes(config)
+    if not isinstance(config, str | os.PathLike):
+        raise TypeError(f"a config is a dict, bytes or a path, not this {type(config).__name__}")
+    if not is_config(config):
+        raise ValueError(f"{os.fspath(config)!r} is a model file: open it, and take its .config")
+    return _read_config(config)
+
+
+def _read_config(path: StrPath) -> bytes:
     try:
-        return Path(config).read_bytes()
+        with Path(path).open("rb") as file:
+            return file.read(_TOO_MANY_BYTES)
     except OSError as error:
+        if isinstance(path, str) and path.lstrip().startswith("{"):
+            raise TypeError("a str is a config's path: give JSON text as bytes") from None
         kind = NotFoundError if isinstance(error, FileNotFoundError) else FileError
-        raise kind(f"{os.fspath(config)}: cannot read: {error.strerror}") from None
+        raise kind(f"{os.fspath(path)}: cannot read: {error.strerror}") from None
 
 
 def _refuse_in_config(value: object) -> None:
@@ -47,7 +58,7 @@ def _refuse_in_config(value: object) -> None:
 def serialize(config: Config, protocol: Protocol = "compact") -> bytes:
     """Checks a config, and writes it in a Thrift protocol or as TorchRec's JSON.
 
-    A config is a dict, bytes in any protocol, or the path of a .json file.
+    A config is a dict, bytes in any protocol, or the path of a file that holds those.
 
     Raises NotFoundError or FileError if the file cannot be read, MalformedError, InvalidError or
     LimitError for a bad config, and UnsupportedError for a kind of module that recwire lacks.

@@ -215,6 +215,29 @@ def test_configs_survive_each_protocol(case, protocol):
     assert recwire.deserialize(data).serialize(protocol) == data
 
 
+@pytest.mark.parametrize(
+    ("name", "protocol"), [("EBC.JSON", "json"), ("mon modèle.txt", "json"), ("ebc", "compact")]
+)
+def test_a_config_and_a_model_file_may_have_any_name(tmp_path, name, protocol):
+    config, model, again = tmp_path / name, tmp_path / "model.json", tmp_path / "again.rwm"
+    config.write_bytes(recwire.serialize(CONFIG, protocol))
+    assert recwire.parse_config(config) == recwire.parse_config(CONFIG)
+
+    recwire.export(config, model, weights=WEIGHTS)
+    recwire.export(model, again)
+    assert again.read_bytes() == model.read_bytes()
+    assert recwire.infer_shapes(config, 8) == recwire.infer_shapes(model, 8)
+
+
+def test_what_is_no_configs_path_is_named(model_file):
+    with pytest.raises(TypeError, match="give JSON text as bytes"):
+        recwire.parse_config(json.dumps(CONFIG))
+    with pytest.raises(ValueError, match="is a model file"):
+        recwire.parse_config(model_file)
+    with pytest.raises(recwire.LimitError):
+        recwire.parse_config("/dev/zero")
+
+
 def test_deserialize_gives_initial_weights_except_on_meta():
     rows = np.asarray(recwire.deserialize(recwire.serialize(CONFIG)).read_rows(USERS))
     assert 0 < abs(rows).max() <= 10**-0.5
