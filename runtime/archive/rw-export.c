@@ -4,10 +4,10 @@
 #include "runtime/archive/rw-packing.h"
 #include "runtime/archive/rw-sample.h"
 #include "runtime/archive/rw-source-reader.h"
-#include "runtime/base/rw-sized.h"
 #include "runtime/device/rw-device-private.h"
 #include "runtime/model/rw-model-private.h"
 #include "runtime/plan/rw-shapes.h"
+#include "runtime/wire/rw-sized.h"
 
 typedef struct
 {
@@ -28,7 +28,8 @@ static gboolean
 read_options (Export *self, const RwExportOptions *given, GError **error)
 {
   RwExportOptions *options = &self->options;
-  if (!RW_READ_SIZED (RwExportOptions, options, given, error))
+  if (!RW_READ_SIZED (RwExportOptions, options, given, error)
+      || !RW_CHECK_SIZED (RwWeightSource, options->source, error))
     return FALSE;
   if ((options->source != NULL) + (options->init_seed != NULL) + !!options->no_weights > 1)
     return rw_fail (error, RW_ERROR_INVALID, "set only one of source, init_seed and no_weights");

@@ -2,10 +2,10 @@
 
 #include "runtime/archive/rw-file-image.h"
 #include "runtime/archive/rw-open-without-tables.h"
-#include "runtime/base/rw-sized.h"
 #include "runtime/device/rw-device-private.h"
 #include "runtime/plan/rw-bounds.h"
 #include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-sized.h"
 
 #include <recwire/rw-archive.h>
 

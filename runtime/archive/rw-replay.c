@@ -5,6 +5,7 @@
 #include "runtime/tensor/rw-integers.h"
 #include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-sized.h"
 
 #include <math.h>
 #include <recwire/rw-context.h>
@@ -208,8 +209,10 @@ replay_sample (RwModel *model, RwReplayReport *report, GError **error)
 gboolean
 rw_model_replay_sample (RwModel *self, RwReplayReport *report, GError **error)
 {
-  g_return_val_if_fail (self != NULL && report != NULL && report->size >= sizeof (gsize), FALSE);
+  g_return_val_if_fail (self != NULL && report != NULL, FALSE);
 
+  if (!RW_CHECK_SIZED (RwReplayReport, report, error))
+    return FALSE;
   if (!rw_model_has_sample (self))
     return rw_fail (error, RW_ERROR_NOT_FOUND, "the model has no sample to replay");
   return replay_sample (rw_model_get_whole (self), report, error)

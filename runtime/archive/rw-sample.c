@@ -1,9 +1,9 @@
 #include "runtime/archive/rw-sample.h"
 
 #include "runtime/base/rw-memory.h"
-#include "runtime/base/rw-sized.h"
 #include "runtime/tensor/rw-integers.h"
 #include "runtime/weight/rw-row-stream.h"
+#include "runtime/wire/rw-sized.h"
 
 #include <math.h>
 

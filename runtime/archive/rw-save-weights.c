@@ -5,9 +5,9 @@
 #include "runtime/archive/rw-safetensors-file.h"
 #include "runtime/base/rw-memory.h"
 #include "runtime/base/rw-rounding.h"
-#include "runtime/base/rw-sized.h"
 #include "runtime/model/rw-model-private.h"
 #include "runtime/weight/rw-row-stream.h"
+#include "runtime/wire/rw-sized.h"
 
 #define HEADER_ALIGNMENT 8
 

@@ -1,6 +1,6 @@
 #include "runtime/context/rw-context-setup.h"
 
-#include "runtime/base/rw-sized.h"
+#include "runtime/wire/rw-sized.h"
 
 gboolean
 rw_context_options_read (const RwModel *model, const RwContextOptions *given,

@@ -1,6 +1,6 @@
 /* RwPeers on MPI. It moves bytes and errors, and knows nothing of what they mean. */
-#include "runtime/base/rw-sized.h"
 #include "runtime/shard/rw-peers.h"
+#include "runtime/wire/rw-sized.h"
 
 #include <recwire/rw-mpi.h>
 

@@ -1,7 +1,7 @@
 /* Drafts of the modules' outputs, and how one module finds another's blocks. */
 #include "runtime/base/rw-names.h"
-#include "runtime/base/rw-sized.h"
 #include "runtime/plan/rw-plan-private.h"
+#include "runtime/wire/rw-sized.h"
 
 struct _RwBlock
 {

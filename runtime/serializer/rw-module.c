@@ -1,8 +1,8 @@
 #include "runtime/base/rw-names.h"
-#include "runtime/base/rw-sized.h"
 #include "runtime/device/rw-device-private.h"
 #include "runtime/serializer/rw-module-private.h"
 #include "runtime/weight/rw-row-stream.h"
+#include "runtime/wire/rw-sized.h"
 #include "runtime/wire/rw-value.h"
 
 static void
@@ -42,6 +42,9 @@ rw_module_new (const RwSerializerInterface *serializer, gconstpointer config,
                const RwDevice *device, GError **error)
 {
   g_return_val_if_fail (serializer != NULL && config != NULL, NULL);
+
+  if (!RW_CHECK_SIZED (RwModuleClass, serializer->module_class, error))
+    return NULL;
 
   g_autoptr (RwModule) self = new_on_meta (serializer, config, error);
   RwDevice chosen;

@@ -1,10 +1,10 @@
 /* A compute part's tables, as a lookup server gives them. */
 #include "kernels/rw-rows.h"
 #include "runtime/archive/rw-open-without-tables.h"
-#include "runtime/base/rw-sized.h"
 #include "runtime/model/rw-remote-tables.h"
 #include "runtime/serve/rw-client.h"
 #include "runtime/serve/rw-packed-batch.h"
+#include "runtime/wire/rw-sized.h"
 #include "runtime/wire/rw-text.h"
 
 #define DEFAULT_TIMEOUT_MS 10000

@@ -1,6 +1,6 @@
 /* A server's options, and loading its file. */
-#include "runtime/base/rw-sized.h"
 #include "runtime/serve/rw-listener.h"
+#include "runtime/wire/rw-sized.h"
 
 #include <sys/stat.h>
 

@@ -2,9 +2,9 @@
 #include "runtime/base/rw-memory.h"
 #include "runtime/base/rw-names.h"
 #include "runtime/base/rw-rounding.h"
-#include "runtime/base/rw-sized.h"
 #include "runtime/plan/rw-bounds.h"
 #include "runtime/shard/rw-placement.h"
+#include "runtime/wire/rw-sized.h"
 
 static gboolean
 apply_expectation (const RwPlan *plan, const RwExpectedIds *expected, double *ids, GError **error)

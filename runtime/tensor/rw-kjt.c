@@ -1,8 +1,8 @@
 /* A KeyedJaggedTensor's life, its getters and its views. */
 #include "runtime/base/rw-memory.h"
-#include "runtime/base/rw-sized.h"
 #include "runtime/tensor/rw-kjt-struct.h"
 #include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-sized.h"
 
 static void
 hold_if_given (RwHeldTensor *held, const DLTensor *tensor)

@@ -248,13 +248,15 @@ rw_thrift_protocol_new (RwThriftBuffer *buffer, RwProtocol protocol, const RwLim
                         GError **error)
 {
   g_return_val_if_fail (G_TYPE_CHECK_INSTANCE_TYPE (buffer, RW_TYPE_THRIFT_BUFFER), NULL);
-  g_return_val_if_fail (rw_limits_are_valid (limits), NULL);
   if (protocol != RW_PROTOCOL_BINARY && protocol != RW_PROTOCOL_COMPACT)
     return rw_fail_null (error, RW_ERROR_UNSUPPORTED,
                          "c_glib has only the binary and compact protocols");
 
+  RwLimits filled;
+  if (!rw_limits_read (limits, &filled, error))
+    return NULL;
+
   /* c_glib counts bytes in a gint32. */
-  RwLimits filled = rw_limits_fill_in (limits);
   gsize size = buffer->end - buffer->start;
   if (!rw_limits_check_size (size, MIN (filled.max_bytes, G_MAXINT32), error))
     return NULL;

@@ -229,11 +229,11 @@ rw_thrift_read (const RwDescriptor *type, ThriftProtocol *protocol, const RwLimi
 {
   g_return_val_if_fail (type != NULL && arena != NULL, NULL);
   g_return_val_if_fail (THRIFT_IS_PROTOCOL (protocol), NULL);
-  g_return_val_if_fail (rw_limits_are_valid (limits), NULL);
-  if (!rw_bridge_check_type (type, error))
+
+  RwLimits filled;
+  if (!rw_bridge_check_type (type, error) || !rw_limits_read (limits, &filled, error))
     return NULL;
 
-  RwLimits filled = rw_limits_fill_in (limits);
   RwPull pull = {
     .protocol = protocol,
     .builder = rw_builder_make (arena, filled.max_memory, filled.max_depth),

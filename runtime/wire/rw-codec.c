@@ -25,10 +25,10 @@ rw_decode (const RwDescriptor *type, gconstpointer data, gsize size, RwProtocol 
   g_return_val_if_fail (type != NULL && arena != NULL, NULL);
   g_return_val_if_fail (data != NULL || size == 0, NULL);
   g_return_val_if_fail (protocol <= RW_PROTOCOL_JSON, NULL);
-  g_return_val_if_fail (rw_limits_are_valid (limits), NULL);
 
-  RwLimits filled = rw_limits_fill_in (limits);
-  if (!rw_limits_check_size (size, filled.max_bytes, error))
+  RwLimits filled;
+  if (!rw_limits_read (limits, &filled, error)
+      || !rw_limits_check_size (size, filled.max_bytes, error))
     return NULL;
 
   RwBuilder builder = rw_builder_make (arena, filled.max_memory, filled.max_depth);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-sized.h"
 
 #include <recwire/rw-codec.h>
 
@@ -9,31 +10,23 @@
 #define RW_DEFAULT_MAX_DEPTH 64
 #define RW_LARGEST_MAX_DEPTH 1000 /* it bounds the stack, and is cJSON's own limit */
 
-/* Whether a caller's @given is NULL, or has at least the members of the first release. */
+/* Copies @given, or NULL, with the default in place of each zero. */
 static inline gboolean
-rw_limits_are_valid (const RwLimits *given)
+rw_limits_read (const RwLimits *given, RwLimits *limits, GError **error)
 {
-  return given == NULL || given->size >= offsetof (RwLimits, max_memory) + sizeof (gsize);
-}
-
-/* @given, or NULL, with the default in place of each zero. */
-static inline RwLimits
-rw_limits_fill_in (const RwLimits *given)
-{
-  RwLimits limits = { 0 };
-  if (given != NULL)
-    memcpy (&limits, given, MIN (given->size, sizeof limits));
-  if (limits.max_depth == 0)
-    limits.max_depth = RW_DEFAULT_MAX_DEPTH;
-  limits.max_depth = MIN (limits.max_depth, RW_LARGEST_MAX_DEPTH);
-  if (limits.max_bytes == 0)
-    limits.max_bytes = RW_DEFAULT_MAX_BYTES;
+  if (!RW_READ_SIZED (RwLimits, limits, given, error))
+    return FALSE;
+  if (limits->max_depth == 0)
+    limits->max_depth = RW_DEFAULT_MAX_DEPTH;
+  limits->max_depth = MIN (limits->max_depth, RW_LARGEST_MAX_DEPTH);
+  if (limits->max_bytes == 0)
+    limits->max_bytes = RW_DEFAULT_MAX_BYTES;
 
   /* The default multiple needs no counter: a decoder takes memory only for a value that has a byte
    * of the input to itself. See rw_reader_claim(). */
-  if (limits.max_memory == 0)
-    limits.max_memory = G_MAXSIZE;
-  return limits;
+  if (limits->max_memory == 0)
+    limits->max_memory = G_MAXSIZE;
+  return TRUE;
 }
 
 static inline gboolean

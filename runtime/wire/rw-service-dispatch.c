@@ -3,6 +3,7 @@
 #include "runtime/wire/rw-protocols.h"
 #include "runtime/wire/rw-service-answer.h"
 #include "runtime/wire/rw-service-private.h"
+#include "runtime/wire/rw-sized.h"
 #include "runtime/wire/rw-text.h"
 
 /* How every handler starts; @base is there only if its service extends another. */
@@ -174,7 +175,8 @@ rw_service_dispatch (const RwServiceDescriptor *service, gconstpointer handler, 
   g_autoptr (RwArena) arena = rw_arena_new ();
   Call call = { .protocol = protocol, .limits = limits, .arena = arena, .user_data = user_data };
   gsize header_size;
-  if (!rw_decode_message_header (data, size, protocol, arena, &call.header, &header_size, error))
+  if (!RW_CHECK_SIZED (RwLimits, limits, error)
+      || !rw_decode_message_header (data, size, protocol, arena, &call.header, &header_size, error))
     return NULL;
   call.body = (RwBinary){ (const guint8 *) data + header_size, size - header_size };
   return answer_or_explain (&call, service, handler, error);

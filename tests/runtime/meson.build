@@ -14,6 +14,7 @@ foreach name, extra_sources : {
   'forward': [],
   'sample': [],
   'serializers': [],
+  'sized': [],
   'threads': ['allocations.c'],
   'wiring': [],
   'work-split': [meson.project_source_root() / 'runtime/context/rw-work-split.c'],
