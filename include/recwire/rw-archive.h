@@ -81,8 +81,9 @@ gboolean rw_model_export (const RwModel *self, const char *path, const RwExportO
  * Checks everything but the tables, which it maps. On `meta` it reads only the manifest. The file
  * may be replaced or removed while the model lives, but not changed in place.
  *
- * A damaged file is %RW_ERROR_CORRUPT, a newer format %RW_ERROR_UNSUPPORTED, and a device that
- * cannot be used %RW_ERROR_DEVICE.
+ * A damaged file is %RW_ERROR_CORRUPT, one that does not start as a model file does
+ * %RW_ERROR_MALFORMED, a newer format %RW_ERROR_UNSUPPORTED, and a device that cannot be used
+ * %RW_ERROR_DEVICE.
  *
  * Returns: (transfer full) (nullable): the model, or %NULL with @error set
  */
@@ -114,8 +115,8 @@ RwModel *rw_model_open_with_options (const char *path, const RwOpenOptions *opti
 RW_AVAILABLE_IN_1_0
 gboolean rw_is_model_file (const char *path);
 
-/* Checks every byte of a model file, and fails with %RW_ERROR_CORRUPT if one has changed. @progress
- * is nullable. */
+/* Checks every byte of a model file, and fails as rw_model_open() does if one has changed.
+ * @progress is nullable. */
 RW_AVAILABLE_IN_1_0
 gboolean rw_verify_model_file (const char *path, RwProgressFunc progress, gpointer user_data,
                                GError **error);

@@ -29,7 +29,7 @@ typedef struct
  * @value: a value of @type; for a struct, the struct itself
  *
  * JSON is spelled as Python's json.dumps() spells it, on one line. A value that could not be read
- * back is %RW_ERROR_INVALID.
+ * back is %RW_ERROR_INVALID, or %RW_ERROR_LIMIT if it is too deep or too long.
  *
  * Returns: (transfer full) (nullable): the bytes, or %NULL with @error set
  */
@@ -43,7 +43,8 @@ GBytes *rw_encode (const RwDescriptor *type, gconstpointer value, RwProtocol pro
  * @limits: (nullable): %NULL for the defaults
  *
  * Thrift fields that @type lacks are skipped; JSON keys that it lacks are errors. An error names
- * the field's path and the place in the input. It is %RW_ERROR_MALFORMED, or %RW_ERROR_LIMIT.
+ * the field's path and the place in the input. Bad input is %RW_ERROR_MALFORMED, or
+ * %RW_ERROR_LIMIT.
  *
  * Returns: (transfer none) (nullable): the value, which @arena owns, or %NULL with @error set
  */

@@ -14,7 +14,8 @@ typedef struct _RwSerializerInterface RwSerializerInterface;
 
 /**
  * rw_module_new:
- * @serializer: either serializer of the module's kind, such as &rw_ebc_json_serializer
+ * @serializer: either serializer of the module's kind, such as &rw_ebc_json_serializer. It is not
+ *   copied, and must outlive the module and every model that is made from that.
  * @config: that kind's generated struct; copied
  * @device: (nullable): %NULL for the one in the config's `device` field, or else the CPU
  *
@@ -99,7 +100,8 @@ RW_AVAILABLE_IN_1_0
 gboolean rw_module_add_vector (RwModule *self, const char *name, gint64 length, double init_value,
                                GError **error);
 
-/* Asks for a child, with a config of @config_type, at @name below the module's path. */
+/* Asks for a child, with a config of @config_type, at @name below the module's path. The descriptor
+ * is not copied. */
 RW_AVAILABLE_IN_1_0
 gboolean rw_module_add_slot (RwModule *self, const char *name, const RwDescriptor *config_type,
                              GError **error);

@@ -65,7 +65,8 @@ gboolean rw_regroup_get_widths (const RwKeyedTensor *const *inputs, gsize n_inpu
                                 GError **error);
 
 /* These queue a GPU's work on @stream, a CUstream or cudaStream_t of that GPU, and do not wait. The
- * matrices must last until the stream gets there. */
+ * matrices must last until the stream gets there. The first also does what rw_permute_pooled_embs()
+ * does, without its check for repeats. */
 RW_AVAILABLE_IN_1_0
 gboolean rw_permute_duplicate_pooled_embs_on_stream (const DLTensor *input, const DLTensor *offsets,
                                                      const DLTensor *permute,

@@ -32,6 +32,15 @@ holds (const RwBlob *blob, gsize byte)
   return (gint64) byte >= blob->offset && (gint64) byte < blob->offset + blob->bytes;
 }
 
+/* Damage to the magic or to the version looks like another kind of file, or like a later one. */
+static RwError
+get_code_for_damage (const guint8 *file, gsize byte)
+{
+  if (byte < 8)
+    return RW_ERROR_MALFORMED;
+  return byte < 12 && (byte > 8 || file[8] != 0) ? RW_ERROR_UNSUPPORTED : RW_ERROR_CORRUPT;
+}
+
 static void
 every_altered_byte_is_found_by_whoever_reads_it (void)
 {
@@ -51,9 +60,12 @@ every_altered_byte_is_found_by_whoever_reads_it (void)
       guint8 bit = 1 << g_rand_int_range (rw_test_rand (), 0, 8);
       file[byte] ^= bit;
       write_file (path, file, size);
+      RwError code = get_code_for_damage (file, byte);
       file[byte] ^= bit;
 
-      CHECK_MSG (!rw_verify_model_file (path, NULL, NULL, NULL), "verify missed byte %zu", byte);
+      GError *error = NULL;
+      CHECK_MSG (!rw_verify_model_file (path, NULL, NULL, &error), "verify missed byte %zu", byte);
+      CHECK_ERROR (error, code, path);
       CHECK_INT (opens (path, &rw_device_meta), byte >= head_size);
       CHECK_INT (opens (path, &rw_device_cpu), byte >= head_size && !holds (preload, byte));
     }
