@@ -76,6 +76,24 @@
 <elf-symbol name="macro_RW_VERSION_MAJOR" size="4" type="object-type" binding="global-binding" is-defined="yes" />
 <elf-symbol name="macro_RW_VERSION_MICRO" size="4" type="object-type" binding="global-binding" is-defined="yes" />
 <elf-symbol name="macro_RW_VERSION_MINOR" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="recwire_h_includes_modules_rw_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="recwire_h_includes_rw_archive_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="recwire_h_includes_rw_context_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="recwire_h_includes_rw_device_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="recwire_h_includes_rw_keyed_tensor_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="recwire_h_includes_rw_kjt_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="recwire_h_includes_rw_model_config_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="recwire_h_includes_rw_model_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="recwire_h_includes_rw_module_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="recwire_h_includes_rw_permute_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="recwire_h_includes_rw_plan_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="recwire_h_includes_rw_serializer_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="recwire_h_includes_rw_shard_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="recwire_h_includes_rw_sharded_context_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="recwire_h_includes_rw_tensor_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="recwire_h_includes_rw_weight_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="recwire_h_includes_rw_weight_source_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="recwire_h_includes_wire_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
 <elf-symbol name="rw_arena_alloc__librecwire_wire_so_1_RECWIRE_1_0" size="8" type="object-type" binding="global-binding" is-defined="yes" />
 <elf-symbol name="rw_arena_free__librecwire_wire_so_1_RECWIRE_1_0" size="8" type="object-type" binding="global-binding" is-defined="yes" />
 <elf-symbol name="rw_arena_new__librecwire_wire_so_1_RECWIRE_1_0" size="8" type="object-type" binding="global-binding" is-defined="yes" />
@@ -373,6 +391,12 @@
 <elf-symbol name="rw_weight_kind_descriptor__librecwire_so_1_RECWIRE_1_0" size="8" type="object-type" binding="global-binding" is-defined="yes" />
 <elf-symbol name="rw_weight_read_rows__librecwire_so_1_RECWIRE_1_0" size="8" type="object-type" binding="global-binding" is-defined="yes" />
 <elf-symbol name="rw_weight_source_free__librecwire_so_1_RECWIRE_1_0" size="8" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="thrift_h_includes_rw_remote_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="thrift_h_includes_rw_server_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="thrift_h_includes_rw_thrift_bridge_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="thrift_h_includes_rw_thrift_buffer_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="thrift_h_includes_rw_thrift_protocol_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="thrift_h_includes_wire_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
 <elf-symbol name="type_RwArena" size="8" type="object-type" binding="global-binding" is-defined="yes" />
 <elf-symbol name="type_RwBadIds" size="8" type="object-type" binding="global-binding" is-defined="yes" />
 <elf-symbol name="type_RwBinary" size="8" type="object-type" binding="global-binding" is-defined="yes" />
@@ -482,6 +506,12 @@
 <elf-symbol name="type_RwWeight" size="8" type="object-type" binding="global-binding" is-defined="yes" />
 <elf-symbol name="type_RwWeightKind" size="8" type="object-type" binding="global-binding" is-defined="yes" />
 <elf-symbol name="type_RwWeightSource" size="8" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="wire_h_includes_rw_arena_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="wire_h_includes_rw_codec_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="wire_h_includes_rw_descriptor_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="wire_h_includes_rw_error_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="wire_h_includes_rw_service_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
+<elf-symbol name="wire_h_includes_rw_version_h" size="4" type="object-type" binding="global-binding" is-defined="yes" />
 </elf-variable-symbols>
 <abi-instr address-size="64" path="probe.c" language="LANG_C11">
 <type-decl name="bool" size-in-bits="8" id="c894953d" />
@@ -3109,6 +3139,36 @@
 <var-decl name="macro_RW_VERSION_MAJOR" type-id="95e97e5e" elf-symbol-id="macro_RW_VERSION_MAJOR" />
 <var-decl name="macro_RW_VERSION_MICRO" type-id="95e97e5e" elf-symbol-id="macro_RW_VERSION_MICRO" />
 <var-decl name="macro_RW_VERSION_MINOR" type-id="95e97e5e" elf-symbol-id="macro_RW_VERSION_MINOR" />
+<var-decl name="recwire_h_includes_modules_rw_h" type-id="95e97e5e" elf-symbol-id="recwire_h_includes_modules_rw_h" />
+<var-decl name="recwire_h_includes_rw_archive_h" type-id="95e97e5e" elf-symbol-id="recwire_h_includes_rw_archive_h" />
+<var-decl name="recwire_h_includes_rw_context_h" type-id="95e97e5e" elf-symbol-id="recwire_h_includes_rw_context_h" />
+<var-decl name="recwire_h_includes_rw_device_h" type-id="95e97e5e" elf-symbol-id="recwire_h_includes_rw_device_h" />
+<var-decl name="recwire_h_includes_rw_keyed_tensor_h" type-id="95e97e5e" elf-symbol-id="recwire_h_includes_rw_keyed_tensor_h" />
+<var-decl name="recwire_h_includes_rw_kjt_h" type-id="95e97e5e" elf-symbol-id="recwire_h_includes_rw_kjt_h" />
+<var-decl name="recwire_h_includes_rw_model_config_h" type-id="95e97e5e" elf-symbol-id="recwire_h_includes_rw_model_config_h" />
+<var-decl name="recwire_h_includes_rw_model_h" type-id="95e97e5e" elf-symbol-id="recwire_h_includes_rw_model_h" />
+<var-decl name="recwire_h_includes_rw_module_h" type-id="95e97e5e" elf-symbol-id="recwire_h_includes_rw_module_h" />
+<var-decl name="recwire_h_includes_rw_permute_h" type-id="95e97e5e" elf-symbol-id="recwire_h_includes_rw_permute_h" />
+<var-decl name="recwire_h_includes_rw_plan_h" type-id="95e97e5e" elf-symbol-id="recwire_h_includes_rw_plan_h" />
+<var-decl name="recwire_h_includes_rw_serializer_h" type-id="95e97e5e" elf-symbol-id="recwire_h_includes_rw_serializer_h" />
+<var-decl name="recwire_h_includes_rw_shard_h" type-id="95e97e5e" elf-symbol-id="recwire_h_includes_rw_shard_h" />
+<var-decl name="recwire_h_includes_rw_sharded_context_h" type-id="95e97e5e" elf-symbol-id="recwire_h_includes_rw_sharded_context_h" />
+<var-decl name="recwire_h_includes_rw_tensor_h" type-id="95e97e5e" elf-symbol-id="recwire_h_includes_rw_tensor_h" />
+<var-decl name="recwire_h_includes_rw_weight_source_h" type-id="95e97e5e" elf-symbol-id="recwire_h_includes_rw_weight_source_h" />
+<var-decl name="recwire_h_includes_rw_weight_h" type-id="95e97e5e" elf-symbol-id="recwire_h_includes_rw_weight_h" />
+<var-decl name="recwire_h_includes_wire_h" type-id="95e97e5e" elf-symbol-id="recwire_h_includes_wire_h" />
+<var-decl name="thrift_h_includes_rw_remote_h" type-id="95e97e5e" elf-symbol-id="thrift_h_includes_rw_remote_h" />
+<var-decl name="thrift_h_includes_rw_server_h" type-id="95e97e5e" elf-symbol-id="thrift_h_includes_rw_server_h" />
+<var-decl name="thrift_h_includes_rw_thrift_bridge_h" type-id="95e97e5e" elf-symbol-id="thrift_h_includes_rw_thrift_bridge_h" />
+<var-decl name="thrift_h_includes_rw_thrift_buffer_h" type-id="95e97e5e" elf-symbol-id="thrift_h_includes_rw_thrift_buffer_h" />
+<var-decl name="thrift_h_includes_rw_thrift_protocol_h" type-id="95e97e5e" elf-symbol-id="thrift_h_includes_rw_thrift_protocol_h" />
+<var-decl name="thrift_h_includes_wire_h" type-id="95e97e5e" elf-symbol-id="thrift_h_includes_wire_h" />
+<var-decl name="wire_h_includes_rw_arena_h" type-id="95e97e5e" elf-symbol-id="wire_h_includes_rw_arena_h" />
+<var-decl name="wire_h_includes_rw_codec_h" type-id="95e97e5e" elf-symbol-id="wire_h_includes_rw_codec_h" />
+<var-decl name="wire_h_includes_rw_descriptor_h" type-id="95e97e5e" elf-symbol-id="wire_h_includes_rw_descriptor_h" />
+<var-decl name="wire_h_includes_rw_error_h" type-id="95e97e5e" elf-symbol-id="wire_h_includes_rw_error_h" />
+<var-decl name="wire_h_includes_rw_service_h" type-id="95e97e5e" elf-symbol-id="wire_h_includes_rw_service_h" />
+<var-decl name="wire_h_includes_rw_version_h" type-id="95e97e5e" elf-symbol-id="wire_h_includes_rw_version_h" />
 <var-decl name="fixed_macros" type-id="9dca44ba" elf-symbol-id="fixed_macros" />
 <function-type id="50b23cf6">
 <parameter type-id="071db145" />

@@ -7,6 +7,7 @@ from pathlib import Path
 COMMENT = r"/\*.*?\*/"
 AVAILABLE = r"RW_AVAILABLE_IN_(\d+)_(\d+)"
 COUNTING = ("_ref", "_unref")  # docs/c-api.md says all there is to say of these
+UMBRELLAS = ("recwire.h", "thrift.h", "wire.h")
 
 
 @dataclass
@@ -17,6 +18,8 @@ class Interface:
     macros: list[str]
     #: With those that g_autoptr() calls.
     inline_functions: list[str]
+    #: Each umbrella's name, with that of each header that it includes.
+    gathered: list[tuple[str, str]]
 
 
 def list_statements(text: str) -> list[str]:
@@ -33,7 +36,7 @@ def get_declared_name(statement: str) -> str:
 
 
 def read_interface(folder: Path) -> Interface:
-    interface = Interface({}, [], [], [])
+    interface = Interface({}, [], [], [], [])
     for header in sorted(folder.glob("*.h")):
         text = header.read_text()
         interface.macros += re.findall(r"^#define (RW_(?!DEFINED_)\w+)", text, flags=re.M)
@@ -42,6 +45,9 @@ def read_interface(folder: Path) -> Interface:
             f"glib_autoptr_cleanup_{name}"
             for name in re.findall(r"^G_DEFINE_AUTOPTR_CLEANUP_FUNC \((\w+)", text, flags=re.M)
         ]
+        if header.name in UMBRELLAS:
+            included = re.findall(r'^#include "(.+)"', text, flags=re.M)
+            interface.gathered += [(header.name, name) for name in included]
         for statement in list_statements(text):
             name = get_declared_name(statement)
             if statement.startswith("typedef "):

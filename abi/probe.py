@@ -43,6 +43,7 @@ def write_probe(headers: Path, exports: dict[str, Export]) -> str:
     lines += [f"__typeof__ ({name}) *inline_{name};" for name in sorted(interface.inline_functions)]
     lines += [f"{name} *type_{name};" for name in sorted(set(interface.types))]
     lines += [f"int macro_{name};" for name in sorted(set(interface.macros))]
+    lines += [f"int {to_identifier(f'{a}_includes_{b}')};" for a, b in interface.gathered]
     values = ", ".join(f"value_of_{name} = {name}" for name in FIXED_MACROS)
     return "\n".join([*lines, f"enum RwFixedMacros {{ {values} }} fixed_macros;\n"])
 

@@ -76,6 +76,7 @@ BREAKS = {
     "error code renumbered": ("rw-error.h", "TIMEOUT = 14", "TIMEOUT = 15", "'14' to '15'"),
     "macro removed": ("rw-context.h", "#define RW_MAX_THREADS 256", "", r"\[D\].*RW_MAX_THREADS"),
     "inline function renamed": ("rw-descriptor.h", "rw_string (", "rw_text (", r"\[D\].*rw_string"),
+    "include lost": ("recwire.h", '#include "rw-permute.h"', "", r"\[D\].*includes_rw_permute_h"),
     "g_autoptr lost": ("rw-model.h", CLEANUP, "", r"\[D\].*cleanup_RwModel"),
     "constant changed": ("rw-device.h", "ANY_ID (-1)", "ANY_ID (-2)", "ANY_ID' from value"),
     "option in the middle": ("rw-context.h", "guint n_threads;", "gsize more, n_threads;", MORE),
