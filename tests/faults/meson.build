@@ -1,6 +1,7 @@
 wrap_args = []
 foreach name : [
   'XXH3_createState',
+  'aligned_alloc',
   'fallocate64',
   'fchmod',
   'fsync',
@@ -9,6 +10,7 @@ foreach name : [
   'g_try_malloc0',
   'g_try_malloc_n',
   'g_try_realloc',
+  'g_try_realloc_n',
   'linkat',
   'mmap64',
   'open64',
@@ -26,28 +28,44 @@ endforeach
 in_memory = import('fs').is_dir('/dev/shm') ? {'TMPDIR': '/dev/shm'} : {}
 
 # The linker redirects only the calls of objects that it is given, so the libraries come as those.
-test(
-  'faults',
-  executable(
-    'test-faults',
-    'faults.c',
-    'test-faults.c',
-    idl_headers,
-    objects: [
-      recwire_lib.extract_all_objects(recursive: true),
-      wire_lib.extract_all_objects(recursive: true),
-    ],
-    include_directories: idl_inc,
-    link_args: wrap_args,
-    dependencies: [
-      codec_parts_dep,
-      dependency('dl'),
-      kernels_dep,
-      test_support_dep,
-      threads_dep,
-      xxhash_dep,
-    ],
-  ),
-  env: test_env + in_memory,
-  timeout: 600,
-)
+fault_tests = {'faults': {}}
+if c_glib_dep.found()
+  fault_tests += {
+    'thrift-faults': {
+      'objects': thrift_lib.extract_all_objects(recursive: true),
+      'link_args': '-Wl,--wrap=rw_line_exchange',
+      'dependencies': [gio_dep, session_dep],
+    },
+  }
+endif
+
+foreach name, more : fault_tests
+  test(
+    name,
+    executable(
+      'test-' + name,
+      'faults.c',
+      'jobs.c',
+      'test-' + name + '.c',
+      idl_headers,
+      objects: [
+        recwire_lib.extract_all_objects(recursive: true),
+        wire_lib.extract_all_objects(recursive: true),
+        more.get('objects', []),
+      ],
+      include_directories: idl_inc,
+      link_args: [wrap_args, more.get('link_args', [])],
+      dependencies: [
+        codec_parts_dep,
+        dependency('dl'),
+        kernels_dep,
+        test_support_dep,
+        threads_dep,
+        xxhash_dep,
+        more.get('dependencies', []),
+      ],
+    ),
+    env: test_env + in_memory,
+    timeout: 600,
+  )
+endforeach
