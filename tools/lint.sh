@@ -9,8 +9,10 @@ selected=("$@")
 # The sources that match the patterns, less the generator's committed output.
 sources() {
   local file pattern
-  git ls-files --cached --others --exclude-standard -- "${selected[@]}" ':!:*.rw.[ch]' |
+  git ls-files --cached --others --exclude-standard -- "${selected[@]}" |
     while read -r file; do
+      # Not a pathspec: beside one that excludes, git 2.39 lists nothing from a deep folder.
+      [[ $file != *.rw.[ch] ]] || continue
       for pattern; do
         # shellcheck disable=SC2053 # the pattern is a glob
         if [[ -f $file && $file == $pattern ]]; then echo "$file"; fi
