@@ -176,7 +176,10 @@ rw_test_run (int argc, char **argv, const RwTestCase *cases, gsize n_cases)
 
   CU_basic_set_mode (CU_BRM_VERBOSE);
   CU_basic_run_tests ();
-  gboolean passed = CU_get_number_of_tests_run () > 0 && CU_get_number_of_failures () == 0;
+  gsize n_wanted = argc == 1 ? n_cases : (gsize) argc - 1;
+  gboolean passed = CU_get_number_of_tests_run () == n_wanted && CU_get_number_of_failures () == 0;
+  if (CU_get_number_of_tests_run () != n_wanted)
+    g_printerr ("%s lacks a test that was named\n", name);
   CU_cleanup_registry ();
   return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
