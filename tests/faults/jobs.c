@@ -54,6 +54,22 @@ append_outputs (GByteArray *result, GPtrArray *owned)
   return outputs != NULL;
 }
 
+gboolean
+run_and_recover (GByteArray *result, RwModel *model, const RwContextOptions *options,
+                 GError **error)
+{
+  g_autoptr (RwContext) context = rw_context_new (model, options, error);
+  if (context == NULL)
+    return FALSE;
+
+  if (append_outputs (result, rw_context_run (context, given.batch, error)))
+    return TRUE;
+
+  faults_stop ();
+  CHECK (append_outputs (result, rw_context_run (context, given.batch, NULL)));
+  return FALSE;
+}
+
 static void
 set_up (void)
 {

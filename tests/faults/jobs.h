@@ -31,4 +31,8 @@ gboolean append_bytes (GByteArray *result, GBytes *owned);
 gboolean append_tensor (GByteArray *result, const DLTensor *tensor);
 gboolean append_outputs (GByteArray *result, GPtrArray *owned);
 
+/* Runs the given batch in a new context. If the run fails, checks that the context can go on. */
+gboolean run_and_recover (GByteArray *result, RwModel *model, const RwContextOptions *options,
+                          GError **error);
+
 gboolean export_with_sample (const char *path, RwRowLayout layout, GError **error);

@@ -89,17 +89,7 @@ forward (GByteArray *result, int n_threads, GError **error)
   const RwContextOptions options = { sizeof options, .n_threads = n_threads };
   g_autoptr (RwModel) model
       = rw_model_new (rw_model_get_config (given.on_meta), &rw_device_cpu, error);
-  g_autoptr (RwContext) context = model != NULL ? rw_context_new (model, &options, error) : NULL;
-  if (context == NULL)
-    return FALSE;
-
-  if (append_outputs (result, rw_context_run (context, given.batch, error)))
-    return TRUE;
-
-  /* The context can go on. */
-  faults_stop ();
-  CHECK (append_outputs (result, rw_context_run (context, given.batch, NULL)));
-  return FALSE;
+  return model != NULL && run_and_recover (result, model, &options, error);
 }
 
 static void

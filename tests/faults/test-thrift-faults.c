@@ -58,16 +58,7 @@ call_server (GByteArray *result, RwProtocol protocol, GError **error)
 {
   const RwRemoteOptions options = { sizeof options, .protocol = protocol };
   g_autoptr (RwModel) model = rw_model_open_remote (given.model_path, "unused:1", &options, error);
-  g_autoptr (RwContext) context = model != NULL ? rw_context_new (model, NULL, error) : NULL;
-  if (context == NULL)
-    return FALSE;
-  if (append_outputs (result, rw_context_run (context, given.batch, error)))
-    return TRUE;
-
-  /* Both sides can go on. */
-  faults_stop ();
-  CHECK (append_outputs (result, rw_context_run (context, given.batch, NULL)));
-  return FALSE;
+  return model != NULL && run_and_recover (result, model, NULL, error);
 }
 
 static gboolean
