@@ -74,18 +74,18 @@ if get_option('default_library') == 'static'
   program_rpath = '' # nothing to find, and a wheel would need patchelf to set one
 endif
 
-subdir('abi')
+subdir('tools/abi')
 subdir('runtime/wire')
-subdir('program')
+subdir('runtime/program')
 subdir('codegen')
 subdir('idl')
 subdir('kernels')
 subdir('runtime')
-subdir('runtime/mpi')
+subdir('runtime/shard')
 subdir('runtime/serve')
-subdir('runtime/thrift')
+subdir('runtime/bridge')
 subdir('cli')
-subdir('man')
+subdir('docs/man')
 
 # A header is installed only with its library.
 unbuilt_headers = has_mpi ? [] : ['rw-mpi.h']

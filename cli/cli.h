@@ -1,8 +1,8 @@
 /* What the commands of `recwire` share. Of the libraries, they use the public API alone. */
 #pragma once
 
-#include "program/rw-program.h"
-#include "program/rw-terminal.h"
+#include "runtime/program/rw-program.h"
+#include "runtime/program/rw-terminal.h"
 
 #include <recwire/recwire.h>
 

@@ -1,6 +1,6 @@
 #include "files.h"
 
-#include "program/rw-input.h"
+#include "runtime/program/rw-input.h"
 
 #include <sys/stat.h>
 

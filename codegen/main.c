@@ -1,7 +1,7 @@
 /* recwire-gen's command line. */
 #include "codegen/rw-commands.h"
 #include "codegen/rw-schema.h"
-#include "program/rw-program.h"
+#include "runtime/program/rw-program.h"
 
 static RwArguments arguments;
 

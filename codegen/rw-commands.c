@@ -6,7 +6,7 @@
 #include "codegen/rw-files.h"
 #include "codegen/rw-json-emit.h"
 #include "codegen/rw-load.h"
-#include "program/rw-input.h"
+#include "runtime/program/rw-input.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-limits.h"
 

@@ -2,7 +2,7 @@
 
 #include "codegen/rw-check.h"
 #include "codegen/rw-front-ends.h"
-#include "program/rw-input.h"
+#include "runtime/program/rw-input.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-text.h"
 

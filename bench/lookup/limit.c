@@ -1,7 +1,7 @@
 /* What memory alone allows: loops that move the bytes of a lookup or a permutation, and compute
  * nothing. They look inside the model, so that they touch the very pages that it does. */
 #include "kernels/cpu/rw-memory.h"
-#include "runtime/context/rw-thread-pool.h"
+#include "runtime/backend/rw-thread-pool.h"
 #include "runtime/model/rw-model-private.h"
 
 /* Threads share each lookup in this many parts, since one lookup may hold half of the ids. */

@@ -3,7 +3,7 @@ limit_args = host_machine.cpu_family() == 'x86_64' ? avx2_args + ['-DRW_SET_AVX2
 limit_library = static_library(
   'limit',
   'limit.c',
-  meson.project_source_root() / 'runtime/context/rw-thread-pool.c',
+  meson.project_source_root() / 'runtime/backend/rw-thread-pool.c',
   c_args: limit_args,
   dependencies: [recwire_dep, kernels_dep, threads_dep],
   pic: true,

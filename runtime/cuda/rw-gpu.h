@@ -2,13 +2,11 @@
 #pragma once
 
 #include "kernels/cuda/rw-cuda.h"
+#include "runtime/base/rw-matrix.h"
 #include "runtime/base/rw-rounding.h"
 #include "runtime/cuda/rw-driver.h"
 
 #include <recwire/rw-device.h>
-
-/* Where a GPU's id is asked for, this is the host. */
-#define RW_HOST (-1)
 
 /* A GPU whose primary context is the calling thread's current one. */
 typedef struct _RwGpu RwGpu;

@@ -2,7 +2,7 @@
 #include "runtime/base/rw-memory.h"
 #include "runtime/base/rw-names.h"
 #include "runtime/model/rw-model-config-private.h"
-#include "runtime/serializer/rw-envelope.h"
+#include "runtime/modules/rw-envelope.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-json-locate.h"
 #include "runtime/wire/rw-value.h"

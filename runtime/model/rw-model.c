@@ -1,7 +1,7 @@
-#include "runtime/device/rw-device-private.h"
+#include "runtime/cuda/rw-device-private.h"
 #include "runtime/model/rw-model-private.h"
 #include "runtime/model/rw-wiring.h"
-#include "runtime/serializer/rw-module-private.h"
+#include "runtime/modules/rw-module-private.h"
 #include "runtime/tensor/rw-tensor-private.h"
 #include "runtime/wire/rw-fail.h"
 

@@ -1,7 +1,7 @@
 #include "runtime/model/rw-wiring.h"
 
 #include "runtime/base/rw-names.h"
-#include "runtime/serializer/rw-module-private.h"
+#include "runtime/modules/rw-module-private.h"
 #include "runtime/wire/rw-fail.h"
 
 static const RwModuleClass *

@@ -1,8 +1,8 @@
 /* TorchRec's FeatureProcessedEmbeddingBagCollection: an EBC whose weights come from positions. */
 #include "runtime/base/rw-names.h"
+#include "runtime/modules/rw-module-private.h"
 #include "runtime/modules/rw-position-weights.h"
 #include "runtime/modules/rw-tables.h"
-#include "runtime/serializer/rw-module-private.h"
 #include "runtime/wire/rw-fail.h"
 
 #define EBC_SLOT "_embedding_bag_collection"

@@ -1,6 +1,6 @@
 /* Finding the serializer for a typename: ours, or one that the user registered. */
 #include "modules.rw.h"
-#include "runtime/serializer/rw-envelope.h"
+#include "runtime/modules/rw-envelope.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-suggestion.h"
 #include "runtime/wire/rw-value.h"

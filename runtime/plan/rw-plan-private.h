@@ -2,7 +2,7 @@
  * Back ends execute it, and know nothing of modules. */
 #pragma once
 
-#include "runtime/weight/rw-weight-private.h"
+#include "runtime/tables/rw-weight-private.h"
 
 #include <recwire/rw-plan.h>
 

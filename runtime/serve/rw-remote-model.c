@@ -1,6 +1,6 @@
 /* A compute part's tables, as a lookup server gives them. */
 #include "kernels/rw-rows.h"
-#include "runtime/archive/rw-open-without-tables.h"
+#include "runtime/file/rw-open-without-tables.h"
 #include "runtime/model/rw-remote-tables.h"
 #include "runtime/serve/rw-client.h"
 #include "runtime/serve/rw-packed-batch.h"

@@ -1,16 +1,23 @@
-shard_sources = files(
-  'rw-checked-bags.c',
-  'rw-combiner.c',
-  'rw-model-shard.c',
-  'rw-parcels.c',
-  'rw-partition.c',
-  'rw-placement.c',
-  'rw-responder.c',
-  'rw-router.c',
-  'rw-shard-describe.c',
-  'rw-shard-layout.c',
-  'rw-shard-plan-file.c',
-  'rw-shard-planner.c',
-  'rw-sharded-context.c',
-  'rw-slice-loader.c',
+mpi_c_dep = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
+has_mpi = mpi_c_dep.found()
+if not has_mpi
+  subdir_done()
+endif
+
+mpi_lib = library(
+  'recwire-mpi',
+  'rw-mpi.c',
+  include_directories: private_inc,
+  dependencies: [recwire_dep, mpi_c_dep],
+  kwargs: library_settings['recwire-mpi'],
+  install_rpath: library_rpath,
+)
+
+mpi_dep = declare_dependency(link_with: mpi_lib, dependencies: [recwire_dep, mpi_c_dep])
+
+pkgconfig.generate(
+  mpi_lib,
+  description: 'Sharded forward for recwire models, over MPI',
+  requires: recwire_lib,
+  libraries: mpi_c_dep,
 )

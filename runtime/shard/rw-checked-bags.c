@@ -1,7 +1,7 @@
 #include "runtime/shard/rw-checked-bags.h"
 
-#include "runtime/tensor/rw-integers.h"
 #include "runtime/tensor/rw-kjt-private.h"
+#include "runtime/tensor/rw-tensor-private.h"
 
 /* Where one lookup's arrays are written. */
 typedef struct

@@ -4,7 +4,7 @@
  * unsharded ones, and a position weight is chosen before its id leaves its place in the bag. */
 #pragma once
 
-#include "runtime/context/rw-executor.h"
+#include "runtime/forward/rw-executor.h"
 #include "runtime/shard/rw-parcels.h"
 
 /* One lookup's bags. Skipped and truncated ids are gone. */

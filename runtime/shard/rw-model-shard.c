@@ -1,6 +1,6 @@
 /* Materialising one rank's part of a model file. */
-#include "runtime/archive/rw-open.h"
-#include "runtime/device/rw-device-private.h"
+#include "runtime/cuda/rw-device-private.h"
+#include "runtime/file/rw-open.h"
 #include "runtime/shard/rw-model-shard-private.h"
 #include "runtime/shard/rw-peers.h"
 #include "runtime/shard/rw-slice-loader.h"

@@ -1,6 +1,6 @@
 #include "runtime/shard/rw-responder.h"
 
-#include "runtime/context/rw-executor.h"
+#include "runtime/forward/rw-executor.h"
 
 struct _RwResponder
 {

@@ -1,4 +1,4 @@
-#include "runtime/archive/rw-output-file.h"
+#include "runtime/file/rw-output-file.h"
 
 #include <recwire/rw-shard.h>
 

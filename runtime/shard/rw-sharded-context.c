@@ -1,6 +1,6 @@
 /* The steps that all ranks take together. A rank that fails goes on exchanging until the next
  * agreement, so that none is left waiting, and all then return the same error. */
-#include "runtime/context/rw-context-setup.h"
+#include "runtime/forward/rw-context-setup.h"
 #include "runtime/shard/rw-combiner.h"
 #include "runtime/shard/rw-responder.h"
 #include "runtime/shard/rw-router.h"

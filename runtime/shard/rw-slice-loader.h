@@ -1,7 +1,7 @@
 /* Bringing one slice of a table from a model file into memory. */
 #pragma once
 
-#include "runtime/archive/rw-input-file.h"
+#include "runtime/file/rw-input-file.h"
 #include "runtime/shard/rw-shard-layout.h"
 
 /* Returns: (nullable): a table of just @slice, under the whole table's name. That table starts at

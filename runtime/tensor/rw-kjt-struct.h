@@ -1,9 +1,9 @@
 /* The inside of a KeyedJaggedTensor, for the files of this folder alone. */
 #pragma once
 
-#include "runtime/tensor/rw-integers.h"
 #include "runtime/tensor/rw-keys.h"
 #include "runtime/tensor/rw-kjt-private.h"
+#include "runtime/tensor/rw-tensor-private.h"
 
 /* Where a key's bags and values begin. On a GPU the values' places are unknown, and left at 0. */
 typedef struct

@@ -1,7 +1,7 @@
 /* FBGEMM's pooled permutations, which name blocks by number. */
 #include "runtime/base/rw-memory.h"
-#include "runtime/tensor/rw-integers.h"
 #include "runtime/tensor/rw-mover.h"
+#include "runtime/tensor/rw-tensor-private.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <inttypes.h>

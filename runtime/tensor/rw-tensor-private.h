@@ -2,44 +2,17 @@
  * @what names the tensor in errors. Nothing here allocates unless it fails. */
 #pragma once
 
+#include "runtime/base/rw-integers.h"
+#include "runtime/base/rw-matrix.h"
 #include "runtime/cuda/rw-gpu-memory.h"
 
 #include <recwire/rw-tensor.h>
-
-/* A matrix of fp32, fp16 or bf16. */
-typedef struct
-{
-  guint8 *data; /* never NULL */
-  gsize n_rows, n_columns;
-  gsize stride; /* bytes from row to row */
-  RwRowFormat format;
-  DLDevice device; /* left at zero, it is the host */
-} RwMatrix;
-
-/* The id of the GPU that a device is, or RW_HOST. */
-static inline int
-rw_gpu_from_dl_device (DLDevice device)
-{
-  return device.device_type == kDLCUDA && device.device_id >= 0 ? device.device_id : RW_HOST;
-}
-
-static inline DLDevice
-rw_gpu_to_dl_device (int gpu)
-{
-  return gpu != RW_HOST ? (DLDevice){ kDLCUDA, gpu } : (DLDevice){ kDLCPU, 0 };
-}
 
 /* @tensor is nullable, and need not be checked. */
 static inline int
 rw_tensor_get_gpu (const DLTensor *tensor)
 {
   return tensor != NULL ? rw_gpu_from_dl_device (tensor->device) : RW_HOST;
-}
-
-static inline int
-rw_matrix_get_gpu (const RwMatrix *self)
-{
-  return rw_gpu_from_dl_device (self->device);
 }
 
 /* The GPU, or RW_HOST, that a caller's @device puts a new tensor on. */
@@ -53,12 +26,6 @@ gboolean rw_matrix_from_tensor (const DLTensor *tensor, const char *what, RwMatr
 
 /* Whether two matrices may share a byte. Columns cut side by side from one matrix do not. */
 gboolean rw_matrix_overlaps (const RwMatrix *a, const RwMatrix *b);
-
-static inline gsize
-rw_matrix_get_value_size (const RwMatrix *self)
-{
-  return self->format == RW_ROW_FP32 ? 4 : 2;
-}
 
 /* @format is FP32, FP16 or BF16. */
 DLDataType rw_row_format_to_dtype (RwRowFormat format);
@@ -88,6 +55,14 @@ static inline gsize
 rw_tensor_get_n_bytes (const DLTensor *tensor)
 {
   return rw_tensor_count (tensor) * (tensor->dtype.bits / 8);
+}
+
+/* Every element of a tensor that passed rw_tensor_check_integers(). */
+static inline RwIntegers
+rw_integers_from_tensor (const DLTensor *tensor)
+{
+  return (RwIntegers){ rw_tensor_get_data (tensor), rw_tensor_count (tensor),
+                       tensor->dtype.bits == 64 };
 }
 
 static inline RwCudaIndices

@@ -1,4 +1,4 @@
-#include "runtime/device/rw-device-private.h"
+#include "runtime/cuda/rw-device-private.h"
 #include "runtime/tensor/rw-tensor-private.h"
 #include "runtime/wire/rw-fail.h"
 

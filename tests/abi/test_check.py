@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from abi.__main__ import check_headers, gather
-from abi.baseline import find_breaks
-from abi.exports import Export, read_exports
-from abi.probe import describe
+from tools.abi.__main__ import check_headers, gather
+from tools.abi.baseline import find_breaks
+from tools.abi.exports import Export, read_exports
+from tools.abi.probe import describe
 
 BUILD = Path(os.environ["RECWIRE_BUILD_DIR"])
 IDL = Path(__file__).parents[2] / "idl"

@@ -91,7 +91,7 @@ def write_command(program, command):
 
 
 def man_page(program):
-    return ROOT / "man" / f"{program}.1"
+    return ROOT / "docs/man" / f"{program}.1"
 
 
 def refresh_man_page(program):

@@ -14,7 +14,7 @@ PUBLIC, IDL = "include/recwire", "idl"
 USES_ONLY = {
     PUBLIC: {IDL},
     "kernels": set(),
-    "runtime/thrift": {PUBLIC, "runtime/wire"},
+    "runtime/bridge": {PUBLIC, "runtime/wire"},
     "cli": {PUBLIC, IDL, "program"},
     "python": {PUBLIC, IDL},
     "examples": {PUBLIC, IDL},

@@ -1,6 +1,6 @@
 /* Model files. An input is tried as it is. Then its manifest is given the weights that it calls for
  * and true checksums, which no mutation would hit upon. */
-#include "runtime/archive/rw-format.h"
+#include "runtime/file/rw-format.h"
 #include "tests/fuzz/models.h"
 
 #define PREAMBLE_BYTES 24

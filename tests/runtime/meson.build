@@ -17,7 +17,7 @@ foreach name, extra_sources : {
   'sized': [],
   'threads': ['allocations.c'],
   'wiring': [],
-  'work-split': [meson.project_source_root() / 'runtime/context/rw-work-split.c'],
+  'work-split': [meson.project_source_root() / 'runtime/backend/rw-work-split.c'],
 }
   test(
     'runtime-' + name,

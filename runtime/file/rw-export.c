@@ -1,0 +1,242 @@
+/* Writing a model file. Everything that can be checked is, before a byte is written. */
+#include "runtime/cuda/rw-device-private.h"
+#include "runtime/file/rw-format.h"
+#include "runtime/file/rw-output-file.h"
+#include "runtime/file/rw-packing.h"
+#include "runtime/file/rw-sample.h"
+#include "runtime/file/rw-source-reader.h"
+#include "runtime/model/rw-model-private.h"
+#include "runtime/plan/rw-shapes.h"
+#include "runtime/wire/rw-sized.h"
+
+typedef struct
+{
+  const RwModel *model;
+  RwExportOptions options;
+  RwRowFormat asked_format; /* if options.layout is set */
+
+  RwArena *arena;
+  GPtrArray *readers; /* one for each weight, if weights are written */
+  RwDeviceRecord device;
+  RwManifest manifest;
+
+  RwOutputFile *file;
+  XXH3_state_t *checksum; /* of the blob that is being written */
+} Export;
+
+static gboolean
+read_options (Export *self, const RwExportOptions *given, GError **error)
+{
+  RwExportOptions *options = &self->options;
+  if (!RW_READ_SIZED (RwExportOptions, options, given, error)
+      || !RW_CHECK_SIZED (RwWeightSource, options->source, error))
+    return FALSE;
+  if ((options->source != NULL) + (options->init_seed != NULL) + !!options->no_weights > 1)
+    return rw_fail (error, RW_ERROR_INVALID, "set only one of source, init_seed and no_weights");
+
+  if (options->bounds == NULL)
+    options->bounds = rw_model_get_bounds (self->model);
+  if (options->metadata == NULL && self->model->manifest != NULL)
+    options->metadata = &self->model->manifest->metadata;
+  return rw_packing_check (options->packing, error)
+         && (options->layout == NULL
+             || rw_row_format_from_layout (*options->layout, &self->asked_format, error));
+}
+
+/* A file's record is kept whole, wherever the model was opened. */
+static gboolean
+find_own_record (const RwModel *model, RwDeviceRecord *record, GError **error)
+{
+  RwDevice device = rw_device_cpu;
+  if (model->manifest != NULL)
+    *record = *model->manifest->recorded_device;
+  else if (model->device.type == RW_DEVICE_TYPE_CUDA)
+    *record = rw_device_describe (&model->device);
+  else if (model->recorded_device == NULL
+           || rw_device_parse (model->recorded_device, &device, error))
+    *record = rw_device_to_record (&device);
+  else
+    return rw_fail_in (error, "name a device to record: ");
+  return TRUE;
+}
+
+static gboolean
+choose_recorded_device (Export *self, GError **error)
+{
+  const RwExportOptions *options = &self->options;
+  if (options->device != NULL)
+    {
+      self->device = rw_device_describe (options->device);
+      return rw_device_check (options->device, error);
+    }
+
+  if (!find_own_record (self->model, &self->device, error))
+    return FALSE;
+  if (self->device.type == RW_DEVICE_TYPE_META && !options->no_weights)
+    self->device = rw_device_to_record (&rw_device_cpu);
+  return TRUE;
+}
+
+static RwRowReader *
+new_reader (const Export *self, const RwWeight *weight, GError **error)
+{
+  const RwExportOptions *options = &self->options;
+  if (options->source != NULL)
+    return rw_row_reader_new_from_source (weight, options->source, options->packing,
+                                          options->layout ? &self->asked_format : NULL, error);
+  if (options->init_seed != NULL)
+    return rw_row_reader_new_initial (weight, *options->init_seed, error);
+
+  /* A new checksum must not vouch for a damaged table. */
+  return rw_format_check_weight (weight, error) ? rw_row_reader_new_stored (weight, error) : NULL;
+}
+
+/* Nothing is rounded or requantised unless the caller or the config asks for it. */
+static RwRowFormat
+choose_format (const Export *self, const RwWeight *weight, RwRowFormat incoming)
+{
+  RwRowFormat configured = weight->rows.format;
+  if (weight->kind != RW_WEIGHT_KIND_TABLE)
+    return configured;
+  if (self->options.layout != NULL)
+    return incoming == RW_ROW_INT8_FUSED && self->asked_format == RW_ROW_INT8 ? incoming
+                                                                              : self->asked_format;
+
+  gboolean needs_quantising
+      = rw_row_format_is_quantised (configured) && !rw_row_format_is_quantised (incoming);
+  return incoming == RW_ROW_FP32 || needs_quantising ? configured : incoming;
+}
+
+static gboolean
+plan_blobs (Export *self, GError **error)
+{
+  RwBlobList *blobs = &self->manifest.blobs;
+  if (!rw_model_list_blobs (self->model, self->arena, blobs, error))
+    return FALSE;
+
+  for (gsize i = 0; i < blobs->length; i++)
+    {
+      const RwWeight *weight = self->model->weights->pdata[i];
+      RwRowFormat incoming = RW_ROW_FP32;
+      if (self->manifest.has_weights)
+        {
+          RwRowReader *reader = new_reader (self, weight, error);
+          if (reader == NULL)
+            return FALSE;
+          g_ptr_array_add (self->readers, reader);
+          incoming = reader->format;
+        }
+
+      RwBlob *blob = &blobs->items[i];
+      RwRowFormat format = choose_format (self, weight, incoming);
+      blob->layout = (RwRowLayout) format;
+      blob->row_stride = (gint64) rw_row_bytes (format, blob->dim);
+      blob->bytes = blob->rows * blob->row_stride;
+    }
+  return TRUE;
+}
+
+static gboolean
+plan_manifest (Export *self, GError **error)
+{
+  const RwPlan *plan = self->model->plan;
+  RwManifest *manifest = &self->manifest;
+  *manifest = (RwManifest){
+    .recorded_device = &self->device,
+    .has_weights = !self->options.no_weights,
+    .bounds = (RwBounds *) self->options.bounds,
+  };
+  if (self->options.metadata != NULL)
+    manifest->metadata = *self->options.metadata;
+
+  g_autofree RwPlanBounds *bounds = rw_plan_bounds_new (plan, manifest->bounds, error);
+  if (bounds == NULL || !choose_recorded_device (self, error) || !plan_blobs (self, error)
+      || !rw_plan_infer_shapes (plan, bounds, &manifest->blobs, self->arena,
+                                &manifest->bound_shapes, error)
+      || !rw_sample_plan (self->model, &self->options, self->readers, self->arena,
+                          &manifest->sample, error))
+    return FALSE;
+
+  manifest->config
+      = rw_model_config_to_envelope (self->model->config, RW_PROTOCOL_COMPACT, self->arena, error);
+  return manifest->config != NULL && rw_format_lay_out (manifest, error);
+}
+
+static gboolean
+write_chunk (const RwRows *chunk, gpointer export, GError **error)
+{
+  Export *self = export;
+  gsize n_bytes = chunk->n_rows * chunk->stride;
+  XXH3_64bits_update (self->checksum, chunk->data, n_bytes);
+  return rw_output_file_append (self->file, chunk->data, n_bytes, error);
+}
+
+static void
+report_table (const Export *self, const RwBlob *blob, const RwRowErrors *errors)
+{
+  RwTableReport report = {
+    .name = blob->name.data,
+    .n_rows = blob->rows,
+    .dim = blob->dim,
+    .layout = blob->layout,
+    .n_bytes = blob->bytes,
+    .largest_error = errors->largest,
+    .mean_error = errors->sum / ((double) blob->rows * blob->dim),
+  };
+  self->options.report (&report, self->options.user_data);
+}
+
+static gboolean
+write_blob (Export *self, RwBlob *blob, const RwRowReader *reader, GError **error)
+{
+  gboolean is_reported = self->options.report != NULL && blob->kind == RW_WEIGHT_KIND_TABLE;
+  RwStoredSample *sample = self->manifest.sample;
+  RwRowErrors errors = { 0 };
+
+  g_autoptr (XXH3_state_t) checksum = rw_format_start_checksum (error);
+  self->checksum = checksum;
+  if (checksum == NULL || !rw_output_file_pad (self->file, blob->offset, error)
+      || !rw_row_stream (reader, (RwRowFormat) blob->layout,
+                         is_reported || sample != NULL ? &errors : NULL, write_chunk, self, error))
+    return FALSE;
+
+  blob->checksum = (gint64) XXH3_64bits_digest (self->checksum);
+  if (sample != NULL)
+    sample->blobs.items[blob - self->manifest.blobs.items].largest_error += errors.largest;
+  if (is_reported)
+    report_table (self, blob, &errors);
+  return TRUE;
+}
+
+/* The head comes first but holds the checksums, so it is written last, over zeros. */
+static gboolean
+write_file (Export *self, const char *path, GError **error)
+{
+  RwManifest *manifest = &self->manifest;
+  g_autoptr (RwOutputFile) file = rw_output_file_new (
+      path, manifest->file_bytes, self->options.progress, self->options.user_data, error);
+  if (file == NULL)
+    return FALSE;
+
+  self->file = file;
+  for (guint i = 0; i < self->readers->len; i++)
+    if (!write_blob (self, &manifest->blobs.items[i], self->readers->pdata[i], error))
+      return FALSE;
+
+  g_autoptr (GBytes) head = rw_format_encode_head (manifest, error);
+  return head != NULL && rw_output_file_pad (file, manifest->file_bytes, error)
+         && rw_output_file_commit (file, head, error);
+}
+
+gboolean
+rw_model_export (const RwModel *self, const char *path, const RwExportOptions *options,
+                 GError **error)
+{
+  g_return_val_if_fail (self != NULL && path != NULL, FALSE);
+
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  g_autoptr (GPtrArray) readers = g_ptr_array_new_with_free_func (g_free);
+  Export export = { .model = rw_model_get_whole (self), .arena = arena, .readers = readers };
+  return read_options (&export, options, error) && plan_manifest (&export, error)
+         && write_file (&export, path, error);
+}

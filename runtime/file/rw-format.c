@@ -1,0 +1,287 @@
+#include "runtime/file/rw-format.h"
+
+#include "runtime/base/rw-names.h"
+#include "runtime/base/rw-rounding.h"
+#include "runtime/wire/rw-fail.h"
+
+#include <recwire/rw-archive.h>
+
+#if G_BYTE_ORDER != G_LITTLE_ENDIAN
+#error "Tables are used as they lie in the file, so the host must be little-endian."
+#endif
+
+/* As PNG's does, this shows up a transfer that changed line ends or dropped high bits. */
+#define MAGIC "\x89RWM\r\n\x1a\n"
+
+#define MAX_MANIFEST_BYTES ((guint32) 100 << 20)
+#define MODEL_ID_DIGITS 32
+
+/* A cache line, a page and a huge page. They belong to the format, whatever the host's are. */
+#define BLOB_ALIGNMENT 64
+#define FIRST_TABLE_ALIGNMENT 4096
+#define LARGE_TABLE_ALIGNMENT ((gint64) 2 << 20)
+
+typedef struct
+{
+  char magic[sizeof MAGIC - 1];
+  guint32 version;
+  guint32 manifest_bytes;
+  guint64 manifest_checksum;
+} Preamble;
+
+G_STATIC_ASSERT (sizeof (Preamble) == 24);
+
+static gboolean
+check_magic (const RwInputFile *file, GError **error)
+{
+  char start[sizeof MAGIC - 1];
+  if (!rw_input_file_read (file, 0, sizeof start, start, error))
+    return FALSE;
+  return memcmp (start, MAGIC, sizeof start) == 0
+         || rw_input_file_refuse (file, "a model file", "; `recwire export` makes one", error);
+}
+
+gboolean
+rw_is_model_file (const char *path)
+{
+  g_return_val_if_fail (path != NULL, FALSE);
+
+  /* Opening a pipe, even without reading it, could cost the caller its contents. */
+  if (!g_file_test (path, G_FILE_TEST_IS_REGULAR))
+    return FALSE;
+  g_autoptr (RwInputFile) file = rw_input_file_open (path, NULL);
+  return file != NULL && check_magic (file, NULL);
+}
+
+static gboolean
+read_preamble (const RwInputFile *file, Preamble *preamble, GError **error)
+{
+  if (file->size < sizeof preamble->magic)
+    return rw_fail (error, RW_ERROR_CORRUPT,
+                    "truncated, or not a model file: it has only %" G_GUINT64_FORMAT " bytes",
+                    file->size);
+  if (!check_magic (file, error)
+      || !rw_input_file_read (file, 0, sizeof *preamble, preamble, error))
+    return FALSE;
+
+  if (preamble->version > RW_FORMAT_VERSION)
+    return rw_fail (error, RW_ERROR_UNSUPPORTED,
+                    "its format version is %u, newer than the %d that this recwire reads",
+                    preamble->version, RW_FORMAT_VERSION);
+  if (preamble->version == 0 || preamble->manifest_bytes > MAX_MANIFEST_BYTES)
+    return rw_fail (error, RW_ERROR_CORRUPT, "its preamble is damaged");
+  if (preamble->manifest_bytes > file->size - sizeof *preamble)
+    return rw_fail (error, RW_ERROR_CORRUPT, "truncated: it ends inside its manifest");
+  return TRUE;
+}
+
+static gboolean
+check_blob (const RwBlob *blob, GError **error)
+{
+  RwRowFormat format;
+  if (!rw_row_format_from_layout (blob->layout, &format, error))
+    return FALSE;
+
+  gint64 n_bytes;
+  if (blob->rows < 1 || blob->dim < 1
+      || blob->row_stride < (gint64) rw_row_bytes (format, blob->dim)
+      || __builtin_mul_overflow (blob->rows, blob->row_stride, &n_bytes) || n_bytes != blob->bytes
+      || (blob->kind == RW_WEIGHT_KIND_PRELOAD && format != RW_ROW_FP32))
+    return rw_fail (error, RW_ERROR_CORRUPT, "its shape, layout and size do not agree");
+  return TRUE;
+}
+
+static gboolean
+check_place (const RwBlob *blob, gint64 *end, gint64 file_bytes, GError **error)
+{
+  if (!blob->has.offset || !blob->has.checksum || blob->offset < *end
+      || blob->offset % BLOB_ALIGNMENT != 0 || blob->bytes > file_bytes - blob->offset)
+    return rw_fail (error, RW_ERROR_CORRUPT, "it has no valid place in the file");
+  *end = blob->offset + blob->bytes;
+  return TRUE;
+}
+
+static gboolean
+check_part (const RwManifest *manifest, GError **error)
+{
+  const char *name = rw_enum_get_name (&rw_model_part_descriptor, manifest->part);
+  if (name == NULL)
+    return rw_fail (error, RW_ERROR_UNSUPPORTED,
+                    "it is a kind of part, %d, that this recwire does not know", manifest->part);
+  if (manifest->part != RW_MODEL_PART_WHOLE
+      && manifest->has_weights != (manifest->part == RW_MODEL_PART_REMOTE))
+    return rw_fail (error, RW_ERROR_CORRUPT, "manifest: a %s part %s have tables", name,
+                    manifest->has_weights ? "cannot" : "must");
+  return TRUE;
+}
+
+static gboolean
+check_manifest (const RwFileHead *head, const RwInputFile *file, GError **error)
+{
+  const RwManifest *manifest = head->manifest;
+  if (!rw_input_file_check_size (file, manifest->file_bytes, error)
+      || !check_part (manifest, error))
+    return FALSE;
+
+  gint64 end = (gint64) head->end;
+  for (gsize i = 0; i < manifest->blobs.length; i++)
+    {
+      const RwBlob *blob = &manifest->blobs.items[i];
+      if (!rw_names_check (&rw_blob_descriptor, blob, error) || !check_blob (blob, error)
+          || (rw_format_stores_blob (manifest, blob)
+              && !check_place (blob, &end, manifest->file_bytes, error)))
+        return rw_fail_in (error, "manifest: weight '%s': ", blob->name.data);
+    }
+  return TRUE;
+}
+
+gboolean
+rw_format_read_head (const RwInputFile *file, RwArena *arena, RwFileHead *head, GError **error)
+{
+  Preamble preamble = { 0 };
+  if (!read_preamble (file, &preamble, error))
+    return FALSE;
+
+  gsize size = preamble.manifest_bytes;
+  g_autoptr (GBytes) bytes = rw_input_file_load (file, sizeof preamble, size, error);
+  if (bytes == NULL)
+    return FALSE;
+  gconstpointer data = g_bytes_get_data (bytes, NULL);
+  if (XXH3_64bits (data, size) != preamble.manifest_checksum)
+    return rw_fail (error, RW_ERROR_CORRUPT,
+                    "its manifest was altered: the checksum does not match");
+
+  head->end = sizeof preamble + size;
+  head->manifest = rw_manifest_decode (data, size, RW_PROTOCOL_COMPACT, NULL, arena, error);
+  if (head->manifest == NULL)
+    return rw_fail_in (error, "manifest: ");
+  return check_manifest (head, file, error);
+}
+
+static GBytes *
+encode_with_id (const RwManifest *manifest, const char *model_id, GError **error)
+{
+  RwManifest named = *manifest;
+  named.model_id = rw_string (model_id);
+  return rw_manifest_encode (&named, RW_PROTOCOL_COMPACT, error);
+}
+
+static GBytes *
+encode_with_new_id (const RwManifest *manifest, GError **error)
+{
+  g_autoptr (GBytes) nameless = encode_with_id (manifest, "", error);
+  if (nameless == NULL)
+    return NULL;
+
+  XXH128_hash_t id = XXH3_128bits (g_bytes_get_data (nameless, NULL), g_bytes_get_size (nameless));
+  char model_id[MODEL_ID_DIGITS + 1];
+  g_snprintf (model_id, sizeof model_id, "%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x",
+              id.high64, id.low64);
+  return encode_with_id (manifest, model_id, error);
+}
+
+GBytes *
+rw_format_encode_head (const RwManifest *manifest, GError **error)
+{
+  g_autoptr (GBytes) encoded = manifest->part == RW_MODEL_PART_WHOLE
+                                   ? encode_with_new_id (manifest, error)
+                                   : rw_manifest_encode (manifest, RW_PROTOCOL_COMPACT, error);
+  if (encoded == NULL)
+    return NULL;
+  gsize size;
+  gconstpointer data = g_bytes_get_data (encoded, &size);
+  if (size > MAX_MANIFEST_BYTES)
+    return rw_fail_null (error, RW_ERROR_LIMIT,
+                         "a manifest of %zu bytes is past the limit of 100 MiB", size);
+
+  Preamble preamble = { MAGIC, RW_FORMAT_VERSION, size, XXH3_64bits (data, size) };
+  GByteArray *head = g_byte_array_sized_new (sizeof preamble + size);
+  g_byte_array_append (head, (const guint8 *) &preamble, sizeof preamble);
+  g_byte_array_append (head, data, size);
+  return g_byte_array_free_to_bytes (head);
+}
+
+/* Integers are varints, so the head is longest when those not yet known are at their largest. */
+static gboolean
+measure_longest_head (RwManifest *manifest, gint64 *size, GError **error)
+{
+  manifest->file_bytes = G_MAXINT64;
+  for (gsize i = 0; i < manifest->blobs.length; i++)
+    {
+      RwBlob *blob = &manifest->blobs.items[i];
+      blob->has.offset = blob->has.checksum = rw_format_stores_blob (manifest, blob);
+      blob->offset = blob->checksum = G_MAXINT64;
+    }
+
+  g_autoptr (GBytes) head = rw_format_encode_head (manifest, error);
+  if (head != NULL)
+    *size = (gint64) g_bytes_get_size (head);
+  return head != NULL;
+}
+
+static gint64
+choose_alignment (const RwBlob *blob, const RwBlob *previous)
+{
+  if (blob->kind != RW_WEIGHT_KIND_TABLE)
+    return BLOB_ALIGNMENT;
+  if (blob->bytes >= LARGE_TABLE_ALIGNMENT)
+    return LARGE_TABLE_ALIGNMENT;
+
+  /* Tables share no page with what is read on opening. */
+  return previous != NULL && previous->kind == RW_WEIGHT_KIND_TABLE ? BLOB_ALIGNMENT
+                                                                    : FIRST_TABLE_ALIGNMENT;
+}
+
+gboolean
+rw_format_lay_out (RwManifest *manifest, GError **error)
+{
+  gint64 end;
+  if (!measure_longest_head (manifest, &end, error))
+    return FALSE;
+
+  for (gsize i = 0; i < manifest->blobs.length; i++)
+    {
+      RwBlob *blob = &manifest->blobs.items[i];
+      if (!blob->has.offset)
+        continue;
+
+      gint64 alignment = choose_alignment (blob, i > 0 ? blob - 1 : NULL);
+      blob->offset = (gint64) rw_round_up (end, alignment);
+      end = blob->offset + blob->bytes;
+    }
+  manifest->file_bytes = end;
+  return TRUE;
+}
+
+static gboolean
+check_checksum (const char *name, guint64 found, guint64 stated, GError **error)
+{
+  return found == stated
+         || rw_fail (error, RW_ERROR_CORRUPT,
+                     "weight '%s' was altered: the checksum does not match", name);
+}
+
+gboolean
+rw_format_check_weight (const RwWeight *weight, GError **error)
+{
+  return !weight->has_checksum
+         || check_checksum (weight->name,
+                            XXH3_64bits (weight->rows.data, rw_weight_get_n_bytes (weight)),
+                            weight->checksum, error);
+}
+
+XXH3_state_t *
+rw_format_start_checksum (GError **error)
+{
+  XXH3_state_t *checksum = XXH3_createState ();
+  if (checksum == NULL)
+    return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory for a checksum");
+  XXH3_64bits_reset (checksum);
+  return checksum;
+}
+
+gboolean
+rw_format_end_checksum (const XXH3_state_t *checksum, const RwBlob *blob, GError **error)
+{
+  return check_checksum (blob->name.data, XXH3_64bits_digest (checksum), blob->checksum, error);
+}

@@ -1,0 +1,46 @@
+/* The model file: a preamble, the manifest, preload blobs, and the tables last.
+ * docs/file-format.md is its definition. */
+#pragma once
+
+#include "manifest.rw.h"
+#include "runtime/file/rw-input-file.h"
+#include "runtime/tables/rw-weight-private.h"
+
+#include <xxhash.h>
+
+/* The format that this library writes, and the newest that it reads. */
+#define RW_FORMAT_VERSION 1
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (XXH3_state_t, XXH3_freeState)
+
+typedef struct
+{
+  const RwManifest *manifest;
+  guint64 end; /* of the manifest, in the file */
+} RwFileHead;
+
+/* Whether the file holds the bytes of @blob. */
+static inline gboolean
+rw_format_stores_blob (const RwManifest *manifest, const RwBlob *blob)
+{
+  return manifest->has_weights
+         || (manifest->part == RW_MODEL_PART_COMPUTE && blob->kind == RW_WEIGHT_KIND_PRELOAD);
+}
+
+/* Reads the preamble and the manifest, and checks them against each other and the file's length. */
+gboolean rw_format_read_head (const RwInputFile *file, RwArena *arena, RwFileHead *head,
+                              GError **error);
+
+/* Gives each blob its offset, and the manifest its file_bytes. Room is left for the head that
+ * rw_format_encode_head() will make once the checksums are known. */
+gboolean rw_format_lay_out (RwManifest *manifest, GError **error);
+
+/* Returns: (nullable): the preamble and the manifest, with a new model id unless it is a part. */
+GBytes *rw_format_encode_head (const RwManifest *manifest, GError **error);
+
+/* Checks a weight that came from a file against the checksum that the file gave. */
+gboolean rw_format_check_weight (const RwWeight *weight, GError **error);
+
+/* The same check, for a blob that passes through XXH3_64bits_update() a chunk at a time. */
+XXH3_state_t *rw_format_start_checksum (GError **error);
+gboolean rw_format_end_checksum (const XXH3_state_t *checksum, const RwBlob *blob, GError **error);

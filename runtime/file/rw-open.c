@@ -1,0 +1,214 @@
+#include "runtime/file/rw-open.h"
+
+#include "runtime/cuda/rw-device-private.h"
+#include "runtime/file/rw-file-image.h"
+#include "runtime/file/rw-open-without-tables.h"
+#include "runtime/plan/rw-bounds.h"
+#include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-sized.h"
+
+#include <recwire/rw-archive.h>
+
+static gboolean
+check_match (const RwBlob *blob, const RwWeight *weight, GError **error)
+{
+  if (!g_str_equal (blob->name.data, weight->name))
+    return rw_fail (error, RW_ERROR_CORRUPT, "its modules have '%s' in that place", weight->name);
+  if (blob->kind != weight->kind)
+    return rw_fail (error, RW_ERROR_CORRUPT, "its kind must be %s",
+                    rw_enum_get_name (&rw_weight_kind_descriptor, weight->kind));
+  if ((guint64) blob->rows != weight->rows.n_rows || (gsize) blob->dim != weight->rows.dim)
+    return rw_fail (error, RW_ERROR_CORRUPT,
+                    "its shape is [%" G_GINT64_FORMAT
+                    ", %d], but its module calls for [%" G_GUINT64_FORMAT ", %zu]",
+                    blob->rows, blob->dim, weight->rows.n_rows, weight->rows.dim);
+  return TRUE;
+}
+
+static gboolean
+check_bounds (const RwModel *self, GError **error)
+{
+  g_autofree RwPlanBounds *bounds = rw_plan_bounds_new (self->plan, self->manifest->bounds, error);
+  return bounds != NULL;
+}
+
+/* Gives each weight the layout that it has in the file. */
+static gboolean
+match_blobs (RwModel *self, GError **error)
+{
+  const RwBlobList *blobs = &self->manifest->blobs;
+  if (blobs->length != self->weights->len)
+    return rw_fail (error, RW_ERROR_CORRUPT, "it lists %zu weights, but its modules have %u",
+                    blobs->length, self->weights->len);
+
+  for (gsize i = 0; i < blobs->length; i++)
+    {
+      const RwBlob *blob = &blobs->items[i];
+      RwWeight *weight = self->weights->pdata[i];
+      if (!check_match (blob, weight, error))
+        return rw_fail_in (error, "weight '%s': ", blob->name.data);
+      weight->rows.format = (RwRowFormat) blob->layout;
+      weight->rows.stride = blob->row_stride;
+    }
+  return TRUE;
+}
+
+RwModel *
+rw_model_read_head (const RwInputFile *file, RwFileHead *head, GError **error)
+{
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  RwDevice recorded;
+  if (!rw_format_read_head (file, arena, head, error)
+      || !rw_device_from_record (head->manifest->recorded_device, &recorded, error))
+    return NULL;
+
+  g_autoptr (RwModelConfig) config = rw_model_config_from_envelope (head->manifest->config, error);
+  g_autoptr (RwModel) self = config != NULL ? rw_model_new_on_meta (config, error) : NULL;
+  if (self == NULL)
+    return NULL;
+
+  self->manifest = head->manifest;
+  self->manifest_arena = g_steal_pointer (&arena);
+  g_free (self->recorded_device);
+  self->recorded_device = rw_device_to_string (&recorded);
+  if (!match_blobs (self, error) || !check_bounds (self, error))
+    return rw_fail_in_null (error, "manifest: ");
+  return g_steal_pointer (&self);
+}
+
+gboolean
+rw_weight_take_blob (RwWeight *weight, const RwBlob *blob, GBytes *storage, GError **error)
+{
+  rw_weight_take_storage (weight, storage);
+  weight->has_checksum = TRUE;
+  weight->checksum = blob->checksum;
+  return blob->kind == RW_WEIGHT_KIND_TABLE || rw_format_check_weight (weight, error);
+}
+
+static gboolean
+bind_weight (RwWeight *weight, const RwBlob *blob, const RwInputFile *file, GBytes *mapping,
+             GError **error)
+{
+  gboolean is_table = blob->kind == RW_WEIGHT_KIND_TABLE;
+  GBytes *storage = is_table ? g_bytes_new_from_bytes (mapping, blob->offset, blob->bytes)
+                             : rw_input_file_load (file, blob->offset, blob->bytes, error);
+  return storage != NULL && rw_weight_take_blob (weight, blob, storage, error);
+}
+
+static gboolean
+bind_weights (RwModel *self, const RwInputFile *file, RwLoad load, GError **error)
+{
+  if (!self->manifest->has_weights)
+    return rw_fail (error, RW_ERROR_NOT_FOUND,
+                    "it was exported with no weights, so it opens only on meta");
+
+  g_autoptr (GBytes) mapping = rw_file_image_new (file, load, error);
+  gboolean ok = mapping != NULL;
+  for (guint i = 0; ok && i < self->weights->len; i++)
+    ok = bind_weight (self->weights->pdata[i], &self->manifest->blobs.items[i], file, mapping,
+                      error);
+  return ok;
+}
+
+static gboolean
+check_has_tables (const RwModel *self, const RwDevice *wanted, GError **error)
+{
+  if (self->manifest->part != RW_MODEL_PART_COMPUTE
+      || (wanted != NULL && wanted->type == RW_DEVICE_TYPE_META))
+    return TRUE;
+  return rw_fail (error, RW_ERROR_NOT_FOUND,
+                  "it is the compute part of a split model, and has no tables: they are in the "
+                  "remote part, and it runs only with the address that serves them");
+}
+
+static RwModel *
+open_model (const char *path, const RwOpenOptions *options, GError **error)
+{
+  g_autoptr (RwInputFile) file = rw_input_file_open (path, error);
+  RwFileHead head;
+  g_autoptr (RwModel) self = file != NULL ? rw_model_read_head (file, &head, error) : NULL;
+
+  RwDevice device;
+  if (self == NULL || !check_has_tables (self, options->device, error)
+      || !rw_device_choose_by_record (options->device, self->manifest->recorded_device, &device,
+                                      &self->warning, error))
+    return NULL;
+
+  /* A GPU reads each table once, as it uploads it. */
+  RwLoad load = device.type == RW_DEVICE_TYPE_CPU ? options->load : RW_LOAD_MAP;
+  if ((device.type != RW_DEVICE_TYPE_META && !bind_weights (self, file, load, error))
+      || !rw_weights_place (self->weights, &device, error))
+    return NULL;
+
+  rw_model_set_device (self, &device);
+  if (self->manifest->part == RW_MODEL_PART_REMOTE)
+    return rw_model_new_remote_part (self);
+  return g_steal_pointer (&self);
+}
+
+gboolean
+rw_open_options_read (const RwOpenOptions *given, RwOpenOptions *options, GError **error)
+{
+  if (!RW_READ_SIZED (RwOpenOptions, options, given, error))
+    return FALSE;
+  return (guint) options->load <= RW_LOAD_HUGE_PAGES
+         || rw_fail (error, RW_ERROR_INVALID, "%d is not an RwLoad", (int) options->load);
+}
+
+RwModel *
+rw_model_open_with_options (const char *path, const RwOpenOptions *options, GError **error)
+{
+  g_return_val_if_fail (path != NULL, NULL);
+
+  RwOpenOptions checked;
+  if (!rw_open_options_read (options, &checked, error))
+    return NULL;
+
+  RwModel *self = open_model (path, &checked, error);
+  return self != NULL ? self : rw_fail_in_null (error, "%s: ", path);
+}
+
+RwModel *
+rw_model_open (const char *path, const RwDevice *device, GError **error)
+{
+  const RwOpenOptions options = { sizeof options, .device = device };
+  return rw_model_open_with_options (path, &options, error);
+}
+
+static gboolean
+bind_preload_blobs (RwModel *self, const RwInputFile *file, GError **error)
+{
+  for (guint i = 0; i < self->weights->len; i++)
+    {
+      const RwBlob *blob = &self->manifest->blobs.items[i];
+      if (blob->kind == RW_WEIGHT_KIND_PRELOAD
+          && !bind_weight (self->weights->pdata[i], blob, file, NULL, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+check_can_compute (const RwManifest *manifest, GError **error)
+{
+  if (manifest->part == RW_MODEL_PART_REMOTE)
+    return rw_fail (error, RW_ERROR_INVALID,
+                    "it is the remote part of a split model: serve it, and give its address to "
+                    "the compute part");
+  if (manifest->part == RW_MODEL_PART_WHOLE && !manifest->has_weights)
+    return rw_fail (error, RW_ERROR_NOT_FOUND,
+                    "it was exported with no weights, so no server can have its tables");
+  return TRUE;
+}
+
+RwModel *
+rw_model_open_without_tables (const char *path, GError **error)
+{
+  g_autoptr (RwInputFile) file = rw_input_file_open (path, error);
+  RwFileHead head;
+  g_autoptr (RwModel) self = file != NULL ? rw_model_read_head (file, &head, error) : NULL;
+  if (self == NULL || !check_can_compute (self->manifest, error)
+      || !bind_preload_blobs (self, file, error))
+    return rw_fail_in_null (error, "%s: ", path);
+  return g_steal_pointer (&self);
+}

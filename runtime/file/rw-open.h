@@ -1,0 +1,18 @@
+/* The steps of opening a model file that verifying, splitting and sharding take too. */
+#pragma once
+
+#include "runtime/file/rw-format.h"
+#include "runtime/model/rw-model-private.h"
+
+#include <recwire/rw-archive.h>
+
+/* Checks @given, which is nullable, and fills in the defaults. */
+gboolean rw_open_options_read (const RwOpenOptions *given, RwOpenOptions *options, GError **error);
+
+/* Makes the model of @file on `meta`, reading nothing after @head. */
+RwModel *rw_model_read_head (const RwInputFile *file, RwFileHead *head, GError **error);
+
+/* Takes @storage, the bytes of @blob. A preload blob's checksum is checked now, and a table's kept.
+ */
+gboolean rw_weight_take_blob (RwWeight *weight, const RwBlob *blob, GBytes *storage,
+                              GError **error);

@@ -1,0 +1,220 @@
+/* Running a file's sample, and judging each value by the size of the terms that it adds up. */
+#include "kernels/cpu/rw-cpu.h"
+#include "runtime/base/rw-memory.h"
+#include "runtime/file/rw-sample.h"
+#include "runtime/tensor/rw-kjt-private.h"
+#include "runtime/tensor/rw-tensor-private.h"
+#include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-sized.h"
+
+#include <math.h>
+#include <recwire/rw-context.h>
+
+/* fp16's smallest step: below its normal range, rounding errors stop shrinking. */
+#define FP16_STEP 0x1p-24
+
+typedef struct
+{
+  const RwModel *model;
+  const RwStoredSample *sample;
+  const RwKeyedJaggedTensor *batch;
+  RwIntegers offsets;
+  const GPtrArray *outputs; /* RwKeyedTensor */
+  float *ours, *theirs;     /* room for the widest row */
+  RwReplayReport report;
+} Replay;
+
+/* One bag's tolerance is `fixed + magnitude * the relative precision`. */
+typedef struct
+{
+  double fixed, magnitude;
+} Allowance;
+
+/* Room for rounding to @layout twice, on each side. */
+static double
+get_precision (RwRowLayout layout)
+{
+  return layout == RW_ROW_LAYOUT_FP16 ? 0x1p-9 : layout == RW_ROW_LAYOUT_BF16 ? 0x1p-6 : 0;
+}
+
+/* The batch has run, so it holds the feature. Returns: the place of a sample's bag among all. */
+static gsize
+find_bag (const RwKeyedJaggedTensor *batch, const char *feature, gsize sample)
+{
+  gsize key = 0;
+  rw_kjt_find_key (batch, feature, &key);
+  gsize first_bag = rw_kjt_get_first_bag (batch, key);
+
+  const DLTensor *inverse = rw_kjt_get_inverse_indices (batch);
+  for (gsize i = 0; i < rw_kjt_get_n_inverse_keys (batch); i++)
+    if (g_str_equal (rw_kjt_get_inverse_key (batch, i), feature))
+      return first_bag
+             + rw_integers_get (rw_integers_from_tensor (inverse), i * inverse->shape[1] + sample);
+  return first_bag + sample;
+}
+
+static double
+get_id_weight (const Replay *self, const RwPlanLookup *lookup, gsize first_id, gsize position)
+{
+  if (lookup->position_weights != NULL)
+    return ((const float *) lookup->position_weights->rows.data)[position];
+  if (lookup->weighted)
+    return ((const float *) rw_kjt_get_weights (self->batch)->data)[first_id + position];
+  return 1;
+}
+
+static gboolean
+measure_bag (const Replay *self, const RwPlanLookup *lookup, const RwSampleWeight *table, gsize bag,
+             Allowance *allowance, GError **error)
+{
+  RwIntegers ids = rw_integers_from_tensor (rw_kjt_get_values (self->batch));
+  gsize first_id = rw_integers_get (self->offsets, bag);
+  gsize length = rw_integers_get (self->offsets, bag + 1) - first_id;
+
+  *allowance = (Allowance){ 0 };
+  for (gsize i = 0; i < length; i++)
+    {
+      guint64 id = rw_integers_get (ids, first_id + i);
+      if (!rw_weight_read_rows (lookup->table, id, 1, self->ours, error))
+        return FALSE;
+
+      float largest = 0;
+      for (gsize column = 0; column < lookup->table->rows.dim; column++)
+        largest = fmaxf (largest, fabsf (self->ours[column]));
+      double weight = fabs (get_id_weight (self, lookup, first_id, i));
+      weight /= lookup->mean ? (double) length : 1;
+      allowance->fixed += weight * table->largest_error;
+      allowance->magnitude += weight * (largest + table->largest_error);
+    }
+
+  double precision = (double) (length + 8) * 0x1p-21 + get_precision (table->original_layout);
+  allowance->fixed += precision * allowance->magnitude;
+  allowance->fixed += table->original_layout == RW_ROW_LAYOUT_FP16 ? FP16_STEP : 0;
+  return TRUE;
+}
+
+static void
+widen_block (const guint8 *matrix, RwRowFormat format, gsize first, gsize dim, float *values)
+{
+  RwRows block
+      = { matrix + rw_row_bytes (format, first), 1, dim, rw_row_bytes (format, dim), format };
+  rw_cpu_kernels_get ()->decode_rows (&block, values);
+}
+
+static gboolean
+compare_block (Replay *self, const RwPlanDestination *place, gsize sample, gsize dim,
+               Allowance allowance, GError **error)
+{
+  const RwPlanOutput *output = &self->model->plan->outputs[place->output];
+  const RwSampleOutput *stored = &self->sample->outputs.items[place->output];
+  const DLTensor *computed = rw_keyed_tensor_get_values (self->outputs->pdata[place->output]);
+  gsize first = sample * output->width + place->column;
+  widen_block (computed->data, output->format, first, dim, self->ours);
+  widen_block (stored->values.data, (RwRowFormat) stored->layout, first, dim, self->theirs);
+
+  double precision
+      = MAX (get_precision (stored->layout), get_precision ((RwRowLayout) output->format));
+  double tolerance
+      = allowance.fixed + (precision > 0 ? precision * allowance.magnitude + FP16_STEP : 0);
+  for (gsize i = 0; i < dim; i++)
+    {
+      if (self->ours[i] == self->theirs[i])
+        continue;
+      double off_by = fabs ((double) self->ours[i] - self->theirs[i]);
+      if (isnan (off_by) || off_by > tolerance)
+        return rw_fail (error, RW_ERROR_INVALID,
+                        "output '%s' has %.9g in row %zu, column %zu, but the original gave %.9g: "
+                        "past the tolerance of %.3g",
+                        output->name, self->ours[i], sample, place->column + i, self->theirs[i],
+                        tolerance);
+      self->report.largest_error = MAX (self->report.largest_error, off_by);
+      self->report.largest_share = MAX (self->report.largest_share, off_by / tolerance);
+    }
+  return TRUE;
+}
+
+static gboolean
+compare_lookup (Replay *self, const RwPlanLookup *lookup, GError **error)
+{
+  const char *feature = self->model->plan->features[lookup->feature].name;
+  guint blob = 0;
+  g_ptr_array_find (self->model->weights, lookup->table, &blob);
+
+  for (gsize sample = 0; sample < self->report.batch_size; sample++)
+    {
+      Allowance allowance;
+      if (!measure_bag (self, lookup, &self->sample->blobs.items[blob],
+                        find_bag (self->batch, feature, sample), &allowance, error))
+        return FALSE;
+      for (guint i = 0; i < lookup->destinations->len; i++)
+        if (!compare_block (self, &g_array_index (lookup->destinations, RwPlanDestination, i),
+                            sample, lookup->table->rows.dim, allowance, error))
+          return rw_fail_in (error, "feature '%s': ", feature);
+    }
+  return TRUE;
+}
+
+static gboolean
+compare_outputs (Replay *self, GError **error)
+{
+  const RwPlan *plan = self->model->plan;
+  const DLTensor *offsets = rw_kjt_get_offsets (self->batch, error);
+  g_autofree float *rows
+      = offsets != NULL ? rw_try_allocate (2 * plan->pooled_width, sizeof (float), error) : NULL;
+  if (rows == NULL)
+    return FALSE;
+
+  self->offsets = rw_integers_from_tensor (offsets);
+  self->ours = rows;
+  self->theirs = rows + plan->pooled_width;
+  for (gsize i = 0; i < plan->n_lookups; i++)
+    if (!compare_lookup (self, &plan->lookups[i], error))
+      return FALSE;
+  return TRUE;
+}
+
+/* The file's bounds are for serving, and may be smaller than the sample. */
+static GPtrArray *
+run_batch (RwModel *model, const RwKeyedJaggedTensor *batch, gsize batch_size, GError **error)
+{
+  gsize most_bags = batch_size;
+  for (gsize key = 0; key < rw_kjt_get_n_keys (batch); key++)
+    most_bags = MAX (most_bags, rw_kjt_get_stride (batch, key));
+
+  RwContextOptions options
+      = { .size = sizeof options, .bounds = &(RwBounds){ .max_batch = (gint64) most_bags } };
+  g_autoptr (RwContext) context = rw_context_new (model, &options, error);
+  return context != NULL ? rw_context_run (context, batch, error) : NULL;
+}
+
+static gboolean
+replay_sample (RwModel *model, RwReplayReport *report, GError **error)
+{
+  Replay replay = { .model = model, .sample = model->manifest->sample };
+  g_autoptr (RwKeyedJaggedTensor) batch = rw_sample_load (replay.sample, model, error);
+  if (batch == NULL || !rw_kjt_get_batch_size (batch, &replay.report.batch_size, error))
+    return FALSE;
+
+  g_autoptr (GPtrArray) outputs = run_batch (model, batch, replay.report.batch_size, error);
+  replay.batch = batch;
+  replay.outputs = outputs;
+  if (outputs == NULL || !compare_outputs (&replay, error))
+    return FALSE;
+
+  replay.report.size = report->size;
+  memcpy (report, &replay.report, MIN (report->size, sizeof replay.report));
+  return TRUE;
+}
+
+gboolean
+rw_model_replay_sample (RwModel *self, RwReplayReport *report, GError **error)
+{
+  g_return_val_if_fail (self != NULL && report != NULL, FALSE);
+
+  if (!RW_CHECK_SIZED (RwReplayReport, report, error))
+    return FALSE;
+  if (!rw_model_has_sample (self))
+    return rw_fail (error, RW_ERROR_NOT_FOUND, "the model has no sample to replay");
+  return replay_sample (rw_model_get_whole (self), report, error)
+         || rw_fail_in (error, "the stored sample: ");
+}

@@ -1,0 +1,28 @@
+/* One safetensors file: a length, a JSON header, and tensors that tile the rest exactly. */
+#pragma once
+
+#include "runtime/file/rw-input-file.h"
+#include "safetensors.rw.h"
+
+#include <dlpack/dlpack.h>
+
+#define RW_SAFETENSORS_MAX_HEADER_BYTES 100000000
+
+typedef struct
+{
+  char *path;
+  RwInputFile *file;
+  guint64 data_start;
+  RwArena *arena;
+  GHashTable *entries; /* name -> RwSafetensorsEntry */
+} RwSafetensorsFile;
+
+/* Reads and checks the header. Errors name the file. */
+RwSafetensorsFile *rw_safetensors_file_open (const char *path, GError **error);
+void rw_safetensors_file_close (RwSafetensorsFile *self);
+
+/* Between the format's names and the types that weights can have. */
+gboolean rw_safetensors_dtype_parse (const char *name, DLDataType *dtype);
+const char *rw_safetensors_dtype_get_name (DLDataType dtype);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwSafetensorsFile, rw_safetensors_file_close)

@@ -1,0 +1,125 @@
+#include "runtime/base/rw-kernel-choice.h"
+#include "runtime/tables/rw-weight-private.h"
+#include "runtime/wire/rw-fail.h"
+
+static gboolean
+check_shape (gint64 n_rows, gint64 dim, GError **error)
+{
+  if (n_rows < 1 || dim < 1)
+    return rw_fail (error, RW_ERROR_INVALID,
+                    "cannot have %" G_GINT64_FORMAT " rows of %" G_GINT64_FORMAT " values", n_rows,
+                    dim);
+  if (dim > RW_MAX_DIM)
+    return rw_fail (error, RW_ERROR_LIMIT,
+                    "a row of %" G_GINT64_FORMAT " values is past the limit of %d", dim,
+                    RW_MAX_DIM);
+  if ((guint64) n_rows > RW_MAX_WEIGHT_BYTES / (dim * sizeof (float)))
+    return rw_fail (error, RW_ERROR_LIMIT,
+                    "%" G_GINT64_FORMAT " rows of %" G_GINT64_FORMAT
+                    " values are past the limit of 1 PiB",
+                    n_rows, dim);
+  return TRUE;
+}
+
+RwWeight *
+rw_weight_new (const char *name, RwWeightKind kind, gint64 n_rows, gint64 dim, RwRowLayout layout,
+               GError **error)
+{
+  RwRowFormat format;
+  if (!check_shape (n_rows, dim, error) || !rw_row_format_from_layout (layout, &format, error))
+    return NULL;
+
+  RwWeight *self = g_new (RwWeight, 1);
+  *self = (RwWeight){
+    .name = g_strdup (name),
+    .kind = kind,
+    .rows
+    = { .n_rows = n_rows, .dim = dim, .stride = rw_row_bytes (format, dim), .format = format },
+  };
+  return self;
+}
+
+void
+rw_weight_free (RwWeight *self)
+{
+  g_free (self->name);
+  g_free (self->alias);
+  g_bytes_unref (self->storage);
+  g_clear_pointer (&self->gpu_storage, rw_gpu_buffer_unref);
+  g_free (self);
+}
+
+gboolean
+rw_weight_check_has_values (const RwWeight *self, GError **error)
+{
+  return self->storage != NULL
+         || rw_fail (error, RW_ERROR_DEVICE, "weight '%s' is on meta, and so has no values",
+                     self->name);
+}
+
+void
+rw_weight_take_storage (RwWeight *self, GBytes *storage)
+{
+  g_bytes_unref (self->storage);
+  self->storage = storage;
+  self->rows.data = g_bytes_get_data (storage, NULL);
+}
+
+void
+rw_weight_share (RwWeight *self, const RwWeight *other)
+{
+  self->rows = other->rows;
+  self->has_checksum = other->has_checksum;
+  self->checksum = other->checksum;
+  rw_weight_take_storage (self, g_bytes_ref (other->storage));
+  rw_weight_set_gpu_copy (self, other->gpu_storage, other->gpu_table);
+}
+
+const char *
+rw_weight_get_name (const RwWeight *self)
+{
+  return self->name;
+}
+
+guint64
+rw_weight_get_n_rows (const RwWeight *self)
+{
+  return self->rows.n_rows;
+}
+
+gsize
+rw_weight_get_dim (const RwWeight *self)
+{
+  return self->rows.dim;
+}
+
+RwRowLayout
+rw_weight_get_layout (const RwWeight *self)
+{
+  return (RwRowLayout) self->rows.format;
+}
+
+gboolean
+rw_weight_read_rows (const RwWeight *self, guint64 first_row, gsize n_rows, float *values,
+                     GError **error)
+{
+  g_return_val_if_fail (self != NULL && (values != NULL || n_rows == 0), FALSE);
+
+  if (!rw_weight_check_has_values (self, error))
+    return FALSE;
+  if (first_row > self->rows.n_rows || n_rows > self->rows.n_rows - first_row)
+    return rw_fail (error, RW_ERROR_SHAPE,
+                    "weight '%s' has %" G_GUINT64_FORMAT
+                    " rows, not %zu from row %" G_GUINT64_FORMAT,
+                    self->name, self->rows.n_rows, n_rows, first_row);
+
+  const RwCpuKernels *kernels = rw_choose_cpu_kernels (error);
+  if (kernels == NULL)
+    return FALSE;
+
+  RwRows rows = self->rows;
+  rows.data += first_row * rows.stride;
+  rows.n_rows = n_rows;
+  kernels->decode_rows (&rows, values);
+  return TRUE;
+}
