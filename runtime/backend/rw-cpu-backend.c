@@ -1,7 +1,7 @@
 /* The CPU back end: it turns a bound plan into a job for the kernels, and runs it on threads. */
 #include "runtime/backend/rw-thread-pool.h"
 #include "runtime/backend/rw-work-split.h"
-#include "runtime/base/rw-kernel-choice.h"
+#include "runtime/base/rw-kernels.h"
 #include "runtime/base/rw-memory.h"
 #include "runtime/forward/rw-executor.h"
 #include "runtime/plan/rw-shapes.h"
@@ -107,8 +107,8 @@ redirect_lookup (RwCpuExecutor *self, gsize index, float *pooled, GError **error
   const RwBoundFeature *feature = &binding->features[binding->plan->lookups[index].feature];
   gconstpointer picks;
   gboolean are_64_bit;
-  if (!rw_kjt_get_picks (binding->batch, feature->inverse_key, feature->key, &picks, &are_64_bit,
-                         error))
+  if (!rw_kjt_get_inverse_row (binding->batch, feature->inverse_key, feature->key, &picks,
+                               &are_64_bit, error))
     return FALSE;
 
   RwPoolLookup *lookup = &self->lookups[index];

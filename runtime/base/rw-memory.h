@@ -1,7 +1,19 @@
-/* Allocations whose size came from the input, and so may fail. */
+/* Sizes, and allocations that may fail because their size came from the input. */
 #pragma once
 
 #include <recwire/wire.h>
+
+static inline guint64
+rw_divide_up (guint64 count, guint64 unit)
+{
+  return count / unit + (count % unit != 0);
+}
+
+static inline guint64
+rw_round_up (guint64 count, guint64 unit)
+{
+  return rw_divide_up (count, unit) * unit;
+}
 
 /* A cache line. The kernels stream only into buffers that start on one. */
 #define RW_BUFFER_ALIGNMENT ((gsize) 64)

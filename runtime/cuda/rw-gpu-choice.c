@@ -1,5 +1,6 @@
 #include "runtime/cuda/rw-gpu-choice.h"
 
+#include "runtime/cuda/rw-gpu.h"
 #include "runtime/wire/rw-fail.h"
 
 /* From worst to best. */
@@ -46,7 +47,7 @@ warn_of_unlike (const RwGpuInfo *gpu, const RwDeviceRecord *record)
       record->capability->major, record->capability->minor);
 }
 
-const RwGpuInfo *
+static const RwGpuInfo *
 rw_gpu_choose (const RwDeviceRecord *record, char **warning, GError **error)
 {
   gint32 n_gpus = (gint32) rw_get_n_gpus (error);
@@ -68,4 +69,118 @@ rw_gpu_choose (const RwDeviceRecord *record, char **warning, GError **error)
                          best->id, best->name, best->problem);
   *warning = match (best, record) == MATCH_USABLE ? warn_of_unlike (best, record) : NULL;
   return best;
+}
+
+/* Gives @device, which is a GPU, the id of a usable one. The caller's id is an order, and a
+ * record is a preference. */
+static gboolean
+find_gpu (RwDevice *device, gboolean is_wanted, const RwDeviceRecord *record, char **warning,
+          GError **error)
+{
+  gboolean is_gpu_record = record != NULL && record->type == RW_DEVICE_TYPE_CUDA;
+  const RwGpuInfo *gpu = is_wanted && device->id != RW_DEVICE_ANY_ID
+                             ? rw_gpu_require (device->id, error)
+                             : rw_gpu_choose (is_gpu_record ? record : NULL, warning, error);
+  if (gpu != NULL)
+    {
+      device->id = gpu->id;
+      return TRUE;
+    }
+
+  g_autofree char *name = rw_device_to_string (device);
+  return rw_fail_in (error, "cannot use %s: ", name);
+}
+
+static gboolean
+offer_cpu (GError **error)
+{
+  if (error != NULL)
+    {
+      g_autoptr (GError) cause = g_steal_pointer (error);
+      rw_set_error (error, cause->code, "%s; to open on the CPU, ask for the device cpu",
+                    cause->message);
+    }
+  return FALSE;
+}
+
+static char *
+warn_if_type_differs (const RwDevice *wanted, const char *recorded)
+{
+  RwDevice device;
+  if (rw_device_parse (recorded, &device, NULL) && device.type == wanted->type)
+    return NULL;
+
+  g_autofree char *name = rw_device_to_string (wanted);
+  return g_strdup_printf ("using the device %s, though %s was recorded", name, recorded);
+}
+
+/* @recorded is the text of @record. Text that names no device of ours has no record. */
+static gboolean
+choose (const RwDevice *wanted, const RwDeviceRecord *record, const char *recorded,
+        RwDevice *chosen, char **warning, GError **error)
+{
+  *warning = NULL;
+  *chosen = wanted != NULL ? *wanted : rw_device_cpu;
+  if ((wanted == NULL && recorded != NULL && !rw_device_parse (recorded, chosen, error))
+      || !rw_device_check (chosen, error))
+    return FALSE;
+  if (chosen->type == RW_DEVICE_TYPE_CUDA
+      && !find_gpu (chosen, wanted != NULL, record, warning, error))
+    return offer_cpu (error);
+
+  if (wanted != NULL)
+    {
+      g_free (*warning);
+      *warning = recorded != NULL ? warn_if_type_differs (chosen, recorded) : NULL;
+    }
+  return TRUE;
+}
+
+gboolean
+rw_device_choose (const RwDevice *wanted, const char *recorded, RwDevice *chosen, char **warning,
+                  GError **error)
+{
+  RwDevice device;
+  if (recorded == NULL || *recorded == '\0')
+    return choose (wanted, NULL, NULL, chosen, warning, error);
+  if (!rw_device_parse (recorded, &device, NULL))
+    return choose (wanted, NULL, recorded, chosen, warning, error);
+
+  RwDeviceRecord record = rw_device_to_record (&device);
+  return choose (wanted, &record, recorded, chosen, warning, error);
+}
+
+gboolean
+rw_device_choose_by_record (const RwDevice *wanted, const RwDeviceRecord *record, RwDevice *chosen,
+                            char **warning, GError **error)
+{
+  RwDevice device;
+  if (!rw_device_from_record (record, &device, error))
+    return FALSE;
+
+  g_autofree char *recorded = rw_device_to_string (&device);
+  return choose (wanted, record, recorded, chosen, warning, error);
+}
+
+gboolean
+rw_device_resolve (const RwDevice *self, RwDevice *resolved, GError **error)
+{
+  g_autofree char *warning = NULL;
+  *resolved = *self;
+  return rw_device_check (self, error)
+         && (self->type != RW_DEVICE_TYPE_CUDA || find_gpu (resolved, TRUE, NULL, &warning, error));
+}
+
+RwDeviceRecord
+rw_device_describe (const RwDevice *self)
+{
+  RwDeviceRecord record = rw_device_to_record (self);
+  const RwGpuInfo *gpu = self->type == RW_DEVICE_TYPE_CUDA ? rw_get_gpu_info (self->id) : NULL;
+  if (gpu != NULL)
+    {
+      record.capability = (RwCapability *) &gpu->capability;
+      record.name = rw_string (gpu->name);
+      record.has.name = true;
+    }
+  return record;
 }

@@ -1,13 +1,27 @@
-/* Which of this host's GPUs a model lands on. */
+/* Decides whether a model or a tensor goes on a GPU of this host, and on which. */
 #pragma once
 
-#include <recwire/rw-device.h>
+#include "runtime/base/rw-device-private.h"
 
 /**
- * rw_gpu_choose:
- * @record: (nullable): a checked record of a GPU
- * @warning: (out) (transfer full): set if no GPU is like the recorded one
+ * rw_device_choose:
+ * @wanted: (nullable): the caller's device, which always wins
+ * @recorded: (nullable): TorchRec's device string; NULL or "" if none was recorded
+ * @chosen: (out): the device to use, which has an id if it is a GPU
+ * @warning: (out) (transfer full): set if @wanted is of another type than @recorded, or if no GPU
+ *   is like the recorded one
  *
- * Returns: (nullable): the usable GPU that is most like @record, or %NULL with @error set
+ * Fails if the chosen device cannot be used: there is no silent fallback.
  */
-const RwGpuInfo *rw_gpu_choose (const RwDeviceRecord *record, char **warning, GError **error);
+gboolean rw_device_choose (const RwDevice *wanted, const char *recorded, RwDevice *chosen,
+                           char **warning, GError **error);
+
+/* As rw_device_choose(), for a model file's record. */
+gboolean rw_device_choose_by_record (const RwDevice *wanted, const RwDeviceRecord *record,
+                                     RwDevice *chosen, char **warning, GError **error);
+
+/* Checks that a caller's device can be used, and gives "cuda" the id of a GPU. */
+gboolean rw_device_resolve (const RwDevice *self, RwDevice *resolved, GError **error);
+
+/* As rw_device_to_record(), with the name and capability of a GPU that this host has. */
+RwDeviceRecord rw_device_describe (const RwDevice *self);

@@ -3,7 +3,7 @@
 
 #include "kernels/cuda/rw-cuda.h"
 #include "runtime/base/rw-matrix.h"
-#include "runtime/base/rw-rounding.h"
+#include "runtime/base/rw-memory.h"
 #include "runtime/cuda/rw-driver.h"
 
 #include <recwire/rw-device.h>

@@ -1,5 +1,5 @@
 /* Writing a model file. Everything that can be checked is, before a byte is written. */
-#include "runtime/cuda/rw-device-private.h"
+#include "runtime/cuda/rw-gpu-choice.h"
 #include "runtime/file/rw-format.h"
 #include "runtime/file/rw-output-file.h"
 #include "runtime/file/rw-packing.h"

@@ -1,7 +1,7 @@
 #include "runtime/file/rw-format.h"
 
+#include "runtime/base/rw-memory.h"
 #include "runtime/base/rw-names.h"
-#include "runtime/base/rw-rounding.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-archive.h>

@@ -1,7 +1,7 @@
 #include "runtime/file/rw-packing.h"
 
-#include "runtime/base/rw-rounding.h"
-#include "runtime/base/rw-row-format.h"
+#include "runtime/base/rw-kernels.h"
+#include "runtime/base/rw-memory.h"
 #include "runtime/tensor/rw-tensor-private.h"
 #include "runtime/wire/rw-fail.h"
 

@@ -106,7 +106,7 @@ store_output (Store *self, const DLTensor *tensor, gsize width, RwSampleOutput *
               GError **error)
 {
   RwMatrix matrix;
-  if (!rw_matrix_from_tensor (tensor, "its values", &matrix, error))
+  if (!rw_matrix_from_tensor (RW_HOST, tensor, "its values", &matrix, error))
     return FALSE;
   if (matrix.n_columns != width)
     return rw_fail (error, RW_ERROR_SHAPE, "it has %zu columns, but the model gives %zu",

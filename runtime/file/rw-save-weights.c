@@ -1,6 +1,5 @@
 /* Writing a model's weights as safetensors. */
 #include "runtime/base/rw-memory.h"
-#include "runtime/base/rw-rounding.h"
 #include "runtime/file/rw-format.h"
 #include "runtime/file/rw-output-file.h"
 #include "runtime/file/rw-packing.h"

@@ -158,7 +158,7 @@ set_output (RwBinding *self, gsize index, const DLTensor *tensor, GError **error
   const RwPlanOutput *output = &self->plan->outputs[index];
   RwMatrix *matrix = &self->outputs[index];
   int gpu = rw_tensor_get_gpu (tensor) != RW_HOST ? self->gpu : RW_HOST;
-  if (!rw_matrix_from_tensor_on (gpu, tensor, "its buffer", matrix, error))
+  if (!rw_matrix_from_tensor (gpu, tensor, "its buffer", matrix, error))
     return FALSE;
 
   if (matrix->n_rows != self->batch_size || matrix->n_columns != output->width

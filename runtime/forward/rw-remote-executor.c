@@ -1,6 +1,6 @@
 /* The back end of a compute part. A server pools each bag once; this copies the pooled blocks to
  * their samples and columns, which expands inverse indices and regroups in one pass. */
-#include "runtime/base/rw-kernel-choice.h"
+#include "runtime/base/rw-kernels.h"
 #include "runtime/forward/rw-executor.h"
 #include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/tensor/rw-tensor-private.h"
@@ -129,8 +129,8 @@ place_blocks (RwRemoteExecutor *self, GError **error)
       gconstpointer picks = NULL;
       gboolean are_64_bit = FALSE;
       if (feature->inverse_key != RW_NO_KEY
-          && !rw_kjt_get_picks (binding->batch, feature->inverse_key, feature->key, &picks,
-                                &are_64_bit, error))
+          && !rw_kjt_get_inverse_row (binding->batch, feature->inverse_key, feature->key, &picks,
+                                      &are_64_bit, error))
         return FALSE;
 
       for (guint j = 0; j < lookup->destinations->len; j++, copy++)

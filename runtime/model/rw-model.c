@@ -1,4 +1,4 @@
-#include "runtime/cuda/rw-device-private.h"
+#include "runtime/cuda/rw-gpu-choice.h"
 #include "runtime/model/rw-model-private.h"
 #include "runtime/model/rw-wiring.h"
 #include "runtime/modules/rw-module-private.h"

@@ -1,5 +1,5 @@
 #include "runtime/base/rw-names.h"
-#include "runtime/cuda/rw-device-private.h"
+#include "runtime/cuda/rw-gpu-choice.h"
 #include "runtime/modules/rw-module-private.h"
 #include "runtime/tables/rw-row-stream.h"
 #include "runtime/wire/rw-sized.h"

@@ -1,7 +1,6 @@
 #include "runtime/serve/rw-pooling.h"
 
 #include "runtime/base/rw-memory.h"
-#include "runtime/base/rw-rounding.h"
 #include "runtime/serve/rw-packed-batch.h"
 #include "runtime/wire/rw-fail.h"
 

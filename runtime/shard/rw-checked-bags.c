@@ -163,8 +163,8 @@ check_lookup (RwCheckedBags *self, gsize index, Room room, GError **error)
     .longest = positions != NULL ? (gint64) positions->rows.dim : G_MAXINT64,
   };
   if (feature->inverse_key != RW_NO_KEY
-      && !rw_kjt_get_picks (self->binding->batch, feature->inverse_key, feature->key, &bags->picks,
-                            &bags->picks_are_64_bit, error))
+      && !rw_kjt_get_inverse_row (self->binding->batch, feature->inverse_key, feature->key,
+                                  &bags->picks, &bags->picks_are_64_bit, error))
     return FALSE;
   if (copy_good_bags (self, index, room))
     return TRUE;

@@ -2,7 +2,7 @@
  * columns, expands inverse indices, regroups and narrows. */
 #include "runtime/shard/rw-combiner.h"
 
-#include "runtime/base/rw-kernel-choice.h"
+#include "runtime/base/rw-kernels.h"
 
 /* Loops over this many values have a known length, and so are vectorised at -O2. */
 #define RUN 16

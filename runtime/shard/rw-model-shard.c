@@ -1,5 +1,5 @@
 /* Materialising one rank's part of a model file. */
-#include "runtime/cuda/rw-device-private.h"
+#include "runtime/cuda/rw-gpu-choice.h"
 #include "runtime/file/rw-open.h"
 #include "runtime/shard/rw-model-shard-private.h"
 #include "runtime/shard/rw-peers.h"

@@ -1,7 +1,6 @@
 #include "runtime/shard/rw-parcels.h"
 
 #include "runtime/base/rw-memory.h"
-#include "runtime/base/rw-rounding.h"
 #include "runtime/wire/rw-fail.h"
 
 RwRequest

@@ -3,7 +3,7 @@
  * grain starts at a rank's even share, and halves until the ranks are level. */
 #include "runtime/shard/rw-placement.h"
 
-#include "runtime/base/rw-rounding.h"
+#include "runtime/base/rw-memory.h"
 
 #include <math.h>
 #include <stdlib.h>

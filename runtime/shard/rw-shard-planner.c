@@ -1,7 +1,6 @@
 /* From a model and a caller's options to a placement, and from that to a shard plan. */
 #include "runtime/base/rw-memory.h"
 #include "runtime/base/rw-names.h"
-#include "runtime/base/rw-rounding.h"
 #include "runtime/plan/rw-bounds.h"
 #include "runtime/shard/rw-placement.h"
 #include "runtime/wire/rw-sized.h"

@@ -1,6 +1,6 @@
 #include "runtime/tables/rw-row-stream.h"
 
-#include "runtime/base/rw-kernel-choice.h"
+#include "runtime/base/rw-kernels.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <math.h>

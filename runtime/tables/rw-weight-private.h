@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/base/rw-row-format.h"
+#include "runtime/base/rw-kernels.h"
 #include "runtime/cuda/rw-gpu-memory.h"
 #include "runtime/wire/rw-fail.h"
 

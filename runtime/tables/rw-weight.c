@@ -1,4 +1,4 @@
-#include "runtime/base/rw-kernel-choice.h"
+#include "runtime/base/rw-kernels.h"
 #include "runtime/tables/rw-weight-private.h"
 #include "runtime/wire/rw-fail.h"
 

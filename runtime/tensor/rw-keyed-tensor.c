@@ -62,7 +62,7 @@ check_values (RwKeys keys, const gsize *length_per_key, const DLTensor *values, 
               GError **error)
 {
   gsize total;
-  if (!rw_matrix_from_tensor_on (rw_tensor_get_gpu (values), values, "values", matrix, error)
+  if (!rw_matrix_from_tensor (rw_tensor_get_gpu (values), values, "values", matrix, error)
       || !add_up_lengths (keys, length_per_key, &total, error))
     return FALSE;
   if (total != matrix->n_columns)

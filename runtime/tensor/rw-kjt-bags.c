@@ -1,7 +1,7 @@
 /* Reading where the bags lie. Every read of the borrowed lengths, offsets and inverse indices after
  * rw_kjt_new() is here, and trusts only the starts that were worked out then. */
 #include "runtime/base/rw-memory.h"
-#include "runtime/tensor/rw-kjt-struct.h"
+#include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <inttypes.h>
@@ -73,8 +73,8 @@ rw_kjt_write_key_offsets (const RwKeyedJaggedTensor *self, gsize key, gint64 *of
 }
 
 gboolean
-rw_kjt_get_picks (const RwKeyedJaggedTensor *self, gsize inverse_key, gsize key,
-                  gconstpointer *picks, gboolean *are_64_bit, GError **error)
+rw_kjt_get_inverse_row (const RwKeyedJaggedTensor *self, gsize inverse_key, gsize key,
+                        gconstpointer *picks, gboolean *are_64_bit, GError **error)
 {
   gsize batch_size = self->inverse_indices.shape[1], stride = rw_kjt_get_stride (self, key);
   RwIntegers row = rw_integers_slice (rw_integers_from_tensor (&self->inverse_indices.tensor),

@@ -1,5 +1,5 @@
 /* The checks that every new KeyedJaggedTensor passes. */
-#include "runtime/tensor/rw-kjt-struct.h"
+#include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <inttypes.h>
@@ -8,19 +8,19 @@ static gboolean
 check_optional_integers (int gpu, const DLTensor *tensor, const char *what, int ndim,
                          GError **error)
 {
-  return tensor == NULL || rw_tensor_check_integers_on (gpu, tensor, what, ndim, error);
+  return tensor == NULL || rw_tensor_check_integers (gpu, tensor, what, ndim, error);
 }
 
 gboolean
 rw_kjt_check_tensors (const RwKjtParts *parts, GError **error)
 {
   int gpu = rw_tensor_get_gpu (parts->values);
-  if (!rw_tensor_check_integers_on (gpu, parts->values, "values", 1, error)
+  if (!rw_tensor_check_integers (gpu, parts->values, "values", 1, error)
       || !check_optional_integers (gpu, parts->lengths, "lengths", 1, error)
       || !check_optional_integers (gpu, parts->offsets, "offsets", 1, error)
       || !check_optional_integers (gpu, parts->inverse_indices, "inverse indices", 2, error)
       || (parts->weights != NULL
-          && !rw_tensor_check_floats_on (gpu, parts->weights, "weights", error)))
+          && !rw_tensor_check_floats (gpu, parts->weights, "weights", error)))
     return FALSE;
 
   if (parts->lengths == NULL && parts->offsets == NULL)
@@ -192,7 +192,7 @@ check_inverse_row (const RwKeyedJaggedTensor *self, gsize inverse_key, gsize key
 {
   gconstpointer picks;
   gboolean are_64_bit;
-  return rw_kjt_get_picks (self, inverse_key, key, &picks, &are_64_bit, error);
+  return rw_kjt_get_inverse_row (self, inverse_key, key, &picks, &are_64_bit, error);
 }
 
 static gboolean

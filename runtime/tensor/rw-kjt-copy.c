@@ -1,6 +1,6 @@
 /* Permute and concat. Both lay keys of existing tensors end to end in new arrays. */
 #include "runtime/base/rw-memory.h"
-#include "runtime/tensor/rw-kjt-struct.h"
+#include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-arena.h>

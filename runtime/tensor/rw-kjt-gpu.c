@@ -2,7 +2,7 @@
  * the GPU's default stream, and wait for it. */
 #include "runtime/base/rw-memory.h"
 #include "runtime/cuda/rw-gpu-launches.h"
-#include "runtime/tensor/rw-kjt-struct.h"
+#include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* A KeyedJaggedTensor's life, its getters and its views. */
 #include "runtime/base/rw-memory.h"
-#include "runtime/tensor/rw-kjt-struct.h"
+#include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-sized.h"
 

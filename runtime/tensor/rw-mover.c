@@ -1,8 +1,7 @@
 #include "runtime/tensor/rw-mover.h"
 
-#include "runtime/base/rw-kernel-choice.h"
+#include "runtime/base/rw-kernels.h"
 #include "runtime/base/rw-memory.h"
-#include "runtime/base/rw-row-format.h"
 #include "runtime/cuda/rw-gpu-launches.h"
 #include "runtime/wire/rw-fail.h"
 
@@ -28,7 +27,7 @@ add_matrix (RwMover *self, gsize place, const DLTensor *tensor, GError **error)
   const char *side = get_side (self, place);
   gsize number = get_number (self, place);
   int gpu = place > 0 ? rw_matrix_get_gpu (&all[0]) : rw_tensor_get_gpu (tensor);
-  if (!rw_matrix_from_tensor_on (gpu, tensor, "the matrix", &all[place], error))
+  if (!rw_matrix_from_tensor (gpu, tensor, "the matrix", &all[place], error))
     return rw_fail_in (error, "%s %zu: ", side, number);
 
   if (all[place].n_rows != all[0].n_rows)

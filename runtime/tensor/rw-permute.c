@@ -90,8 +90,8 @@ permute_pooled (const DLTensor *input, const DLTensor *offsets, const DLTensor *
 {
   g_auto (RwMover) mover = { .stream = stream };
   if (!rw_mover_init (&mover, &input, 1, &output, 1, error)
-      || !rw_tensor_check_integers (offsets, "offsets", 1, error)
-      || !rw_tensor_check_integers (permute, "permute", 1, error))
+      || !rw_tensor_check_integers (RW_HOST, offsets, "offsets", 1, error)
+      || !rw_tensor_check_integers (RW_HOST, permute, "permute", 1, error))
     return FALSE;
 
   RwIntegers edges = rw_integers_from_tensor (offsets), order = rw_integers_from_tensor (permute);
@@ -191,7 +191,7 @@ permute_multi (const DLTensor *const *inputs, gsize n_inputs, const DLTensor *pe
 
   g_auto (RwMover) mover = { .stream = stream };
   if (!rw_mover_init (&mover, inputs, n_inputs, outputs, n_outputs, error)
-      || !rw_tensor_check_integers (permutes, "permutes", 2, error))
+      || !rw_tensor_check_integers (RW_HOST, permutes, "permutes", 2, error))
     return FALSE;
 
   gsize n_moves = permutes->shape[0], row_length = permutes->shape[1];

@@ -18,10 +18,8 @@ rw_tensor_get_gpu (const DLTensor *tensor)
 /* The GPU, or RW_HOST, that a caller's @device puts a new tensor on. */
 gboolean rw_tensor_choose_gpu (const RwDevice *device, int *gpu, GError **error);
 
-/* Each check that ends in _on wants the tensor on @gpu. The others want it on the host. */
-gboolean rw_matrix_from_tensor_on (int gpu, const DLTensor *tensor, const char *what,
-                                   RwMatrix *matrix, GError **error);
-gboolean rw_matrix_from_tensor (const DLTensor *tensor, const char *what, RwMatrix *matrix,
+/* This and the other checks want the tensor on @gpu, which may be RW_HOST. */
+gboolean rw_matrix_from_tensor (int gpu, const DLTensor *tensor, const char *what, RwMatrix *matrix,
                                 GError **error);
 
 /* Whether two matrices may share a byte. Columns cut side by side from one matrix do not. */
@@ -33,12 +31,9 @@ gboolean rw_row_format_from_dtype (DLDataType dtype, const char *what, RwRowForm
                                    GError **error);
 
 /* Check for a compact tensor: of int32 or int64 in @ndim dimensions, or a vector of fp32. */
-gboolean rw_tensor_check_integers (const DLTensor *tensor, const char *what, int ndim,
+gboolean rw_tensor_check_integers (int gpu, const DLTensor *tensor, const char *what, int ndim,
                                    GError **error);
-gboolean rw_tensor_check_integers_on (int gpu, const DLTensor *tensor, const char *what, int ndim,
-                                      GError **error);
-gboolean rw_tensor_check_floats_on (int gpu, const DLTensor *tensor, const char *what,
-                                    GError **error);
+gboolean rw_tensor_check_floats (int gpu, const DLTensor *tensor, const char *what, GError **error);
 
 /* The first element of a checked tensor. Never NULL, even if there is none. */
 gconstpointer rw_tensor_get_data (const DLTensor *tensor);

@@ -1,4 +1,4 @@
-#include "runtime/cuda/rw-device-private.h"
+#include "runtime/cuda/rw-gpu-choice.h"
 #include "runtime/tensor/rw-tensor-private.h"
 #include "runtime/wire/rw-fail.h"
 
@@ -137,8 +137,8 @@ check_memory (const DLTensor *tensor, const char *what, gboolean allow_gaps, GEr
 }
 
 gboolean
-rw_tensor_check_integers_on (int gpu, const DLTensor *tensor, const char *what, int ndim,
-                             GError **error)
+rw_tensor_check_integers (int gpu, const DLTensor *tensor, const char *what, int ndim,
+                          GError **error)
 {
   if (!check_shape (gpu, tensor, what, ndim, error))
     return FALSE;
@@ -148,19 +148,13 @@ rw_tensor_check_integers_on (int gpu, const DLTensor *tensor, const char *what, 
 }
 
 gboolean
-rw_tensor_check_floats_on (int gpu, const DLTensor *tensor, const char *what, GError **error)
+rw_tensor_check_floats (int gpu, const DLTensor *tensor, const char *what, GError **error)
 {
   if (!check_shape (gpu, tensor, what, 1, error))
     return FALSE;
   if (!dtype_equal (tensor->dtype, RW_DTYPE_FP32))
     return fail_dtype (tensor->dtype, what, "fp32", error);
   return check_memory (tensor, what, FALSE, error);
-}
-
-gboolean
-rw_tensor_check_integers (const DLTensor *tensor, const char *what, int ndim, GError **error)
-{
-  return rw_tensor_check_integers_on (RW_HOST, tensor, what, ndim, error);
 }
 
 gconstpointer
@@ -192,8 +186,8 @@ rw_row_format_from_dtype (DLDataType dtype, const char *what, RwRowFormat *forma
 }
 
 gboolean
-rw_matrix_from_tensor_on (int gpu, const DLTensor *tensor, const char *what, RwMatrix *matrix,
-                          GError **error)
+rw_matrix_from_tensor (int gpu, const DLTensor *tensor, const char *what, RwMatrix *matrix,
+                       GError **error)
 {
   if (!check_shape (gpu, tensor, what, 2, error)
       || !rw_row_format_from_dtype (tensor->dtype, what, &matrix->format, error)
@@ -207,12 +201,6 @@ rw_matrix_from_tensor_on (int gpu, const DLTensor *tensor, const char *what, RwM
   matrix->stride = layout.row_stride * rw_matrix_get_value_size (matrix);
   matrix->device = rw_gpu_to_dl_device (gpu);
   return TRUE;
-}
-
-gboolean
-rw_matrix_from_tensor (const DLTensor *tensor, const char *what, RwMatrix *matrix, GError **error)
-{
-  return rw_matrix_from_tensor_on (RW_HOST, tensor, what, matrix, error);
 }
 
 gboolean

@@ -28,13 +28,13 @@ matrices_take_strides_and_offsets (void)
     {
       DLTensor *tensor = RW_TENSOR_OF (rw_row_format_to_dtype (format), floats, 3, 4);
       gsize value_size = format == RW_ROW_FP32 ? 4 : 2;
-      REQUIRE_OK (rw_matrix_from_tensor (tensor, "x", &matrix, &error), error);
+      REQUIRE_OK (rw_matrix_from_tensor (RW_HOST, tensor, "x", &matrix, &error), error);
       CHECK (matrix.format == format && matrix.n_rows == 3 && matrix.n_columns == 4);
       CHECK_INT (matrix.stride, 4 * value_size);
 
       tensor->strides = (int64_t[]){ 7, 1 };
       tensor->byte_offset = value_size;
-      REQUIRE_OK (rw_matrix_from_tensor (tensor, "x", &matrix, &error), error);
+      REQUIRE_OK (rw_matrix_from_tensor (RW_HOST, tensor, "x", &matrix, &error), error);
       CHECK_INT (matrix.stride, 7 * value_size);
       CHECK (matrix.data == (guint8 *) floats + value_size);
     }
@@ -51,23 +51,23 @@ strides_that_are_never_used_are_ignored (void)
   column->strides = (int64_t[]){ 2, 99 };
   empty->strides = (int64_t[]){ 0, 0 };
 
-  REQUIRE_OK (rw_matrix_from_tensor (row, "x", &matrix, &error), error);
+  REQUIRE_OK (rw_matrix_from_tensor (RW_HOST, row, "x", &matrix, &error), error);
   CHECK_INT (matrix.stride, 16);
-  REQUIRE_OK (rw_matrix_from_tensor (column, "x", &matrix, &error), error);
+  REQUIRE_OK (rw_matrix_from_tensor (RW_HOST, column, "x", &matrix, &error), error);
   CHECK_INT (matrix.stride, 8);
-  REQUIRE_OK (rw_matrix_from_tensor (empty, "x", &matrix, &error), error);
+  REQUIRE_OK (rw_matrix_from_tensor (RW_HOST, empty, "x", &matrix, &error), error);
   CHECK (matrix.data != NULL && matrix.n_rows == 0);
 }
 
-#define CHECK_REFUSED(change, code, ...)                                    \
-  G_STMT_START                                                              \
-  {                                                                         \
-    GError *error = NULL;                                                   \
-    DLTensor *tensor = RW_TENSOR (floats, 3, 4);                            \
-    change;                                                                 \
-    CHECK (!rw_matrix_from_tensor (tensor, "the output", &matrix, &error)); \
-    CHECK_ERROR (error, code, "the output", __VA_ARGS__);                   \
-  }                                                                         \
+#define CHECK_REFUSED(change, code, ...)                                             \
+  G_STMT_START                                                                       \
+  {                                                                                  \
+    GError *error = NULL;                                                            \
+    DLTensor *tensor = RW_TENSOR (floats, 3, 4);                                     \
+    change;                                                                          \
+    CHECK (!rw_matrix_from_tensor (RW_HOST, tensor, "the output", &matrix, &error)); \
+    CHECK_ERROR (error, code, "the output", __VA_ARGS__);                            \
+  }                                                                                  \
   G_STMT_END
 
 static void

@@ -85,7 +85,7 @@ inverse_indices_set_the_batch_size (void)
 
   gconstpointer picks;
   gboolean are_64_bit;
-  REQUIRE_OK (rw_kjt_get_picks (with, 1, 0, &picks, &are_64_bit, &error), error);
+  REQUIRE_OK (rw_kjt_get_inverse_row (with, 1, 0, &picks, &are_64_bit, &error), error);
   CHECK (are_64_bit && picks == (const gint64 *) rw_kjt_get_inverse_indices (with)->data + 3);
 }
 
@@ -231,7 +231,7 @@ check_change_is_caught (Ones *ones, gint64 *element, gint64 value, gboolean use_
   gconstpointer picks;
   gboolean are_64_bit;
   CHECK (!rw_kjt_write_key_offsets (kjt, 0, offsets, &error)
-         || !rw_kjt_get_picks (kjt, 0, 0, &picks, &are_64_bit, &error));
+         || !rw_kjt_get_inverse_row (kjt, 0, 0, &picks, &are_64_bit, &error));
   CHECK_ERROR (error, RW_ERROR_INVALID, "key 'a'");
   CHECK (!ones_to_kjt (ones, use_offsets, NULL));
   *element = original;

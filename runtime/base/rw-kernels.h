@@ -1,8 +1,14 @@
-/* The kernels' row formats, as files and people name them. */
+/* The runtime's view of the kernels: which set runs, and what files and people call their row
+ * formats. */
 #pragma once
 
+#include "kernels/cpu/rw-cpu.h"
 #include "kernels/rw-rows.h"
 #include "weights.rw.h"
+
+/* Gives rw_cpu_kernels_get(), or fails if the environment names a set that this processor cannot
+ * run. The kernels cannot report that themselves, since they have no errors. */
+const RwCpuKernels *rw_choose_cpu_kernels (GError **error);
 
 /* Checks a layout that a caller or a file gave. */
 gboolean rw_row_format_from_layout (RwRowLayout layout, RwRowFormat *format, GError **error);
