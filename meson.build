@@ -1,7 +1,7 @@
 project(
   'recwire',
   'c',
-  version: '1.0.0',
+  version: '1.1.0',
   license: 'Apache-2.0',
   meson_version: '>= 1.0',
   default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=3', 'buildtype=debugoptimized'],
@@ -74,7 +74,30 @@ if get_option('default_library') == 'static'
   program_rpath = '' # nothing to find, and a wheel would need patchelf to set one
 endif
 
-subdir('tools/abi')
+version = meson.project_version().split('.')
+version_header = import('fs').read('include/recwire/rw-version.h')
+foreach part, number : {'MAJOR': version[0], 'MINOR': version[1], 'MICRO': version[2]}
+  assert(version_header.contains(f'VERSION_@part@ @number@\n'), 'rw-version.h names another version')
+endforeach
+
+symbols_map = configure_file(
+  input: 'tools/symbols.map.in',
+  output: 'symbols.map',
+  configuration: {'RELEASE': version[0] + '.' + version[1]},
+)
+
+# GLib keeps pointers to the names of error domains and to the functions of types for the life of
+# the process, so dlclose() must not unmap our code.
+stay_loaded = '-Wl,-z,nodelete'
+
+library_settings = {
+  'soversion': '2',
+  'gnu_symbol_visibility': 'hidden',
+  'link_args': [stay_loaded, '-Wl,--version-script=' + meson.current_build_dir() / 'symbols.map'],
+  'link_depends': symbols_map,
+  'install': true,
+}
+
 subdir('runtime/wire')
 subdir('runtime/program')
 subdir('codegen')

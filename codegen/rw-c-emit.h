@@ -12,7 +12,7 @@ typedef struct
 } RwCWriter;
 
 /* A library's header declares only what it exports, so not a module's class or the list of
- * serializers. A program that linked to either would fix its size, and both may grow. */
+ * serializers. */
 static inline gboolean
 rw_c_is_for_library (const RwCWriter *self)
 {

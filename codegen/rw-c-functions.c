@@ -97,7 +97,7 @@ rw_c_emit_handler_type (RwCWriter *self, const RwIdlDefinition *service)
 {
   const char *type = rw_c_type_name (self->names, service);
   rw_c_emit_doc (self, "", service->head.doc);
-  rw_c_printf (self, "struct %s\n{\n  gsize size; /* sizeof (%s) */\n", type, type);
+  rw_c_printf (self, "struct %s\n{\n  gsize size; /* ignored */\n", type);
   if (service->base != NULL)
     rw_c_printf (self, "  const %s *base;\n", rw_c_type_name (self->names, service->base));
 

@@ -2,9 +2,6 @@
  * (which only point at their items), typedefs, and then the structs themselves. */
 #include "codegen/rw-c-emit.h"
 
-/* With c.spare, `has` is padded to a multiple of this many flags. */
-#define FLAG_ROOM 16
-
 typedef void (*EmitFunc) (RwCWriter *self, const RwIdlDefinition *definition);
 
 static void
@@ -122,26 +119,14 @@ emit_field (RwCWriter *self, const RwIdlField *field)
 }
 
 static void
-emit_spare_words (RwCWriter *self, const char *count)
+emit_flags (RwCWriter *self, const RwIdlDefinition *definition)
 {
-  guint n_words = (guint) g_ascii_strtoull (count, NULL, 10);
-  if (n_words > 0)
-    rw_c_printf (self, "  guint64 spare[%u]; /* zero: for later fields */\n", n_words);
-}
-
-static void
-emit_flags (RwCWriter *self, const RwIdlDefinition *definition, gboolean is_padded)
-{
-  static const char start[] = "  struct\n  {\n";
   guint count = 0;
   RW_FOR_EACH (RwIdlField, field, definition->members)
     if (rw_idl_field_has_flag (field))
-      rw_c_printf (self, "%s    bool %s;\n", count++ == 0 ? start : "",
+      rw_c_printf (self, "%s    bool %s;\n", count++ == 0 ? "  struct\n  {\n" : "",
                    rw_c_member (self->names, &field->head));
-  if (is_padded)
-    rw_c_printf (self, "%s    bool spare[%u];\n", count == 0 ? start : "",
-                 FLAG_ROOM - count % FLAG_ROOM);
-  if (count > 0 || is_padded)
+  if (count > 0)
     rw_c_printf (self, "  } has;\n");
 }
 
@@ -152,14 +137,11 @@ emit_struct (RwCWriter *self, const RwIdlDefinition *definition)
   rw_c_emit_doc (self, "", definition->head.doc);
   rw_c_printf (self, "struct %s%s\n{\n", rw_c_type_name (self->names, definition),
                definition->kind == RW_IDL_UNION ? " /* a union: set one member */" : "");
-  const char *spare = rw_idl_annotation (&definition->head, "c.spare");
-  if (definition->members->len == 0 && spare == NULL)
+  if (definition->members->len == 0)
     rw_c_printf (self, "  char unused; /* C has no empty struct */\n");
   RW_FOR_EACH (RwIdlField, field, definition->members)
     emit_field (self, field);
-  if (spare != NULL)
-    emit_spare_words (self, spare);
-  emit_flags (self, definition, spare != NULL);
+  emit_flags (self, definition);
   rw_c_printf (self, "};\n\n");
 
   declare_descriptor (self, "RwDescriptor", definition);

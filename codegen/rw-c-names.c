@@ -360,8 +360,6 @@ is_free_for_member (const RwCNames *self, const RwIdlDefinition *owner, const ch
 
   if (owner->kind == RW_IDL_SERVICE)
     return !g_str_equal (name, "size") && !g_str_equal (name, "base");
-  if (g_str_equal (name, "spare"))
-    return rw_idl_annotation (&owner->head, "c.spare") == NULL;
   return !g_str_equal (name, "has");
 }
 

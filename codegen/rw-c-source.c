@@ -177,7 +177,6 @@ emit_serializer (RwCWriter *self, const RwIdlDefinition *definition, const char 
   rw_c_printf (
       self,
       "\nconst RwSerializerInterface %s = {\n"
-      "  .size = sizeof (RwSerializerInterface),\n"
       "  .type_name = %s,\n"
       "  .format = RW_SERIALIZER_FORMAT_%s,\n"
       "  .config_type = &%s,\n"

@@ -3,7 +3,6 @@
 #include "runtime/wire/rw-suggestion.h"
 
 #define MAX_ANNOTATIONS 256
-#define MAX_COUNT 255
 
 typedef enum
 {
@@ -19,7 +18,6 @@ typedef enum
 typedef enum
 {
   TAKES_NOTHING,
-  TAKES_COUNT,
   TAKES_TEXT,
   TAKES_IDENTIFIER,
   TAKES_PREFIX, /* an identifier, or "" */
@@ -36,7 +34,6 @@ typedef struct
 static const Rule rules[] = {
   { "c.name", TAKES_IDENTIFIER, ON_NAMED, "a definition, an enum's member or a function" },
   { "c.prefix", TAKES_PREFIX, ON_NAMESPACE, "a namespace" },
-  { "c.spare", TAKES_COUNT, ON_STRUCT, "a struct" },
   { "json.embedded", TAKES_NOTHING, ON_BINARY, "the type binary, as in `binary (json.embedded)`" },
   { "json.name", TAKES_TEXT, ON_FIELD, "a field" },
   { "json.null", TAKES_NOTHING, ON_NULLABLE_FIELD, "an optional field" },
@@ -59,10 +56,6 @@ check_use (RwDiagnostics *diagnostics, const Rule *rule, const RwIdlAnnotation *
   if (rule->argument == TAKES_NOTHING)
     return g_str_equal (value, "1") || g_str_equal (value, "true") || *value == '\0'
            || rw_reject (diagnostics, annotation->at, "%s takes no value", rule->name);
-  if (rule->argument == TAKES_COUNT)
-    return g_ascii_string_to_unsigned (value, 10, 0, MAX_COUNT, NULL, NULL)
-           || rw_reject (diagnostics, annotation->at, "%s needs a number from 0 to %d as its value",
-                         rule->name, MAX_COUNT);
   if (rule->argument == TAKES_TEXT)
     return (*value != '\0' && !g_str_equal (value, "1") && strlen (value) <= RW_IDL_MAX_NAME_LENGTH)
            || rw_reject (diagnostics, annotation->at,

@@ -52,4 +52,4 @@ struct Blob {
   8: optional i64 offset (json.null)
   /** XXH3-64 of its bytes. */
   9: optional i64 checksum (json.null)
-} (c.spare = "6")
+}

@@ -96,7 +96,7 @@ recwire_lib = library(
   c_args: cuda_args,
   include_directories: [idl_inc, private_inc],
   dependencies: [wire_dep, text_dep, kernels_dep, xxhash_dep, threads_dep, math_dep, dependency('dl')],
-  kwargs: library_settings['recwire'],
+  kwargs: library_settings,
   install_rpath: library_rpath,
 )
 

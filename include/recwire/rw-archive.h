@@ -23,7 +23,7 @@ typedef enum
 } RwPacking;
 
 /* What an export did to one table. Errors are absolute, against the values that came in. It lasts
- * for the call of `report`, and later releases may add members. */
+ * for the call of `report`. */
 typedef struct
 {
   const char *name;
@@ -40,7 +40,7 @@ typedef struct
 /* A batch, and what the original model gave for it. */
 typedef struct
 {
-  gsize size; /* sizeof (RwSample) */
+  gsize size; /* ignored */
   const RwKeyedJaggedTensor *batch;
   const DLTensor *outputs; /* as rw_context_forward() takes them, but of any float type */
   gsize n_outputs;
@@ -49,7 +49,7 @@ typedef struct
 /* A member left at zero takes its default. */
 typedef struct
 {
-  gsize size; /* sizeof (RwExportOptions) */
+  gsize size; /* ignored */
 
   /* At most one of these three; with none, the model's own weights are written. */
   RwWeightSource *source;
@@ -101,7 +101,7 @@ typedef enum
 /* A member left at zero takes its default. */
 typedef struct
 {
-  gsize size;             /* sizeof (RwOpenOptions) */
+  gsize size;             /* ignored */
   const RwDevice *device; /* default: the recorded one */
   RwLoad load;            /* default: map */
 } RwOpenOptions;
@@ -137,7 +137,7 @@ gboolean rw_split_model_file (const char *path, const char *compute_path, const 
 /* How a replay came out. */
 typedef struct
 {
-  gsize size; /* sizeof (RwReplayReport); the caller sets it */
+  gsize size; /* ignored */
   gsize batch_size;
   double largest_error; /* absolute, over all outputs */
   double largest_share; /* of its tolerance that any value's error takes: at most 1 */
@@ -164,7 +164,7 @@ gboolean rw_model_replay_sample (RwModel *self, RwReplayReport *report, GError *
 /* A member left at zero takes its default. */
 typedef struct
 {
-  gsize size;                /* sizeof (RwSaveWeightsOptions) */
+  gsize size;                /* ignored */
   const RwRowLayout *layout; /* of every table; default: as stored */
   RwPacking packing;
   RwProgressFunc progress;

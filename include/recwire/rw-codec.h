@@ -17,7 +17,7 @@ typedef enum
 /* Limits on one decode. A member left at zero takes its default. */
 typedef struct
 {
-  gsize size;       /* sizeof (RwLimits) */
+  gsize size;       /* ignored */
   gsize max_depth;  /* of nested structs and containers; default 64 */
   gsize max_bytes;  /* of input; default 100 MiB */
   gsize max_memory; /* taken from the arena, so not JSON's tree; by default, no fixed bound */

@@ -22,7 +22,7 @@ typedef enum
 /* A member left at zero takes its default. */
 typedef struct
 {
-  gsize size;        /* sizeof (RwContextOptions) */
+  gsize size;        /* ignored */
   guint n_threads;   /* the caller's included; default 1 */
   RwBadIds bad_ids;  /* default: an error */
   gboolean truncate; /* cut a bag that is longer than its position weights; default: an error */

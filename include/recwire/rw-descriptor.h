@@ -126,8 +126,6 @@ struct _RwDescriptor
 
   const RwEnumValue *values;
   guint32 n_values;
-
-  gpointer spare[2]; /* zero: for later releases */
 };
 
 /* Thrift's base types. */

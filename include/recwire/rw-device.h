@@ -26,7 +26,7 @@ gboolean rw_device_parse (const char *text, RwDevice *device, GError **error);
 RW_AVAILABLE_IN_1_0
 char *rw_device_to_string (const RwDevice *self);
 
-/* One of this host's GPUs. Only the library makes these, so later releases may add members. */
+/* One of this host's GPUs. */
 typedef struct
 {
   gint32 id; /* the 1 of "cuda:1" */

@@ -15,7 +15,7 @@ typedef struct _RwKeyedJaggedTensor RwKeyedJaggedTensor;
  * Integer tensors are int32 or int64, each as it likes. All tensors are on one device. */
 typedef struct
 {
-  gsize size; /* sizeof (RwKjtParts) */
+  gsize size; /* ignored */
 
   const char *const *keys;
   gsize n_keys;

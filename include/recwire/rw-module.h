@@ -69,7 +69,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwModule, rw_module_unref)
  * functions run on whichever threads make modules and models, perhaps on several at once. */
 typedef struct
 {
-  gsize size; /* sizeof (RwModuleClass) */
+  gsize size; /* ignored */
 
   /* Checks the config, and names the module's weights and slots with rw_module_add_*(). */
   gboolean (*declare) (RwModule *module, GError **error);
@@ -84,7 +84,7 @@ typedef struct
 
 typedef struct
 {
-  gsize size;       /* sizeof (RwTableSpec) */
+  gsize size;       /* ignored */
   const char *name; /* its state_dict key, after the module's path */
   gint64 n_rows, dim;
   RwRowLayout layout;        /* unless an export chooses another */

@@ -15,7 +15,7 @@ typedef struct _RwBlock RwBlock;
 
 typedef struct
 {
-  gsize size; /* sizeof (RwLookup) */
+  gsize size; /* ignored */
   const char *feature;
   const RwWeight *table;
   gboolean mean;                    /* divide each sum by its bag's id count */

@@ -8,7 +8,7 @@ G_BEGIN_DECLS
 /* A member left at zero takes its default. */
 typedef struct
 {
-  gsize size;          /* sizeof (RwRemoteOptions) */
+  gsize size;          /* ignored */
   guint timeout_ms;    /* for one call, with any reconnecting; default 10,000 */
   RwProtocol protocol; /* binary, the default, or compact */
 } RwRemoteOptions;

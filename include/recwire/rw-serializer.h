@@ -19,7 +19,7 @@ typedef enum
  */
 struct _RwSerializerInterface
 {
-  gsize size; /* sizeof (RwSerializerInterface) */
+  gsize size; /* ignored */
   const char *type_name;
   RwSerializerFormat format;
   const RwDescriptor *config_type;
@@ -31,13 +31,11 @@ struct _RwSerializerInterface
   /* Returns: (transfer full) (nullable): a module on @device, as rw_module_new() makes it. */
   RwModule *(*deserialize) (const RwSerializerInterface *self, GBytes *bytes,
                             const RwDevice *device, GError **error);
-
-  gpointer spare[4]; /* zero: for later releases */
 };
 
 /**
  * rw_serializer_register:
- * @serializer: must stay valid for the rest of the process
+ * @serializer: must stay valid for the rest of the process; a plugin that holds it is kept loaded
  *
  * Lets configs and model files hold a module kind of your own. It is %RW_ERROR_INVALID if another
  * serializer has the same typename and format; registering one twice is harmless.

@@ -16,7 +16,7 @@ typedef struct _RwServer RwServer;
 /* A member left at zero takes its default. */
 typedef struct
 {
-  gsize size;          /* sizeof (RwServerOptions) */
+  gsize size;          /* ignored */
   const char *address; /* HOST:PORT, where port 0 is any free one; default 127.0.0.1:9090 */
 
   const RwOpenOptions *open;       /* for the file, at every load */

@@ -22,15 +22,14 @@ typedef struct
 /* A service. recwire-gen writes these as constants, which any number of threads may read. */
 typedef struct _RwServiceDescriptor RwServiceDescriptor;
 
-/* A handler is a struct of its size, a pointer to the base's handler if there is a @base, and a
- * function for each method. */
+/* A handler is a struct of an ignored gsize, a pointer to the base's handler if there is a @base,
+ * and a function for each method. */
 struct _RwServiceDescriptor
 {
   const char *name;
   const RwServiceDescriptor *base; /* the service that it extends, or NULL */
   const RwServiceMethod *methods;
   guint32 n_methods;
-  gpointer spare[2]; /* zero: for later releases */
 };
 
 /**

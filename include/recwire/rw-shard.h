@@ -20,7 +20,7 @@ typedef struct
 /* A member left at zero takes its default. */
 typedef struct
 {
-  gsize size;                 /* sizeof (RwShardOptions) */
+  gsize size;                 /* ignored */
   guint64 memory;             /* the most bytes of weights on a rank; default: no limit */
   const RwSharding *sharding; /* of every table; default: chosen for each */
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #define RW_VERSION_MAJOR 1
-#define RW_VERSION_MINOR 0
+#define RW_VERSION_MINOR 1
 #define RW_VERSION_MICRO 0
 
 /* Generated code states the descriptor layout that it was written for, and refuses to compile

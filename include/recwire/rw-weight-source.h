@@ -25,7 +25,7 @@ typedef struct
 typedef struct _RwWeightSource RwWeightSource;
 struct _RwWeightSource
 {
-  gsize size;        /* sizeof (RwWeightSource) */
+  gsize size;        /* ignored */
   const char *label; /* names the source in errors */
 
   /* Fails with RW_ERROR_NOT_FOUND if there is no such tensor. */

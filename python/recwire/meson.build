@@ -2,7 +2,7 @@ python_package += python.extension_module(
   '_native',
   native_sources,
   dependencies: [recwire_dep, python_dep],
-  link_args: '-Wl,--exclude-libs,ALL',
+  link_args: [stay_loaded, '-Wl,--exclude-libs,ALL'],
   gnu_symbol_visibility: 'hidden',
   subdir: 'recwire',
   install: get_option('python'),

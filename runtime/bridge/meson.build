@@ -14,7 +14,7 @@ thrift_lib = library(
   'rw-pull.c',
   socket_sources,
   dependencies: [session_dep, codec_parts_dep, gio_dep],
-  kwargs: library_settings['recwire-thrift'],
+  kwargs: library_settings,
   install_rpath: library_rpath,
 )
 

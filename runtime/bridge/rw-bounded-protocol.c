@@ -253,8 +253,7 @@ rw_thrift_protocol_new (RwThriftBuffer *buffer, RwProtocol protocol, const RwLim
                          "c_glib has only the binary and compact protocols");
 
   RwLimits filled;
-  if (!rw_limits_read (limits, &filled, error))
-    return NULL;
+  rw_limits_read (limits, &filled);
 
   /* c_glib counts bytes in a gint32. */
   gsize size = buffer->end - buffer->start;

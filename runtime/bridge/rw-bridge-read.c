@@ -231,7 +231,8 @@ rw_thrift_read (const RwDescriptor *type, ThriftProtocol *protocol, const RwLimi
   g_return_val_if_fail (THRIFT_IS_PROTOCOL (protocol), NULL);
 
   RwLimits filled;
-  if (!rw_bridge_check_type (type, error) || !rw_limits_read (limits, &filled, error))
+  rw_limits_read (limits, &filled);
+  if (!rw_bridge_check_type (type, error))
     return NULL;
 
   RwPull pull = {

@@ -7,7 +7,7 @@
 #include "runtime/file/rw-source-reader.h"
 #include "runtime/model/rw-model-private.h"
 #include "runtime/plan/rw-shapes.h"
-#include "runtime/wire/rw-sized.h"
+#include "runtime/wire/rw-fail.h"
 
 typedef struct
 {
@@ -28,9 +28,7 @@ static gboolean
 read_options (Export *self, const RwExportOptions *given, GError **error)
 {
   RwExportOptions *options = &self->options;
-  if (!RW_READ_SIZED (RwExportOptions, options, given, error)
-      || !RW_CHECK_SIZED (RwWeightSource, options->source, error))
-    return FALSE;
+  *options = given != NULL ? *given : (RwExportOptions){ 0 };
   if ((options->source != NULL) + (options->init_seed != NULL) + !!options->no_weights > 1)
     return rw_fail (error, RW_ERROR_INVALID, "set only one of source, init_seed and no_weights");
 

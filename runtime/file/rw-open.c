@@ -5,7 +5,6 @@
 #include "runtime/file/rw-open-without-tables.h"
 #include "runtime/plan/rw-bounds.h"
 #include "runtime/wire/rw-fail.h"
-#include "runtime/wire/rw-sized.h"
 
 #include <recwire/rw-archive.h>
 
@@ -149,8 +148,7 @@ open_model (const char *path, const RwOpenOptions *options, GError **error)
 gboolean
 rw_open_options_read (const RwOpenOptions *given, RwOpenOptions *options, GError **error)
 {
-  if (!RW_READ_SIZED (RwOpenOptions, options, given, error))
-    return FALSE;
+  *options = given != NULL ? *given : (RwOpenOptions){ 0 };
   return (guint) options->load <= RW_LOAD_HUGE_PAGES
          || rw_fail (error, RW_ERROR_INVALID, "%d is not an RwLoad", (int) options->load);
 }

@@ -5,7 +5,6 @@
 #include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/tensor/rw-tensor-private.h"
 #include "runtime/wire/rw-fail.h"
-#include "runtime/wire/rw-sized.h"
 
 #include <math.h>
 #include <recwire/rw-context.h>
@@ -201,8 +200,7 @@ replay_sample (RwModel *model, RwReplayReport *report, GError **error)
   if (outputs == NULL || !compare_outputs (&replay, error))
     return FALSE;
 
-  replay.report.size = report->size;
-  memcpy (report, &replay.report, MIN (report->size, sizeof replay.report));
+  *report = replay.report;
   return TRUE;
 }
 
@@ -211,8 +209,6 @@ rw_model_replay_sample (RwModel *self, RwReplayReport *report, GError **error)
 {
   g_return_val_if_fail (self != NULL && report != NULL, FALSE);
 
-  if (!RW_CHECK_SIZED (RwReplayReport, report, error))
-    return FALSE;
   if (!rw_model_has_sample (self))
     return rw_fail (error, RW_ERROR_NOT_FOUND, "the model has no sample to replay");
   return replay_sample (rw_model_get_whole (self), report, error)

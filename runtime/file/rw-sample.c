@@ -3,7 +3,7 @@
 #include "runtime/base/rw-memory.h"
 #include "runtime/tables/rw-row-stream.h"
 #include "runtime/tensor/rw-tensor-private.h"
-#include "runtime/wire/rw-sized.h"
+#include "runtime/wire/rw-fail.h"
 
 #include <math.h>
 
@@ -147,19 +147,16 @@ static RwStoredSample *
 store_sample (const RwModel *model, const RwSample *sample, const GPtrArray *readers,
               RwArena *arena, GError **error)
 {
-  RwSample given;
-  if (!RW_READ_SIZED (RwSample, &given, sample, error))
-    return NULL;
-  if (given.batch == NULL || given.outputs == NULL)
+  if (sample->batch == NULL || sample->outputs == NULL)
     return rw_fail_null (error, RW_ERROR_INVALID, "it needs a batch and outputs");
 
   Store store = { arena, RW_MAX_SAMPLE_BYTES };
   RwStoredSample *stored = rw_arena_alloc (arena, 1, sizeof *stored, error);
   RwBatch *input = stored != NULL ? rw_arena_alloc (arena, 1, sizeof *input, error) : NULL;
-  if (input == NULL || !store_bags (&store, given.batch, input, error)
-      || !store_keys (&store, given.batch, input, error)
-      || !store_inverse_indices (&store, given.batch, input, error)
-      || !store_outputs (&store, model->plan, &given, stored, error)
+  if (input == NULL || !store_bags (&store, sample->batch, input, error)
+      || !store_keys (&store, sample->batch, input, error)
+      || !store_inverse_indices (&store, sample->batch, input, error)
+      || !store_outputs (&store, model->plan, sample, stored, error)
       || !RW_LIST_ALLOCATE (&stored->blobs, readers->len, arena, error))
     return NULL;
 

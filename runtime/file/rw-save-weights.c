@@ -6,7 +6,7 @@
 #include "runtime/file/rw-safetensors-file.h"
 #include "runtime/model/rw-model-private.h"
 #include "runtime/tables/rw-row-stream.h"
-#include "runtime/wire/rw-sized.h"
+#include "runtime/wire/rw-fail.h"
 
 #define HEADER_ALIGNMENT 8
 
@@ -138,9 +138,8 @@ rw_model_save_weights (const RwModel *self, const char *path, const RwSaveWeight
 {
   g_return_val_if_fail (self != NULL && path != NULL, FALSE);
 
-  RwSaveWeightsOptions checked;
-  if (!RW_READ_SIZED (RwSaveWeightsOptions, &checked, options, error)
-      || !rw_packing_check (checked.packing, error))
+  RwSaveWeightsOptions checked = options != NULL ? *options : (RwSaveWeightsOptions){ 0 };
+  if (!rw_packing_check (checked.packing, error))
     return FALSE;
   if (self->device.type == RW_DEVICE_TYPE_META)
     return rw_fail (error, RW_ERROR_DEVICE, "a model on meta has no weights to save");

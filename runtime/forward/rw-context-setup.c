@@ -1,13 +1,12 @@
 #include "runtime/forward/rw-context-setup.h"
 
-#include "runtime/wire/rw-sized.h"
+#include "runtime/wire/rw-fail.h"
 
 gboolean
 rw_context_options_read (const RwModel *model, const RwContextOptions *given,
                          RwContextOptions *options, GError **error)
 {
-  if (!RW_READ_SIZED (RwContextOptions, options, given, error))
-    return FALSE;
+  *options = given != NULL ? *given : (RwContextOptions){ 0 };
   if (options->n_threads > RW_MAX_THREADS)
     return rw_fail (error, RW_ERROR_LIMIT, "%u threads are past the limit of %d",
                     options->n_threads, RW_MAX_THREADS);

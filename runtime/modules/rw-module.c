@@ -2,7 +2,7 @@
 #include "runtime/cuda/rw-gpu-choice.h"
 #include "runtime/modules/rw-module-private.h"
 #include "runtime/tables/rw-row-stream.h"
-#include "runtime/wire/rw-sized.h"
+#include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-value.h"
 
 static void
@@ -42,9 +42,6 @@ rw_module_new (const RwSerializerInterface *serializer, gconstpointer config,
                const RwDevice *device, GError **error)
 {
   g_return_val_if_fail (serializer != NULL && config != NULL, NULL);
-
-  if (!RW_CHECK_SIZED (RwModuleClass, serializer->module_class, error))
-    return NULL;
 
   g_autoptr (RwModule) self = new_on_meta (serializer, config, error);
   RwDevice chosen;
@@ -186,9 +183,7 @@ add_weight (RwModule *self, RwWeightKind kind, const RwTableSpec *spec, GError *
 gboolean
 rw_module_add_table (RwModule *self, const RwTableSpec *spec, GError **error)
 {
-  RwTableSpec table;
-  return RW_READ_SIZED (RwTableSpec, &table, spec, error)
-         && add_weight (self, RW_WEIGHT_KIND_TABLE, &table, error);
+  return add_weight (self, RW_WEIGHT_KIND_TABLE, spec, error);
 }
 
 gboolean

@@ -5,6 +5,7 @@
 #include "runtime/wire/rw-suggestion.h"
 #include "runtime/wire/rw-value.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 
 /* modules.rw.c defines it. Its header is public, and so leaves it out. */
@@ -79,11 +80,22 @@ rw_serializer_find (const char *type_name, RwSerializerFormat format, GError **e
 static gboolean
 is_complete (const RwSerializerInterface *serializer)
 {
-  return serializer->size
-             >= G_STRUCT_OFFSET (RwSerializerInterface, deserialize) + sizeof (gpointer)
-         && serializer->type_name != NULL && serializer->config_type != NULL
+  return serializer->type_name != NULL && serializer->config_type != NULL
          && serializer->module_class != NULL && serializer->module_class->declare != NULL
          && serializer->serialize != NULL && serializer->deserialize != NULL;
+}
+
+/* The registry lasts as long as the process, so a plugin that it points into must never be
+ * unmapped. An address on the heap or in the program itself finds no library, and needs nothing. */
+static void
+keep_loaded (gconstpointer address)
+{
+  Dl_info info;
+  if (dladdr (address, &info) == 0)
+    return;
+  gpointer library = dlopen (info.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  if (library != NULL)
+    dlclose (library);
 }
 
 gboolean
@@ -100,6 +112,10 @@ rw_serializer_register (const RwSerializerInterface *serializer, GError **error)
   if (known != NULL && known != serializer)
     return rw_fail (error, RW_ERROR_INVALID, "the typename '%s' already has a serializer",
                     serializer->type_name);
+
+  keep_loaded (serializer);
+  keep_loaded (serializer->config_type);
+  keep_loaded (serializer->module_class);
   return TRUE;
 }
 

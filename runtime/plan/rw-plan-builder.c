@@ -1,7 +1,7 @@
 /* Drafts of the modules' outputs, and how one module finds another's blocks. */
 #include "runtime/base/rw-names.h"
 #include "runtime/plan/rw-plan-private.h"
-#include "runtime/wire/rw-sized.h"
+#include "runtime/wire/rw-fail.h"
 
 struct _RwBlock
 {
@@ -132,9 +132,8 @@ check_lookup (const RwLookup *lookup, GError **error)
 RwBlock *
 rw_plan_builder_add_lookup (RwPlanBuilder *self, const RwLookup *lookup, GError **error)
 {
-  RwBlock wanted = { 0 };
-  if (!RW_READ_SIZED (RwLookup, &wanted.lookup, lookup, error)
-      || !check_lookup (&wanted.lookup, error))
+  RwBlock wanted = { .lookup = *lookup };
+  if (!check_lookup (&wanted.lookup, error))
     return NULL;
   wanted.lookup.mean = !!wanted.lookup.mean;
   wanted.lookup.weighted = wanted.lookup.weighted && wanted.lookup.position_weights == NULL;

@@ -4,7 +4,7 @@
 #include "runtime/model/rw-remote-tables.h"
 #include "runtime/serve/rw-client.h"
 #include "runtime/serve/rw-packed-batch.h"
-#include "runtime/wire/rw-sized.h"
+#include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-text.h"
 
 #define DEFAULT_TIMEOUT_MS 10000
@@ -138,8 +138,7 @@ free_tables (RwRemoteTables *tables)
 static gboolean
 read_options (const RwRemoteOptions *given, RwRemoteOptions *options, GError **error)
 {
-  if (!RW_READ_SIZED (RwRemoteOptions, options, given, error))
-    return FALSE;
+  *options = given != NULL ? *given : (RwRemoteOptions){ 0 };
   if (options->protocol != RW_PROTOCOL_BINARY && options->protocol != RW_PROTOCOL_COMPACT)
     return rw_fail (error, RW_ERROR_UNSUPPORTED, "a server speaks the binary or compact protocol");
   if (options->timeout_ms == 0)

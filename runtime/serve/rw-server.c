@@ -1,6 +1,6 @@
 /* A server's options, and loading its file. */
 #include "runtime/serve/rw-listener.h"
-#include "runtime/wire/rw-sized.h"
+#include "runtime/wire/rw-fail.h"
 
 #include <sys/stat.h>
 
@@ -29,8 +29,7 @@ struct _RwServer
 static gboolean
 read_limits (const RwServerOptions *given, RwServerOptions *options, GError **error)
 {
-  if (!RW_READ_SIZED (RwServerOptions, options, given, error))
-    return FALSE;
+  *options = given != NULL ? *given : (RwServerOptions){ 0 };
   if (MAX (options->max_frame_bytes, options->max_response_bytes) > RW_MAX_MESSAGE_BYTES)
     return rw_fail (error, RW_ERROR_LIMIT, "a frame or a response may be allowed 1 GiB at most");
 
@@ -46,13 +45,10 @@ read_limits (const RwServerOptions *given, RwServerOptions *options, GError **er
 static gboolean
 keep_loading_options (RwServer *self, const RwServerOptions *options, GError **error)
 {
-  if (!RW_READ_SIZED (RwOpenOptions, &self->open, options->open, error)
-      || !RW_READ_SIZED (RwContextOptions, &self->context, options->context, error))
-    return FALSE;
-
+  self->open = options->open != NULL ? *options->open : (RwOpenOptions){ 0 };
+  self->context = options->context != NULL ? *options->context : (RwContextOptions){ 0 };
   self->progress = options->progress;
   self->user_data = options->user_data;
-  self->open.size = sizeof self->open;
   if (self->open.device != NULL)
     {
       self->device = *self->open.device;

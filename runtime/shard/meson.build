@@ -9,7 +9,7 @@ mpi_lib = library(
   'rw-mpi.c',
   include_directories: private_inc,
   dependencies: [recwire_dep, mpi_c_dep],
-  kwargs: library_settings['recwire-mpi'],
+  kwargs: library_settings,
   install_rpath: library_rpath,
 )
 

@@ -1,6 +1,6 @@
 /* RwPeers on MPI. It moves bytes and errors, and knows nothing of what they mean. */
 #include "runtime/shard/rw-peers.h"
-#include "runtime/wire/rw-sized.h"
+#include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-mpi.h>
 
@@ -167,9 +167,7 @@ static RwModelShard *
 open_own_shard (const char *path, const RwShardPlan *plan, int rank, int n_ranks, int rank_on_host,
                 const RwOpenOptions *given, GError **error)
 {
-  RwOpenOptions options;
-  if (!RW_READ_SIZED (RwOpenOptions, &options, given, error))
-    return NULL;
+  RwOpenOptions options = given != NULL ? *given : (RwOpenOptions){ 0 };
   if (plan->ranks != n_ranks)
     return rw_fail_null (error, RW_ERROR_INVALID,
                          "the plan has \"ranks\": %d, but MPI started %d; use `mpirun -n %d`, or "

@@ -3,7 +3,7 @@
 #include "runtime/base/rw-names.h"
 #include "runtime/plan/rw-bounds.h"
 #include "runtime/shard/rw-placement.h"
-#include "runtime/wire/rw-sized.h"
+#include "runtime/wire/rw-fail.h"
 
 static gboolean
 apply_expectation (const RwPlan *plan, const RwExpectedIds *expected, double *ids, GError **error)
@@ -188,8 +188,7 @@ static gboolean
 read_options (const RwModel *model, const RwShardOptions *given, RwShardOptions *options,
               GError **error)
 {
-  if (!RW_READ_SIZED (RwShardOptions, options, given, error))
-    return FALSE;
+  *options = given != NULL ? *given : (RwShardOptions){ 0 };
   if (options->sharding != NULL && (guint) *options->sharding > RW_SHARDING_REPLICATED)
     return rw_fail (error, RW_ERROR_INVALID, "%d is not an RwSharding", (int) *options->sharding);
   if (model->plan->n_lookups == 0)

@@ -2,7 +2,6 @@
 #include "runtime/base/rw-memory.h"
 #include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/wire/rw-fail.h"
-#include "runtime/wire/rw-sized.h"
 
 static void
 hold_if_given (RwHeldTensor *held, const DLTensor *tensor)
@@ -54,9 +53,7 @@ rw_kjt_new (const RwKjtParts *parts, GError **error)
   g_return_val_if_fail (parts != NULL, NULL);
   g_return_val_if_fail (error == NULL || *error == NULL, NULL);
 
-  RwKjtParts ours;
-  if (!RW_READ_SIZED (RwKjtParts, &ours, parts, error))
-    return NULL;
+  RwKjtParts ours = *parts;
   g_return_val_if_fail (ours.keys != NULL || ours.n_keys == 0, NULL);
   g_return_val_if_fail (ours.inverse_keys != NULL || ours.n_inverse_keys == 0, NULL);
 

@@ -27,8 +27,8 @@ rw_decode (const RwDescriptor *type, gconstpointer data, gsize size, RwProtocol 
   g_return_val_if_fail (protocol <= RW_PROTOCOL_JSON, NULL);
 
   RwLimits filled;
-  if (!rw_limits_read (limits, &filled, error)
-      || !rw_limits_check_size (size, filled.max_bytes, error))
+  rw_limits_read (limits, &filled);
+  if (!rw_limits_check_size (size, filled.max_bytes, error))
     return NULL;
 
   RwBuilder builder = rw_builder_make (arena, filled.max_memory, filled.max_depth);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "runtime/wire/rw-fail.h"
-#include "runtime/wire/rw-sized.h"
 
 #include <recwire/rw-codec.h>
 
@@ -11,11 +10,10 @@
 #define RW_LARGEST_MAX_DEPTH 1000 /* it bounds the stack, and is cJSON's own limit */
 
 /* Copies @given, or NULL, with the default in place of each zero. */
-static inline gboolean
-rw_limits_read (const RwLimits *given, RwLimits *limits, GError **error)
+static inline void
+rw_limits_read (const RwLimits *given, RwLimits *limits)
 {
-  if (!RW_READ_SIZED (RwLimits, limits, given, error))
-    return FALSE;
+  *limits = given != NULL ? *given : (RwLimits){ 0 };
   if (limits->max_depth == 0)
     limits->max_depth = RW_DEFAULT_MAX_DEPTH;
   limits->max_depth = MIN (limits->max_depth, RW_LARGEST_MAX_DEPTH);
@@ -26,7 +24,6 @@ rw_limits_read (const RwLimits *given, RwLimits *limits, GError **error)
    * of the input to itself. See rw_reader_claim(). */
   if (limits->max_memory == 0)
     limits->max_memory = G_MAXSIZE;
-  return TRUE;
 }
 
 static inline gboolean

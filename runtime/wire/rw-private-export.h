@@ -1,5 +1,4 @@
-/* Exports a function for recwire's other libraries, and for no program. It must also be listed in
- * abi/meson.build, which gives it a symbol version that only the same release asks for. */
+/* Exports a function for recwire's other libraries, and for no program. */
 #pragma once
 
 #define RW_PRIVATE_EXPORT extern __attribute__ ((visibility ("default")))

@@ -1,7 +1,6 @@
 /* The client's side of a call. */
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-service-private.h"
-#include "runtime/wire/rw-sized.h"
 #include "runtime/wire/rw-text.h"
 
 struct _RwServiceClient
@@ -18,14 +17,14 @@ RwServiceClient *
 rw_service_client_new (RwProtocol protocol, const RwLimits *limits, RwExchangeFunc exchange,
                        gpointer user_data, GDestroyNotify destroy)
 {
-  g_return_val_if_fail (exchange != NULL && rw_size_is_set (limits), NULL);
+  g_return_val_if_fail (exchange != NULL, NULL);
 
   RwServiceClient *self = g_atomic_rc_box_new (RwServiceClient);
   *self = (RwServiceClient){
     .protocol = protocol, .exchange = exchange, .user_data = user_data, .destroy = destroy
   };
-  RW_READ_SIZED (RwLimits, &self->limits, limits, NULL);
-  self->limits.size = sizeof self->limits;
+  if (limits != NULL)
+    self->limits = *limits;
   return self;
 }
 

@@ -3,7 +3,6 @@
 #include "runtime/wire/rw-protocols.h"
 #include "runtime/wire/rw-service-answer.h"
 #include "runtime/wire/rw-service-private.h"
-#include "runtime/wire/rw-sized.h"
 #include "runtime/wire/rw-text.h"
 
 /* How every handler starts; @base is there only if its service extends another. */
@@ -28,12 +27,12 @@ typedef struct
   RwApplicationFault fault;      /* what to call a failure at the current step */
 } Call;
 
-/* Whether a handler, which may have been compiled when it was shorter, has a pointer at @offset. */
+/* Whether @handler, which may be NULL, has a pointer at @offset. */
 static gboolean
 has_slot (const HandlerStart *handler, gsize offset)
 {
   gpointer pointer = NULL;
-  if (handler != NULL && handler->size >= offset + sizeof pointer)
+  if (handler != NULL)
     memcpy (&pointer, (const char *) handler + offset, sizeof pointer);
   return pointer != NULL;
 }
@@ -175,8 +174,7 @@ rw_service_dispatch (const RwServiceDescriptor *service, gconstpointer handler, 
   g_autoptr (RwArena) arena = rw_arena_new ();
   Call call = { .protocol = protocol, .limits = limits, .arena = arena, .user_data = user_data };
   gsize header_size;
-  if (!RW_CHECK_SIZED (RwLimits, limits, error)
-      || !rw_decode_message_header (data, size, protocol, arena, &call.header, &header_size, error))
+  if (!rw_decode_message_header (data, size, protocol, arena, &call.header, &header_size, error))
     return NULL;
   call.body = (RwBinary){ (const guint8 *) data + header_size, size - header_size };
   return answer_or_explain (&call, service, handler, error);

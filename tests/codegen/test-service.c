@@ -140,11 +140,11 @@ failures_become_application_exceptions (void)
 }
 
 static void
-a_shorter_handler_lacks_later_methods (void)
+a_handler_may_lack_methods (void)
 {
   g_autoptr (Loop) loop = loop_new ();
   g_autoptr (GError) error = NULL;
-  loop->handler.size = offsetof (EveryCalculatorHandler, divide);
+  loop->handler.divide = NULL;
   loop->handler.base = NULL;
 
   REQUIRE_OK (every_calculator_call_add (loop->client, NULL, NULL, NULL, &error), error);
@@ -152,33 +152,6 @@ a_shorter_handler_lacks_later_methods (void)
   CHECK_ERROR (error, RW_ERROR_REMOTE, "divide is not implemented");
   CHECK (!common_health_call_ping (loop->client, NULL, NULL, NULL, &error));
   CHECK_ERROR (error, RW_ERROR_REMOTE, "ping is not implemented");
-}
-
-static void
-count_log (G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level,
-           G_GNUC_UNUSED const char *message, gpointer count)
-{
-  ++*(int *) count;
-}
-
-static void
-limits_need_their_size (void)
-{
-  g_autoptr (Loop) loop = loop_new ();
-  g_autoptr (GError) error = NULL;
-  loop->limits = (RwLimits){ .max_bytes = 1 };
-
-  CHECK (!every_calculator_call_add (loop->client, NULL, NULL, NULL, &error));
-  CHECK_ERROR (error, RW_ERROR_INVALID, "sizeof (RwLimits)");
-
-  /* A new client has no error to set, so it logs a critical. */
-  int n_logged = 0;
-  GLogLevelFlags fatal_levels = g_log_set_always_fatal (G_LOG_LEVEL_ERROR);
-  g_log_set_default_handler (count_log, &n_logged);
-  CHECK (rw_service_client_new (RW_PROTOCOL_COMPACT, &loop->limits, exchange, loop, NULL) == NULL);
-  g_log_set_default_handler (g_log_default_handler, NULL);
-  g_log_set_always_fatal (fatal_levels);
-  CHECK_INT (n_logged, 1);
 }
 
 static void
@@ -253,8 +226,7 @@ a_truncated_request_never_reaches_the_handler (void)
 RW_TEST_MAIN (RW_TEST (calls_return_values), RW_TEST (declared_exceptions_fail_the_call),
               RW_TEST (oneway_and_void_calls_arrive),
               RW_TEST (failures_become_application_exceptions),
-              RW_TEST (a_shorter_handler_lacks_later_methods), RW_TEST (limits_need_their_size),
-              RW_TEST (the_client_refuses_a_stale_reply),
+              RW_TEST (a_handler_may_lack_methods), RW_TEST (the_client_refuses_a_stale_reply),
               RW_TEST (the_client_refuses_a_reply_with_no_value),
               RW_TEST (what_a_peer_says_is_reported_on_one_line),
               RW_TEST (a_truncated_request_never_reaches_the_handler))

@@ -23,8 +23,6 @@ AWKWARD = {
         namespace c rw
         struct String { 1: list<String> many, 2: list<string> plain }
         struct Arena {}
-        struct Roomy { 1: optional i32 spare } (c.spare = "2")
-        struct Full {} (c.spare = "0")
         enum Kind { BOOL, LIST }
         service Service { void dispatch() }
     """,
@@ -74,6 +72,13 @@ def test_code_for_another_library_version_does_not_compile(tmp_path):
     """
     write_files(tmp_path, {"user.c": later_library})
     assert "run recwire-gen again" in compile_strictly("gcc", tmp_path, ["user.c"]).stderr
+
+
+def test_the_retired_c_spare_changes_nothing(tmp_path):
+    plain = "struct S { 1: optional i32 spare }"
+    write_files(tmp_path, {"plain/s.thrift": plain, "old/s.thrift": plain + ' (c.spare = "6")'})
+    expected = generate([tmp_path / "plain/s.thrift"], tmp_path / "expected")
+    assert generate([tmp_path / "old/s.thrift"], tmp_path / "made") == expected
 
 
 def test_options_for_other_generators_change_nothing(tmp_path):

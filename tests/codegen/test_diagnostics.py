@@ -28,7 +28,6 @@ THRIFT_ERRORS = [
     ("const set<list<i8>> C = [[1, 2], [1], [2], [], §[1, 2]]", "this member is given twice"),
     ('union U { 1: i8 a, 2: i8 b } const set<U> C = [{"a": 1}, {"b": 1}, §{"b": 1}]', "twice"),
     ('struct S { 1: i8 a (§jsn.name = "b") }', "did you mean 'json.name'?"),
-    ('struct S {} (§c.spare = "256")', "a number from 0 to 255"),
     ('namespace c S (§c.prefx = "s")', "did you mean 'c.prefix'?"),
     ("§/* open", "comment never ends"),
     ("const i32 C = §12abc", "not a number"),

@@ -1,7 +1,7 @@
-# `./dev test-install` runs the first two again, on fresh builds of an archive and of a clone.
-install_tests = files('test_examples.py', 'test_files.py')
+# `./dev test-install` runs these again, on fresh builds of an archive and of a clone.
+install_tests = files('test_examples.py', 'test_files.py', 'test_unloading.py')
 if get_option('b_sanitize') == 'none'
-  install_tests += files('test_headers.py') # it runs no code
+  install_tests += files('test_headers.py', 'test_exports.py') # they run no code
 endif
 
 test(

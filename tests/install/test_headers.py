@@ -1,4 +1,6 @@
-"""Each installed header compiles alone."""
+"""Each installed header compiles alone, and explains what it declares."""
+
+import re
 
 import pytest
 
@@ -18,3 +20,18 @@ def test_each_header_stands_alone(installation, run, tmp_path, compiler):
     flags = [flag if flag == ours else flag.replace("-I", "-isystem", 1) for flag in flags]
     assert ours in flags
     run(f"{compiler} -fsyntax-only {' '.join(flags)} *.unit")
+
+
+def test_each_function_has_a_comment(installation):
+    """A comment covers the declarations from it to the next blank line."""
+    for header in (installation.prefix / "include/recwire").glob("rw-*.h"):
+        for paragraph in header.read_text().split("\n\n"):
+            uncovered = re.findall(r"^RW_AVAILABLE[^;(]*?(\w+) \(", paragraph.split("/*")[0], re.M)
+            assert [name for name in uncovered if not name.endswith(("_ref", "_unref"))] == []
+
+
+def test_each_opaque_type_says_which_threads_may_use_it(installation):
+    opaque_type = r"(/\*(?:(?!\*/).)*\*/\n)?^typedef struct _\w+ (\w+);"
+    for header in (installation.prefix / "include/recwire").glob("rw-*.h"):
+        for comment, name in re.findall(opaque_type, header.read_text(), re.S | re.M):
+            assert "thread" in comment.lower(), name

@@ -14,7 +14,6 @@ foreach name, extra_sources : {
   'forward': [],
   'sample': [],
   'serializers': [],
-  'sized': [],
   'threads': ['allocations.c'],
   'wiring': [],
   'work-split': [meson.project_source_root() / 'runtime/backend/rw-work-split.c'],

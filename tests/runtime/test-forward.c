@@ -145,8 +145,6 @@ bad_options_and_meta_are_refused (void)
 
   CHECK (rw_context_new (on_meta, NULL, &error) == NULL);
   CHECK_ERROR (error, RW_ERROR_DEVICE, "meta");
-  CHECK (rw_context_new (model, &(RwContextOptions){ .n_threads = 2 }, &error) == NULL);
-  CHECK_ERROR (error, RW_ERROR_INVALID, "sizeof (RwContextOptions)");
   CHECK (rw_context_new (model, &(RwContextOptions){ .size = size, .n_threads = 257 }, &error)
          == NULL);
   CHECK_ERROR (error, RW_ERROR_LIMIT, "257", "256");

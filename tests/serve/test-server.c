@@ -330,8 +330,6 @@ bad_options_are_refused (void)
   GError *error = NULL;
   CHECK (!try_server ((RwServerOptions){ .max_frame_bytes = RW_MAX_MESSAGE_BYTES + 1U }, &error));
   CHECK_ERROR (error, RW_ERROR_LIMIT, "1 GiB");
-  CHECK (!try_server ((RwServerOptions){ .context = &(RwContextOptions){ 0 } }, &error));
-  CHECK_ERROR (error, RW_ERROR_INVALID, "sizeof (RwContextOptions)");
   CHECK (!try_server ((RwServerOptions){ .progress = cancel }, &error));
   CHECK_ERROR (error, RW_ERROR_CANCELLED, "cancelled");
 

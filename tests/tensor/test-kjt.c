@@ -176,8 +176,6 @@ bad_tensors_are_named (void)
   GError *error = NULL;
   const float floats[4] = { 0 };
   DLTensor *lengths = INT32S (2, 2), *indices = RW_TENSOR (((gint32[4]){ 0 }), 2, 1);
-  CHECK (!rw_kjt_new (&(RwKjtParts){ FOUR_VALUES, .lengths = lengths }, &error));
-  CHECK_ERROR (error, RW_ERROR_INVALID, "sizeof (RwKjtParts)");
   CHECK (!NEW_KJT (&error, TWO_KEYS, .lengths = lengths));
   CHECK_ERROR (error, RW_ERROR_SHAPE, "values must be given");
   CHECK (!NEW_KJT (&error, TWO_KEYS, .lengths = lengths, .values = RW_TENSOR (floats, 4)));

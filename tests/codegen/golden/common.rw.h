@@ -85,7 +85,7 @@ extern void common_health_ping_result_init (CommonHealthPingResult *value);
 
 struct CommonHealthHandler
 {
-  gsize size; /* sizeof (CommonHealthHandler) */
+  gsize size; /* ignored */
   gboolean (*ping) (gpointer user_data, const CommonHealthPingArgs *args,
                     CommonHealthPingResult *result, RwArena *arena, GError **error);
 };

@@ -646,7 +646,7 @@ extern const CommonPoint EVERY_CORNER;
 /** Each kind of function. */
 struct EveryCalculatorHandler
 {
-  gsize size; /* sizeof (EveryCalculatorHandler) */
+  gsize size; /* ignored */
   const CommonHealthHandler *base;
   /** Adds two numbers. */
   gboolean (*add) (gpointer user_data, const EveryCalculatorAddArgs *args,

@@ -340,7 +340,7 @@ extern const ExtraItemList_ EXTRA_ITEMS;
 
 struct ExtraIdleHandler
 {
-  gsize size; /* sizeof (ExtraIdleHandler) */
+  gsize size; /* ignored */
 };
 
 extern const RwServiceDescriptor extra_idle_descriptor;
@@ -350,7 +350,7 @@ extern GBytes *extra_idle_dispatch (const ExtraIdleHandler *handler, gpointer us
 
 struct ExtraAwkwardHandler
 {
-  gsize size; /* sizeof (ExtraAwkwardHandler) */
+  gsize size; /* ignored */
   const ExtraIdleHandler *base;
   gboolean (*delete_) (gpointer user_data, const ExtraAwkwardDeleteArgs *args,
                        ExtraAwkwardDeleteResult *result, RwArena *arena, GError **error);
