@@ -1,4 +1,4 @@
-/* Runs of int32 or int64 that came from outside, and fast passes over them. */
+/* Arrays of int32 or int64 that came from a caller, and fast passes that check or convert them. */
 #pragma once
 
 #include <glib.h>
@@ -23,7 +23,8 @@ rw_integers_slice (RwIntegers self, gsize first, gsize length)
   return (RwIntegers){ data, length, self.is_64_bit };
 }
 
-/* Each of these returns the place of the first element at fault, or the length if none is. */
+/* Each of the next four returns the place of the first element at fault, or the length if none is.
+ */
 
 /* Adds the elements to @total. One is at fault if it is negative, or takes @total past int64. */
 gsize rw_integers_add_up (RwIntegers self, gint64 *total);

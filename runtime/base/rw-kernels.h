@@ -13,10 +13,10 @@ const RwCpuKernels *rw_choose_cpu_kernels (GError **error);
 /* Checks a layout that a caller or a file gave. */
 gboolean rw_row_format_from_layout (RwRowLayout layout, RwRowFormat *format, GError **error);
 
-/* "fp32", "int4", and so on, as commands spell them. */
+/* Gives "fp32", "int4" and so on, as commands spell them. */
 const char *rw_row_format_get_name (RwRowFormat format);
 
-/* The type of the tensor that holds such rows, as NumPy and PyTorch name it. */
+/* Gives the type of the tensor that holds such rows, as NumPy and PyTorch name it. */
 const char *rw_row_format_get_dtype_name (RwRowFormat format);
 
 static inline gboolean

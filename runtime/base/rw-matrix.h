@@ -6,7 +6,7 @@
 #include <dlpack/dlpack.h>
 #include <glib.h>
 
-/* Where a GPU's id is asked for, this is the host. */
+/* Wherever a GPU's id is asked for, this stands for the host. */
 #define RW_HOST (-1)
 
 /* A matrix of fp32, fp16 or bf16. */
@@ -19,7 +19,7 @@ typedef struct
   DLDevice device; /* left at zero, it is the host */
 } RwMatrix;
 
-/* The id of the GPU that a device is, or RW_HOST. */
+/* Gives RW_HOST for any device that is not a GPU. */
 static inline int
 rw_gpu_from_dl_device (DLDevice device)
 {

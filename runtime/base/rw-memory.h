@@ -15,10 +15,10 @@ rw_round_up (guint64 count, guint64 unit)
   return rw_divide_up (count, unit) * unit;
 }
 
-/* A cache line. The kernels stream only into buffers that start on one. */
+/* This is a cache line, because the kernels stream only into buffers that start on one. */
 #define RW_BUFFER_ALIGNMENT ((gsize) 64)
 
-/* Uninitialised room for @count items, so aligned. Free it with free(), or g_autofree. */
+/* Gives uninitialised room for @count items, with that alignment. Free it with g_free(). */
 gpointer rw_try_allocate (gsize count, gsize size, GError **error);
 
 /* What mmap() gave. */

@@ -8,10 +8,10 @@
 /* Refuses a value that holds a NUL in any string, so that each can be used as a C string. */
 gboolean rw_names_check (const RwDescriptor *type, gconstpointer value, GError **error);
 
-/* "path.name", or whichever of the two is not empty. */
+/* Gives "path.name", or whichever of the two is not empty. */
 char *rw_names_join (const char *path, const char *name);
 
-/* "; did you mean 'name'?" for the key of @names that is nearest to @word, or "". */
+/* Gives "; did you mean 'name'?" for the key of @names that is nearest to @word, or "". */
 char *rw_names_hint (GHashTable *names, const char *word);
 
 /* Says which module an error is about, unless it is the root, and gives FALSE. */

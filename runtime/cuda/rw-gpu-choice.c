@@ -3,7 +3,7 @@
 #include "runtime/cuda/rw-gpu.h"
 #include "runtime/wire/rw-fail.h"
 
-/* From worst to best. */
+/* How well a GPU matches a record, from worst to best. */
 typedef enum
 {
   MATCH_UNUSABLE,
@@ -47,8 +47,9 @@ warn_of_unlike (const RwGpuInfo *gpu, const RwDeviceRecord *record)
       record->capability->major, record->capability->minor);
 }
 
+/* Gives the usable GPU that is most like @record, which is nullable, and a warning if none is. */
 static const RwGpuInfo *
-rw_gpu_choose (const RwDeviceRecord *record, char **warning, GError **error)
+find_best_gpu (const RwDeviceRecord *record, char **warning, GError **error)
 {
   gint32 n_gpus = (gint32) rw_get_n_gpus (error);
   if (n_gpus == 0)
@@ -80,7 +81,7 @@ find_gpu (RwDevice *device, gboolean is_wanted, const RwDeviceRecord *record, ch
   gboolean is_gpu_record = record != NULL && record->type == RW_DEVICE_TYPE_CUDA;
   const RwGpuInfo *gpu = is_wanted && device->id != RW_DEVICE_ANY_ID
                              ? rw_gpu_require (device->id, error)
-                             : rw_gpu_choose (is_gpu_record ? record : NULL, warning, error);
+                             : find_best_gpu (is_gpu_record ? record : NULL, warning, error);
   if (gpu != NULL)
     {
       device->id = gpu->id;
@@ -103,17 +104,6 @@ offer_cpu (GError **error)
   return FALSE;
 }
 
-static char *
-warn_if_type_differs (const RwDevice *wanted, const char *recorded)
-{
-  RwDevice device;
-  if (rw_device_parse (recorded, &device, NULL) && device.type == wanted->type)
-    return NULL;
-
-  g_autofree char *name = rw_device_to_string (wanted);
-  return g_strdup_printf ("using the device %s, though %s was recorded", name, recorded);
-}
-
 /* @recorded is the text of @record. Text that names no device of ours has no record. */
 static gboolean
 choose (const RwDevice *wanted, const RwDeviceRecord *record, const char *recorded,
@@ -128,11 +118,14 @@ choose (const RwDevice *wanted, const RwDeviceRecord *record, const char *record
       && !find_gpu (chosen, wanted != NULL, record, warning, error))
     return offer_cpu (error);
 
-  if (wanted != NULL)
-    {
-      g_free (*warning);
-      *warning = recorded != NULL ? warn_if_type_differs (chosen, recorded) : NULL;
-    }
+  if (wanted == NULL)
+    return TRUE;
+
+  /* A caller who names the device needs to hear only that another type of device was recorded. */
+  g_clear_pointer (warning, g_free);
+  g_autofree char *name = rw_device_to_string (chosen);
+  if (recorded != NULL && (record == NULL || record->type != chosen->type))
+    *warning = g_strdup_printf ("using the device %s, though %s was recorded", name, recorded);
   return TRUE;
 }
 
@@ -163,12 +156,17 @@ rw_device_choose_by_record (const RwDevice *wanted, const RwDeviceRecord *record
 }
 
 gboolean
-rw_device_resolve (const RwDevice *self, RwDevice *resolved, GError **error)
+rw_device_choose_gpu (const RwDevice *wanted, int *gpu, GError **error)
 {
   g_autofree char *warning = NULL;
-  *resolved = *self;
-  return rw_device_check (self, error)
-         && (self->type != RW_DEVICE_TYPE_CUDA || find_gpu (resolved, TRUE, NULL, &warning, error));
+  RwDevice device = *wanted;
+  if (!rw_device_check (&device, error)
+      || (device.type == RW_DEVICE_TYPE_CUDA && !find_gpu (&device, TRUE, NULL, &warning, error)))
+    return FALSE;
+  if (device.type == RW_DEVICE_TYPE_META)
+    return rw_fail (error, RW_ERROR_DEVICE, "a tensor cannot be on meta");
+  *gpu = device.type == RW_DEVICE_TYPE_CUDA ? device.id : RW_HOST;
+  return TRUE;
 }
 
 RwDeviceRecord

@@ -20,8 +20,9 @@ gboolean rw_device_choose (const RwDevice *wanted, const char *recorded, RwDevic
 gboolean rw_device_choose_by_record (const RwDevice *wanted, const RwDeviceRecord *record,
                                      RwDevice *chosen, char **warning, GError **error);
 
-/* Checks that a caller's device can be used, and gives "cuda" the id of a GPU. */
-gboolean rw_device_resolve (const RwDevice *self, RwDevice *resolved, GError **error);
+/* Gives the GPU, or RW_HOST, that holds the elements of a tensor that a caller wants on a device.
+ */
+gboolean rw_device_choose_gpu (const RwDevice *wanted, int *gpu, GError **error);
 
 /* As rw_device_to_record(), with the name and capability of a GPU that this host has. */
 RwDeviceRecord rw_device_describe (const RwDevice *self);

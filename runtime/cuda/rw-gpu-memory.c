@@ -43,7 +43,11 @@ new_buffer (int id, gsize size, gboolean is_pinned, GError **error)
 RwGpuBuffer *
 rw_gpu_buffer_new (int gpu, gsize size, GError **error)
 {
-  return new_buffer (gpu, size, FALSE, error);
+  if (gpu != RW_HOST)
+    return new_buffer (gpu, size, FALSE, error);
+
+  RwGpuBuffer buffer = { rw_try_allocate (size, 1, error), size, RW_HOST, FALSE };
+  return buffer.data != NULL ? g_atomic_rc_box_dup (sizeof buffer, &buffer) : NULL;
 }
 
 RwGpuBuffer *
@@ -62,6 +66,12 @@ static void
 free_data (gpointer buffer)
 {
   const RwGpuBuffer *self = buffer;
+  if (self->gpu == RW_HOST)
+    {
+      g_free (self->data);
+      return;
+    }
+
   g_autoptr (RwGpu) gpu = rw_gpu_enter (self->gpu, NULL);
   if (gpu == NULL)
     return;

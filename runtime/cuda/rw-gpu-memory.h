@@ -3,7 +3,7 @@
 
 #include "runtime/cuda/rw-gpu.h"
 
-/* What the driver aligns an allocation to, and so what arrays that share one keep to. */
+/* The driver aligns each allocation to this, so arrays that share an allocation do the same. */
 #define RW_GPU_ALIGNMENT 256
 
 /* The functions of a buffer enter its GPU themselves. */
@@ -15,12 +15,14 @@ typedef struct
   gboolean is_pinned; /* host memory, which any GPU can copy to and from without waiting */
 } RwGpuBuffer;
 
-/* If the GPU is full, the error gives the needed and the free bytes. */
+/* If the GPU is full, the error gives the needed and the free bytes. RW_HOST gives ordinary memory
+ * without the driver, so that one piece of code can serve both kinds of device. */
 RwGpuBuffer *rw_gpu_buffer_new (int gpu, gsize size, GError **error);
 RwGpuBuffer *rw_gpu_buffer_new_pinned (int gpu, gsize size, GError **error);
 RwGpuBuffer *rw_gpu_buffer_ref (RwGpuBuffer *self);
 
-/* Untyped, to serve as a GDestroyNotify. No queued work may still need the last reference. */
+/* The argument is untyped so that this can be a GDestroyNotify. The last reference must outlast all
+ * queued work that uses the buffer. */
 void rw_gpu_buffer_unref (gpointer self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwGpuBuffer, rw_gpu_buffer_unref)

@@ -1,10 +1,11 @@
 #include "runtime/base/rw-memory.h"
+#include "runtime/cuda/rw-gpu-choice.h"
+#include "runtime/cuda/rw-gpu-memory.h"
 #include "runtime/tensor/rw-keys.h"
-#include "runtime/tensor/rw-mover.h"
+#include "runtime/tensor/rw-operands.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-keyed-tensor.h>
-#include <stdlib.h>
 
 /* The copied keys follow @offsets in the same allocation. */
 struct _RwKeyedTensor
@@ -88,7 +89,7 @@ rw_keyed_tensor_new (const char *const *keys, const gsize *length_per_key, gsize
   return NULL;
 }
 
-/* Of @matrix, only the format and shape count. */
+/* Only the format and the shape of @matrix are read. */
 static RwKeyedTensor *
 allocate (RwKeys keys, const gsize *length_per_key, RwMatrix matrix, int gpu, GError **error)
 {
@@ -102,14 +103,6 @@ allocate (RwKeys keys, const gsize *length_per_key, RwMatrix matrix, int gpu, GE
 
   matrix.stride = stride;
   matrix.device = rw_gpu_to_dl_device (gpu);
-  if (gpu == RW_HOST)
-    {
-      matrix.data = rw_try_allocate (matrix.n_rows, stride, error);
-      return matrix.data != NULL
-                 ? assemble (keys, length_per_key, &matrix, matrix.data, free, error)
-                 : NULL;
-    }
-
   RwGpuBuffer *buffer = rw_gpu_buffer_new (gpu, size, error);
   if (buffer == NULL)
     return NULL;
@@ -129,7 +122,7 @@ rw_keyed_tensor_new_empty (const char *const *keys, const gsize *length_per_key,
   int gpu;
   if (!rw_row_format_from_dtype (dtype, "values", &matrix.format, error)
       || !add_up_lengths (names, length_per_key, &matrix.n_columns, error)
-      || !rw_tensor_choose_gpu (device, &gpu, error))
+      || !rw_device_choose_gpu (device, &gpu, error))
     return NULL;
   return allocate (names, length_per_key, matrix, gpu, error);
 }
@@ -155,9 +148,9 @@ make_compact (RwKeyedTensor *self, GError **error)
   g_autoptr (RwKeyedTensor) copy = allocate_like (self, rw_matrix_get_gpu (&self->matrix), error);
   if (copy == NULL)
     return NULL;
-  RwMover mover = { &self->matrix, &copy->matrix, 1, 1, NULL };
-  RwMove all = { .width = self->matrix.n_columns };
-  return rw_mover_run (&mover, &all, 1, error) ? g_steal_pointer (&copy) : NULL;
+  RwOperands operands = { &self->matrix, &copy->matrix, 1, 1, NULL };
+  RwColumnCopy all = { .width = self->matrix.n_columns };
+  return rw_operands_copy (&operands, &all, 1, error) ? g_steal_pointer (&copy) : NULL;
 }
 
 RwKeyedTensor *
@@ -166,7 +159,7 @@ rw_keyed_tensor_to_device (RwKeyedTensor *self, const RwDevice *device, GError *
   g_return_val_if_fail (self != NULL && device != NULL, NULL);
 
   int gpu, source_gpu = rw_matrix_get_gpu (&self->matrix);
-  if (!rw_tensor_choose_gpu (device, &gpu, error))
+  if (!rw_device_choose_gpu (device, &gpu, error))
     return NULL;
   if (gpu == source_gpu)
     return rw_keyed_tensor_ref (self);

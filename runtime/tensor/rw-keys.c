@@ -68,16 +68,6 @@ rw_keys_index (RwKeys self)
 {
   GTree *index = g_tree_new ((GCompareFunc) strcmp);
   for (gsize i = 0; i < self.length; i++)
-    g_tree_insert (index, (gpointer) self.names[i], GSIZE_TO_POINTER (i));
+    g_tree_insert (index, (gpointer) self.names[i], (gpointer) &self.names[i]);
   return index;
-}
-
-gboolean
-rw_keys_index_find (GTree *index, const char *name, gsize *place)
-{
-  gpointer value;
-  if (!g_tree_lookup_extended (index, name, NULL, &value))
-    return FALSE;
-  *place = GPOINTER_TO_SIZE (value);
-  return TRUE;
 }

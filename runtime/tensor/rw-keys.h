@@ -9,7 +9,7 @@ typedef struct
   gsize length;
 } RwKeys;
 
-/* The bytes that rw_keys_copy() takes: a multiple of a pointer's size. */
+/* Gives the bytes that rw_keys_copy() takes, which are a multiple of a pointer's size. */
 gsize rw_keys_measure (RwKeys self);
 
 /* Copies the list and its names to @storage, which is aligned for a pointer. */
@@ -22,7 +22,6 @@ gboolean rw_keys_find (RwKeys self, const char *name, gsize *place);
 /* As rw_keys_find(), with an error that suggests a near name. */
 gboolean rw_keys_require (RwKeys self, const char *name, gsize *place, GError **error);
 
-/* For many searches of one list. The index borrows the names; it is a tree and not a hash table
- * because they come from outside, and could be made to collide. */
+/* Maps each name to its element of the list, for many searches. The index borrows the list. It is
+ * a tree and not a hash table because the names come from outside, and could be made to collide. */
 GTree *rw_keys_index (RwKeys self);
-gboolean rw_keys_index_find (GTree *index, const char *name, gsize *place);

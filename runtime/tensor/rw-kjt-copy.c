@@ -1,144 +1,53 @@
-/* Permute and concat. Both lay keys of existing tensors end to end in new arrays. */
+/* The operations that copy a KeyedJaggedTensor: to another device, permuted, or concatenated. */
 #include "runtime/base/rw-memory.h"
-#include "runtime/tensor/rw-kjt-private.h"
+#include "runtime/cuda/rw-gpu-choice.h"
+#include "runtime/tensor/rw-kjt-builder.h"
 #include "runtime/wire/rw-fail.h"
 
-#include <recwire/rw-arena.h>
-
-/* A key to copy. */
-typedef struct
-{
-  const RwKeyedJaggedTensor *source;
-  gsize key;
-} Piece;
-
-/* A tensor in the making. The arena holds its arrays. */
-typedef struct
-{
-  RwArena *arena;
-  const RwKeyedJaggedTensor *model; /* whose weightedness and kind of stride it takes */
-  DLDataType values_dtype;
-  RwKjtParts parts;
-  RwHeldTensor values, weights, offsets, inverse_indices;
-} Copy;
-
 static void
-copy_clear (Copy *self)
+add_all_keys (RwKjtBuilder *builder, const RwKeyedJaggedTensor *source)
 {
-  g_clear_pointer (&self->arena, rw_arena_free);
+  for (gsize key = 0; key < source->keys.length; key++)
+    rw_kjt_builder_add_key (builder, source, key);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Copy, copy_clear)
-
-static gboolean
-allocate_vector (Copy *self, RwHeldTensor *held, DLDataType dtype, gsize length, GError **error)
+RwKeyedJaggedTensor *
+rw_kjt_to_device (RwKeyedJaggedTensor *self, const RwDevice *device, GError **error)
 {
-  gpointer data = rw_arena_alloc (self->arena, length, dtype.bits / 8, error);
-  rw_held_tensor_set_vector (held, data, dtype, length);
-  return data != NULL;
-}
+  g_return_val_if_fail (self != NULL && device != NULL, NULL);
 
-/* Copies elements to @target, which has the type of @source, or is int64 where that is int32. */
-static void
-copy_elements (RwHeldTensor *target, gsize at, const RwHeldTensor *source, gsize first,
-               gsize length)
-{
-  gsize size = target->tensor.dtype.bits / 8;
-  gpointer to = (guint8 *) target->tensor.data + at * size;
-  if (source->tensor.dtype.bits == target->tensor.dtype.bits)
-    memcpy (to, (const guint8 *) source->tensor.data + first * size, length * size);
-  else
-    rw_integers_widen (rw_integers_slice (rw_integers_from_tensor (&source->tensor), first, length),
-                       0, to);
-}
+  int gpu, source_gpu = rw_kjt_get_gpu (self);
+  if (!rw_device_choose_gpu (device, &gpu, error))
+    return NULL;
+  if (gpu == source_gpu)
+    return rw_kjt_ref (self);
 
-static const char *
-get_piece_name (Piece piece)
-{
-  return piece.source->keys.names[piece.key];
-}
+  /* The offsets come from their getter, since a view's own need not start at 0. */
+  gboolean has_offsets = rw_held_tensor_get (&self->offsets) != NULL;
+  const DLTensor *sources[RW_KJT_N_ARRAYS] = {
+    [RW_KJT_VALUES] = rw_kjt_get_values (self),
+    [RW_KJT_WEIGHTS] = rw_kjt_get_weights (self),
+    [RW_KJT_LENGTHS] = rw_held_tensor_get (&self->lengths),
+    [RW_KJT_OFFSETS] = has_offsets ? rw_kjt_get_offsets (self, error) : NULL,
+    [RW_KJT_INVERSE_INDICES] = rw_kjt_get_inverse_indices (self),
+  };
+  g_auto (RwKjtBuilder) builder = { .inverse_keys = self->inverse_keys };
+  if ((has_offsets && sources[RW_KJT_OFFSETS] == NULL)
+      || !rw_kjt_builder_init (&builder, self, self->keys.length, error))
+    return NULL;
 
-static RwKjtStart
-measure_piece (Piece piece)
-{
-  const RwKjtStart *start = &piece.source->starts[piece.key];
-  return (RwKjtStart){ start[1].bag - start[0].bag, start[1].value - start[0].value };
-}
+  add_all_keys (&builder, self);
+  for (gsize i = 0; i < RW_KJT_N_ARRAYS; i++)
+    rw_held_tensor_set (&builder.arrays[i], sources[i]);
+  if (!rw_kjt_builder_allocate (&builder, gpu, error))
+    return NULL;
 
-static gboolean
-allocate_bags (Copy *self, const Piece *pieces, gsize n_pieces, GError **error)
-{
-  gsize n_offsets = 1, n_values = 0;
-  for (gsize i = 0; i < n_pieces; i++)
-    {
-      RwKjtStart size = measure_piece (pieces[i]);
-      if (!g_size_checked_add (&n_offsets, n_offsets, size.bag)
-          || !g_size_checked_add (&n_values, n_values, size.value))
-        return rw_fail (error, RW_ERROR_LIMIT, "the result cannot fit in the address space");
-    }
-
-  return allocate_vector (self, &self->offsets, RW_DTYPE_INT64, n_offsets, error)
-         && allocate_vector (self, &self->values, self->values_dtype, n_values, error)
-         && (rw_kjt_get_weights (self->model) == NULL
-             || allocate_vector (self, &self->weights, RW_DTYPE_FP32, n_values, error));
-}
-
-static gboolean
-copy_piece (Copy *self, Piece piece, RwKjtStart at, GError **error)
-{
-  gint64 *offsets = (gint64 *) self->offsets.tensor.data + at.bag;
-  if (!rw_kjt_write_key_offsets (piece.source, piece.key, offsets, error))
-    return FALSE;
-
-  RwKjtStart size = measure_piece (piece);
-  gsize first = rw_kjt_get_start (piece.source, piece.key).value;
-  gint64 shift = (gint64) at.value - (gint64) first;
-  rw_integers_widen ((RwIntegers){ offsets, size.bag + 1, TRUE }, shift, offsets);
-
-  copy_elements (&self->values, at.value, &piece.source->values, first, size.value);
-  if (rw_held_tensor_get (&self->weights) != NULL)
-    copy_elements (&self->weights, at.value, &piece.source->weights, first, size.value);
-  return TRUE;
-}
-
-static gboolean
-copy_pieces (Copy *self, const Piece *pieces, gsize n_pieces, GError **error)
-{
-  const char **keys = rw_arena_alloc (self->arena, n_pieces, sizeof (char *), error);
-  gsize *strides = keys ? rw_arena_alloc (self->arena, n_pieces, sizeof (gsize), error) : NULL;
-  if (strides == NULL || !allocate_bags (self, pieces, n_pieces, error))
-    return FALSE;
-
-  RwKjtStart at = { 0, 0 };
-  for (gsize i = 0; i < n_pieces; i++)
-    {
-      if (!copy_piece (self, pieces[i], at, error))
-        return FALSE;
-
-      RwKjtStart size = measure_piece (pieces[i]);
-      keys[i] = get_piece_name (pieces[i]);
-      strides[i] = size.bag;
-      at = (RwKjtStart){ at.bag + size.bag, at.value + size.value };
-    }
-
-  self->parts.keys = keys;
-  self->parts.n_keys = n_pieces;
-  self->parts.stride_per_key = self->model->has_variable_stride ? strides : NULL;
-  return TRUE;
-}
-
-static RwKeyedJaggedTensor *
-finish (Copy *self, GError **error)
-{
-  RwKjtParts *parts = &self->parts;
-  parts->size = sizeof (RwKjtParts);
-  parts->values = &self->values.tensor;
-  parts->offsets = &self->offsets.tensor;
-  parts->weights = rw_held_tensor_get (&self->weights);
-  parts->inverse_indices = rw_held_tensor_get (&self->inverse_indices);
-  parts->owner = g_steal_pointer (&self->arena);
-  parts->release = (GDestroyNotify) rw_arena_free;
-  return rw_kjt_new (parts, error);
+  for (gsize i = 0; i < RW_KJT_N_ARRAYS; i++)
+    if (sources[i] != NULL
+        && !rw_gpu_copy (builder.arrays[i].tensor.data, gpu, sources[i]->data, source_gpu,
+                         rw_tensor_get_n_bytes (sources[i]), error))
+      return NULL;
+  return rw_kjt_builder_finish (&builder, error);
 }
 
 RwKeyedJaggedTensor *
@@ -147,22 +56,20 @@ rw_kjt_permute (const RwKeyedJaggedTensor *self, const gsize *indices, gsize n_i
 {
   g_return_val_if_fail (self != NULL && (indices != NULL || n_indices == 0), NULL);
 
-  g_autofree Piece *pieces = rw_try_allocate (n_indices, sizeof (Piece), error);
-  if (pieces == NULL)
+  g_auto (RwKjtBuilder) builder = { 0 };
+  if (!rw_kjt_builder_init (&builder, self, n_indices, error))
     return NULL;
   for (gsize i = 0; i < n_indices; i++)
     {
       if (indices[i] >= self->keys.length)
         return rw_fail_null (error, RW_ERROR_INVALID, "indices[%zu] is %zu, but there are %zu keys",
                              i, indices[i], self->keys.length);
-      pieces[i] = (Piece){ self, indices[i] };
+      rw_kjt_builder_add_key (&builder, self, indices[i]);
     }
-  if (rw_kjt_get_gpu (self) != RW_HOST)
-    return rw_kjt_permute_on_gpu (self, indices, n_indices, error);
 
-  g_auto (Copy) copy
-      = { .arena = rw_arena_new (), .model = self, .values_dtype = self->values.tensor.dtype };
-  return copy_pieces (&copy, pieces, n_indices, error) ? finish (&copy, error) : NULL;
+  if (!rw_kjt_builder_copy_bags (&builder, self->values.tensor.dtype, error))
+    return NULL;
+  return rw_kjt_builder_finish (&builder, error);
 }
 
 static gboolean
@@ -198,16 +105,20 @@ check_alike (const RwKeyedJaggedTensor *first, const RwKeyedJaggedTensor *other,
   return TRUE;
 }
 
-/* Goes by keys and not by inputs, since an input with no keys fits any stride. */
+/* This compares keys and not inputs, since an input with no keys fits any stride. */
 static gboolean
-check_one_stride (const Piece *pieces, gsize n_pieces, GError **error)
+check_one_stride (const RwKjtBuilder *builder, GError **error)
 {
-  for (gsize i = 1; i < n_pieces; i++)
-    if (measure_piece (pieces[i]).bag != measure_piece (pieces[0]).bag)
-      return rw_fail (error, RW_ERROR_INVALID,
-                      "cannot concatenate: key '%s' has a stride of %zu, but key '%s' of %zu",
-                      get_piece_name (pieces[0]), measure_piece (pieces[0]).bag,
-                      get_piece_name (pieces[i]), measure_piece (pieces[i]).bag);
+  const RwKjtSourceKey *first = builder->keys;
+  for (const RwKjtSourceKey *key = first; key < first + builder->n_keys; key++)
+    {
+      gsize wanted = first->end.bag - first->first.bag, stride = key->end.bag - key->first.bag;
+      if (stride != wanted)
+        return rw_fail (error, RW_ERROR_INVALID,
+                        "cannot concatenate: key '%s' has a stride of %zu, but key '%s' of %zu",
+                        rw_kjt_get_key (first->source, first->key), wanted,
+                        rw_kjt_get_key (key->source, key->key), stride);
+    }
   return TRUE;
 }
 
@@ -217,38 +128,42 @@ get_wider (DLDataType a, DLDataType b)
   return a.bits >= b.bits ? a : b;
 }
 
-static gboolean
-stack_inverse_indices (Copy *self, const RwKeyedJaggedTensor *const *inputs, gsize n_inputs,
-                       GError **error)
+/* Shapes the stack of the inputs' inverse indices, and returns room for its keys, or NULL. */
+static const char **
+shape_inverse_indices (RwKjtBuilder *builder, const RwKeyedJaggedTensor *const *inputs,
+                       gsize n_inputs, GError **error)
 {
-  gsize width = inputs[0]->inverse_indices.shape[1], n_rows = 0, length;
+  gsize width = inputs[0]->inverse_indices.shape[1], n_rows = 0;
   DLDataType dtype = RW_DTYPE_INT32;
   for (gsize i = 0; i < n_inputs; i++)
     {
       n_rows += inputs[i]->inverse_keys.length;
       dtype = get_wider (dtype, inputs[i]->inverse_indices.tensor.dtype);
     }
-  if (!g_size_checked_mul (&length, n_rows, width))
-    return rw_fail (error, RW_ERROR_LIMIT, "the result cannot fit in the address space");
+  if (width > 0 && n_rows > G_MAXSSIZE / width)
+    return rw_fail_null (error, RW_ERROR_LIMIT, "the result cannot fit in the address space");
 
-  RwHeldTensor stack;
-  const char **keys = rw_arena_alloc (self->arena, n_rows, sizeof (char *), error);
-  if (keys == NULL || !allocate_vector (self, &stack, dtype, length, error))
-    return FALSE;
+  RwHeldTensor *stack = &builder->arrays[RW_KJT_INVERSE_INDICES];
+  rw_held_tensor_set (stack, &inputs[0]->inverse_indices.tensor);
+  stack->tensor.dtype = dtype;
+  stack->shape[0] = (int64_t) n_rows;
+  return rw_try_allocate (n_rows, sizeof (char *), error);
+}
 
-  for (gsize i = 0, row = 0; i < n_inputs; i++)
+static void
+stack_inverse_indices (RwKjtBuilder *builder, const RwKeyedJaggedTensor *const *inputs,
+                       gsize n_inputs, const char **names)
+{
+  RwHeldTensor *stack = &builder->arrays[RW_KJT_INVERSE_INDICES];
+  gsize width = stack->shape[1], row = 0;
+  for (gsize i = 0; i < n_inputs; i++)
     {
-      RwKeys names = inputs[i]->inverse_keys;
-      memcpy (keys + row, names.names, names.length * sizeof (char *));
-      copy_elements (&stack, row * width, &inputs[i]->inverse_indices, 0, names.length * width);
-      row += names.length;
+      RwKeys keys = inputs[i]->inverse_keys;
+      memcpy (names + row, keys.names, keys.length * sizeof (char *));
+      rw_held_tensor_copy (stack, row * width, &inputs[i]->inverse_indices, 0, keys.length * width);
+      row += keys.length;
     }
-
-  rw_held_tensor_set (&self->inverse_indices,
-                      RW_TENSOR_OF (dtype, stack.tensor.data, n_rows, width));
-  self->parts.inverse_keys = keys;
-  self->parts.n_inverse_keys = n_rows;
-  return TRUE;
+  builder->inverse_keys = (RwKeys){ names, row };
 }
 
 RwKeyedJaggedTensor *
@@ -259,29 +174,31 @@ rw_kjt_concat (const RwKeyedJaggedTensor *const *inputs, gsize n_inputs, GError 
   if (n_inputs == 0)
     return rw_fail_null (error, RW_ERROR_INVALID, "cannot concatenate an empty list");
 
-  g_auto (Copy) copy
-      = { .arena = rw_arena_new (), .model = inputs[0], .values_dtype = RW_DTYPE_INT32 };
-  gsize n_keys = 0, n_pieces = 0;
+  DLDataType values_dtype = RW_DTYPE_INT32;
+  gsize n_keys = 0;
   for (gsize i = 0; i < n_inputs; i++)
     {
       if (!rw_kjt_check_on_host (inputs[i], "concatenating", error)
           || !check_alike (inputs[0], inputs[i], i, error))
         return NULL;
       n_keys += inputs[i]->keys.length;
-      copy.values_dtype = get_wider (copy.values_dtype, inputs[i]->values.tensor.dtype);
+      values_dtype = get_wider (values_dtype, inputs[i]->values.tensor.dtype);
     }
 
-  g_autofree Piece *pieces = rw_try_allocate (n_keys, sizeof (Piece), error);
-  if (pieces == NULL)
+  g_auto (RwKjtBuilder) builder = { 0 };
+  if (!rw_kjt_builder_init (&builder, inputs[0], n_keys, error))
     return NULL;
   for (gsize i = 0; i < n_inputs; i++)
-    for (gsize key = 0; key < inputs[i]->keys.length; key++)
-      pieces[n_pieces++] = (Piece){ inputs[i], key };
+    add_all_keys (&builder, inputs[i]);
 
-  if ((!inputs[0]->has_variable_stride && !check_one_stride (pieces, n_pieces, error))
-      || !copy_pieces (&copy, pieces, n_pieces, error)
-      || (rw_kjt_get_inverse_indices (inputs[0]) != NULL
-          && !stack_inverse_indices (&copy, inputs, n_inputs, error)))
+  gboolean has_inverse_indices = rw_kjt_get_inverse_indices (inputs[0]) != NULL;
+  g_autofree const char **inverse_keys = NULL;
+  if ((!inputs[0]->has_variable_stride && !check_one_stride (&builder, error))
+      || (has_inverse_indices
+          && (inverse_keys = shape_inverse_indices (&builder, inputs, n_inputs, error)) == NULL)
+      || !rw_kjt_builder_copy_bags (&builder, values_dtype, error))
     return NULL;
-  return finish (&copy, error);
+  if (has_inverse_indices)
+    stack_inverse_indices (&builder, inputs, n_inputs, inverse_keys);
+  return rw_kjt_builder_finish (&builder, error);
 }

@@ -1,4 +1,4 @@
-/* Batch files: idl/batch.thrift, as JSON. */
+/* Reads batch files, which are JSON with the schema of idl/batch.thrift. */
 #include "batch.rw.h"
 #include "runtime/tensor/rw-keys.h"
 #include "runtime/wire/rw-fail.h"
@@ -6,34 +6,17 @@
 #include <math.h>
 #include <recwire/rw-kjt.h>
 
-/* The batches of one file share the arena that it was decoded into. */
-typedef struct
-{
-  RwArena *arena;
-} Storage;
-
-static void
-storage_clear (gpointer storage)
-{
-  rw_arena_free (((Storage *) storage)->arena);
-}
-
-static void
-storage_release (gpointer storage)
-{
-  g_atomic_rc_box_release_full (storage, storage_clear);
-}
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Storage, storage_release)
-
 static gboolean
 check_no_repeats (RwKeys keys, const char *what, GError **error)
 {
   g_autoptr (GTree) index = rw_keys_index (keys);
-  for (gsize i = 0, last; i < keys.length; i++)
-    if (rw_keys_index_find (index, keys.names[i], &last) && last != i)
-      return rw_fail (error, RW_ERROR_INVALID, "%s[%zu] repeats the key '%s'", what, last,
-                      keys.names[i]);
+  for (gsize i = 0; i < keys.length; i++)
+    {
+      const char *const *last = g_tree_lookup (index, keys.names[i]);
+      if (last != &keys.names[i])
+        return rw_fail (error, RW_ERROR_INVALID, "%s[%td] repeats the key '%s'", what,
+                        last - keys.names, keys.names[i]);
+    }
   return TRUE;
 }
 
@@ -125,13 +108,11 @@ read_inverse_indices (const RwInverseIndices *inverse, DLTensor *matrix, RwKjtPa
 }
 
 static RwKeyedJaggedTensor *
-read_batch (const RwBatch *batch, Storage *storage, GError **error)
+read_batch (const RwBatch *batch, RwArena *arena, GPtrArray *owner, GError **error)
 {
   DLTensor *weights = RW_TENSOR_OF (RW_DTYPE_FP32, NULL, batch->weights.length);
   DLTensor *inverse_indices = RW_TENSOR_OF (RW_DTYPE_INT32, NULL, 0, 0);
-  RwArena *arena = storage->arena;
   RwKjtParts parts = {
-    .size = sizeof (RwKjtParts),
     .keys = read_keys (batch->keys.items, batch->keys.length, "keys", arena, error),
     .n_keys = batch->keys.length,
     .values = RW_TENSOR (batch->values.items, batch->values.length),
@@ -147,8 +128,8 @@ read_batch (const RwBatch *batch, Storage *storage, GError **error)
           && !read_inverse_indices (batch->inverse_indices, inverse_indices, &parts, arena, error)))
     return NULL;
 
-  parts.owner = g_atomic_rc_box_acquire (storage);
-  parts.release = storage_release;
+  parts.owner = g_ptr_array_ref (owner);
+  parts.release = (GDestroyNotify) g_ptr_array_unref;
   return rw_kjt_new (&parts, error);
 }
 
@@ -172,10 +153,12 @@ rw_kjt_parse_batches (GBytes *json, gboolean *is_list, GError **error)
   gconstpointer text = g_bytes_get_data (json, &size);
   gboolean has_list = starts_with_bracket (text, size);
 
-  g_autoptr (Storage) storage = g_atomic_rc_box_new (Storage);
-  storage->arena = rw_arena_new ();
+  /* The batches share the arena. It has no count of references, so they hold an array that has. */
+  RwArena *arena = rw_arena_new ();
+  g_autoptr (GPtrArray) owner = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_arena_free);
+  g_ptr_array_add (owner, arena);
   gpointer decoded = rw_decode (has_list ? &rw_batch_list_descriptor : &rw_batch_descriptor, text,
-                                size, RW_PROTOCOL_JSON, NULL, storage->arena, error);
+                                size, RW_PROTOCOL_JSON, NULL, arena, error);
   if (decoded == NULL)
     return NULL;
 
@@ -183,7 +166,7 @@ rw_kjt_parse_batches (GBytes *json, gboolean *is_list, GError **error)
   g_autoptr (GPtrArray) batches = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_kjt_unref);
   for (gsize i = 0; i < list.length; i++)
     {
-      RwKeyedJaggedTensor *batch = read_batch (&list.items[i], storage, error);
+      RwKeyedJaggedTensor *batch = read_batch (&list.items[i], arena, owner, error);
       if (batch == NULL)
         return has_list ? rw_fail_in_null (error, "batch %zu: ", i) : NULL;
       g_ptr_array_add (batches, batch);

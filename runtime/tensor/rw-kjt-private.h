@@ -1,6 +1,8 @@
-/* The inside of a KeyedJaggedTensor. */
+/* The inside of a KeyedJaggedTensor, and the safe ways to read its bags. Nothing here allocates
+ * unless it fails. */
 #pragma once
 
+#include "runtime/cuda/rw-gpu-memory.h"
 #include "runtime/tensor/rw-keys.h"
 #include "runtime/tensor/rw-tensor-private.h"
 
@@ -11,6 +13,8 @@ typedef struct
 {
   gsize bag, value;
 } RwKjtStart;
+
+typedef struct _RwKjtDerived RwKjtDerived;
 
 struct _RwKeyedJaggedTensor
 {
@@ -29,11 +33,18 @@ struct _RwKeyedJaggedTensor
   RwHeldTensor inverse_indices;
   RwKeys inverse_keys;
 
-  /* Worked out on first use, and set atomically. */
-  RwHeldTensor *derived_lengths, *derived_offsets;
+  /* These are worked out on first use, and set atomically because threads share the tensor. */
+  RwKjtDerived *derived_lengths, *derived_offsets;
 };
 
-/* @key may be the number of keys, for the end. */
+/* Gives the GPU that holds the arrays, or RW_HOST. */
+static inline int
+rw_kjt_get_gpu (const RwKeyedJaggedTensor *self)
+{
+  return rw_tensor_get_gpu (&self->values.tensor);
+}
+
+/* @key may be the number of keys, which gives the end of the last one. */
 static inline RwKjtStart
 rw_kjt_get_start (const RwKeyedJaggedTensor *self, gsize key)
 {
@@ -41,43 +52,31 @@ rw_kjt_get_start (const RwKeyedJaggedTensor *self, gsize key)
                        self->starts[key].value - self->starts[0].value };
 }
 
-/* Checks the type and layout of each tensor in @parts, and reads no element. */
-gboolean rw_kjt_check_tensors (const RwKjtParts *parts, GError **error);
+static inline gsize
+rw_kjt_get_first_bag (const RwKeyedJaggedTensor *self, gsize key)
+{
+  return rw_kjt_get_start (self, key).bag;
+}
 
-/* Checks that the keys and tensors of @self fit together, and fills @starts, which it points to.
- * It reads nothing on a GPU: there, the kernels check what they load. */
-gboolean rw_kjt_check_contents (const RwKeyedJaggedTensor *self, RwKjtStart *starts,
-                                const gsize *stride_per_key, GError **error);
+/* Gives the offsets if the tensor was made with them, and else the lengths. */
+static inline const DLTensor *
+rw_kjt_get_boundaries (const RwKeyedJaggedTensor *self, gboolean *are_offsets)
+{
+  *are_offsets = rw_held_tensor_get (&self->offsets) != NULL;
+  return *are_offsets ? &self->offsets.tensor : &self->lengths.tensor;
+}
 
 /* Fails if @self is on a GPU, where @operation is not available. */
 gboolean rw_kjt_check_on_host (const RwKeyedJaggedTensor *self, const char *operation,
                                GError **error);
 
-RwHeldTensor *rw_kjt_derive_offsets_on_gpu (const RwKeyedJaggedTensor *self, GError **error);
+/* The next two need the arrays on the host. The arrays are borrowed, so both check them again: a
+ * caller who has changed them since rw_kjt_new() gets an error and not a stray access. */
 
-/* Frees derived lengths or offsets, wherever they are. @held is nullable. */
-void rw_kjt_free_derived (RwHeldTensor *held);
-
-/* @indices are already checked. */
-RwKeyedJaggedTensor *rw_kjt_permute_on_gpu (const RwKeyedJaggedTensor *self, const gsize *indices,
-                                            gsize n_indices, GError **error);
-
-/* The GPU that holds its arrays, or RW_HOST. */
-int rw_kjt_get_gpu (const RwKeyedJaggedTensor *self);
-
-/* The place of the first bag of @key among all the bags. @key may be the number of keys. */
-gsize rw_kjt_get_first_bag (const RwKeyedJaggedTensor *self, gsize key);
-
-/* The offsets that it was given, or else the lengths. */
-const DLTensor *rw_kjt_get_boundaries (const RwKeyedJaggedTensor *self, gboolean *are_offsets);
-
-/* These two need the arrays on the host. Both check them again, so a caller who has changed them
- * since rw_kjt_new() gets an error and not a stray access. */
-
-/* Writes the stride + 1 rising places of the bags of @key in rw_kjt_get_values(). */
+/* Writes where each bag of @key starts in rw_kjt_get_values(), and where the last one ends. */
 gboolean rw_kjt_write_key_offsets (const RwKeyedJaggedTensor *self, gsize key, gint64 *offsets,
                                    GError **error);
 
-/* Gives row @inverse_key of the inverse indices, each of which is a bag of @key. */
+/* Gives row @inverse_key of the inverse indices, each of which must name a bag of @key. */
 gboolean rw_kjt_get_inverse_row (const RwKeyedJaggedTensor *self, gsize inverse_key, gsize key,
-                                 gconstpointer *picks, gboolean *are_64_bit, GError **error);
+                                 gconstpointer *indices, gboolean *are_64_bit, GError **error);

@@ -1,66 +1,25 @@
-/* A KeyedJaggedTensor's life, its getters and its views. */
+/* Reading a KeyedJaggedTensor. Its arrays are borrowed and could have been changed, so whatever
+ * reads them here trusts only the starts that rw_kjt_new() worked out. */
 #include "runtime/base/rw-memory.h"
+#include "runtime/cuda/rw-gpu-arrays.h"
 #include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/wire/rw-fail.h"
 
+#include <inttypes.h>
+
+/* Lengths or offsets that the tensor was not given. */
+struct _RwKjtDerived
+{
+  RwHeldTensor held;
+  RwGpuBuffer *buffer;
+};
+
 static void
-hold_if_given (RwHeldTensor *held, const DLTensor *tensor)
+free_derived (RwKjtDerived *derived)
 {
-  if (tensor != NULL)
-    rw_held_tensor_set (held, tensor);
-}
-
-/* One allocation holds the struct, then the starts, the keys and the inverse keys. */
-static RwKeyedJaggedTensor *
-assemble (const RwKjtParts *parts, GError **error)
-{
-  if (!rw_kjt_check_tensors (parts, error))
-    return NULL;
-
-  RwKeys keys = { parts->keys, parts->n_keys };
-  RwKeys inverse_keys = { parts->inverse_keys, parts->n_inverse_keys };
-  gsize keys_at = sizeof (RwKeyedJaggedTensor) + (keys.length + 1) * sizeof (RwKjtStart);
-  gsize inverse_keys_at = keys_at + rw_keys_measure (keys);
-  g_autofree RwKeyedJaggedTensor *self
-      = rw_try_allocate (1, inverse_keys_at + rw_keys_measure (inverse_keys), error);
-  if (self == NULL)
-    return NULL;
-
-  RwKjtStart *starts = (RwKjtStart *) (self + 1);
-  *self = (RwKeyedJaggedTensor){
-    .owner = parts->owner,
-    .release = parts->release,
-    .keys = rw_keys_copy (keys, (guint8 *) self + keys_at),
-    .starts = starts,
-    .has_variable_stride = parts->stride_per_key != NULL,
-    .inverse_keys = rw_keys_copy (inverse_keys, (guint8 *) self + inverse_keys_at),
-  };
-  g_atomic_ref_count_init (&self->n_references);
-  rw_held_tensor_set (&self->values, parts->values);
-  hold_if_given (&self->weights, parts->weights);
-  hold_if_given (&self->lengths, parts->lengths);
-  hold_if_given (&self->offsets, parts->offsets);
-  hold_if_given (&self->inverse_indices, parts->inverse_indices);
-
-  if (!rw_kjt_check_contents (self, starts, parts->stride_per_key, error))
-    return NULL;
-  return g_steal_pointer (&self);
-}
-
-RwKeyedJaggedTensor *
-rw_kjt_new (const RwKjtParts *parts, GError **error)
-{
-  g_return_val_if_fail (parts != NULL, NULL);
-  g_return_val_if_fail (error == NULL || *error == NULL, NULL);
-
-  RwKjtParts ours = *parts;
-  g_return_val_if_fail (ours.keys != NULL || ours.n_keys == 0, NULL);
-  g_return_val_if_fail (ours.inverse_keys != NULL || ours.n_inverse_keys == 0, NULL);
-
-  RwKeyedJaggedTensor *self = assemble (&ours, error);
-  if (self == NULL && ours.release != NULL)
-    ours.release (ours.owner);
-  return self;
+  if (derived != NULL)
+    rw_gpu_buffer_unref (derived->buffer);
+  g_free (derived);
 }
 
 RwKeyedJaggedTensor *
@@ -81,8 +40,8 @@ rw_kjt_unref (RwKeyedJaggedTensor *self)
     return;
   if (self->release != NULL)
     self->release (self->owner);
-  rw_kjt_free_derived (self->derived_lengths);
-  rw_kjt_free_derived (self->derived_offsets);
+  free_derived (self->derived_lengths);
+  free_derived (self->derived_offsets);
   g_free (self);
 }
 
@@ -179,75 +138,161 @@ rw_kjt_get_inverse_key (const RwKeyedJaggedTensor *self, gsize inverse_key)
   return self->inverse_keys.names[inverse_key];
 }
 
-static void
-hold_slice (RwHeldTensor *slice, const RwHeldTensor *whole, gsize first, gsize end)
+gboolean
+rw_kjt_check_on_host (const RwKeyedJaggedTensor *self, const char *operation, GError **error)
 {
-  const DLTensor *tensor = rw_held_tensor_get (whole);
-  if (tensor != NULL)
-    rw_held_tensor_set_vector (slice,
-                               (const guint8 *) tensor->data + first * tensor->dtype.bits / 8,
-                               tensor->dtype, end - first);
+  if (rw_kjt_get_gpu (self) == RW_HOST)
+    return TRUE;
+  return rw_fail (error, RW_ERROR_DEVICE,
+                  "%s needs the batch in CPU memory, not on cuda:%d; rw_kjt_to_device() moves it",
+                  operation, rw_kjt_get_gpu (self));
 }
 
-static RwKeyedJaggedTensor *
-new_view (RwKeyedJaggedTensor *self, gsize first_key, gsize n_keys, GError **error)
+/* Writes the places of the bags of @key, and tells whether they rise from 0 or more. */
+static gboolean
+write_places (const RwKeyedJaggedTensor *self, gsize key, gsize stride, gint64 *places)
 {
-  if (!rw_kjt_check_on_host (self, "a view", error))
-    return NULL;
-
-  RwKeyedJaggedTensor *view = rw_try_allocate (1, sizeof (RwKeyedJaggedTensor), error);
-  if (view == NULL)
-    return NULL;
-
-  *view = (RwKeyedJaggedTensor){
-    .owner = rw_kjt_ref (self->is_view ? self->owner : self),
-    .release = (GDestroyNotify) rw_kjt_unref,
-    .is_view = TRUE,
-    .keys = { self->keys.names + first_key, n_keys },
-    .starts = self->starts + first_key,
-    .has_variable_stride = self->has_variable_stride,
-  };
-  g_atomic_ref_count_init (&view->n_references);
-
-  RwKjtStart first = rw_kjt_get_start (self, first_key);
-  RwKjtStart end = rw_kjt_get_start (self, first_key + n_keys);
-  hold_slice (&view->values, &self->values, first.value, end.value);
-  hold_slice (&view->weights, &self->weights, first.value, end.value);
-  hold_slice (&view->lengths, &self->lengths, first.bag, end.bag);
-  hold_slice (&view->offsets, &self->offsets, first.bag, n_keys > 0 ? end.bag + 1 : end.bag);
-  return view;
-}
-
-RwKeyedJaggedTensor *
-rw_kjt_view_key (RwKeyedJaggedTensor *self, const char *name, GError **error)
-{
-  g_return_val_if_fail (self != NULL && name != NULL, NULL);
-
-  gsize key;
-  return rw_keys_require (self->keys, name, &key, error) ? new_view (self, key, 1, error) : NULL;
-}
-
-GPtrArray *
-rw_kjt_split (RwKeyedJaggedTensor *self, const gsize *segments, gsize n_segments, GError **error)
-{
-  g_return_val_if_fail (self != NULL && (segments != NULL || n_segments == 0), NULL);
-
-  g_autoptr (GPtrArray) parts = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_kjt_unref);
-  gsize n_keys = self->keys.length, first_key = 0;
-  for (gsize i = 0; i < n_segments; i++)
+  RwKjtStart first = rw_kjt_get_start (self, key);
+  if (rw_held_tensor_get (&self->offsets) == NULL)
     {
-      if (segments[i] > n_keys - first_key)
-        return rw_fail_null (error, RW_ERROR_INVALID,
-                             "segment %zu takes %zu keys, but only %zu of the %zu are left", i,
-                             segments[i], n_keys - first_key, n_keys);
-
-      RwKeyedJaggedTensor *part = segments[i] == n_keys
-                                      ? rw_kjt_ref (self)
-                                      : new_view (self, first_key, segments[i], error);
-      if (part == NULL)
-        return NULL;
-      g_ptr_array_add (parts, part);
-      first_key += segments[i];
+      RwIntegers lengths = rw_integers_from_tensor (&self->lengths.tensor);
+      return rw_integers_accumulate (rw_integers_slice (lengths, first.bag, stride),
+                                     (gint64) first.value, places);
     }
-  return g_steal_pointer (&parts);
+
+  RwIntegers offsets = rw_integers_from_tensor (&self->offsets.tensor);
+  rw_integers_widen (rw_integers_slice (offsets, first.bag, stride + 1),
+                     -(gint64) self->starts[0].value, places);
+  return rw_integers_find_fall ((RwIntegers){ places, stride + 1, TRUE }) > stride;
+}
+
+gboolean
+rw_kjt_write_key_offsets (const RwKeyedJaggedTensor *self, gsize key, gint64 *offsets,
+                          GError **error)
+{
+  if (!rw_kjt_check_on_host (self, "pooling on the CPU", error))
+    return FALSE;
+
+  RwKjtStart first = rw_kjt_get_start (self, key), end = rw_kjt_get_start (self, key + 1);
+  gsize stride = end.bag - first.bag;
+  if (write_places (self, key, stride, offsets) && offsets[0] == (gint64) first.value
+      && offsets[stride] == (gint64) end.value)
+    return TRUE;
+
+  return rw_fail (error, RW_ERROR_INVALID,
+                  "the %s of key '%s' have changed since the KeyedJaggedTensor was made",
+                  rw_held_tensor_get (&self->offsets) != NULL ? "offsets" : "lengths",
+                  self->keys.names[key]);
+}
+
+gboolean
+rw_kjt_get_inverse_row (const RwKeyedJaggedTensor *self, gsize inverse_key, gsize key,
+                        gconstpointer *indices, gboolean *are_64_bit, GError **error)
+{
+  gsize batch_size = self->inverse_indices.shape[1], stride = rw_kjt_get_stride (self, key);
+  RwIntegers row = rw_integers_slice (rw_integers_from_tensor (&self->inverse_indices.tensor),
+                                      inverse_key * batch_size, batch_size);
+  gsize sample = rw_integers_find_outside (row, stride);
+  if (sample < batch_size)
+    return rw_fail (error, RW_ERROR_INVALID,
+                    "key '%s', sample %zu: the inverse index is %" PRId64
+                    ", but the key's stride is %zu",
+                    self->keys.names[key], sample, rw_integers_get (row, sample), stride);
+
+  *indices = row.data;
+  *are_64_bit = row.is_64_bit;
+  return TRUE;
+}
+
+static gsize
+count_bags (const RwKeyedJaggedTensor *self)
+{
+  return rw_kjt_get_start (self, self->keys.length).bag;
+}
+
+static RwGpuBuffer *
+derive_offsets (const RwKeyedJaggedTensor *self, GError **error)
+{
+  int gpu = rw_kjt_get_gpu (self);
+  if (gpu != RW_HOST)
+    return rw_gpu_lengths_to_offsets (gpu, rw_integers_from_tensor (&self->lengths.tensor), error);
+
+  gsize size = 0;
+  rw_gpu_buffer_place (&size, count_bags (self) + 1, sizeof (gint64));
+  g_autoptr (RwGpuBuffer) buffer = rw_gpu_buffer_new (RW_HOST, size, error);
+  if (buffer == NULL)
+    return NULL;
+
+  gint64 *offsets = (gint64 *) buffer->data;
+  offsets[0] = 0;
+  for (gsize key = 0; key < self->keys.length; key++)
+    if (!rw_kjt_write_key_offsets (self, key, offsets + rw_kjt_get_start (self, key).bag, error))
+      return NULL;
+  return g_steal_pointer (&buffer);
+}
+
+static RwGpuBuffer *
+derive_lengths (const RwKeyedJaggedTensor *self, GError **error)
+{
+  if (!rw_kjt_check_on_host (self, "working out the lengths", error))
+    return NULL;
+
+  RwGpuBuffer *buffer = derive_offsets (self, error);
+  if (buffer == NULL)
+    return NULL;
+
+  gint64 *numbers = (gint64 *) buffer->data;
+  for (gsize bag = 0, n_bags = count_bags (self); bag < n_bags; bag++)
+    numbers[bag] = numbers[bag + 1] - numbers[bag];
+  return buffer;
+}
+
+typedef RwGpuBuffer *(*Derive) (const RwKeyedJaggedTensor *self, GError **error);
+
+/* Threads that race here each derive the same @length numbers, and all but the first drop theirs.
+ */
+static const DLTensor *
+derive_once (const RwKeyedJaggedTensor *self, RwKjtDerived **slot, Derive derive, gsize length,
+             GError **error)
+{
+  if (g_atomic_pointer_get (slot) == NULL)
+    {
+      RwGpuBuffer *buffer = derive (self, error);
+      if (buffer == NULL)
+        return NULL;
+
+      RwKjtDerived *derived = g_new (RwKjtDerived, 1);
+      derived->buffer = buffer;
+      rw_held_tensor_set_vector (&derived->held, buffer->data, RW_DTYPE_INT64, length);
+      derived->held.tensor.device = self->values.tensor.device;
+      if (!g_atomic_pointer_compare_and_exchange (slot, NULL, derived))
+        free_derived (derived);
+    }
+  const RwKjtDerived *winner = g_atomic_pointer_get (slot);
+  return &winner->held.tensor;
+}
+
+const DLTensor *
+rw_kjt_get_lengths (const RwKeyedJaggedTensor *self, GError **error)
+{
+  g_return_val_if_fail (self != NULL, NULL);
+
+  if (rw_held_tensor_get (&self->lengths) != NULL)
+    return &self->lengths.tensor;
+  return derive_once (self, (RwKjtDerived **) &self->derived_lengths, derive_lengths,
+                      count_bags (self), error);
+}
+
+const DLTensor *
+rw_kjt_get_offsets (const RwKeyedJaggedTensor *self, GError **error)
+{
+  g_return_val_if_fail (self != NULL, NULL);
+
+  if (rw_held_tensor_get (&self->offsets) != NULL && self->starts[0].value == 0)
+    return &self->offsets.tensor;
+
+  /* As in TorchRec, a part with no keys has no offsets. */
+  gsize length = self->is_view && self->keys.length == 0 ? 0 : count_bags (self) + 1;
+  return derive_once (self, (RwKjtDerived **) &self->derived_offsets, derive_offsets, length,
+                      error);
 }

@@ -1,7 +1,6 @@
 /* FBGEMM's pooled permutations, which name blocks by number. */
 #include "runtime/base/rw-memory.h"
-#include "runtime/tensor/rw-mover.h"
-#include "runtime/tensor/rw-tensor-private.h"
+#include "runtime/tensor/rw-operands.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <inttypes.h>
@@ -61,10 +60,10 @@ check_no_repeats (RwIntegers permute, gsize n_blocks, GError **error)
 }
 
 static gboolean
-move_blocks (const RwMover *mover, RwIntegers offsets, RwIntegers permute, GError **error)
+permute_blocks (const RwOperands *operands, RwIntegers offsets, RwIntegers permute, GError **error)
 {
-  g_autofree RwMove *moves = rw_try_allocate (permute.length, sizeof (RwMove), error);
-  if (moves == NULL)
+  g_autofree RwColumnCopy *copies = rw_try_allocate (permute.length, sizeof (RwColumnCopy), error);
+  if (copies == NULL)
     return FALSE;
 
   gsize column = 0;
@@ -72,15 +71,15 @@ move_blocks (const RwMover *mover, RwIntegers offsets, RwIntegers permute, GErro
     {
       gsize block = rw_integers_get (permute, i), first = rw_integers_get (offsets, block);
       gsize width = rw_integers_get (offsets, block + 1) - first;
-      moves[i] = (RwMove){ .input_column = first, .output_column = column, .width = width };
+      copies[i] = (RwColumnCopy){ .input_column = first, .output_column = column, .width = width };
       if (!g_size_checked_add (&column, column, width))
         return rw_fail (error, RW_ERROR_LIMIT, "the sum of the blocks' widths overflows");
     }
 
-  if (column != mover->outputs[0].n_columns)
+  if (column != operands->outputs[0].n_columns)
     return rw_fail (error, RW_ERROR_SHAPE, "the blocks take %zu columns, but the output has %zu",
-                    column, mover->outputs[0].n_columns);
-  return rw_mover_run (mover, moves, permute.length, error);
+                    column, operands->outputs[0].n_columns);
+  return rw_operands_copy (operands, copies, permute.length, error);
 }
 
 static gboolean
@@ -88,17 +87,17 @@ permute_pooled (const DLTensor *input, const DLTensor *offsets, const DLTensor *
                 const DLTensor *output, gboolean allow_repeats, const gpointer *stream,
                 GError **error)
 {
-  g_auto (RwMover) mover = { .stream = stream };
-  if (!rw_mover_init (&mover, &input, 1, &output, 1, error)
+  g_auto (RwOperands) operands = { .stream = stream };
+  if (!rw_operands_init (&operands, &input, 1, &output, 1, error)
       || !rw_tensor_check_integers (RW_HOST, offsets, "offsets", 1, error)
       || !rw_tensor_check_integers (RW_HOST, permute, "permute", 1, error))
     return FALSE;
 
   RwIntegers edges = rw_integers_from_tensor (offsets), order = rw_integers_from_tensor (permute);
-  return check_offsets (edges, mover.inputs[0].n_columns, error)
+  return check_offsets (edges, operands.inputs[0].n_columns, error)
          && check_range (order, edges.length - 1, error)
          && (allow_repeats || check_no_repeats (order, edges.length - 1, error))
-         && move_blocks (&mover, edges, order, error);
+         && permute_blocks (&operands, edges, order, error);
 }
 
 gboolean
@@ -142,41 +141,42 @@ check_end (const char *side, const RwMatrix *matrices, gsize n_matrices, gint64 
 }
 
 static gboolean
-read_move (const RwMover *mover, RwIntegers row, RwMove *move, GError **error)
+read_copy (const RwOperands *operands, RwIntegers row, RwColumnCopy *copy, GError **error)
 {
   gint64 input = rw_integers_get (row, 0), output = rw_integers_get (row, 1);
   gint64 input_column = rw_integers_get (row, 2), output_column = rw_integers_get (row, 3);
   gint64 width = rw_integers_get (row, 4);
-  *move = (RwMove){ input, output, input_column, output_column, width };
-  return check_end ("input", mover->inputs, mover->n_inputs, input, input_column, width, error)
-         && check_end ("output", mover->outputs, mover->n_outputs, output, output_column, width,
-                       error);
+  *copy = (RwColumnCopy){ input, output, input_column, output_column, width };
+  return check_end ("input", operands->inputs, operands->n_inputs, input, input_column, width,
+                    error)
+         && check_end ("output", operands->outputs, operands->n_outputs, output, output_column,
+                       width, error);
 }
 
 static int
 compare_targets (const void *first, const void *second)
 {
-  const RwMove *a = first, *b = second;
+  const RwColumnCopy *a = first, *b = second;
   if (a->output != b->output)
     return a->output < b->output ? -1 : 1;
   return (a->output_column > b->output_column) - (a->output_column < b->output_column);
 }
 
-/* Sorts @moves by where they land, which is also the best order to write them in. */
+/* Sorts @copies by where they land, so that any two which collide are neighbours. */
 static gboolean
-check_no_collisions (RwMove *moves, gsize n_moves, GError **error)
+check_no_collisions (RwColumnCopy *copies, gsize n_copies, GError **error)
 {
-  qsort (moves, n_moves, sizeof (RwMove), compare_targets);
-  const RwMove *before = NULL;
-  for (const RwMove *move = moves; move < moves + n_moves; move++)
+  qsort (copies, n_copies, sizeof (RwColumnCopy), compare_targets);
+  const RwColumnCopy *before = NULL;
+  for (const RwColumnCopy *copy = copies; copy < copies + n_copies; copy++)
     {
-      if (move->width == 0)
+      if (copy->width == 0)
         continue;
-      if (before != NULL && before->output == move->output
-          && before->output_column + before->width > move->output_column)
+      if (before != NULL && before->output == copy->output
+          && before->output_column + before->width > copy->output_column)
         return rw_fail (error, RW_ERROR_INVALID, "two blocks land on column %zu of output %zu",
-                        move->output_column, move->output);
-      before = move;
+                        copy->output_column, copy->output);
+      before = copy;
     }
   return TRUE;
 }
@@ -189,26 +189,27 @@ permute_multi (const DLTensor *const *inputs, gsize n_inputs, const DLTensor *pe
   g_return_val_if_fail (inputs != NULL || n_inputs == 0, FALSE);
   g_return_val_if_fail (outputs != NULL || n_outputs == 0, FALSE);
 
-  g_auto (RwMover) mover = { .stream = stream };
-  if (!rw_mover_init (&mover, inputs, n_inputs, outputs, n_outputs, error)
+  g_auto (RwOperands) operands = { .stream = stream };
+  if (!rw_operands_init (&operands, inputs, n_inputs, outputs, n_outputs, error)
       || !rw_tensor_check_integers (RW_HOST, permutes, "permutes", 2, error))
     return FALSE;
 
-  gsize n_moves = permutes->shape[0], row_length = permutes->shape[1];
+  gsize n_copies = permutes->shape[0], row_length = permutes->shape[1];
   if (row_length != 5 && row_length != 6)
     return rw_fail (error, RW_ERROR_SHAPE, "permutes must have 5 or 6 columns, not %zu",
                     row_length);
 
-  g_autofree RwMove *moves = rw_try_allocate (n_moves, sizeof (RwMove), error);
-  if (moves == NULL)
+  g_autofree RwColumnCopy *copies = rw_try_allocate (n_copies, sizeof (RwColumnCopy), error);
+  if (copies == NULL)
     return FALSE;
 
   RwIntegers rows = rw_integers_from_tensor (permutes);
-  for (gsize i = 0; i < n_moves; i++)
-    if (!read_move (&mover, rw_integers_slice (rows, i * row_length, row_length), &moves[i], error))
+  for (gsize i = 0; i < n_copies; i++)
+    if (!read_copy (&operands, rw_integers_slice (rows, i * row_length, row_length), &copies[i],
+                    error))
       return rw_fail_in (error, "permutes[%zu]: ", i);
-  return check_no_collisions (moves, n_moves, error)
-         && rw_mover_run (&mover, moves, n_moves, error);
+  return check_no_collisions (copies, n_copies, error)
+         && rw_operands_copy (&operands, copies, n_copies, error);
 }
 
 gboolean

@@ -1,7 +1,7 @@
 /* TorchRec's regroup, which names blocks by key. */
 #include "runtime/base/rw-memory.h"
 #include "runtime/base/rw-names.h"
-#include "runtime/tensor/rw-mover.h"
+#include "runtime/tensor/rw-operands.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-permute.h>
@@ -18,8 +18,8 @@ typedef struct
 {
   Source *sources;
   GHashTable *source_by_key;
-  RwMove *moves;
-  gsize n_moves;
+  RwColumnCopy *copies;
+  gsize n_copies;
 } Regrouping;
 
 static void
@@ -27,7 +27,7 @@ regrouping_clear (Regrouping *self)
 {
   g_free (self->sources);
   g_clear_pointer (&self->source_by_key, g_hash_table_unref);
-  g_free (self->moves);
+  g_free (self->copies);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Regrouping, regrouping_clear)
@@ -87,8 +87,8 @@ add_group (Regrouping *self, const char *const *keys, gsize group, gsize *width,
       if (source == NULL)
         return FALSE;
 
-      self->moves[self->n_moves++]
-          = (RwMove){ source->input, group, source->column, *width, source->width };
+      self->copies[self->n_copies++]
+          = (RwColumnCopy){ source->input, group, source->column, *width, source->width };
       if (!g_size_checked_add (width, *width, source->width))
         return rw_fail (error, RW_ERROR_LIMIT, "the sum of the keys' lengths overflows");
     }
@@ -99,11 +99,11 @@ static gboolean
 regrouping_init (Regrouping *self, const RwKeyedTensor *const *inputs, gsize n_inputs,
                  const char *const *const *groups, gsize n_groups, gsize *widths, GError **error)
 {
-  gsize n_moves = 0;
+  gsize n_copies = 0;
   for (gsize group = 0; group < n_groups; group++)
-    n_moves += g_strv_length ((char **) groups[group]);
-  self->moves = rw_try_allocate (n_moves, sizeof (RwMove), error);
-  if (self->moves == NULL || !index_inputs (self, inputs, n_inputs, error))
+    n_copies += g_strv_length ((char **) groups[group]);
+  self->copies = rw_try_allocate (n_copies, sizeof (RwColumnCopy), error);
+  if (self->copies == NULL || !index_inputs (self, inputs, n_inputs, error))
     return FALSE;
 
   for (gsize group = 0; group < n_groups; group++)
@@ -125,8 +125,8 @@ rw_regroup_get_widths (const RwKeyedTensor *const *inputs, gsize n_inputs,
 }
 
 static gboolean
-init_mover (RwMover *mover, const RwKeyedTensor *const *inputs, gsize n_inputs,
-            const DLTensor *const *outputs, gsize n_outputs, GError **error)
+init_operands (RwOperands *operands, const RwKeyedTensor *const *inputs, gsize n_inputs,
+               const DLTensor *const *outputs, gsize n_outputs, GError **error)
 {
   g_autofree const DLTensor **values = rw_try_allocate (n_inputs, sizeof (DLTensor *), error);
   if (values == NULL)
@@ -134,7 +134,7 @@ init_mover (RwMover *mover, const RwKeyedTensor *const *inputs, gsize n_inputs,
 
   for (gsize i = 0; i < n_inputs; i++)
     values[i] = rw_keyed_tensor_get_values (inputs[i]);
-  return rw_mover_init (mover, values, n_inputs, outputs, n_outputs, error);
+  return rw_operands_init (operands, values, n_inputs, outputs, n_outputs, error);
 }
 
 static gboolean
@@ -145,18 +145,18 @@ regroup (const RwKeyedTensor *const *inputs, gsize n_inputs, const char *const *
   g_return_val_if_fail ((groups != NULL && outputs != NULL) || n_groups == 0, FALSE);
 
   g_auto (Regrouping) regrouping = { 0 };
-  g_auto (RwMover) mover = { .stream = stream };
+  g_auto (RwOperands) operands = { .stream = stream };
   g_autofree gsize *widths = rw_try_allocate (n_groups, sizeof (gsize), error);
   if (widths == NULL
       || !regrouping_init (&regrouping, inputs, n_inputs, groups, n_groups, widths, error)
-      || !init_mover (&mover, inputs, n_inputs, outputs, n_groups, error))
+      || !init_operands (&operands, inputs, n_inputs, outputs, n_groups, error))
     return FALSE;
 
   for (gsize group = 0; group < n_groups; group++)
-    if (widths[group] != mover.outputs[group].n_columns)
+    if (widths[group] != operands.outputs[group].n_columns)
       return rw_fail (error, RW_ERROR_SHAPE, "group %zu takes %zu columns, but its output has %zu",
-                      group, widths[group], mover.outputs[group].n_columns);
-  return rw_mover_run (&mover, regrouping.moves, regrouping.n_moves, error);
+                      group, widths[group], operands.outputs[group].n_columns);
+  return rw_operands_copy (&operands, regrouping.copies, regrouping.n_copies, error);
 }
 
 gboolean

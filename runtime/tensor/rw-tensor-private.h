@@ -4,7 +4,6 @@
 
 #include "runtime/base/rw-integers.h"
 #include "runtime/base/rw-matrix.h"
-#include "runtime/cuda/rw-gpu-memory.h"
 
 #include <recwire/rw-tensor.h>
 
@@ -15,14 +14,11 @@ rw_tensor_get_gpu (const DLTensor *tensor)
   return tensor != NULL ? rw_gpu_from_dl_device (tensor->device) : RW_HOST;
 }
 
-/* The GPU, or RW_HOST, that a caller's @device puts a new tensor on. */
-gboolean rw_tensor_choose_gpu (const RwDevice *device, int *gpu, GError **error);
-
 /* This and the other checks want the tensor on @gpu, which may be RW_HOST. */
 gboolean rw_matrix_from_tensor (int gpu, const DLTensor *tensor, const char *what, RwMatrix *matrix,
                                 GError **error);
 
-/* Whether two matrices may share a byte. Columns cut side by side from one matrix do not. */
+/* Tells whether two matrices may share a byte. Columns cut side by side from one matrix do not. */
 gboolean rw_matrix_overlaps (const RwMatrix *a, const RwMatrix *b);
 
 /* @format is FP32, FP16 or BF16. */
@@ -30,12 +26,12 @@ DLDataType rw_row_format_to_dtype (RwRowFormat format);
 gboolean rw_row_format_from_dtype (DLDataType dtype, const char *what, RwRowFormat *format,
                                    GError **error);
 
-/* Check for a compact tensor: of int32 or int64 in @ndim dimensions, or a vector of fp32. */
+/* These want a tensor without gaps: of int32 or int64 in @ndim dimensions, or a vector of fp32. */
 gboolean rw_tensor_check_integers (int gpu, const DLTensor *tensor, const char *what, int ndim,
                                    GError **error);
 gboolean rw_tensor_check_floats (int gpu, const DLTensor *tensor, const char *what, GError **error);
 
-/* The first element of a checked tensor. Never NULL, even if there is none. */
+/* Gives the first element of a checked tensor. It is never NULL, even if there is no element. */
 gconstpointer rw_tensor_get_data (const DLTensor *tensor);
 
 /* These three take a checked, compact tensor of one or two dimensions. */
@@ -52,7 +48,7 @@ rw_tensor_get_n_bytes (const DLTensor *tensor)
   return rw_tensor_count (tensor) * (tensor->dtype.bits / 8);
 }
 
-/* Every element of a tensor that passed rw_tensor_check_integers(). */
+/* Gives every element of a tensor that passed rw_tensor_check_integers(). */
 static inline RwIntegers
 rw_integers_from_tensor (const DLTensor *tensor)
 {
@@ -60,14 +56,8 @@ rw_integers_from_tensor (const DLTensor *tensor)
                        tensor->dtype.bits == 64 };
 }
 
-static inline RwCudaIndices
-rw_tensor_get_indices (const DLTensor *tensor)
-{
-  return (RwCudaIndices){ rw_tensor_get_data (tensor), tensor->dtype.bits == 64 };
-}
-
-/* A DLTensor with its own shape, for getters to return. It points into itself, so it cannot move.
- */
+/* A DLTensor points to its shape, which a caller's need not keep alive. This one holds its own, so
+ * that getters can return it. It points into itself, and so it must not be moved. */
 typedef struct
 {
   DLTensor tensor; /* its data is NULL until it is set */
@@ -78,8 +68,12 @@ void rw_held_tensor_set_vector (RwHeldTensor *self, gconstpointer data, DLDataTy
                                 gsize length);
 void rw_held_tensor_set_matrix (RwHeldTensor *self, const RwMatrix *matrix);
 
-/* @tensor is checked and compact, with one or two dimensions. */
+/* @tensor is checked and compact, with one or two dimensions. If it is NULL, nothing is set. */
 void rw_held_tensor_set (RwHeldTensor *self, const DLTensor *tensor);
+
+/* Copies elements on the host. @target has the type of @source, or is int64 where that is int32. */
+void rw_held_tensor_copy (RwHeldTensor *target, gsize at, const RwHeldTensor *source, gsize first,
+                          gsize length);
 
 /* Returns: (nullable): NULL if it was never set. */
 static inline const DLTensor *

@@ -1,6 +1,7 @@
-#include "runtime/cuda/rw-gpu-choice.h"
 #include "runtime/tensor/rw-tensor-private.h"
 #include "runtime/wire/rw-fail.h"
+
+#include <string.h>
 
 static const DLDataType float_types[] = {
   [RW_ROW_FP32] = { kDLFloat, 32, 1 },
@@ -35,7 +36,7 @@ describe_place (DLDevice device)
   return g_strdup_printf ("on DLPack device type %d", (int) device.device_type);
 }
 
-/* The one place that decides which memory the runtime can read. */
+/* This alone decides which kinds of memory the runtime can read. */
 static gboolean
 check_device (int gpu, const DLTensor *tensor, const char *what, GError **error)
 {
@@ -45,18 +46,6 @@ check_device (int gpu, const DLTensor *tensor, const char *what, GError **error)
   g_autofree char *wanted = describe_place (rw_gpu_to_dl_device (gpu));
   g_autofree char *found = describe_place (tensor->device);
   return rw_fail (error, RW_ERROR_DEVICE, "%s must be %s, not %s", what, wanted, found);
-}
-
-gboolean
-rw_tensor_choose_gpu (const RwDevice *device, int *gpu, GError **error)
-{
-  RwDevice resolved;
-  if (!rw_device_resolve (device, &resolved, error))
-    return FALSE;
-  if (resolved.type == RW_DEVICE_TYPE_META)
-    return rw_fail (error, RW_ERROR_DEVICE, "a tensor cannot be on meta");
-  *gpu = resolved.type == RW_DEVICE_TYPE_CUDA ? resolved.id : RW_HOST;
-  return TRUE;
 }
 
 static gboolean
@@ -257,8 +246,23 @@ rw_held_tensor_set_matrix (RwHeldTensor *self, const RwMatrix *matrix)
 void
 rw_held_tensor_set (RwHeldTensor *self, const DLTensor *tensor)
 {
+  if (tensor == NULL)
+    return;
   hold (self, rw_tensor_get_data (tensor), tensor->dtype, tensor->ndim);
   self->tensor.device = rw_gpu_to_dl_device (rw_tensor_get_gpu (tensor));
   for (int i = 0; i < tensor->ndim; i++)
     self->shape[i] = tensor->shape[i];
+}
+
+void
+rw_held_tensor_copy (RwHeldTensor *target, gsize at, const RwHeldTensor *source, gsize first,
+                     gsize length)
+{
+  gsize size = target->tensor.dtype.bits / 8;
+  gpointer to = (guint8 *) target->tensor.data + at * size;
+  if (source->tensor.dtype.bits == target->tensor.dtype.bits)
+    memcpy (to, (const guint8 *) source->tensor.data + first * size, length * size);
+  else
+    rw_integers_widen (rw_integers_slice (rw_integers_from_tensor (&source->tensor), first, length),
+                       0, to);
 }

@@ -83,10 +83,11 @@ inverse_indices_set_the_batch_size (void)
   REQUIRE_OK (with, error);
   CHECK (rw_kjt_get_batch_size (with, &batch_size, NULL) && batch_size == 3);
 
-  gconstpointer picks;
+  gconstpointer inverse_indices;
   gboolean are_64_bit;
-  REQUIRE_OK (rw_kjt_get_inverse_row (with, 1, 0, &picks, &are_64_bit, &error), error);
-  CHECK (are_64_bit && picks == (const gint64 *) rw_kjt_get_inverse_indices (with)->data + 3);
+  REQUIRE_OK (rw_kjt_get_inverse_row (with, 1, 0, &inverse_indices, &are_64_bit, &error), error);
+  CHECK (are_64_bit
+         && inverse_indices == (const gint64 *) rw_kjt_get_inverse_indices (with)->data + 3);
 }
 
 static void
@@ -201,7 +202,7 @@ bad_tensors_are_named (void)
 /* One key with @n bags of one id each, and inverse indices, over arrays that a test may change. */
 typedef struct
 {
-  gint64 values[40], lengths[40], offsets[41], picks[40];
+  gint64 values[40], lengths[40], offsets[41], inverse_indices[40];
   gsize n;
 } Ones;
 
@@ -213,7 +214,7 @@ ones_to_kjt (const Ones *self, gboolean use_offsets, GError **error)
                   .lengths = use_offsets ? NULL : RW_TENSOR (self->lengths, self->n),
                   .offsets = use_offsets ? RW_TENSOR (self->offsets, self->n + 1) : NULL,
                   .inverse_keys = NAMES ("a"), .n_inverse_keys = 1,
-                  .inverse_indices = RW_TENSOR (self->picks, 1, self->n));
+                  .inverse_indices = RW_TENSOR (self->inverse_indices, 1, self->n));
 }
 
 static void
@@ -226,10 +227,10 @@ check_change_is_caught (Ones *ones, gint64 *element, gint64 value, gboolean use_
   *element = value;
 
   gint64 offsets[41];
-  gconstpointer picks;
+  gconstpointer inverse_indices;
   gboolean are_64_bit;
   CHECK (!rw_kjt_write_key_offsets (kjt, 0, offsets, &error)
-         || !rw_kjt_get_inverse_row (kjt, 0, 0, &picks, &are_64_bit, &error));
+         || !rw_kjt_get_inverse_row (kjt, 0, 0, &inverse_indices, &are_64_bit, &error));
   CHECK_ERROR (error, RW_ERROR_INVALID, "key 'a'");
   CHECK (!ones_to_kjt (ones, use_offsets, NULL));
   *element = original;
@@ -250,7 +251,8 @@ a_bad_number_is_caught_anywhere_before_or_after (void)
           {
             check_change_is_caught (&ones, &ones.lengths[i], bad[j], FALSE);
             check_change_is_caught (&ones, &ones.offsets[i + j % 2], bad[j], TRUE);
-            check_change_is_caught (&ones, &ones.picks[i], j == 1 ? (gint64) ones.n : bad[j], TRUE);
+            check_change_is_caught (&ones, &ones.inverse_indices[i],
+                                    j == 1 ? (gint64) ones.n : bad[j], TRUE);
           }
     }
 }

@@ -1,4 +1,5 @@
-/* The checks that every new KeyedJaggedTensor passes. */
+/* Making a KeyedJaggedTensor, and the checks that every new one passes. */
+#include "runtime/base/rw-memory.h"
 #include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/wire/rw-fail.h"
 
@@ -11,8 +12,9 @@ check_optional_integers (int gpu, const DLTensor *tensor, const char *what, int 
   return tensor == NULL || rw_tensor_check_integers (gpu, tensor, what, ndim, error);
 }
 
-gboolean
-rw_kjt_check_tensors (const RwKjtParts *parts, GError **error)
+/* Checks the type and layout of each tensor, and reads no element. */
+static gboolean
+check_tensors (const RwKjtParts *parts, GError **error)
 {
   int gpu = rw_tensor_get_gpu (parts->values);
   if (!rw_tensor_check_integers (gpu, parts->values, "values", 1, error)
@@ -134,6 +136,7 @@ place_values_by_lengths (const RwKeyedJaggedTensor *self, RwKjtStart *starts, GE
 static gboolean
 place_values_by_offsets (const RwKeyedJaggedTensor *self, RwKjtStart *starts, GError **error)
 {
+  /* A part with no keys has no offsets, which is as good as a single 0. */
   static const gint64 zero = 0;
   RwIntegers offsets = rw_integers_from_tensor (&self->offsets.tensor);
   if (offsets.length == 0)
@@ -190,9 +193,9 @@ place_values (const RwKeyedJaggedTensor *self, RwKjtStart *starts, GError **erro
 static gboolean
 check_inverse_row (const RwKeyedJaggedTensor *self, gsize inverse_key, gsize key, GError **error)
 {
-  gconstpointer picks;
+  gconstpointer indices;
   gboolean are_64_bit;
-  return rw_kjt_get_inverse_row (self, inverse_key, key, &picks, &are_64_bit, error);
+  return rw_kjt_get_inverse_row (self, inverse_key, key, &indices, &are_64_bit, error);
 }
 
 static gboolean
@@ -212,18 +215,19 @@ check_inverse_indices (const RwKeyedJaggedTensor *self, GError **error)
   for (gsize row = self->inverse_keys.length; row-- > 0;)
     {
       const char *name = self->inverse_keys.names[row];
-      gsize key;
-      if (rw_keys_index_find (unchecked_keys, name, &key)
-          && !check_inverse_row (self, row, key, error))
+      const char *const *key = g_tree_lookup (unchecked_keys, name);
+      if (key != NULL && !check_inverse_row (self, row, key - self->keys.names, error))
         return FALSE;
       g_tree_remove (unchecked_keys, name);
     }
   return TRUE;
 }
 
-gboolean
-rw_kjt_check_contents (const RwKeyedJaggedTensor *self, RwKjtStart *starts,
-                       const gsize *stride_per_key, GError **error)
+/* Checks that the keys and the tensors fit together, and fills @starts, which @self points to. It
+ * reads nothing on a GPU, since that would mean waiting: there the kernels check what they load. */
+static gboolean
+check_contents (const RwKeyedJaggedTensor *self, RwKjtStart *starts, const gsize *stride_per_key,
+                GError **error)
 {
   gsize n_bags;
   return count_bags (self, &n_bags, error)
@@ -232,4 +236,55 @@ rw_kjt_check_contents (const RwKeyedJaggedTensor *self, RwKjtStart *starts,
                  : share_bags_equally (self, starts, n_bags, error))
          && (rw_kjt_get_gpu (self) != RW_HOST
              || (place_values (self, starts, error) && check_inverse_indices (self, error)));
+}
+
+/* One allocation holds the struct, then the starts, the keys and the inverse keys. */
+static RwKeyedJaggedTensor *
+assemble (const RwKjtParts *parts, GError **error)
+{
+  if (!check_tensors (parts, error))
+    return NULL;
+
+  RwKeys keys = { parts->keys, parts->n_keys };
+  RwKeys inverse_keys = { parts->inverse_keys, parts->n_inverse_keys };
+  gsize keys_at = sizeof (RwKeyedJaggedTensor) + (keys.length + 1) * sizeof (RwKjtStart);
+  gsize inverse_keys_at = keys_at + rw_keys_measure (keys);
+  g_autofree RwKeyedJaggedTensor *self
+      = rw_try_allocate (1, inverse_keys_at + rw_keys_measure (inverse_keys), error);
+  if (self == NULL)
+    return NULL;
+
+  RwKjtStart *starts = (RwKjtStart *) (self + 1);
+  *self = (RwKeyedJaggedTensor){
+    .owner = parts->owner,
+    .release = parts->release,
+    .keys = rw_keys_copy (keys, (guint8 *) self + keys_at),
+    .starts = starts,
+    .has_variable_stride = parts->stride_per_key != NULL,
+    .inverse_keys = rw_keys_copy (inverse_keys, (guint8 *) self + inverse_keys_at),
+  };
+  g_atomic_ref_count_init (&self->n_references);
+  rw_held_tensor_set (&self->values, parts->values);
+  rw_held_tensor_set (&self->weights, parts->weights);
+  rw_held_tensor_set (&self->lengths, parts->lengths);
+  rw_held_tensor_set (&self->offsets, parts->offsets);
+  rw_held_tensor_set (&self->inverse_indices, parts->inverse_indices);
+
+  if (!check_contents (self, starts, parts->stride_per_key, error))
+    return NULL;
+  return g_steal_pointer (&self);
+}
+
+RwKeyedJaggedTensor *
+rw_kjt_new (const RwKjtParts *parts, GError **error)
+{
+  g_return_val_if_fail (parts != NULL, NULL);
+  g_return_val_if_fail (error == NULL || *error == NULL, NULL);
+  g_return_val_if_fail (parts->keys != NULL || parts->n_keys == 0, NULL);
+  g_return_val_if_fail (parts->inverse_keys != NULL || parts->n_inverse_keys == 0, NULL);
+
+  RwKeyedJaggedTensor *self = assemble (parts, error);
+  if (self == NULL && parts->release != NULL)
+    parts->release (parts->owner);
+  return self;
 }
