@@ -1,7 +1,6 @@
-#include "batches.h"
+#include "running.h"
 
 #include "files.h"
-#include "results.h"
 
 /* Every batch runs before anything is printed, so that a bad one leaves no partial output. */
 static gboolean
@@ -40,7 +39,7 @@ run_batch_file (const RwModel *model, const char *path, RunFunc run, gpointer co
 }
 
 void
-print_repairs (RwBadIds bad_ids, guint64 n_bad_ids, guint64 n_truncated)
+print_counts (RwBadIds bad_ids, guint64 n_bad_ids, guint64 n_truncated)
 {
   if (n_bad_ids > 0)
     print_message ("warning: ids outside their tables, %s: %" G_GUINT64_FORMAT,

@@ -1,9 +1,6 @@
 #include "arguments.h"
 #include "files.h"
-#include "random-batches.h"
-#include "results.h"
 #include "running.h"
-#include "stopwatch.h"
 #include "table.h"
 
 static struct

@@ -1,19 +1,17 @@
 #include "files.h"
 
-#include "runtime/program/rw-input.h"
+#include "runtime/program/rw-program.h"
 
 #include <sys/stat.h>
 
-/* As much as the codecs take. It also stops a weights file, given by mistake, from being read. */
-#define MAX_SMALL_FILE_BYTES ((gsize) 100 << 20)
-
+/* The limit also stops a weights file, given by mistake, from being read whole. */
 GBytes *
 read_small_file (const char *path, GError **error)
 {
   if (g_str_equal (path, "-"))
-    return rw_read_stream (stdin, path, MAX_SMALL_FILE_BYTES, error);
+    return rw_read_stream (stdin, path, RW_DEFAULT_MAX_BYTES, error);
   if (!rw_is_model_file (path))
-    return rw_read_file (path, MAX_SMALL_FILE_BYTES, error);
+    return rw_read_file (path, RW_DEFAULT_MAX_BYTES, error);
 
   g_set_error (error, RW_ERROR, RW_ERROR_MALFORMED, "%s: expected JSON, found a model file", path);
   return NULL;

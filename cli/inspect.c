@@ -1,6 +1,6 @@
 #include "arguments.h"
 #include "files.h"
-#include "results.h"
+#include "running.h"
 #include "table.h"
 
 #include <stdio.h>

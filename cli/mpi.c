@@ -1,5 +1,4 @@
 /* `recwire-mpi`. Rank 0 brings the batches and speaks for all; the others answer its lookups. */
-#include "batches.h"
 #include "files.h"
 #include "running.h"
 
@@ -71,8 +70,8 @@ lead (const RwModel *model, RwShardedContext *context, const char *batch_path, R
     return FALSE;
 
   collect_device_warnings (model);
-  print_repairs (bad_ids, rw_sharded_context_get_n_bad_ids (context),
-                 rw_sharded_context_get_n_truncated_bags (context));
+  print_counts (bad_ids, rw_sharded_context_get_n_bad_ids (context),
+                rw_sharded_context_get_n_truncated_bags (context));
   return TRUE;
 }
 

@@ -1,4 +1,4 @@
-#include "random-batches.h"
+#include "running.h"
 
 #define IDS_IN_ROTATION (8 << 20)
 #define MAX_BATCHES 4096

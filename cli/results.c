@@ -1,4 +1,4 @@
-#include "results.h"
+#include "running.h"
 
 #include <math.h>
 

@@ -1,5 +1,4 @@
 #include "arguments.h"
-#include "batches.h"
 #include "running.h"
 
 #include <recwire/rw-remote.h>
@@ -64,8 +63,8 @@ run_model (char **operands, GError **error)
   if (!run_batch_file (model, batch_path, run_batch, context, error))
     return FALSE;
   print_device_warning (model);
-  print_repairs (running.context.bad_ids, rw_context_get_n_bad_ids (context),
-                 rw_context_get_n_truncated_bags (context));
+  print_counts (running.context.bad_ids, rw_context_get_n_bad_ids (context),
+                rw_context_get_n_truncated_bags (context));
   return TRUE;
 }
 

@@ -1,7 +1,8 @@
-/* The options of every command that opens a model to run it. */
+/* What the commands that run a model share: their options, batches, results and timing. */
 #pragma once
 
 #include "cli.h"
+#include "results.rw.h"
 
 typedef struct
 {
@@ -42,3 +43,29 @@ gboolean parse_running (const RunningOptions *given, Running *running, GError **
 
 /* Says so if @model is not on the device that was recorded. */
 void print_device_warning (const RwModel *model);
+
+/* Gives the outputs, as rw_context_run() does. */
+typedef GPtrArray *(*RunFunc) (gpointer context, RwKeyedJaggedTensor *batch, GError **error);
+
+gboolean run_batch_file (const RwModel *model, const char *path, RunFunc run, gpointer context,
+                         GError **error);
+
+/* Warns of the bad ids and truncated bags that a context has counted. */
+void print_counts (RwBadIds bad_ids, guint64 n_bad_ids, guint64 n_truncated);
+
+/* @result lives in @arena, and borrows names from @model. */
+gboolean collect_result (const RwModel *model, const GPtrArray *outputs, RwArena *arena,
+                         RwRunResult *result, GError **error);
+
+/* Prints any generated value as one line. */
+gboolean print_json (const RwDescriptor *type, gconstpointer value, GError **error);
+
+/* Many batches, so that a call seldom finds its rows in a cache. A bag has @bag_length uniform ids,
+ * or as many as its feature takes. Returns: (nullable) (element-type RwKeyedJaggedTensor) */
+GPtrArray *make_random_batches (const RwModelDescription *model, gsize batch_size, gsize bag_length,
+                                GError **error);
+
+/* Runs each of @batches once, and then times them in turn for about @seconds. Each is timed at
+ * least once, or the percentiles would miss the end of a long list. */
+gboolean measure_forward (const RwModel *model, RwContext *context, const GPtrArray *batches,
+                          double seconds, RwMeasurement *measurement, GError **error);

@@ -1,4 +1,4 @@
-#include "stopwatch.h"
+#include "running.h"
 #include "timing.h"
 
 /* Every call's time is kept. */

@@ -1,77 +1,134 @@
 /* recwire-gen's command line. */
-#include "codegen/rw-commands.h"
-#include "codegen/rw-schema.h"
+#include "codegen/rw-c-emit.h"
+#include "codegen/rw-generator.h"
 #include "runtime/program/rw-program.h"
+#include "runtime/wire/rw-fail.h"
 
-static RwArguments arguments;
+#include <recwire/rw-codec.h>
 
-/* The values that are parsed into @arguments. */
 static struct
 {
-  char *protocol;
-  char **fail_on;
+  char *output, *depfile, *export_macro, *type, *protocol;
+  char **include_dirs, **fail_on;
 } given;
 
 #define INCLUDE_OPTION \
-  LIST_OPTION ("include", 'I', &arguments.include_dirs, "DIR", "Look for includes here too")
+  LIST_OPTION ("include", 'I', &given.include_dirs, "DIR", "Look for includes here too")
+
+static RwSchema *
+load (const char *path)
+{
+  return rw_schema_load (path, (const char *const *) given.include_dirs);
+}
 
 static gboolean
 write_c (char **operands, GError **error)
 {
-  if (arguments.output == NULL || *arguments.output == '\0')
+  const char *macro = given.export_macro != NULL ? given.export_macro : "extern";
+  if (given.output == NULL || *given.output == '\0')
     return usage_error (error, "name the folder to write into with -o");
-  if (arguments.export_macro != NULL && !rw_idl_is_identifier (arguments.export_macro))
-    return usage_error (error, "--export-macro takes a C identifier, not '%s'",
-                        arguments.export_macro);
-  return rw_command_c (operands[0], &arguments, error);
+  if (!rw_idl_is_identifier (macro))
+    return usage_error (error, "--export-macro takes a C identifier, not '%s'", macro);
+
+  g_autoptr (RwSchema) schema = load (operands[0]);
+  return schema != NULL && rw_c_write_files (schema, given.output, given.depfile, macro, error);
 }
 
 static gboolean
 print_json (char **operands, GError **error)
 {
-  return rw_command_json (operands[0], &arguments, error);
+  g_autoptr (RwSchema) schema = load (operands[0]);
+  if (schema == NULL)
+    return FALSE;
+
+  const char *text = rw_json_emit (schema);
+  if (text == NULL)
+    return rw_fail (error, RW_ERROR_LIMIT, "%s: too large to write as JSON", operands[0]);
+  puts (text);
+  return TRUE;
 }
 
 static gboolean
 check (char **operands, GError **error)
 {
   static const char *const names[] = { "json", "additions", NULL };
-  gboolean *const flags[] = { &arguments.fails_on_json, &arguments.fails_on_additions };
+  gboolean fails_on[2] = { FALSE };
   for (char **name = given.fail_on; name != NULL && *name != NULL; name++)
     {
       int choice = 0;
       if (!parse_choice ("--fail-on", *name, names, &choice, error))
         return FALSE;
-      *flags[choice] = TRUE;
+      fails_on[choice] = TRUE;
     }
-  return rw_command_check (operands[0], operands[1], &arguments, error);
+
+  g_autoptr (RwSchema) before = load (operands[0]);
+  g_autoptr (RwSchema) after = load (operands[1]);
+  if (before == NULL || after == NULL)
+    return FALSE;
+
+  g_autoptr (GString) report = g_string_new (NULL);
+  RwComparison comparison = rw_compare_schemas (before, after, report);
+  guint count = comparison.n_breaking + (fails_on[0] ? comparison.n_breaking_json : 0)
+                + (fails_on[1] ? comparison.n_additions : 0);
+  fputs (report->str, stdout);
+  fflush (stdout); /* before the count, which goes to stderr */
+  return count == 0
+         || rw_fail (error, RW_ERROR_INVALID, "%u breaking change%s", count, count == 1 ? "" : "s");
 }
 
 static gboolean
-parse_codec_options (GError **error)
+parse_codec_options (int *protocol, GError **error)
 {
-  static const char *const names[] = { "binary", "compact", NULL };
-  if (arguments.type == NULL)
+  static const char *const names[]
+      = { [RW_PROTOCOL_BINARY] = "binary", [RW_PROTOCOL_COMPACT] = "compact", NULL };
+  if (given.type == NULL)
     return usage_error (error, "name the value's type with --type");
   if (given.protocol == NULL)
     return usage_error (error, "name the protocol with --protocol");
+  return parse_choice ("--protocol", given.protocol, names, protocol, error);
+}
 
-  int choice = 0;
-  gboolean ok = parse_choice ("--protocol", given.protocol, names, &choice, error);
-  arguments.protocol = choice == 0 ? RW_PROTOCOL_BINARY : RW_PROTOCOL_COMPACT;
-  return ok;
+static gboolean
+transcode (const char *path, RwProtocol from, RwProtocol to, GError **error)
+{
+  g_autoptr (RwSchema) schema = load (path);
+  const RwIdlType *type
+      = schema != NULL ? rw_schema_load_type (schema, "--type", given.type) : NULL;
+  if (type == NULL)
+    return FALSE;
+  g_autoptr (GBytes) input = rw_read_stream (stdin, "standard input", RW_DEFAULT_MAX_BYTES, error);
+  if (input == NULL)
+    return FALSE;
+
+  const RwDescriptor *descriptor = rw_describe_type (schema, type);
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  gconstpointer value = rw_decode (descriptor, g_bytes_get_data (input, NULL),
+                                   g_bytes_get_size (input), from, NULL, arena, error);
+  if (value == NULL)
+    return rw_fail_in (error, "standard input: ");
+
+  g_autoptr (GBytes) output = rw_encode (descriptor, value, to, error);
+  if (output == NULL)
+    return FALSE;
+  fwrite (g_bytes_get_data (output, NULL), 1, g_bytes_get_size (output), stdout);
+  fputs (to == RW_PROTOCOL_JSON ? "\n" : "", stdout);
+  return TRUE;
 }
 
 static gboolean
 decode (char **operands, GError **error)
 {
-  return parse_codec_options (error) && rw_command_decode (operands[0], &arguments, error);
+  int protocol = 0;
+  return parse_codec_options (&protocol, error)
+         && transcode (operands[0], protocol, RW_PROTOCOL_JSON, error);
 }
 
 static gboolean
 encode (char **operands, GError **error)
 {
-  return parse_codec_options (error) && rw_command_encode (operands[0], &arguments, error);
+  int protocol = 0;
+  return parse_codec_options (&protocol, error)
+         && transcode (operands[0], RW_PROTOCOL_JSON, protocol, error);
 }
 
 static const Command c_command = {
@@ -81,9 +138,9 @@ static const Command c_command = {
   .summary = "Write NAME.rw.h and NAME.rw.c for a schema",
   .example = "recwire-gen c shop.thrift -I idl -o generated",
   .options = (const GOptionEntry[]){
-    TEXT_OPTION ("output", 'o', &arguments.output, "DIR", "The folder to write into"),
-    TEXT_OPTION ("depfile", 0, &arguments.depfile, "FILE", "List the files read, for Make or Ninja"),
-    TEXT_OPTION ("export-macro", 0, &arguments.export_macro, "NAME", "Start declarations with NAME instead of extern"),
+    TEXT_OPTION ("output", 'o', &given.output, "DIR", "The folder to write into"),
+    TEXT_OPTION ("depfile", 0, &given.depfile, "FILE", "List the files read, for Make or Ninja"),
+    TEXT_OPTION ("export-macro", 0, &given.export_macro, "NAME", "Start declarations with NAME instead of extern"),
     INCLUDE_OPTION,
     G_OPTION_ENTRY_NULL,
   },
@@ -113,8 +170,7 @@ static const Command check_command = {
 };
 
 static const GOptionEntry codec_options[] = {
-  TEXT_OPTION ("type", 0, &arguments.type, "TYPE",
-               "The value's type, such as Order or list<Order>"),
+  TEXT_OPTION ("type", 0, &given.type, "TYPE", "The value's type, such as Order or list<Order>"),
   TEXT_OPTION ("protocol", 0, &given.protocol, "PROTOCOL", "binary or compact"),
   INCLUDE_OPTION,
   G_OPTION_ENTRY_NULL,

@@ -2,6 +2,7 @@
 codegen_dep = declare_dependency(
   link_with: static_library(
     'codegen',
+    'rw-c-files.c',
     'rw-c-functions.c',
     'rw-c-header.c',
     'rw-c-names.c',
@@ -11,11 +12,9 @@ codegen_dep = declare_dependency(
     'rw-check-annotations.c',
     'rw-check-values.c',
     'rw-check.c',
-    'rw-commands.c',
     'rw-compare.c',
     'rw-describe.c',
     'rw-diagnostics.c',
-    'rw-files.c',
     'rw-json-emit.c',
     'rw-lexer.c',
     'rw-load.c',

@@ -19,6 +19,11 @@ rw_c_is_for_library (const RwCWriter *self)
   return !g_str_equal (self->export_macro, "extern");
 }
 
+/* Writes NAME.rw.c and NAME.rw.h into @folder, and @depfile unless that is NULL. If names collide,
+ * it says so on stderr and sets no @error. */
+gboolean rw_c_write_files (RwSchema *schema, const char *folder, const char *depfile,
+                           const char *export_macro, GError **error);
+
 void rw_c_emit_header (RwCWriter *self);
 void rw_c_emit_source (RwCWriter *self);
 

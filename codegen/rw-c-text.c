@@ -1,6 +1,6 @@
 /* Comments, literals and initialisers. */
 #include "codegen/rw-c-emit.h"
-#include "runtime/wire/rw-printable.h"
+#include "runtime/wire/rw-fail.h"
 
 /* C promises no longer a string literal, and -Wpedantic holds code to that. */
 #define MAX_LITERAL_LENGTH 4095

@@ -1,6 +1,6 @@
 /* The annotations that recwire gives a meaning. Others are carried along and ignored. */
 #include "codegen/rw-check.h"
-#include "runtime/wire/rw-suggestion.h"
+#include "runtime/wire/rw-text.h"
 
 #define MAX_ANNOTATIONS 256
 

@@ -1,12 +1,9 @@
 /* Evaluates constants and defaults: each written value becomes one that fits its type. */
 #include "codegen/rw-check.h"
-#include "runtime/wire/rw-suggestion.h"
+#include "runtime/wire/rw-text.h"
 #include "runtime/wire/rw-utf8.h"
-#include "runtime/wire/rw-uuid.h"
 
 #include <math.h>
-
-#define MAX_DEPTH 64
 
 /* Constants that name each other can double at every step, so their spelled-out size is bounded.
  * A value costs one, and a string one more for each 16 bytes. */
@@ -409,10 +406,10 @@ evaluate (Scope scope, const RwIdlType *type, const RwIdlValue *value)
 {
   if (!type->is_valid || rw_diagnostics_is_full (scope.diagnostics) || !spend (scope, value, 1))
     return NULL;
-  if (++scope.depth > MAX_DEPTH)
+  if (++scope.depth > RW_DEFAULT_MAX_DEPTH)
     return rw_reject_null (scope.diagnostics, value->at,
                            "this value nests more than %d deep, counting constants and defaults",
-                           MAX_DEPTH);
+                           RW_DEFAULT_MAX_DEPTH);
 
   type = rw_idl_type_resolve (type);
   if (value->kind == RW_IDL_VALUE_NAME)

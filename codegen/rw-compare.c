@@ -1,8 +1,8 @@
 /* Types are compared by shape, as the wire sees them, so renaming or moving one breaks nothing. */
-#include "codegen/rw-compare.h"
+#include "codegen/rw-generator.h"
 
 #include "codegen/rw-check.h"
-#include "runtime/wire/rw-printable.h"
+#include "runtime/wire/rw-fail.h"
 
 /* Of each severity. Finding a place's line costs a pass over its file. */
 #define MAX_LINES 1000

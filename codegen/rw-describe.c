@@ -1,4 +1,4 @@
-#include "codegen/rw-describe.h"
+#include "codegen/rw-generator.h"
 
 #include "runtime/wire/rw-value.h"
 

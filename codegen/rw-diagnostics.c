@@ -1,6 +1,6 @@
 #include "codegen/rw-diagnostics.h"
 
-#include "runtime/wire/rw-printable.h"
+#include "runtime/wire/rw-fail.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "codegen/rw-json-emit.h"
+#include "codegen/rw-generator.h"
 
-#include "runtime/wire/rw-uuid.h"
+#include "runtime/wire/rw-text.h"
 
 #include <cJSON.h>
 
@@ -10,10 +10,8 @@ typedef cJSON *(*EmitFunc) (RwSchema *schema, gconstpointer item);
 static cJSON *
 emit_integer (RwSchema *schema, gint64 value)
 {
-  const gint64 exact_limit = G_GINT64_CONSTANT (1) << 53;
   const char *digits = rw_schema_printf (schema, "%" G_GINT64_FORMAT, value);
-  return value > -exact_limit && value < exact_limit ? cJSON_CreateRaw (digits)
-                                                     : cJSON_CreateString (digits);
+  return rw_is_exact_as_double (value) ? cJSON_CreateRaw (digits) : cJSON_CreateString (digits);
 }
 
 static cJSON *

@@ -1,8 +1,8 @@
-#include "codegen/rw-load.h"
+#include "codegen/rw-generator.h"
 
 #include "codegen/rw-check.h"
 #include "codegen/rw-front-ends.h"
-#include "runtime/program/rw-input.h"
+#include "runtime/program/rw-program.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-text.h"
 

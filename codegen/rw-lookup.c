@@ -1,6 +1,6 @@
 /* Finding definitions by name, and near misses. */
 #include "codegen/rw-check.h"
-#include "runtime/wire/rw-suggestion.h"
+#include "runtime/wire/rw-text.h"
 
 RwIdlDefinition *
 rw_idl_lookup (const RwIdlFile *file, const char *name)

@@ -1,7 +1,7 @@
 /* The JSON IDL front end: what `recwire-gen json` and Apache's `thrift --gen json` write.
  * It reports each fault and carries on; the file is never checked after one. */
 #include "codegen/rw-front-ends.h"
-#include "runtime/wire/rw-suggestion.h"
+#include "runtime/wire/rw-text.h"
 
 #define HEAD_KEYS "name", "doc", "annotations"
 #define KEYS(...) ((const char *const[]){ __VA_ARGS__, NULL })

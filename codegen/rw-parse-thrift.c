@@ -1,6 +1,6 @@
 /* The .thrift front end: recursive descent. A function that gives FALSE has reported why. */
 #include "codegen/rw-front-ends.h"
-#include "runtime/wire/rw-suggestion.h"
+#include "runtime/wire/rw-text.h"
 
 typedef gboolean (*ParseMemberFunc) (RwLexer *lexer, GPtrArray *members);
 

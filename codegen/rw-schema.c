@@ -1,6 +1,6 @@
 #include "codegen/rw-schema.h"
 
-#include "runtime/wire/rw-decimal.h"
+#include "runtime/wire/rw-text.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -46,6 +46,15 @@ typedef struct
   gsize n_outputs;
 } RwSample;
 
+/* How a replay came out. */
+typedef struct
+{
+  gsize size; /* ignored */
+  gsize batch_size;
+  double largest_error; /* absolute, over all outputs */
+  double largest_share; /* of its tolerance that any value's error takes: at most 1 */
+} RwReplayReport;
+
 /* A member left at zero takes its default. */
 typedef struct
 {
@@ -67,6 +76,10 @@ typedef struct
   gpointer user_data;
 
   const RwSample *sample; /* to store; default: the model's, if its own weights are written */
+
+  /* If set, the new file's sample is replayed on the CPU, and reported here, before the file
+   * replaces another. The export fails as rw_model_replay_sample() does. */
+  RwReplayReport *replay;
 } RwExportOptions;
 
 /* Writes a model file, a few megabytes of rows at a time. @options is nullable. */
@@ -133,15 +146,6 @@ gboolean rw_verify_model_file (const char *path, RwProgressFunc progress, gpoint
 RW_AVAILABLE_IN_1_0
 gboolean rw_split_model_file (const char *path, const char *compute_path, const char *remote_path,
                               RwProgressFunc progress, gpointer user_data, GError **error);
-
-/* How a replay came out. */
-typedef struct
-{
-  gsize size; /* ignored */
-  gsize batch_size;
-  double largest_error; /* absolute, over all outputs */
-  double largest_share; /* of its tolerance that any value's error takes: at most 1 */
-} RwReplayReport;
 
 /* Returns: whether the model came from a file that holds a sample. It works on `meta`. */
 RW_AVAILABLE_IN_1_0

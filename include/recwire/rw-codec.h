@@ -7,6 +7,10 @@
 
 G_BEGIN_DECLS
 
+/* The most input that a decode takes unless RwLimits says otherwise. It is also the limit on a
+ * config, a batch file and a manifest. */
+#define RW_DEFAULT_MAX_BYTES ((gsize) 100 << 20)
+
 typedef enum
 {
   RW_PROTOCOL_BINARY = 0,

@@ -102,7 +102,7 @@ context_run_into (Context *self, PyObject *args)
 }
 
 static PyObject *
-context_repairs (Context *self, G_GNUC_UNUSED PyObject *unused)
+context_counts (Context *self, G_GNUC_UNUSED PyObject *unused)
 {
   return Py_BuildValue ("(KK)", (unsigned long long) rw_context_get_n_bad_ids (self->context),
                         (unsigned long long) rw_context_get_n_truncated_bags (self->context));
@@ -117,7 +117,7 @@ PyTypeObject context_type = {
   .tp_methods = (PyMethodDef[]){
     METHOD ("run", context_run, METH_O),
     METHOD ("run_into", context_run_into, METH_VARARGS),
-    METHOD ("repairs", context_repairs, METH_NOARGS),
+    METHOD ("counts", context_counts, METH_NOARGS),
     { 0 },
   },
 };

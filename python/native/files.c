@@ -103,7 +103,11 @@ export_model (G_GNUC_UNUSED PyObject *module, PyObject *args, PyObject *keywords
   RwSample stored
       = { sizeof stored, batch, outputs, arrays != NULL ? PyTuple_GET_SIZE (arrays) : 0 };
   options.sample = batch != NULL ? &stored : NULL;
-  return write_model (model->model, path, weights, label, progress, options);
+  RwReplayReport replay = { 0 };
+  options.replay = batch != NULL ? &replay : NULL;
+  PyObject *tables = write_model (model->model, path, weights, label, progress, options);
+  return Py_BuildValue ("N(ndd)", tables, (Py_ssize_t) replay.batch_size, replay.largest_error,
+                        replay.largest_share);
 }
 
 static PyObject *

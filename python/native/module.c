@@ -22,7 +22,8 @@ PyInit__native (void)
       = { borrow_functions, batch_functions, permute_functions, model_functions, file_functions };
 
   g_autoptr (PyObject) module = PyModule_Create (&definition);
-  if (module == NULL || PyModule_AddStringConstant (module, "VERSION", VERSION) < 0)
+  if (module == NULL || PyModule_AddStringConstant (module, "VERSION", VERSION) < 0
+      || PyModule_AddIntConstant (module, "MAX_BYTES", RW_DEFAULT_MAX_BYTES) < 0)
     return NULL;
   for (gsize i = 0; i < G_N_ELEMENTS (types); i++)
     if (PyModule_AddType (module, types[i]) < 0)

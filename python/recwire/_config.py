@@ -15,9 +15,6 @@ Protocol: TypeAlias = Literal["binary", "compact", "json"]
 
 _PROTOCOLS = ("binary", "compact", "json")  # as RwProtocol numbers them
 
-# The library refuses a config of this size, so a weights file given by mistake is not read whole.
-_TOO_MANY_BYTES = (100 << 20) + 1
-
 
 def is_config(source: object) -> bool:
     """As for the command, any path is a config's unless it is a model file's."""
@@ -41,7 +38,8 @@ def encode_config(config: Config) -> bytes:
 def _read_config(path: StrPath) -> bytes:
     try:
         with Path(path).open("rb") as file:
-            return file.read(_TOO_MANY_BYTES)
+            # Enough for the library to refuse: weights, given by mistake, are not read whole.
+            return file.read(_native.MAX_BYTES + 1)
     except OSError as error:
         if isinstance(path, str) and path.lstrip().startswith("{"):
             raise TypeError("a str is a config's path: give JSON text as bytes") from None

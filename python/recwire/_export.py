@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._config import encode_config, is_config
-from ._draft import draft_of
-from ._errors import Error, InvalidError
-from ._model import Model, ReplayReport, replay_sample
+from ._errors import InvalidError
+from ._model import Model, ReplayReport
 from ._options import MaxIds, Progress, StrPath, choose, describe, encode_bounds, name_device
 from ._tensors import as_keys
 from ._weights import StateDictSource, Weights, open_weights
@@ -127,27 +126,24 @@ def export(
         else open_weights(weights, weights_prefix, subject.model)
     )
     flat = None if metadata is None else tuple(s for pair in metadata.items() for s in pair)
-
-    def write(destination: StrPath) -> list[TableReport]:
-        rows = _native.export(
-            model=subject.model,
-            path=os.fsencode(destination),
-            weights=weight_source,
-            label=label,
-            layout=row_layout,
-            packing=row_packing,
-            device=name_device(device),
-            bounds=bounds,
-            metadata=flat,
-            sample=subject.sample,
-            progress=progress,
-        )
-        return [_report_table(*row) for row in rows]
-
-    if subject.sample is None:
-        return ExportReport(tables=write(path), replay=None)
-    with draft_of(path) as draft:
-        return ExportReport(tables=write(draft), replay=_replay(draft))
+    rows, (batch_size, error, share) = _native.export(
+        model=subject.model,
+        path=os.fsencode(path),
+        weights=weight_source,
+        label=label,
+        layout=row_layout,
+        packing=row_packing,
+        device=name_device(device),
+        bounds=bounds,
+        metadata=flat,
+        sample=subject.sample,
+        progress=progress,
+    )
+    replay = ReplayReport(batch_size=batch_size, largest_error=error, largest_share=share)
+    return ExportReport(
+        tables=[_report_table(*row) for row in rows],
+        replay=None if subject.sample is None else replay,
+    )
 
 
 def _report_table(
@@ -169,13 +165,6 @@ def _refuse_overwriting(read: object, path: StrPath) -> None:
         return
     if Path(read).samefile(path):
         raise InvalidError(f"{os.fspath(path)} is an input, so it cannot also be the output")
-
-
-def _replay(path: StrPath) -> ReplayReport:
-    try:
-        return replay_sample(_native.open_model(os.fsencode(path), "cpu"))
-    except Error as error:
-        raise type(error)(f"{os.fspath(path)} was not written: {error}") from None
 
 
 def _is_torch(source: object, module: str, name: str) -> bool:

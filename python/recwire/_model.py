@@ -32,11 +32,6 @@ class ReplayReport:
     """The most of its tolerance that any value's error takes: at most 1."""
 
 
-def replay_sample(native: _native.Model) -> ReplayReport:
-    batch_size, error, share = native.replay_sample()
-    return ReplayReport(batch_size=batch_size, largest_error=error, largest_share=share)
-
-
 class _Runner:
     """An open model, and a context for each thread that is running it.
 
@@ -53,7 +48,7 @@ class _Runner:
             for output in describe(native, bounds)["outputs"]
         }
         self.idle: list[_native.Context] = []
-        self.repairs: dict[_native.Context, tuple[int, int]] = {}
+        self.counts: dict[_native.Context, tuple[int, int]] = {}
 
     def _list_buffers(self, out: Mapping[str, ArrayLike]) -> tuple[object, ...]:
         if not isinstance(out, Mapping):
@@ -74,7 +69,7 @@ class _Runner:
         context = context or _native.Context(self.native, *self.options)
         try:
             arrays = context.run(parts) if buffers is None else context.run_into(parts, buffers)
-            self.repairs[context] = context.repairs()
+            self.counts[context] = context.counts()
         finally:
             self.idle.append(context)
 
@@ -146,12 +141,12 @@ class Model:
     @property
     def n_bad_ids(self) -> int:
         """How many ids all calls so far have skipped or read as row 0."""
-        return sum(ids for ids, _ in self._open.repairs.copy().values())
+        return sum(ids for ids, _ in self._open.counts.copy().values())
 
     @property
     def n_truncated_bags(self) -> int:
         """How many bags all calls so far have cut to their position weights."""
-        return sum(bags for _, bags in self._open.repairs.copy().values())
+        return sum(bags for _, bags in self._open.counts.copy().values())
 
     def describe(
         self, *, max_batch: int | None = None, max_ids: MaxIds | None = None
@@ -294,4 +289,5 @@ def verify(
 
     native = _native.open_model(name, name_device(device))
     _warn_of_device(native, stacklevel=2)
-    return replay_sample(native)
+    batch_size, error, share = native.replay_sample()
+    return ReplayReport(batch_size=batch_size, largest_error=error, largest_share=share)

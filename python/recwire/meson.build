@@ -11,7 +11,6 @@ python_package += python.extension_module(
 sources = files(
   '__init__.py',
   '_config.py',
-  '_draft.py',
   '_errors.py',
   '_export.py',
   '_model.py',

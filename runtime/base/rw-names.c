@@ -1,7 +1,7 @@
 #include "runtime/base/rw-names.h"
 
 #include "runtime/wire/rw-fail.h"
-#include "runtime/wire/rw-suggestion.h"
+#include "runtime/wire/rw-text.h"
 #include "runtime/wire/rw-value.h"
 
 static gboolean

@@ -1,12 +1,10 @@
 /* Writing a model file. Everything that can be checked is, before a byte is written. */
 #include "runtime/cuda/rw-gpu-choice.h"
 #include "runtime/file/rw-format.h"
-#include "runtime/file/rw-output-file.h"
 #include "runtime/file/rw-packing.h"
-#include "runtime/file/rw-sample.h"
-#include "runtime/file/rw-source-reader.h"
 #include "runtime/model/rw-model-private.h"
 #include "runtime/plan/rw-shapes.h"
+#include "runtime/program/rw-output-file.h"
 #include "runtime/wire/rw-fail.h"
 
 typedef struct
@@ -206,6 +204,15 @@ write_blob (Export *self, RwBlob *blob, const RwRowReader *reader, GError **erro
   return TRUE;
 }
 
+static gboolean
+replay (const Export *self, const char *path, GError **error)
+{
+  g_autoptr (RwModel) model
+      = rw_model_open (rw_output_file_get_temporary_path (self->file), &rw_device_cpu, error);
+  return (model != NULL && rw_model_replay_sample (model, self->options.replay, error))
+         || rw_fail_in (error, "%s was not written: ", path);
+}
+
 /* The head comes first but holds the checksums, so it is written last, over zeros. */
 static gboolean
 write_file (Export *self, const char *path, GError **error)
@@ -223,7 +230,9 @@ write_file (Export *self, const char *path, GError **error)
 
   g_autoptr (GBytes) head = rw_format_encode_head (manifest, error);
   return head != NULL && rw_output_file_pad (file, manifest->file_bytes, error)
-         && rw_output_file_commit (file, head, error);
+         && rw_output_file_finish (file, head, error)
+         && (self->options.replay == NULL || replay (self, path, error))
+         && rw_output_file_put_in_place (file, error);
 }
 
 gboolean
@@ -237,4 +246,14 @@ rw_model_export (const RwModel *self, const char *path, const RwExportOptions *o
   Export export = { .model = rw_model_get_whole (self), .arena = arena, .readers = readers };
   return read_options (&export, options, error) && plan_manifest (&export, error)
          && write_file (&export, path, error);
+}
+
+gboolean
+rw_model_config_save (const RwModelConfig *self, const char *path, RwProtocol protocol,
+                      GError **error)
+{
+  g_return_val_if_fail (self != NULL && path != NULL, FALSE);
+
+  g_autoptr (GBytes) bytes = rw_model_config_serialize (self, protocol, error);
+  return bytes != NULL && rw_output_file_save (path, bytes, error);
 }

@@ -13,7 +13,6 @@
 /* As PNG's does, this shows up a transfer that changed line ends or dropped high bits. */
 #define MAGIC "\x89RWM\r\n\x1a\n"
 
-#define MAX_MANIFEST_BYTES ((guint32) 100 << 20)
 #define MODEL_ID_DIGITS 32
 
 /* A cache line, a page and a huge page. They belong to the format, whatever the host's are. */
@@ -68,7 +67,7 @@ read_preamble (const RwInputFile *file, Preamble *preamble, GError **error)
     return rw_fail (error, RW_ERROR_UNSUPPORTED,
                     "its format version is %u, newer than the %d that this recwire reads",
                     preamble->version, RW_FORMAT_VERSION);
-  if (preamble->version == 0 || preamble->manifest_bytes > MAX_MANIFEST_BYTES)
+  if (preamble->version == 0 || preamble->manifest_bytes > RW_DEFAULT_MAX_BYTES)
     return rw_fail (error, RW_ERROR_CORRUPT, "its preamble is damaged");
   if (preamble->manifest_bytes > file->size - sizeof *preamble)
     return rw_fail (error, RW_ERROR_CORRUPT, "truncated: it ends inside its manifest");
@@ -190,9 +189,10 @@ rw_format_encode_head (const RwManifest *manifest, GError **error)
     return NULL;
   gsize size;
   gconstpointer data = g_bytes_get_data (encoded, &size);
-  if (size > MAX_MANIFEST_BYTES)
+  if (size > RW_DEFAULT_MAX_BYTES)
     return rw_fail_null (error, RW_ERROR_LIMIT,
-                         "a manifest of %zu bytes is past the limit of 100 MiB", size);
+                         "a manifest of %zu bytes is past the limit of %zu MiB", size,
+                         RW_DEFAULT_MAX_BYTES >> 20);
 
   Preamble preamble = { MAGIC, RW_FORMAT_VERSION, size, XXH3_64bits (data, size) };
   GByteArray *head = g_byte_array_sized_new (sizeof preamble + size);

@@ -6,6 +6,7 @@
 #include "runtime/file/rw-input-file.h"
 #include "runtime/tables/rw-weight-private.h"
 
+#include <recwire/rw-archive.h>
 #include <xxhash.h>
 
 /* The format that this library writes, and the newest that it reads. */
@@ -44,3 +45,14 @@ gboolean rw_format_check_weight (const RwWeight *weight, GError **error);
 /* The same check, for a blob that passes through XXH3_64bits_update() a chunk at a time. */
 XXH3_state_t *rw_format_start_checksum (GError **error);
 gboolean rw_format_end_checksum (const XXH3_state_t *checksum, const RwBlob *blob, GError **error);
+
+/* Sets @sample to the one that an export stores, if any. It lives in @arena and borrows from
+ * @options. The caller adds to each blob's largest_error what writing it loses.
+ * @readers holds an RwRowReader for each weight, or none if no weights are written. */
+gboolean rw_sample_plan (const RwModel *model, const RwExportOptions *options,
+                         const GPtrArray *readers, RwArena *arena, RwStoredSample **sample,
+                         GError **error);
+
+/* Checks a sample against @model. Returns: (transfer full) (nullable): its batch. */
+RwKeyedJaggedTensor *rw_sample_load (const RwStoredSample *self, const RwModel *model,
+                                     GError **error);

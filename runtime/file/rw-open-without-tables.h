@@ -1,7 +1,7 @@
 /* The way of opening that librecwire-thrift needs. */
 #pragma once
 
-#include "runtime/wire/rw-private-export.h"
+#include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-model.h>
 

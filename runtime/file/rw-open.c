@@ -1,7 +1,6 @@
 #include "runtime/file/rw-open.h"
 
 #include "runtime/cuda/rw-gpu-choice.h"
-#include "runtime/file/rw-file-image.h"
 #include "runtime/file/rw-open-without-tables.h"
 #include "runtime/plan/rw-bounds.h"
 #include "runtime/wire/rw-fail.h"

@@ -1,7 +1,7 @@
 /* How a row's bytes are spread over the tensors of a state_dict. Reading and writing share it. */
 #pragma once
 
-#include "kernels/rw-rows.h"
+#include "runtime/tables/rw-row-stream.h"
 
 #include <recwire/rw-archive.h>
 
@@ -53,3 +53,10 @@ void rw_packed_tensor_pack (const RwPackedTensor *self, const guint8 *rows, gsiz
                             gsize n_rows, guint8 *tensor);
 void rw_packed_tensor_unpack (const RwPackedTensor *self, const guint8 *tensor, gsize n_rows,
                               guint8 *rows, gsize stride);
+
+/* Checks that @source holds @weight in its shape, and reads nothing yet. A uint8 tensor does not
+ * say what its rows are, so the config's type or @asked_format, which is nullable, must.
+ * Free the reader with g_free(); it borrows the weight and the source. */
+RwRowReader *rw_row_reader_new_from_source (const RwWeight *weight, RwWeightSource *source,
+                                            RwPacking packing, const RwRowFormat *asked_format,
+                                            GError **error);

@@ -1,7 +1,8 @@
 /* Running a file's sample, and judging each value by the size of the terms that it adds up. */
 #include "kernels/cpu/rw-cpu.h"
 #include "runtime/base/rw-memory.h"
-#include "runtime/file/rw-sample.h"
+#include "runtime/file/rw-format.h"
+#include "runtime/model/rw-model-private.h"
 #include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/tensor/rw-tensor-private.h"
 #include "runtime/wire/rw-fail.h"

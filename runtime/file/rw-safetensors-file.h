@@ -4,7 +4,7 @@
 #include "runtime/file/rw-input-file.h"
 #include "safetensors.rw.h"
 
-#include <dlpack/dlpack.h>
+#include <recwire/rw-weight-source.h>
 
 #define RW_SAFETENSORS_MAX_HEADER_BYTES 100000000
 
@@ -24,5 +24,8 @@ void rw_safetensors_file_close (RwSafetensorsFile *self);
 /* Between the format's names and the types that weights can have. */
 gboolean rw_safetensors_dtype_parse (const char *name, DLDataType *dtype);
 const char *rw_safetensors_dtype_get_name (DLDataType dtype);
+
+/* Returns: (nullable): a table whose keys name its tensors; NULL for a source of another kind. */
+GHashTable *rw_safetensors_source_get_tensors (RwWeightSource *source);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwSafetensorsFile, rw_safetensors_file_close)

@@ -1,5 +1,4 @@
 /* A safetensors file, or a sharded set of them, as a source of weights. */
-#include "runtime/file/rw-safetensors-source.h"
 
 #include "runtime/base/rw-names.h"
 #include "runtime/file/rw-safetensors-file.h"
@@ -135,7 +134,8 @@ read_index (const char *path, RwArena *arena, GError **error)
   if (file == NULL)
     return NULL;
   if (file->size > RW_SAFETENSORS_MAX_HEADER_BYTES)
-    return rw_fail_null (error, RW_ERROR_LIMIT, "an index is limited to 100 MB");
+    return rw_fail_null (error, RW_ERROR_LIMIT, "an index is limited to %d MB",
+                         RW_SAFETENSORS_MAX_HEADER_BYTES / 1000000);
 
   g_autoptr (GBytes) json = rw_input_file_load (file, 0, file->size, error);
   if (json == NULL)

@@ -1,4 +1,6 @@
-#include "runtime/file/rw-sample.h"
+/* The sample in a model file: a batch, and the original model's outputs for it. */
+#include "runtime/file/rw-format.h"
+#include "runtime/model/rw-model-private.h"
 
 #include "runtime/base/rw-memory.h"
 #include "runtime/tables/rw-row-stream.h"

@@ -1,10 +1,10 @@
 /* Writing a model's weights as safetensors. */
 #include "runtime/base/rw-memory.h"
 #include "runtime/file/rw-format.h"
-#include "runtime/file/rw-output-file.h"
 #include "runtime/file/rw-packing.h"
 #include "runtime/file/rw-safetensors-file.h"
 #include "runtime/model/rw-model-private.h"
+#include "runtime/program/rw-output-file.h"
 #include "runtime/tables/rw-row-stream.h"
 #include "runtime/wire/rw-fail.h"
 

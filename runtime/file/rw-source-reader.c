@@ -1,7 +1,7 @@
-#include "runtime/file/rw-source-reader.h"
 
+/* Finding a weight in a state_dict, and working out how its rows lie there. */
 #include "runtime/file/rw-packing.h"
-#include "runtime/file/rw-safetensors-source.h"
+#include "runtime/file/rw-safetensors-file.h"
 #include "runtime/tensor/rw-tensor-private.h"
 #include "runtime/wire/rw-fail.h"
 

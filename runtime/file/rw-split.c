@@ -1,8 +1,8 @@
 /* Cutting a model file into its two parts. It reads rather than maps, so any size of file will do.
  */
 #include "runtime/file/rw-open.h"
-#include "runtime/file/rw-output-file.h"
 #include "runtime/plan/rw-shapes.h"
+#include "runtime/program/rw-output-file.h"
 #include "runtime/wire/rw-fail.h"
 
 #define CHUNK_BYTES ((gsize) 1 << 20)

@@ -2,7 +2,7 @@
 
 #include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/wire/rw-fail.h"
-#include "runtime/wire/rw-suggestion.h"
+#include "runtime/wire/rw-text.h"
 
 RwBinding *
 rw_binding_new (const RwPlan *plan, const RwPlanBounds *bounds, int gpu)

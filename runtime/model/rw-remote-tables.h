@@ -2,7 +2,7 @@
  * fills this in. */
 #pragma once
 
-#include "runtime/wire/rw-private-export.h"
+#include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-context.h>
 

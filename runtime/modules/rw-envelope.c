@@ -5,7 +5,7 @@
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-json-parse.h"
 #include "runtime/wire/rw-limits.h"
-#include "runtime/wire/rw-suggestion.h"
+#include "runtime/wire/rw-text.h"
 #include "runtime/wire/rw-value.h"
 
 /* The envelopes' fields: 1 and 2 are a module's strings, 3 and 4 a set's maps. */

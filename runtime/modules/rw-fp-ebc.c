@@ -1,7 +1,6 @@
 /* TorchRec's FeatureProcessedEmbeddingBagCollection: an EBC whose weights come from positions. */
 #include "runtime/base/rw-names.h"
 #include "runtime/modules/rw-module-private.h"
-#include "runtime/modules/rw-position-weights.h"
 #include "runtime/modules/rw-tables.h"
 #include "runtime/wire/rw-fail.h"
 

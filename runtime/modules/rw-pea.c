@@ -1,6 +1,5 @@
 /* PooledEmbeddingArch: tables, position weights and groups in one module. */
 #include "runtime/base/rw-names.h"
-#include "runtime/modules/rw-position-weights.h"
 #include "runtime/modules/rw-tables.h"
 #include "runtime/wire/rw-fail.h"
 

@@ -1,6 +1,6 @@
 /* PositionWeightedModule, its collection and its PEA form. They only hold weights: the module
  * that owns the tables applies them, inside its lookups. */
-#include "runtime/modules/rw-position-weights.h"
+#include "runtime/modules/rw-tables.h"
 
 #include "runtime/base/rw-names.h"
 #include "runtime/wire/rw-fail.h"

@@ -2,7 +2,7 @@
 #include "modules.rw.h"
 #include "runtime/modules/rw-envelope.h"
 #include "runtime/wire/rw-fail.h"
-#include "runtime/wire/rw-suggestion.h"
+#include "runtime/wire/rw-text.h"
 #include "runtime/wire/rw-value.h"
 
 #include <dlfcn.h>

@@ -26,3 +26,12 @@ GHashTable *rw_tables_get_feature_names (const GArray *features);
 
 /* Adds the module's one output: a block for each of @features. */
 gboolean rw_tables_lower (const GArray *features, RwPlanBuilder *builder, GError **error);
+
+/* Declares `<owner>.position_weights.<feature>` for each feature: the id at place p of its bag is
+ * scaled by w[p]. @owner may be "". */
+gboolean rw_position_weights_declare (RwModule *module, const char *owner,
+                                      const RwStringI32Map *max_feature_lengths, GError **error);
+
+/* Returns: (nullable): what rw_position_weights_declare() declared for @feature. */
+const RwWeight *rw_position_weights_find (const RwModule *module, const char *owner,
+                                          const char *feature);

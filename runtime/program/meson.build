@@ -3,7 +3,7 @@ program_dep = declare_dependency(
   link_with: static_library(
     'program',
     'rw-input.c',
-    'rw-options.c',
+    'rw-output-file.c',
     'rw-program.c',
     'rw-terminal.c',
     dependencies: text_dep,

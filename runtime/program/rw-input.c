@@ -1,4 +1,4 @@
-#include "runtime/program/rw-input.h"
+#include "runtime/program/rw-program.h"
 
 #include "runtime/wire/rw-fail.h"
 

@@ -1,7 +1,7 @@
 #include "runtime/program/rw-program.h"
 
 #include "runtime/program/rw-terminal.h"
-#include "runtime/wire/rw-suggestion.h"
+#include "runtime/wire/rw-text.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -13,6 +13,24 @@ enum
   EXIT_BAD_INPUT = 1,
   EXIT_BAD_USAGE = 2,
 };
+
+gboolean
+parse_choice (const char *option, const char *text, const char *const *choices, int *choice,
+              GError **error)
+{
+  if (text == NULL)
+    return TRUE;
+
+  for (int i = 0; choices[i] != NULL; i++)
+    if (g_ascii_strcasecmp (text, choices[i]) == 0)
+      {
+        *choice = i;
+        return TRUE;
+      }
+
+  g_autofree char *list = g_strjoinv (", ", (char **) choices);
+  return usage_error (error, "%s takes one of %s, not '%s'", option, list, text);
+}
 
 static void
 print_overview (const Program *self, FILE *stream)

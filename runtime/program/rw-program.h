@@ -1,7 +1,31 @@
-/* A program made of commands: its help, its options and its exit status. */
+/* A program made of commands: its help, its options, its input and its exit status. */
 #pragma once
 
-#include "runtime/program/rw-options.h"
+#include <glib.h>
+#include <stdio.h>
+
+/* An error in this domain is bad usage, and exits with 2; any other exits with 1. */
+#define usage_error(error, ...) \
+  (g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, __VA_ARGS__), FALSE)
+
+/* An option's value is taken as bytes, as a file name is, so that no locale can alter it. */
+#define TEXT_OPTION(name, letter, variable, placeholder, help)          \
+  {                                                                     \
+    name, letter, 0, G_OPTION_ARG_FILENAME, variable, help, placeholder \
+  }
+#define LIST_OPTION(name, letter, variable, placeholder, help)                                \
+  {                                                                                           \
+    name, letter, 0, G_OPTION_ARG_FILENAME_ARRAY, variable, help " (repeatable)", placeholder \
+  }
+#define FLAG_OPTION(name, variable, help)               \
+  {                                                     \
+    name, 0, 0, G_OPTION_ARG_NONE, variable, help, NULL \
+  }
+
+/* Sets @choice to the place of @text, in any case, among the NULL-terminated @choices. A @text that
+ * is NULL was not given, and changes nothing. */
+gboolean parse_choice (const char *option, const char *text, const char *const *choices,
+                       int *choice, GError **error);
 
 typedef struct
 {
@@ -25,3 +49,8 @@ typedef struct
 
 /* Returns: the exit status. It never exits, so a caller can clean up after --help too. */
 int run_program (const Program *self, char **argv);
+
+/* These read all of a file or a pipe, up to @max_size, which is a whole number of MiB.
+ * Errors name @path, or @name for a stream. */
+GBytes *rw_read_file (const char *path, gsize max_size, GError **error);
+GBytes *rw_read_stream (FILE *stream, const char *name, gsize max_size, GError **error);

@@ -1,6 +1,6 @@
 #include "runtime/program/rw-terminal.h"
 
-#include "runtime/wire/rw-printable.h"
+#include "runtime/wire/rw-fail.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 /* What librecwire-mpi builds on: one rank's part of a model, and its way to the other ranks. */
 #pragma once
 
-#include "runtime/wire/rw-private-export.h"
+#include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-sharded-context.h>
 

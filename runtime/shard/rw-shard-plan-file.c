@@ -1,4 +1,4 @@
-#include "runtime/file/rw-output-file.h"
+#include "runtime/program/rw-output-file.h"
 
 #include <recwire/rw-shard.h>
 

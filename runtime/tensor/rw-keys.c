@@ -1,7 +1,7 @@
 #include "runtime/tensor/rw-keys.h"
 
 #include "runtime/wire/rw-fail.h"
-#include "runtime/wire/rw-suggestion.h"
+#include "runtime/wire/rw-text.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The shortest digits of a double come from Raffaello Giulietti's Schubfach method. Searching with
  * printf() and strtod() is many times slower, and misses the shortest at some powers of two. */
-#include "runtime/wire/rw-decimal.h"
+#include "runtime/wire/rw-text.h"
 
 #include <math.h>
 #include <pthread.h>

@@ -1,5 +1,4 @@
 #include "runtime/wire/rw-fail.h"
-#include "runtime/wire/rw-suggestion.h"
 #include "runtime/wire/rw-text.h"
 
 #include <recwire/rw-descriptor.h>

@@ -2,7 +2,6 @@
 #include "runtime/wire/rw-json-locate.h"
 #include "runtime/wire/rw-json-scalars.h"
 #include "runtime/wire/rw-protocols.h"
-#include "runtime/wire/rw-suggestion.h"
 #include "runtime/wire/rw-text.h"
 
 static gboolean read_value (RwBuilder *self, const cJSON *node, const RwDescriptor *type,

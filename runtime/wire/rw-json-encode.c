@@ -6,15 +6,13 @@
 
 #include <stdlib.h>
 
-#define FIRST_INEXACT_INTEGER ((gint64) 1 << 53) /* for readers that hold numbers as doubles */
-
 static guint8 *write_value (RwOutput *output, guint8 *cursor, const RwDescriptor *type,
                             gconstpointer value, RwFieldFlags flags);
 
 static guint8 *
 write_integer (RwOutput *output, guint8 *cursor, gint64 value)
 {
-  if (value > -FIRST_INEXACT_INTEGER && value < FIRST_INEXACT_INTEGER)
+  if (rw_is_exact_as_double (value))
     return rw_print_integer (output, cursor, value);
   cursor = rw_print_integer (output, rw_print_text (output, cursor, "\""), value);
   return rw_print_text (output, cursor, "\"");

@@ -1,7 +1,6 @@
 #include "runtime/wire/rw-json-print.h"
 
-#include "runtime/wire/rw-decimal.h"
-#include "runtime/wire/rw-uuid.h"
+#include "runtime/wire/rw-text.h"
 
 #define LONGEST_CHARACTER 12 /* a surrogate pair */
 

@@ -1,7 +1,7 @@
 #include "runtime/wire/rw-json-scalars.h"
 
 #include "runtime/wire/rw-json-print.h"
-#include "runtime/wire/rw-uuid.h"
+#include "runtime/wire/rw-text.h"
 
 #define BASE64_ALPHABET G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+/"
 

@@ -5,7 +5,6 @@
 
 #include <recwire/rw-codec.h>
 
-#define RW_DEFAULT_MAX_BYTES ((gsize) 100 * 1024 * 1024)
 #define RW_DEFAULT_MAX_DEPTH 64
 #define RW_LARGEST_MAX_DEPTH 1000 /* it bounds the stack, and is cJSON's own limit */
 

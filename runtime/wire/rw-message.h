@@ -1,7 +1,7 @@
 /* Thrift messages: a header and a struct, which services send as calls and replies. */
 #pragma once
 
-#include "runtime/wire/rw-private-export.h"
+#include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-codec.h>
 

@@ -1,4 +1,4 @@
-#include "runtime/wire/rw-suggestion.h"
+#include "runtime/wire/rw-text.h"
 
 #include <string.h>
 

@@ -1,6 +1,5 @@
 /* One codec, which PROTOCOL names. What it accepts must survive a copy and every protocol. */
-#include "codegen/rw-describe.h"
-#include "codegen/rw-load.h"
+#include "codegen/rw-generator.h"
 #include "tests/fuzz/fuzz.h"
 
 /* The second skips all that it meets, and the others are not structs. */

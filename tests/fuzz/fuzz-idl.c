@@ -1,10 +1,7 @@
 /* One of the generator's front ends, which EXTENSION names. A file is refused with a message that
  * a terminal can show, or else every emitter takes it, and its JSON IDL is the same schema. */
 #include "codegen/rw-c-emit.h"
-#include "codegen/rw-compare.h"
-#include "codegen/rw-describe.h"
-#include "codegen/rw-json-emit.h"
-#include "codegen/rw-load.h"
+#include "codegen/rw-generator.h"
 #include "tests/fuzz/fuzz.h"
 
 gboolean __real_g_file_test (const char *path, GFileTest test);

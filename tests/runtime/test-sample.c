@@ -89,6 +89,30 @@ a_wrong_value_is_named (void)
 }
 
 static void
+a_file_whose_sample_does_not_replay_replaces_nothing (void)
+{
+  float output[] = { OUTPUT };
+  g_autoptr (RwModel) model = open_counting_model (MODEL, NULL);
+  g_autoptr (RwKeyedJaggedTensor) batch = new_batch (BATCH);
+  RwReplayReport report = { 0 };
+  RwExportOptions options = {
+    .sample = &(RwSample){ .batch = batch, .outputs = RW_TENSOR (output, 2, 3), .n_outputs = 1 },
+    .replay = &report,
+  };
+  g_autoptr (GError) error = NULL;
+  const char *path = rw_test_scratch_path ("replayed.rwm");
+  REQUIRE_OK (rw_model_export (model, path, &options, &error), error);
+  CHECK_INT (report.batch_size, 2);
+
+  output[0]++;
+  CHECK (!rw_model_export (model, path, &options, &error));
+  CHECK_ERROR (error, RW_ERROR_INVALID, "replayed.rwm was not written", "row 0, column 0");
+  g_autoptr (RwModel) kept = rw_model_open (path, NULL, &error);
+  REQUIRE_OK (kept, error);
+  CHECK (replay (kept).largest_error == 0);
+}
+
+static void
 allows_for_each_conversion_and_goes_with_the_weights (void)
 {
   float output[] = { OUTPUT };
@@ -147,5 +171,6 @@ a_sample_that_does_not_fit_is_refused (void)
 
 RW_TEST_MAIN (RW_TEST (replays_exactly_whatever_the_bounds), RW_TEST (follows_inverse_indices),
               RW_TEST (a_wrong_value_is_named),
+              RW_TEST (a_file_whose_sample_does_not_replay_replaces_nothing),
               RW_TEST (allows_for_each_conversion_and_goes_with_the_weights),
               RW_TEST (a_sample_that_does_not_fit_is_refused))

@@ -1,4 +1,3 @@
-#include "runtime/wire/rw-suggestion.h"
 #include "runtime/wire/rw-text.h"
 #include "tests/support/rw-test.h"
 

@@ -221,17 +221,17 @@ def _view_quantised(module: nn.Module) -> dict[str, torch.Tensor]:
     return state
 
 
-def _view_table(holder: nn.Module, table: Any) -> dict[str, torch.Tensor]:
+def _view_table(owner: nn.Module, table: Any) -> dict[str, torch.Tensor]:
     """Table-batched rows as TorchRec's split mode has them, which has no padding to guess."""
-    rows, data_type = holder.weight.view(torch.uint8), table.data_type.value
+    rows, data_type = owner.weight.view(torch.uint8), table.data_type.value
     if data_type in _FLOAT_TYPES:
         return {"weight": rows.view(_FLOAT_TYPES[data_type])[:, : table.embedding_dim]}
     if data_type not in _CODE_BITS:
         raise UnsupportedError(f"the table '{table.name}' is quantised to {data_type}")
 
     n_bytes = -(-table.embedding_dim * _CODE_BITS[data_type] // 8)
-    if getattr(holder, "weight_qscale", None) is not None:
-        codes, scale, bias = rows, holder.weight_qscale, holder.weight_qbias
+    if getattr(owner, "weight_qscale", None) is not None:
+        codes, scale, bias = rows, owner.weight_qscale, owner.weight_qbias
     else:
         codes, scale, bias = rows[:, 4:], rows[:, 0:2], rows[:, 2:4]
     return {

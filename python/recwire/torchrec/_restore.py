@@ -34,12 +34,12 @@ class SparseModel(nn.Module):
         self._regroup_inputs = dict(inputs)
         for path, module in modules.items():
             *parents, name = path.split(".")
-            holder: nn.Module = self
+            owner: nn.Module = self
             for parent in parents:
-                if parent not in holder._modules:
-                    holder.add_module(parent, nn.Module())
-                holder = holder.get_submodule(parent)
-            holder.add_module(name, module)
+                if parent not in owner._modules:
+                    owner.add_module(parent, nn.Module())
+                owner = owner.get_submodule(parent)
+            owner.add_module(name, module)
 
     def forward(self, batch: KeyedJaggedTensor) -> dict[str, Any]:
         """Runs each pooled module on `batch`, and then each regroup."""

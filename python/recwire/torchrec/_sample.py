@@ -52,11 +52,11 @@ class _Bags:
         if self.weights is None:
             self.weights = other.weights
         pairs = [(self.values, other.values), (self.lengths, other.lengths)]
-        pairs += [(self.get_picks(), other.get_picks())]
+        pairs += [(self.get_inverse_indices(), other.get_inverse_indices())]
         pairs += [] if other.weights is None else [(self.weights, other.weights)]
         return all(torch.equal(ours, theirs) for ours, theirs in pairs)
 
-    def get_picks(self) -> torch.Tensor:
+    def get_inverse_indices(self) -> torch.Tensor:
         return torch.arange(len(self.lengths)) if self.inverse is None else self.inverse
 
     def get_weights(self) -> torch.Tensor:
@@ -116,8 +116,8 @@ class Trace:
         pooled = {p: m(batch) for p, m in self._found.items() if p not in regroups}
         for path, regroup in regroups.items():
             wanted = {key for group in regroup._groups for key in group}
-            holders = [p for p, tensor in pooled.items() if wanted & set(tensor.keys())]
-            regroup([pooled[p] for p in self.inputs.get(path, holders)])
+            sources = [p for p, tensor in pooled.items() if wanted & set(tensor.keys())]
+            regroup([pooled[p] for p in self.inputs.get(path, sources)])
             regroup.clear_cache()  # the model's own forward may list the inputs in another order
 
     def _record(self, path: str, module: nn.Module, args: Any, kwargs: Any, output: Any) -> None:
@@ -177,8 +177,8 @@ class Trace:
         keys, bags = tuple(self._features), list(self._features.values())
         is_weighted = any(b.weights is not None for b in bags)
         has_inverse = any(b.inverse is not None for b in bags)
-        picks = [b.get_picks() for b in bags]
-        if len({len(row) for row in picks}) > 1:
+        indices = [b.get_inverse_indices() for b in bags]
+        if len({len(row) for row in indices}) > 1:
             raise UnsupportedError("the sample's features have different batch sizes")
 
         batch = _tensors.Parts(
@@ -189,7 +189,7 @@ class Trace:
             weights=torch.cat([b.get_weights() for b in bags]) if is_weighted else None,
             stride_per_key=tuple(len(b.lengths) for b in bags) if has_inverse else None,
             inverse_keys=keys if has_inverse else (),
-            inverse_indices=torch.stack(picks) if has_inverse else None,
+            inverse_indices=torch.stack(indices) if has_inverse else None,
         )
         return batch, outputs
 

@@ -1,4 +1,4 @@
-#include "runtime/file/rw-output-file.h"
+#include "runtime/program/rw-output-file.h"
 
 #include "runtime/wire/rw-fail.h"
 
@@ -26,7 +26,7 @@ struct _RwOutputFile
   guint8 *buffer;
   gsize n_buffered;
 
-  RwProgressFunc progress;
+  RwWriteProgressFunc progress;
   gpointer user_data;
 };
 
@@ -96,8 +96,8 @@ follow_links (const char *path)
 }
 
 RwOutputFile *
-rw_output_file_new (const char *path, guint64 size, RwProgressFunc progress, gpointer user_data,
-                    GError **error)
+rw_output_file_new (const char *path, guint64 size, RwWriteProgressFunc progress,
+                    gpointer user_data, GError **error)
 {
   g_autoptr (RwOutputFile) self = g_new (RwOutputFile, 1);
   *self = (RwOutputFile){
@@ -235,6 +235,12 @@ rw_output_file_finish (RwOutputFile *self, GBytes *head, GError **error)
   if (fsync (self->fd) != 0)
     return fail_with_errno (self, "write", error);
   return link_temporary (self) || fail_with_errno (self, "put the new file in place", error);
+}
+
+const char *
+rw_output_file_get_temporary_path (const RwOutputFile *self)
+{
+  return self->temporary_path;
 }
 
 gboolean

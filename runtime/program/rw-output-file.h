@@ -1,13 +1,16 @@
-/* A file that appears whole or not at all. Errors name it. */
+/* A file that appears whole or not at all, for librecwire and the generator. Errors name it. */
 #pragma once
 
-#include <recwire/rw-archive.h>
+#include <glib.h>
 
 typedef struct _RwOutputFile RwOutputFile;
 
+/* An RwProgressFunc, whose header the generator is built without. */
+typedef gboolean (*RwWriteProgressFunc) (guint64 done, guint64 total, gpointer user_data);
+
 /* Starts a file of exactly @size bytes, and claims the disk space where it can. Nothing is at
  * @path, or changed there, until it is committed. @progress is nullable. */
-RwOutputFile *rw_output_file_new (const char *path, guint64 size, RwProgressFunc progress,
+RwOutputFile *rw_output_file_new (const char *path, guint64 size, RwWriteProgressFunc progress,
                                   gpointer user_data, GError **error);
 
 /* Discards the file, unless it was committed. */
@@ -27,6 +30,9 @@ gboolean rw_output_file_commit (RwOutputFile *self, GBytes *head, GError **error
 /* The two halves of a commit, for files that must all be on disk before any replaces another. */
 gboolean rw_output_file_finish (RwOutputFile *self, GBytes *head, GError **error);
 gboolean rw_output_file_put_in_place (RwOutputFile *self, GError **error);
+
+/* Where a finished file can be read until it is put in place. */
+const char *rw_output_file_get_temporary_path (const RwOutputFile *self);
 
 /* All of the above, for a file that is already in memory. Unlike g_file_set_contents(), it keeps a
  * symbolic link, and replaces nothing but a regular file. */

@@ -1,0 +1,34 @@
+/* Loading a schema, and what can be made of one besides C. */
+#pragma once
+
+#include "codegen/rw-schema.h"
+
+/* Reads a .thrift or JSON IDL file and all that it includes, and checks them. An include is looked
+ * for beside the file that names it, then in the nullable @include_dirs.
+ *
+ * Returns: (nullable): the schema, or %NULL once the errors are on stderr */
+RwSchema *rw_schema_load (const char *path, const char *const *include_dirs);
+
+/* Reads a type such as `Order` or `list<common.Item>`, as the root file would. Messages name the
+ * @text's place as @origin.
+ *
+ * Returns: (nullable): the checked type, or %NULL once the errors are on stderr */
+const RwIdlType *rw_schema_load_type (RwSchema *schema, const char *origin, const char *text);
+
+/* Spells the root file as Apache's `thrift --gen json` does, and adds what that loses: enum types,
+ * typedefs, the paths of includes and every annotation. The text belongs to @schema, and is
+ * NULL if it would pass 2 GiB. */
+const char *rw_json_emit (RwSchema *schema);
+
+/* Returns: a descriptor that behaves as the generated one would. It belongs to @schema. */
+const RwDescriptor *rw_describe_type (RwSchema *schema, const RwIdlType *type);
+
+typedef struct
+{
+  guint n_breaking;      /* in the binary and compact protocols */
+  guint n_breaking_json; /* only where values are kept as JSON, which goes by name */
+  guint n_additions;     /* harmless until a writer uses one before its readers know it */
+} RwComparison;
+
+/* Appends a line to @lines for each change that stored data or an old program would notice. */
+RwComparison rw_compare_schemas (RwSchema *before, RwSchema *after, GString *lines);
