@@ -18,8 +18,7 @@ cp --parents bench/dlrm.py tests/fixtures/configs/dlrm-v2.json "$folder"
 
 tests=("$build"/tests/cuda/test-{faults,forward,streams,tensors})
 cp "${tests[@]}" "$folder/tests"
-# The server is of no use there, and its libraries would take the bundle past its limit.
-program=$build/tests/cli/recwire-without-thrift
+program=$build/cli/recwire
 cp "$program" "$folder/bin/recwire"
 cp "$build/bench/gpu/gpu-bench.so" "$folder/lib"
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# run.sh [--rehearse]: tests, sanitizes and measures recwire on cuda:0, and keeps the logs in
-# $OUT (default: ./results). $PYTHON names a Python that has PyTorch.
+# run.sh [--rehearse]: tests, sanitizes and measures recwire on cuda:0. It leaves two files in $OUT
+# (default: ./results): summary.txt, which it also prints, and logs.tar.gz. $PYTHON names a Python
+# that has PyTorch.
 #
 # A rehearsal is for the driver's double, which LD_LIBRARY_PATH must lead to. It measures nothing.
 set -uo pipefail
@@ -11,14 +12,26 @@ if [[ ! $* =~ ^(--rehearse)?$ ]]; then
 fi
 rehearse=("$@")
 bundle=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
-logs=${OUT:-results}
-mkdir -p "$logs" || exit
+out=${OUT:-results}
+mkdir -p "$out" && : >"$out/summary.txt" && logs=$(mktemp -d) || exit
 export LD_LIBRARY_PATH=$bundle/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 
 # The benchmark comes last, and may take what the other stages leave of the total.
 parity_seconds=40 trial_seconds=20 sanitizer_seconds=90 total_seconds=295
+if ((${#rehearse[@]} > 0)); then
+  parity_seconds=300 total_seconds=900 # emulation is slow, and slower on a busy machine
+fi
 
-# step NAME SECONDS COMMAND...: runs in the background, for finish_steps.
+# Time on a GPU is scarce, so a run that is interrupted leaves its logs too.
+pack_logs() {
+  jobs -pr | xargs -r kill
+  tar -czf - -C "$logs" . >"$out/logs.tar.gz" && rm -r "$logs"
+}
+trap pack_logs EXIT
+
+summarize() { tee -a "$out/summary.txt"; }
+
+# step NAME SECONDS COMMAND...: runs in the background, for finish_stage.
 steps=()
 step() {
   timeout --verbose --kill-after=2 "${@:2}" >"$logs/$1.log" 2>&1 &
@@ -31,32 +44,23 @@ passes() {
   wait "${1#*:}" && grep -Eq '^ +asserts( +[1-9][0-9]*){3} +0 ' "$logs/${1%:*}.log"
 }
 
+# finish_stage TITLE
 failed=()
-finish_steps() {
-  local entry name
+finish_stage() {
+  local entry n_passed=0
   for entry in "${steps[@]}"; do
-    name=${entry%:*}
     if passes "$entry"; then
-      echo "ok      $name"
+      n_passed=$((n_passed + 1))
     else
-      echo "FAILED  $name"
-      tail -n 20 "$logs/$name.log"
-      failed+=("$name")
+      failed+=("${entry%:*}")
     fi
   done
+  echo "$1: $n_passed of ${#steps[@]} passed" | summarize
   steps=()
 }
 
-"$bundle/bin/recwire" devices | tee "$logs/devices.log"
-grep -q '^cuda:0 .* yes$' "$logs/devices.log" || exit 1
-
-echo -e "\nParity with the CPU"
-for program in "$bundle"/tests/test-*; do
-  step "parity-${program##*/test-}" "$parity_seconds" "$program"
-done
-finish_steps
-
 # A sanitizer works only with some drivers and toolkits, so each tries a short test.
+sanitizer=
 choose_sanitizer() {
   local candidates i
   mapfile -t candidates < <(command -v compute-sanitizer)
@@ -70,6 +74,7 @@ choose_sanitizer() {
     fi
   done
   steps=()
+  [[ -n $sanitizer ]] || failed+=(sanitizer)
 }
 
 # sanitize TOOL PROGRAM [TEST]. With no sanitizer it runs bare, which still shows that TEST exists.
@@ -82,27 +87,31 @@ sanitize() {
   fi
 }
 
-echo -e "\ncompute-sanitizer"
-sanitizer=
-if ((${#rehearse[@]} > 0)); then
-  echo "skipped: with no real driver it cannot start any program"
-else
-  choose_sanitizer
-  echo "${sanitizer:-FAILED  none can run a short test; see $logs/trial-*.log}"
-  [[ -n $sanitizer ]] || failed+=(sanitizer)
+"$bundle/bin/recwire" devices >"$logs/devices.log" 2>&1
+if ! grep '^cuda:0 .* yes$' "$logs/devices.log" | summarize; then
+  summarize <"$logs/devices.log"
+  exit 1
 fi
+
+for program in "$bundle"/tests/test-*; do
+  step "parity-${program##*/test-}" "$parity_seconds" "$program"
+done
+finish_stage "Parity with the CPU"
+
+((${#rehearse[@]} > 0)) || choose_sanitizer # it cannot start a program without a real driver
 for name in faults forward streams tensors; do
   sanitize memcheck "$name"
 done
 sanitize synccheck forward random_models_equal_the_cpu
 sanitize racecheck tensors permuted_batches_equal_the_cpu
-finish_steps
+finish_stage "Under ${sanitizer:-no sanitizer}"
 
-echo -e "\nBenchmark"
-benchmark_seconds=$((total_seconds - SECONDS > 0 ? total_seconds - SECONDS : 1))
-PYTHONPATH=$bundle timeout --verbose --kill-after=2 "$benchmark_seconds" "${PYTHON:-python3}" -B \
-  -m bench.gpu --shim "$bundle/lib/gpu-bench.so" "${rehearse[@]}" 2>&1 |
-  tee "$logs/benchmark.log" || failed+=(benchmark)
+step benchmark "$((total_seconds > SECONDS ? total_seconds - SECONDS : 1))" \
+  env "PYTHONPATH=$bundle" "${PYTHON:-python3}" -B -m bench.gpu --shim "$bundle/lib/gpu-bench.so" \
+  "${rehearse[@]}"
+wait $! || failed+=(benchmark)
+# Its verdicts or, if it did not reach them, its last words.
+{ grep -E '^(met|MISSED):' "$logs/benchmark.log" || tail -n 1 "$logs/benchmark.log"; } | summarize
 
-echo -e "\nTook $SECONDS s. The logs are in $logs. Failed: ${failed[*]:-nothing}"
+echo "Took $SECONDS s. The logs are in logs.tar.gz. Failed: ${failed[*]:-nothing}" | summarize
 ((${#failed[@]} == 0))

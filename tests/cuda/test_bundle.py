@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import tarfile
 
 import pytest
 from harness import ROOT
@@ -27,9 +28,32 @@ def run_bundle(folder, changes):
         program.chmod(0o755)
     environment = {"PATH": f"{folder / 'host'}:{os.environ['PATH']}"}
     script = shutil.copy(ROOT / "bench/gpu/run.sh", folder)
-    return subprocess.run(
+    result = subprocess.run(
         [script], cwd=folder, env=environment, capture_output=True, text=True, check=False
     )
+    assert sorted(os.listdir(folder / "results")) == ["logs.tar.gz", "summary.txt"]
+    assert (folder / "results/summary.txt").read_text() == result.stdout
+    return result
+
+
+def read_log(folder, name):
+    with tarfile.open(folder / "results/logs.tar.gz") as archive:
+        return archive.extractfile(f"./{name}.log").read().decode()
+
+
+def test_the_summary_has_the_verdicts_and_the_archive_has_the_rest(tmp_path):
+    result = run_bundle(tmp_path, {"host/python3": "seq 100; echo 'MISSED: a target'; false"})
+    gpu, parity, _, verdict, _ = result.stdout.splitlines()
+    assert "H100" in gpu
+    assert (parity, verdict) == ("Parity with the CPU: 4 of 4 passed", "MISSED: a target")
+    assert len(read_log(tmp_path, "benchmark").splitlines()) == 101
+
+
+def test_an_interrupted_run_leaves_its_logs(tmp_path):
+    """The stand-in's parent is `timeout`, whose parent is the script."""
+    interrupt = "echo half; kill $(cut -d ' ' -f 4 /proc/$PPID/stat); sleep 60"
+    assert run_bundle(tmp_path, {"host/python3": interrupt}).returncode != 0
+    assert read_log(tmp_path, "benchmark").startswith("half\n")
 
 
 @pytest.mark.parametrize(
@@ -38,7 +62,7 @@ def run_bundle(folder, changes):
 def test_the_first_sanitizer_that_works_is_used(tmp_path, changes, chosen):
     result = run_bundle(tmp_path, changes)
     assert result.returncode == 0
-    assert f"/{chosen}/compute-sanitizer\nok      memcheck-faults\n" in result.stdout
+    assert f"/{chosen}/compute-sanitizer: 6 of 6 passed\n" in result.stdout
 
 
 @pytest.mark.parametrize(
