@@ -25,6 +25,7 @@ foreach name : cli_tests
     env: test_env,
     depends: recwire_cli,
     timeout: 180,
+    suite: name in ['json_variants', 'known_faults', 'random_models'] ? 'slow' : [],
     # It quantises a 4 GB table, and so starts first.
     priority: name == 'known_faults' ? 1 : 0,
   )

@@ -83,6 +83,7 @@ foreach name : ['apache', 'check', 'commands', 'compile', 'diagnostics', 'golden
     args: [pytest_args, files('test_' + name + '.py')],
     depends: [recwire_gen, service_peer],
     env: test_env,
+    suite: name in ['compile', 'manual'] ? 'slow' : [],
     timeout: 120,
   )
 endforeach

@@ -58,6 +58,7 @@ foreach name : ['build', 'bundle', 'command']
     args: [pytest_args, files('test_@0@.py'.format(name))],
     env: cuda_test_env,
     depends: [recwire_cli, driver_double],
+    suite: 'slow',
     timeout: 120,
   )
 endforeach

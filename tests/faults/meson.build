@@ -66,6 +66,7 @@ foreach name, more : fault_tests
       ],
     ),
     env: test_env + in_memory,
+    suite: 'slow',
     timeout: 600,
   )
 endforeach

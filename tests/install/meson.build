@@ -10,5 +10,6 @@ test(
   args: pytest_args + install_tests,
   env: shard_env,
   depends: [recwire_cli, recwire_gen, has_mpi ? recwire_mpi_cli : []],
+  suite: 'slow',
   timeout: 300,
 )

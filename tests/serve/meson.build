@@ -32,6 +32,7 @@ foreach name : ['limits', 'remote', 'service', 'signals']
     args: [pytest_args, files('test_@0@.py'.format(name))],
     env: serve_test_env,
     depends: [recwire_cli] + (name == 'service' ? [java_client] : []),
+    suite: name == 'remote' ? 'slow' : [],
     timeout: 180,
   )
 endforeach

@@ -58,6 +58,7 @@ test(
   args: pytest_args + files('test_mpi_run.py'),
   env: shard_env,
   depends: [recwire_cli, recwire_mpi_cli],
+  suite: 'slow',
   timeout: 180,
 )
 
