@@ -34,8 +34,8 @@ typedef struct
  * @model: referenced; on `meta` it is %RW_ERROR_DEVICE
  * @options: (nullable)
  *
- * With bounds, the workspace is allocated now and a larger batch is refused. With none, it grows
- * to fit the largest batch so far.
+ * With bounds, a larger batch is refused, and the workspace for tables in this process is allocated
+ * now. With none, the workspace grows to fit the largest batch so far.
  *
  * Returns: (transfer full) (nullable): the context, or %NULL with @error set
  */
@@ -53,8 +53,12 @@ void rw_context_unref (RwContext *self);
  * @batch: holds every feature that the model reads, in any order; other keys are ignored
  * @outputs: (array length=n_outputs): a [batch size, width] matrix for each of the model's outputs
  *
- * Pools @batch into the caller's buffers. It allocates nothing, unless it fails or the workspace
- * grows. After a failure, the buffers' contents are unspecified and the context can go on.
+ * Pools @batch into the caller's buffers. After a failure, the buffers' contents are unspecified
+ * and the context can go on.
+ *
+ * If the tables are in this process and on the CPU, a call that succeeds allocates nothing once the
+ * context has bounds, or has run a batch at least as large. Any other call may allocate, and so may
+ * every call on a model from rw_model_open_remote().
  *
  * A missing feature is %RW_ERROR_NOT_FOUND, a batch past the bounds %RW_ERROR_LIMIT, a wrong output
  * %RW_ERROR_SHAPE, and an id outside its table %RW_ERROR_BAD_ID.
@@ -86,7 +90,7 @@ gboolean rw_context_forward_on_stream (RwContext *self, const RwKeyedJaggedTenso
  * @stream: (nullable): the stream of the last call, or the one on which its graph was launched
  *
  * Waits for @stream and for all that the context has queued. Fails with the first fault since the
- * last wait, and forgets it; if there is none, adds those calls' repairs to the counts.
+ * last wait, and forgets it; if there is none, counts those calls' bad ids and truncated bags.
  */
 RW_AVAILABLE_IN_1_0
 gboolean rw_context_wait (RwContext *self, gpointer stream, GError **error);

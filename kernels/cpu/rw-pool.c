@@ -1,4 +1,9 @@
-/* Pooled lookup: hands a range of work to the tiles, a few bags at a time, and reports faults. */
+/* Pooled lookup: hands a range of work to the tiles, a few bags at a time, and reports faults.
+ *
+ * The constants here and in rw-tile.c suit a Zen 3 with AVX2 and a Zen 5 with AVX-512. Prefetching
+ * is plain because on the Zen 5 each of these gains under 3%, or loses: non-temporal and L2-only
+ * hints, a second and earlier prefetch of each row, prefetches spread among a row's loads or
+ * gathered for a bag, and a loop with no weights. */
 #include "kernels/cpu/rw-columns.h"
 #include "kernels/cpu/rw-memory.h"
 #include "kernels/cpu/rw-tile.h"
