@@ -37,7 +37,6 @@ print_outputs (RwModel *model, GError **error)
 {
   const gint32 ids[] = { 7, 8, 9, 7 }, lengths[] = { 3, 1 };
   RwKjtParts parts = {
-    .size = sizeof parts,
     .keys = (const char *[]){ "clicked", "bought" },
     .n_keys = 2,
     .values = RW_TENSOR (ids, 4),

@@ -13,7 +13,6 @@ declare (RwModule *module, GError **error)
     }
 
   RwTableSpec table = {
-    .size = sizeof table,
     .name = "weight",
     .n_rows = config->num_embeddings,
     .dim = config->embedding_dim,
@@ -34,7 +33,6 @@ lower (const RwModule *module, RwPlanBuilder *builder, GError **error)
     {
       const char *feature = config->features.items[i].data;
       RwLookup lookup = {
-        .size = sizeof lookup,
         .feature = feature,
         .table = rw_module_find_weight (module, "weight"),
       };
@@ -48,7 +46,6 @@ lower (const RwModule *module, RwPlanBuilder *builder, GError **error)
 }
 
 const RwModuleClass acme_shared_embedding_class = {
-  .size = sizeof (RwModuleClass),
   .declare = declare,
   .lower = lower,
 };

@@ -8,11 +8,12 @@ main (int argc, char **argv)
   const char *keys[] = { "user", "movie", "watched", "genres" };
   const gint32 lengths[] = { 1, 1, 3, 2 };
   const gint64 ids[] = { 3, 12, 2, 5, 17, 0, 4 };
-  RwKjtParts parts = { .size = sizeof parts,
-                       .keys = keys,
-                       .n_keys = 4,
-                       .values = RW_TENSOR (ids, 7),
-                       .lengths = RW_TENSOR (lengths, 4) };
+  RwKjtParts parts = {
+    .keys = keys,
+    .n_keys = 4,
+    .values = RW_TENSOR (ids, 7),
+    .lengths = RW_TENSOR (lengths, 4),
+  };
   float pooled[16];
 
   g_autoptr (GError) error = NULL;

@@ -31,7 +31,6 @@ main (int argc, char **argv)
   DLTensor output = describe (pooled, kDLFloat, pooled_shape);
 
   RwKjtParts parts = {};
-  parts.size = sizeof parts;
   parts.keys = keys;
   parts.n_keys = G_N_ELEMENTS (keys);
   parts.values = &ids_tensor;

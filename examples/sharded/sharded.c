@@ -9,11 +9,12 @@ pool_sample (const char *path, int rank, int n_ranks, GError **error)
   const char *keys[] = { "user", "movie", "watched", "genres" };
   const gint32 lengths[] = { 1, 1, 3, 2 };
   const gint64 ids[] = { rank % 10, 12, 2, 5, 17, 0, 4 };
-  RwKjtParts parts = { .size = sizeof parts,
-                       .keys = keys,
-                       .n_keys = 4,
-                       .values = RW_TENSOR (ids, 7),
-                       .lengths = RW_TENSOR (lengths, 4) };
+  RwKjtParts parts = {
+    .keys = keys,
+    .n_keys = 4,
+    .values = RW_TENSOR (ids, 7),
+    .lengths = RW_TENSOR (lengths, 4),
+  };
 
   /* Every rank makes the same plan. These steps are its own, so it must tell the others of them. */
   g_autoptr (RwArena) arena = rw_arena_new ();
