@@ -8,14 +8,14 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 PAGE = (ROOT / "docs/limits.md").read_text("utf-8")
 
-# How each row starts, and the macro for each of its figures: NAME, or PATH:NAME if it is not unique.
+# How each row starts, and the macro for each of its figures. A common name is given as PATH:NAME.
 CONSTANTS = {
-    "a config or a batch file": ["MAX_SMALL_FILE_BYTES"],
+    "a config or a batch file": ["RW_DEFAULT_MAX_BYTES"],
     "a table's dim": ["RW_MAX_DIM"],
     "all the weights": ["RW_MAX_WEIGHT_BYTES"],
     "a bound on": ["RW_MAX_BOUND"],
     "the threads": ["RW_MAX_THREADS"],
-    "a model file's manifest": ["MAX_MANIFEST_BYTES"],
+    "a model file's manifest": ["RW_DEFAULT_MAX_BYTES"],
     "a stored sample": ["RW_MAX_SAMPLE_BYTES"],
     "a safetensors header": ["RW_SAFETENSORS_MAX_HEADER_BYTES"],
     "`max_depth`": ["RW_DEFAULT_MAX_DEPTH", "RW_LARGEST_MAX_DEPTH"],
@@ -32,7 +32,7 @@ CONSTANTS = {
     "the depth of services": ["MAX_SERVICE_DEPTH"],
     "the annotations": ["MAX_ANNOTATIONS"],
     "the namespaces": ["RW_IDL_MAX_NAMESPACES"],
-    "the values in all constants": ["codegen:MAX_COST", "codegen:MAX_DEPTH"],
+    "the values in all constants": ["codegen:MAX_COST", "RW_DEFAULT_MAX_DEPTH"],
     "`--max-frame`": ["DEFAULT_MAX_BYTES", "RW_MAX_MESSAGE_BYTES"],
     "`--max-response`": ["DEFAULT_MAX_BYTES", "RW_MAX_MESSAGE_BYTES"],
     "`--max-connections`": ["DEFAULT_MAX_CONNECTIONS", "MAX_CONNECTIONS"],
