@@ -68,7 +68,8 @@ find_best_gpu (const RwDeviceRecord *record, char **warning, GError **error)
   if (best->problem != NULL)
     return rw_fail_null (error, RW_ERROR_DEVICE, "no GPU is usable: cuda:%d is a %s, and %s",
                          best->id, best->name, best->problem);
-  *warning = match (best, record) == MATCH_USABLE ? warn_of_unlike (best, record) : NULL;
+  gboolean is_unlike = record != NULL && match (best, record) == MATCH_USABLE;
+  *warning = is_unlike ? warn_of_unlike (best, record) : NULL;
   return best;
 }
 

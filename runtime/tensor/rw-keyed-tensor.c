@@ -7,7 +7,7 @@
 
 #include <recwire/rw-keyed-tensor.h>
 
-/* The copied keys follow @offsets in the same allocation. */
+/* The lengths and the copied keys follow @offsets in the same allocation. */
 struct _RwKeyedTensor
 {
   gatomicrefcount n_references;
@@ -18,7 +18,8 @@ struct _RwKeyedTensor
   RwKeys keys;
   RwMatrix matrix;
   RwHeldTensor values;
-  gsize offsets[]; /* the first column of each key, and the end */
+  gsize *lengths;
+  gsize offsets[]; /* the first column of each key */
 };
 
 static gboolean
@@ -38,7 +39,7 @@ static RwKeyedTensor *
 assemble (RwKeys keys, const gsize *length_per_key, const RwMatrix *matrix, gpointer owner,
           GDestroyNotify release, GError **error)
 {
-  gsize keys_at = sizeof (RwKeyedTensor) + (keys.length + 1) * sizeof (gsize);
+  gsize keys_at = sizeof (RwKeyedTensor) + 2 * keys.length * sizeof (gsize);
   RwKeyedTensor *self = rw_try_allocate (1, keys_at + rw_keys_measure (keys), error);
   if (self == NULL)
     {
@@ -52,9 +53,12 @@ assemble (RwKeys keys, const gsize *length_per_key, const RwMatrix *matrix, gpoi
   self->keys = rw_keys_copy (keys, (guint8 *) self + keys_at);
   rw_held_tensor_set_matrix (&self->values, matrix);
 
-  self->offsets[0] = 0;
-  for (gsize key = 0; key < keys.length; key++)
-    self->offsets[key + 1] = self->offsets[key] + length_per_key[key];
+  self->lengths = self->offsets + keys.length;
+  for (gsize key = 0, column = 0; key < keys.length; column += length_per_key[key++])
+    {
+      self->lengths[key] = length_per_key[key];
+      self->offsets[key] = column;
+    }
   return self;
 }
 
@@ -127,17 +131,6 @@ rw_keyed_tensor_new_empty (const char *const *keys, const gsize *length_per_key,
   return allocate (names, length_per_key, matrix, gpu, error);
 }
 
-static RwKeyedTensor *
-allocate_like (const RwKeyedTensor *self, int gpu, GError **error)
-{
-  g_autofree gsize *lengths = rw_try_allocate (self->keys.length, sizeof (gsize), error);
-  if (lengths == NULL)
-    return NULL;
-  for (gsize key = 0; key < self->keys.length; key++)
-    lengths[key] = rw_keyed_tensor_get_length (self, key);
-  return allocate (self->keys, lengths, self->matrix, gpu, error);
-}
-
 /* Returns: (transfer full) (nullable): @self, or a copy on its device with no gaps between rows. */
 static RwKeyedTensor *
 make_compact (RwKeyedTensor *self, GError **error)
@@ -145,7 +138,8 @@ make_compact (RwKeyedTensor *self, GError **error)
   if (self->matrix.stride == self->matrix.n_columns * rw_matrix_get_value_size (&self->matrix))
     return rw_keyed_tensor_ref (self);
 
-  g_autoptr (RwKeyedTensor) copy = allocate_like (self, rw_matrix_get_gpu (&self->matrix), error);
+  g_autoptr (RwKeyedTensor) copy = allocate (self->keys, self->lengths, self->matrix,
+                                             rw_matrix_get_gpu (&self->matrix), error);
   if (copy == NULL)
     return NULL;
   RwOperands operands = { &self->matrix, &copy->matrix, 1, 1, NULL };
@@ -165,7 +159,8 @@ rw_keyed_tensor_to_device (RwKeyedTensor *self, const RwDevice *device, GError *
     return rw_keyed_tensor_ref (self);
 
   g_autoptr (RwKeyedTensor) source = make_compact (self, error);
-  g_autoptr (RwKeyedTensor) copy = source != NULL ? allocate_like (self, gpu, error) : NULL;
+  g_autoptr (RwKeyedTensor) copy
+      = source != NULL ? allocate (self->keys, self->lengths, self->matrix, gpu, error) : NULL;
   if (copy == NULL
       || !rw_gpu_copy (copy->matrix.data, gpu, source->matrix.data, source_gpu,
                        copy->matrix.n_rows * copy->matrix.stride, error))
@@ -219,7 +214,7 @@ gsize
 rw_keyed_tensor_get_length (const RwKeyedTensor *self, gsize key)
 {
   g_return_val_if_fail (self != NULL && key < self->keys.length, 0);
-  return self->offsets[key + 1] - self->offsets[key];
+  return self->lengths[key];
 }
 
 gsize

@@ -10,9 +10,15 @@ gboolean
 rw_kjt_builder_init (RwKjtBuilder *self, const RwKeyedJaggedTensor *like, gsize n_keys,
                      GError **error)
 {
+  /* The three lists share an allocation, which is much of the cost of copying a small batch. */
   self->like = like;
-  self->keys = rw_try_allocate (n_keys, sizeof (RwKjtSourceKey), error);
-  return self->keys != NULL;
+  self->keys
+      = rw_try_allocate (n_keys, sizeof (RwKjtSourceKey) + sizeof (char *) + sizeof (gsize), error);
+  if (self->keys == NULL)
+    return FALSE;
+  self->names = (const char **) (self->keys + n_keys);
+  self->strides = (gsize *) (self->names + n_keys);
+  return TRUE;
 }
 
 void
@@ -25,8 +31,10 @@ rw_kjt_builder_clear (RwKjtBuilder *self)
 void
 rw_kjt_builder_add_key (RwKjtBuilder *self, const RwKeyedJaggedTensor *source, gsize key)
 {
-  self->keys[self->n_keys++] = (RwKjtSourceKey){ source, key, rw_kjt_get_start (source, key),
-                                                 rw_kjt_get_start (source, key + 1) };
+  RwKjtStart first = rw_kjt_get_start (source, key), end = rw_kjt_get_start (source, key + 1);
+  self->names[self->n_keys] = source->keys.names[key];
+  self->strides[self->n_keys] = end.bag - first.bag;
+  self->keys[self->n_keys++] = (RwKjtSourceKey){ source, key, first, end };
 }
 
 gboolean
@@ -145,7 +153,7 @@ copy_bags_on_gpu (RwKjtBuilder *self, RwIntegers offsets, GError **error)
       runs[i] = (RwCudaKeyCopy){
         .source_bag = key->first.bag,
         .target_bag = at.bag,
-        .n_bags = key->end.bag - key->first.bag,
+        .n_bags = self->strides[i],
         .source_id = key->first.value,
         .target_id = at.value,
         .n_ids = key->end.value - key->first.value,
@@ -180,26 +188,14 @@ rw_kjt_builder_copy_bags (RwKjtBuilder *self, DLDataType values_dtype, GError **
 RwKeyedJaggedTensor *
 rw_kjt_builder_finish (RwKjtBuilder *self, GError **error)
 {
-  g_autofree const char **names = rw_try_allocate (self->n_keys, sizeof (char *), error);
-  g_autofree gsize *strides
-      = names != NULL ? rw_try_allocate (self->n_keys, sizeof (gsize), error) : NULL;
-  if (strides == NULL)
-    return NULL;
-  for (gsize i = 0; i < self->n_keys; i++)
-    {
-      const RwKjtSourceKey *key = &self->keys[i];
-      names[i] = key->source->keys.names[key->key];
-      strides[i] = key->end.bag - key->first.bag;
-    }
-
   RwKjtParts parts = {
-    .keys = names,
+    .keys = self->names,
     .n_keys = self->n_keys,
     .values = rw_held_tensor_get (&self->arrays[RW_KJT_VALUES]),
     .weights = rw_held_tensor_get (&self->arrays[RW_KJT_WEIGHTS]),
     .lengths = rw_held_tensor_get (&self->arrays[RW_KJT_LENGTHS]),
     .offsets = rw_held_tensor_get (&self->arrays[RW_KJT_OFFSETS]),
-    .stride_per_key = self->like->has_variable_stride ? strides : NULL,
+    .stride_per_key = self->like->has_variable_stride ? self->strides : NULL,
     .inverse_indices = rw_held_tensor_get (&self->arrays[RW_KJT_INVERSE_INDICES]),
     .inverse_keys = self->inverse_keys.names,
     .n_inverse_keys = self->inverse_keys.length,

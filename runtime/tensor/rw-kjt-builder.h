@@ -27,6 +27,8 @@ typedef struct
 {
   const RwKeyedJaggedTensor *like; /* the result has weights and variable stride if this has */
   RwKjtSourceKey *keys;
+  const char **names;
+  gsize *strides;
   gsize n_keys;
   RwKeys inverse_keys;
   RwHeldTensor arrays[RW_KJT_N_ARRAYS];

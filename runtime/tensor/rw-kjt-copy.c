@@ -109,16 +109,12 @@ check_alike (const RwKeyedJaggedTensor *first, const RwKeyedJaggedTensor *other,
 static gboolean
 check_one_stride (const RwKjtBuilder *builder, GError **error)
 {
-  const RwKjtSourceKey *first = builder->keys;
-  for (const RwKjtSourceKey *key = first; key < first + builder->n_keys; key++)
-    {
-      gsize wanted = first->end.bag - first->first.bag, stride = key->end.bag - key->first.bag;
-      if (stride != wanted)
-        return rw_fail (error, RW_ERROR_INVALID,
-                        "cannot concatenate: key '%s' has a stride of %zu, but key '%s' of %zu",
-                        rw_kjt_get_key (first->source, first->key), wanted,
-                        rw_kjt_get_key (key->source, key->key), stride);
-    }
+  for (gsize i = 1; i < builder->n_keys; i++)
+    if (builder->strides[i] != builder->strides[0])
+      return rw_fail (error, RW_ERROR_INVALID,
+                      "cannot concatenate: key '%s' has a stride of %zu, but key '%s' of %zu",
+                      builder->names[0], builder->strides[0], builder->names[i],
+                      builder->strides[i]);
   return TRUE;
 }
 
