@@ -3,7 +3,7 @@
 # ENVIRONMENT is a Python environment that holds tools/requirements/gpu.txt.
 set -euo pipefail
 build=$1 environment=$2 folder=$3
-max_bytes=50000000
+max_bytes=60000000
 
 if [[ ! -f $build/bench/gpu/gpu-bench.so ]]; then
   echo "$build has no CUDA back end: install nvcc 12.8 or newer, and remove $build." >&2
