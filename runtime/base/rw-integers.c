@@ -2,9 +2,10 @@
  * can vectorise, and looks for the place only if that word shows a fault. The arithmetic is
  * unsigned, so that wild input wraps. */
 
-/* GCC's -O2 neither lifts the test for the width out of these loops nor vectorises them. */
+/* GCC's -O2 neither lifts the test for the width out of these loops nor vectorises them. They are
+ * so short that, unaligned, their speed would depend on where the linker happens to put them. */
 #if defined(__OPTIMIZE__) && !defined(__clang__)
-#pragma GCC optimize("O3")
+#pragma GCC optimize("O3", "align-loops=32")
 #endif
 
 #include "runtime/base/rw-integers.h"
