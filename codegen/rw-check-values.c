@@ -81,7 +81,7 @@ evaluate_integer (Scope scope, const RwIdlType *type, const RwIdlValue *value)
   if (value->kind == RW_IDL_VALUE_DOUBLE && fabs (value->real) >= 0x1p63)
     return rw_reject_null (scope.diagnostics, value->at, "%.40s is out of range for %s",
                            value->text, name);
-  if (value->kind != RW_IDL_VALUE_INTEGER && !rw_idl_value_is_whole (value, &integer)
+  if (value->kind != RW_IDL_VALUE_INTEGER
       && !(is_quoted_number (value)
            && g_ascii_string_to_signed (value->text, 10, G_MININT64, G_MAXINT64, &integer, NULL)))
     return report_mismatch (scope, type, value);

@@ -9,7 +9,6 @@ typedef struct
   const char *text; /* UTF-8 with LF line ends, NUL-terminated */
   gsize length;
   gboolean is_json;
-  gboolean is_repaired; /* bytes that were not UTF-8 have become U+FFFD */
 } RwSource;
 
 typedef struct

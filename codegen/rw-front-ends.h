@@ -3,7 +3,7 @@
 
 #include "codegen/rw-lexer.h"
 
-/* Types and values nest no deeper than this in a file's text. */
+/* Types and values nest no deeper than this in Thrift's syntax. */
 #define RW_IDL_MAX_NESTING 200
 
 void rw_parse_thrift (RwSchema *schema, RwIdlFile *file);
@@ -12,8 +12,5 @@ void rw_parse_json_idl (RwSchema *schema, RwIdlFile *file);
 /* Returns: (nullable): a type in Thrift's syntax, or %NULL once an error is reported. */
 RwIdlType *rw_parse_type (RwLexer *lexer);
 
-/* Reads a Thrift constant. Every JSON document is one, so JSON IDL is read with it too, which keeps
- * the places and the exact 64-bit integers that cJSON would lose.
- *
- * Returns: (nullable): the value, or %NULL once an error is reported */
+/* Returns: (nullable): a Thrift constant, or %NULL once an error is reported. */
 RwIdlValue *rw_parse_value (RwLexer *lexer);

@@ -7,7 +7,6 @@
 
 #define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_."
 #define BYTE_ORDER_MARK 0xfeff
-#define REPLACEMENT "\ufffd"
 
 static RwLocation
 locate (const RwLexer *self, const char *position)
@@ -207,8 +206,6 @@ scan_string (RwLexer *self)
       const char *p = self->next;
       if (*p == '\0' || *p == '\n')
         return invalid_token (self, start, "this string does not end on its line");
-      if (self->source->is_repaired && strncmp (p, REPLACEMENT, strlen (REPLACEMENT)) == 0)
-        kind = invalid_token (self, p, "this is not UTF-8; save the file as UTF-8");
       self->next++;
       if (*p != '\\')
         g_string_append_c (text, *p);

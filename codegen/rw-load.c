@@ -53,18 +53,6 @@ normalise_line_ends (char *text)
   return out - text;
 }
 
-/* Older IDL has comments in Latin-1 and the like. The lexer refuses such bytes anywhere else. */
-static char *
-decode_text (GBytes *bytes, RwSource *source, GError **error)
-{
-  gsize size, length;
-  const char *data = g_bytes_get_data (bytes, &size);
-  source->is_repaired = memchr (data, '\0', size) == NULL && rw_text_identify (data, size) == NULL
-                        && !g_utf8_validate_len (data, size, NULL);
-  return source->is_repaired ? g_utf8_make_valid (data, (gssize) size)
-                             : rw_text_to_utf8 (data, size, &length, error);
-}
-
 static gboolean
 read_source (Loader *self, const char *path, RwSource *source, GError **error)
 {
@@ -76,7 +64,7 @@ read_source (Loader *self, const char *path, RwSource *source, GError **error)
     return rw_fail (error, RW_ERROR_LIMIT, "%s: takes the schema past the limit of %zu MiB", path,
                     MAX_SIZE >> 20);
 
-  char *text = decode_text (bytes, source, error);
+  char *text = rw_text_new (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), error);
   if (text == NULL)
     return rw_fail_in (error, "%s: ", path);
   rw_schema_keep (self->schema, text);

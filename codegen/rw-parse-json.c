@@ -1,7 +1,10 @@
 /* The JSON IDL front end: what `recwire-gen json` and Apache's `thrift --gen json` write.
  * It reports each fault and carries on; the file is never checked after one. */
 #include "codegen/rw-front-ends.h"
+#include "runtime/wire/rw-json.h"
 #include "runtime/wire/rw-text.h"
+
+#include <math.h>
 
 #define HEAD_KEYS "name", "doc", "annotations"
 #define KEYS(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -17,6 +20,61 @@ typedef struct
 
 /* Reads one item of an array, and appends the result to @results if it belongs there. */
 typedef void (*ReadFunc) (Reader *self, const RwIdlValue *json, GPtrArray *results);
+
+static RwIdlValue *
+new_value (Reader *self, RwIdlValueKind kind, gsize offset, const char *string)
+{
+  char *text = rw_schema_keep (self->schema, g_malloc (strlen (string) + 1));
+  RwIdlValue *value = rw_schema_new_node (self->schema, RwIdlValue);
+  *value = (RwIdlValue){ .at = { &self->file->source, offset }, .kind = kind, .text = text };
+  value->length = rw_json_copy_string (text, string);
+  return value;
+}
+
+/* A whole number is an integer, even if another tool has rewritten it as 1.0. */
+static RwIdlValue *
+convert_number (Reader *self, const cJSON *node, gsize offset)
+{
+  g_autofree char *spelling = rw_json_describe (node);
+  RwIdlValue *value = new_value (self, RW_IDL_VALUE_DOUBLE, offset, spelling);
+  value->real = g_ascii_strtod (node->valuestring, NULL);
+  if (!isfinite (value->real))
+    rw_diagnostics_error (self->diagnostics, value->at, "%s does not fit a double", spelling);
+  else if ((value->real != 0 || !signbit (value->real))
+           && rw_json_get_integer (node, &value->integer, NULL))
+    value->kind = RW_IDL_VALUE_INTEGER;
+  return value;
+}
+
+/* The tree becomes the values that the checker takes for constants, which know their places. */
+static RwIdlValue *
+convert (Reader *self, const cJSON *node)
+{
+  const char *text = self->file->source.text;
+  gsize offset = rw_json_find_value (text, node) - text;
+  if (cJSON_IsNumber (node))
+    return convert_number (self, node, offset);
+  if (cJSON_IsString (node))
+    return new_value (self, RW_IDL_VALUE_STRING, offset, node->valuestring);
+  if (cJSON_IsBool (node) || cJSON_IsNull (node))
+    return new_value (self, RW_IDL_VALUE_NAME, offset,
+                      cJSON_IsNull (node)   ? "null"
+                      : cJSON_IsTrue (node) ? "true"
+                                            : "false");
+
+  gboolean is_map = cJSON_IsObject (node);
+  RwIdlValue *value = new_value (self, is_map ? RW_IDL_VALUE_MAP : RW_IDL_VALUE_LIST, offset, "");
+  value->items = rw_schema_new_array (self->schema);
+  value->keys = is_map ? rw_schema_new_array (self->schema) : NULL;
+  for (const cJSON *child = node->child; child != NULL; child = child->next)
+    {
+      if (is_map)
+        g_ptr_array_add (value->keys,
+                         new_value (self, RW_IDL_VALUE_STRING, child->valueint, child->string));
+      g_ptr_array_add (value->items, convert (self, child));
+    }
+  return value;
+}
 
 static gboolean
 expect (Reader *self, const RwIdlValue *json, RwIdlValueKind kind)
@@ -34,20 +92,17 @@ expect (Reader *self, const RwIdlValue *json, RwIdlValueKind kind)
   return TRUE;
 }
 
-/* Checks that @json is an object with no repeated key, and none outside the nullable @known. */
+/* Checks that @json is an object with no key outside the nullable @known. */
 static gboolean
 expect_object (Reader *self, const RwIdlValue *json, const char *const *known)
 {
   if (!expect (self, json, RW_IDL_VALUE_MAP))
     return FALSE;
 
-  g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
   RW_FOR_EACH (RwIdlValue, key, json->keys)
     {
       if (!expect (self, key, RW_IDL_VALUE_STRING))
         return FALSE;
-      if (!g_hash_table_add (seen, (gpointer) key->text))
-        return rw_reject (self->diagnostics, key->at, "\"%.255s\" is given twice", key->text);
       if (known == NULL || g_strv_contains (known, key->text))
         continue;
 
@@ -96,7 +151,7 @@ get_flag (Reader *self, const RwIdlValue *object, const char *key)
   return value != NULL && g_str_equal (value->text, "true");
 }
 
-/* Gives whether @key holds an integer, which other tools may have rewritten as 1.0 or "1". */
+/* Gives whether @key holds an integer, which other tools may have rewritten as "1". */
 static gboolean
 get_integer (Reader *self, const RwIdlValue *object, const char *key, gint64 *integer)
 {
@@ -108,7 +163,7 @@ get_integer (Reader *self, const RwIdlValue *object, const char *key, gint64 *in
     return TRUE;
 
   *integer = value->integer;
-  return rw_idl_value_is_whole (value, integer) || expect (self, value, RW_IDL_VALUE_INTEGER);
+  return expect (self, value, RW_IDL_VALUE_INTEGER);
 }
 
 /* One of the format's own words, which may be typed in any case. */
@@ -423,12 +478,12 @@ void
 rw_parse_json_idl (RwSchema *schema, RwIdlFile *file)
 {
   Reader reader = { schema, &schema->diagnostics, file };
-  RwLexer lexer;
-  rw_lexer_init (&lexer, schema, &file->source);
-
-  const RwIdlValue *root = rw_parse_value (&lexer);
-  if (root != NULL && lexer.token.kind != RW_TOKEN_END)
-    rw_lexer_report_expected (&lexer, "the end of the file");
+  RwLocation at = { &file->source, 0 };
+  g_autoptr (GError) error = NULL;
+  g_autoptr (cJSON) tree = rw_json_parse_text (file->source.text, &at.offset, &error);
+  const RwIdlValue *root = tree != NULL
+                               ? convert (&reader, tree)
+                               : rw_reject_null (reader.diagnostics, at, "%s", error->message);
   if (root == NULL
       || !expect_object (&reader, root,
                          KEYS ("name", "doc", "namespaces", "namespaceAnnotations", "includes",

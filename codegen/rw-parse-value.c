@@ -23,14 +23,8 @@ parse_items (RwLexer *lexer, RwIdlValue *value, const char *closer, guint depth)
         return FALSE;
       if (!append_value (lexer, value->items, depth))
         return FALSE;
-
-      /* Thrift's separators are optional, but JSON that lacks one has been damaged. */
-      if (!rw_lexer_accept (lexer, ",") && !rw_lexer_accept (lexer, ";") && lexer->source->is_json
-          && !rw_lexer_is_at (lexer, closer))
-        {
-          rw_lexer_report_expected (lexer, rw_schema_printf (lexer->schema, "',' or '%s'", closer));
-          return FALSE;
-        }
+      if (!rw_lexer_accept (lexer, ","))
+        rw_lexer_accept (lexer, ";");
     }
   return TRUE;
 }

@@ -2,7 +2,6 @@
 
 #include "runtime/wire/rw-text.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -210,16 +209,6 @@ rw_idl_double_to_string (RwSchema *schema, double value)
 {
   char text[RW_DECIMAL_MAX_SIZE];
   return rw_schema_printf (schema, "%.*s", (int) (rw_put_double (text, value) - text), text);
-}
-
-gboolean
-rw_idl_value_is_whole (const RwIdlValue *value, gint64 *integer)
-{
-  if (value->kind != RW_IDL_VALUE_DOUBLE || !value->at.source->is_json
-      || fabs (value->real) >= 0x1p53 || value->real != trunc (value->real))
-    return FALSE;
-  *integer = (gint64) value->real;
-  return TRUE;
 }
 
 gboolean

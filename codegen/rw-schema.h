@@ -251,9 +251,6 @@ const char *rw_idl_type_to_string (RwSchema *schema, const RwIdlType *type);
 /* The fewest digits that read back as @value, with a point or an exponent. */
 const char *rw_idl_double_to_string (RwSchema *schema, double value);
 
-/* Reads an integer that JSON spells as 1.0, if a double holds it exactly. */
-gboolean rw_idl_value_is_whole (const RwIdlValue *value, gint64 *integer);
-
 /* Whether the field has a bool in its struct's `has`. */
 gboolean rw_idl_field_has_flag (const RwIdlField *field);
 

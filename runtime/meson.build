@@ -48,7 +48,6 @@ runtime_sources = files(
   'modules/rw-position-weights.c',
   'modules/rw-registry.c',
   'modules/rw-regroup.c',
-  'modules/rw-serializer.c',
   'modules/rw-tables.c',
   'plan/rw-bounds.c',
   'plan/rw-plan-builder.c',

@@ -37,7 +37,7 @@ check_magic (const RwInputFile *file, GError **error)
   if (!rw_input_file_read (file, 0, sizeof start, start, error))
     return FALSE;
   return memcmp (start, MAGIC, sizeof start) == 0
-         || rw_input_file_refuse (file, "a model file", "; `recwire export` makes one", error);
+         || rw_fail (error, RW_ERROR_MALFORMED, "not a model file; `recwire export` makes one");
 }
 
 gboolean

@@ -2,7 +2,6 @@
 
 #include "runtime/base/rw-memory.h"
 #include "runtime/wire/rw-fail.h"
-#include "runtime/wire/rw-text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -71,20 +70,6 @@ rw_input_file_read (const RwInputFile *self, guint64 offset, gsize size, gpointe
       done += n_read;
     }
   return TRUE;
-}
-
-void
-rw_input_file_set_refusal (const RwInputFile *self, const char *what, const char *advice,
-                           GError **error)
-{
-  char start[RW_TEXT_IDENTIFY_SIZE];
-  gsize size = MIN (self->size, sizeof start);
-  const char *kind
-      = rw_input_file_read (self, 0, size, start, NULL) ? rw_text_identify (start, size) : NULL;
-  if (kind != NULL)
-    rw_set_error (error, RW_ERROR_MALFORMED, "not %s: it is %s", what, kind);
-  else
-    rw_set_error (error, RW_ERROR_MALFORMED, "not %s%s", what, advice);
 }
 
 GBytes *

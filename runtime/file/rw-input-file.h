@@ -15,11 +15,6 @@ void rw_input_file_close (RwInputFile *self);
 /* Checks the file against the size that its own header gives. */
 gboolean rw_input_file_check_size (const RwInputFile *self, guint64 size, GError **error);
 
-/* Fails because the file is not @what. The error says what it is instead, or else gives @advice. */
-void rw_input_file_set_refusal (const RwInputFile *self, const char *what, const char *advice,
-                                GError **error);
-#define rw_input_file_refuse(...) (rw_input_file_set_refusal (__VA_ARGS__), FALSE)
-
 /* Reads exactly @size bytes. */
 gboolean rw_input_file_read (const RwInputFile *self, guint64 offset, gsize size, gpointer buffer,
                              GError **error);

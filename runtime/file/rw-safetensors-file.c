@@ -1,7 +1,7 @@
 #include "runtime/file/rw-safetensors-file.h"
 
 #include "runtime/base/rw-names.h"
-#include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-json.h"
 
 /* A file may hold tensors of other types too; they are placed, but never read. */
 static const struct
@@ -61,18 +61,6 @@ check_entry (const RwSafetensorsEntry *entry, GError **error)
 }
 
 static gboolean
-add_entry (RwSafetensorsFile *self, RwString name, RwBinary json, GError **error)
-{
-  RwSafetensorsEntry *entry = rw_safetensors_entry_decode (json.data, json.length, RW_PROTOCOL_JSON,
-                                                           NULL, self->arena, error);
-  if (entry == NULL || !rw_names_check (&rw_string_descriptor, &name, error)
-      || !check_entry (entry, error))
-    return rw_fail_in (error, "tensor '%s': ", name.data);
-  g_hash_table_insert (self->entries, (gpointer) name.data, entry);
-  return TRUE;
-}
-
-static gboolean
 read_header_length (const RwInputFile *file, guint64 *length, GError **error)
 {
   char start[sizeof *length + 1];
@@ -81,11 +69,24 @@ read_header_length (const RwInputFile *file, guint64 *length, GError **error)
 
   memcpy (length, start, sizeof *length);
   if (*length > RW_SAFETENSORS_MAX_HEADER_BYTES || start[sizeof *length] != '{')
-    return rw_input_file_refuse (file, "a safetensors file",
-                                 *start == '{' ? "; an index's name must end in .json" : "", error);
+    return rw_fail (error, RW_ERROR_MALFORMED, "not a safetensors file%s",
+                    *start == '{'
+                        ? "; an index's name must end in .json"
+                        : "; if torch.save wrote it, load it in Python and export from there");
   if (*length > file->size - sizeof *length)
     return rw_fail (error, RW_ERROR_CORRUPT, "truncated: it ends inside its header");
   return TRUE;
+}
+
+static const RwSafetensorsHeader *
+decode_header (GBytes *text, RwArena *arena, GError **error)
+{
+  g_autoptr (RwJson) json
+      = rw_json_parse (g_bytes_get_data (text, NULL), g_bytes_get_size (text), error);
+  if (json == NULL)
+    return NULL;
+  cJSON_DeleteItemFromObjectCaseSensitive (json->root, "__metadata__");
+  return rw_decode_json_node (&rw_safetensors_header_descriptor, json, json->root, arena, error);
 }
 
 static gboolean
@@ -96,18 +97,19 @@ read_header (RwSafetensorsFile *self, GError **error)
     return FALSE;
   self->data_start = sizeof length + length;
 
-  g_autoptr (GBytes) json = rw_input_file_load (self->file, sizeof length, length, error);
-  if (json == NULL)
+  g_autoptr (GBytes) text = rw_input_file_load (self->file, sizeof length, length, error);
+  if (text == NULL)
     return FALSE;
-  const RwJsonObject *header = rw_decode (&rw_json_object_descriptor, g_bytes_get_data (json, NULL),
-                                          length, RW_PROTOCOL_JSON, NULL, self->arena, error);
-  if (header == NULL)
+  const RwSafetensorsHeader *header = decode_header (text, self->arena, error);
+  if (header == NULL || !rw_names_check (&rw_safetensors_header_descriptor, header, error))
     return rw_fail_in (error, "header: ");
 
   for (gsize i = 0; i < header->length; i++)
-    if (!g_str_equal (header->keys[i].data, "__metadata__")
-        && !add_entry (self, header->keys[i], header->values[i], error))
-      return FALSE;
+    {
+      if (!check_entry (&header->values[i], error))
+        return rw_fail_in (error, "tensor '%s': ", header->keys[i].data);
+      g_hash_table_insert (self->entries, (gpointer) header->keys[i].data, &header->values[i]);
+    }
   return TRUE;
 }
 

@@ -4,14 +4,12 @@
 #include "runtime/model/rw-model-config-private.h"
 #include "runtime/modules/rw-envelope.h"
 #include "runtime/wire/rw-fail.h"
-#include "runtime/wire/rw-json-locate.h"
 #include "runtime/wire/rw-value.h"
 
 static gboolean
-read_module (RwModelConfig *self, const char *path, RwBinary encoded, GError **error)
+read_module (RwModelConfig *self, const char *path, const RwEncoded *encoded, GError **error)
 {
-  g_autoptr (GBytes) bytes = g_bytes_new_static (encoded.data, encoded.length);
-  g_autoptr (RwModule) module = rw_deserialize (bytes, &rw_device_meta, error);
+  g_autoptr (RwModule) module = rw_encoded_to_module (encoded, &rw_device_meta, error);
   if (module == NULL)
     return rw_fail_in_module (error, path);
   return rw_model_config_add_module (self, path, module, error);
@@ -30,37 +28,36 @@ read_inputs (RwModelConfig *self, const char *path, const RwStringList *inputs, 
   return rw_model_config_set_inputs (self, path, paths, error) || rw_fail_in (error, "inputs: ");
 }
 
-/* Reads a faulty module again where it stands in @json, so that @error gives the file's line. */
-static void
-place_error (GBytes *json, const char *path, GError **error)
+/* @member is the module's entry in @json, as a key and a value or as a pair. Both are nullable. */
+static gboolean
+read_member (RwModelConfig *self, const char *path, RwBinary bytes, RwJson *json,
+             const cJSON *member, GError **error)
 {
-  RwBinary text = rw_binary_from_bytes (json);
-  g_autoptr (GBytes) in_place
-      = rw_json_isolate (text.data, text.length, (const char *const[]){ "modules", path, NULL });
-  g_autoptr (RwModelConfig) scratch = rw_model_config_new ();
-  GError *placed = NULL;
-  if (in_place != NULL && !read_module (scratch, path, rw_binary_from_bytes (in_place), &placed))
+  if (member != NULL)
     {
-      g_clear_error (error);
-      g_propagate_error (error, placed);
+      const cJSON *node = member->string != NULL ? member : member->child->next;
+      return read_module (self, path, &(RwEncoded){ bytes, RW_PROTOCOL_JSON, json, node }, error);
     }
+  g_auto (RwEncoded) encoded = { 0 };
+  return rw_encoded_init (&encoded, bytes, error) ? read_module (self, path, &encoded, error)
+                                                  : rw_fail_in_module (error, path);
 }
 
-/* @json is the text that @envelope came from, or NULL. */
+/* @json is what @envelope came from, or NULL. */
 static RwModelConfig *
-read_module_set (const RwModuleSetEnvelope *envelope, GBytes *json, GError **error)
+read_module_set (const RwModuleSetEnvelope *envelope, RwJson *json, GError **error)
 {
   if (!rw_names_check (&rw_module_set_envelope_descriptor, envelope, error))
     return NULL;
 
   g_autoptr (RwModelConfig) self = rw_model_config_new ();
-  for (gsize i = 0; i < envelope->modules.length; i++)
-    if (!read_module (self, envelope->modules.keys[i].data, envelope->modules.values[i], error))
-      {
-        if (json != NULL)
-          place_error (json, envelope->modules.keys[i].data, error);
-        return NULL;
-      }
+  const cJSON *member
+      = json != NULL ? cJSON_GetObjectItemCaseSensitive (json->root, "modules")->child : NULL;
+  for (gsize i = 0; i < envelope->modules.length;
+       i++, member = member != NULL ? member->next : NULL)
+    if (!read_member (self, envelope->modules.keys[i].data, envelope->modules.values[i], json,
+                      member, error))
+      return NULL;
   for (gsize i = 0; envelope->has.inputs && i < envelope->inputs.length; i++)
     if (!read_inputs (self, envelope->inputs.keys[i].data, &envelope->inputs.values[i], error))
       return NULL;
@@ -78,24 +75,19 @@ rw_model_config_parse (GBytes *bytes, GError **error)
 {
   g_return_val_if_fail (bytes != NULL, NULL);
 
-  RwBinary input = rw_binary_from_bytes (bytes);
-  RwConfigForm form;
-  if (!rw_envelope_detect_form (input, &form, error))
+  g_auto (RwEncoded) input = { 0 };
+  if (!rw_encoded_init (&input, rw_binary_from_bytes (bytes), error))
     return NULL;
-
-  if (form != RW_CONFIG_FORM_MODULE_SET)
+  if (!rw_encoded_is_set (&input))
     {
       g_autoptr (RwModelConfig) self = rw_model_config_new ();
-      return read_module (self, "", input, error) ? g_steal_pointer (&self) : NULL;
+      return read_module (self, "", &input, error) ? g_steal_pointer (&self) : NULL;
     }
 
   g_autoptr (RwArena) arena = rw_arena_new ();
-  RwProtocol protocol = rw_envelope_detect_protocol (input);
   const RwModuleSetEnvelope *envelope
-      = rw_module_set_envelope_decode (input.data, input.length, protocol, NULL, arena, error);
-  if (envelope == NULL)
-    return NULL;
-  return read_module_set (envelope, protocol == RW_PROTOCOL_JSON ? bytes : NULL, error);
+      = rw_encoded_decode (&input, &rw_module_set_envelope_descriptor, arena, error);
+  return envelope != NULL ? read_module_set (envelope, input.json, error) : NULL;
 }
 
 static gboolean

@@ -2,33 +2,30 @@
 #pragma once
 
 #include "envelope.rw.h"
+#include "runtime/wire/rw-json.h"
 
 #include <recwire/rw-serializer.h>
 
-typedef enum
+/* A config that is ready to decode. JSON is parsed once, and its parts share the tree. */
+typedef struct
 {
-  RW_CONFIG_FORM_MODULE,     /* a ModuleEnvelope */
-  RW_CONFIG_FORM_MODULE_SET, /* a ModuleSetEnvelope */
-  RW_CONFIG_FORM_BARE,       /* a module's fields alone: TorchRec's JSON until June 2024 */
-} RwConfigForm;
+  RwBinary bytes;
+  RwProtocol protocol;
+  RwJson *json; /* NULL for Thrift */
+  const cJSON *node;
+} RwEncoded;
 
-RwProtocol rw_envelope_detect_protocol (RwBinary bytes);
-gboolean rw_envelope_detect_form (RwBinary bytes, RwConfigForm *form, GError **error);
+/* Finds the protocol of @bytes, which @self borrows. */
+gboolean rw_encoded_init (RwEncoded *self, RwBinary bytes, GError **error);
+void rw_encoded_clear (RwEncoded *self);
 
-/* Refuses a config that looks bare only because an envelope's key is misspelt. */
-gboolean rw_envelope_check_spelling (RwBinary bare, GError **error);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RwEncoded, rw_encoded_clear)
 
-/* Returns: (nullable): the envelope, in @arena. That of a bare config has an empty type_name. */
-const RwModuleEnvelope *rw_envelope_open (RwBinary bytes, RwArena *arena, GError **error);
+/* Whether it is a ModuleSetEnvelope, and not one module. */
+gboolean rw_encoded_is_set (const RwEncoded *self);
 
-GBytes *rw_envelope_seal (const RwModule *module, RwProtocol protocol, GError **error);
+gconstpointer rw_encoded_decode (const RwEncoded *self, const RwDescriptor *type, RwArena *arena,
+                                 GError **error);
 
-/* Whether @name is the serializer's typename, or the class's name alone, as TorchRec 0.8 to 1.2
- * wrote it. */
-gboolean rw_serializer_has_type_name (const RwSerializerInterface *self, const char *name);
-
-static inline RwSerializerFormat
-rw_protocol_get_serializer_format (RwProtocol protocol)
-{
-  return protocol == RW_PROTOCOL_JSON ? RW_SERIALIZER_FORMAT_JSON : RW_SERIALIZER_FORMAT_THRIFT;
-}
+/* rw_deserialize(), for bytes that are already parsed. */
+RwModule *rw_encoded_to_module (const RwEncoded *self, const RwDevice *device, GError **error);

@@ -39,3 +39,7 @@ gboolean rw_module_place (RwModule *self, const RwDevice *device, const RwModule
 const char *rw_module_get_recorded_device (const RwModule *self);
 
 void rw_module_set_slot_alias (RwModule *self, const char *name, const char *alias);
+
+/* Whether @name is the serializer's typename, or the class's name alone, as TorchRec 0.8 to 1.2
+ * wrote it. */
+gboolean rw_serializer_has_type_name (const RwSerializerInterface *self, const char *name);

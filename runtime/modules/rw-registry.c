@@ -1,9 +1,8 @@
 /* Finding the serializer for a typename: ours, or one that the user registered. */
 #include "modules.rw.h"
-#include "runtime/modules/rw-envelope.h"
+#include "runtime/modules/rw-module-private.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-text.h"
-#include "runtime/wire/rw-value.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -25,6 +24,14 @@ lock_registry (void)
   registry = g_ptr_array_new ();
   for (const RwSerializerInterface *const *ours = rw_modules_serializers; *ours != NULL; ours++)
     g_ptr_array_add (registry, (gpointer) *ours);
+}
+
+gboolean
+rw_serializer_has_type_name (const RwSerializerInterface *self, const char *name)
+{
+  const char *last_dot = strrchr (self->type_name, '.');
+  return g_str_equal (name, self->type_name)
+         || (last_dot != NULL && g_str_equal (name, last_dot + 1));
 }
 
 /* A full typename beats a class name; between class names, the first registered wins. */
@@ -117,41 +124,4 @@ rw_serializer_register (const RwSerializerInterface *serializer, GError **error)
   keep_loaded (serializer->config_type);
   keep_loaded (serializer->module_class);
   return TRUE;
-}
-
-GBytes *
-rw_serialize (RwModule *module, RwProtocol protocol, GError **error)
-{
-  g_return_val_if_fail (module != NULL, NULL);
-
-  /* Looked up even for the binary protocol, so that whatever is written can be read back. */
-  const RwSerializerInterface *serializer = rw_serializer_find (
-      rw_module_get_type_name (module), rw_protocol_get_serializer_format (protocol), error);
-  if (serializer == NULL)
-    return NULL;
-  if (protocol == RW_PROTOCOL_BINARY)
-    return rw_envelope_seal (module, protocol, error);
-  return serializer->serialize (serializer, module, error);
-}
-
-RwModule *
-rw_deserialize (GBytes *bytes, const RwDevice *device, GError **error)
-{
-  g_return_val_if_fail (bytes != NULL, NULL);
-
-  RwBinary input = rw_binary_from_bytes (bytes);
-  g_autoptr (RwArena) arena = rw_arena_new ();
-  const RwModuleEnvelope *envelope = rw_envelope_open (input, arena, error);
-  if (envelope == NULL)
-    return NULL;
-
-  if (envelope->type_name.length == 0 && !rw_envelope_check_spelling (input, error))
-    return NULL;
-
-  /* While TorchRec wrote no envelope, it could serialize only an EBC. */
-  const char *type_name = envelope->type_name.length > 0 ? envelope->type_name.data
-                                                         : rw_ebc_json_serializer.type_name;
-  const RwSerializerInterface *serializer = rw_serializer_find (
-      type_name, rw_protocol_get_serializer_format (rw_envelope_detect_protocol (input)), error);
-  return serializer != NULL ? serializer->deserialize (serializer, bytes, device, error) : NULL;
 }

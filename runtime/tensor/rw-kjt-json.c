@@ -2,6 +2,8 @@
 #include "batch.rw.h"
 #include "runtime/tensor/rw-keys.h"
 #include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-json.h"
+#include "runtime/wire/rw-limits.h"
 
 #include <math.h>
 #include <recwire/rw-kjt.h>
@@ -133,16 +135,6 @@ read_batch (const RwBatch *batch, RwArena *arena, GPtrArray *owner, GError **err
   return rw_kjt_new (&parts, error);
 }
 
-/* Skips what may come before the first token in UTF-8 or UTF-16: a BOM, white space and zeros. */
-static gboolean
-starts_with_bracket (const guint8 *text, gsize size)
-{
-  gsize i = 0;
-  while (i < size && (text[i] == 0 || text[i] >= 0x80 || g_ascii_isspace (text[i])))
-    i++;
-  return i < size && text[i] == '[';
-}
-
 GPtrArray *
 rw_kjt_parse_batches (GBytes *json, gboolean *is_list, GError **error)
 {
@@ -151,14 +143,20 @@ rw_kjt_parse_batches (GBytes *json, gboolean *is_list, GError **error)
 
   gsize size;
   gconstpointer text = g_bytes_get_data (json, &size);
-  gboolean has_list = starts_with_bracket (text, size);
+  g_autoptr (RwJson) parsed = rw_limits_check_size (size, RW_DEFAULT_MAX_BYTES, error)
+                                  ? rw_json_parse (text, size, error)
+                                  : NULL;
+  if (parsed == NULL)
+    return NULL;
+  gboolean has_list = cJSON_IsArray (parsed->root);
 
   /* The batches share the arena. It has no count of references, so they hold an array that has. */
   RwArena *arena = rw_arena_new ();
   g_autoptr (GPtrArray) owner = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_arena_free);
   g_ptr_array_add (owner, arena);
-  gpointer decoded = rw_decode (has_list ? &rw_batch_list_descriptor : &rw_batch_descriptor, text,
-                                size, RW_PROTOCOL_JSON, NULL, arena, error);
+  gpointer decoded
+      = rw_decode_json_node (has_list ? &rw_batch_list_descriptor : &rw_batch_descriptor, parsed,
+                             parsed->root, arena, error);
   if (decoded == NULL)
     return NULL;
 

@@ -37,16 +37,6 @@ rw_fault_add_key (RwFault *self, const char *key, gsize length)
   rw_fault_add_step (self, "[%s]", quoted);
 }
 
-void
-rw_fault_add_member (RwFault *self, const char *key, gsize length)
-{
-  if (length > 0 && length <= LONGEST_PATH
-      && strspn (key, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_") == length)
-    rw_fault_add_step (self, ".%.*s", (int) length, key);
-  else
-    rw_fault_add_key (self, key, length);
-}
-
 static void
 shorten_path (GString *path)
 {

@@ -28,8 +28,5 @@ RW_COLD void rw_fault_add_step (RwFault *self, const char *format, ...) G_GNUC_P
 /* Adds the step "['key']". */
 RW_COLD void rw_fault_add_key (RwFault *self, const char *key, gsize length);
 
-/* Adds the step ".key", or "['key']" unless the key is a plain word. */
-RW_COLD void rw_fault_add_member (RwFault *self, const char *key, gsize length);
-
 /* Moves the fault into @error, as "path: cause". */
 RW_COLD void rw_fault_propagate (RwFault *self, GError **error);

@@ -1,8 +1,134 @@
 /* JSON to values, by walking descriptors beside the parsed tree. */
-#include "runtime/wire/rw-json-locate.h"
-#include "runtime/wire/rw-json-scalars.h"
+#include "runtime/wire/rw-json-print.h"
 #include "runtime/wire/rw-protocols.h"
 #include "runtime/wire/rw-text.h"
+
+#define BASE64_ALPHABET G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+/"
+
+static gboolean
+fail_expecting (RwBuilder *self, const char *expected, const cJSON *node)
+{
+  g_autofree char *found = rw_json_describe (node);
+  return rw_fault (&self->fault, RW_ERROR_MALFORMED, "expected %s, found %s", expected, found);
+}
+
+static gboolean
+read_bool (RwBuilder *self, const cJSON *node, bool *value)
+{
+  *value = cJSON_IsTrue (node);
+  return cJSON_IsBool (node) || fail_expecting (self, "true or false", node);
+}
+
+static gboolean
+read_integer (RwBuilder *self, const cJSON *node, const RwDescriptor *type, gpointer value)
+{
+  gint64 integer;
+  if (type->kind == RW_KIND_I64 && cJSON_IsString (node))
+    {
+      if (!g_ascii_string_to_signed (node->valuestring, 10, G_MININT64, G_MAXINT64, &integer, NULL))
+        return fail_expecting (self, "an integer of 64 bits", node);
+    }
+  else if (!rw_json_get_integer (node, &integer, &self->fault.cause))
+    return FALSE;
+
+  rw_integer_store (type->kind, value, integer);
+  if (rw_integer_load (type->kind, value) != integer)
+    return rw_fault (&self->fault, RW_ERROR_MALFORMED,
+                     "%" G_GINT64_FORMAT " is out of range for %s", integer, type->name);
+  return TRUE;
+}
+
+static gboolean
+read_enum (RwBuilder *self, const cJSON *node, const RwDescriptor *type, gint32 *value)
+{
+  if (cJSON_IsString (node))
+    return rw_enum_parse (type, node->valuestring, value, &self->fault.cause);
+  if (cJSON_IsNumber (node))
+    return read_integer (self, node, type, value);
+  g_autofree char *expected = g_strconcat ("a name or number of ", type->name, NULL);
+  return fail_expecting (self, expected, node);
+}
+
+static gboolean
+read_text (RwBuilder *self, const char *text, RwString *value)
+{
+  char *data = rw_builder_take (self, strlen (text) + 1, 1);
+  if (data != NULL)
+    *value = (RwString){ data, rw_json_copy_string (data, text) };
+  return data != NULL;
+}
+
+/* GLib's decoder would pass over anything that is not base64. The padding may be left out. */
+static gboolean
+read_base64 (RwBuilder *self, const cJSON *node, RwBinary *value)
+{
+  static const char *const paddings[] = { "", NULL, "==", "=" };
+  if (!cJSON_IsString (node))
+    return fail_expecting (self, "base64", node);
+  const char *text = node->valuestring;
+  gsize n_digits = strspn (text, BASE64_ALPHABET);
+  const char *padding = paddings[n_digits % 4];
+  if (padding == NULL || (text[n_digits] != '\0' && strcmp (text + n_digits, padding) != 0))
+    return fail_expecting (self, "base64", node);
+
+  guint8 *data = rw_builder_take (self, n_digits / 4 + 1, 3);
+  if (data == NULL)
+    return FALSE;
+  int state = 0;
+  guint saved = 0;
+  gsize length = g_base64_decode_step (text, n_digits, data, &state, &saved);
+  length += g_base64_decode_step (padding, strlen (padding), data + length, &state, &saved);
+  *value = (RwBinary){ data, length };
+  return TRUE;
+}
+
+static gboolean
+read_embedded (RwBuilder *self, const cJSON *node, RwBinary *value)
+{
+  RwOutput output;
+  guint8 *cursor = rw_print_tree (&output, rw_output_open (&output, self->depth_left), node);
+  g_autoptr (GBytes) text = rw_output_close (&output, cursor, &self->fault.cause);
+  if (text == NULL)
+    return FALSE;
+
+  gsize length = g_bytes_get_size (text);
+  guint8 *data = rw_builder_take (self, length, 1);
+  if (data == NULL)
+    return FALSE;
+  *value = (RwBinary){ memcpy (data, g_bytes_get_data (text, NULL), length), length };
+  return TRUE;
+}
+
+static gboolean
+read_uuid (RwBuilder *self, const cJSON *node, RwUuid *value)
+{
+  return (cJSON_IsString (node) && rw_uuid_parse (node->valuestring, value))
+         || fail_expecting (self, "a uuid of 8-4-4-4-12 hex digits", node);
+}
+
+static gboolean
+read_scalar (RwBuilder *self, const cJSON *node, const RwDescriptor *type, gpointer value)
+{
+  switch (type->kind)
+    {
+    case RW_KIND_BOOL:
+      return read_bool (self, node, value);
+    case RW_KIND_DOUBLE:
+      return rw_json_get_double (node, value, &self->fault.cause);
+    case RW_KIND_STRING:
+      return cJSON_IsString (node) ? read_text (self, node->valuestring, value)
+                                   : fail_expecting (self, "a string", node);
+    case RW_KIND_BINARY:
+      return type->flags & RW_DESCRIPTOR_JSON_EMBEDDED ? read_embedded (self, node, value)
+                                                       : read_base64 (self, node, value);
+    case RW_KIND_UUID:
+      return read_uuid (self, node, value);
+    case RW_KIND_ENUM:
+      return read_enum (self, node, type, value);
+    default:
+      return read_integer (self, node, type, value);
+    }
+}
 
 static gboolean read_value (RwBuilder *self, const cJSON *node, const RwDescriptor *type,
                             gpointer value);
@@ -11,7 +137,7 @@ static gboolean
 read_list (RwBuilder *self, const cJSON *node, const RwDescriptor *element, RwAnyList *list)
 {
   if (!cJSON_IsArray (node))
-    return rw_json_fail_expecting (self, "an array", node);
+    return fail_expecting (self, "an array", node);
   list->length = rw_json_count_children (node);
   list->items = rw_builder_take (self, list->length, element->size);
   if (list->items == NULL)
@@ -29,11 +155,11 @@ static const cJSON *
 read_key (RwBuilder *self, const cJSON *entry, const RwDescriptor *type, gpointer key)
 {
   if (entry->string != NULL)
-    return rw_json_read_text (self, entry->string, key) ? entry : NULL;
+    return read_text (self, entry->string, key) ? entry : NULL;
 
   if (!cJSON_IsArray (entry))
     {
-      rw_json_fail_expecting (self, "a [key, value] pair", entry);
+      fail_expecting (self, "a [key, value] pair", entry);
       return NULL;
     }
   if (rw_json_count_children (entry) != 2)
@@ -51,7 +177,7 @@ read_map (RwBuilder *self, const cJSON *node, const RwDescriptor *type, RwAnyMap
   const RwDescriptor *key = type->key, *element = type->element;
   gboolean has_string_keys = key->kind == RW_KIND_STRING;
   if (!cJSON_IsArray (node) && !(has_string_keys && cJSON_IsObject (node)))
-    return rw_json_fail_expecting (
+    return fail_expecting (
         self, has_string_keys ? "an object or [key, value] pairs" : "[key, value] pairs", node);
 
   map->length = rw_json_count_children (node);
@@ -127,7 +253,7 @@ match_fields (RwBuilder *self, const cJSON *node, const RwDescriptor *type, cons
     return match_members (self, node, type, nodes);
   if (is_tuple && cJSON_IsArray (node))
     return match_items (self, node, type, nodes);
-  return rw_json_fail_expecting (self, is_tuple ? "an array" : "an object", node);
+  return fail_expecting (self, is_tuple ? "an array" : "an object", node);
 }
 
 /* @node is NULL for a field that the input lacks. */
@@ -190,23 +316,48 @@ static gboolean
 read_value (RwBuilder *self, const cJSON *node, const RwDescriptor *type, gpointer value)
 {
   gboolean done = rw_kind_is_nested (type->kind) ? read_nested (self, node, type, value)
-                                                 : rw_json_read_scalar (self, node, type, value);
+                                                 : read_scalar (self, node, type, value);
   if (!done && self->fault.node == NULL)
     self->fault.node = node;
   return done;
+}
+
+/* A text of one line gets only a path: a program wrote it, and a column would tell nothing. */
+static gboolean
+has_several_lines (const char *text)
+{
+  const char *line_end = text + strcspn (text, "\r\n");
+  return line_end[strspn (line_end, " \t\r\n")] != '\0';
+}
+
+static gpointer
+decode_node (RwBuilder builder, const RwDescriptor *type, const RwJson *json, const cJSON *node,
+             GError **error)
+{
+  gpointer value = rw_builder_take (&builder, 1, type->size);
+  if (value != NULL && read_value (&builder, node, type, value))
+    return value;
+
+  rw_fault_propagate (&builder.fault, error);
+  const cJSON *faulty = builder.fault.node;
+  if (faulty == NULL || !has_several_lines (json->text))
+    return NULL;
+  g_autofree char *position = rw_text_describe_position (json->text, faulty->valueint);
+  return rw_fail_in_null (error, "%s: ", position);
 }
 
 gpointer
 rw_json_decode (RwBuilder builder, const RwDescriptor *type, gconstpointer data, gsize size,
                 GError **error)
 {
-  g_autoptr (cJSON) root = rw_json_parse (data, size, RW_JSON_ALLOW_NUL, error);
-  if (root == NULL)
-    return NULL;
+  g_autoptr (RwJson) json = rw_json_parse (data, size, error);
+  return json != NULL ? decode_node (builder, type, json, json->root, error) : NULL;
+}
 
-  gpointer value = rw_builder_take (&builder, 1, type->size);
-  if (value != NULL && read_value (&builder, root, type, value))
-    return value;
-  rw_json_propagate_fault (&builder.fault, data, size, root, error);
-  return NULL;
+gpointer
+rw_decode_json_node (const RwDescriptor *type, const RwJson *json, const cJSON *node,
+                     RwArena *arena, GError **error)
+{
+  return decode_node (rw_builder_make (arena, G_MAXSIZE, RW_DEFAULT_MAX_DEPTH), type, json, node,
+                      error);
 }

@@ -41,12 +41,12 @@ static guint8 *
 write_embedded (RwOutput *output, guint8 *cursor, RwBinary text)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (cJSON) tree = rw_json_parse (text.data, text.length, RW_JSON_ALLOW_NUL, &error);
-  if (tree == NULL)
+  g_autoptr (RwJson) json = rw_json_parse (text.data, text.length, &error);
+  if (json == NULL)
     return rw_fault_null (&output->fault,
                           error->code == RW_ERROR_MALFORMED ? RW_ERROR_INVALID : error->code,
                           "in the embedded JSON: %s", error->message);
-  return rw_print_tree (output, cursor, tree);
+  return rw_print_tree (output, cursor, json->root);
 }
 
 static guint8 *

@@ -1,232 +1,294 @@
-#include "runtime/wire/rw-json-parse.h"
-
-#include "runtime/wire/rw-fail.h"
-#include "runtime/wire/rw-json-locate.h"
-#include "runtime/wire/rw-json-scan.h"
+/* cJSON rounds numbers to doubles, has no Infinity or NaN, and ends a string at \u0000 or at a \u
+ * that is not hex. So it parses a copy of the text in which those are masked, byte for byte. It
+ * also takes a repeated key, keeps no places, and says where it stopped but not why. */
+#include "runtime/wire/rw-json.h"
 #include "runtime/wire/rw-text.h"
 
-#include <math.h>
+#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
-#define DOUBLE_DIGITS 309 /* of the largest one, as an integer */
+/* Put in place of a byte to make cJSON stop there. */
+#define STOP '?'
 
-static int
-compare_keys (gconstpointer a, gconstpointer b)
+static gboolean
+is_word_character (char character)
 {
-  return strcmp (*(const char *const *) a, *(const char *const *) b);
+  return g_ascii_isalnum (character) || character == '+' || character == '-' || character == '.';
 }
 
-static const cJSON *
-find_last_member (const cJSON *object, const char *key)
+/* cJSON takes any control character for white space. */
+static const char *
+skip_blanks (const char *text)
 {
-  const cJSON *last = NULL;
-  for (const cJSON *member = object->child; member != NULL; member = member->next)
-    if (strcmp (member->string, key) == 0)
-      last = member;
-  return last;
+  while (*text != '\0' && (guchar) *text <= ' ')
+    text++;
+  return text;
+}
+
+/* Skips a string, a word or one character. A string that does not end on its line is one quote. */
+static const char *
+skip_token (const char *token)
+{
+  const char *next = token;
+  if (*token == '"')
+    {
+      for (next++; *next != '"'; next++)
+        {
+          next += *next == '\\';
+          if (*next == '\0' || *next == '\n' || *next == '\r')
+            return token + 1;
+        }
+      return next + 1;
+    }
+  while (is_word_character (*next))
+    next++;
+  return next > token || *token == '\0' ? next : g_utf8_next_char (token);
+}
+
+static void
+mask_string (char *token, gsize length)
+{
+  for (char *next = token; (next = memchr (next, '\\', token + length - next)) != NULL; next += 2)
+    if (strncmp (next, "\\u0000", sizeof RW_JSON_NUL - 1) == 0)
+      memcpy (next, RW_JSON_NUL, sizeof RW_JSON_NUL - 1);
+    else if (next[1] == 'u' && strspn (next + 2, G_CSET_DIGITS "abcdefABCDEF") < 4)
+      next[1] = STOP;
+}
+
+/* Each number becomes a 0. Masking ends at a string with no end, or at a false number such as 010.
+ */
+static void
+mask (char *text)
+{
+  for (gsize length; *text != '\0'; text += length)
+    {
+      length = skip_token (text) - text;
+      if (*text == '"' && length > 1)
+        mask_string (text, length);
+      else if (rw_json_measure_number (text) == length)
+        *(char *) memset (text, ' ', length) = '0';
+      else if (*text == '"' || *text == '-' || g_ascii_isdigit (*text))
+        {
+          *text = STOP;
+          return;
+        }
+    }
+}
+
+static const char *
+hint_for (const char *text, gsize depth)
+{
+  gunichar first = g_utf8_get_char (text);
+  if (first == '\'')
+    return "; JSON strings take double quotes";
+  if (rw_text_is_curly_quote (first))
+    return "; JSON strings take straight double quotes";
+  if (first >= 0x80 && (g_unichar_isspace (first) || g_unichar_iszerowidth (first)))
+    return "; delete this invisible character";
+  if (strncmp (text, "```", 3) == 0)
+    return "; delete the Markdown fence";
+  if (first == '"' && skip_token (text) == text + 1)
+    return "; this string has no closing quote on its line";
+  if (first == '{' && depth == 0)
+    return "; several values go in one array, not one on each line";
+  if (text[0] == '#' || (text[0] == '/' && (text[1] == '/' || text[1] == '*')))
+    return "; JSON has no comments";
+  if (strncmp (text, "True", 4) == 0 || strncmp (text, "False", 5) == 0
+      || strncmp (text, "None", 4) == 0)
+    return "; JSON has true, false and null";
+  return "";
+}
+
+typedef struct
+{
+  const char *token, *previous; /* in the masked text */
+  const char *expected;
+  gsize depth;
+} Stop;
+
+/* Finds the token that cJSON stopped in, and what should have stood there. */
+static Stop
+find_stop (const char *masked, const char *place)
+{
+  g_autoptr (GString) openers = g_string_new (" ");
+  Stop stop = { skip_blanks (masked), "", "a JSON value", 0 };
+  for (gboolean is_key = FALSE; *stop.token != '\0' && skip_token (stop.token) <= place;)
+    {
+      /* At a key that is no string, cJSON reports the byte after its first. */
+      char first = *stop.token;
+      if (is_key && first != '"' && !(first == '}' && *stop.previous == '{'))
+        break;
+      if (first == '[' || first == '{')
+        g_string_append_c (openers, first);
+      else if (first == ']' || first == '}')
+        g_string_truncate (openers, openers->len - 1);
+
+      gsize depth = openers->len - 1;
+      gboolean in_object = openers->str[depth] == '{', follows_key = is_key && first == '"';
+      is_key = in_object && (first == '{' || first == ',');
+      const char *expected = is_key                          ? "a key in double quotes"
+                             : follows_key                   ? "':'"
+                             : strchr ("[,:", first) != NULL ? "a JSON value"
+                             : depth == 0                    ? "nothing after the JSON value"
+                             : in_object                     ? "',' or '}'"
+                                                             : "',' or ']'";
+      stop = (Stop){ skip_blanks (skip_token (stop.token)), stop.token, expected, depth };
+    }
+  return stop;
+}
+
+/* Sets @error, and gives its offset. */
+static gsize
+explain (const char *text, const char *masked, const char *place, GError **error)
+{
+  Stop stop = find_stop (masked, place);
+  const char *token = text + (stop.token - masked);
+  if (*token == '"' && *place == '\\')
+    {
+      rw_set_error (error, RW_ERROR_MALFORMED,
+                    "invalid escape, or half of a surrogate pair; a backslash is written \\\\");
+      return place - masked;
+    }
+  if (*stop.previous == ',' && (*token == ']' || *token == '}'))
+    {
+      rw_set_error (error, RW_ERROR_MALFORMED, "JSON allows no trailing comma");
+      return stop.previous - masked;
+    }
+
+  g_autofree char *found = *token != '\0' ? rw_text_quote (token, skip_token (token) - token)
+                                          : g_strdup ("the end of the text");
+  if (stop.depth == CJSON_NESTING_LIMIT && (*token == '[' || *token == '{'))
+    rw_set_error (error, RW_ERROR_LIMIT, "values are nested deeper than the depth limit");
+  else
+    rw_set_error (error, RW_ERROR_MALFORMED, "expected %s, found %s%s", stop.expected, found,
+                  hint_for (token, stop.depth));
+  return token - text;
+}
+
+static int
+compare_members (gconstpointer a, gconstpointer b)
+{
+  const cJSON *left = *(const cJSON *const *) a, *right = *(const cJSON *const *) b;
+  int order = strcmp (left->string, right->string);
+  return order != 0 ? order : left->valueint - right->valueint;
 }
 
 /* By sorting, because keys can be chosen to collide in a hash table. */
 static gboolean
-check_keys_differ (const cJSON *object, RwFault *fault)
+check_keys_differ (const cJSON *object, gsize *offset, GError **error)
 {
-  gsize n_keys = rw_json_count_children (object);
-  if (n_keys < 2)
+  gsize count = rw_json_count_children (object);
+  if (count < 2)
     return TRUE;
 
-  g_autofree const char **keys = g_try_new (const char *, n_keys);
-  if (keys == NULL)
-    return rw_fault (fault, RW_ERROR_NO_MEMORY, "no memory for %zu keys", n_keys);
-  n_keys = 0;
+  g_autofree const cJSON **members = g_try_new (const cJSON *, count);
+  if (members == NULL)
+    return rw_fail (error, RW_ERROR_NO_MEMORY, "no memory for %zu keys", count);
+  count = 0;
   for (const cJSON *member = object->child; member != NULL; member = member->next)
-    keys[n_keys++] = member->string;
-  qsort (keys, n_keys, sizeof *keys, compare_keys);
+    members[count++] = member;
+  qsort (members, count, sizeof (const cJSON *), compare_members);
 
-  for (gsize i = 1; i < n_keys; i++)
-    if (strcmp (keys[i - 1], keys[i]) == 0)
+  for (gsize i = 1; i < count; i++)
+    if (strcmp (members[i - 1]->string, members[i]->string) == 0)
       {
-        g_autofree char *key = rw_text_quote (keys[i], strlen (keys[i]));
-        fault->node = find_last_member (object, keys[i]);
-        return rw_fault (fault, RW_ERROR_MALFORMED, "duplicate key %s", key);
+        g_autofree char *key = rw_text_quote (members[i]->string, strlen (members[i]->string));
+        *offset = members[i]->valueint;
+        return rw_fail (error, RW_ERROR_MALFORMED, "duplicate key %s", key);
       }
   return TRUE;
 }
 
-static void
-restore_number (cJSON *node)
+/* Skips to the next key or value. */
+static const char *
+skip_punctuation (const char *text)
 {
-  char *spelling = node->valuestring;
-  memmove (spelling, spelling + 1, strlen (spelling));
-  node->type = cJSON_Number;
-  node->valuedouble = g_ascii_strtod (spelling, NULL);
+  for (text = skip_blanks (text); *text == ',' || *text == ':' || *text == ']' || *text == '}';)
+    text = skip_blanks (text + 1);
+  return text;
 }
 
-/* Undoes the scan's disguise of numbers, and checks what only the tree shows. */
+const char *
+rw_json_find_value (const char *text, const cJSON *node)
+{
+  const char *start = text + node->valueint;
+  return node->string != NULL ? skip_punctuation (skip_token (start)) : start;
+}
+
+/* Gives each node its place, and each number its spelling. @offset moves through @text. */
 static gboolean
-finish_node (cJSON *node, RwFault *fault)
+finish_node (cJSON *node, const char *text, gsize *offset, GError **error)
 {
-  if (cJSON_IsString (node) && node->valuestring[0] == RW_JSON_NUMBER_MARK)
-    restore_number (node);
-  if (cJSON_IsObject (node) && !check_keys_differ (node, fault))
-    return FALSE;
-
-  gsize index = 0;
-  for (cJSON *child = node->child; child != NULL; child = child->next, index++)
-    if (!finish_node (child, fault))
-      {
-        if (cJSON_IsArray (node))
-          return rw_fault_in (fault, "[%zu]", index);
-        rw_fault_add_member (fault, child->string, strlen (child->string));
-        return FALSE;
-      }
-  return TRUE;
-}
-
-static char *
-prepare_text (gconstpointer data, gsize size, RwJsonFlags flags, GError **error)
-{
-  gsize length;
-  g_autofree char *text = rw_text_to_utf8 (data, size, &length, error);
-  return text != NULL ? rw_json_scan (text, length, flags, error) : NULL;
+  node->valueint = (int) (skip_punctuation (text + *offset) - text);
+  const char *value = rw_json_find_value (text, node);
+  *offset = skip_token (value) - text;
+  if (cJSON_IsNumber (node))
+    {
+      node->valuestring = (char *) value;
+      node->type |= cJSON_IsReference; /* so that cJSON does not free it */
+    }
+  for (cJSON *child = node->child; child != NULL; child = child->next)
+    if (!finish_node (child, text, offset, error))
+      return FALSE;
+  return !cJSON_IsObject (node) || check_keys_differ (node, offset, error);
 }
 
 cJSON *
-rw_json_parse (gconstpointer data, gsize size, RwJsonFlags flags, GError **error)
+rw_json_parse_text (const char *text, gsize *offset, GError **error)
 {
-  g_autofree char *text = prepare_text (data, size, flags, error);
+  *offset = 0;
+  gsize size = strlen (text) + 1;
+  if (size > G_MAXINT)
+    return rw_fail_null (error, RW_ERROR_LIMIT, "JSON text is limited to 2 GiB");
+  g_autofree char *masked = g_try_malloc (size);
+  if (masked == NULL)
+    return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory for %zu bytes of JSON", size);
+  mask (memcpy (masked, text, size));
+
+  /* cJSON fails alike for bad text and for want of memory, but malloc() sets errno. */
+  errno = 0;
+  const char *place;
+  g_autoptr (cJSON) root = cJSON_ParseWithLengthOpts (masked, size, &place, TRUE);
+  if (root == NULL && errno == ENOMEM)
+    return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory to parse %zu bytes of JSON", size);
+  if (root == NULL)
+    *offset = explain (text, masked, place, error);
+  return root != NULL && finish_node (root, text, offset, error) ? g_steal_pointer (&root) : NULL;
+}
+
+RwJson *
+rw_json_parse (gconstpointer data, gsize size, GError **error)
+{
+  g_autofree char *text = rw_text_new (data, size, error);
   if (text == NULL)
     return NULL;
 
-  /* The scan has left cJSON no other reason to fail. */
-  g_autoptr (cJSON) root = cJSON_Parse (text);
-  if (root == NULL)
-    return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory to parse %zu bytes of JSON", size);
-
-  RwFault fault = { 0 };
-  if (finish_node (root, &fault))
-    return g_steal_pointer (&root);
-  rw_json_propagate_fault (&fault, data, size, root, error);
-  return NULL;
+  gsize offset;
+  cJSON *root = rw_json_parse_text (text, &offset, error);
+  if (root != NULL)
+    return g_memdup2 (&(RwJson){ g_steal_pointer (&text), root }, sizeof (RwJson));
+  g_autofree char *position = rw_text_describe_position (text, offset);
+  return rw_fail_in_null (error, "%s: ", position);
 }
 
-char *
-rw_json_describe (const cJSON *node)
+void
+rw_json_free (RwJson *self)
 {
-  if (cJSON_IsString (node))
+  cJSON_Delete (self->root);
+  g_free (self->text);
+  g_free (self);
+}
+
+gsize
+rw_json_copy_string (char *copy, const char *string)
+{
+  gsize length = 0;
+  for (; *string != '\0'; length++)
     {
-      g_autofree char *quoted = rw_text_quote (node->valuestring, strlen (node->valuestring));
-      return g_strconcat ("the string ", quoted, NULL);
+      gboolean is_nul = *string == RW_JSON_NUL[0];
+      copy[length] = (char) (is_nul ? '\0' : *string);
+      string += is_nul ? sizeof RW_JSON_NUL - 1 : 1;
     }
-  if (cJSON_IsNumber (node) && node->valuestring == NULL)
-    return g_strdup_printf ("%" G_GINT64_FORMAT, (gint64) node->valuedouble);
-  if (cJSON_IsNumber (node))
-    return g_strdup_printf ("%.40s%s", node->valuestring,
-                            strlen (node->valuestring) > 40 ? "..." : "");
-  if (cJSON_IsBool (node))
-    return g_strdup (cJSON_IsTrue (node) ? "true" : "false");
-  return g_strdup (cJSON_IsObject (node)  ? "an object"
-                   : cJSON_IsArray (node) ? "an array"
-                                          : "null");
-}
-
-static gboolean
-fail_expecting (const char *expected, const cJSON *node, GError **error)
-{
-  g_autofree char *found = rw_json_describe (node);
-  return rw_fail (error, RW_ERROR_MALFORMED, "expected %s, found %s", expected, found);
-}
-
-static gboolean
-fail_number (const cJSON *node, const char *cause, GError **error)
-{
-  g_autofree char *number = rw_json_describe (node);
-  return rw_fail (error, RW_ERROR_MALFORMED, "%s %s", number, cause);
-}
-
-/* Whether a number is spelled in digits, and not as Infinity or NaN. */
-static gboolean
-has_digits (const char *spelling)
-{
-  return g_ascii_isdigit (spelling[spelling[0] == '-']);
-}
-
-typedef enum
-{
-  WHOLE,
-  FRACTIONAL,
-  TOO_LARGE,
-} Magnitude;
-
-/* Reads an unsigned JSON number in decimal, so that no digit is lost to rounding. */
-static Magnitude
-parse_magnitude (const char *spelling, guint64 *magnitude)
-{
-  const char *exponent = spelling + strcspn (spelling, "eE");
-  gint64 shift = *exponent != '\0' ? g_ascii_strtoll (exponent + 1, NULL, 10) : 0;
-  gint64 n_whole_digits
-      = (gint64) strcspn (spelling, ".eE") + CLAMP (shift, G_MININT64 / 2, G_MAXINT64 / 2);
-
-  *magnitude = 0;
-  for (const char *next = spelling; next < exponent; next++)
-    {
-      if (*next == '.')
-        continue;
-      if (n_whole_digits-- <= 0)
-        {
-          if (*next != '0')
-            return FRACTIONAL;
-        }
-      else if (!g_uint64_checked_mul (magnitude, *magnitude, 10)
-               || !g_uint64_checked_add (magnitude, *magnitude, *next - '0'))
-        return TOO_LARGE;
-    }
-
-  for (; n_whole_digits > 0 && *magnitude != 0; n_whole_digits--)
-    if (!g_uint64_checked_mul (magnitude, *magnitude, 10))
-      return TOO_LARGE;
-  return WHOLE;
-}
-
-gboolean
-rw_json_get_integer (const cJSON *node, gint64 *value, GError **error)
-{
-  if (!cJSON_IsNumber (node))
-    return fail_expecting ("an integer", node, error);
-  const char *spelling = node->valuestring;
-  if (spelling == NULL)
-    {
-      *value = (gint64) node->valuedouble;
-      return TRUE;
-    }
-
-  gboolean negative = spelling[0] == '-';
-  guint64 magnitude;
-  Magnitude kind
-      = has_digits (spelling) ? parse_magnitude (spelling + negative, &magnitude) : FRACTIONAL;
-  if (kind == FRACTIONAL)
-    return fail_expecting ("an integer", node, error);
-  if (kind == TOO_LARGE || magnitude > (guint64) G_MAXINT64 + negative)
-    return fail_number (node, "is out of range for a 64-bit integer", error);
-  *value = (gint64) (negative ? -magnitude : magnitude);
-  return TRUE;
-}
-
-gboolean
-rw_json_get_double (const cJSON *node, double *value, GError **error)
-{
-  if (!cJSON_IsNumber (node))
-    return fail_expecting ("a number", node, error);
-  *value = node->valuedouble;
-  const char *spelling = node->valuestring;
-  if (spelling == NULL || !has_digits (spelling))
-    return TRUE;
-  if (isinf (*value))
-    return fail_number (node, "is out of range for a double", error);
-
-  char digits[DOUBLE_DIGITS + 2];
-  if (strpbrk (spelling, ".eE") == NULL
-      && strcmp (spelling, g_ascii_formatd (digits, sizeof digits, "%.0f", *value)) != 0)
-    return fail_number (node, "would change as a double; add .0 to round it", error);
-  return TRUE;
+  copy[length] = '\0';
+  return length;
 }

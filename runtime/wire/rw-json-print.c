@@ -132,9 +132,8 @@ rw_print_tree (RwOutput *output, guint8 *cursor, const cJSON *node)
   if (cJSON_IsString (node))
     return rw_print_string (output, cursor, rw_string (node->valuestring));
   if (cJSON_IsNumber (node))
-    return node->valuestring != NULL
-               ? rw_print_text (output, cursor, node->valuestring)
-               : rw_print_integer (output, cursor, (gint64) node->valuedouble);
+    return rw_print_span (output, cursor, node->valuestring,
+                          rw_json_measure_number (node->valuestring));
   if (cJSON_IsBool (node))
     return rw_print_text (output, cursor, cJSON_IsTrue (node) ? "true" : "false");
   if (cJSON_IsNull (node))

@@ -4,18 +4,19 @@
  * NULL cursor passes through, so that a run of calls needs one check. */
 #pragma once
 
-#include "runtime/wire/rw-json-parse.h"
+#include "runtime/wire/rw-json.h"
 #include "runtime/wire/rw-output.h"
 
-/* Prints @text as it is. */
+/* These two print @text as it is. */
 RW_INLINE guint8 *
-rw_print_text (RwOutput *output, guint8 *cursor, const char *text)
+rw_print_span (RwOutput *output, guint8 *cursor, const char *text, gsize length)
 {
-  gsize length = strlen (text);
   if (cursor == NULL || (cursor = rw_output_reserve (output, cursor, length)) == NULL)
     return NULL;
   return mempcpy (cursor, text, length);
 }
+
+#define rw_print_text(output, cursor, text) rw_print_span (output, cursor, text, strlen (text))
 
 /* Prints the ", " that comes before every item but the first. */
 RW_INLINE guint8 *

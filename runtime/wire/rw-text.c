@@ -6,132 +6,32 @@
 
 #define LONGEST_QUOTE 80 /* characters */
 
-/* Zeroed, so the text ends in a NUL however much of it is used. */
-static char *
-allocate_text (gsize length, GError **error)
+char *
+rw_text_new (gconstpointer data, gsize size, GError **error)
 {
-  char *text = g_try_malloc0 (length + 1);
-  if (text == NULL)
-    return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory for %zu bytes of text", length);
-  return text;
-}
+  const char *bytes = size > 0 ? data : "", *start = bytes, *end = bytes + size, *invalid;
 
-static gunichar
-utf16_unit (const guint8 *bytes, gboolean big_endian)
-{
-  return big_endian ? bytes[0] << 8 | bytes[1] : bytes[1] << 8 | bytes[0];
-}
-
-/* g_utf16_to_utf8() would stop silently at a NUL, and needs aligned units in the host's order. A
- * lone surrogate is copied as it is, for the caller's validation to find. */
-static char *
-convert_utf16 (const guint8 *bytes, gsize size, gboolean big_endian, gsize *length, GError **error)
-{
-  if (size % 2 != 0)
-    return rw_fail_null (error, RW_ERROR_MALFORMED, "UTF-16 text ends inside a character");
-  char *text = allocate_text (size / 2 * 3, error);
-  if (text == NULL)
-    return NULL;
-
-  *length = 0;
-  for (gsize i = 0; i < size; i += 2)
+  /* A tool that reads a byte order mark as text, and then adds its own, leaves two. */
+  while (end - start >= 3 && memcmp (start, "\xef\xbb\xbf", 3) == 0)
+    start += 3;
+  if (!g_utf8_validate_len (start, end - start, &invalid))
     {
-      gunichar character = utf16_unit (bytes + i, big_endian);
-      gunichar next = i + 2 < size ? utf16_unit (bytes + i + 2, big_endian) : 0;
-      if ((character & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00)
-        {
-          character = 0x10000 + ((character & 0x3ff) << 10) + (next & 0x3ff);
-          i += 2;
-        }
-      *length += g_unichar_to_utf8 (character, text + *length);
+      g_autofree char *position = rw_text_describe_position (start, invalid - start);
+      return rw_fail_null (error, RW_ERROR_MALFORMED,
+                           "%s: this is not UTF-8 text (at byte offset %td); save it as UTF-8",
+                           position, invalid - bytes);
     }
-  return text;
-}
 
-static char *
-copy_utf8 (const guint8 *bytes, gsize size, gsize *length, GError **error)
-{
-  char *text = allocate_text (size, error);
-  if (text != NULL && size > 0)
-    memcpy (text, bytes, size);
-  *length = size;
-  return text;
-}
-
-const char *
-rw_text_identify (gconstpointer data, gsize size)
-{
-#define START(bytes) (bytes), sizeof (bytes) - 1
-  static const struct
-  {
-    const char *start;
-    gsize size;
-    const char *kind;
-  } kinds[] = {
-    { START ("version https://git-lfs"), "a Git LFS pointer; run `git lfs pull`" },
-    { START ("<!DOCTYPE html"), "a web page; download the raw file" },
-    { START ("<!doctype html"), "a web page; download the raw file" },
-    { START ("\x1f\x8b\x08"), "compressed with gzip; unpack it" },
-    { START ("PK\x03\x04"), "a zip archive, as torch.save writes" },
-    { START ("{\\rtf"), "rich text; save it as plain text" },
-    { START ("\xff\xfe\0\0"), "UTF-32; save it as UTF-8" },
-    { START ("\0\0\xfe\xff"), "UTF-32; save it as UTF-8" },
-  };
-#undef START
-  for (gsize i = 0; i < G_N_ELEMENTS (kinds); i++)
-    if (size >= kinds[i].size && memcmp (data, kinds[i].start, kinds[i].size) == 0)
-      return kinds[i].kind;
-  return NULL;
+  char *text = g_try_malloc0 (end - start + 1);
+  if (text == NULL)
+    return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory for %zu bytes of text", size);
+  return memcpy (text, start, end - start);
 }
 
 gboolean
 rw_text_is_curly_quote (gunichar character)
 {
   return character >= 0x2018 && character <= 0x201f;
-}
-
-static char *
-convert (const guint8 *bytes, gsize size, gsize *length, GError **error)
-{
-  const char *kind = rw_text_identify (bytes, size);
-  if (kind != NULL)
-    return rw_fail_null (error, RW_ERROR_MALFORMED, "it is %s", kind);
-
-  /* A tool that reads a BOM as text and then adds its own leaves two. */
-  gsize start = 0;
-  while (size - start >= 3 && memcmp (bytes + start, "\xef\xbb\xbf", 3) == 0)
-    start += 3;
-  if (start > 0)
-    return copy_utf8 (bytes + start, size - start, length, error);
-  if (size >= 2 && (memcmp (bytes, "\xfe\xff", 2) == 0 || memcmp (bytes, "\xff\xfe", 2) == 0))
-    return convert_utf16 (bytes + 2, size - 2, bytes[0] == 0xfe, length, error);
-
-  /* Without a BOM, an ASCII first character shows UTF-16 by its zero byte. */
-  if (size >= 2 && size % 2 == 0 && (bytes[0] == 0) != (bytes[1] == 0))
-    return convert_utf16 (bytes, size, bytes[0] == 0, length, error);
-  return copy_utf8 (bytes, size, length, error);
-}
-
-char *
-rw_text_to_utf8 (gconstpointer data, gsize size, gsize *length, GError **error)
-{
-  gsize text_length;
-  g_autofree char *text = convert (data, size, &text_length, error);
-  if (text == NULL)
-    return NULL;
-
-  const char *invalid;
-  if (!g_utf8_validate_len (text, text_length, &invalid))
-    {
-      g_autofree char *position = rw_text_describe_position (text, invalid - text);
-      return rw_fail_null (error, RW_ERROR_MALFORMED, "%s: %s", position,
-                           *invalid == '\0'
-                               ? "a NUL byte, so this is not text"
-                               : "the text is not valid UTF-8 or UTF-16; save it as UTF-8");
-    }
-  if (length != NULL)
-    *length = text_length;
-  return g_steal_pointer (&text);
 }
 
 char *

@@ -4,14 +4,9 @@
 
 #include <recwire/rw-descriptor.h>
 
-/* Converts a text file (UTF-8, or UTF-16 of either byte order, with or without a BOM) to valid,
- * NUL-terminated UTF-8 with no BOM. Free it with g_free(). */
-char *rw_text_to_utf8 (gconstpointer data, gsize size, gsize *length, GError **error);
-
-/* What a file that starts with @data is, if it is of a kind that people give by mistake: "a Git LFS
- * pointer; run `git lfs pull`". Otherwise NULL. RW_TEXT_IDENTIFY_SIZE bytes are enough to tell. */
-const char *rw_text_identify (gconstpointer data, gsize size);
-#define RW_TEXT_IDENTIFY_SIZE 32
+/* Copies UTF-8 text, less its byte order mark and with a NUL at its end, or refuses other bytes.
+ * Free it with g_free(). */
+char *rw_text_new (gconstpointer data, gsize size, GError **error);
 
 /* Whether @character is what a word processor makes of ' or ". */
 gboolean rw_text_is_curly_quote (gunichar character);

@@ -1,6 +1,5 @@
 """Configs, batches, indexes and plans mean the same however an editor or a tool has saved them."""
 
-import gzip
 import json
 import re
 import shutil
@@ -12,7 +11,6 @@ from harness import MODELS, export, refuse, run, succeed
 
 CASE = MODELS / "ebc-sharded-weights"
 FILES = ["config.json", "weights.safetensors.index.json", "batch.json", "plan.json"]
-LFS_POINTER = "version https://git-lfs.example/spec/v1\noid sha256:0\nsize 1\n"
 EXPORT = ["export", FILES[0], "--weights", FILES[1], "-o", "model.rwm"]
 READERS = {
     FILES[0]: EXPORT,
@@ -43,9 +41,7 @@ REFUSED = {
     "no-break spaces": (lambda text: text.replace(" ", "\xa0"), "invisible character"),
     "JSON Lines": (lambda text: f"{rewritten(text)}\n" * 2, "one array"),
     "Latin-1": (lambda text: text.replace('"', '"é', 1).encode("latin-1"), "save it as UTF-8"),
-    "UTF-32": (lambda text: text.encode("utf-32"), "UTF-32"),
-    "gzip": (lambda text: gzip.compress(text.encode()), "gzip"),
-    "Git LFS": (lambda text: LFS_POINTER, "git lfs pull"),
+    "UTF-16": (lambda text: text.encode("utf-16"), "not UTF-8 text (at byte offset 0)"),
 }
 
 
@@ -60,7 +56,7 @@ def export_and_run():
     return model.read_bytes(), run(model, Path(FILES[2])), succeed(*READERS["plan.json"]).stdout
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize("variant", HARMLESS)
 def test_harmless_variants_give_the_same_model_and_outputs(variant, encoding):
     expected = export_and_run()
@@ -101,7 +97,7 @@ def test_each_misspelt_key_gets_its_place_and_a_suggestion(name):
         refuse(*READERS[name], naming=[position_of(misspelt, changed), f"did you mean '{key}'?"])
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_fault_in_a_set_of_modules_gets_its_place_in_the_file(encoding):
     modules = {"é": ebc(table("é", 1, 1, "a")), "b": ebc(table("é", 1, 1, "b", pooling="MAX"))}
     text = json.dumps({"modules": modules}, ensure_ascii=False).replace('"b": {', '\n"b": {')
@@ -125,11 +121,20 @@ def test_a_config_of_no_known_form_is_explained(text, cause):
     refuse("inspect", "config.json", naming=[cause])
 
 
-def test_a_pointer_to_weights_or_to_a_model_is_named():
+def test_other_bytes_are_not_taken_for_weights_or_a_model():
     for name in ["weights.safetensors", "model.rwm"]:
-        Path(name).write_text(LFS_POINTER)
-    refuse("run", "model.rwm", "batch.json", naming=["git lfs pull"])
-    refuse(*EXPORT[:3], "weights.safetensors", "-o", "new.rwm", naming=["git lfs pull"])
+        Path(name).write_text("a few words, and no tensor")
+    refuse("run", "model.rwm", "batch.json", naming=["model.rwm: not a model file"])
+    refuse(*EXPORT[:3], "weights.safetensors", "-o", "new.rwm", naming=["not a safetensors file"])
+
+
+def test_a_set_may_list_its_modules_as_pairs():
+    modules = {"a": ebc(table("t", 1, 1, "a")), "b": ebc(table("u", 2, 3, "b"))}
+    Path("object.json").write_text(json.dumps({"modules": modules}))
+    Path("pairs.json").write_text(json.dumps({"modules": list(modules.items())}))
+    options = ["--to", "json", "-o", "-"]
+    expected = succeed("convert", "object.json", *options).stdout
+    assert succeed("convert", "pairs.json", *options).stdout == expected
 
 
 @pytest.mark.parametrize("name", ["batch.json", "plan.json"])

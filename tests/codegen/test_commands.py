@@ -40,9 +40,7 @@ def test_a_missing_file_exits_1(tmp_path):
     assert result.stderr == "recwire-gen: nowhere.thrift: No such file or directory\n"
 
 
-@pytest.mark.parametrize(
-    ("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("latin-1", "\r")]
-)
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-8", "\r")])
 def test_any_way_of_saving_gives_the_same_c(tmp_path, encoding, newline):
     source = EVERYTHING.read_text(encoding="utf-8").replace("é", "\\u00e9")
     text = f"// Café\n{source}".replace("\n", newline)
@@ -96,6 +94,15 @@ def test_a_failed_write_leaves_the_old_files(tmp_path):
     assert result.returncode == 1
     assert "cannot write" in result.stderr
     assert read_files(tmp_path) == old
+
+
+def test_a_link_and_its_permissions_are_kept(tmp_path):
+    write_files(tmp_path, {"real.h": "old"})
+    (tmp_path / "real.h").chmod(0o640)
+    (tmp_path / "common.rw.h").symlink_to("real.h")
+    succeed("c", HERE / "common.thrift", "-o", tmp_path)
+    assert "#include" in (tmp_path / "real.h").read_text()
+    assert (tmp_path / "real.h").stat().st_mode & 0o777 == 0o640
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)

@@ -88,9 +88,13 @@ FIELD = '{"structs": [{"name": "S", "fields": [%s]}]}'
 JSON_ERRORS = [
     ('{§"struct": []}', "unknown key \"struct\" in JSON IDL; did you mean 'structs'?"),
     ('{"structs": §{}}', "expected an array"),
-    ('{"enums": [], §"enums": []}', "given twice"),
+    ('{"enums": [], §"enums": []}', "duplicate key 'enums'"),
     ('{"enums": [] §"structs": []}', "expected ',' or '}'"),
-    ("{} §{}", "expected the end of the file"),
+    ("{} §{}", "expected nothing after the JSON value"),
+    ('{"enums": []§,\n}', "no trailing comma"),
+    ("{\n§// mine\n}", "JSON has no comments"),
+    ('{"doc": §"a\\u0000"}', "with no NUL"),
+    (FIELD % '{"name": "a", "typeId": "double", "default": §1e999}', "does not fit a double"),
     ('{"enums": [§{}]}', 'needs "name"'),
     ('{"enums": [{"name": §"a; int b"}]}', "is not a name"),
     (FIELD % '{"name": "a", "typeId": §"int"}', 'unknown typeId "int"'),
@@ -114,7 +118,15 @@ def chain(template, count):
 EXCESSES = {
     "types": ("typedef " + "list<" * 100_000, "nest more than"),
     "values": ("const i32 C = " + "[" * 100_000, "nest more than"),
-    "json": ('{"a": ' * 100_000, "nest more than"),
+    "json": ('{"a": ' * 100_000, "nested deeper"),
+    "json types": (
+        '{"typedefs": [{"name": "T", "typeId": "list", "type": '
+        + '{"elemTypeId": "list", "elemType": ' * 990
+        + '{"elemTypeId": "i8"}'
+        + "}" * 990
+        + "}]}",
+        "at most 64 parts",
+    ),
     "typedef chain": (chain("typedef T{next} T{this}", 20_000), "at most 64 parts"),
     "const chain": (chain("const i32 C{this} = C{next}", 20_000), "nests more than"),
     "service chain": (chain("service V{this} extends V{next} {{}}", 20_000), "more than 64 deep"),
@@ -138,11 +150,11 @@ EXCESSES = {
     ),
     "annotations": ("struct S {} (" + chain("a{this}", 257) + ")", "more than 256 annotations"),
     "namespaces": (chain("namespace l{this} n", 65), "may have 64 namespaces"),
-    "latin-1 string": (b'const string S = "caf\xe9"', "1:22: error: this is not UTF-8"),
+    "latin-1 string": (b'const string S = "caf\xe9"', "line 1, column 22: this is not UTF-8"),
     "name": ("struct " + "x" * 100_000 + " {}", "at most 255 characters"),
     "size": (" " * (9 << 20), "larger than the limit of 8 MiB"),
     "errors": ("@\n" * 100_000, "only the first 25 errors"),
-    "binary": ("struct\0 S {}", "not text"),
+    "binary": ("struct\0 S {}", "not UTF-8 text"),
 }
 
 

@@ -81,3 +81,21 @@ def test_integers_survive_other_tools_spellings(tmp_path, spelling):
     write_files(tmp_path, {"a.json": f'{{"structs": [{{"name": "S", "fields": [{field}]}}]}}'})
     options = ["--type", "S", "--protocol", "compact"]
     assert succeed("encode", tmp_path / "a.json", *options, stdin=b"{}").hex(" ") == "73 07 00"
+
+
+@pytest.mark.parametrize(
+    ("type_id", "spelling", "expected"),
+    [
+        ("i64", "9223372036854775807", '"9223372036854775807"'),
+        ("i64", "-9007199254740993.0", '"-9007199254740993"'),
+        ("double", "-0.0", "-0.0"),
+        ("double", "1e18", "1e+18"),
+        ("string", '"a\\u0000b"', '"a\\u0000b"'),
+    ],
+)
+def test_defaults_are_read_exactly(tmp_path, type_id, spelling, expected):
+    field = f'{{"name": "a", "typeId": "{type_id}", "key": 1, "default": {spelling}}}'
+    write_files(tmp_path, {"a.json": f'{{"structs": [{{"name": "S", "fields": [{field}]}}]}}'})
+    options = ["--type", "S", "--protocol", "compact"]
+    printed = succeed("decode", tmp_path / "a.json", *options, stdin=b"\0")
+    assert printed.decode() == f'{{"a": {expected}}}\n'

@@ -10,12 +10,10 @@ THRIFT = "/**\n * One line,\n * and another.\n */\n" + (HERE / "common.thrift").
 CONTROLS = "\x1b[2J\x9b\u202e\u2028"
 
 HARMLESS = {
-    "CRLF in UTF-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "CRLF with a BOM": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "CR": lambda text: text.replace("\n", "\r"),
     "trailing spaces": lambda text: text.replace("\n", " \t\n"),
     "two BOMs": lambda text: "\ufeff\ufeff" + text,
-    "joined to a file with a BOM": lambda text: "\n\ufeff" + text,
-    "a BOM and a Latin-1 comment": lambda text: b"\xef\xbb\xbf// caf\xe9\n" + text.encode(),
 }
 
 
@@ -53,9 +51,22 @@ def test_near_misses_that_are_right_are_accepted(tmp_path):
     assert len(read(tmp_path, "a.thrift", text)["constants"]) == 2
 
 
-def test_a_pointer_to_a_file_is_named(tmp_path):
-    write_files(tmp_path, {"a.thrift": "version https://git-lfs.example/spec/v1\n"})
-    assert "git lfs pull" in run("json", "a.thrift", cwd=tmp_path).stderr
+def test_thrift_files_with_boms_may_be_joined(tmp_path):
+    joined = "\ufeffstruct A {}\n\ufeffstruct B {}"
+    assert [struct["name"] for struct in read(tmp_path, "a.thrift", joined)["structs"]] == [
+        "A",
+        "B",
+    ]
+
+
+@pytest.mark.parametrize("name", ["a.thrift", "a.json"])
+@pytest.mark.parametrize(("encoding", "offset"), [("utf-16", 0), ("utf-16-le", 1), ("latin-1", 6)])
+def test_other_encodings_get_one_message(tmp_path, name, encoding, offset):
+    write_files(tmp_path, {name: "// café".encode(encoding)})
+    assert run("json", name, cwd=tmp_path).stderr == (
+        f"recwire-gen: {name}: line 1, column {offset + 1}: "
+        f"this is not UTF-8 text (at byte offset {offset}); save it as UTF-8\n"
+    )
 
 
 @pytest.mark.parametrize(

@@ -135,8 +135,8 @@ class Seeds:
         return [json.dumps(value) for value in values]
 
     def json(self):
-        texts = [*self._values(), '[1, 1e6, "9007199254740993"]', '"\\u00e9"']
-        return [text.encode(encoding) for text in texts for encoding in ("utf-8", "utf-16")]
+        texts = [*self._values(), '[1, 1e6, "9007199254740993"]', '"\\u00e9\\u0000"', "[NaN]"]
+        return [text.encode(encoding) for text in texts for encoding in ("utf-8", "utf-8-sig")]
 
     def _encode(self, schema, type_name, protocol, text):
         options = ["--type", type_name, "--protocol", protocol]

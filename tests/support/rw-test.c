@@ -133,21 +133,6 @@ json_bytes (const char *text)
   return g_bytes_new_take (json, strlen (text));
 }
 
-GBytes *
-rw_test_encode_text (const char *text, RwTestEncoding encoding)
-{
-  if (encoding == RW_TEST_UTF8)
-    return g_bytes_new (text, strlen (text));
-
-  GError *error = NULL;
-  glong n_units;
-  gunichar2 *units = g_utf8_to_utf16 (text, -1, NULL, &n_units, &error);
-  REQUIRE_OK (units, error);
-  for (glong i = 0; i < n_units; i++)
-    units[i] = encoding == RW_TEST_UTF16_BE ? GUINT16_TO_BE (units[i]) : GUINT16_TO_LE (units[i]);
-  return g_bytes_new_take (units, n_units * sizeof *units);
-}
-
 static void
 tear_down_test (void)
 {

@@ -55,17 +55,6 @@ GBytes *rw_test_read_source_file (const char *path);
 /* @text is JSON in which ' stands for ". */
 GBytes *json_bytes (const char *text);
 
-typedef enum
-{
-  RW_TEST_UTF8,
-  RW_TEST_UTF16_LE,
-  RW_TEST_UTF16_BE,
-  RW_TEST_N_ENCODINGS,
-} RwTestEncoding;
-
-/* UTF-8 @text in another encoding. It needs no gconv module, which slim systems lack. */
-GBytes *rw_test_encode_text (const char *text, RwTestEncoding encoding);
-
 int rw_test_run (int argc, char **argv, const RwTestCase *cases, gsize n_cases);
 gboolean rw_test_check (gboolean passed, const char *file, int line, const char *format, ...)
     G_GNUC_PRINTF (4, 5);

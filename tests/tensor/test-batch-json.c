@@ -88,19 +88,15 @@ a_batch_outlives_its_list (void)
 }
 
 static void
-lists_are_known_in_any_encoding (void)
+a_list_is_known_behind_a_byte_order_mark (void)
 {
   const char *text = "\xef\xbb\xbf [{\"keys\": [\"\xc3\xa9\"], \"lengths\": [0], \"values\": []}]";
-  for (RwTestEncoding encoding = 0; encoding < RW_TEST_N_ENCODINGS; encoding++)
-    {
-      GError *error = NULL;
-      g_autoptr (GBytes) json = rw_test_encode_text (text, encoding);
-      gboolean is_list = FALSE;
-      g_autoptr (GPtrArray) batches = rw_kjt_parse_batches (json, &is_list, &error);
-      REQUIRE_OK (batches, error);
-      REQUIRE (is_list && batches->len == 1);
-      CHECK_STR (rw_kjt_get_key (batches->pdata[0], 0), "\xc3\xa9");
-    }
+  GError *error = NULL;
+  gboolean is_list = FALSE;
+  g_autoptr (GPtrArray) batches = parse (text, &is_list, &error);
+  REQUIRE_OK (batches, error);
+  REQUIRE (is_list && batches->len == 1);
+  CHECK_STR (rw_kjt_get_key (batches->pdata[0], 0), "\xc3\xa9");
 }
 
 static const struct
@@ -170,5 +166,5 @@ a_cut_file_is_refused (void)
 
 RW_TEST_MAIN (RW_TEST (lengths_and_offsets_say_the_same), RW_TEST (every_part_is_read),
               RW_TEST (extreme_numbers_are_exact), RW_TEST (a_batch_outlives_its_list),
-              RW_TEST (lists_are_known_in_any_encoding), RW_TEST (bad_batches_are_named),
+              RW_TEST (a_list_is_known_behind_a_byte_order_mark), RW_TEST (bad_batches_are_named),
               RW_TEST (a_cut_file_is_refused))

@@ -250,8 +250,8 @@ a_json_tree_stays_within_the_stated_multiple (void)
       decode_within (&rw_embedded_descriptor, JSON, json, (RwLimits){ 0 }, &error);
       REQUIRE_OK (error == NULL, error);
 
-      gsize size = strlen (json), scanned_text_bytes = 3 * size;
-      CHECK_MSG (most_tree_bytes > size && most_tree_bytes + scanned_text_bytes <= 48 * size,
+      gsize size = strlen (json), copied_text_bytes = 2 * size;
+      CHECK_MSG (most_tree_bytes > size && most_tree_bytes + copied_text_bytes <= 48 * size,
                  "%s takes %zu bytes for %zu", items[i], most_tree_bytes, size);
     }
   cJSON_InitHooks (NULL);

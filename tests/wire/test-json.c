@@ -1,5 +1,4 @@
 /* The JSON mapping, and JSON as people save and mistype it. */
-#include "runtime/wire/rw-json-parse.h"
 #include "samples.rw.h"
 #include "tests/wire/wire-checks.h"
 
@@ -43,7 +42,7 @@ duplicate_keys_are_refused_both_ways (void)
   CHECK_MALFORMED (ALL, JSON, "{\"flag\": true, \"tiny\": 1, \"flag\": true}",
                    "duplicate key 'flag'");
   CHECK_MALFORMED (ALL, JSON, "{\"counts\": {\"a\": 1, \"\\u0061\": 2}}",
-                   "counts: duplicate key 'a'");
+                   "line 1, column 21: duplicate key 'a'");
 
   GError *error = NULL;
   CHECK (transcode (&ALL, COMPACT, "db 02 85 0161 02 0161 04 00", JSON, &error) == NULL);
@@ -175,7 +174,7 @@ faults_in_a_text_of_several_lines_give_line_and_column (void)
     { BEFORE "{\"rows\": 1, \"nme\": 2}]}", "line 2, column 15: tables[1]: unknown key 'nme'" },
     { BEFORE "{\"rows\" : []}]}", "line 2, column 4: tables[1].rows: expected an integer" },
     { BEFORE "{ }]}", "line 2, column 3: tables[1].rows: this required field is missing" },
-    { BEFORE "{\"rows\": 1, \"rows\": 1}]}", "line 2, column 15: tables[1]: duplicate key" },
+    { BEFORE "{\"rows\": 1, \"rows\": 1}]}", "line 2, column 15: duplicate key" },
   };
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
     CHECK_MALFORMED (MODEL, JSON, cases[i][0], cases[i][1]);
@@ -190,26 +189,31 @@ syntax_errors_give_line_and_column (void)
   static const char *const cases[][2] = {
     { "", "line 1, column 1: expected a JSON value, found the end of the text" },
     { "{\r\n  \"é\": 1\r\n  \"b\": 2}", "line 3, column 3: expected ',' or '}'" },
-    { "{\"é\" 1}", "line 1, column 6: ['é']: expected ':', found '1'" },
+    { "{\"é\" 1}", "line 1, column 6: expected ':', found '1'" },
     { "[1,\n]", "line 1, column 3: JSON allows no trailing comma" },
     { "{} {}", "column 4: expected nothing after the JSON value" },
     { "{'a': 1}", "JSON strings take double quotes" },
     { "// a\n{}", "JSON has no comments" },
-    { "{\r\"a\": [0,\r{\"b c\": x}]}", "line 3, column 9: a[1]['b c']: expected a JSON value" },
+    { "{\r\"a\": [0,\r{\"b c\": x}]}", "line 3, column 9: expected a JSON value" },
     { "{“a”: 1}", "JSON strings take straight double quotes" },
     { "[\u00a01]", "delete this invisible character" },
     { "{}\n{}", "several values go in one array" },
     { "[True]", "found 'True'; JSON has true, false and null" },
-    { "[\"a]", "column 2: [0]: the string has no closing quote" },
-    { "\"\xff\"", "column 2: the text is not valid UTF-8" },
-    /* cJSON alone reads these. */
-    { "01", "expected a valid number, found '01'" },
-    { "1.", "expected a valid number" },
-    { "-.5", "found '-.5'" },
-    { "1e", "expected a valid number" },
+    { "[\"a]", "column 2: expected a JSON value, found '\"'; this string has no closing" },
+    { "{\"a: 1,\n\"b\": 2}", "line 1, column 2: expected a key in double quotes" },
+    { "{\"a\": 1, b: 2}", "column 10: expected a key in double quotes, found 'b'" },
+    { "{\"a\": {},}", "column 9: JSON allows no trailing comma" },
+    { "[{}, [", "column 7: expected a JSON value, found the end of the text" },
+    { "[1}", "column 3: expected ',' or ']', found '}'" },
+    { "[NaN, \"\\u0000\", 1e400 x]", "column 23: expected ',' or ']', found 'x'" },
+    { "\"C:\\data\"", "column 4: invalid escape" },
     { "nullx", "found 'nullx'" },
-    { "\x01 1", "found '\\x01'" },
-    { "\"a\tb\"", "column 3: a control character" },
+    { "1e", "found '1e'" },
+    { "-NaN", "found '-NaN'" },
+    /* cJSON alone reads these. */
+    { "010", "found '010'" },
+    { "1.", "found '1.'" },
+    { "-.5", "found '-.5'" },
     { "\"\\u12zz\"", "invalid escape" },
     { "\"\\ud800x\"", "half of a surrogate pair" },
     { "\"\\udc00\"", "half of a surrogate pair" },
@@ -219,35 +223,31 @@ syntax_errors_give_line_and_column (void)
 }
 
 static void
-text_is_read_in_any_unicode_form (void)
+text_is_utf8_with_or_without_a_mark (void)
 {
-  const char *texts[] = { "\"é😀\"\r\n", "\xef\xbb\xbf\"é😀\"\r\n" };
-  for (RwTestEncoding encoding = 0; encoding < RW_TEST_N_ENCODINGS; encoding++)
-    for (gsize j = 0; j < G_N_ELEMENTS (texts); j++)
-      {
-        g_autoptr (RwArena) arena = rw_arena_new ();
-        GError *error = NULL;
-        g_autoptr (GBytes) json = rw_test_encode_text (texts[j], encoding);
-        gsize size;
-        gconstpointer data = g_bytes_get_data (json, &size);
-        RwString *text = rw_decode (&rw_string_descriptor, data, size, JSON, NULL, arena, &error);
-        REQUIRE_OK (text, error);
-        CHECK_STR (text->data, "é😀");
-      }
-}
+  CHECK_READS (rw_string_descriptor, JSON, "\xef\xbb\xbf\"é\t\"\r\n", "\"\\u00e9\\t\"");
 
-static void
-nuls_never_cut_the_text_short (void)
-{
-  GError *error = NULL;
-  CHECK (rw_json_parse ("\"a\\u0000\"", 9, RW_JSON_DEFAULT, &error) == NULL);
-  CHECK_ERROR (error, RW_ERROR_UNSUPPORTED, "column 3: \\u0000");
-  CHECK (rw_json_parse ("[1]\0x", 5, RW_JSON_DEFAULT, &error) == NULL);
-  CHECK_ERROR (error, RW_ERROR_MALFORMED, "column 4: a NUL byte");
-  CHECK (rw_json_parse ("1\0\0\0x\0", 6, RW_JSON_DEFAULT, &error) == NULL);
-  CHECK_ERROR (error, RW_ERROR_MALFORMED, "column 2: a NUL byte");
-  CHECK (rw_json_parse ("\xff\xfe\x31", 3, RW_JSON_DEFAULT, &error) == NULL);
-  CHECK_ERROR (error, RW_ERROR_MALFORMED, "UTF-16 text ends inside a character");
+  static const struct
+  {
+    const char *bytes;
+    gsize size;
+    const char *line_and_column, *offset;
+  } others[] = {
+    { "\xef\xbb\xbf[\n\"\xe9\"]", 9, "line 2, column 2", "offset 6" },
+    { "\xff\xfe\x31\0", 4, "line 1, column 1", "offset 0" },
+    { "1\0", 2, "line 1, column 2", "offset 1" },
+    { "[1]\0x", 5, "line 1, column 4", "offset 3" },
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS (others); i++)
+    {
+      g_autoptr (RwArena) arena = rw_arena_new ();
+      GError *error = NULL;
+      CHECK (rw_decode (&rw_embedded_descriptor, others[i].bytes, others[i].size, JSON, NULL, arena,
+                        &error)
+             == NULL);
+      CHECK_ERROR (error, RW_ERROR_MALFORMED, others[i].line_and_column, "this is not UTF-8 text",
+                   others[i].offset);
+    }
 }
 
 RW_TEST_MAIN (RW_TEST (annotations_shape_the_output), RW_TEST (maps_are_objects_or_pairs),
@@ -260,4 +260,4 @@ RW_TEST_MAIN (RW_TEST (annotations_shape_the_output), RW_TEST (maps_are_objects_
               RW_TEST (null_unsets_only_what_can_be_unset), RW_TEST (unknown_keys_get_a_suggestion),
               RW_TEST (faults_in_a_text_of_several_lines_give_line_and_column),
               RW_TEST (syntax_errors_give_line_and_column),
-              RW_TEST (text_is_read_in_any_unicode_form), RW_TEST (nuls_never_cut_the_text_short))
+              RW_TEST (text_is_utf8_with_or_without_a_mark))

@@ -83,7 +83,7 @@ def random_document(rng, depth):
     return children if rng.random() < 0.5 else {text(): child for child in children}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_any_document_is_embedded_unaltered(encoding):
     rng = random.Random(SEED + encoding)
     document = [random_document(rng, 5) for _ in range(200)]

@@ -6,9 +6,6 @@ namespace java recwire
 /** A value encoded in the same protocol as the struct that holds it. */
 typedef binary (json.embedded) Embedded
 
-/** Any JSON object, its values left as text: for looking at the keys before choosing a type. */
-typedef map<string, Embedded> JsonObject
-
 /** One module, as a serializer writes it. */
 struct ModuleEnvelope {
   1: required string type_name (json.name = "typename")
