@@ -13,7 +13,9 @@ fi
 rehearse=("$@")
 bundle=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 out=${OUT:-results}
-mkdir -p "$out" && : >"$out/summary.txt" && logs=$(mktemp -d) || exit
+mkdir -p "$out" && : >"$out/summary.txt" && scratch=$(mktemp -d) || exit
+logs=$scratch/logs
+mkdir "$logs"
 export LD_LIBRARY_PATH=$bundle/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 
 # The benchmark comes last, and may take what the other stages leave of the total.
@@ -25,7 +27,7 @@ fi
 # Time on a GPU is scarce, so a run that is interrupted leaves its logs too.
 pack_logs() {
   jobs -pr | xargs -r kill
-  tar -czf - -C "$logs" . >"$out/logs.tar.gz" && rm -r "$logs"
+  tar -czf - -C "$scratch" logs >"$out/logs.tar.gz" && rm -r "$scratch"
 }
 trap pack_logs EXIT
 

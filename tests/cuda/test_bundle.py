@@ -38,7 +38,7 @@ def run_bundle(folder, changes):
 
 def read_log(folder, name):
     with tarfile.open(folder / "results/logs.tar.gz") as archive:
-        return archive.extractfile(f"./{name}.log").read().decode()
+        return archive.extractfile(f"logs/{name}.log").read().decode()
 
 
 def test_the_summary_has_the_verdicts_and_the_archive_has_the_rest(tmp_path):
