@@ -31,7 +31,7 @@ def run_bundle(folder, changes):
     result = subprocess.run(
         [script], cwd=folder, env=environment, capture_output=True, text=True, check=False
     )
-    assert sorted(os.listdir(folder / "results")) == ["logs.tar.gz", "summary.txt"]
+    assert {path.name for path in folder.glob("results/*")} == {"logs.tar.gz", "summary.txt"}
     assert (folder / "results/summary.txt").read_text() == result.stdout
     return result
 
