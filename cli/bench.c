@@ -81,8 +81,9 @@ measure_random (Bench *bench, GArray *sizes, gsize bag_length, GError **error)
 
   for (guint i = 0; i < sizes->len; i++)
     {
-      g_autoptr (GPtrArray) batches
-          = make_random_batches (model, g_array_index (sizes, guint64, i), bag_length, error);
+      g_autoptr (RwArena) arrays = rw_arena_new ();
+      g_autoptr (GPtrArray) batches = make_random_batches (model, g_array_index (sizes, guint64, i),
+                                                           bag_length, arrays, error);
       if (batches == NULL || !measure (bench, batches, error))
         return FALSE;
     }
@@ -114,21 +115,16 @@ print_result (const RwBenchResult *result, GError **error)
 }
 
 static gboolean
-check_usage (GError **error)
+bench_model (char **operands, GError **error)
 {
   if (given.input != NULL && (given.batch_sizes != NULL || given.bag_length != NULL))
     return usage_error (error, "--input has its own batches, so leave out --batch and --ids");
-  return TRUE;
-}
 
-static gboolean
-bench_model (char **operands, GError **error)
-{
   Running running;
   guint64 bag_length = 10;
   guint milliseconds = 1000;
   g_autoptr (GArray) sizes = g_array_new (FALSE, FALSE, sizeof (guint64));
-  if (!check_usage (error) || !parse_running (&given.running, &running, error)
+  if (!parse_running (&given.running, &running, error)
       || !parse_number ("--ids", given.bag_length, 1, G_MAXINT32, &bag_length, error)
       || !parse_seconds ("--seconds", given.seconds, &milliseconds, error)
       || !parse_batch_sizes (sizes, error))

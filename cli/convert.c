@@ -35,7 +35,7 @@ convert_config (char **operands, GError **error)
       = g_strcmp0 (given.output, "-") == 0 || g_strcmp0 (given.output, "/dev/stdout") == 0;
   int protocol;
   if (!parse_choice ("--to", given.to, protocols, &protocol, error)
-      || (!is_printed && !check_output (given.output, inputs, error)))
+      || (!is_printed && !check_output ("-o", given.output, inputs, error)))
     return FALSE;
 
   g_autoptr (RwModelConfig) config = read_config (operands[0], error);

@@ -84,7 +84,7 @@ load_input (const char *path, GError **error)
     }
 
   const char *inputs[] = { path, given.weights, NULL };
-  if (!check_output (given.output, inputs, error) || !check_not_weights (given.output, error))
+  if (!check_output ("-o", given.output, inputs, error) || !check_not_weights (given.output, error))
     return NULL;
   return n_sources == 0 ? rw_model_open (path, &rw_device_cpu, error) : load_on_meta (path, error);
 }
@@ -103,10 +103,8 @@ export_model (char **operands, GError **error)
 {
   g_autoptr (RwArena) arena = rw_arena_new ();
   g_autoptr (Table) report = table_new ("TABLE >ROWS >DIM TYPE >SIZE >LARGEST_ERROR >MEAN_ERROR");
-  Settings settings = { .options = { .size = sizeof (RwExportOptions),
-                                     .progress = show_progress,
-                                     .report = add_to_report,
-                                     .user_data = report } };
+  Settings settings
+      = { .options = { .progress = show_progress, .report = add_to_report, .user_data = report } };
   if (!parse_settings (arena, &settings, error))
     return FALSE;
 

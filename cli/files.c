@@ -72,7 +72,7 @@ load_on_meta (const char *path, GError **error)
 }
 
 gboolean
-check_output_of (const char *option, const char *path, const char *const *inputs, GError **error)
+check_output (const char *option, const char *path, const char *const *inputs, GError **error)
 {
   if (path == NULL || *path == '\0')
     return usage_error (error, "name the file to write with %s", option);
@@ -86,10 +86,4 @@ check_output_of (const char *option, const char *path, const char *const *inputs
         && output.st_ino == input.st_ino)
       return usage_error (error, "%s would replace the input %s", option, *inputs);
   return TRUE;
-}
-
-gboolean
-check_output (const char *path, const char *const *inputs, GError **error)
-{
-  return check_output_of ("-o", path, inputs, error);
 }

@@ -18,9 +18,6 @@ RwShardPlan *read_shard_plan (const char *path, RwArena *arena, GError **error);
 /* Opens a model file, or makes the model of a config, on `meta`. */
 RwModel *load_on_meta (const char *path, GError **error);
 
-/* Checks that -o was given, and would not destroy one of the NULL-terminated @inputs. */
-gboolean check_output (const char *path, const char *const *inputs, GError **error);
-
-/* The same, for an output that another @option names. */
-gboolean check_output_of (const char *option, const char *path, const char *const *inputs,
-                          GError **error);
+/* Checks that @option was given, and would not destroy one of the NULL-terminated @inputs. */
+gboolean check_output (const char *option, const char *path, const char *const *inputs,
+                       GError **error);

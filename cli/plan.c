@@ -148,13 +148,12 @@ plan_model (char **operands, GError **error)
   RwSharding sharding;
   gsize n_expected = given.ids != NULL ? g_strv_length (given.ids) : 0;
   g_autofree RwExpectedIds *expected = g_new0 (RwExpectedIds, n_expected);
-  RwShardOptions options
-      = { sizeof options, .expected_ids = expected, .n_expected_ids = n_expected };
+  RwShardOptions options = { .expected_ids = expected, .n_expected_ids = n_expected };
   gboolean ok = parse_number ("--ranks", given.ranks, 1, RW_MAX_RANKS, &n_ranks, error)
                 && parse_size ("--memory", given.memory, MAX_MEMORY, &options.memory, error)
                 && parse_sharding (given.sharding, &sharding, &options.sharding, error)
                 && (given.output == NULL
-                    || check_output (given.output, (const char *const *) operands, error));
+                    || check_output ("-o", given.output, (const char *const *) operands, error));
   for (gsize i = 0; ok && i < n_expected; i++)
     ok = parse_expected_ids (given.ids[i], &expected[i], error);
   return ok && write_plan (operands[0], n_ranks, &options, arena, error);

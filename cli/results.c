@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-#define ALLOCATE(items, count) \
-  (((items) = rw_arena_alloc (arena, count, sizeof *(items), error)) != NULL)
-
 static double
 widen_fp16 (guint16 bits)
 {

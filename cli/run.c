@@ -25,7 +25,7 @@ parse_remote (const Running *running, RwRemoteOptions *options, GError **error)
 static RwModel *
 open_model (const char *path, const Running *running, GError **error)
 {
-  RwRemoteOptions remote = { .size = sizeof remote };
+  RwRemoteOptions remote = { 0 };
   if (!parse_remote (running, &remote, error))
     return NULL;
   if (given.remote == NULL)

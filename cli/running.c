@@ -27,9 +27,8 @@ parse_running (const RunningOptions *given, Running *running, GError **error)
                 && parse_number ("--threads", given->threads, 1, RW_MAX_THREADS, &n_threads, error)
                 && parse_choice ("--bad-ids", given->bad_ids, bad_ids_names, &bad_ids, error);
 
-  running->open = (RwOpenOptions){ sizeof running->open, .device = device, .load = load };
+  running->open = (RwOpenOptions){ .device = device, .load = load };
   running->context = (RwContextOptions){
-    .size = sizeof running->context,
     .n_threads = n_threads,
     .bad_ids = bad_ids,
     .truncate = given->truncate,

@@ -61,9 +61,10 @@ gboolean collect_result (const RwModel *model, const GPtrArray *outputs, RwArena
 gboolean print_json (const RwDescriptor *type, gconstpointer value, GError **error);
 
 /* Many batches, so that a call seldom finds its rows in a cache. A bag has @bag_length uniform ids,
- * or as many as its feature takes. Returns: (nullable) (element-type RwKeyedJaggedTensor) */
+ * or as many as its feature takes. The batches borrow from @arena.
+ * Returns: (nullable) (element-type RwKeyedJaggedTensor) */
 GPtrArray *make_random_batches (const RwModelDescription *model, gsize batch_size, gsize bag_length,
-                                GError **error);
+                                RwArena *arena, GError **error);
 
 /* Runs each of @batches once, and then times them in turn for about @seconds. Each is timed at
  * least once, or the percentiles would miss the end of a long list. */

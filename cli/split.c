@@ -9,8 +9,8 @@ static gboolean
 split_model (char **operands, GError **error)
 {
   const char *const *inputs = (const char *const *) operands;
-  return check_output_of ("--compute", given.compute, inputs, error)
-         && check_output_of ("--remote", given.remote, inputs, error)
+  return check_output ("--compute", given.compute, inputs, error)
+         && check_output ("--remote", given.remote, inputs, error)
          && rw_split_model_file (operands[0], given.compute, given.remote, show_progress, NULL,
                                  error);
 }

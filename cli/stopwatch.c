@@ -4,31 +4,21 @@
 /* Every call's time is kept. */
 #define MAX_CALLS 10000000
 
-/* Buffers with room for the largest batch. */
+/* Buffers with room for the largest batch. The shape of a view can be changed. */
 typedef struct
 {
   GPtrArray *storage; /* RwKeyedTensor */
   DLTensor *views;
-  gint64 (*shapes)[2];
 } Outputs;
 
-static void
-clear_outputs (Outputs *outputs)
-{
-  g_clear_pointer (&outputs->storage, g_ptr_array_unref);
-  g_free (outputs->views);
-  g_free (outputs->shapes);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Outputs, clear_outputs)
-
 static gboolean
-allocate_outputs (Outputs *outputs, const RwModel *model, gsize batch_size, GError **error)
+allocate_outputs (Outputs *outputs, const RwModel *model, gsize batch_size, RwArena *arena,
+                  GError **error)
 {
   gsize n_outputs = rw_model_get_n_outputs (model);
-  outputs->storage = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_keyed_tensor_unref);
-  outputs->views = g_new (DLTensor, n_outputs);
-  outputs->shapes = g_malloc_n (n_outputs, sizeof *outputs->shapes);
+  gint64 (*shapes)[2];
+  if (!ALLOCATE (outputs->views, n_outputs) || !ALLOCATE (shapes, n_outputs))
+    return FALSE;
   for (gsize i = 0; i < n_outputs; i++)
     {
       RwKeyedTensor *output = rw_model_new_output (model, i, batch_size, &rw_device_cpu, error);
@@ -36,8 +26,7 @@ allocate_outputs (Outputs *outputs, const RwModel *model, gsize batch_size, GErr
         return FALSE;
       g_ptr_array_add (outputs->storage, output);
       outputs->views[i] = *rw_keyed_tensor_get_values (output);
-      outputs->shapes[i][1] = outputs->views[i].shape[1];
-      outputs->views[i].shape = outputs->shapes[i];
+      outputs->views[i].shape = memcpy (shapes[i], outputs->views[i].shape, sizeof *shapes);
     }
   return TRUE;
 }
@@ -67,7 +56,7 @@ time_call (RwContext *context, const RwKeyedJaggedTensor *batch, gsize batch_siz
            const Outputs *outputs, double *seconds, GError **error)
 {
   for (guint i = 0; i < outputs->storage->len; i++)
-    outputs->shapes[i][0] = (gint64) batch_size;
+    outputs->views[i].shape[0] = (gint64) batch_size;
 
   double start = read_seconds (CLOCK_MONOTONIC);
   gboolean ok = rw_context_forward (context, batch, outputs->views, outputs->storage->len, error);
@@ -93,10 +82,13 @@ measure_forward (const RwModel *model, RwContext *context, const GPtrArray *batc
                  RwMeasurement *measurement, GError **error)
 {
   g_autofree gsize *sizes = g_new (gsize, batches->len);
-  g_auto (Outputs) outputs = { 0 };
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  g_autoptr (GPtrArray) storage
+      = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_keyed_tensor_unref);
+  Outputs outputs = { .storage = storage };
   gsize largest = 0;
   if (!find_sizes (batches, sizes, &largest, error)
-      || !allocate_outputs (&outputs, model, largest, error))
+      || !allocate_outputs (&outputs, model, largest, arena, error))
     return FALSE;
 
   g_autoptr (GArray) times = g_array_new (FALSE, FALSE, sizeof (double));

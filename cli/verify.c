@@ -18,7 +18,7 @@ replay_sample (const char *path, const RwDevice *device, GError **error)
     }
   print_device_warning (model);
 
-  RwReplayReport report = { .size = sizeof report };
+  RwReplayReport report = { 0 };
   if (!rw_model_replay_sample (model, &report, error))
     return fail_in_file (error, path);
 

@@ -9,11 +9,11 @@ static struct
 static gboolean
 save_weights (char **operands, GError **error)
 {
-  RwSaveWeightsOptions options = { .size = sizeof options, .progress = show_progress };
+  RwSaveWeightsOptions options = { .progress = show_progress };
   RwRowLayout layout;
   if (!parse_dtype (given.dtype, &layout, &options.layout, error)
       || !parse_packing (given.packing, &options.packing, error)
-      || !check_output (given.output, (const char *const *) operands, error))
+      || !check_output ("-o", given.output, (const char *const *) operands, error))
     return FALSE;
 
   g_autoptr (RwModel) model = rw_model_open (operands[0], &rw_device_cpu, error);

@@ -21,7 +21,6 @@ codegen_dep = declare_dependency(
     'rw-lookup.c',
     'rw-parse-json.c',
     'rw-parse-thrift.c',
-    'rw-parse-value.c',
     'rw-schema.c',
     dependencies: [wire_dep, text_dep],
   ),

@@ -3,6 +3,11 @@
 
 #include "codegen/rw-schema.h"
 
+/* The front ends. Each reports what it cannot read, and its result is then of no use. */
+void rw_parse_thrift (RwSchema *schema, RwIdlFile *file);
+void rw_parse_json_idl (RwSchema *schema, RwIdlFile *file);
+RwIdlType *rw_parse_type (RwSchema *schema, const RwSource *source);
+
 /* Reads a .thrift or JSON IDL file and all that it includes, and checks them. An include is looked
  * for beside the file that names it, then in the nullable @include_dirs.
  *

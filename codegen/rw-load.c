@@ -1,7 +1,6 @@
 #include "codegen/rw-generator.h"
 
 #include "codegen/rw-check.h"
-#include "codegen/rw-front-ends.h"
 #include "runtime/program/rw-program.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-text.h"
@@ -253,11 +252,7 @@ rw_schema_load_type (RwSchema *schema, const char *origin, const char *text)
   source->text = rw_schema_keep (schema, g_utf8_make_valid (text, -1));
   source->length = strlen (source->text);
 
-  RwLexer lexer;
-  rw_lexer_init (&lexer, schema, source);
-  RwIdlType *type = rw_parse_type (&lexer);
-  if (type != NULL && lexer.token.kind != RW_TOKEN_END)
-    rw_lexer_report_expected (&lexer, "the end of the type");
+  RwIdlType *type = rw_parse_type (schema, source);
   return schema->diagnostics.n_errors == 0 && rw_check_type (schema, schema->root, type) ? type
                                                                                          : NULL;
 }

@@ -1,6 +1,6 @@
 /* The JSON IDL front end: what `recwire-gen json` and Apache's `thrift --gen json` write.
  * It reports each fault and carries on; the file is never checked after one. */
-#include "codegen/rw-front-ends.h"
+#include "codegen/rw-generator.h"
 #include "runtime/wire/rw-json.h"
 #include "runtime/wire/rw-text.h"
 
@@ -116,17 +116,23 @@ expect_object (Reader *self, const RwIdlValue *json, const char *const *known)
   return TRUE;
 }
 
+static const RwIdlValue *
+find_even_null (const RwIdlValue *object, const char *key)
+{
+  for (guint i = 0; i < object->keys->len; i++)
+    if (g_str_equal (((RwIdlValue *) object->keys->pdata[i])->text, key))
+      return object->items->pdata[i];
+  return NULL;
+}
+
 /* A null counts as absent. */
 static const RwIdlValue *
 find (const RwIdlValue *object, const char *key)
 {
-  for (guint i = 0; i < object->keys->len; i++)
-    {
-      const RwIdlValue *value = object->items->pdata[i];
-      if (g_str_equal (((RwIdlValue *) object->keys->pdata[i])->text, key))
-        return value->kind == RW_IDL_VALUE_NAME && g_str_equal (value->text, "null") ? NULL : value;
-    }
-  return NULL;
+  const RwIdlValue *value = find_even_null (object, key);
+  gboolean is_null
+      = value != NULL && value->kind == RW_IDL_VALUE_NAME && g_str_equal (value->text, "null");
+  return is_null ? NULL : value;
 }
 
 static const RwIdlValue *
@@ -151,11 +157,12 @@ get_flag (Reader *self, const RwIdlValue *object, const char *key)
   return value != NULL && g_str_equal (value->text, "true");
 }
 
-/* Gives whether @key holds an integer, which other tools may have rewritten as "1". */
+/* Gives whether @key holds an integer, which other tools may have rewritten as "1". A null is
+ * refused: taken as absent, it would give a field or an enum member another number. */
 static gboolean
 get_integer (Reader *self, const RwIdlValue *object, const char *key, gint64 *integer)
 {
-  const RwIdlValue *value = find (object, key);
+  const RwIdlValue *value = find_even_null (object, key);
   if (value == NULL)
     return FALSE;
   if (value->kind == RW_IDL_VALUE_STRING

@@ -1,6 +1,10 @@
 /* The .thrift front end: recursive descent. A function that gives FALSE has reported why. */
-#include "codegen/rw-front-ends.h"
+#include "codegen/rw-generator.h"
+#include "codegen/rw-lexer.h"
 #include "runtime/wire/rw-text.h"
+
+/* Types and values nest no deeper than this. */
+#define MAX_NESTING 200
 
 typedef gboolean (*ParseMemberFunc) (RwLexer *lexer, GPtrArray *members);
 
@@ -81,9 +85,9 @@ parse_type (RwLexer *lexer, guint depth, RwIdlType **result)
 {
   RwIdlType *type = *result = rw_schema_new_node (lexer->schema, RwIdlType);
   type->at = lexer->token.at;
-  if (depth > RW_IDL_MAX_NESTING)
+  if (depth > MAX_NESTING)
     return rw_reject (&lexer->schema->diagnostics, type->at, "types nest more than %d deep",
-                      RW_IDL_MAX_NESTING);
+                      MAX_NESTING);
 
   const char *name;
   if (!parse_token (lexer, RW_TOKEN_NAME, "a type", &name))
@@ -109,10 +113,88 @@ parse_type (RwLexer *lexer, guint depth, RwIdlType **result)
 }
 
 RwIdlType *
-rw_parse_type (RwLexer *lexer)
+rw_parse_type (RwSchema *schema, const RwSource *source)
 {
+  RwLexer lexer;
   RwIdlType *type;
-  return parse_type (lexer, 0, &type) ? type : NULL;
+  rw_lexer_init (&lexer, schema, source);
+  if (parse_type (&lexer, 0, &type) && lexer.token.kind != RW_TOKEN_END)
+    rw_lexer_report_expected (&lexer, "the end of the type");
+  return type;
+}
+
+static RwIdlValue *parse_value (RwLexer *lexer, guint depth);
+
+static gboolean
+append_value (RwLexer *lexer, GPtrArray *values, guint depth)
+{
+  RwIdlValue *value = parse_value (lexer, depth + 1);
+  if (value != NULL)
+    g_ptr_array_add (values, value);
+  return value != NULL;
+}
+
+/* Reads what follows an opening bracket or brace. */
+static gboolean
+parse_items (RwLexer *lexer, RwIdlValue *value, const char *closer, guint depth)
+{
+  value->items = rw_schema_new_array (lexer->schema);
+  while (!rw_lexer_accept (lexer, closer))
+    {
+      if (value->keys != NULL
+          && !(append_value (lexer, value->keys, depth) && rw_lexer_expect (lexer, ":")))
+        return FALSE;
+      if (!append_value (lexer, value->items, depth))
+        return FALSE;
+      skip_separator (lexer);
+    }
+  return TRUE;
+}
+
+static RwIdlValue *
+parse_value (RwLexer *lexer, guint depth)
+{
+  RwToken token = lexer->token;
+  if (depth > MAX_NESTING)
+    return rw_reject_null (&lexer->schema->diagnostics, token.at, "values nest more than %d deep",
+                           MAX_NESTING);
+
+  RwIdlValue *value = rw_schema_new_node (lexer->schema, RwIdlValue);
+  *value = (RwIdlValue){
+    .at = token.at,
+    .integer = token.integer,
+    .real = token.real,
+    .text = token.text,
+    .length = token.length,
+  };
+
+  if (rw_lexer_accept (lexer, "["))
+    {
+      value->kind = RW_IDL_VALUE_LIST;
+      return parse_items (lexer, value, "]", depth) ? value : NULL;
+    }
+  if (rw_lexer_accept (lexer, "{"))
+    {
+      value->kind = RW_IDL_VALUE_MAP;
+      value->keys = rw_schema_new_array (lexer->schema);
+      return parse_items (lexer, value, "}", depth) ? value : NULL;
+    }
+
+  if (token.kind == RW_TOKEN_INTEGER)
+    value->kind = RW_IDL_VALUE_INTEGER;
+  else if (token.kind == RW_TOKEN_DOUBLE)
+    value->kind = RW_IDL_VALUE_DOUBLE;
+  else if (token.kind == RW_TOKEN_STRING)
+    value->kind = RW_IDL_VALUE_STRING;
+  else if (token.kind == RW_TOKEN_NAME)
+    value->kind = RW_IDL_VALUE_NAME;
+  else
+    {
+      rw_lexer_report_expected (lexer, "a value");
+      return NULL;
+    }
+  rw_lexer_advance (lexer);
+  return value;
 }
 
 static gboolean
@@ -255,7 +337,7 @@ parse_field (RwLexer *lexer, GPtrArray *fields)
   rw_lexer_accept (lexer, "&"); /* asks for a pointer, which every struct field is */
   if (!parse_name (lexer, "the field's name", &field->head) || !check_requiredness (lexer, field))
     return FALSE;
-  if (rw_lexer_accept (lexer, "=") && (field->written_default = rw_parse_value (lexer)) == NULL)
+  if (rw_lexer_accept (lexer, "=") && (field->written_default = parse_value (lexer, 0)) == NULL)
     return FALSE;
   return skip_xsd_options (lexer) && parse_ending (lexer, &field->head);
 }
@@ -308,7 +390,7 @@ parse_body (RwLexer *lexer, RwIdlDefinition *definition)
       return TRUE;
     case RW_IDL_CONSTANT:
       return rw_lexer_expect (lexer, "=")
-             && (definition->written_value = rw_parse_value (lexer)) != NULL;
+             && (definition->written_value = parse_value (lexer, 0)) != NULL;
     case RW_IDL_ENUM:
       return parse_members (lexer, "{", "}", parse_enum_member, definition->members);
     case RW_IDL_SERVICE:

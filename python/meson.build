@@ -10,7 +10,6 @@ native_sources = files(
   'native/array.c',
   'native/batch.c',
   'native/borrow.c',
-  'native/callbacks.c',
   'native/context.c',
   'native/files.c',
   'native/model.c',

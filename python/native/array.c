@@ -85,17 +85,11 @@ array_new (const DLTensor *tensor, gboolean is_read_only, gpointer owner, GDestr
   return self;
 }
 
-static void
-release_keyed_tensor (gpointer tensor)
-{
-  rw_keyed_tensor_unref (tensor);
-}
-
 Array *
 array_from_keyed_tensor (RwKeyedTensor *tensor, gboolean is_read_only)
 {
   return array_new (rw_keyed_tensor_get_values (tensor), is_read_only, rw_keyed_tensor_ref (tensor),
-                    release_keyed_tensor);
+                    (GDestroyNotify) rw_keyed_tensor_unref);
 }
 
 static void

@@ -57,7 +57,6 @@ read_parts (PyObject *parts, gboolean *is_read_only)
 
   g_autoptr (GError) error = NULL;
   RwKjtParts given = {
-    .size = sizeof given,
     .keys = names,
     .n_keys = PyTuple_GET_SIZE (keys),
     .values = tensors[VALUES],
@@ -82,18 +81,13 @@ batch_from_parts (PyObject *parts)
   return read_parts (parts, &is_read_only);
 }
 
-static void
-release_batch (gpointer batch)
-{
-  rw_kjt_unref (batch);
-}
-
 static PyObject *
 lend (RwKeyedJaggedTensor *batch, const DLTensor *tensor, gboolean is_read_only)
 {
   if (tensor == NULL)
     Py_RETURN_NONE;
-  return (PyObject *) array_new (tensor, is_read_only, rw_kjt_ref (batch), release_batch);
+  return (PyObject *) array_new (tensor, is_read_only, rw_kjt_ref (batch),
+                                 (GDestroyNotify) rw_kjt_unref);
 }
 
 static PyObject *
@@ -238,7 +232,7 @@ permute_batch (G_GNUC_UNUSED PyObject *module, PyObject *args)
 static PyObject *
 concat_batches (G_GNUC_UNUSED PyObject *module, PyObject *args)
 {
-  g_autoptr (GPtrArray) batches = g_ptr_array_new_full (1, release_batch);
+  g_autoptr (GPtrArray) batches = g_ptr_array_new_full (1, (GDestroyNotify) rw_kjt_unref);
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE (args); i++)
     {
       RwKeyedJaggedTensor *batch = batch_from_parts (PyTuple_GET_ITEM (args, i));

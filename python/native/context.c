@@ -13,7 +13,7 @@ context_new (PyTypeObject *type, PyObject *args, G_GNUC_UNUSED PyObject *keyword
   Model *model;
   PyObject *bounds;
   int n_threads, bad_ids;
-  RwContextOptions options = { .size = sizeof options };
+  RwContextOptions options = { 0 };
   g_autoptr (RwArena) arena = rw_arena_new ();
   if (!PyArg_ParseTuple (args, "O!iipO", &model_type, &model, &n_threads, &bad_ids,
                          &options.truncate, &bounds)

@@ -31,7 +31,7 @@ open_model (G_GNUC_UNUSED PyObject *module, PyObject *args)
   if (!PyArg_ParseTuple (args, "yO&|i", &path, convert_device, &device, &load))
     return NULL;
 
-  RwOpenOptions options = { sizeof options, .device = device.given, .load = load };
+  RwOpenOptions options = { .device = device.given, .load = load };
   g_autoptr (GError) error = NULL;
   PyThreadState *thread = PyEval_SaveThread ();
   RwModel *model = rw_model_open_with_options (path, &options, &error);
@@ -125,7 +125,7 @@ model_has_sample (Model *self, G_GNUC_UNUSED PyObject *unused)
 static PyObject *
 model_replay_sample (Model *self, G_GNUC_UNUSED PyObject *unused)
 {
-  RwReplayReport report = { .size = sizeof report };
+  RwReplayReport report = { 0 };
   g_autoptr (GError) error = NULL;
   PyThreadState *thread = PyEval_SaveThread ();
   gboolean ok = rw_model_replay_sample (self->model, &report, &error);

@@ -178,8 +178,9 @@ rw_safetensors_open (const char *path, GError **error)
   self->paths_by_tensor = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   self->files_by_path = g_hash_table_new_full (g_str_hash, g_str_equal, NULL,
                                                (GDestroyNotify) rw_safetensors_file_close);
-  self->parent = (RwWeightSource){ sizeof (RwWeightSource), self->path, describe_tensor,
-                                   read_tensor, free_source };
+  self->parent = (RwWeightSource){
+    .label = self->path, .describe = describe_tensor, .read = read_tensor, .free = free_source
+  };
   g_autoptr (RwWeightSource) source = &self->parent;
 
   const char *extension = strrchr (path, '.');

@@ -19,7 +19,6 @@ lower_ebc (const RwModule *module, RwPlanBuilder *builder, GError **error)
 }
 
 const RwModuleClass rw_ebc_class = {
-  .size = sizeof (RwModuleClass),
   .declare = declare_ebc,
   .lower = lower_ebc,
 };

@@ -90,7 +90,6 @@ lower_fp_ebc (const RwModule *module, RwPlanBuilder *builder, GError **error)
 }
 
 const RwModuleClass rw_fp_ebc_class = {
-  .size = sizeof (RwModuleClass),
   .declare = declare_fp_ebc,
   .lower = lower_fp_ebc,
 };

@@ -184,7 +184,6 @@ lower_pea (const RwModule *module, RwPlanBuilder *builder, GError **error)
 }
 
 const RwModuleClass rw_pea_class = {
-  .size = sizeof (RwModuleClass),
   .declare = declare_pea,
   .lower = lower_pea,
 };

@@ -64,6 +64,6 @@ declare_pw_pea (RwModule *module, GError **error)
   return rw_position_weights_declare (module, "", &config->max_feature_lengths, error);
 }
 
-const RwModuleClass rw_pw_class = { .size = sizeof (RwModuleClass), .declare = declare_pw };
-const RwModuleClass rw_pwc_class = { .size = sizeof (RwModuleClass), .declare = declare_pwc };
-const RwModuleClass rw_pw_pea_class = { .size = sizeof (RwModuleClass), .declare = declare_pw_pea };
+const RwModuleClass rw_pw_class = { .declare = declare_pw };
+const RwModuleClass rw_pwc_class = { .declare = declare_pwc };
+const RwModuleClass rw_pw_pea_class = { .declare = declare_pw_pea };

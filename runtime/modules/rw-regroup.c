@@ -73,7 +73,6 @@ lower_regroup (const RwModule *module, RwPlanBuilder *builder, GError **error)
 }
 
 const RwModuleClass rw_regroup_class = {
-  .size = sizeof (RwModuleClass),
   .declare = declare_regroup,
   .lower = lower_regroup,
   .reads_outputs = TRUE,

@@ -58,7 +58,6 @@ declare_table (RwModule *module, const char *prefix, const RwTableConfig *table,
 
   double bound = sqrt (1.0 / (double) table->num_embeddings);
   RwTableSpec spec = {
-    .size = sizeof spec,
     .name = name,
     .n_rows = table->num_embeddings,
     .dim = table->embedding_dim,
@@ -98,10 +97,8 @@ append_features (GArray *features, const RwTableConfig *table, gsize index, cons
     {
       RwTableFeature feature = {
         .table_index = index,
-        .lookup = { .size = sizeof (RwLookup),
-                    .feature = names[i].data,
-                    .table = weight,
-                    .mean = table->pooling == RW_POOLING_MEAN },
+        .lookup
+        = { .feature = names[i].data, .table = weight, .mean = table->pooling == RW_POOLING_MEAN },
       };
       g_array_append_val (features, feature);
     }

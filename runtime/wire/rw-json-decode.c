@@ -8,8 +8,7 @@
 static gboolean
 fail_expecting (RwBuilder *self, const char *expected, const cJSON *node)
 {
-  g_autofree char *found = rw_json_describe (node);
-  return rw_fault (&self->fault, RW_ERROR_MALFORMED, "expected %s, found %s", expected, found);
+  return rw_json_fail_expecting (expected, node, &self->fault.cause);
 }
 
 static gboolean

@@ -43,8 +43,8 @@ rw_json_describe (const cJSON *node)
                                           : "null");
 }
 
-static gboolean
-fail_expecting (const char *expected, const cJSON *node, GError **error)
+gboolean
+rw_json_fail_expecting (const char *expected, const cJSON *node, GError **error)
 {
   g_autofree char *found = rw_json_describe (node);
   return rw_fail (error, RW_ERROR_MALFORMED, "expected %s, found %s", expected, found);
@@ -105,14 +105,14 @@ gboolean
 rw_json_get_integer (const cJSON *node, gint64 *value, GError **error)
 {
   if (!cJSON_IsNumber (node))
-    return fail_expecting ("an integer", node, error);
+    return rw_json_fail_expecting ("an integer", node, error);
   const char *spelling = node->valuestring;
   gboolean negative = spelling[0] == '-';
   guint64 magnitude;
   Magnitude kind
       = has_digits (spelling) ? parse_magnitude (spelling + negative, &magnitude) : FRACTIONAL;
   if (kind == FRACTIONAL)
-    return fail_expecting ("an integer", node, error);
+    return rw_json_fail_expecting ("an integer", node, error);
   if (kind == TOO_LARGE || magnitude > (guint64) G_MAXINT64 + negative)
     return fail_number (node, "is out of range for a 64-bit integer", error);
   *value = (gint64) (negative ? -magnitude : magnitude);
@@ -123,7 +123,7 @@ gboolean
 rw_json_get_double (const cJSON *node, double *value, GError **error)
 {
   if (!cJSON_IsNumber (node))
-    return fail_expecting ("a number", node, error);
+    return rw_json_fail_expecting ("a number", node, error);
   const char *spelling = node->valuestring;
   char *end;
   *value = g_ascii_strtod (spelling, &end);

@@ -61,6 +61,7 @@ gboolean rw_json_get_double (const cJSON *node, double *value, GError **error);
 
 /* What @node is, for "expected ..., found ...": "an object", "1.5", "the string 'a'". */
 char *rw_json_describe (const cJSON *node);
+gboolean rw_json_fail_expecting (const char *expected, const cJSON *node, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (cJSON, cJSON_Delete)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwJson, rw_json_free)

@@ -31,6 +31,11 @@ RW_PRIVATE_EXPORT
 GBytes *rw_encode_message (const RwMessageHeader *header, const RwDescriptor *type,
                            gconstpointer body, RwProtocol protocol, GError **error);
 
+/* rw_encode_message(), less the long binaries, which it lists in @gaps unless that is NULL. */
+GBytes *rw_encode_message_with_gaps (const RwMessageHeader *header, const RwDescriptor *type,
+                                     gconstpointer body, RwProtocol protocol, GArray *gaps,
+                                     GError **error);
+
 /**
  * rw_decode_message_header:
  * @data: a message; binary headers may be strict or of the old form without a version

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "runtime/wire/rw-builder.h"
-#include "runtime/wire/rw-message.h"
 #include "runtime/wire/rw-output.h"
 
 /* These give the cursor after the value, or NULL after a fault. */
@@ -10,11 +9,6 @@ guint8 *rw_thrift_encode (RwOutput *output, gboolean compact, guint8 *cursor,
                           const RwDescriptor *type, gconstpointer value);
 guint8 *rw_json_encode (RwOutput *output, guint8 *cursor, const RwDescriptor *type,
                         gconstpointer value);
-
-/* rw_encode_message(), less the long binaries, which it lists in @gaps unless that is NULL. */
-GBytes *rw_encode_message_with_gaps (const RwMessageHeader *header, const RwDescriptor *type,
-                                     gconstpointer body, RwProtocol protocol, GArray *gaps,
-                                     GError **error);
 
 gpointer rw_thrift_decode (RwBuilder builder, gboolean compact, const RwDescriptor *type,
                            gconstpointer data, gsize size, GError **error);

@@ -105,6 +105,11 @@ JSON_ERRORS = [
         "this key is given twice",
     ),
     (FIELD % '{"name": "a", "typeId": §"list"}', 'a list needs a "type" object'),
+    (FIELD % '{"name": "a", "typeId": "i8", "key": §null}', "expected an integer"),
+    (
+        '{"enums": [{"name": "E", "members": [{"name": "A", "value": §null}]}]}',
+        "expected an integer",
+    ),
     (FIELD % '{"name": "a", "typeId": "i8", "key": §1.5}', "expected an integer"),
     (FIELD % '{"name": "a", "typeId": "i8", "default": §200}', "out of range for i8"),
     (FIELD % '{"name": "a", "typeId": "struct", "type": {"class": §"T"}}', "unknown type 'T'"),
