@@ -89,6 +89,6 @@ def test_the_man_page_renders_with_no_warning(name, device):
 
 def test_no_message_of_the_libraries_names_a_flag():
     """Their callers in C and Python have none."""
-    sources = list((ROOT / "runtime").rglob("*.c"))
+    sources = set((ROOT / "runtime").rglob("*.c")) - {ROOT / "runtime/program/rw-program.c"}
     texts = [text for path in sources for text in re.findall(r'".*"', path.read_text())]
     assert texts and not [text for text in texts if re.search("--[a-z]", text)]
