@@ -105,7 +105,6 @@ subdir('idl')
 subdir('kernels')
 subdir('runtime')
 subdir('runtime/shard')
-subdir('runtime/serve')
 subdir('runtime/bridge')
 subdir('cli')
 subdir('docs/man')
@@ -114,8 +113,6 @@ subdir('docs/man')
 unbuilt_headers = has_mpi ? [] : ['rw-mpi.h']
 if not c_glib_dep.found()
   unbuilt_headers += [
-    'rw-remote.h',
-    'rw-server.h',
     'rw-thrift-bridge.h',
     'rw-thrift-buffer.h',
     'rw-thrift-protocol.h',

@@ -11,7 +11,9 @@ cli_sources = files(
   'plan.c',
   'random-batches.c',
   'results.c',
+  'run.c',
   'running.c',
+  'serve.c',
   'split.c',
   'stopwatch.c',
   'table.c',
@@ -19,16 +21,11 @@ cli_sources = files(
   'weights.c',
 )
 
-# Without librecwire-thrift, these only say what is missing.
-cli_thrift_sources = files('run.c', 'serve.c')
-
 recwire_cli = executable(
   'recwire',
   cli_sources,
-  cli_thrift_sources,
   cli_idl_sources,
-  c_args: c_glib_dep.found() ? '-DHAVE_THRIFT' : [],
-  dependencies: [recwire_dep, program_dep, threads_dep, c_glib_dep.found() ? thrift_dep : []],
+  dependencies: [recwire_dep, program_dep, threads_dep],
   install: true,
   install_rpath: program_rpath,
 )

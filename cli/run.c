@@ -31,12 +31,7 @@ open_model (const char *path, const Running *running, GError **error)
   if (given.remote == NULL)
     return rw_model_open_with_options (path, &running->open, error);
 
-#ifdef HAVE_THRIFT
   return rw_model_open_remote (path, given.remote, &remote, error);
-#else
-  (void) fail_without_thrift (error, "--remote");
-  return NULL;
-#endif
 }
 
 static GPtrArray *

@@ -30,15 +30,6 @@ typedef struct
   RwDevice device;
 } Running;
 
-/* What a build without librecwire-thrift says of @feature. It gives FALSE. */
-#define fail_without_thrift(error, feature)                                                 \
-  (g_set_error (                                                                            \
-       error, RW_ERROR, RW_ERROR_UNSUPPORTED,                                               \
-       "%s needs Apache Thrift's c_glib, which this recwire was built without; install it " \
-       "(apt-get install libthrift-c-glib-dev) and build or `pip install` again",           \
-       feature),                                                                            \
-   FALSE)
-
 gboolean parse_running (const RunningOptions *given, Running *running, GError **error);
 
 /* Says so if @model is not on the device that was recorded. */

@@ -13,8 +13,6 @@ static struct
   RunningOptions running;
 } given;
 
-#ifdef HAVE_THRIFT
-
 static gboolean
 parse_limits (RwServerOptions *options, GError **error)
 {
@@ -116,16 +114,6 @@ serve_model (char **operands, GError **error)
   print_message ("draining");
   return TRUE;
 }
-
-#else
-
-static gboolean
-serve_model (G_GNUC_UNUSED char **operands, GError **error)
-{
-  return fail_without_thrift (error, "serve");
-}
-
-#endif
 
 const Command serve_command = {
   .name = "serve",

@@ -1,16 +1,12 @@
 # The public API uses these types, so librecwire exports them and installs their headers.
 public_idl = ['description', 'device', 'modules', 'shapes', 'sharding', 'weights']
-private_idl = ['batch', 'envelope', 'manifest', 'safetensors']
+private_idl = ['batch', 'envelope', 'lookup', 'manifest', 'safetensors']
 cli_idl = ['results']
 
 idl_inc = include_directories('.')
 idl_sources = []
 idl_headers = []
 cli_idl_sources = []
-
-# runtime/serve compiles this one, since librecwire has no use for it.
-lookup_idl_file = files('lookup.thrift')
-install_data(lookup_idl_file, install_dir: get_option('datadir') / 'recwire' / 'idl')
 
 foreach name : public_idl + private_idl + cli_idl
   is_public = name in public_idl

@@ -5,8 +5,8 @@
 
 #include <stdbool.h>
 
-/* Row r of the target is @width values from row r of the source, or from its row picks[r].
- * Formats are FP32, FP16 or BF16: the same on both sides, or FP32 narrowed to nearest even. */
+/* Row r of the target is @width values from row r of the source, or from the row that its inverse
+ * index names. Formats are FP32, FP16 or BF16: the same on both sides, or FP32 narrowed to nearest even. */
 typedef struct
 {
   const uint8_t *source;
@@ -16,6 +16,6 @@ typedef struct
   size_t target_stride;
   RwRowFormat target_format;
   size_t width;
-  const void *picks; /* nullable; the caller checked them */
-  bool picks_are_64_bit;
+  const void *inverse_indices; /* nullable; the caller checked them */
+  bool indices_are_64_bit;
 } RwBlockCopy;

@@ -38,6 +38,13 @@ typedef enum
   RW_POOL_BAD_ID_ROW0,
 } RwPoolBadIdRule;
 
+/* What to do about ids that a table cannot take. */
+typedef struct
+{
+  RwPoolBadIdRule bad_ids;
+  bool truncate; /* drop the ids past a bag's position weights, else stop */
+} RwPoolPolicy;
+
 /* All the lookups of one batch. */
 typedef struct
 {
@@ -45,8 +52,7 @@ typedef struct
   size_t n_lookups;
   const void *ids;
   bool ids_are_64_bit; /* int64_t, else int32_t */
-  RwPoolBadIdRule bad_ids;
-  bool truncate; /* drop the ids past a bag's position weights, else stop */
+  RwPoolPolicy policy;
 } RwPoolJob;
 
 /* A place in a job. Work runs lookup by lookup, and bag by bag; the end is { n_lookups, 0 }. */
@@ -58,8 +64,15 @@ typedef struct
 typedef enum
 {
   RW_POOL_OK,
-  RW_POOL_FAULT_BAD_ID,
+
+  /* Only a GPU meets these four. A batch on the host is checked for them as it is bound. */
+  RW_POOL_FAULT_BAD_TOTAL, /* the offsets do not run from 0 to the number of ids */
+  RW_POOL_FAULT_BAD_BAG,   /* its offsets fall, or leave the ids */
+  RW_POOL_FAULT_BAD_INVERSE_INDEX,
+  RW_POOL_FAULT_TOO_MANY_IDS,
+
   RW_POOL_FAULT_LONG_BAG,
+  RW_POOL_FAULT_BAD_ID,
 } RwPoolFault;
 
 /* What a kernel met in its range of work. */
@@ -67,7 +80,7 @@ typedef struct
 {
   RwPoolFault fault; /* the first, at which it stopped */
   RwPoolPlace place;
-  int64_t id;
+  int64_t value; /* the id, index or count at fault */
   uint64_t n_bad_ids; /* skipped, or read as row 0 */
   uint64_t n_truncated_bags;
 } RwPoolReport;

@@ -17,7 +17,6 @@ runtime_sources = files(
   'cuda/rw-gpu-memory.c',
   'cuda/rw-gpu-tables.c',
   'cuda/rw-gpu.c',
-  'cuda/rw-upload.c',
   'file/rw-export.c',
   'file/rw-format.c',
   'file/rw-input-file.c',
@@ -32,9 +31,11 @@ runtime_sources = files(
   'file/rw-split.c',
   'file/rw-verify.c',
   'forward/rw-binding.c',
-  'forward/rw-context-setup.c',
   'forward/rw-context.c',
-  'forward/rw-remote-executor.c',
+  'forward/rw-forward-setup.c',
+  'forward/rw-forward.c',
+  'forward/rw-outputs.c',
+  'forward/rw-placer.c',
   'model/rw-describe.c',
   'model/rw-model-config-codec.c',
   'model/rw-model-config.c',
@@ -52,22 +53,30 @@ runtime_sources = files(
   'plan/rw-bounds.c',
   'plan/rw-plan-builder.c',
   'plan/rw-plan.c',
+  'plan/rw-select.c',
   'plan/rw-shapes.c',
   'program/rw-output-file.c',
-  'shard/rw-checked-bags.c',
-  'shard/rw-combiner.c',
+  'rpc/rw-connection.c',
+  'rpc/rw-rpc-client.c',
+  'rpc/rw-rpc-server.c',
+  'rpc/rw-socket.c',
+  'serve/rw-lookup-client.c',
+  'serve/rw-packed-batch.c',
+  'serve/rw-processor.c',
+  'serve/rw-served-model.c',
+  'serve/rw-server-state.c',
+  'serve/rw-server.c',
+  'serve/rw-tcp-backend.c',
   'shard/rw-model-shard.c',
-  'shard/rw-parcels.c',
-  'shard/rw-partition.c',
+  'shard/rw-mpi-backend.c',
   'shard/rw-placement.c',
-  'shard/rw-responder.c',
   'shard/rw-router.c',
   'shard/rw-shard-describe.c',
   'shard/rw-shard-layout.c',
   'shard/rw-shard-plan-file.c',
   'shard/rw-shard-planner.c',
   'shard/rw-sharded-context.c',
-  'shard/rw-slice-loader.c',
+  'shard/rw-table-shard-loader.c',
   'tables/rw-initial-values.c',
   'tables/rw-row-stream.c',
   'tables/rw-weight.c',
@@ -85,6 +94,7 @@ runtime_sources = files(
   'tensor/rw-tensor.c',
 )
 
+recwire_deps = [wire_dep, text_dep, kernels_dep, xxhash_dep, threads_dep, math_dep, dependency('dl')]
 recwire_lib = library(
   'recwire',
   runtime_sources,
@@ -93,7 +103,7 @@ recwire_lib = library(
   idl_headers,
   c_args: cuda_args,
   include_directories: [idl_inc, private_inc],
-  dependencies: [wire_dep, text_dep, kernels_dep, xxhash_dep, threads_dep, math_dep, dependency('dl')],
+  dependencies: recwire_deps,
   kwargs: library_settings,
   install_rpath: library_rpath,
 )
@@ -103,6 +113,18 @@ recwire_dep = declare_dependency(
   sources: idl_headers,
   include_directories: idl_inc,
   dependencies: wire_dep,
+)
+
+# The same objects with nothing hidden, for the tests and benchmarks of what is inside.
+recwire_internals_dep = declare_dependency(
+  link_with: static_library(
+    'recwire-internals',
+    objects: recwire_lib.extract_all_objects(recursive: true),
+    build_by_default: false,
+  ),
+  sources: idl_headers,
+  include_directories: [idl_inc, private_inc],
+  dependencies: recwire_deps,
 )
 
 pkgconfig.generate(

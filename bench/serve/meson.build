@@ -4,5 +4,5 @@ executable(
   'main.c',
   'stage.c',
   'workload.c',
-  dependencies: [thrift_dep, session_dep, gio_dep],
+  dependencies: [recwire_internals_dep, dependency('gio-2.0', include_type: 'system')],
 )

@@ -1,6 +1,5 @@
 #include "bench.h"
-#include "runtime/serve/rw-packed-batch.h"
-#include "runtime/serve/rw-session.h"
+#include "runtime/serve/rw-processor.h"
 
 #include <recwire/rw-server.h>
 
@@ -72,15 +71,18 @@ workload_run (Workload *self, RwContext *context, gsize call)
 }
 
 static GBytes *
-encode_request (const RwKeyedJaggedTensor *batch, const char *model_id, GError **error)
+encode_request (const Workload *self, const char *model_id, GError **error)
 {
-  RwKjtParts parts = list_keys ();
-  parts.values = rw_kjt_get_values (batch);
-  parts.lengths = rw_kjt_get_lengths (batch, NULL);
+  RwString keys[N_TABLES];
+  for (int i = 0; i < N_TABLES; i++)
+    keys[i] = rw_string (list_keys ().keys[i]);
 
-  g_autoptr (RwArena) arena = rw_arena_new ();
+  gsize n_bags = N_TABLES * self->batch_size;
+  RwPackedIntegers values = { RW_INTEGER_TYPE_INT64,
+                              { (const guint8 *) self->ids, n_bags * self->bag_length * sizeof (gint64) } };
+  RwPackedIntegers lengths = { RW_INTEGER_TYPE_INT32, { (const guint8 *) self->lengths, n_bags * sizeof (gint32) } };
   RwLookupRequest request = {
-    .batch = rw_packed_batch_from_parts (&parts, arena, NULL),
+    .batch = &(RwPackedBatch){ .keys = { .items = keys, .length = N_TABLES }, .values = &values, .lengths = &lengths },
     .model_id = rw_string (model_id),
     .has = { .model_id = true, .bad_ids = true, .truncate = true },
   };
@@ -95,17 +97,17 @@ workload_measure_frames (const Workload *self, RwModel *served)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (GBytes) request
-      = encode_request (self->batches->pdata[0], rw_model_get_id (served), &error);
+      = encode_request (self, rw_model_get_id (served), &error);
   require (request != NULL, &error);
   g_autoptr (RwServedModel) model = rw_served_model_new (served, &(RwContextOptions){ 0 }, &error);
   require (model != NULL, &error);
 
-  g_autoptr (RwHost) host = rw_host_new (model, RW_MAX_MESSAGE_BYTES, RW_MAX_MESSAGE_BYTES);
-  g_autoptr (RwSession) session = rw_session_new (host);
+  g_autoptr (RwServerState) server = rw_server_state_new (model, RW_MAX_MESSAGE_BYTES, RW_MAX_MESSAGE_BYTES);
+  g_autoptr (RwLookupProcessor) processor = rw_lookup_processor.open (server);
   RwBinary frame = { g_bytes_get_data (request, NULL), g_bytes_get_size (request) };
   RwMessagePieces reply;
-  require (rw_session_answer (session, frame, &reply, &error)
-               && rw_host_get_counters (host).lookups == 1,
+  require (rw_lookup_processor.answer (processor, frame, &reply, &error)
+               && rw_server_state_get_counters (server).lookups == 1,
            &error);
 
   FrameSizes sizes = { FRAME_LENGTH_BYTES + frame.length, FRAME_LENGTH_BYTES };

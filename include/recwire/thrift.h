@@ -1,4 +1,4 @@
-/* librecwire-thrift: generated types on Apache Thrift's c_glib, and the lookup service. */
+/* librecwire-thrift: generated types on Apache Thrift's c_glib. */
 #pragma once
 
 #include "rw-remote.h"

@@ -18,6 +18,9 @@ typedef struct
    * range of its own; a result does not depend on how the work was split. */
   void (*pool) (const RwPoolJob *job, RwPoolPlace begin, RwPoolPlace end, RwPoolReport *report);
 
+  /* Gives the report that pooling the whole job would, and reads no table and no target. */
+  void (*check) (const RwPoolJob *job, RwPoolReport *report);
+
   /* Copies rows [@first_row, @end_row) of every block. */
   void (*permute) (const RwBlockCopy *blocks, size_t n_blocks, size_t first_row, size_t end_row);
 

@@ -9,8 +9,8 @@
 RW_INLINE const uint8_t *
 source_row (const RwBlockCopy *block, size_t row)
 {
-  if (block->picks != NULL)
-    row = rw_index_at (block->picks, block->picks_are_64_bit, row);
+  if (block->inverse_indices != NULL)
+    row = rw_index_at (block->inverse_indices, block->indices_are_64_bit, row);
   return block->source + row * block->source_stride;
 }
 

@@ -157,7 +157,7 @@ plan_walk (const RwPoolJob *job, Turn turn)
     .lookahead = choose_lookahead (&lookup->table),
     .ids_end = (size_t) lookup->offsets[turn.span_end],
     .longest_bag = lookup->position_weights != NULL ? lookup->n_positions : SIZE_MAX,
-    .bad_ids_read_row0 = job->bad_ids == RW_POOL_BAD_ID_ROW0 && lookup->table.n_rows > 0,
+    .bad_ids_read_row0 = job->policy.bad_ids == RW_POOL_BAD_ID_ROW0 && lookup->table.n_rows > 0,
     .stream = should_stream (lookup),
     .weights = weights != NULL ? weights : &unit_weight,
     .weights_per_place = lookup->id_weights != NULL,
@@ -186,26 +186,56 @@ count_long_bags (Span bags)
   return count;
 }
 
-/* Returns the first bag that reads a bad id, which it stores in @bad_id. */
-static size_t
-find_bad_id (const RwWalk *walk, Span bags, int64_t *bad_id)
+/* Counts the bad ids in one bag, short of any truncation, and stores the first in @bad_id. */
+RW_INLINE size_t
+count_bad_ids (const RwPoolJob *job, const RwPoolLookup *lookup, size_t bag, int64_t *bad_id)
 {
-  for (size_t bag = bags.begin; bag < bags.end; bag++)
-    {
-      size_t first = (size_t) bags.lookup->offsets[bag];
-      size_t length = rw_size_min (count_ids (bags.lookup, bag, bag + 1), walk->longest_bag);
+  size_t first = (size_t) lookup->offsets[bag], length = count_ids (lookup, bag, bag + 1), count = 0;
+  if (lookup->position_weights != NULL)
+    length = rw_size_min (length, lookup->n_positions);
 
-      for (size_t place = first; place < first + length; place++)
+  for (size_t place = first; place < first + length; place++)
+    {
+      uint64_t id = rw_index_at (job->ids, job->ids_are_64_bit, place);
+      if (id >= lookup->table.n_rows && count++ == 0)
+        *bad_id = (int64_t) id;
+    }
+  return count;
+}
+
+/* Where the work on @bags ends: at a long bag, unless the policy truncates those. */
+static size_t
+find_stop (const RwPoolJob *job, Span bags)
+{
+  return job->policy.truncate ? bags.end : find_long_bag (bags);
+}
+
+/* Applies the policy to @bags, of which those before @stop hold @n_bad_ids. */
+static void
+report_bags (const RwPoolJob *job, Span bags, size_t stop, size_t n_bad_ids, RwPoolReport *report)
+{
+  if (n_bad_ids > 0 && job->policy.bad_ids == RW_POOL_BAD_ID_STOP)
+    {
+      report->fault = RW_POOL_FAULT_BAD_ID;
+      stop = bags.begin;
+      while (count_bad_ids (job, bags.lookup, stop, &report->value) == 0 && stop + 1 < bags.end)
+        stop++;
+      bags.end = stop + 1;
+    }
+  else
+    {
+      report->n_bad_ids += n_bad_ids;
+      if (stop < bags.end)
         {
-          uint64_t id = rw_index_at (walk->ids, walk->ids_are_64_bit, place);
-          if (id >= bags.lookup->table.n_rows)
-            {
-              *bad_id = (int64_t) id;
-              return bag;
-            }
+          report->fault = RW_POOL_FAULT_LONG_BAG;
+          report->value = (int64_t) count_ids (bags.lookup, stop, stop + 1);
         }
     }
-  return bags.end;
+
+  if (job->policy.truncate)
+    report->n_truncated_bags += count_long_bags (bags);
+  if (report->fault != RW_POOL_OK)
+    report->place = (RwPoolPlace){ (size_t) (bags.lookup - job->lookups), stop };
 }
 
 static bool
@@ -221,31 +251,6 @@ is_one_hot (Span bags)
     if (bags.lookup->targets[i].format != RW_ROW_FP32)
       return false;
   return all_bits == 1;
-}
-
-static void
-pool_turn (const RwPoolJob *job, const RwWalk *walk, Span bags, RwPoolReport *report)
-{
-  size_t stop = job->truncate ? bags.end : find_long_bag (bags);
-  size_t n_bad_ids = rw_set_pool_tiles (walk, bags.begin, stop);
-  RwPoolFault fault = stop < bags.end ? RW_POOL_FAULT_LONG_BAG : RW_POOL_OK;
-
-  if (n_bad_ids > 0 && job->bad_ids == RW_POOL_BAD_ID_STOP)
-    {
-      fault = RW_POOL_FAULT_BAD_ID;
-      stop = find_bad_id (walk, bags, &report->id);
-      bags.end = stop + 1;
-    }
-  else
-    report->n_bad_ids += n_bad_ids;
-
-  if (job->truncate)
-    report->n_truncated_bags += count_long_bags (bags);
-  if (fault != RW_POOL_OK)
-    {
-      report->fault = fault;
-      report->place = (RwPoolPlace){ (size_t) (bags.lookup - job->lookups), stop };
-    }
 }
 
 void
@@ -264,8 +269,24 @@ rw_set_pool (const RwPoolJob *job, RwPoolPlace begin, RwPoolPlace end, RwPoolRep
       if (turn.is_first)
         walk = plan_walk (job, turn);
       walk.is_one_hot = walk.longest_bag > 0 && is_one_hot (turn.bags);
-      pool_turn (job, &walk, turn.bags, report);
+      size_t stop = find_stop (job, turn.bags);
+      report_bags (job, turn.bags, stop, rw_set_pool_tiles (&walk, turn.bags.begin, stop), report);
       turn = next;
     }
   rw_vec_stream_fence ();
+}
+
+void
+rw_set_check (const RwPoolJob *job, RwPoolReport *report)
+{
+  *report = (RwPoolReport){ .fault = RW_POOL_OK };
+  for (size_t i = 0; i < job->n_lookups && report->fault == RW_POOL_OK; i++)
+    {
+      Span bags = { &job->lookups[i], 0, job->lookups[i].n_bags };
+      size_t stop = find_stop (job, bags), n_bad_ids = 0;
+      int64_t bad_id;
+      for (size_t bag = 0; bag < stop; bag++)
+        n_bad_ids += count_bad_ids (job, bags.lookup, bag, &bad_id);
+      report_bags (job, bags, stop, n_bad_ids, report);
+    }
 }

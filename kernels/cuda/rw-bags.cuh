@@ -42,7 +42,7 @@ find_bag (const RwCudaPool &job, const RwCudaPart &part, uint32_t index)
  * gets here first. A thread that is outranked leaves without the lock, so a batch full of faults
  * does not queue for it. */
 RW_DEVICE void
-report_fault (const RwCudaPool &job, const RwCudaPart &part, RwCudaFault fault, uint32_t place,
+report_fault (const RwCudaPool &job, const RwCudaPart &part, RwPoolFault fault, uint32_t place,
               uint64_t value)
 {
   volatile RwCudaReport *report = job.report;
@@ -50,7 +50,7 @@ report_fault (const RwCudaPool &job, const RwCudaPart &part, RwCudaFault fault, 
   if (call != 0 && call != job.call)
     return;
 
-  uint64_t stage = fault >= RW_CUDA_FAULT_LONG_BAG;
+  uint64_t stage = fault >= RW_POOL_FAULT_LONG_BAG;
   uint64_t rank = ~(stage << 63 | static_cast<uint64_t> (part.lookup) << 31 | place);
   while (report->rank < rank)
     if (atomicCAS (&job.report->lock, 0U, 1U) == 0)
@@ -63,7 +63,7 @@ report_fault (const RwCudaPool &job, const RwCudaPart &part, RwCudaFault fault, 
             report->lookup = part.lookup;
             report->place = place;
             report->value = static_cast<int64_t> (value);
-            report->has_picks = job.picks.data != nullptr;
+            report->has_variable_stride = job.has_variable_stride;
             report->rank = rank;
           }
         __threadfence ();
@@ -80,7 +80,7 @@ audit_totals (const RwCudaPool &job, const RwCudaPart &part, RwCudaFeature featu
   bool is_bad_total = load_index (job.offsets, 0) != 0 || end != job.n_ids;
 
   if (is_bad_total || (n_ids <= job.n_ids && n_ids > part.max_ids))
-    report_fault (job, part, is_bad_total ? RW_CUDA_FAULT_BAD_TOTAL : RW_CUDA_FAULT_TOO_MANY_IDS, 0,
+    report_fault (job, part, is_bad_total ? RW_POOL_FAULT_BAD_TOTAL : RW_POOL_FAULT_TOO_MANY_IDS, 0,
                   is_bad_total ? end : n_ids);
 }
 
@@ -94,21 +94,21 @@ is_suspect (const RwCudaPool &job, const RwCudaPart &part, Bag bag, uint32_t lan
   return found;
 }
 
-/* Reports the first fault in one bag of a feature, or counts its repairs. */
+/* Reports the first fault in one bag of a feature, or counts its bad ids and truncation. */
 RW_DEVICE void
 audit_bag (const RwCudaPool &job, const RwCudaPart &part, RwCudaFeature feature, uint32_t place)
 {
   Bag bag = find_bag (job, part, feature.first_bag + place);
-  if (bag.is_broken || (bag.is_long && !job.truncate))
-    return report_fault (job, part, bag.is_long ? RW_CUDA_FAULT_LONG_BAG : RW_CUDA_FAULT_BAD_BAG,
+  if (bag.is_broken || (bag.is_long && !job.policy.truncate))
+    return report_fault (job, part, bag.is_long ? RW_POOL_FAULT_LONG_BAG : RW_POOL_FAULT_BAD_BAG,
                          place, count_ids (job, feature.first_bag + place, 1));
 
   unsigned long long n_bad_ids = 0;
   for (uint32_t i = 0; i < bag.length; i++)
     {
       uint64_t id = load_index (job.ids, bag.first + i);
-      if (id >= part.table.n_rows && job.bad_ids == RW_POOL_BAD_ID_STOP)
-        return report_fault (job, part, RW_CUDA_FAULT_BAD_ID, place, id);
+      if (id >= part.table.n_rows && job.policy.bad_ids == RW_POOL_BAD_ID_STOP)
+        return report_fault (job, part, RW_POOL_FAULT_BAD_ID, place, id);
       n_bad_ids += id >= part.table.n_rows;
     }
 

@@ -71,7 +71,7 @@ typedef struct
 typedef struct
 {
   uint32_t first_bag, n_bags;
-  uint64_t first_pick;
+  uint64_t first_inverse_index;
 } RwCudaFeature;
 
 typedef struct
@@ -89,17 +89,6 @@ typedef union
 /* As many as fit in a launch's 4 KB of arguments. */
 #define RW_CUDA_MAX_SLOTS 240
 
-typedef enum
-{
-  RW_CUDA_FAULT_NONE,
-  RW_CUDA_FAULT_BAD_TOTAL, /* the offsets do not run from 0 to the number of ids */
-  RW_CUDA_FAULT_BAD_BAG,   /* its offsets fall, or leave the ids */
-  RW_CUDA_FAULT_BAD_PICK,
-  RW_CUDA_FAULT_TOO_MANY_IDS,
-  RW_CUDA_FAULT_LONG_BAG,
-  RW_CUDA_FAULT_BAD_ID,
-} RwCudaFault;
-
 /* A bag's place takes 31 of the bits by which faults are ranked. */
 #define RW_CUDA_MAX_BAGS 0x7fffff00U
 
@@ -111,10 +100,10 @@ typedef struct
   uint64_t rank; /* of that fault within its call: higher is earlier */
   unsigned lock;
 
-  RwCudaFault fault;
-  uint32_t lookup, place; /* a bag, or the sample of a bad pick */
-  int64_t value;          /* the id, pick or count at fault */
-  bool has_picks;
+  RwPoolFault fault;
+  uint32_t lookup, place; /* a bag, or the sample of a bad inverse index */
+  int64_t value;          /* the id, index or count at fault */
+  bool has_variable_stride;
 } RwCudaReport;
 
 /* The grid is n_tiles blocks for each part. The kernel trusts no index that it loads. */
@@ -124,15 +113,16 @@ typedef struct
   RwCudaReport *report;
 
   RwCudaIndices ids, offsets;
-  RwCudaIndices picks;  /* the inverse indices; its data is nullable */
+  RwCudaIndices inverse_indices; /* its data is nullable */
   const float *weights; /* nullable */
   uint64_t n_ids;
-  uint32_t n_bags, batch_size;
+  uint32_t n_bags;
+  uint32_t batch_size; /* under inverse indices; with none, a lookup gives a row for each bag */
   uint32_t n_tiles; /* that cover the samples, and the bags of any one feature */
 
   uint64_t call; /* tells this call's faults from those of the context's other calls; not 0 */
-  RwPoolBadIdRule bad_ids;
-  bool truncate;
+  RwPoolPolicy policy;
+  bool has_variable_stride; /* only passed on to the report */
 
   const RwCudaSlot *stored_slots; /* nullable: stands in for @slots where those are too few */
   RwCudaSlot slots[RW_CUDA_MAX_SLOTS];

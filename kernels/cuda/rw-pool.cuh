@@ -17,6 +17,7 @@ struct Work
   Bag bag;
   uint32_t sample, lane;
   uint32_t longest; /* bag in the warp */
+  bool has_row;     /* in the outputs; a tile may reach past their end */
 };
 
 /* An id, ready to be pooled. */
@@ -53,7 +54,7 @@ fetch_term (const RwCudaPool &job, const RwCudaPart &part, Bag bag, uint32_t pos
     return Term{ id * part.table.stride, weight };
 
   met_bad_id = true;
-  return job.bad_ids == RW_POOL_BAD_ID_ROW0 ? Term{ 0, weight } : get_zero_term (part.table);
+  return job.policy.bad_ids == RW_POOL_BAD_ID_ROW0 ? Term{ 0, weight } : get_zero_term (part.table);
 }
 
 /* Adds the terms that the first @n_terms lanes of each group hold. */
@@ -133,7 +134,7 @@ pool_bag (const RwCudaPool &job, const RwCudaPart &part, const Work &work)
 #pragma unroll
         for (float &sum : sums)
           sum /= static_cast<float> (work.bag.length);
-      if (work.sample < job.batch_size && column < part.table.dim)
+      if (work.has_row && column < part.table.dim)
         store_sums (job, part, work.sample, column, sums);
     }
   return met_bad_id;
@@ -159,20 +160,17 @@ pool_in_format (const RwCudaPool &job, const RwCudaPart &part, const Work &work)
     }
 }
 
-/* The bag that a sample reads: its own, or the one that the inverse indices pick. */
+/* The bag that a sample reads: its own, or the one that the inverse indices name. */
 RW_DEVICE Bag
 choose_bag (const RwCudaPool &job, const RwCudaPart &part, RwCudaFeature feature, uint32_t sample)
 {
-  if (sample >= job.batch_size)
-    return Bag{};
+  uint64_t bag = sample;
+  if (job.inverse_indices.data != nullptr)
+    bag = load_index (job.inverse_indices, feature.first_inverse_index + sample);
+  if (bag < feature.n_bags)
+    return find_bag (job, part, feature.first_bag + bag);
 
-  uint64_t pick = sample;
-  if (job.picks.data != nullptr)
-    pick = load_index (job.picks, feature.first_pick + sample);
-  if (pick < feature.n_bags)
-    return find_bag (job, part, feature.first_bag + pick);
-
-  report_fault (job, part, RW_CUDA_FAULT_BAD_PICK, sample, pick);
+  report_fault (job, part, RW_POOL_FAULT_BAD_INVERSE_INDEX, sample, bag);
   return Bag{};
 }
 
@@ -197,13 +195,15 @@ __launch_bounds__ (RW_CUDA_BLOCK, 5) rw_cuda_pool (const __grid_constant__ RwCud
   work.lane = threadIdx.x % part.lanes;
   work.sample
       = blockIdx.x % job.n_tiles * RW_CUDA_TILE + part.first_sample + threadIdx.x / part.lanes;
-  work.bag = choose_bag (job, part, feature, work.sample);
+  bool has_inverse_indices = job.inverse_indices.data != nullptr;
+  work.has_row = work.sample < (has_inverse_indices ? job.batch_size : feature.n_bags);
+  work.bag = work.has_row ? choose_bag (job, part, feature, work.sample) : Bag{};
   work.longest = find_longest_in_warp (work.bag.length, part.lanes);
   bool needs_audit = pool_in_format (job, part, work) || work.bag.is_broken || work.bag.is_long;
 
-  /* A bag is audited once, by the group of its own number, however many samples pick it. */
+  /* A bag is audited once, by the group of its own number, however many samples read it. */
   bool owns_bag = work.sample < feature.n_bags;
-  if (job.picks.data != nullptr)
+  if (has_inverse_indices)
     needs_audit = owns_bag
                   && is_suspect (job, part, find_bag (job, part, feature.first_bag + work.sample),
                                  work.lane);

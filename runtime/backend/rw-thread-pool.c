@@ -167,3 +167,9 @@ rw_thread_pool_run (RwThreadPool *self, gsize n_pieces, RwPieceFunc func, gpoint
   while (atomic_load (&self->n_unfinished) > 0)
     sched_yield ();
 }
+
+guint
+rw_thread_pool_get_n_threads (const RwThreadPool *self)
+{
+  return self->n_helpers + 1;
+}

@@ -16,6 +16,22 @@ rw_try_allocate (gsize count, gsize size, GError **error)
   return memory;
 }
 
+gboolean
+rw_scratch_reserve (RwScratch *self, gsize count, gsize item_size, GError **error)
+{
+  gsize size;
+  if (self->data != NULL && g_size_checked_mul (&size, count, item_size) && size <= self->size)
+    return TRUE;
+
+  /* A size that has grown once may wander from batch to batch, so it gets some room to spare. */
+  if (self->data != NULL)
+    count = MAX (count, count + count / 8);
+  g_free (self->data);
+  self->data = rw_try_allocate (count, item_size, error);
+  self->size = count * item_size;
+  return self->data != NULL;
+}
+
 static void
 unmap (gpointer data)
 {

@@ -21,6 +21,16 @@ rw_round_up (guint64 count, guint64 unit)
 /* Gives uninitialised room for @count items, with that alignment. Free it with g_free(). */
 gpointer rw_try_allocate (gsize count, gsize size, GError **error);
 
+/* Memory that grows to the largest size asked of it, and keeps no contents. It starts zeroed, and
+ * g_free() frees its data. */
+typedef struct
+{
+  gpointer data;
+  gsize size;
+} RwScratch;
+
+gboolean rw_scratch_reserve (RwScratch *self, gsize count, gsize item_size, GError **error);
+
 /* What mmap() gave. */
 typedef struct
 {

@@ -1,15 +1,15 @@
-/* The CUDA back end: it queues a bound plan as one launch, and reads back what the launch met. */
-#include "runtime/cuda/rw-cuda-plan.h"
+/* Queues a pass as one launch, and reads back what the launch met. */
+#include "runtime/cuda/rw-cuda-backend.h"
+
+#include "runtime/base/rw-memory.h"
 #include "runtime/cuda/rw-cuda-workspace.h"
 #include "runtime/cuda/rw-gpu-launches.h"
-#include "runtime/forward/rw-executor.h"
-#include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/wire/rw-fail.h"
 
 typedef struct
 {
-  RwExecutor parent;
-  const RwBinding *binding;
+  RwBackend parent;
+  const RwBackendSetup *setup;
   RwCudaPlan plan;
   RwCudaWorkspace *workspace;
   RwGpuBuffer *report; /* pinned */
@@ -17,49 +17,45 @@ typedef struct
   RwCudaPool job;
   RwCudaSlot *slots;
 
-  RwCuStream own_stream; /* for calls whose arrays are all on the host */
-  RwCuEvent done;        /* follows the last call that was not captured */
-} Executor;
+  RwCuStream own_stream; /* for passes whose arrays are all on the host */
+  RwCuEvent done;        /* follows the last pass that was on a stream and was not captured */
+} CudaBackend;
 
-/* Calls share the workspace, so each follows the last, whatever their streams. A graph cannot wait
+static gsize
+count_host_outputs (const CudaBackend *self, const RwPass *pass)
+{
+  gsize count = 0;
+  for (gsize i = 0; i < self->setup->plan->n_outputs; i++)
+    count += rw_matrix_get_gpu (&pass->outputs[i]) == RW_HOST;
+  return count;
+}
+
+/* The default stream orders a pass after the work that made the caller's arrays. With none on this
+ * GPU, it would only make the contexts of different threads take turns. */
+static RwCuStream
+choose_stream (const CudaBackend *self, const RwPass *pass)
+{
+  if (pass->is_on_stream)
+    return pass->stream;
+  gboolean is_apart = pass->bags->gpu != self->setup->gpu
+                      && count_host_outputs (self, pass) == self->setup->plan->n_outputs;
+  return is_apart ? self->own_stream : NULL;
+}
+
+/* Passes share the workspace, so each follows the last, whatever their streams. A graph cannot wait
  * for work outside it: whoever launches one orders it. */
 static gboolean
-open_queue (const Executor *self, RwCudaQueue *queue, GError **error)
+open_queue (const CudaBackend *self, RwCudaQueue *queue, GError **error)
 {
   unsigned status;
-  if (!RW_CU (error, StreamIsCapturing, queue->stream, &status))
+  if (queue->gpu == NULL || !RW_CU (error, StreamIsCapturing, queue->stream, &status))
     return FALSE;
   queue->is_capturing = status != RW_CU_STREAM_CAPTURE_STATUS_NONE;
   return queue->is_capturing || RW_CU (error, StreamWaitEvent, queue->stream, self->done, 0);
 }
 
 static gboolean
-size_job (Executor *self, GError **error)
-{
-  const RwBinding *binding = self->binding;
-  gsize n_bags = rw_kjt_get_first_bag (binding->batch, rw_kjt_get_n_keys (binding->batch));
-  if (MAX (n_bags, binding->batch_size) > RW_CUDA_MAX_BAGS)
-    return rw_fail (error, RW_ERROR_LIMIT, "%zu bags or samples are past a GPU's limit of %u",
-                    MAX (n_bags, binding->batch_size), RW_CUDA_MAX_BAGS);
-
-  self->job.n_bags = n_bags;
-  self->job.batch_size = binding->batch_size;
-  self->job.n_tiles = rw_divide_up (MAX (binding->batch_size, binding->most_bags), RW_CUDA_TILE);
-  for (gsize i = 0; i < binding->plan->n_features; i++)
-    {
-      const RwBoundFeature *feature = &binding->features[i];
-      self->slots[i].feature = (RwCudaFeature){
-        .first_bag = rw_kjt_get_first_bag (binding->batch, feature->key),
-        .n_bags = feature->n_bags,
-        .first_pick
-        = feature->inverse_key != RW_NO_KEY ? feature->inverse_key * binding->batch_size : 0,
-      };
-    }
-  return TRUE;
-}
-
-static gboolean
-pass_slots (Executor *self, RwCudaQueue queue, GError **error)
+pass_slots (CudaBackend *self, RwCudaQueue queue, GError **error)
 {
   if (self->plan.stored_slots != NULL)
     return rw_gpu_set_slots (queue.gpu, self->plan.stored_slots, self->slots, self->plan.n_slots,
@@ -69,27 +65,57 @@ pass_slots (Executor *self, RwCudaQueue queue, GError **error)
 }
 
 static gboolean
-queue_job (Executor *self, RwCudaQueue queue, GError **error)
+queue_job (CudaBackend *self, const RwPass *pass, RwCudaQueue queue, GError **error)
 {
-  RwCudaSlot *output_slots = self->slots + self->binding->plan->n_features;
-  if (!size_job (self, error)
-      || !rw_cuda_workspace_place_outputs (self->workspace, queue, output_slots, error))
+  const RwBags *bags = pass->bags;
+  if (!rw_cuda_workspace_place_outputs (self->workspace, queue, pass->outputs,
+                                        self->slots + self->setup->plan->n_features, error))
     return FALSE;
 
-  guint64 n_blocks = self->plan.n_parts * self->job.n_tiles;
-  if (n_blocks == 0)
+  guint64 n_tiles = rw_divide_up (MAX (bags->batch_size, bags->most_bags), RW_CUDA_TILE);
+  if (n_tiles == 0)
     return TRUE;
 
   self->job.call++;
-  return rw_cuda_workspace_load_batch (self->workspace, queue, &self->job, error)
+  self->job.n_tiles = n_tiles;
+  self->job.batch_size = bags->batch_size;
+  self->job.has_variable_stride = bags->has_variable_stride;
+  self->job.policy = pass->policy;
+  return rw_cuda_workspace_load_bags (self->workspace, queue, bags, &self->job, self->slots, error)
          && pass_slots (self, queue, error)
-         && RW_LAUNCH (queue.gpu, rw_cuda_pool, n_blocks, 1, &self->job, queue.stream, error)
+         && RW_LAUNCH (queue.gpu, rw_cuda_pool, self->plan.n_parts * n_tiles, 1, &self->job,
+                       queue.stream, error)
          && rw_cuda_workspace_fetch_outputs (self->workspace, queue, error);
+}
+
+static gboolean
+submit (RwBackend *backend, const RwPass *pass, GError **error)
+{
+  CudaBackend *self = (CudaBackend *) backend;
+  if (pass->is_on_stream && count_host_outputs (self, pass) > 0)
+    return rw_fail (error, RW_ERROR_DEVICE,
+                    "on a stream, every output must be on cuda:%d; rw_context_forward() also "
+                    "writes to CPU memory",
+                    self->setup->gpu);
+
+  g_autoptr (RwGpu) gpu = rw_gpu_enter (self->setup->gpu, error);
+  RwCudaQueue queue = { .gpu = gpu, .stream = choose_stream (self, pass) };
+  if (!open_queue (self, &queue, error))
+    return FALSE;
+
+  /* Whatever a failure left queued must be waited for too: by the next pass, or else now. */
+  gboolean ok = queue_job (self, pass, queue, error);
+  if (queue.is_capturing || (ok && !pass->is_on_stream))
+    return ok;
+  if (pass->is_on_stream && RW_CU (ok ? error : NULL, EventRecord, self->done, queue.stream))
+    return ok;
+  rw_driver.StreamSynchronize (queue.stream);
+  return FALSE;
 }
 
 /* Waits for the stream, and takes the report. It waits even if it fails. */
 static gboolean
-collect (Executor *self, RwCuStream stream, RwRepairs *repairs, GError **error)
+collect (CudaBackend *self, RwCuStream stream, RwOutcome *outcome, GError **error)
 {
   RwCudaReport *report = (RwCudaReport *) self->report->data;
   RwCuAddress on_gpu = (guintptr) self->plan.report;
@@ -98,89 +124,37 @@ collect (Executor *self, RwCuStream stream, RwRepairs *repairs, GError **error)
   if (!rw_gpu_finish (stream, is_queued, error))
     return FALSE;
 
-  if (!rw_cuda_report_check (report, self->binding, error))
-    return FALSE;
-  repairs->n_bad_ids += report->n_bad_ids;
-  repairs->n_truncated_bags += report->n_truncated_bags;
-  return TRUE;
-}
-
-static gsize
-count_host_outputs (const RwBinding *binding)
-{
-  gsize count = 0;
-  for (gsize i = 0; i < binding->plan->n_outputs; i++)
-    count += rw_matrix_get_gpu (&binding->outputs[i]) == RW_HOST;
-  return count;
-}
-
-static gboolean
-run (RwExecutor *executor, RwRepairs *repairs, GError **error)
-{
-  Executor *self = (Executor *) executor;
-  const RwBinding *binding = self->binding;
-
-  /* The default stream orders the call after the work that made the caller's arrays. With none on
-   * this GPU, it would only make the contexts of different threads take turns. */
-  gboolean is_apart = rw_kjt_get_gpu (binding->batch) != binding->gpu
-                      && count_host_outputs (binding) == binding->plan->n_outputs;
-  g_autoptr (RwGpu) gpu = rw_gpu_enter (binding->gpu, error);
-  RwCudaQueue queue = { .gpu = gpu, .stream = is_apart ? self->own_stream : NULL };
-  if (gpu == NULL || !open_queue (self, &queue, error))
-    return FALSE;
-
-  if (!queue_job (self, queue, error))
-    {
-      rw_driver.StreamSynchronize (queue.stream);
-      return FALSE;
-    }
-  if (!collect (self, queue.stream, repairs, error))
-    return FALSE;
-  rw_cuda_workspace_deliver_outputs (self->workspace);
+  outcome->has_variable_stride = report->has_variable_stride;
+  outcome->report = (RwPoolReport){
+    report->fault,     { report->lookup, report->place }, report->value,
+    report->n_bad_ids, report->n_truncated_bags,
+  };
   return TRUE;
 }
 
 static gboolean
-enqueue (RwExecutor *executor, gpointer stream, GError **error)
+wait_for (RwBackend *backend, const RwPass *pass, RwOutcome *outcome, GError **error)
 {
-  Executor *self = (Executor *) executor;
-  if (count_host_outputs (self->binding) > 0)
-    return rw_fail (error, RW_ERROR_DEVICE,
-                    "on a stream, every output must be on cuda:%d; rw_context_forward() also "
-                    "writes to CPU memory",
-                    self->binding->gpu);
-
-  g_autoptr (RwGpu) gpu = rw_gpu_enter (self->binding->gpu, error);
-  RwCudaQueue queue = { .gpu = gpu, .stream = stream };
-  if (gpu == NULL || !open_queue (self, &queue, error))
-    return FALSE;
-
-  /* Whatever a failure left queued must be waited for too. */
-  gboolean ok = queue_job (self, queue, error);
-  if (queue.is_capturing || RW_CU (ok ? error : NULL, EventRecord, self->done, stream))
-    return ok;
-  rw_driver.StreamSynchronize (stream);
-  return FALSE;
-}
-
-static gboolean
-wait_for (RwExecutor *executor, gpointer stream, RwRepairs *repairs, GError **error)
-{
-  Executor *self = (Executor *) executor;
-  g_autoptr (RwGpu) gpu = rw_gpu_enter (self->binding->gpu, error);
-  RwCudaQueue queue = { .gpu = gpu, .stream = stream };
-  if (gpu == NULL || !open_queue (self, &queue, error))
+  CudaBackend *self = (CudaBackend *) backend;
+  g_autoptr (RwGpu) gpu = rw_gpu_enter (self->setup->gpu, error);
+  RwCudaQueue queue = { .gpu = gpu, .stream = choose_stream (self, pass) };
+  if (gpu == NULL || (pass->is_on_stream && !open_queue (self, &queue, error)))
     return FALSE;
   if (queue.is_capturing)
     return rw_fail (error, RW_ERROR_DEVICE, "cannot wait for a stream that is being captured");
-  return collect (self, stream, repairs, error);
+  if (!collect (self, queue.stream, outcome, error))
+    return FALSE;
+
+  if (!pass->is_on_stream)
+    rw_cuda_workspace_deliver_outputs (self->workspace, pass->outputs);
+  return TRUE;
 }
 
 static void
-free_executor (RwExecutor *executor)
+free_backend (RwBackend *backend)
 {
-  Executor *self = (Executor *) executor;
-  G_GNUC_UNUSED g_autoptr (RwGpu) gpu = rw_gpu_enter (self->binding->gpu, NULL);
+  CudaBackend *self = (CudaBackend *) backend;
+  G_GNUC_UNUSED g_autoptr (RwGpu) gpu = rw_gpu_enter (self->setup->gpu, NULL);
   if (self->done != NULL)
     {
       rw_driver.EventSynchronize (self->done);
@@ -190,35 +164,32 @@ free_executor (RwExecutor *executor)
     rw_driver.StreamDestroy (self->own_stream);
 
   g_clear_pointer (&self->workspace, rw_cuda_workspace_free);
-  g_clear_pointer (&self->plan.storage, rw_gpu_buffer_unref);
-  g_clear_pointer (&self->report, rw_gpu_buffer_unref);
+  g_clear_pointer (&self->plan.storage, rw_gpu_buffer_free);
+  g_clear_pointer (&self->report, rw_gpu_buffer_free);
   g_free (self->slots);
   g_free (self);
 }
 
 static gboolean
-allocate (Executor *self, GError **error)
+allocate (CudaBackend *self, GError **error)
 {
-  g_autoptr (RwGpu) gpu = rw_gpu_enter (self->binding->gpu, error);
+  g_autoptr (RwGpu) gpu = rw_gpu_enter (self->setup->gpu, error);
   if (gpu == NULL || !RW_CU (error, StreamCreate, &self->own_stream, RW_CU_STREAM_NON_BLOCKING)
       || !RW_CU (error, EventCreate, &self->done, RW_CU_EVENT_DISABLE_TIMING)
-      || !rw_cuda_plan_upload (&self->plan, self->binding, error))
+      || !rw_cuda_plan_upload (&self->plan, self->setup, error))
     return FALSE;
 
-  self->report = rw_gpu_buffer_new_pinned (self->binding->gpu, sizeof (RwCudaReport), error);
-  self->workspace = self->report != NULL ? rw_cuda_workspace_new (self->binding, error) : NULL;
+  self->report = rw_gpu_buffer_new_pinned (self->setup->gpu, sizeof (RwCudaReport), error);
+  self->workspace = self->report != NULL ? rw_cuda_workspace_new (self->setup, error) : NULL;
   return self->workspace != NULL;
 }
 
-RwExecutor *
-rw_cuda_executor_new (const RwBinding *binding, const RwContextOptions *options, GError **error)
+RwBackend *
+rw_cuda_backend_new (const RwBackendSetup *setup, GError **error)
 {
-  Executor *self = g_new (Executor, 1);
-  *self = (Executor){
-    .parent = { "cuda", run, enqueue, wait_for, free_executor },
-    .binding = binding,
-  };
-  g_autoptr (RwExecutor) executor = &self->parent;
+  CudaBackend *self = g_new (CudaBackend, 1);
+  *self = (CudaBackend){ { "cuda", TRUE, submit, wait_for, free_backend }, .setup = setup };
+  g_autoptr (RwBackend) backend = &self->parent;
   if (!allocate (self, error))
     return NULL;
 
@@ -226,9 +197,7 @@ rw_cuda_executor_new (const RwBinding *binding, const RwContextOptions *options,
   self->job = (RwCudaPool){
     .parts = self->plan.parts,
     .report = self->plan.report,
-    .bad_ids = rw_bad_ids_to_rule (options->bad_ids),
-    .truncate = options->truncate,
     .stored_slots = self->plan.stored_slots,
   };
-  return g_steal_pointer (&executor);
+  return g_steal_pointer (&backend);
 }

@@ -1,12 +1,11 @@
 #include "runtime/cuda/rw-cuda-workspace.h"
 
 #include "runtime/cuda/rw-gpu-launches.h"
-#include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/wire/rw-fail.h"
 
 struct _RwCudaWorkspace
 {
-  const RwBinding *binding;
+  const RwBackendSetup *setup;
   RwStaging staging;
 
   RwGpuBuffer *offsets, *batch, *outputs, *pinned_outputs; /* each is nullable */
@@ -22,8 +21,8 @@ new_larger (const RwCudaWorkspace *self, gsize old_size, gsize size, gboolean is
   RwGpuBuffer *(*new_buffer) (int, gsize, GError **)
       = is_pinned ? rw_gpu_buffer_new_pinned : rw_gpu_buffer_new;
   RwGpuBuffer *roomy
-      = 2 * old_size > size ? new_buffer (self->binding->gpu, 2 * old_size, NULL) : NULL;
-  return roomy != NULL ? roomy : new_buffer (self->binding->gpu, size, error);
+      = 2 * old_size > size ? new_buffer (self->setup->gpu, 2 * old_size, NULL) : NULL;
+  return roomy != NULL ? roomy : new_buffer (self->setup->gpu, size, error);
 }
 
 static gboolean
@@ -40,7 +39,7 @@ reserve (RwCudaWorkspace *self, RwGpuBuffer **buffer, gsize size, gboolean is_ca
 
   /* Only calls that wait use stand-ins for outputs, so nothing needs the old ones. */
   if (buffer == &self->outputs || buffer == &self->pinned_outputs)
-    g_clear_pointer (buffer, rw_gpu_buffer_unref);
+    g_clear_pointer (buffer, rw_gpu_buffer_free);
 
   RwGpuBuffer *larger = new_larger (self, old_size, size, buffer == &self->pinned_outputs, error);
   if (larger == NULL)
@@ -59,16 +58,16 @@ reserve_offsets (RwCudaWorkspace *self, gsize n_bags, gboolean is_capturing, GEr
 }
 
 RwCudaWorkspace *
-rw_cuda_workspace_new (const RwBinding *binding, GError **error)
+rw_cuda_workspace_new (const RwBackendSetup *setup, GError **error)
 {
   RwCudaWorkspace *self = g_new (RwCudaWorkspace, 1);
   *self = (RwCudaWorkspace){
-    .binding = binding,
-    .staging = { .gpu = binding->gpu },
-    .outgrown = g_ptr_array_new_with_free_func (rw_gpu_buffer_unref),
+    .setup = setup,
+    .staging = { .gpu = setup->gpu },
+    .outgrown = g_ptr_array_new_with_free_func (rw_gpu_buffer_free),
   };
 
-  gsize n_bags = binding->plan->n_features * MAX (binding->bounds->max_batch, 0);
+  gsize n_bags = setup->plan->n_features * MAX (setup->bounds->max_batch, 0);
   if (!reserve_offsets (self, MIN (n_bags, RW_CUDA_MAX_BAGS), FALSE, error))
     g_clear_pointer (&self, rw_cuda_workspace_free);
   return self;
@@ -78,10 +77,10 @@ void
 rw_cuda_workspace_free (RwCudaWorkspace *self)
 {
   rw_staging_clear (&self->staging);
-  g_clear_pointer (&self->offsets, rw_gpu_buffer_unref);
-  g_clear_pointer (&self->batch, rw_gpu_buffer_unref);
-  g_clear_pointer (&self->outputs, rw_gpu_buffer_unref);
-  g_clear_pointer (&self->pinned_outputs, rw_gpu_buffer_unref);
+  g_clear_pointer (&self->offsets, rw_gpu_buffer_free);
+  g_clear_pointer (&self->batch, rw_gpu_buffer_free);
+  g_clear_pointer (&self->outputs, rw_gpu_buffer_free);
+  g_clear_pointer (&self->pinned_outputs, rw_gpu_buffer_free);
   g_ptr_array_unref (self->outgrown);
   g_free (self);
 }
@@ -91,125 +90,120 @@ enum
 {
   IDS,
   WEIGHTS,
-  PICKS,
+  INVERSE_INDICES,
   BOUNDARIES, /* offsets, or lengths */
   N_ARRAYS
 };
 
-typedef struct
+static gsize
+get_item_size (RwIntegers array)
 {
-  const guint8 *data; /* NULL if the batch lacks it */
-  gsize length, item_size;
-} Array;
-
-static Array
-array_from_tensor (const DLTensor *tensor)
-{
-  if (tensor == NULL)
-    return (Array){ 0 };
-  return (Array){ tensor->data, rw_tensor_count (tensor), tensor->dtype.bits / 8 };
+  return array.is_64_bit ? 8 : 4;
 }
 
-static RwCudaIndices
-array_to_indices (Array array)
+/* The kernel wants offsets that run from 0 to the number of ids, so those two go round the
+ * features'. Any ids of keys that no feature reads then lie in bags that nothing pools. */
+static void
+gather_offsets (const RwCudaWorkspace *self, const RwBags *bags, gint64 *offsets, RwCudaSlot *slots)
 {
-  return (RwCudaIndices){ array.data, array.item_size == sizeof (gint64) };
-}
-
-/* The host works the offsets out as it copies, which saves the GPU a launch. */
-static gboolean
-gather_from_host (const RwKeyedJaggedTensor *batch, const Array *arrays, guint8 *room,
-                  const gsize *places, GError **error)
-{
-  for (gsize i = 0; i < BOUNDARIES; i++)
-    if (arrays[i].length > 0)
-      memcpy (room + places[i], arrays[i].data, arrays[i].length * arrays[i].item_size);
-
-  gint64 *offsets = (gint64 *) (room + places[BOUNDARIES]);
-  for (gsize key = 0; key < rw_kjt_get_n_keys (batch); key++)
-    if (!rw_kjt_write_key_offsets (batch, key, offsets + rw_kjt_get_first_bag (batch, key), error))
-      return FALSE;
-  return TRUE;
-}
-
-static gboolean
-gather_from_gpu (int gpu, const Array *arrays, guint8 *room, const gsize *places, GError **error)
-{
-  for (gsize i = 0; i < N_ARRAYS; i++)
-    if (!rw_gpu_copy (room + places[i], RW_HOST, arrays[i].data, gpu,
-                      arrays[i].length * arrays[i].item_size, error))
-      return FALSE;
-  return TRUE;
+  gsize next = 0;
+  offsets[next++] = 0;
+  for (gsize i = 0; i < self->setup->plan->n_features; i++)
+    {
+      const RwFeatureBags *feature = &bags->features[i];
+      slots[i].feature.first_bag = next;
+      if (feature->n_bags > 0)
+        memcpy (offsets + next, feature->offsets, (feature->n_bags + 1) * sizeof *offsets);
+      else
+        offsets[next] = 0;
+      next += feature->n_bags + 1;
+    }
+  offsets[next] = (gint64) bags->ids.length;
 }
 
 /* Sends @arrays to the GPU in one copy, and points them at their new places. */
 static gboolean
-move_batch (RwCudaWorkspace *self, RwCudaQueue queue, Array *arrays, GError **error)
+move_bags (RwCudaWorkspace *self, RwCudaQueue queue, const RwBags *bags, RwIntegers *arrays,
+           RwCudaSlot *slots, GError **error)
 {
   if (queue.is_capturing)
     return rw_fail (error, RW_ERROR_DEVICE, "a graph can capture only a batch that is on cuda:%d",
-                    self->binding->gpu);
+                    self->setup->gpu);
 
   gsize size = 0, places[N_ARRAYS];
   for (gsize i = 0; i < N_ARRAYS; i++)
-    places[i] = rw_gpu_buffer_place (&size, arrays[i].length, arrays[i].item_size);
+    places[i] = rw_gpu_buffer_place (&size, arrays[i].length, get_item_size (arrays[i]));
   guint8 *room = reserve (self, &self->batch, size, FALSE, error)
                      ? rw_staging_begin (&self->staging, size, error)
                      : NULL;
-
-  const RwKeyedJaggedTensor *batch = self->binding->batch;
-  int source = rw_kjt_get_gpu (batch);
-  if (room == NULL
-      || !(source == RW_HOST ? gather_from_host (batch, arrays, room, places, error)
-                             : gather_from_gpu (source, arrays, room, places, error)))
+  if (room == NULL)
     return FALSE;
 
   for (gsize i = 0; i < N_ARRAYS; i++)
-    if (arrays[i].data != NULL)
-      arrays[i].data = self->batch->data + places[i];
+    {
+      if (i == BOUNDARIES && bags->gpu == RW_HOST)
+        gather_offsets (self, bags, (gint64 *) (room + places[i]), slots);
+      else if (!rw_gpu_copy (room + places[i], RW_HOST, arrays[i].data, bags->gpu,
+                             arrays[i].length * get_item_size (arrays[i]), error))
+        return FALSE;
+      if (arrays[i].data != NULL || i == BOUNDARIES)
+        arrays[i].data = self->batch->data + places[i];
+    }
   return rw_staging_send (&self->staging, self->batch->data, size, queue.stream, error);
 }
 
-static gboolean
-scan_lengths (RwCudaWorkspace *self, RwCudaQueue queue, Array *boundaries, GError **error)
+static RwCudaIndices
+to_indices (RwIntegers array)
 {
-  Array lengths = *boundaries;
+  return (RwCudaIndices){ array.data, array.is_64_bit };
+}
+
+static gboolean
+scan_lengths (RwCudaWorkspace *self, RwCudaQueue queue, RwIntegers *boundaries, GError **error)
+{
+  RwIntegers lengths = *boundaries;
   if (!reserve_offsets (self, lengths.length, queue.is_capturing, error))
     return FALSE;
 
-  *boundaries = (Array){ self->offsets->data, lengths.length + 1, sizeof (gint64) };
-  return rw_gpu_scan (queue.gpu, array_to_indices (lengths), lengths.length, self->offsets->data,
+  *boundaries = (RwIntegers){ self->offsets->data, lengths.length + 1, TRUE };
+  return rw_gpu_scan (queue.gpu, to_indices (lengths), lengths.length, self->offsets->data,
                       queue.stream, error);
 }
 
 gboolean
-rw_cuda_workspace_load_batch (RwCudaWorkspace *self, RwCudaQueue queue, RwCudaPool *job,
-                              GError **error)
+rw_cuda_workspace_load_bags (RwCudaWorkspace *self, RwCudaQueue queue, const RwBags *bags,
+                             RwCudaPool *job, RwCudaSlot *slots, GError **error)
 {
-  const RwKeyedJaggedTensor *batch = self->binding->batch;
-  gboolean has_offsets;
-  Array arrays[N_ARRAYS] = {
-    [IDS] = array_from_tensor (rw_kjt_get_values (batch)),
-    [WEIGHTS] = array_from_tensor (rw_kjt_get_weights (batch)),
-    [PICKS] = array_from_tensor (rw_kjt_get_inverse_indices (batch)),
-    [BOUNDARIES] = array_from_tensor (rw_kjt_get_boundaries (batch, &has_offsets)),
-  };
-  if (rw_kjt_get_gpu (batch) == RW_HOST)
+  RwIntegers on_host = { NULL, 2, TRUE };
+  for (gsize i = 0; i < self->setup->plan->n_features; i++)
     {
-      arrays[BOUNDARIES].length = job->n_bags + 1;
-      arrays[BOUNDARIES].item_size = sizeof (gint64);
-      has_offsets = TRUE;
+      const RwFeatureBags *feature = &bags->features[i];
+      slots[i].feature = (RwCudaFeature){ feature->first_bag, feature->n_bags,
+                                          feature->inverse_row * bags->batch_size };
+      on_host.length += feature->n_bags + 1;
     }
 
-  if ((rw_kjt_get_gpu (batch) != self->binding->gpu && !move_batch (self, queue, arrays, error))
+  RwIntegers arrays[N_ARRAYS] = {
+    [IDS] = bags->ids,
+    [WEIGHTS] = { bags->weights, bags->weights != NULL ? bags->ids.length : 0, FALSE },
+    [INVERSE_INDICES] = bags->inverse_indices,
+    [BOUNDARIES] = bags->gpu == RW_HOST ? on_host : bags->boundaries,
+  };
+  gboolean has_offsets = bags->gpu == RW_HOST || bags->has_offsets;
+  gsize n_bags = arrays[BOUNDARIES].length - (has_offsets ? 1 : 0);
+  if (MAX (n_bags, bags->batch_size) > RW_CUDA_MAX_BAGS)
+    return rw_fail (error, RW_ERROR_LIMIT, "%zu bags or samples are past a GPU's limit of %u",
+                    MAX (n_bags, bags->batch_size), RW_CUDA_MAX_BAGS);
+  if ((bags->gpu != self->setup->gpu && !move_bags (self, queue, bags, arrays, slots, error))
       || (!has_offsets && !scan_lengths (self, queue, &arrays[BOUNDARIES], error)))
     return FALSE;
 
-  job->ids = array_to_indices (arrays[IDS]);
+  job->ids = to_indices (arrays[IDS]);
   job->n_ids = arrays[IDS].length;
-  job->weights = (const float *) arrays[WEIGHTS].data;
-  job->picks = array_to_indices (arrays[PICKS]);
-  job->offsets = array_to_indices (arrays[BOUNDARIES]);
+  job->weights = arrays[WEIGHTS].data;
+  job->inverse_indices = to_indices (arrays[INVERSE_INDICES]);
+  job->offsets = to_indices (arrays[BOUNDARIES]);
+  job->n_bags = n_bags;
   return TRUE;
 }
 
@@ -227,11 +221,9 @@ place_stand_in (gsize *size, const RwMatrix *output)
 }
 
 gboolean
-rw_cuda_workspace_place_outputs (RwCudaWorkspace *self, RwCudaQueue queue, RwCudaSlot *slots,
-                                 GError **error)
+rw_cuda_workspace_place_outputs (RwCudaWorkspace *self, RwCudaQueue queue, const RwMatrix *outputs, RwCudaSlot *slots, GError **error)
 {
-  const RwMatrix *outputs = self->binding->outputs;
-  gsize n_outputs = self->binding->plan->n_outputs, size = 0;
+  gsize n_outputs = self->setup->plan->n_outputs, size = 0;
   for (gsize i = 0; i < n_outputs; i++)
     if (rw_matrix_get_gpu (&outputs[i]) == RW_HOST)
       place_stand_in (&size, &outputs[i]);
@@ -261,18 +253,11 @@ rw_cuda_workspace_fetch_outputs (RwCudaWorkspace *self, RwCudaQueue queue, GErro
 }
 
 void
-rw_cuda_workspace_deliver_outputs (const RwCudaWorkspace *self)
+rw_cuda_workspace_deliver_outputs (const RwCudaWorkspace *self, const RwMatrix *outputs)
 {
   gsize size = 0;
-  for (gsize i = 0; self->outputs_size > 0 && i < self->binding->plan->n_outputs; i++)
-    {
-      const RwMatrix *output = &self->binding->outputs[i];
-      if (rw_matrix_get_gpu (output) != RW_HOST)
-        continue;
-
-      const guint8 *rows = self->pinned_outputs->data + place_stand_in (&size, output);
-      gsize row_bytes = get_row_bytes (output);
-      for (gsize row = 0; row < output->n_rows; row++)
-        memcpy (output->data + row * output->stride, rows + row * row_bytes, row_bytes);
-    }
+  for (gsize i = 0; self->outputs_size > 0 && i < self->setup->plan->n_outputs; i++)
+    if (rw_matrix_get_gpu (&outputs[i]) == RW_HOST)
+      rw_gpu_copy_matrix (&outputs[i],
+                          self->pinned_outputs->data + place_stand_in (&size, &outputs[i]), NULL);
 }

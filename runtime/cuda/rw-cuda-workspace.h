@@ -2,8 +2,21 @@
  * The caller enters the GPU before each call. */
 #pragma once
 
+#include "runtime/backend/rw-backend.h"
 #include "runtime/cuda/rw-gpu-memory.h"
-#include "runtime/forward/rw-binding.h"
+
+/* A plan as the pooling kernel reads it. Its slots are the plan's features, and then its outputs.
+ * The pointers are into @storage. */
+typedef struct
+{
+  RwGpuBuffer *storage;
+  const RwCudaPart *parts;
+  gsize n_parts, n_slots;
+  RwCudaReport *report;     /* it starts zeroed */
+  RwCudaSlot *stored_slots; /* NULL if a launch can carry them */
+} RwCudaPlan;
+
+gboolean rw_cuda_plan_upload (RwCudaPlan *self, const RwBackendSetup *setup, GError **error);
 
 typedef struct _RwCudaWorkspace RwCudaWorkspace;
 
@@ -15,22 +28,23 @@ typedef struct
   gboolean is_capturing;
 } RwCudaQueue;
 
-/* @binding is borrowed. */
-RwCudaWorkspace *rw_cuda_workspace_new (const RwBinding *binding, GError **error);
+/* @setup is borrowed. */
+RwCudaWorkspace *rw_cuda_workspace_new (const RwBackendSetup *setup, GError **error);
 
 /* No queued work may still need it. */
 void rw_cuda_workspace_free (RwCudaWorkspace *self);
 
-/* Points @job at the bound batch, and queues what it takes to have it on the GPU, with offsets. */
-gboolean rw_cuda_workspace_load_batch (RwCudaWorkspace *self, RwCudaQueue queue, RwCudaPool *job,
+/* Points @job and each feature's slot at @bags, and queues what it takes to have them on the GPU,
+ * with offsets. */
+gboolean rw_cuda_workspace_load_bags (RwCudaWorkspace *self, RwCudaQueue queue, const RwBags *bags, RwCudaPool *job, RwCudaSlot *slots,
                                        GError **error);
 
-/* Points a slot at each bound output, or at a stand-in for one that is on the host. */
+/* Points a slot at each output, or at a stand-in for one that is on the host. */
 gboolean rw_cuda_workspace_place_outputs (RwCudaWorkspace *self, RwCudaQueue queue,
-                                          RwCudaSlot *slots, GError **error);
+const RwMatrix *outputs, RwCudaSlot *slots, GError **error);
 
 /* Queues the stand-ins' copy to pinned memory. */
 gboolean rw_cuda_workspace_fetch_outputs (RwCudaWorkspace *self, RwCudaQueue queue, GError **error);
 
 /* Once that copy has finished, hands the rows to the caller's buffers. */
-void rw_cuda_workspace_deliver_outputs (const RwCudaWorkspace *self);
+void rw_cuda_workspace_deliver_outputs (const RwCudaWorkspace *self, const RwMatrix *outputs);

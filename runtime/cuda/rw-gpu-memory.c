@@ -37,7 +37,7 @@ new_buffer (int id, gsize size, gboolean is_pinned, GError **error)
   g_autoptr (RwGpu) gpu = rw_gpu_enter (id, error);
   if (gpu == NULL || !(is_pinned ? allocate_pinned : allocate_on_gpu) (&buffer, error))
     return NULL;
-  return g_atomic_rc_box_dup (sizeof buffer, &buffer);
+  return g_memdup2 (&buffer, sizeof buffer);
 }
 
 RwGpuBuffer *
@@ -47,7 +47,7 @@ rw_gpu_buffer_new (int gpu, gsize size, GError **error)
     return new_buffer (gpu, size, FALSE, error);
 
   RwGpuBuffer buffer = { rw_try_allocate (size, 1, error), size, RW_HOST, FALSE };
-  return buffer.data != NULL ? g_atomic_rc_box_dup (sizeof buffer, &buffer) : NULL;
+  return buffer.data != NULL ? g_memdup2 (&buffer, sizeof buffer) : NULL;
 }
 
 RwGpuBuffer *
@@ -56,16 +56,10 @@ rw_gpu_buffer_new_pinned (int gpu, gsize size, GError **error)
   return new_buffer (gpu, size, TRUE, error);
 }
 
-RwGpuBuffer *
-rw_gpu_buffer_ref (RwGpuBuffer *self)
+void
+rw_gpu_buffer_free (gpointer buffer)
 {
-  return g_atomic_rc_box_acquire (self);
-}
-
-static void
-free_data (gpointer buffer)
-{
-  const RwGpuBuffer *self = buffer;
+  g_autofree RwGpuBuffer *self = buffer;
   if (self->gpu == RW_HOST)
     {
       g_free (self->data);
@@ -79,12 +73,6 @@ free_data (gpointer buffer)
     rw_driver.MemFreeHost (self->data);
   else
     rw_driver.MemFree ((guintptr) self->data);
-}
-
-void
-rw_gpu_buffer_unref (gpointer self)
-{
-  g_atomic_rc_box_release_full (self, free_data);
 }
 
 gsize
@@ -129,6 +117,18 @@ rw_gpu_copy (gpointer target, int target_gpu, gconstpointer source, int source_g
          && copy_one_way (target, between, size, target_gpu, TRUE, error);
 }
 
+gboolean
+rw_gpu_copy_matrix (const RwMatrix *target, const guint8 *rows, GError **error)
+{
+  gsize row_bytes = rw_row_bytes (target->format, target->n_columns);
+  gsize rows_at_once = target->stride == row_bytes ? target->n_rows : 1;
+  for (gsize row = 0; row < target->n_rows; row += rows_at_once)
+    if (!rw_gpu_copy (target->data + row * target->stride, rw_matrix_get_gpu (target),
+                      rows + row * row_bytes, RW_HOST, rows_at_once * row_bytes, error))
+      return FALSE;
+  return TRUE;
+}
+
 guint8 *
 rw_staging_begin (RwStaging *self, gsize size, GError **error)
 {
@@ -142,7 +142,7 @@ rw_staging_begin (RwStaging *self, gsize size, GError **error)
     {
       /* Pinning is slow, so batches that creep upwards should not pay for it each time. */
       gsize roomy_size = *buffer != NULL ? MAX (size, (*buffer)->size / 2 * 3) : size;
-      g_clear_pointer (buffer, rw_gpu_buffer_unref);
+      g_clear_pointer (buffer, rw_gpu_buffer_free);
       *buffer = rw_gpu_buffer_new_pinned (self->gpu, roomy_size, error);
     }
   return *buffer != NULL ? (*buffer)->data : NULL;
@@ -175,6 +175,6 @@ rw_staging_clear (RwStaging *self)
           rw_driver.EventSynchronize (self->sent[i]);
           rw_driver.EventDestroy (g_steal_pointer (&self->sent[i]));
         }
-      g_clear_pointer (&self->buffers[i], rw_gpu_buffer_unref);
+      g_clear_pointer (&self->buffers[i], rw_gpu_buffer_free);
     }
 }

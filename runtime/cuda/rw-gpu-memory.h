@@ -1,6 +1,7 @@
 /* Memory on a GPU, and the ways to and from it. */
 #pragma once
 
+#include "runtime/base/rw-matrix.h"
 #include "runtime/cuda/rw-gpu.h"
 
 /* The driver aligns each allocation to this, so arrays that share an allocation do the same. */
@@ -19,13 +20,11 @@ typedef struct
  * without the driver, so that one piece of code can serve both kinds of device. */
 RwGpuBuffer *rw_gpu_buffer_new (int gpu, gsize size, GError **error);
 RwGpuBuffer *rw_gpu_buffer_new_pinned (int gpu, gsize size, GError **error);
-RwGpuBuffer *rw_gpu_buffer_ref (RwGpuBuffer *self);
 
-/* The argument is untyped so that this can be a GDestroyNotify. The last reference must outlast all
- * queued work that uses the buffer. */
-void rw_gpu_buffer_unref (gpointer self);
+/* The argument is untyped so that this can be a GDestroyNotify. No queued work may still need it. */
+void rw_gpu_buffer_free (gpointer self);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwGpuBuffer, rw_gpu_buffer_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwGpuBuffer, rw_gpu_buffer_free)
 
 /* Places an array in a buffer that is being laid out, and adds to its @size. Sizes that do not fit
  * add up to one that cannot be allocated. */
@@ -35,6 +34,9 @@ gsize rw_gpu_buffer_place (gsize *size, gsize count, gsize item_size);
  * It waits for the copy. */
 gboolean rw_gpu_copy (gpointer target, int target_gpu, gconstpointer source, int source_gpu,
                       gsize size, GError **error);
+
+/* Fills @target, wherever it is, from compact rows on the host. It leaves what is between rows. */
+gboolean rw_gpu_copy_matrix (const RwMatrix *target, const guint8 *rows, GError **error);
 
 /* Two pinned buffers that take turns, so that the host fills one while the other is in flight.
  * It starts zeroed but for @gpu, which the caller enters before each call. */

@@ -1,6 +1,8 @@
 #include "runtime/cuda/rw-gpu-tables.h"
 
 #include "kernels/rw-half.h"
+#include "runtime/base/rw-device-private.h"
+#include "runtime/tables/rw-weight-private.h"
 
 /* Large enough for the bus to reach its speed, and to hold the widest row. */
 #define CHUNK_BYTES ((gsize) 8 << 20)
@@ -83,8 +85,7 @@ upload_table (const RwRows *source, const RwCudaTable *table, RwStaging *staging
 }
 
 static gboolean
-upload_tables (const RwGpuBuffer *buffer, const RwRows *sources, const RwCudaTable *tables,
-               gsize n_tables, GError **error)
+upload_tables (const RwGpuBuffer *buffer, const GPtrArray *weights, GError **error)
 {
   g_autoptr (RwGpu) gpu = rw_gpu_enter (buffer->gpu, error);
   RwCuStream stream;
@@ -94,31 +95,66 @@ upload_tables (const RwGpuBuffer *buffer, const RwRows *sources, const RwCudaTab
   g_auto (RwStaging) staging = { .gpu = buffer->gpu };
   gsize chunk_bytes = MIN (buffer->size, CHUNK_BYTES);
   gboolean ok = TRUE;
-  for (gsize i = 0; ok && i < n_tables; i++)
-    ok = upload_table (&sources[i], &tables[i], &staging, chunk_bytes, stream, error);
+  for (guint i = 0; ok && i < weights->len; i++)
+    {
+      const RwWeight *weight = weights->pdata[i];
+      ok = upload_table (&weight->rows, &weight->gpu_table, &staging, chunk_bytes, stream, error);
+    }
 
   ok = rw_gpu_finish (stream, ok, error);
   rw_driver.StreamDestroy (stream);
   return ok;
 }
 
-RwGpuBuffer *
-rw_gpu_upload_tables (int gpu, const RwRows *sources, RwCudaTable *tables, gsize n_tables,
-                      GError **error)
+static gsize
+place_table (gsize *size, const RwCudaTable *table)
 {
-  g_autofree gsize *places = g_new (gsize, n_tables);
+  return rw_gpu_buffer_place (size, table->n_rows + 1, table->stride);
+}
+
+/* They go in one allocation, so a GPU that is too small says so at once, and of the whole need. */
+static gboolean
+upload (const GPtrArray *weights, int gpu, GError **error)
+{
+  RwWeight **first = (RwWeight **) weights->pdata, **end = first + weights->len;
   gsize size = 0;
-  for (gsize i = 0; i < n_tables; i++)
+  for (RwWeight **weight = first; weight < end; weight++)
     {
-      tables[i] = lay_out (&sources[i]);
-      places[i] = rw_gpu_buffer_place (&size, tables[i].n_rows + 1, tables[i].stride);
+      (*weight)->gpu_table = lay_out (&(*weight)->rows);
+      place_table (&size, &(*weight)->gpu_table);
     }
 
-  g_autoptr (RwGpuBuffer) buffer = rw_gpu_buffer_new (gpu, size, error);
+  RwGpuBuffer *buffer = rw_gpu_buffer_new (gpu, size, error);
   if (buffer == NULL)
-    return NULL;
-  for (gsize i = 0; i < n_tables; i++)
-    tables[i].data = buffer->data + places[i];
-  return upload_tables (buffer, sources, tables, n_tables, error) ? g_steal_pointer (&buffer)
-                                                                  : NULL;
+    return FALSE;
+  g_autoptr (GBytes) storage
+      = g_bytes_new_with_free_func (buffer->data, size, rw_gpu_buffer_free, buffer);
+  size = 0;
+  for (RwWeight **weight = first; weight < end; weight++)
+    (*weight)->gpu_table.data = buffer->data + place_table (&size, &(*weight)->gpu_table);
+  if (!upload_tables (buffer, weights, error))
+    return FALSE;
+
+  for (RwWeight **weight = first; weight < end; weight++)
+    {
+      (*weight)->gpu_storage = g_bytes_ref (storage);
+      (*weight)->gpu = gpu;
+    }
+  return TRUE;
+}
+
+gboolean
+rw_weights_place (const GPtrArray *weights, const RwDevice *device, GError **error)
+{
+  int gpu = rw_device_get_gpu (device);
+  g_autoptr (GPtrArray) missing = g_ptr_array_new ();
+  for (guint i = 0; i < weights->len; i++)
+    {
+      RwWeight *weight = weights->pdata[i];
+      if (weight->gpu != gpu)
+        g_clear_pointer (&weight->gpu_storage, g_bytes_unref);
+      if (weight->gpu_storage == NULL && gpu != RW_HOST)
+        g_ptr_array_add (missing, weight);
+    }
+  return missing->len == 0 || upload (missing, gpu, error);
 }

@@ -3,6 +3,8 @@
 
 #include "runtime/cuda/rw-gpu-memory.h"
 
-/* Returns: (nullable): one buffer that holds all of @sources, which @tables then describe. */
-RwGpuBuffer *rw_gpu_upload_tables (int gpu, const RwRows *sources, RwCudaTable *tables,
-                                   gsize n_tables, GError **error);
+#include <recwire/rw-device.h>
+
+/* Leaves each of @weights, which have their storage, with a copy on @device if that is a GPU, and
+ * on no other. */
+gboolean rw_weights_place (const GPtrArray *weights, const RwDevice *device, GError **error);

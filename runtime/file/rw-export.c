@@ -112,7 +112,7 @@ plan_blobs (Export *self, GError **error)
 
   for (gsize i = 0; i < blobs->length; i++)
     {
-      const RwWeight *weight = self->model->weights->pdata[i];
+      const RwWeight *weight = self->model->tables.weights->pdata[i];
       RwRowFormat incoming = RW_ROW_FP32;
       if (self->manifest.has_weights)
         {
@@ -135,7 +135,7 @@ plan_blobs (Export *self, GError **error)
 static gboolean
 plan_manifest (Export *self, GError **error)
 {
-  const RwPlan *plan = self->model->plan;
+  const RwPlan *plan = self->model->whole_plan;
   RwManifest *manifest = &self->manifest;
   *manifest = (RwManifest){
     .recorded_device = &self->device,
@@ -243,7 +243,7 @@ rw_model_export (const RwModel *self, const char *path, const RwExportOptions *o
 
   g_autoptr (RwArena) arena = rw_arena_new ();
   g_autoptr (GPtrArray) readers = g_ptr_array_new_with_free_func (g_free);
-  Export export = { .model = rw_model_get_whole (self), .arena = arena, .readers = readers };
+  Export export = { .model = self, .arena = arena, .readers = readers };
   return read_options (&export, options, error) && plan_manifest (&export, error)
          && write_file (&export, path, error);
 }

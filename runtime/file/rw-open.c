@@ -1,7 +1,7 @@
 #include "runtime/file/rw-open.h"
 
 #include "runtime/cuda/rw-gpu-choice.h"
-#include "runtime/file/rw-open-without-tables.h"
+#include "runtime/cuda/rw-gpu-tables.h"
 #include "runtime/plan/rw-bounds.h"
 #include "runtime/wire/rw-fail.h"
 
@@ -35,14 +35,14 @@ static gboolean
 match_blobs (RwModel *self, GError **error)
 {
   const RwBlobList *blobs = &self->manifest->blobs;
-  if (blobs->length != self->weights->len)
+  if (blobs->length != self->tables.weights->len)
     return rw_fail (error, RW_ERROR_CORRUPT, "it lists %zu weights, but its modules have %u",
-                    blobs->length, self->weights->len);
+                    blobs->length, self->tables.weights->len);
 
   for (gsize i = 0; i < blobs->length; i++)
     {
       const RwBlob *blob = &blobs->items[i];
-      RwWeight *weight = self->weights->pdata[i];
+      RwWeight *weight = self->tables.weights->pdata[i];
       if (!check_match (blob, weight, error))
         return rw_fail_in (error, "weight '%s': ", blob->name.data);
       weight->rows.format = (RwRowFormat) blob->layout;
@@ -102,8 +102,8 @@ bind_weights (RwModel *self, const RwInputFile *file, RwLoad load, GError **erro
 
   g_autoptr (GBytes) mapping = rw_file_image_new (file, load, error);
   gboolean ok = mapping != NULL;
-  for (guint i = 0; ok && i < self->weights->len; i++)
-    ok = bind_weight (self->weights->pdata[i], &self->manifest->blobs.items[i], file, mapping,
+  for (guint i = 0; ok && i < self->tables.weights->len; i++)
+    ok = bind_weight (self->tables.weights->pdata[i], &self->manifest->blobs.items[i], file, mapping,
                       error);
   return ok;
 }
@@ -135,12 +135,12 @@ open_model (const char *path, const RwOpenOptions *options, GError **error)
   /* A GPU reads each table once, as it uploads it. */
   RwLoad load = device.type == RW_DEVICE_TYPE_CPU ? options->load : RW_LOAD_MAP;
   if ((device.type != RW_DEVICE_TYPE_META && !bind_weights (self, file, load, error))
-      || !rw_weights_place (self->weights, &device, error))
+      || !rw_weights_place (self->tables.weights, &device, error))
     return NULL;
 
   rw_model_set_device (self, &device);
   if (self->manifest->part == RW_MODEL_PART_REMOTE)
-    return rw_model_new_remote_part (self);
+    self->plan = rw_plan_select (self->whole_plan, &(RwSelection){ .as_blocks = TRUE });
   return g_steal_pointer (&self);
 }
 
@@ -175,11 +175,11 @@ rw_model_open (const char *path, const RwDevice *device, GError **error)
 static gboolean
 bind_preload_blobs (RwModel *self, const RwInputFile *file, GError **error)
 {
-  for (guint i = 0; i < self->weights->len; i++)
+  for (guint i = 0; i < self->tables.weights->len; i++)
     {
       const RwBlob *blob = &self->manifest->blobs.items[i];
       if (blob->kind == RW_WEIGHT_KIND_PRELOAD
-          && !bind_weight (self->weights->pdata[i], blob, file, NULL, error))
+          && !bind_weight (self->tables.weights->pdata[i], blob, file, NULL, error))
         return FALSE;
     }
   return TRUE;

@@ -16,3 +16,6 @@ RwModel *rw_model_read_head (const RwInputFile *file, RwFileHead *head, GError *
  */
 gboolean rw_weight_take_blob (RwWeight *weight, const RwBlob *blob, GBytes *storage,
                               GError **error);
+
+/* Opens a compute part, or the same of a whole model. It is on `meta` until it has its tables. */
+RwModel *rw_model_open_without_tables (const char *path, GError **error);

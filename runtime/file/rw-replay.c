@@ -2,13 +2,12 @@
 #include "kernels/cpu/rw-cpu.h"
 #include "runtime/base/rw-memory.h"
 #include "runtime/file/rw-format.h"
-#include "runtime/model/rw-model-private.h"
+#include "runtime/forward/rw-forward.h"
 #include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/tensor/rw-tensor-private.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <math.h>
-#include <recwire/rw-context.h>
 
 /* fp16's smallest step: below its normal range, rounding errors stop shrinking. */
 #define FP16_STEP 0x1p-24
@@ -105,7 +104,7 @@ static gboolean
 compare_block (Replay *self, const RwPlanDestination *place, gsize sample, gsize dim,
                Allowance allowance, GError **error)
 {
-  const RwPlanOutput *output = &self->model->plan->outputs[place->output];
+  const RwPlanOutput *output = &self->model->whole_plan->outputs[place->output];
   const RwSampleOutput *stored = &self->sample->outputs.items[place->output];
   const DLTensor *computed = rw_keyed_tensor_get_values (self->outputs->pdata[place->output]);
   gsize first = sample * output->width + place->column;
@@ -136,14 +135,11 @@ compare_block (Replay *self, const RwPlanDestination *place, gsize sample, gsize
 static gboolean
 compare_lookup (Replay *self, const RwPlanLookup *lookup, GError **error)
 {
-  const char *feature = self->model->plan->features[lookup->feature].name;
-  guint blob = 0;
-  g_ptr_array_find (self->model->weights, lookup->table, &blob);
-
+  const char *feature = self->model->whole_plan->features[lookup->feature].name;
   for (gsize sample = 0; sample < self->report.batch_size; sample++)
     {
       Allowance allowance;
-      if (!measure_bag (self, lookup, &self->sample->blobs.items[blob],
+      if (!measure_bag (self, lookup, &self->sample->blobs.items[lookup->table->place],
                         find_bag (self->batch, feature, sample), &allowance, error))
         return FALSE;
       for (guint i = 0; i < lookup->destinations->len; i++)
@@ -157,7 +153,7 @@ compare_lookup (Replay *self, const RwPlanLookup *lookup, GError **error)
 static gboolean
 compare_outputs (Replay *self, GError **error)
 {
-  const RwPlan *plan = self->model->plan;
+  const RwPlan *plan = self->model->whole_plan;
   const DLTensor *offsets = rw_kjt_get_offsets (self->batch, error);
   g_autofree float *rows
       = offsets != NULL ? rw_try_allocate (2 * plan->pooled_width, sizeof (float), error) : NULL;
@@ -183,8 +179,9 @@ run_batch (RwModel *model, const RwKeyedJaggedTensor *batch, gsize batch_size, G
 
   RwContextOptions options
       = { .size = sizeof options, .bounds = &(RwBounds){ .max_batch = (gint64) most_bags } };
-  g_autoptr (RwContext) context = rw_context_new (model, &options, error);
-  return context != NULL ? rw_context_run (context, batch, error) : NULL;
+  g_autoptr (RwForward) forward
+      = rw_forward_new_for_model (model, model->whole_plan, &options, error);
+  return forward != NULL ? rw_forward_to_new_outputs (forward, batch, &(RwCounts){ 0 }, error) : NULL;
 }
 
 static gboolean
@@ -212,6 +209,6 @@ rw_model_replay_sample (RwModel *self, RwReplayReport *report, GError **error)
 
   if (!rw_model_has_sample (self))
     return rw_fail (error, RW_ERROR_NOT_FOUND, "the model has no sample to replay");
-  return replay_sample (rw_model_get_whole (self), report, error)
+  return replay_sample (self, report, error)
          || rw_fail_in (error, "the stored sample: ");
 }

@@ -158,7 +158,7 @@ store_sample (const RwModel *model, const RwSample *sample, const GPtrArray *rea
   if (input == NULL || !store_bags (&store, sample->batch, input, error)
       || !store_keys (&store, sample->batch, input, error)
       || !store_inverse_indices (&store, sample->batch, input, error)
-      || !store_outputs (&store, model->plan, sample, stored, error)
+      || !store_outputs (&store, model->whole_plan, sample, stored, error)
       || !RW_LIST_ALLOCATE (&stored->blobs, readers->len, arena, error))
     return NULL;
 
@@ -219,8 +219,8 @@ check_output (const RwSampleOutput *stored, const RwPlanOutput *output, gsize ba
 RwKeyedJaggedTensor *
 rw_sample_load (const RwStoredSample *self, const RwModel *model, GError **error)
 {
-  const RwPlan *plan = model->plan;
-  if (self->outputs.length != plan->n_outputs || self->blobs.length != model->weights->len)
+  const RwPlan *plan = model->whole_plan;
+  if (self->outputs.length != plan->n_outputs || self->blobs.length != model->tables.weights->len)
     return rw_fail_null (error, RW_ERROR_CORRUPT, "its outputs or weights are not the model's");
   for (gsize i = 0; i < self->blobs.length; i++)
     if (!isfinite (self->blobs.items[i].largest_error) || self->blobs.items[i].largest_error < 0)

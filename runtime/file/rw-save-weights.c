@@ -145,8 +145,8 @@ rw_model_save_weights (const RwModel *self, const char *path, const RwSaveWeight
     return rw_fail (error, RW_ERROR_DEVICE, "a model on meta has no weights to save");
 
   g_autoptr (GArray) tensors = g_array_new (FALSE, FALSE, sizeof (Tensor));
-  for (guint i = 0; i < self->weights->len; i++)
-    if (!append_tensors (tensors, self->weights->pdata[i], &checked, error))
+  for (guint i = 0; i < self->tables.weights->len; i++)
+    if (!append_tensors (tensors, self->tables.weights->pdata[i], &checked, error))
       return FALSE;
   g_array_sort (tensors, compare_element_sizes);
   return write_file (tensors, path, &checked, error);

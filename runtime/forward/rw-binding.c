@@ -4,69 +4,76 @@
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-text.h"
 
-RwBinding *
-rw_binding_new (const RwPlan *plan, const RwPlanBounds *bounds, int gpu)
+#define NOT_FOUND G_MAXSIZE
+
+static gboolean
+reserve_offsets (RwBinding *self, gsize n_bags, GError **error)
 {
-  RwBinding *self = g_new (RwBinding, 1);
+  return rw_scratch_reserve (&self->offsets, n_bags + 1, self->plan->n_features * sizeof (gint64),
+                             error)
+         || rw_fail_in (error, "the workspace for %zu samples: ", n_bags);
+}
+
+gboolean
+rw_binding_init (RwBinding *self, const RwBackendSetup *setup, GError **error)
+{
   *self = (RwBinding){
-    .plan = plan,
-    .bounds = bounds,
-    .gpu = gpu,
-    .features = g_new (RwBoundFeature, plan->n_features),
-    .outputs = g_new (RwMatrix, plan->n_outputs),
+    .plan = setup->plan,
+    .bounds = setup->bounds,
+    .bags.features = g_new (RwFeatureBags, setup->plan->n_features),
+    .keys = g_new (gsize, setup->plan->n_features),
   };
-  return self;
+  return setup->gpu != RW_HOST || reserve_offsets (self, MAX (self->bounds->max_batch, 0), error);
 }
 
 void
-rw_binding_free (RwBinding *self)
+rw_binding_clear (RwBinding *self)
 {
-  g_free (self->features);
-  g_free (self->outputs);
-  g_free (self);
+  g_free (self->bags.features);
+  g_free (self->keys);
+  g_free (self->offsets.data);
 }
 
-/* Returns: (nullable): the feature called @name. Batches mostly list keys in the plan's order, so
- * the one at @place is tried before hashing. */
-static RwBoundFeature *
-find_feature (const RwBinding *self, const char *name, gsize place)
+/* Batches mostly list keys in the plan's order, so the feature at @place is tried before hashing. */
+static gsize
+find_feature (const RwPlan *plan, const char *name, gsize place)
 {
-  const RwPlan *plan = self->plan;
   if (place < plan->n_features && g_str_equal (name, plan->features[place].name))
-    return &self->features[place];
+    return place;
 
   const RwPlanFeature *feature = g_hash_table_lookup (plan->features_by_name, name);
-  return feature != NULL ? &self->features[feature - plan->features] : NULL;
+  return feature != NULL ? (gsize) (feature - plan->features) : NOT_FOUND;
 }
 
 /* Of a repeated key the last wins, as in TorchRec. */
 static void
-match_keys (RwBinding *self)
+find_keys (RwBinding *self, const RwKeyedJaggedTensor *batch)
 {
   for (gsize i = 0; i < self->plan->n_features; i++)
-    self->features[i] = (RwBoundFeature){ RW_NO_KEY, RW_NO_KEY, 0 };
+    self->keys[i] = self->bags.features[i].inverse_row = NOT_FOUND;
 
-  for (gsize key = 0; key < rw_kjt_get_n_keys (self->batch); key++)
+  for (gsize key = 0; key < rw_kjt_get_n_keys (batch); key++)
     {
-      RwBoundFeature *feature = find_feature (self, rw_kjt_get_key (self->batch, key), key);
-      if (feature != NULL)
-        *feature = (RwBoundFeature){ key, RW_NO_KEY, rw_kjt_get_stride (self->batch, key) };
+      gsize feature = find_feature (self->plan, rw_kjt_get_key (batch, key), key);
+      if (feature != NOT_FOUND)
+        self->keys[feature] = key;
     }
-  for (gsize key = 0; key < rw_kjt_get_n_inverse_keys (self->batch); key++)
+  for (gsize row = 0; row < rw_kjt_get_n_inverse_keys (batch); row++)
     {
-      RwBoundFeature *feature = find_feature (self, rw_kjt_get_inverse_key (self->batch, key), key);
-      if (feature != NULL)
-        feature->inverse_key = key;
+      gsize feature = find_feature (self->plan, rw_kjt_get_inverse_key (batch, row), row);
+      if (feature != NOT_FOUND)
+        self->bags.features[feature].inverse_row = row;
     }
 }
 
 static gboolean
-refuse_missing_feature (const RwBinding *self, const char *name, GError **error)
+refuse_missing_feature (const RwPlan *plan, const RwKeyedJaggedTensor *batch, const char *name,
+                        GError **error)
 {
   RwSuggestion unused_key = { .word = name };
-  for (gsize key = 0; key < rw_kjt_get_n_keys (self->batch); key++)
-    if (find_feature (self, rw_kjt_get_key (self->batch, key), key) == NULL)
-      rw_suggestion_consider (&unused_key, rw_kjt_get_key (self->batch, key));
+  for (gsize key = 0; key < rw_kjt_get_n_keys (batch); key++)
+    if (find_feature (plan, rw_kjt_get_key (batch, key), key) == NOT_FOUND)
+      rw_suggestion_consider (&unused_key, rw_kjt_get_key (batch, key));
 
   if (unused_key.best != NULL)
     return rw_fail (error, RW_ERROR_NOT_FOUND,
@@ -76,128 +83,109 @@ refuse_missing_feature (const RwBinding *self, const char *name, GError **error)
 }
 
 static gboolean
-is_past (gint64 bound, guint64 count)
-{
-  return bound >= 0 && count > (guint64) bound;
-}
-
-static gboolean
-check_feature (const RwBinding *self, gsize index, GError **error)
+match_feature (RwBinding *self, const RwKeyedJaggedTensor *batch, gsize index, GError **error)
 {
   const RwPlanFeature *feature = &self->plan->features[index];
-  const RwBoundFeature *bound = &self->features[index];
-
-  if (bound->key == RW_NO_KEY)
-    return refuse_missing_feature (self, feature->name, error);
-  if (bound->inverse_key == RW_NO_KEY && rw_kjt_get_inverse_indices (self->batch) != NULL)
+  RwFeatureBags *bags = &self->bags.features[index];
+  if (self->keys[index] == NOT_FOUND)
+    return refuse_missing_feature (self->plan, batch, feature->name, error);
+  if (bags->inverse_row == NOT_FOUND && self->bags.inverse_indices.data != NULL)
     return rw_fail (error, RW_ERROR_NOT_FOUND, "inverse_indices lacks the feature '%s'",
                     feature->name);
-  if (feature->weighted && rw_kjt_get_weights (self->batch) == NULL)
+  if (feature->weighted && self->bags.weights == NULL)
     return rw_fail (error, RW_ERROR_NOT_FOUND,
                     "the feature '%s' is weighted, but the batch has no weights", feature->name);
-  if (is_past (self->bounds->max_batch, bound->n_bags))
+
+  bags->n_bags = rw_kjt_get_stride (batch, self->keys[index]);
+  bags->first_bag = rw_kjt_get_first_bag (batch, self->keys[index]);
+  self->bags.most_bags = MAX (self->bags.most_bags, bags->n_bags);
+  if (rw_is_past_bound (self->bounds->max_batch, bags->n_bags))
     return rw_fail (error, RW_ERROR_LIMIT,
                     "the feature '%s' has %zu bags, past the max_batch of %" G_GINT64_FORMAT,
-                    feature->name, bound->n_bags, self->bounds->max_batch);
+                    feature->name, bags->n_bags, self->bounds->max_batch);
   return TRUE;
 }
 
-gboolean
-rw_binding_set_batch (RwBinding *self, const RwKeyedJaggedTensor *batch, GError **error)
+static void
+view_arrays (RwBags *bags, const RwKeyedJaggedTensor *batch)
 {
-  self->batch = batch;
-  self->is_expanded_elsewhere = self->plan->gives_blocks && rw_kjt_has_variable_stride (batch);
-  if (!rw_kjt_get_batch_size (batch, &self->batch_size, error))
+  const DLTensor *weights = rw_kjt_get_weights (batch);
+  const DLTensor *inverse_indices = rw_kjt_get_inverse_indices (batch);
+  *bags = (RwBags){
+    .gpu = rw_kjt_get_gpu (batch),
+    .ids = rw_integers_from_tensor (rw_kjt_get_values (batch)),
+    .weights = weights != NULL ? rw_tensor_get_data (weights) : NULL,
+    .has_variable_stride = rw_kjt_has_variable_stride (batch),
+    .features = bags->features,
+  };
+  bags->boundaries = rw_integers_from_tensor (rw_kjt_get_boundaries (batch, &bags->has_offsets));
+  if (inverse_indices != NULL)
+    bags->inverse_indices = rw_integers_from_tensor (inverse_indices);
+}
+
+/* Blocks need no common batch size. So a client can keep its inverse indices to itself, and send
+ * each feature's distinct bags alone. */
+static gboolean
+has_row_for_each_bag (const RwBinding *self)
+{
+  return self->plan->gives_blocks && self->bags.inverse_indices.data == NULL;
+}
+
+gboolean
+rw_binding_match_keys (RwBinding *self, const RwKeyedJaggedTensor *batch, GError **error)
+{
+  RwBags *bags = &self->bags;
+  view_arrays (bags, batch);
+  if (!(has_row_for_each_bag (self) && bags->has_variable_stride)
+      && !rw_kjt_get_batch_size (batch, &bags->batch_size, error))
     return FALSE;
-  if (is_past (self->bounds->max_batch, self->batch_size))
+  if (rw_is_past_bound (self->bounds->max_batch, bags->batch_size))
     return rw_fail (error, RW_ERROR_LIMIT,
                     "the batch has %zu samples, past the max_batch of %" G_GINT64_FORMAT,
-                    self->batch_size, self->bounds->max_batch);
+                    bags->batch_size, self->bounds->max_batch);
 
-  match_keys (self);
-  self->most_bags = 0;
+  find_keys (self, batch);
   for (gsize i = 0; i < self->plan->n_features; i++)
-    {
-      if (!check_feature (self, i, error))
-        return FALSE;
-      self->most_bags = MAX (self->most_bags, self->features[i].n_bags);
-    }
+    if (!match_feature (self, batch, i, error))
+      return FALSE;
   return TRUE;
 }
 
 gboolean
-rw_binding_check_n_ids (const RwBinding *self, gsize feature, gint64 n_ids, GError **error)
+rw_binding_find_bags (RwBinding *self, const RwKeyedJaggedTensor *batch, GError **error)
 {
-  gint64 max_ids = self->bounds->features[feature].max_ids, max_batch = self->bounds->max_batch;
-  if (is_past (max_ids, n_ids))
-    return rw_fail (
-        error, RW_ERROR_LIMIT,
-        "the feature '%s' has %" G_GINT64_FORMAT " ids, past the bound of %" G_GINT64_FORMAT
-        " (max_batch %" G_GINT64_FORMAT " x max_ids %" G_GINT64_FORMAT ")",
-        self->plan->features[feature].name, n_ids, max_ids, max_batch, max_ids / max_batch);
-  return TRUE;
-}
-
-gboolean
-rw_binding_write_offsets (const RwBinding *self, gint64 *offsets, GError **error)
-{
-  for (gsize i = 0; i < self->plan->n_features; i++)
-    {
-      const RwBoundFeature *feature = &self->features[i];
-      gint64 *own = rw_binding_locate_offsets (self, offsets, i);
-      if (!rw_kjt_write_key_offsets (self->batch, feature->key, own, error)
-          || !rw_binding_check_n_ids (self, i, own[feature->n_bags] - own[0], error))
-        return FALSE;
-    }
-  return TRUE;
-}
-
-static gboolean
-set_output (RwBinding *self, gsize index, const DLTensor *tensor, GError **error)
-{
-  const RwPlanOutput *output = &self->plan->outputs[index];
-  RwMatrix *matrix = &self->outputs[index];
-  int gpu = rw_tensor_get_gpu (tensor) != RW_HOST ? self->gpu : RW_HOST;
-  if (!rw_matrix_from_tensor (gpu, tensor, "its buffer", matrix, error))
+  if (self->bags.gpu != RW_HOST)
+    return TRUE;
+  if (!reserve_offsets (self, self->bags.most_bags, error))
     return FALSE;
 
-  if (matrix->n_rows != self->batch_size || matrix->n_columns != output->width
-      || matrix->format != output->format)
-    return rw_fail (error, RW_ERROR_SHAPE, "its buffer is %s [%zu, %zu], but must be %s [%zu, %zu]",
-                    rw_row_format_get_name (matrix->format), matrix->n_rows, matrix->n_columns,
-                    rw_row_format_get_name (output->format), self->batch_size, output->width);
+  gint64 *offsets = self->offsets.data;
+  for (gsize i = 0; i < self->plan->n_features; i++)
+    {
+      RwFeatureBags *bags = &self->bags.features[i];
+      bags->offsets = offsets;
+      if (!rw_kjt_write_key_offsets (batch, self->keys[i], offsets, error)
+          || !rw_plan_bounds_check_n_ids (self->bounds, self->plan, i,
+                                          rw_feature_bags_count_ids (bags), error)
+          || (self->bags.inverse_indices.data != NULL
+              && !rw_kjt_check_inverse_row (batch, bags->inverse_row, self->keys[i], error)))
+        return FALSE;
+      offsets += bags->n_bags + 1;
+    }
   return TRUE;
 }
 
-gboolean
-rw_binding_set_outputs (RwBinding *self, const DLTensor *outputs, gsize n_outputs, GError **error)
+RwMatrix
+rw_binding_measure_output (const RwBinding *self, gsize index)
 {
-  if (n_outputs != self->plan->n_outputs)
-    return rw_fail (error, RW_ERROR_SHAPE, "the model has %zu outputs, but there are %zu buffers",
-                    self->plan->n_outputs, n_outputs);
-
-  for (gsize i = 0; i < n_outputs; i++)
-    if (!set_output (self, i, &outputs[i], error))
-      return rw_fail_in (error, "output '%s': ", self->plan->outputs[i].name);
-  return TRUE;
-}
-
-gboolean
-rw_binding_refuse_fault (const RwBinding *self, RwPoolFault fault, RwPoolPlace place, gint64 value,
-                         gboolean has_inverse_indices, GError **error)
-{
-  const RwPlanLookup *lookup = &self->plan->lookups[place.lookup];
-  if (fault == RW_POOL_FAULT_BAD_ID)
-    rw_set_error (error, RW_ERROR_BAD_ID,
-                  "id %" G_GINT64_FORMAT " is outside '%s', which has %" G_GUINT64_FORMAT " rows",
-                  value, lookup->table->name, lookup->table->rows.n_rows);
-  else
-    rw_set_error (error, RW_ERROR_BAD_ID,
-                  "its %" G_GINT64_FORMAT " ids are more than the %zu position weights of '%s'",
-                  value, lookup->position_weights->rows.dim, lookup->position_weights->name);
-
-  /* Under inverse indices, one bag stands for any number of samples. */
-  return rw_fail_in (error, "feature '%s', %s %zu: ", self->plan->features[lookup->feature].name,
-                     has_inverse_indices || self->is_expanded_elsewhere ? "bag" : "sample",
-                     place.bag);
+  const RwPlanOutput *output = &self->plan->outputs[index];
+  RwMatrix matrix = {
+    .n_rows = self->bags.batch_size,
+    .n_columns = output->width,
+    .stride = rw_row_bytes (output->format, output->width),
+    .format = output->format,
+  };
+  if (has_row_for_each_bag (self))
+    matrix.n_rows = self->bags.features[self->plan->lookups[index].feature].n_bags;
+  return matrix;
 }

@@ -1,58 +1,29 @@
-/* One call's batch and buffers, matched with a plan's features and outputs. */
+/* The first step of a forward pass: matching a batch with a plan's features. */
 #pragma once
 
-#include "kernels/rw-pool.h"
-#include "runtime/plan/rw-bounds.h"
-#include "runtime/tensor/rw-tensor-private.h"
+#include "runtime/backend/rw-backend.h"
+#include "runtime/base/rw-memory.h"
 
 #include <recwire/rw-kjt.h>
-
-#define RW_NO_KEY G_MAXSIZE
-
-typedef struct
-{
-  gsize key;         /* its place in the batch */
-  gsize inverse_key; /* its row of the inverse indices, or RW_NO_KEY if the batch has none */
-  gsize n_bags;
-} RwBoundFeature;
 
 typedef struct
 {
   const RwPlan *plan;
   const RwPlanBounds *bounds;
-  int gpu; /* where the plan runs, or RW_HOST */
-
-  const RwKeyedJaggedTensor *batch;
-  gsize batch_size;
-  gsize most_bags;          /* of any feature */
-  RwBoundFeature *features; /* as the plan lists them */
-  RwMatrix *outputs;
-  gboolean is_expanded_elsewhere; /* a compute part has kept the batch's inverse indices */
+  RwBags bags;       /* of the last batch */
+  gsize *keys;       /* the place of each feature in that batch */
+  RwScratch offsets; /* of a batch on the host */
 } RwBinding;
 
-/* @plan and @bounds are borrowed. */
-RwBinding *rw_binding_new (const RwPlan *plan, const RwPlanBounds *bounds, int gpu);
-void rw_binding_free (RwBinding *self);
+/* @setup is borrowed. Clear @self after a failure too. */
+gboolean rw_binding_init (RwBinding *self, const RwBackendSetup *setup, GError **error);
+void rw_binding_clear (RwBinding *self);
 
-/* Neither of these allocates unless it fails. */
-gboolean rw_binding_set_batch (RwBinding *self, const RwKeyedJaggedTensor *batch, GError **error);
-gboolean rw_binding_set_outputs (RwBinding *self, const DLTensor *outputs, gsize n_outputs,
-                                 GError **error);
+/* Finds each feature's key, and checks the batch's size and weights. It reads no array. */
+gboolean rw_binding_match_keys (RwBinding *self, const RwKeyedJaggedTensor *batch, GError **error);
 
-/* Checks a feature's count of ids against the bounds. */
-gboolean rw_binding_check_n_ids (const RwBinding *self, gsize feature, gint64 n_ids,
-                                 GError **error);
+/* Finishes the bags. On the host, it checks their boundaries and inverse indices too. */
+gboolean rw_binding_find_bags (RwBinding *self, const RwKeyedJaggedTensor *batch, GError **error);
 
-/* Where a feature's bags start, in an array with room for `most_bags + 1` offsets of each. */
-static inline gint64 *
-rw_binding_locate_offsets (const RwBinding *self, gint64 *offsets, gsize feature)
-{
-  return offsets + feature * (self->most_bags + 1);
-}
-
-/* Fills such an array from a batch on the host, and checks each feature's count of ids. */
-gboolean rw_binding_write_offsets (const RwBinding *self, gint64 *offsets, GError **error);
-
-/* Fails with what a kernel met. @value is the bad id, or the long bag's length. */
-gboolean rw_binding_refuse_fault (const RwBinding *self, RwPoolFault fault, RwPoolPlace place,
-                                  gint64 value, gboolean has_inverse_indices, GError **error);
+/* The shape and type that an output must have for the batch that was matched. */
+RwMatrix rw_binding_measure_output (const RwBinding *self, gsize output);

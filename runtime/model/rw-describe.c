@@ -6,12 +6,12 @@
 gboolean
 rw_model_list_blobs (const RwModel *self, RwArena *arena, RwBlobList *blobs, GError **error)
 {
-  if (!RW_LIST_ALLOCATE (blobs, self->weights->len, arena, error))
+  if (!RW_LIST_ALLOCATE (blobs, self->tables.weights->len, arena, error))
     return FALSE;
 
   for (gsize i = 0; i < blobs->length; i++)
     {
-      const RwWeight *weight = self->weights->pdata[i];
+      const RwWeight *weight = self->tables.weights->pdata[i];
       blobs->items[i] = (RwBlob){
         .name = rw_string (weight->name),
         .kind = weight->kind,
@@ -128,14 +128,10 @@ describe_shapes (const RwPlan *plan, RwArena *arena, RwModelDescription *descrip
   if (bounds == NULL)
     return FALSE;
 
-  if (bounds->max_batch >= 0)
-    {
-      RwWorkspaceSize workspace;
-      if (!rw_plan_measure_workspace (plan, bounds->max_batch, &workspace, error))
-        return FALSE;
-      description->context_bytes = (gint64) workspace.n_bytes;
-      description->has.context_bytes = true;
-    }
+  description->has.context_bytes = bounds->max_batch >= 0;
+  if (description->has.context_bytes
+      && !rw_plan_measure_workspace (plan, bounds->max_batch, &description->context_bytes, error))
+    return FALSE;
   return rw_plan_infer_shapes (plan, bounds, &description->blobs, arena, &description->bound_shapes,
                                error);
 }

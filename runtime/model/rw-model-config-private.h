@@ -1,6 +1,7 @@
 #pragma once
 
 #include "envelope.rw.h"
+#include "runtime/plan/rw-plan-private.h"
 
 #include <recwire/rw-model-config.h>
 
@@ -24,3 +25,6 @@ RwModelConfig *rw_model_config_from_envelope (const RwModuleSetEnvelope *envelop
  *   its paths from @self. */
 RwModuleSetEnvelope *rw_model_config_to_envelope (const RwModelConfig *self, RwProtocol protocol,
                                                   RwArena *arena, GError **error);
+
+/* Fills the slots of the modules in @config, which nobody else may hold, and lowers them. */
+RwPlan *rw_wire_and_lower (RwModelConfig *config, GError **error);

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "manifest.rw.h"
+#include "runtime/backend/rw-backend.h"
 #include "runtime/model/rw-model-config-private.h"
-#include "runtime/model/rw-remote-tables.h"
-#include "runtime/plan/rw-plan-private.h"
 
 #include <recwire/rw-model.h>
 
@@ -11,8 +10,9 @@ struct _RwModel
 {
   gatomicrefcount references;
   RwModelConfig *config; /* copies of the modules, which only this model holds */
-  RwPlan *plan;
-  GPtrArray *weights; /* borrowed from the modules, in file order: vectors, then tables */
+  RwPlan *whole_plan;    /* what the modules lower to */
+  RwPlan *plan;          /* what a context runs: the same, but in a remote part */
+  RwTableStore tables;   /* the modules' weights */
 
   RwDevice device;
   char *recorded_device; /* nullable */
@@ -23,21 +23,8 @@ struct _RwModel
   const RwManifest *manifest;
 
   /* Nullable: the server that has its tables. */
-  RwRemoteTables *remote_tables;
-
-  /* Set in a remote part alone, which has a plan of its own and borrows all else from this. */
-  RwModel *whole;
+  RwBackendFactory *remote_tables;
 };
-
-/* The model with the outputs that its modules give, even if @self is a remote part. */
-static inline RwModel *
-rw_model_get_whole (const RwModel *self)
-{
-  return self->whole != NULL ? self->whole : (RwModel *) self;
-}
-
-/* Makes a model that has the weights of @whole, and gives its pooled blocks. */
-RwModel *rw_model_new_remote_part (RwModel *whole);
 
 /* A model whose weights the caller will bind, before it calls rw_model_set_device(). */
 RwModel *rw_model_new_on_meta (const RwModelConfig *config, GError **error);
@@ -48,3 +35,6 @@ void rw_model_set_device (RwModel *self, const RwDevice *device);
 /* Lists the weights as they are laid out now, with no offsets. It borrows their names. */
 gboolean rw_model_list_blobs (const RwModel *self, RwArena *arena, RwBlobList *blobs,
                               GError **error);
+
+RwKeyedTensor *rw_plan_output_new_tensor (const RwPlanOutput *output, gsize n_rows,
+                                          const RwDevice *device, GError **error);

@@ -1,6 +1,5 @@
 #include "runtime/cuda/rw-gpu-choice.h"
 #include "runtime/model/rw-model-private.h"
-#include "runtime/model/rw-wiring.h"
 #include "runtime/modules/rw-module-private.h"
 #include "runtime/tensor/rw-tensor-private.h"
 #include "runtime/wire/rw-fail.h"
@@ -30,7 +29,7 @@ collect_weights (RwModel *self, RwWeightKind kind)
       const GPtrArray *weights = rw_model_config_get_module (self->config, i)->weights;
       for (guint j = 0; j < weights->len; j++)
         if (((const RwWeight *) weights->pdata[j])->kind == kind)
-          g_ptr_array_add (self->weights, weights->pdata[j]);
+          rw_table_store_add (&self->tables, weights->pdata[j]);
     }
 }
 
@@ -39,9 +38,9 @@ check_weights (const RwModel *self, GError **error)
 {
   g_autoptr (GHashTable) names = g_hash_table_new (g_str_hash, g_str_equal);
   guint64 fp32_bytes = 0;
-  for (guint i = 0; i < self->weights->len; i++)
+  for (guint i = 0; i < self->tables.weights->len; i++)
     {
-      const RwWeight *weight = self->weights->pdata[i];
+      const RwWeight *weight = self->tables.weights->pdata[i];
       if (!g_hash_table_add (names, weight->name))
         return rw_fail (error, RW_ERROR_INVALID, "two weights are named '%s'", weight->name);
 
@@ -72,11 +71,11 @@ rw_model_new_on_meta (const RwModelConfig *config, GError **error)
   g_autoptr (RwModel) self = g_new (RwModel, 1);
   *self = (RwModel){
     .config = rw_model_config_new (),
-    .weights = g_ptr_array_new (),
     .device = rw_device_meta,
     .recorded_device = g_strdup (find_recorded_device (config)),
   };
   g_atomic_ref_count_init (&self->references);
+  rw_table_store_init (&self->tables);
   if (!copy_modules (self, config, error))
     return NULL;
 
@@ -85,7 +84,7 @@ rw_model_new_on_meta (const RwModelConfig *config, GError **error)
   if (!check_weights (self, error))
     return NULL;
 
-  self->plan = rw_wire_and_lower (self->config, error);
+  self->plan = self->whole_plan = rw_wire_and_lower (self->config, error);
   return self->plan != NULL ? g_steal_pointer (&self) : NULL;
 }
 
@@ -115,39 +114,10 @@ rw_model_new (const RwModelConfig *config, const RwDevice *device, GError **erro
 }
 
 RwModel *
-rw_model_new_remote_part (RwModel *whole)
-{
-  RwModel *self = g_memdup2 (whole, sizeof *whole);
-  g_atomic_ref_count_init (&self->references);
-  self->whole = rw_model_ref (whole);
-  self->plan = rw_plan_new_for_blocks (whole->plan);
-  return self;
-}
-
-void
-rw_model_take_remote_tables (RwModel *self, RwRemoteTables *tables)
-{
-  self->remote_tables = tables;
-  rw_model_set_device (self, &rw_device_cpu);
-}
-
-RwModel *
 rw_model_ref (RwModel *self)
 {
   g_atomic_ref_count_inc (&self->references);
   return self;
-}
-
-static void
-clear_whole_model (RwModel *self)
-{
-  if (self->remote_tables != NULL)
-    self->remote_tables->free (self->remote_tables);
-  g_clear_pointer (&self->manifest_arena, rw_arena_free);
-  g_ptr_array_unref (self->weights);
-  rw_model_config_unref (self->config);
-  g_free (self->recorded_device);
-  g_free (self->warning);
 }
 
 void
@@ -156,11 +126,16 @@ rw_model_unref (RwModel *self)
   if (!g_atomic_ref_count_dec (&self->references))
     return;
 
-  g_clear_pointer (&self->plan, rw_plan_free);
-  if (self->whole != NULL)
-    rw_model_unref (self->whole);
-  else
-    clear_whole_model (self);
+  if (self->remote_tables != NULL)
+    self->remote_tables->free (self->remote_tables);
+  if (self->plan != self->whole_plan)
+    rw_plan_free (self->plan);
+  g_clear_pointer (&self->whole_plan, rw_plan_free);
+  g_clear_pointer (&self->manifest_arena, rw_arena_free);
+  rw_table_store_clear (&self->tables);
+  rw_model_config_unref (self->config);
+  g_free (self->recorded_device);
+  g_free (self->warning);
   g_free (self);
 }
 
@@ -212,9 +187,14 @@ rw_model_new_output (const RwModel *self, gsize index, gsize batch_size, const R
                      GError **error)
 {
   g_return_val_if_fail (index < self->plan->n_outputs, NULL);
+  return rw_plan_output_new_tensor (&self->plan->outputs[index], batch_size, device, error);
+}
 
-  const RwPlanOutput *output = &self->plan->outputs[index];
+RwKeyedTensor *
+rw_plan_output_new_tensor (const RwPlanOutput *output, gsize n_rows, const RwDevice *device,
+                           GError **error)
+{
   return rw_keyed_tensor_new_empty (
       (const char *const *) output->keys->pdata, (const gsize *) output->length_per_key->data,
-      output->keys->len, batch_size, rw_row_format_to_dtype (output->format), device, error);
+      output->keys->len, n_rows, rw_row_format_to_dtype (output->format), device, error);
 }

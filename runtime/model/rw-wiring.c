@@ -1,6 +1,6 @@
-#include "runtime/model/rw-wiring.h"
-
+/* From modules by path to one plan. */
 #include "runtime/base/rw-names.h"
+#include "runtime/model/rw-model-config-private.h"
 #include "runtime/modules/rw-module-private.h"
 #include "runtime/wire/rw-fail.h"
 

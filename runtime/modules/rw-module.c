@@ -1,5 +1,6 @@
 #include "runtime/base/rw-names.h"
 #include "runtime/cuda/rw-gpu-choice.h"
+#include "runtime/cuda/rw-gpu-tables.h"
 #include "runtime/modules/rw-module-private.h"
 #include "runtime/tables/rw-row-stream.h"
 #include "runtime/wire/rw-fail.h"

@@ -3,6 +3,8 @@
 #include "runtime/base/rw-names.h"
 #include "runtime/wire/rw-fail.h"
 
+#include <inttypes.h>
+
 static gboolean
 check_bound (const char *name, gint64 bound, GError **error)
 {
@@ -58,4 +60,17 @@ rw_plan_bounds_new (const RwPlan *plan, const RwBounds *bounds, GError **error)
                           bounds->max_ids_by_feature.values[i], error))
       return NULL;
   return g_steal_pointer (&self);
+}
+
+gboolean
+rw_plan_bounds_check_n_ids (const RwPlanBounds *self, const RwPlan *plan, gsize feature,
+                            guint64 n_ids, GError **error)
+{
+  gint64 max_ids = self->features[feature].max_ids;
+  return !rw_is_past_bound (max_ids, n_ids)
+         || rw_fail (error, RW_ERROR_LIMIT,
+                     "the feature '%s' has %" PRIu64 " ids, past the bound of %" PRId64
+                     " (max_batch %" PRId64 " x max_ids %" PRId64 ")",
+                     plan->features[feature].name, n_ids, max_ids, self->max_batch,
+                     max_ids / self->max_batch);
 }

@@ -21,3 +21,13 @@ typedef struct
 
 /* @bounds is nullable. Free the result with g_free(). */
 RwPlanBounds *rw_plan_bounds_new (const RwPlan *plan, const RwBounds *bounds, GError **error);
+
+static inline gboolean
+rw_is_past_bound (gint64 bound, guint64 count)
+{
+  return bound >= 0 && count > (guint64) bound;
+}
+
+/* Checks how many ids a feature of @plan has in a batch. */
+gboolean rw_plan_bounds_check_n_ids (const RwPlanBounds *self, const RwPlan *plan, gsize feature,
+                                     guint64 n_ids, GError **error);

@@ -32,6 +32,7 @@ typedef struct
   RwRowFormat format;
   GPtrArray *keys;        /* char * */
   GArray *length_per_key; /* gsize */
+  GArray *lookups;        /* gsize: the one that gives each key */
   gsize width;
 } RwPlanOutput;
 
@@ -48,7 +49,7 @@ typedef struct
 
   RwPlanOutput *outputs;
   gsize n_outputs;
-  gboolean gives_blocks; /* it came from rw_plan_new_for_blocks() */
+  gboolean gives_blocks; /* output i is the block of lookup i */
 } RwPlan;
 
 /* An empty plan, with room for this many lookups and outputs. */
@@ -61,8 +62,21 @@ RwPlanOutput *rw_plan_add_output (RwPlan *self, const char *name, RwRowFormat fo
 /* Sends the result of @lookup to the next columns of @output. */
 void rw_plan_connect (RwPlan *self, RwPlanLookup *lookup, RwPlanOutput *output, const char *key);
 
-/* The lookups of @whole, in order, each with an fp32 output of its own: a remote part's plan. */
-RwPlan *rw_plan_new_for_blocks (const RwPlan *whole);
+/* A part of a plan. Left at zero, it is all of it. */
+typedef struct
+{
+  const gsize *outputs; /* nullable: only these, in this order, and the lookups that they need */
+  gsize n_outputs;
+
+  /* Each lookup gets an fp32 output of its own, called a block: what a remote part gives. */
+  gboolean as_blocks;
+
+  /* Nullable: maps tables to a GPtrArray of the shards of them that a rank has. Each lookup becomes
+   * a block for each such shard: a plain sum, which has a weight for each id or none. */
+  GHashTable *table_shards;
+} RwSelection;
+
+RwPlan *rw_plan_select (const RwPlan *plan, const RwSelection *selection);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwPlan, rw_plan_free)
 

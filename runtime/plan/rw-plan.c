@@ -25,6 +25,7 @@ rw_plan_free (RwPlan *self)
       g_free (self->outputs[i].name);
       g_ptr_array_unref (self->outputs[i].keys);
       g_array_unref (self->outputs[i].length_per_key);
+      g_array_unref (self->outputs[i].lookups);
     }
   g_hash_table_unref (self->features_by_name);
   g_free (self->features);
@@ -74,6 +75,7 @@ rw_plan_add_output (RwPlan *self, const char *name, RwRowFormat format)
     .format = format,
     .keys = g_ptr_array_new_with_free_func (g_free),
     .length_per_key = g_array_new (FALSE, FALSE, sizeof (gsize)),
+    .lookups = g_array_new (FALSE, FALSE, sizeof (gsize)),
   };
   return output;
 }
@@ -85,30 +87,9 @@ rw_plan_connect (RwPlan *self, RwPlanLookup *lookup, RwPlanOutput *output, const
   g_array_append_val (lookup->destinations, destination);
   self->n_destinations++;
 
-  gsize dim = lookup->table->rows.dim;
+  gsize dim = lookup->table->rows.dim, index = lookup - self->lookups;
+  g_array_append_val (output->lookups, index);
   g_ptr_array_add (output->keys, g_strdup (key));
   g_array_append_val (output->length_per_key, dim);
   output->width += dim;
-}
-
-RwPlan *
-rw_plan_new_for_blocks (const RwPlan *whole)
-{
-  RwPlan *self = rw_plan_new (whole->n_lookups, whole->n_lookups);
-  self->gives_blocks = TRUE;
-  for (gsize i = 0; i < whole->n_lookups; i++)
-    {
-      const RwPlanLookup *planned = &whole->lookups[i];
-      RwLookup lookup = {
-        .feature = whole->features[planned->feature].name,
-        .table = planned->table,
-        .position_weights = planned->position_weights,
-        .mean = planned->mean,
-        .weighted = planned->weighted,
-      };
-      g_autofree char *name = g_strconcat (lookup.feature, "@", lookup.table->name, NULL);
-      rw_plan_connect (self, rw_plan_add_lookup (self, &lookup),
-                       rw_plan_add_output (self, name, RW_ROW_FP32), lookup.feature);
-    }
-  return self;
 }

@@ -119,15 +119,13 @@ rw_plan_infer_shapes (const RwPlan *plan, const RwPlanBounds *bounds, const RwBl
 }
 
 gboolean
-rw_plan_measure_workspace (const RwPlan *plan, gsize n_bags, RwWorkspaceSize *size, GError **error)
+rw_plan_measure_workspace (const RwPlan *plan, gsize n_bags, gint64 *n_bytes, GError **error)
 {
   gsize bytes_per_bag = plan->n_features * sizeof (gint64) + plan->pooled_width * sizeof (float);
   if (n_bags >= G_MAXSSIZE / MAX (bytes_per_bag, 1))
     return rw_fail (error, RW_ERROR_LIMIT, "the workspace for %zu samples would not fit in memory",
                     n_bags);
 
-  size->n_offsets = plan->n_features * (n_bags + 1);
-  size->n_pooled = plan->pooled_width * n_bags;
-  size->n_bytes = size->n_offsets * sizeof (gint64) + size->n_pooled * sizeof (float);
+  *n_bytes = (gint64) (n_bags * bytes_per_bag + plan->n_features * sizeof (gint64));
   return TRUE;
 }

@@ -10,13 +10,7 @@ gboolean rw_plan_infer_shapes (const RwPlan *plan, const RwPlanBounds *bounds,
                                const RwBlobList *blobs, RwArena *arena, RwShapeList *shapes,
                                GError **error);
 
-/* What a context needs, for keys of up to @n_bags bags. */
-typedef struct
-{
-  gsize n_offsets; /* gint64: each feature's bag boundaries */
-  gsize n_pooled;  /* float: pooled bags, before inverse indices expand them */
-  gsize n_bytes;   /* of both */
-} RwWorkspaceSize;
-
-gboolean rw_plan_measure_workspace (const RwPlan *plan, gsize n_bags, RwWorkspaceSize *size,
+/* The bytes that a context on the CPU needs for keys of up to @n_bags bags: each feature's offsets,
+ * and the pooled bags before inverse indices expand them. */
+gboolean rw_plan_measure_workspace (const RwPlan *plan, gsize n_bags, gint64 *n_bytes,
                                     GError **error);

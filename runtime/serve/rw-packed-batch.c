@@ -1,78 +1,123 @@
 #include "runtime/serve/rw-packed-batch.h"
 
 #include "runtime/base/rw-memory.h"
-#include "runtime/tensor/rw-tensor-private.h"
 #include "runtime/wire/rw-fail.h"
 
-static RwBinary
-get_bytes (const DLTensor *tensor)
+typedef struct
 {
-  return (RwBinary){ tensor->data, rw_tensor_get_n_bytes (tensor) };
-}
+  const RwPlan *plan;
+  const RwBags *bags;
+  RwArena *arena;
+  RwBinary *runs; /* room for one of each feature */
+} Packing;
 
-/* @tensor is nullable. */
+/* Runs that follow one another already, as those of a batch in the plan's order do, stay there. */
 static gboolean
-pack_integers (const DLTensor *tensor, RwArena *arena, RwPackedIntegers **packed, GError **error)
+join_runs (const Packing *self, RwBinary *joined, GError **error)
 {
-  if (tensor == NULL)
+  gboolean are_in_order = TRUE;
+  *joined = (RwBinary){ self->runs[0].data, 0 };
+  for (gsize i = 0; i < self->plan->n_features; joined->length += self->runs[i++].length)
+    are_in_order &= (guintptr) self->runs[i].data == (guintptr) joined->data + joined->length;
+  if (are_in_order)
     return TRUE;
-  if ((*packed = rw_arena_alloc (arena, 1, sizeof **packed, error)) == NULL)
-    return FALSE;
 
-  (*packed)->type = tensor->dtype.bits == 64 ? RW_INTEGER_TYPE_INT64 : RW_INTEGER_TYPE_INT32;
-  (*packed)->data = get_bytes (tensor);
-  return TRUE;
+  guint8 *next = rw_arena_alloc (self->arena, joined->length, 1, error);
+  joined->data = next;
+  for (gsize i = 0; next != NULL && i < self->plan->n_features; i++)
+    next = mempcpy (next, self->runs[i].data, self->runs[i].length);
+  return next != NULL;
 }
 
+/* Packs the features' parts of an array that has an item for each id. */
 static gboolean
-pack_keys (const char *const *keys, gsize n_keys, RwArena *arena, RwStringList *packed,
-           GError **error)
+pack_by_id (const Packing *self, const guint8 *array, gsize item_size, RwBinary *packed,
+            GError **error)
 {
-  if (!RW_LIST_ALLOCATE (packed, n_keys, arena, error))
-    return FALSE;
-  for (gsize i = 0; i < n_keys; i++)
-    packed->items[i] = rw_string (keys[i]);
-  return TRUE;
-}
-
-static gboolean
-pack_strides (const RwKjtParts *parts, RwArena *arena, RwI32List *packed, GError **error)
-{
-  const gsize *strides = parts->stride_per_key;
-  if (!RW_LIST_ALLOCATE (packed, parts->n_keys, arena, error))
-    return FALSE;
-  for (gsize i = 0; strides != NULL && i < parts->n_keys; i++)
+  for (gsize i = 0; i < self->plan->n_features; i++)
     {
-      if (strides[i] > G_MAXINT32)
-        return rw_fail (error, RW_ERROR_LIMIT, "key '%s' has %zu bags, too many for one request",
-                        parts->keys[i], strides[i]);
-      packed->items[i] = (gint32) strides[i];
+      const RwFeatureBags *feature = &self->bags->features[i];
+      self->runs[i] = (RwBinary){ array + feature->offsets[0] * item_size,
+                                  rw_feature_bags_count_ids (feature) * item_size };
+    }
+  return join_runs (self, packed, error);
+}
+
+static RwPackedIntegers *
+new_integers (const Packing *self, gboolean is_64_bit, GError **error)
+{
+  RwPackedIntegers *packed = rw_arena_alloc (self->arena, 1, sizeof *packed, error);
+  if (packed != NULL)
+    packed->type = is_64_bit ? RW_INTEGER_TYPE_INT64 : RW_INTEGER_TYPE_INT32;
+  return packed;
+}
+
+static gboolean
+pack_ids (const Packing *self, RwPackedBatch *batch, GError **error)
+{
+  const RwBags *bags = self->bags;
+  for (gsize i = 0; i < self->plan->n_features; i++)
+    batch->has.weights |= self->plan->features[i].weighted;
+
+  return (batch->values = new_integers (self, bags->ids.is_64_bit, error)) != NULL
+         && pack_by_id (self, bags->ids.data, bags->ids.is_64_bit ? 8 : 4, &batch->values->data, error)
+         && (!batch->has.weights
+             || pack_by_id (self, (const guint8 *) bags->weights, sizeof (float), &batch->weights,
+                            error));
+}
+
+/* A length or a stride past int32 would make a frame that is past Thrift's limit, and is refused. */
+static gboolean
+pack_lengths (const Packing *self, RwPackedBatch *batch, GError **error)
+{
+  gsize n_bags = 0;
+  for (gsize i = 0; i < self->plan->n_features; i++)
+    {
+      batch->keys.items[i] = rw_string (self->plan->features[i].name);
+      batch->stride_per_key.items[i] = (gint32) self->bags->features[i].n_bags;
+      n_bags += self->bags->features[i].n_bags;
+    }
+  batch->has.stride_per_key = self->bags->has_variable_stride;
+
+  gint32 *lengths = rw_arena_alloc (self->arena, n_bags, sizeof *lengths, error);
+  if (lengths == NULL || (batch->lengths = new_integers (self, FALSE, error)) == NULL)
+    return FALSE;
+  batch->lengths->data = (RwBinary){ (const guint8 *) lengths, n_bags * sizeof *lengths };
+  for (gsize i = 0; i < self->plan->n_features; i++)
+    {
+      RwFeatureBags feature = self->bags->features[i];
+      for (gsize bag = 0; bag < feature.n_bags; bag++)
+        *lengths++ = (gint32) (feature.offsets[bag + 1] - feature.offsets[bag]);
     }
   return TRUE;
 }
 
-RwPackedBatch *
-rw_packed_batch_from_parts (const RwKjtParts *parts, RwArena *arena, GError **error)
+static gboolean
+pack_inverse_indices (const Packing *self, RwPackedBatch *batch, GError **error)
 {
-  RwPackedBatch *self = rw_arena_alloc (arena, 1, sizeof *self, error);
-  if (self == NULL)
-    return NULL;
+  gboolean is_64_bit = self->bags->inverse_indices.is_64_bit;
+  for (gsize i = 0; i < self->plan->n_features; i++)
+    self->runs[i] = (RwBinary){ rw_bags_get_inverse_row (self->bags, i).data,
+                                self->bags->batch_size * (is_64_bit ? 8 : 4) };
 
-  self->has.weights = parts->weights != NULL;
-  self->has.stride_per_key = parts->stride_per_key != NULL;
-  self->has.inverse_keys = parts->inverse_indices != NULL;
-  if (self->has.weights)
-    self->weights = get_bytes (parts->weights);
+  batch->inverse_keys = batch->keys;
+  batch->has.inverse_keys = true;
+  return (batch->inverse_indices = new_integers (self, is_64_bit, error)) != NULL
+         && join_runs (self, &batch->inverse_indices->data, error);
+}
 
-  gboolean ok = pack_keys (parts->keys, parts->n_keys, arena, &self->keys, error)
-                && pack_integers (parts->values, arena, &self->values, error)
-                && pack_integers (parts->lengths, arena, &self->lengths, error)
-                && pack_integers (parts->offsets, arena, &self->offsets, error)
-                && pack_strides (parts, arena, &self->stride_per_key, error)
-                && pack_integers (parts->inverse_indices, arena, &self->inverse_indices, error)
-                && pack_keys (parts->inverse_keys, parts->n_inverse_keys, arena,
-                              &self->inverse_keys, error);
-  return ok ? self : NULL;
+RwPackedBatch *
+rw_packed_batch_from_bags (const RwPlan *plan, const RwBags *bags, gboolean with_inverse_indices,
+                           RwArena *arena, GError **error)
+{
+  Packing self = { plan, bags, arena, rw_arena_alloc (arena, plan->n_features, sizeof (RwBinary), error) };
+  RwPackedBatch *batch = self.runs != NULL ? rw_arena_alloc (arena, 1, sizeof *batch, error) : NULL;
+  gboolean ok = batch != NULL && RW_LIST_ALLOCATE (&batch->keys, plan->n_features, arena, error)
+                && RW_LIST_ALLOCATE (&batch->stride_per_key, plan->n_features, arena, error)
+                && pack_lengths (&self, batch, error) && pack_ids (&self, batch, error)
+                && (!with_inverse_indices || bags->inverse_indices.data == NULL
+                    || pack_inverse_indices (&self, batch, error));
+  return ok ? batch : NULL;
 }
 
 /* Views @bytes as a vector, with room in its shape for a second dimension. */

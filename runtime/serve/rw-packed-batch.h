@@ -2,11 +2,15 @@
 #pragma once
 
 #include "lookup.rw.h"
+#include "runtime/backend/rw-backend.h"
 
 #include <recwire/rw-kjt.h>
 
-/* Returns: (nullable): a struct in @arena that borrows from @parts, whose tensors are compact. */
-RwPackedBatch *rw_packed_batch_from_parts (const RwKjtParts *parts, RwArena *arena, GError **error);
+/* Packs the features of @plan, and no other key. @bags are on the host.
+ * Returns: (nullable): a struct in @arena that borrows from both. */
+RwPackedBatch *rw_packed_batch_from_bags (const RwPlan *plan, const RwBags *bags,
+                                          gboolean with_inverse_indices, RwArena *arena,
+                                          GError **error);
 
 /* Checks all of @self, which may come from anyone.
  * Returns: (transfer full) (nullable): a batch that borrows from it and from @arena. */

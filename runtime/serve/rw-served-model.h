@@ -1,24 +1,12 @@
-/* One version of a server's model, with contexts to lend. Any threads may share it. */
+/* One version of a server's model, and the pipelines that answer its lookups. Any threads may share
+ * it. */
 #pragma once
 
+#include "lookup.rw.h"
+#include "runtime/forward/rw-forward.h"
+
 #include <pthread.h>
-#include <recwire/recwire.h>
 #include <stdatomic.h>
-
-typedef struct
-{
-  DLDataType dtype;
-  RwRowLayout layout;
-  gsize width, row_bytes;
-} RwServedOutput;
-
-/* A context, and the policies that it was made with. */
-typedef struct
-{
-  RwContext *context;
-  RwBadIds bad_ids;
-  gboolean truncate;
-} RwLoan;
 
 typedef struct
 {
@@ -26,12 +14,11 @@ typedef struct
   RwModel *model;
   RwArena *arena;
   const RwModelDescription *description;
-  RwServedOutput *outputs; /* as the description lists them */
-  gsize row_bytes;         /* of all outputs */
   RwContextOptions options;
+  gsize row_bytes; /* of all outputs */
 
   pthread_mutex_t lock;
-  GArray *idle; /* RwLoan: as many as have been needed at once, so idle connections hold none */
+  GPtrArray *idle; /* RwForward: as many as have been needed at once, so idle connections hold none */
 } RwServedModel;
 
 /* Fails if @model cannot run with @options. The one is referenced, and the other copied. */
@@ -40,8 +27,10 @@ RwServedModel *rw_served_model_new (RwModel *model, const RwContextOptions *opti
 RwServedModel *rw_served_model_ref (RwServedModel *self);
 void rw_served_model_unref (RwServedModel *self);
 
-/* Sets the context of @loan, for the policies that it names. */
-gboolean rw_served_model_borrow (RwServedModel *self, RwLoan *loan, GError **error);
-void rw_served_model_give_back (RwServedModel *self, RwLoan loan);
+/* Returns: (nullable): a response in @arena, which borrows from @self and has its pooled values in
+ * @values. It is RW_ERROR_LIMIT, before any work, if those would take more than @max_bytes. */
+RwLookupResponse *rw_served_model_look_up (RwServedModel *self, const RwLookupRequest *request,
+                                           gsize max_bytes, RwScratch *values, RwArena *arena,
+                                           GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwServedModel, rw_served_model_unref)

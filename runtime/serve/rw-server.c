@@ -1,7 +1,8 @@
 /* A server's options, and loading its file. */
-#include "runtime/serve/rw-listener.h"
+#include "runtime/serve/rw-processor.h"
 #include "runtime/wire/rw-fail.h"
 
+#include <recwire/rw-server.h>
 #include <sys/stat.h>
 
 #define DEFAULT_ADDRESS "127.0.0.1:9090"
@@ -22,8 +23,8 @@ struct _RwServer
   RwProgressFunc progress;
   gpointer user_data;
 
-  RwHost *host;
-  RwListener *listener;
+  RwServerState *state;
+  RwRpcServer *rpc;
 };
 
 static gboolean
@@ -103,13 +104,15 @@ rw_server_new (const char *path, const RwServerOptions *options, GError **error)
     return NULL;
 
   /* An address that is taken is better found before minutes of loading. */
-  self->listener = rw_listener_new (&checked, error);
-  g_autoptr (RwServedModel) model = self->listener != NULL ? load (self, error) : NULL;
+  RwRpcLimits limits = { checked.max_frame_bytes, checked.max_connections, checked.idle_timeout_ms,
+                         checked.drain_timeout_ms };
+  self->rpc = rw_rpc_server_new (checked.address, limits, error);
+  g_autoptr (RwServedModel) model = self->rpc != NULL ? load (self, error) : NULL;
   if (model == NULL)
     return NULL;
 
-  self->host = rw_host_new (model, checked.max_frame_bytes, checked.max_response_bytes);
-  return rw_listener_start (self->listener, self->host, error) ? g_steal_pointer (&self) : NULL;
+  self->state = rw_server_state_new (model, checked.max_frame_bytes, checked.max_response_bytes);
+  return rw_rpc_server_start (self->rpc, &rw_lookup_processor, self->state, error) ? g_steal_pointer (&self) : NULL;
 }
 
 void
@@ -117,8 +120,10 @@ rw_server_free (RwServer *self)
 {
   g_return_if_fail (self != NULL);
 
-  g_clear_pointer (&self->listener, rw_listener_free);
-  g_clear_pointer (&self->host, rw_host_free);
+  if (self->state != NULL)
+    rw_server_state_start_draining (self->state);
+  g_clear_pointer (&self->rpc, rw_rpc_server_free);
+  g_clear_pointer (&self->state, rw_server_state_free);
   rw_arena_free (self->arena);
   g_free (self->path);
   g_free (self);
@@ -128,7 +133,7 @@ rw_server_free (RwServer *self)
 static gboolean
 check_same_part (RwServer *self, const RwServedModel *model, GError **error)
 {
-  g_autoptr (RwServedModel) old = rw_host_ref_model (self->host);
+  g_autoptr (RwServedModel) old = rw_server_state_ref_model (self->state);
   if (model->description->part == old->description->part)
     return TRUE;
 
@@ -147,11 +152,11 @@ rw_server_reload (RwServer *self, GError **error)
   g_autoptr (RwServedModel) model = load (self, &cause);
   if (model != NULL && check_same_part (self, model, &cause))
     {
-      rw_host_swap_model (self->host, model);
+      rw_server_state_swap_model (self->state, model);
       return TRUE;
     }
 
-  rw_host_note_failed_reload (self->host, cause);
+  rw_server_state_note_failed_reload (self->state, cause);
   g_propagate_error (error, g_steal_pointer (&cause));
   return FALSE;
 }
@@ -160,7 +165,7 @@ const char *
 rw_server_get_address (const RwServer *self)
 {
   g_return_val_if_fail (self != NULL, NULL);
-  return rw_listener_get_address (self->listener);
+  return rw_rpc_server_get_address (self->rpc);
 }
 
 RwModel *
@@ -168,6 +173,6 @@ rw_server_ref_model (RwServer *self)
 {
   g_return_val_if_fail (self != NULL, NULL);
 
-  g_autoptr (RwServedModel) served = rw_host_ref_model (self->host);
+  g_autoptr (RwServedModel) served = rw_server_state_ref_model (self->state);
   return rw_model_ref (served->model);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/file/rw-input-file.h"
 #include "runtime/shard/rw-shard-layout.h"
 
 struct _RwModelShard
@@ -9,12 +10,12 @@ struct _RwModelShard
   RwShardLayout *layout;
   guint rank;
   RwDevice device;
-  GHashTable *parts; /* each RwSlice that is on this rank, to the RwWeight that holds it */
+
+  RwTableStore tables;      /* this rank's shards */
+  GHashTable *table_shards; /* maps the model's tables to a GPtrArray of those, and owns them */
 };
 
-/* The GPU that holds it, or RW_HOST. */
-static inline int
-rw_model_shard_get_gpu (const RwModelShard *self)
-{
-  return self->device.type == RW_DEVICE_TYPE_CUDA ? self->device.id : RW_HOST;
-}
+/* Returns: (nullable): a table of just @shard, under the whole table's name. That table starts at
+ * @offset in @file. */
+RwWeight *rw_table_shard_load (const RwTableShard *shard, const RwInputFile *file, guint64 offset,
+                               RwLoad load, GError **error);

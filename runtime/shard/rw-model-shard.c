@@ -1,11 +1,12 @@
 /* Materialising one rank's part of a model file. */
 #include "runtime/cuda/rw-gpu-choice.h"
+#include "runtime/base/rw-device-private.h"
+#include "runtime/cuda/rw-gpu-tables.h"
 #include "runtime/file/rw-open.h"
 #include "runtime/shard/rw-model-shard-private.h"
 #include "runtime/shard/rw-peers.h"
-#include "runtime/shard/rw-slice-loader.h"
 
-/* Slices go to a GPU, and leave the host, once this many bytes of them have been loaded. */
+/* Shards go to a GPU, and leave the host, once this many bytes of them have been loaded. */
 #define UPLOAD_BYTES ((guint64) 256 << 20)
 
 typedef struct
@@ -22,7 +23,7 @@ place_pending (RwModelShard *self, Loading *loading, GError **error)
   if (!rw_weights_place (loading->pending, &self->device, error))
     return FALSE;
 
-  for (guint i = 0; rw_model_shard_get_gpu (self) != RW_HOST && i < loading->pending->len; i++)
+  for (guint i = 0; rw_device_get_gpu (&self->device) != RW_HOST && i < loading->pending->len; i++)
     {
       RwWeight *part = loading->pending->pdata[i];
       g_clear_pointer (&part->storage, g_bytes_unref);
@@ -38,16 +39,19 @@ load_table (RwModelShard *self, const RwWeight *table, const RwBlob *blob, Loadi
             GError **error)
 {
   const RwTableLayout *layout = g_hash_table_lookup (self->layout->by_weight, table);
-  for (guint i = 0; layout != NULL && i < layout->slices->len; i++)
+  GPtrArray *own = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_weight_free);
+  g_hash_table_insert (self->table_shards, (gpointer) table, own);
+  for (guint i = 0; layout != NULL && i < layout->shards->len; i++)
     {
-      const RwSlice *slice = &g_array_index (layout->slices, RwSlice, i);
-      if (!rw_slice_is_on (slice, self->rank))
+      const RwTableShard *shard = &g_array_index (layout->shards, RwTableShard, i);
+      if (!rw_table_shard_is_on (shard, self->rank))
         continue;
 
-      RwWeight *part = rw_slice_load (slice, loading->file, blob->offset, loading->load, error);
+      RwWeight *part = rw_table_shard_load (shard, loading->file, blob->offset, loading->load, error);
       if (part == NULL)
         return rw_fail_in_weight (error, table);
-      g_hash_table_insert (self->parts, (gpointer) slice, part);
+      g_ptr_array_add (own, part);
+      rw_table_store_add (&self->tables, part);
       g_ptr_array_add (loading->pending, part);
 
       loading->pending_bytes += rw_weight_get_n_bytes (part);
@@ -71,11 +75,11 @@ static gboolean
 load_weights (RwModelShard *self, const RwInputFile *file, RwLoad load, GError **error)
 {
   g_autoptr (GPtrArray) pending = g_ptr_array_new ();
-  gboolean is_on_host = rw_model_shard_get_gpu (self) == RW_HOST;
+  gboolean is_on_host = rw_device_get_gpu (&self->device) == RW_HOST;
   Loading loading = { file, is_on_host ? load : RW_LOAD_MAP, pending, 0 };
-  for (guint i = 0; i < self->model->weights->len; i++)
+  for (guint i = 0; i < self->model->tables.weights->len; i++)
     {
-      RwWeight *weight = self->model->weights->pdata[i];
+      RwWeight *weight = self->model->tables.weights->pdata[i];
       const RwBlob *blob = &self->model->manifest->blobs.items[i];
       if (!(weight->kind == RW_WEIGHT_KIND_TABLE ? load_table (self, weight, blob, &loading, error)
                                                  : load_vector (weight, blob, file, error)))
@@ -146,9 +150,10 @@ rw_model_shard_open (const char *path, const RwShardPlan *plan, guint rank,
   g_autoptr (RwModelShard) self = g_new (RwModelShard, 1);
   *self = (RwModelShard){
     .rank = rank,
-    .parts = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) rw_weight_free),
+    .table_shards = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_ptr_array_unref),
   };
   g_atomic_ref_count_init (&self->references);
+  rw_table_store_init (&self->tables);
   if (!open_shard (self, path, plan, &checked, error))
     return rw_fail_in_null (error, "%s: ", path);
   return g_steal_pointer (&self);
@@ -167,7 +172,8 @@ rw_model_shard_unref (RwModelShard *self)
   if (!g_atomic_ref_count_dec (&self->references))
     return;
 
-  g_hash_table_unref (self->parts);
+  rw_table_store_clear (&self->tables);
+  g_hash_table_unref (self->table_shards);
   g_clear_pointer (&self->layout, rw_shard_layout_free);
   g_clear_pointer (&self->model, rw_model_unref);
   g_free (self);

@@ -78,15 +78,16 @@ agree (RwPeers *peers, gboolean ok, GError **error)
   return rw_mpi_agree (((MpiPeers *) peers)->comm, ok, error);
 }
 
-/* Fills @counts with the units of each parcel, and then the unit at which each starts. */
+/* Fills @counts with the units of each rank's buffer, and then the unit at which each starts. */
 static void
-count_units (const gsize *starts, gsize n_ranks, int *counts)
+count_units (const RwPeers *peers, const gsize *starts, int *counts)
 {
-  for (gsize i = 0; i < n_ranks; i++)
+  for (gsize i = 0; i < peers->n_ranks; i++)
     {
-      counts[i] = (int) ((starts[i + 1] - starts[i]) / RW_PARCEL_UNIT);
-      counts[n_ranks + i] = (int) (starts[i] / RW_PARCEL_UNIT);
+      counts[i] = starts != NULL ? (int) ((starts[i + 1] - starts[i]) / RW_EXCHANGE_UNIT) : 1;
+      counts[peers->n_ranks + i] = (int) (starts != NULL ? starts[i] / RW_EXCHANGE_UNIT : i);
     }
+  counts[peers->rank] = 0;
 }
 
 static gboolean
@@ -96,8 +97,8 @@ exchange (RwPeers *peers, gconstpointer sent, const gsize *sent_starts, gpointer
   MpiPeers *self = (MpiPeers *) peers;
   gsize n = peers->n_ranks;
   int *out = self->counts, *in = self->counts + 2 * n;
-  count_units (sent_starts, n, out);
-  count_units (received_starts, n, in);
+  count_units (peers, sent_starts, out);
+  count_units (peers, received_starts, in);
   return check (
       MPI_Alltoallv (sent, out, out + n, self->unit, received, in, in + n, self->unit, self->comm),
       error);
@@ -135,7 +136,7 @@ rw_mpi_context_new (MPI_Comm comm, RwModelShard *shard, const RwContextOptions *
     .counts = g_new (int, 4 * (gsize) n_ranks),
   };
   if (check (MPI_Comm_dup (comm, &self->comm), error)
-      && check (MPI_Type_contiguous (RW_PARCEL_UNIT, MPI_BYTE, &self->unit), error)
+      && check (MPI_Type_contiguous (RW_EXCHANGE_UNIT, MPI_BYTE, &self->unit), error)
       && check (MPI_Type_commit (&self->unit), error))
     return rw_sharded_context_new (&self->parent, shard, options, error);
 

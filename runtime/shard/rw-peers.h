@@ -10,11 +10,11 @@ RW_PRIVATE_EXPORT
 RwModelShard *rw_model_shard_open (const char *path, const RwShardPlan *plan, guint rank,
                                    const RwOpenOptions *options, GError **error);
 
-/* Parcels start and end on multiples of this many bytes. */
-#define RW_PARCEL_UNIT 64
+/* Buffers start and end on multiples of this many bytes. */
+#define RW_EXCHANGE_UNIT 64
 
 /* The most that a rank sends, or receives, in one exchange: 128 GiB. MPI counts in an int. */
-#define RW_MAX_EXCHANGE_BYTES ((guint64) G_MAXINT32 * RW_PARCEL_UNIT)
+#define RW_MAX_EXCHANGE_BYTES ((guint64) G_MAXINT32 * RW_EXCHANGE_UNIT)
 
 /* All that a sharded context needs of the other ranks. librecwire-mpi implements it. */
 typedef struct _RwPeers RwPeers;
@@ -22,8 +22,9 @@ struct _RwPeers
 {
   guint rank, n_ranks;
 
-  /* Collective. Sends each rank r the bytes of @sent from sent_starts[r] to sent_starts[r + 1], and
-   * puts what comes from it in @received likewise. It fails only if the ranks have lost touch. */
+  /* Collective. Sends each other rank r the bytes of @sent from sent_starts[r] to
+   * sent_starts[r + 1], and puts what comes from it in @received likewise. With no starts, each
+   * rank has one unit. It fails only if the ranks have lost touch, and then replaces @error. */
   gboolean (*exchange) (RwPeers *self, gconstpointer sent, const gsize *sent_starts,
                         gpointer received, const gsize *received_starts, GError **error);
 

@@ -1,5 +1,5 @@
 /* Every cut adds to what the ranks exchange, so tables are cut as little as balance allows. An
- * attempt cuts whatever is larger than some grain, and deals the slices out, largest first. The
+ * attempt cuts whatever is larger than some grain, and deals the shards out, largest first. The
  * grain starts at a rank's even share, and halves until the ranks are level. */
 #include "runtime/shard/rw-placement.h"
 
@@ -13,7 +13,7 @@
 /* A finer cut that gains less than this is not worth its traffic. */
 #define LEAST_GAIN 1.02
 
-/* Slices of this part of a share are too small to be what keeps the ranks from being level. */
+/* Shards of this part of a share are too small to be what keeps the ranks from being level. */
 #define FINEST_FOR_BALANCE (1.0 / 32)
 
 /* A table is replicated if it is this small, while replicas are this little of a rank's share. */
@@ -23,7 +23,7 @@
 /* Cuts at multiples of this fall between the bytes of every type, so a plan suits any export. */
 #define COLUMN_STEP 4
 
-/* A narrower slice of a row wastes too much of the cache lines that it touches. */
+/* A narrower shard of a row wastes too much of the cache lines that it touches. */
 #define MIN_COLUMN_BYTES 128
 
 /* Bytes held, and bytes read for a sample, in even shares. */
@@ -37,13 +37,13 @@ typedef struct
   guint rank;
   guint64 n_bytes;
   Size size;
-  double cost; /* of giving it the slice at hand */
+  double cost; /* of giving it the shard at hand */
 } Rank;
 
 typedef struct
 {
   gsize table;
-  double slice_size;
+  double shard_size;
 } Turn;
 
 typedef struct
@@ -61,17 +61,17 @@ typedef struct
 } Attempt;
 
 static Size
-measure (const Attempt *self, const RwTableDemand *demand, const RwSlice *slice)
+measure (const Attempt *self, const RwTableDemand *demand, const RwTableShard *shard)
 {
-  double lookups = demand->lookups * rw_slice_get_share (slice, self->problem->n_ranks);
-  return (Size){ (double) rw_slice_get_n_bytes (slice) / self->share.held,
-                 lookups * (double) rw_slice_get_stride (slice) / self->share.read };
+  double lookups = demand->lookups * rw_table_shard_get_share (shard, self->problem->n_ranks);
+  return (Size){ (double) rw_table_shard_get_n_bytes (shard) / self->share.held,
+                 lookups * (double) rw_table_shard_get_stride (shard) / self->share.read };
 }
 
 static double
 weigh_table (const Attempt *self, const RwTableDemand *demand)
 {
-  RwSlice whole = rw_slice_of_whole (demand->table, 0);
+  RwTableShard whole = rw_table_shard_of_whole (demand->table, 0);
   Size size = measure (self, demand, &whole);
   return self->only_fit ? size.held : MAX (size.held, size.read);
 }
@@ -84,7 +84,7 @@ count_block_bytes (const RwTableDemand *demand)
 }
 
 static gsize
-count_most_slices (const RwRows *rows, RwSharding sharding, guint n_ranks)
+count_most_shards (const RwRows *rows, RwSharding sharding, guint n_ranks)
 {
   guint64 most = sharding == RW_SHARDING_ROW      ? rows->n_rows
                  : sharding == RW_SHARDING_COLUMN ? rw_divide_up (rows->dim, COLUMN_STEP)
@@ -92,9 +92,9 @@ count_most_slices (const RwRows *rows, RwSharding sharding, guint n_ranks)
   return MIN (most, n_ranks);
 }
 
-/* Returns: the fewest equal slices of columns, from @wanted up, that are still wide; else 0. */
+/* Returns: the fewest equal shards of columns, from @wanted up, that are still wide; else 0. */
 static gsize
-count_column_slices (const RwRows *rows, gsize wanted, guint n_ranks)
+count_column_shards (const RwRows *rows, gsize wanted, guint n_ranks)
 {
   for (gsize n = wanted;
        n <= n_ranks && rw_row_code_bytes (rows->format, rows->dim / n) >= MIN_COLUMN_BYTES; n++)
@@ -103,7 +103,7 @@ count_column_slices (const RwRows *rows, gsize wanted, guint n_ranks)
   return 0;
 }
 
-/* One more slice of columns is sent every id again; one more of rows returns every block again. */
+/* One more shard of columns is sent every id again; one more of rows returns every block again. */
 static gboolean
 are_columns_cheaper (const RwTableDemand *demand)
 {
@@ -117,19 +117,19 @@ choose_cut (Attempt *self, const RwTableDemand *demand)
   const RwRows *rows = &demand->table->rows;
   if (problem->sharding != NULL)
     return (RwTablePlacement){ *problem->sharding, 0,
-                               count_most_slices (rows, *problem->sharding, problem->n_ranks) };
+                               count_most_shards (rows, *problem->sharding, problem->n_ranks) };
 
   gsize wanted = (gsize) MIN (ceil (weigh_table (self, demand) / self->grain), problem->n_ranks);
   self->is_finest &= wanted == problem->n_ranks;
   if (wanted <= 1)
     return (RwTablePlacement){ RW_SHARDING_TABLE, 0, 1 };
 
-  gsize n_slices = count_column_slices (rows, wanted, problem->n_ranks);
-  if (n_slices > 0 && !self->only_fit && are_columns_cheaper (demand))
-    return (RwTablePlacement){ RW_SHARDING_COLUMN, 0, n_slices };
+  gsize n_shards = count_column_shards (rows, wanted, problem->n_ranks);
+  if (n_shards > 0 && !self->only_fit && are_columns_cheaper (demand))
+    return (RwTablePlacement){ RW_SHARDING_COLUMN, 0, n_shards };
 
-  gsize by_row = count_most_slices (rows, RW_SHARDING_ROW, wanted);
-  gsize by_column = count_most_slices (rows, RW_SHARDING_COLUMN, wanted);
+  gsize by_row = count_most_shards (rows, RW_SHARDING_ROW, wanted);
+  gsize by_column = count_most_shards (rows, RW_SHARDING_COLUMN, wanted);
   if (by_column > by_row)
     return (RwTablePlacement){ RW_SHARDING_COLUMN, 0, by_column };
   return (RwTablePlacement){ by_row > 1 ? RW_SHARDING_ROW : RW_SHARDING_TABLE, 0, by_row };
@@ -139,8 +139,8 @@ static int
 compare_turns (gconstpointer first, gconstpointer second)
 {
   const Turn *a = first, *b = second;
-  if (a->slice_size != b->slice_size)
-    return a->slice_size > b->slice_size ? -1 : 1;
+  if (a->shard_size != b->shard_size)
+    return a->shard_size > b->shard_size ? -1 : 1;
   return (a->table > b->table) - (a->table < b->table);
 }
 
@@ -153,12 +153,12 @@ choose_replicas (Attempt *self, Turn *turns)
   qsort (turns, problem->n_tables, sizeof *turns, compare_turns);
 
   double room = MAX_REPLICAS_SHARE * self->share.held;
-  for (gsize i = problem->n_tables; i-- > 0 && turns[i].slice_size <= MAX_REPLICA_BYTES;)
-    if ((room -= turns[i].slice_size) >= 0)
+  for (gsize i = problem->n_tables; i-- > 0 && turns[i].shard_size <= MAX_REPLICA_BYTES;)
+    if ((room -= turns[i].shard_size) >= 0)
       self->placement->tables[turns[i].table] = (RwTablePlacement){ RW_SHARDING_REPLICATED, 0, 1 };
 }
 
-/* Fills @turns with the order in which to deal the tables. Returns: how many slices there are. */
+/* Fills @turns with the order in which to deal the tables. Returns: how many shards there are. */
 static gsize
 cut_tables (Attempt *self, Turn *turns)
 {
@@ -166,21 +166,21 @@ cut_tables (Attempt *self, Turn *turns)
   if (problem->sharding == NULL && !self->only_fit && problem->n_ranks > 1)
     choose_replicas (self, turns);
 
-  gsize n_slices = 0;
+  gsize n_shards = 0;
   for (gsize i = 0; i < problem->n_tables; i++)
     {
       RwTablePlacement *table = &self->placement->tables[i];
-      if (table->n_slices == 0)
+      if (table->n_shards == 0)
         *table = choose_cut (self, &problem->tables[i]);
-      table->first_slice = n_slices;
-      n_slices += table->n_slices;
+      table->first_shard = n_shards;
+      n_shards += table->n_shards;
 
       /* Replicas go first, so that the rest are dealt into the room that is really left. */
-      double size = weigh_table (self, &problem->tables[i]) / (double) table->n_slices;
+      double size = weigh_table (self, &problem->tables[i]) / (double) table->n_shards;
       turns[i] = (Turn){ i, table->sharding == RW_SHARDING_REPLICATED ? INFINITY : size };
     }
   qsort (turns, problem->n_tables, sizeof *turns, compare_turns);
-  return n_slices;
+  return n_shards;
 }
 
 /* Where part @index of @total starts, when the first parts take what does not divide. */
@@ -190,25 +190,25 @@ find_cut (guint64 total, gsize n_parts, gsize index)
   return total / n_parts * index + MIN (index, total % n_parts);
 }
 
-/* No slice is larger than the one before it. */
-static RwSlice
-cut_slice (const RwWeight *table, const RwTablePlacement *cut, gsize index)
+/* No shard is larger than the one before it. */
+static RwTableShard
+cut_shard (const RwWeight *table, const RwTablePlacement *cut, gsize index)
 {
-  RwSlice slice = rw_slice_of_whole (table, 0);
-  gsize n = cut->n_slices, dim = table->rows.dim;
+  RwTableShard shard = rw_table_shard_of_whole (table, 0);
+  gsize n = cut->n_shards, dim = table->rows.dim;
   if (cut->sharding == RW_SHARDING_ROW)
     {
-      slice.first_row = find_cut (table->rows.n_rows, n, index);
-      slice.n_rows = find_cut (table->rows.n_rows, n, index + 1) - slice.first_row;
+      shard.first_row = find_cut (table->rows.n_rows, n, index);
+      shard.n_rows = find_cut (table->rows.n_rows, n, index + 1) - shard.first_row;
     }
   else if (cut->sharding == RW_SHARDING_COLUMN)
     {
       gsize n_steps = rw_divide_up (dim, COLUMN_STEP);
-      slice.first_column = find_cut (n_steps, n, index) * COLUMN_STEP;
-      slice.n_columns
-          = MIN (find_cut (n_steps, n, index + 1) * COLUMN_STEP, dim) - slice.first_column;
+      shard.first_column = find_cut (n_steps, n, index) * COLUMN_STEP;
+      shard.n_columns
+          = MIN (find_cut (n_steps, n, index + 1) * COLUMN_STEP, dim) - shard.first_column;
     }
-  return slice;
+  return shard;
 }
 
 static int
@@ -222,12 +222,12 @@ compare_ranks (gconstpointer first, gconstpointer second)
   return (a->rank > b->rank) - (a->rank < b->rank);
 }
 
-/* Puts first the @n_wanted ranks where @slice adds least to the sum of the squared sizes. */
+/* Puts first the @n_wanted ranks where @shard adds least to the sum of the squared sizes. */
 static void
-order_ranks (Attempt *self, const RwTableDemand *demand, const RwSlice *slice, gsize n_wanted)
+order_ranks (Attempt *self, const RwTableDemand *demand, const RwTableShard *shard, gsize n_wanted)
 {
-  Size size = measure (self, demand, slice);
-  guint64 n_bytes = rw_slice_get_n_bytes (slice);
+  Size size = measure (self, demand, shard);
+  guint64 n_bytes = rw_table_shard_get_n_bytes (shard);
   Rank *best = self->ranks;
   for (Rank *rank = self->ranks; rank < self->ranks + self->problem->n_ranks; rank++)
     {
@@ -246,10 +246,10 @@ order_ranks (Attempt *self, const RwTableDemand *demand, const RwSlice *slice, g
 }
 
 static void
-give_slice (Attempt *self, Rank *rank, const RwTableDemand *demand, const RwSlice *slice)
+give_shard (Attempt *self, Rank *rank, const RwTableDemand *demand, const RwTableShard *shard)
 {
-  Size size = measure (self, demand, slice);
-  rank->n_bytes += rw_slice_get_n_bytes (slice);
+  Size size = measure (self, demand, shard);
+  rank->n_bytes += rw_table_shard_get_n_bytes (shard);
   rank->size.held += size.held;
   rank->size.read += size.read;
 
@@ -263,27 +263,27 @@ deal_table (Attempt *self, gsize index)
 {
   const RwTableDemand *demand = &self->problem->tables[index];
   const RwTablePlacement *cut = &self->placement->tables[index];
-  RwSlice *slices = &g_array_index (self->placement->slices, RwSlice, cut->first_slice);
-  for (gsize i = 0; i < cut->n_slices; i++)
-    slices[i] = cut_slice (demand->table, cut, i);
+  RwTableShard *shards = &g_array_index (self->placement->shards, RwTableShard, cut->first_shard);
+  for (gsize i = 0; i < cut->n_shards; i++)
+    shards[i] = cut_shard (demand->table, cut, i);
 
   if (cut->sharding == RW_SHARDING_REPLICATED)
     {
-      slices->rank = RW_EVERY_RANK;
+      shards->rank = RW_EVERY_RANK;
       for (guint i = 0; i < self->problem->n_ranks; i++)
-        give_slice (self, &self->ranks[i], demand, slices);
+        give_shard (self, &self->ranks[i], demand, shards);
       return;
     }
 
-  order_ranks (self, demand, slices, cut->n_slices);
-  for (gsize i = 0; i < cut->n_slices; i++)
+  order_ranks (self, demand, shards, cut->n_shards);
+  for (gsize i = 0; i < cut->n_shards; i++)
     {
-      slices[i].rank = self->ranks[i].rank;
-      give_slice (self, &self->ranks[i], demand, &slices[i]);
+      shards[i].rank = self->ranks[i].rank;
+      give_shard (self, &self->ranks[i], demand, &shards[i]);
     }
 }
 
-/* Returns: (nullable): NULL if there would be too many slices. */
+/* Returns: (nullable): NULL if there would be too many shards. */
 static RwPlacement *
 try_grain (Attempt *self)
 {
@@ -291,18 +291,18 @@ try_grain (Attempt *self)
   g_autoptr (RwPlacement) placement = g_new (RwPlacement, 1);
   *placement = (RwPlacement){
     .tables = g_new0 (RwTablePlacement, problem->n_tables),
-    .slices = g_array_new (FALSE, FALSE, sizeof (RwSlice)),
+    .shards = g_array_new (FALSE, FALSE, sizeof (RwTableShard)),
     .most_bytes = problem->vector_bytes,
   };
   self->placement = placement;
   self->is_finest = TRUE;
 
   g_autofree Turn *turns = g_new (Turn, problem->n_tables);
-  gsize n_slices = cut_tables (self, turns);
-  if (n_slices > RW_MAX_SHARDS)
+  gsize n_shards = cut_tables (self, turns);
+  if (n_shards > RW_MAX_SHARDS)
     return NULL;
 
-  g_array_set_size (placement->slices, n_slices);
+  g_array_set_size (placement->shards, n_shards);
   for (guint i = 0; i < problem->n_ranks; i++)
     self->ranks[i]
         = (Rank){ .rank = i, .n_bytes = problem->vector_bytes, .size.read = self->own_read };
@@ -379,7 +379,7 @@ rw_placement_find (const RwPlacementProblem *problem)
 void
 rw_placement_free (RwPlacement *self)
 {
-  g_array_unref (self->slices);
+  g_array_unref (self->shards);
   g_free (self->tables);
   g_free (self);
 }

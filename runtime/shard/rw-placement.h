@@ -1,4 +1,4 @@
-/* Cutting tables into slices, and spreading those evenly over ranks. */
+/* Cutting tables into shards, and spreading those evenly over ranks. */
 #pragma once
 
 #include "runtime/shard/rw-shard-layout.h"
@@ -23,19 +23,19 @@ typedef struct
 typedef struct
 {
   RwSharding sharding;
-  gsize first_slice, n_slices;
+  gsize first_shard, n_shards;
 } RwTablePlacement;
 
 typedef struct
 {
   RwTablePlacement *tables; /* as the problem lists them */
-  GArray *slices;           /* RwSlice */
+  GArray *shards;           /* RwTableShard */
   guint64 most_bytes;       /* on any rank */
   double imbalance;         /* the most that a rank holds or reads, over an even share */
 } RwPlacement;
 
 /* Returns: (nullable): the best placement found, which may not fit; NULL if even the coarsest has
- * more than RW_MAX_SHARDS slices. */
+ * more than RW_MAX_SHARDS shards. */
 RwPlacement *rw_placement_find (const RwPlacementProblem *problem);
 void rw_placement_free (RwPlacement *self);
 

@@ -1,157 +1,271 @@
 #include "runtime/shard/rw-router.h"
 
-#include "runtime/base/rw-memory.h"
-
-/* One piece's way into its holder's request. */
+/* The ids that one lookup sends to one shard of its table. */
 typedef struct
 {
+  const RwTableShard *shard;
   gint64 first_row;
-  gint64 n_ids;
-  RwRequest request; /* its offsets start at this piece's */
-  gint64 next;       /* the place of its next id */
-} Outlet;
+  guint rank;
+  gsize index; /* of its lookup in that rank's share */
+
+  gsize n_ids;
+  gsize first_offset, next_id, reply_at; /* places in the request and its reply */
+  gint64 *offsets, *ids;
+  float *weights; /* nullable */
+} Bucket;
 
 struct _RwRouter
 {
-  const RwPartition *partition;
-  Outlet *outlets; /* one for each piece */
+  const RwBackendSetup *setup;
+  guint n_ranks;
+  RwRequest *heads; /* of each rank's request */
+
+  Bucket *buckets;       /* lookup by lookup, and shard by shard */
+  RwPooledBlock *blocks; /* one for each bucket */
+  gsize *first_buckets;  /* of each lookup, and the end */
 };
 
-RwRouter *
-rw_router_new (const RwPartition *partition, GError **error)
+/* One lookup's bags, and its buckets. */
+typedef struct
 {
-  gsize n_pieces = partition->first_pieces[partition->plan->n_lookups];
-  Outlet *outlets = rw_try_allocate (n_pieces, sizeof *outlets, error);
-  if (outlets == NULL)
-    return NULL;
-  for (gsize i = 0; i < n_pieces; i++)
-    outlets[i] = (Outlet){ .first_row = (gint64) partition->pieces[i].slice->first_row };
+  const RwPlanLookup *lookup;
+  const RwFeatureBags *bags;
+  RwIntegers ids;
+  const float *id_weights, *position_weights; /* nullable */
+  Bucket *buckets;
+  gsize n_buckets;
+  gboolean is_by_row; /* each bucket takes some of the ids; if not, each takes all */
+} Route;
 
+static const GArray *
+get_shards (const RwShardLayout *layout, const RwPlanLookup *lookup)
+{
+  return ((const RwTableLayout *) g_hash_table_lookup (layout->by_weight, lookup->table))->shards;
+}
+
+/* A rank's share lists its lookups in this same order. The replicas are in every share, and each
+ * rank reads its own. */
+static void
+list_buckets (RwRouter *self, const RwShardLayout *layout, guint own_rank)
+{
+  gsize next = 0, n_replicas = 0;
+  for (gsize i = 0; i < self->setup->plan->n_lookups; i++)
+    {
+      const GArray *shards = get_shards (layout, &self->setup->plan->lookups[i]);
+      for (guint j = 0; j < shards->len; j++, next++)
+        {
+          const RwTableShard *shard = &g_array_index (shards, RwTableShard, j);
+          gboolean is_replica = shard->rank == RW_EVERY_RANK;
+          guint rank = is_replica ? own_rank : shard->rank;
+          self->buckets[next] = (Bucket){ shard, (gint64) shard->first_row, rank,
+                                          .index = self->heads[rank].n_lookups + n_replicas };
+          self->blocks[next] = (RwPooledBlock){ i, shard->first_column, shard->n_columns,
+                                                .is_partial = shard->first_row > 0 };
+          if (is_replica)
+            n_replicas++;
+          else
+            self->heads[rank].n_lookups++;
+        }
+    }
+  for (guint rank = 0; rank < self->n_ranks; rank++)
+    self->heads[rank].n_lookups += n_replicas;
+}
+
+RwRouter *
+rw_router_new (const RwBackendSetup *setup, const RwShardLayout *layout, guint rank, GError **error)
+{
+  const RwPlan *plan = setup->plan;
   RwRouter *self = g_new (RwRouter, 1);
-  *self = (RwRouter){ partition, outlets };
+  *self = (RwRouter){
+    .setup = setup,
+    .n_ranks = layout->n_ranks,
+    .heads = g_new0 (RwRequest, layout->n_ranks),
+    .first_buckets = g_new0 (gsize, plan->n_lookups + 1),
+  };
+  for (gsize i = 0; i < plan->n_lookups; i++)
+    self->first_buckets[i + 1] = self->first_buckets[i] + get_shards (layout, &plan->lookups[i])->len;
+
+  gsize n_buckets = self->first_buckets[plan->n_lookups];
+  if ((self->buckets = rw_try_allocate (n_buckets, sizeof (Bucket), error)) != NULL
+      && (self->blocks = rw_try_allocate (n_buckets, sizeof (RwPooledBlock), error)) != NULL)
+    list_buckets (self, layout, rank);
+  else
+    g_clear_pointer (&self, rw_router_free);
   return self;
 }
 
 void
 rw_router_free (RwRouter *self)
 {
-  g_free (self->outlets);
+  g_free (self->heads);
+  g_free (self->buckets);
+  g_free (self->blocks);
+  g_free (self->first_buckets);
   g_free (self);
 }
 
+static Route
+get_route (const RwRouter *self, const RwBags *bags, gsize index)
+{
+  const RwPlanLookup *lookup = &self->setup->plan->lookups[index];
+  const RwWeight *positions = rw_table_store_get (self->setup->tables, lookup->position_weights);
+  Bucket *buckets = &self->buckets[self->first_buckets[index]];
+  return (Route){
+    .lookup = lookup,
+    .bags = &bags->features[lookup->feature],
+    .ids = bags->ids,
+    .id_weights = lookup->weighted ? bags->weights : NULL,
+    .position_weights = positions != NULL ? (const float *) positions->rows.data : NULL,
+    .buckets = buckets,
+    .n_buckets = self->first_buckets[index + 1] - self->first_buckets[index],
+    .is_by_row = buckets->shard->n_rows < lookup->table->rows.n_rows,
+  };
+}
+
+/* A bad id becomes -1. That goes to the shard that has row 0, and is a bad id there too. */
+static inline gint64
+read_id (const Route *route, gsize place)
+{
+  gint64 id = rw_integers_get (route->ids, place);
+  return (guint64) id < route->lookup->table->rows.n_rows ? id : -1;
+}
+
 /* A binary search with no branch on @id, which would be mispredicted half the time. */
-static inline Outlet *
-find_outlet (Outlet *outlets, gsize n_outlets, gint64 id)
+static inline Bucket *
+find_bucket (Bucket *buckets, gsize n_buckets, gint64 id)
 {
-  for (; n_outlets > 1; n_outlets -= n_outlets / 2)
-    outlets += (outlets[n_outlets / 2].first_row <= id) * (n_outlets / 2);
-  return outlets;
+  for (; n_buckets > 1; n_buckets -= n_buckets / 2)
+    buckets += (buckets[n_buckets / 2].first_row <= id) * (n_buckets / 2);
+  return buckets;
 }
 
 static void
-count_ids (const RwLookupBags *bags, gboolean by_row, Outlet *outlets, gsize n_outlets)
+count_run (Route route, gsize first, gsize length)
 {
-  gint64 n_ids = bags->offsets[bags->n_bags];
-  for (gsize i = 0; i < n_outlets; i++)
-    outlets[i].n_ids = by_row ? 0 : n_ids;
-  for (gint64 i = 0; by_row && i < n_ids; i++)
-    find_outlet (outlets, n_outlets, bags->ids[i])->n_ids++;
+  for (gsize i = 0; !route.is_by_row && i < route.n_buckets; i++)
+    route.buckets[i].n_ids += length;
+  for (gsize i = first; route.is_by_row && i < first + length; i++)
+    find_bucket (route.buckets, route.n_buckets, read_id (&route, i))->n_ids++;
 }
 
-/* A holder's pieces come in the order of the partition's, so each follows the ids so far. */
 static void
-measure_requests (RwRouter *self, const RwLookupBags *lookups, gsize n_bags, RwRequestSize *sizes)
+count_ids (Route route)
 {
-  const RwPartition *partition = self->partition;
-  for (gsize i = 0; i < partition->n_holders; i++)
-    sizes[i] = (RwRequestSize){ partition->holders[i].n_pieces > 0 ? n_bags : 0, 0 };
+  for (gsize i = 0; i < route.n_buckets; i++)
+    route.buckets[i].n_ids = 0;
+  if (route.position_weights == NULL)
+    count_run (route, route.bags->offsets[0], rw_feature_bags_count_ids (route.bags));
+  for (gsize bag = 0; route.position_weights != NULL && bag < route.bags->n_bags; bag++)
+    count_run (route, route.bags->offsets[bag],
+               rw_feature_bags_get_length (route.bags, route.lookup, bag));
+}
 
-  for (gsize i = 0; i < partition->plan->n_lookups; i++)
+void
+rw_router_measure (RwRouter *self, const RwPass *pass, RwRequestSize *sizes)
+{
+  memset (sizes, 0, self->n_ranks * sizeof *sizes);
+  for (guint rank = 0; rank < self->n_ranks; rank++)
+    self->heads[rank] = (RwRequest){ self->heads[rank].n_lookups, .bad_ids = pass->policy.bad_ids };
+
+  for (gsize i = 0; i < self->setup->plan->n_lookups; i++)
     {
-      gsize n_pieces;
-      const RwPiece *pieces = rw_partition_get_pieces (partition, i, &n_pieces);
-      Outlet *outlets = self->outlets + partition->first_pieces[i];
-      count_ids (&lookups[i], rw_pieces_are_by_row (pieces), outlets, n_pieces);
-      for (gsize j = 0; j < n_pieces; j++)
+      Route route = get_route (self, pass->bags, i);
+      count_ids (route);
+      for (gsize j = 0; route.bags->n_bags > 0 && j < route.n_buckets; j++)
         {
-          outlets[j].next = (gint64) sizes[pieces[j].holder].n_ids;
-          sizes[pieces[j].holder].n_ids += outlets[j].n_ids;
+          Bucket *bucket = &route.buckets[j];
+          RwRequest *head = &self->heads[bucket->rank];
+          bucket->first_offset = head->n_offsets;
+          bucket->next_id = head->n_ids;
+          bucket->reply_at = sizes[bucket->rank].reply_bytes;
+          head->n_offsets += route.bags->n_bags + 1;
+          head->n_ids += bucket->n_ids;
+          head->has_weights |= route.id_weights != NULL || route.position_weights != NULL;
+          sizes[bucket->rank].request_bytes = rw_request_measure (head);
+          sizes[bucket->rank].reply_bytes
+              += rw_reply_measure_block (route.bags->n_bags, bucket->shard->n_columns);
         }
     }
 }
 
+/* The usual case, in whole arrays. */
 static void
-copy_bags (const RwLookupBags *bags, Outlet *outlet)
+copy_bags (Route route, Bucket *bucket)
 {
-  for (gsize bag = 0; bag < bags->n_bags; bag++)
-    outlet->request.offsets[bag] = outlet->next + bags->offsets[bag];
-  memcpy (outlet->request.ids + outlet->next, bags->ids, outlet->n_ids * sizeof (gint64));
-  if (bags->weights != NULL)
-    memcpy (outlet->request.weights + outlet->next, bags->weights, outlet->n_ids * sizeof (float));
-  outlet->next += outlet->n_ids;
+  gint64 first = route.bags->offsets[0];
+  rw_integers_widen ((RwIntegers){ route.bags->offsets, route.bags->n_bags + 1, TRUE },
+                     (gint64) bucket->next_id - first, bucket->offsets);
+  rw_integers_widen (rw_integers_slice (route.ids, first, bucket->n_ids), 0,
+                     bucket->ids + bucket->next_id);
+  if (route.id_weights != NULL)
+    memcpy (bucket->weights + bucket->next_id, route.id_weights + first,
+            bucket->n_ids * sizeof (float));
 }
 
 static void
-scatter_bags (const RwLookupBags *bags, Outlet *outlets, gsize n_outlets)
+scatter_bags (Route route, Bucket *buckets, gsize n_buckets)
 {
-  for (gsize bag = 0; bag < bags->n_bags; bag++)
-    {
-      for (gsize i = 0; i < n_outlets; i++)
-        outlets[i].request.offsets[bag] = outlets[i].next;
+  for (gsize i = 0; i < n_buckets; i++)
+    buckets[i].offsets[0] = (gint64) buckets[i].next_id;
 
-      for (gint64 i = bags->offsets[bag], end = bags->offsets[bag + 1]; i < end; i++)
+  for (gsize bag = 0; bag < route.bags->n_bags; bag++)
+    {
+      gsize first = route.bags->offsets[bag];
+      gsize length = rw_feature_bags_get_length (route.bags, route.lookup, bag);
+      const float *weights = route.id_weights ? route.id_weights + first : route.position_weights;
+      for (gsize i = 0; i < length; i++)
         {
-          Outlet *outlet = find_outlet (outlets, n_outlets, bags->ids[i]);
-          gint64 place = outlet->next++;
-          outlet->request.ids[place] = bags->ids[i] - outlet->first_row;
-          if (bags->weights != NULL)
-            outlet->request.weights[place] = bags->weights[i];
+          gint64 id = read_id (&route, first + i);
+          Bucket *bucket = find_bucket (buckets, n_buckets, id);
+          gsize place = bucket->next_id++;
+          bucket->ids[place] = id - bucket->first_row;
+          if (weights != NULL)
+            bucket->weights[place] = weights[i];
         }
+      for (gsize i = 0; i < n_buckets; i++)
+        buckets[i].offsets[bag + 1] = (gint64) buckets[i].next_id;
     }
 }
 
 static void
-write_lookup (RwRouter *self, gsize index, const RwLookupBags *bags, const RwRequestSize *sizes,
-              const RwParcels *requests)
+write_lookup (RwRouter *self, Route route, const RwExchange *exchange)
 {
-  const RwPartition *partition = self->partition;
-  gsize n_pieces;
-  const RwPiece *pieces = rw_partition_get_pieces (partition, index, &n_pieces);
-  Outlet *outlets = self->outlets + partition->first_pieces[index];
-  gsize n_bags = sizes[pieces->holder].n_bags;
-  for (gsize i = 0; i < n_pieces; i++)
+  for (Bucket *bucket = route.buckets; bucket < route.buckets + route.n_buckets; bucket++)
     {
-      gsize holder = pieces[i].holder;
-      outlets[i].request = rw_request_locate (rw_parcels_get (requests, holder),
-                                              &partition->holders[holder], sizes[holder]);
-      outlets[i].request.offsets += pieces[i].index * n_bags;
+      RwRequest *request = rw_rank_buffers_get (&exchange->requests, bucket->rank);
+      rw_request_get_n_bags (request)[bucket->index] = (gint64) route.bags->n_bags;
+      bucket->offsets = rw_request_get_offsets (request) + bucket->first_offset;
+      bucket->ids = rw_request_get_ids (request);
+      bucket->weights = rw_request_get_weights (request);
+      self->blocks[bucket - self->buckets].data
+          = (guint8 *) rw_rank_buffers_get (&exchange->replies, bucket->rank) + bucket->reply_at;
+
+      if (!route.is_by_row && route.position_weights != NULL)
+        scatter_bags (route, bucket, 1);
+      else if (!route.is_by_row)
+        copy_bags (route, bucket);
     }
-
-  if (rw_pieces_are_by_row (pieces))
-    scatter_bags (bags, outlets, n_pieces);
-  else
-    for (gsize i = 0; i < n_pieces; i++)
-      copy_bags (bags, &outlets[i]);
-
-  /* The last of these is also where the holder's next piece starts. */
-  for (gsize i = 0; i < n_pieces; i++)
-    for (gsize bag = bags->n_bags; bag <= n_bags; bag++)
-      outlets[i].request.offsets[bag] = outlets[i].next;
+  if (route.is_by_row)
+    scatter_bags (route, route.buckets, route.n_buckets);
 }
 
-gboolean
-rw_router_route (RwRouter *self, const RwLookupBags *lookups, gsize n_bags, RwRequestSize *sizes,
-                 RwParcels *requests, GError **error)
+void
+rw_router_write (RwRouter *self, const RwPass *pass, const RwExchange *exchange, RwOutcome *outcome)
 {
-  const RwPartition *partition = self->partition;
-  if (n_bags > 0)
-    measure_requests (self, lookups, n_bags, sizes);
-  else
-    memset (sizes, 0, partition->n_holders * sizeof *sizes);
-  if (!rw_parcels_fit_requests (requests, partition->holders, 1, sizes, error))
-    return FALSE;
+  const RwPlan *plan = self->setup->plan;
+  for (guint rank = 0; rank < self->n_ranks; rank++)
+    if (exchange->sizes[rank].request_bytes > 0)
+      {
+        RwRequest *request = rw_rank_buffers_get (&exchange->requests, rank);
+        *request = self->heads[rank];
+        memset (rw_request_get_n_bags (request), 0, request->n_lookups * sizeof (gint64));
+      }
 
-  for (gsize i = 0; n_bags > 0 && i < partition->plan->n_lookups; i++)
-    write_lookup (self, i, &lookups[i], sizes, requests);
-  return TRUE;
+  for (gsize i = 0; i < plan->n_lookups; i++)
+    if (pass->bags->features[plan->lookups[i].feature].n_bags > 0)
+      write_lookup (self, get_route (self, pass->bags, i), exchange);
+
+  outcome->blocks = self->blocks;
+  outcome->n_blocks = self->first_buckets[plan->n_lookups];
+  outcome->are_sums = TRUE;
 }

@@ -1,15 +1,22 @@
-/* Sorting a batch's ids into a request for each holder. */
+/* Sorting a batch's ids into a request for each rank, and finding their sums in the replies.
+ *
+ * Position weights become a weight for each id here, before an id leaves its place in the bag. */
 #pragma once
 
-#include "runtime/shard/rw-checked-bags.h"
+#include "runtime/backend/rw-backend.h"
+#include "runtime/shard/rw-request.h"
+#include "runtime/shard/rw-shard-layout.h"
 
 typedef struct _RwRouter RwRouter;
 
-/* @partition is borrowed. */
-RwRouter *rw_router_new (const RwPartition *partition, GError **error);
+/* For the batches of @rank. @setup and @layout are borrowed. */
+RwRouter *rw_router_new (const RwBackendSetup *setup, const RwShardLayout *layout, guint rank,
+                         GError **error);
 void rw_router_free (RwRouter *self);
 
-/* Fills @sizes and @requests, which have a place for each holder. Every piece gets @n_bags bags,
- * the most of any lookup: where strides differ, the last ones are empty. */
-gboolean rw_router_route (RwRouter *self, const RwLookupBags *lookups, gsize n_bags,
-                          RwRequestSize *sizes, RwParcels *requests, GError **error);
+/* Fills @sizes, which has a place for each rank. */
+void rw_router_measure (RwRouter *self, const RwPass *pass, RwRequestSize *sizes);
+
+/* Writes the requests that were measured, and points @outcome at the places of their replies. */
+void rw_router_write (RwRouter *self, const RwPass *pass, const RwExchange *exchange,
+                      RwOutcome *outcome);

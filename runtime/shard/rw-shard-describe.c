@@ -7,25 +7,25 @@
 #define MAX_REPLICAS (1 << 22)
 
 static gboolean
-describe_slice (const RwSlice *slice, const RwTableLayout *table, guint n_ranks, RwArena *arena,
-                RwShardDescription *shard, GError **error)
+describe_shard (const RwTableShard *shard, const RwTableLayout *table, guint n_ranks, RwArena *arena,
+                RwShardDescription *described, GError **error)
 {
-  double lookups = table->lookups * rw_slice_get_share (slice, n_ranks);
-  gint64 first_row = (gint64) slice->first_row, first_column = (gint64) slice->first_column;
+  double lookups = table->lookups * rw_table_shard_get_share (shard, n_ranks);
+  gint64 first_row = (gint64) shard->first_row, first_column = (gint64) shard->first_column;
   RwShardDescription borrowed = {
-    .table_name = rw_string (slice->table->name),
+    .table_name = rw_string (shard->table->name),
     .sharding = table->sharding,
-    .rows = &(RwShardRange){ first_row, first_row + (gint64) slice->n_rows },
-    .columns = &(RwShardRange){ first_column, first_column + (gint64) slice->n_columns },
-    .layout = rw_weight_get_layout (slice->table),
-    .bytes = (gint64) rw_slice_get_n_bytes (slice),
+    .rows = &(RwShardRange){ first_row, first_row + (gint64) shard->n_rows },
+    .columns = &(RwShardRange){ first_column, first_column + (gint64) shard->n_columns },
+    .layout = rw_weight_get_layout (shard->table),
+    .bytes = (gint64) rw_table_shard_get_n_bytes (shard),
     .lookups = lookups,
-    .bytes_read = lookups * (double) rw_slice_get_stride (slice),
+    .bytes_read = lookups * (double) rw_table_shard_get_stride (shard),
   };
   const RwShardDescription *copy
       = rw_copy (&rw_shard_description_descriptor, &borrowed, arena, error);
   if (copy != NULL)
-    *shard = *copy;
+    *described = *copy;
   return copy != NULL;
 }
 
@@ -39,10 +39,10 @@ make_room (RwRankDescriptions *ranks, const RwShardLayout *layout, RwArena *aren
   gsize n_replicas = 0;
   for (guint i = 0; i < layout->tables->len; i++)
     {
-      const GArray *slices = ((const RwTableLayout *) layout->tables->pdata[i])->slices;
-      for (guint j = 0; j < slices->len; j++)
+      const GArray *shards = ((const RwTableLayout *) layout->tables->pdata[i])->shards;
+      for (guint j = 0; j < shards->len; j++)
         {
-          guint rank = g_array_index (slices, RwSlice, j).rank;
+          guint rank = g_array_index (shards, RwTableShard, j).rank;
           ++*(rank == RW_EVERY_RANK ? &n_replicas : &ranks->items[rank].shards.length);
         }
     }
@@ -63,29 +63,29 @@ make_room (RwRankDescriptions *ranks, const RwShardLayout *layout, RwArena *aren
 }
 
 static void
-give_shard (RwRankDescription *rank, const RwShardDescription *shard)
+give_shard (RwRankDescription *rank, const RwShardDescription *described)
 {
-  rank->shards.items[rank->shards.length++] = *shard;
-  rank->bytes += shard->bytes;
-  rank->lookups += shard->lookups;
-  rank->bytes_read += shard->bytes_read;
+  rank->shards.items[rank->shards.length++] = *described;
+  rank->bytes += described->bytes;
+  rank->lookups += described->lookups;
+  rank->bytes_read += described->bytes_read;
 }
 
 static gboolean
 give_table (RwRankDescriptions *ranks, const RwTableLayout *table, RwArena *arena, GError **error)
 {
-  for (guint i = 0; i < table->slices->len; i++)
+  for (guint i = 0; i < table->shards->len; i++)
     {
-      const RwSlice *slice = &g_array_index (table->slices, RwSlice, i);
-      RwShardDescription shard;
-      if (!describe_slice (slice, table, ranks->length, arena, &shard, error))
+      const RwTableShard *shard = &g_array_index (table->shards, RwTableShard, i);
+      RwShardDescription described;
+      if (!describe_shard (shard, table, ranks->length, arena, &described, error))
         return FALSE;
 
-      if (slice->rank != RW_EVERY_RANK)
-        give_shard (&ranks->items[slice->rank], &shard);
+      if (shard->rank != RW_EVERY_RANK)
+        give_shard (&ranks->items[shard->rank], &described);
       else
         for (gsize rank = 0; rank < ranks->length; rank++)
-          give_shard (&ranks->items[rank], &shard);
+          give_shard (&ranks->items[rank], &described);
     }
   return TRUE;
 }

@@ -15,9 +15,9 @@ rw_shard_list_tables (const RwModel *model)
     g_hash_table_add (read, (gpointer) model->plan->lookups[i].table);
 
   GPtrArray *tables = g_ptr_array_new ();
-  for (guint i = 0; i < model->weights->len; i++)
-    if (g_hash_table_contains (read, model->weights->pdata[i]))
-      g_ptr_array_add (tables, model->weights->pdata[i]);
+  for (guint i = 0; i < model->tables.weights->len; i++)
+    if (g_hash_table_contains (read, model->tables.weights->pdata[i]))
+      g_ptr_array_add (tables, model->tables.weights->pdata[i]);
   return tables;
 }
 
@@ -25,9 +25,9 @@ guint64
 rw_shard_count_vector_bytes (const RwModel *model)
 {
   guint64 n_bytes = 0;
-  for (guint i = 0; i < model->weights->len; i++)
-    if (((const RwWeight *) model->weights->pdata[i])->kind == RW_WEIGHT_KIND_PRELOAD)
-      n_bytes += rw_weight_get_n_bytes (model->weights->pdata[i]);
+  for (guint i = 0; i < model->tables.weights->len; i++)
+    if (((const RwWeight *) model->tables.weights->pdata[i])->kind == RW_WEIGHT_KIND_PRELOAD)
+      n_bytes += rw_weight_get_n_bytes (model->tables.weights->pdata[i]);
   return n_bytes;
 }
 
@@ -71,49 +71,49 @@ read_range (const RwShardRange *range, const char *name, guint64 total, gboolean
 
 /* A shard's codes are copied as bytes. */
 static gboolean
-check_alignment (const RwSlice *slice, GError **error)
+check_alignment (const RwTableShard *shard, GError **error)
 {
-  RwRowFormat format = slice->table->rows.format;
+  RwRowFormat format = shard->table->rows.format;
   gsize bits = rw_row_value_bits (format);
-  if (slice->n_columns > 0 && slice->first_column * bits % 8 != 0)
+  if (shard->n_columns > 0 && shard->first_column * bits % 8 != 0)
     return rw_fail (error, RW_ERROR_INVALID,
                     "it starts at column %zu, inside a byte: cut %s rows at multiples of %zu",
-                    slice->first_column, rw_row_format_get_name (format), 8 / bits);
+                    shard->first_column, rw_row_format_get_name (format), 8 / bits);
   return TRUE;
 }
 
 static gboolean
-add_shard (RwTableLayout *self, const RwWeight *table, const RwShard *shard, guint n_ranks,
+add_shard (RwTableLayout *self, const RwWeight *table, const RwShard *given, guint n_ranks,
            GError **error)
 {
-  if (shard->rank < 0 || (guint) shard->rank >= n_ranks)
+  if (given->rank < 0 || (guint) given->rank >= n_ranks)
     return rw_fail (error, RW_ERROR_INVALID, "it is on rank %d, but the plan's ranks are 0 to %u",
-                    shard->rank, n_ranks - 1);
+                    given->rank, n_ranks - 1);
 
-  RwSlice slice = { .table = table, .rank = shard->rank };
+  RwTableShard shard = { .table = table, .rank = given->rank };
   guint64 first_column, n_columns;
-  if (!read_range (shard->rows, "row", table->rows.n_rows, self->sharding == RW_SHARDING_ROW,
-                   &slice.first_row, &slice.n_rows, error)
-      || !read_range (shard->columns, "column", table->rows.dim,
+  if (!read_range (given->rows, "row", table->rows.n_rows, self->sharding == RW_SHARDING_ROW,
+                   &shard.first_row, &shard.n_rows, error)
+      || !read_range (given->columns, "column", table->rows.dim,
                       self->sharding == RW_SHARDING_COLUMN, &first_column, &n_columns, error))
     return FALSE;
 
-  slice.first_column = first_column;
-  slice.n_columns = n_columns;
-  if (slice.n_rows > 0 && slice.n_columns > 0)
-    g_array_append_val (self->slices, slice);
-  return check_alignment (&slice, error);
+  shard.first_column = first_column;
+  shard.n_columns = n_columns;
+  if (shard.n_rows > 0 && shard.n_columns > 0)
+    g_array_append_val (self->shards, shard);
+  return check_alignment (&shard, error);
 }
 
 /* A table is cut one way only, so one of the two is 0. */
 static guint64
-get_start (const RwSlice *slice)
+get_start (const RwTableShard *shard)
 {
-  return slice->first_row + slice->first_column;
+  return shard->first_row + shard->first_column;
 }
 
 static int
-compare_slices (gconstpointer a, gconstpointer b)
+compare_shards (gconstpointer a, gconstpointer b)
 {
   return (get_start (a) > get_start (b)) - (get_start (a) < get_start (b));
 }
@@ -124,14 +124,14 @@ check_cover (const RwTableLayout *self, const RwWeight *table, GError **error)
   gboolean by_row = self->sharding != RW_SHARDING_COLUMN;
   const char *name = by_row ? "rows" : "columns";
   guint64 covered = 0, next = by_row ? table->rows.n_rows : table->rows.dim;
-  for (guint i = 0; i < self->slices->len; i++)
+  for (guint i = 0; i < self->shards->len; i++)
     {
-      const RwSlice *slice = &g_array_index (self->slices, RwSlice, i);
-      guint64 start = get_start (slice), stop = start + (by_row ? slice->n_rows : slice->n_columns);
+      const RwTableShard *shard = &g_array_index (self->shards, RwTableShard, i);
+      guint64 start = get_start (shard), stop = start + (by_row ? shard->n_rows : shard->n_columns);
       if (start < covered)
         return rw_fail (error, RW_ERROR_INVALID,
                         "the shards on ranks %u and %u overlap in %s [%" PRIu64 ", %" PRIu64 "]",
-                        slice[-1].rank, slice->rank, name, start, MIN (covered, stop));
+                        shard[-1].rank, shard->rank, name, start, MIN (covered, stop));
       if (start > covered)
         {
           next = start;
@@ -175,7 +175,7 @@ static gboolean
 read_table (RwTableLayout *self, const RwWeight *table, const RwShardedTable *entry, guint n_ranks,
             GError **error)
 {
-  if (self->slices != NULL)
+  if (self->shards != NULL)
     return rw_fail (error, RW_ERROR_INVALID, "it is listed twice");
   if (!check_entry (entry, table, error))
     return FALSE;
@@ -183,16 +183,16 @@ read_table (RwTableLayout *self, const RwWeight *table, const RwShardedTable *en
   *self = (RwTableLayout){
     .sharding = entry->sharding,
     .lookups = entry->has.lookups ? entry->lookups : 1,
-    .slices = g_array_new (FALSE, FALSE, sizeof (RwSlice)),
+    .shards = g_array_new (FALSE, FALSE, sizeof (RwTableShard)),
   };
-  RwSlice whole = rw_slice_of_whole (table, RW_EVERY_RANK);
+  RwTableShard whole = rw_table_shard_of_whole (table, RW_EVERY_RANK);
   if (entry->sharding == RW_SHARDING_REPLICATED)
-    g_array_append_val (self->slices, whole);
+    g_array_append_val (self->shards, whole);
   for (gsize i = 0; entry->has.shards && i < entry->shards.length; i++)
     if (!add_shard (self, table, &entry->shards.items[i], n_ranks, error))
       return rw_fail_in (error, "shards[%zu]: ", i);
 
-  g_array_sort (self->slices, compare_slices);
+  g_array_sort (self->shards, compare_shards);
   return check_cover (self, table, error);
 }
 
@@ -221,7 +221,7 @@ read_tables (RwShardLayout *self, const GPtrArray *tables, const RwShardPlan *pl
     }
 
   for (guint i = 0; i < tables->len; i++)
-    if (((const RwTableLayout *) self->tables->pdata[i])->slices == NULL)
+    if (((const RwTableLayout *) self->tables->pdata[i])->shards == NULL)
       return rw_fail (error, RW_ERROR_NOT_FOUND, "the plan does not place the model's table '%s'",
                       ((const RwWeight *) tables->pdata[i])->name);
   return TRUE;
@@ -237,12 +237,12 @@ check_memory (const RwShardLayout *self, const RwModel *model, gint64 memory, GE
   guint64 common = rw_shard_count_vector_bytes (model);
   for (guint i = 0; i < self->tables->len; i++)
     {
-      const GArray *slices = ((const RwTableLayout *) self->tables->pdata[i])->slices;
-      for (guint j = 0; j < slices->len; j++)
+      const GArray *shards = ((const RwTableLayout *) self->tables->pdata[i])->shards;
+      for (guint j = 0; j < shards->len; j++)
         {
-          const RwSlice *slice = &g_array_index (slices, RwSlice, j);
-          *(slice->rank == RW_EVERY_RANK ? &common : &own[slice->rank])
-              += rw_slice_get_n_bytes (slice);
+          const RwTableShard *shard = &g_array_index (shards, RwTableShard, j);
+          *(shard->rank == RW_EVERY_RANK ? &common : &own[shard->rank])
+              += rw_table_shard_get_n_bytes (shard);
         }
     }
 
@@ -273,7 +273,7 @@ static void
 free_table_layout (gpointer data)
 {
   g_autofree RwTableLayout *table = data;
-  g_clear_pointer (&table->slices, g_array_unref);
+  g_clear_pointer (&table->shards, g_array_unref);
 }
 
 RwShardLayout *
@@ -315,11 +315,11 @@ rw_shard_layout_hash (const RwShardLayout *self)
   guint64 hash = self->n_ranks;
   for (guint i = 0; i < self->tables->len; i++)
     {
-      const GArray *slices = ((const RwTableLayout *) self->tables->pdata[i])->slices;
-      for (guint j = 0; j < slices->len; j++)
+      const GArray *shards = ((const RwTableLayout *) self->tables->pdata[i])->shards;
+      for (guint j = 0; j < shards->len; j++)
         {
-          const RwSlice *slice = &g_array_index (slices, RwSlice, j);
-          guint64 fields[] = { i, slice->rank, slice->first_row, slice->first_column };
+          const RwTableShard *shard = &g_array_index (shards, RwTableShard, j);
+          guint64 fields[] = { i, shard->rank, shard->first_row, shard->first_column };
           hash = XXH3_64bits_withSeed (fields, sizeof fields, hash);
         }
     }

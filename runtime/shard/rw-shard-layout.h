@@ -5,7 +5,7 @@
 
 #include <recwire/rw-shard.h>
 
-/* The rank of a replicated table's one slice. */
+/* The rank of a replicated table's one shard. */
 #define RW_EVERY_RANK G_MAXUINT
 
 /* A part of a table that is not empty. */
@@ -15,13 +15,13 @@ typedef struct
   guint rank;
   guint64 first_row, n_rows;
   gsize first_column, n_columns;
-} RwSlice;
+} RwTableShard;
 
 typedef struct
 {
   RwSharding sharding;
   double lookups;
-  GArray *slices; /* RwSlice, by their first row or column; they cover the table exactly */
+  GArray *shards; /* RwTableShard, by their first row or column; they cover the table exactly */
 } RwTableLayout;
 
 /* It borrows its tables from the model. */
@@ -37,39 +37,39 @@ void rw_shard_layout_free (RwShardLayout *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwShardLayout, rw_shard_layout_free)
 
-/* Plans that give every rank the same slices have the same hash. */
+/* Plans that give every rank the same shards have the same hash. */
 guint64 rw_shard_layout_hash (const RwShardLayout *self);
 
-static inline RwSlice
-rw_slice_of_whole (const RwWeight *table, guint rank)
+static inline RwTableShard
+rw_table_shard_of_whole (const RwWeight *table, guint rank)
 {
-  return (RwSlice){ table, rank, 0, table->rows.n_rows, 0, table->rows.dim };
+  return (RwTableShard){ table, rank, 0, table->rows.n_rows, 0, table->rows.dim };
 }
 
 /* The bytes from row to row once it is loaded. Whole rows stay as they are in the file. */
 static inline gsize
-rw_slice_get_stride (const RwSlice *self)
+rw_table_shard_get_stride (const RwTableShard *self)
 {
   const RwRows *rows = &self->table->rows;
   return self->n_columns == rows->dim ? rows->stride : rw_row_bytes (rows->format, self->n_columns);
 }
 
 static inline guint64
-rw_slice_get_n_bytes (const RwSlice *self)
+rw_table_shard_get_n_bytes (const RwTableShard *self)
 {
-  return self->n_rows * rw_slice_get_stride (self);
+  return self->n_rows * rw_table_shard_get_stride (self);
 }
 
 /* The part of its table's lookups that fall to one rank that holds it, if ids are uniform. */
 static inline double
-rw_slice_get_share (const RwSlice *self, guint n_ranks)
+rw_table_shard_get_share (const RwTableShard *self, guint n_ranks)
 {
   return self->rank == RW_EVERY_RANK ? 1.0 / n_ranks
                                      : (double) self->n_rows / (double) self->table->rows.n_rows;
 }
 
 static inline gboolean
-rw_slice_is_on (const RwSlice *self, guint rank)
+rw_table_shard_is_on (const RwTableShard *self, guint rank)
 {
   return self->rank == rank || self->rank == RW_EVERY_RANK;
 }

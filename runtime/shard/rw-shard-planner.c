@@ -126,10 +126,10 @@ place (const RwPlacementProblem *problem, GError **error)
 }
 
 static gboolean
-write_shard (const RwSlice *slice, RwSharding sharding, RwArena *arena, RwShard *shard,
+write_shard (const RwTableShard *shard, RwSharding sharding, RwArena *arena, RwShard *entry,
              GError **error)
 {
-  shard->rank = (gint32) slice->rank;
+  entry->rank = (gint32) shard->rank;
   if (sharding == RW_SHARDING_TABLE)
     return TRUE;
 
@@ -138,9 +138,9 @@ write_shard (const RwSlice *slice, RwSharding sharding, RwArena *arena, RwShard 
     return FALSE;
 
   gboolean by_row = sharding == RW_SHARDING_ROW;
-  range->start = (gint64) (by_row ? slice->first_row : slice->first_column);
-  range->stop = range->start + (gint64) (by_row ? slice->n_rows : slice->n_columns);
-  *(by_row ? &shard->rows : &shard->columns) = range;
+  range->start = (gint64) (by_row ? shard->first_row : shard->first_column);
+  range->stop = range->start + (gint64) (by_row ? shard->n_rows : shard->n_columns);
+  *(by_row ? &entry->rows : &entry->columns) = range;
   return TRUE;
 }
 
@@ -157,12 +157,12 @@ write_table (const RwTableDemand *demand, const RwPlacement *placement, gsize in
     .has = { .lookups = true, .shards = cut->sharding != RW_SHARDING_REPLICATED },
   };
   if (!rw_arena_format (arena, &entry->name, error, "%s", demand->table->name)
-      || !RW_LIST_ALLOCATE (&entry->shards, entry->has.shards ? cut->n_slices : 0, arena, error))
+      || !RW_LIST_ALLOCATE (&entry->shards, entry->has.shards ? cut->n_shards : 0, arena, error))
     return FALSE;
 
-  const RwSlice *slices = &g_array_index (placement->slices, RwSlice, cut->first_slice);
+  const RwTableShard *shards = &g_array_index (placement->shards, RwTableShard, cut->first_shard);
   for (gsize i = 0; i < entry->shards.length; i++)
-    if (!write_shard (&slices[i], cut->sharding, arena, &entry->shards.items[i], error))
+    if (!write_shard (&shards[i], cut->sharding, arena, &entry->shards.items[i], error))
       return FALSE;
   return TRUE;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "kernels/cuda/rw-cuda.h"
 #include "runtime/base/rw-kernels.h"
-#include "runtime/cuda/rw-gpu-memory.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-weight.h>
@@ -15,6 +15,7 @@ struct _RwWeight
   char *alias; /* nullable: its key in the state_dict of TorchRec's quantised module */
   RwWeightKind kind;
   double init_min, init_max;
+  guint place; /* in its table store */
 
   RwRows rows;     /* with no data on `meta` */
   GBytes *storage; /* nullable; owns rows.data */
@@ -23,7 +24,8 @@ struct _RwWeight
 
   /* On a GPU, kernels read this copy. Everything else still reads @rows. */
   RwCudaTable gpu_table;
-  RwGpuBuffer *gpu_storage; /* nullable; holds gpu_table.data */
+  GBytes *gpu_storage; /* nullable; owns gpu_table.data */
+  int gpu;
 };
 
 /* A weight on `meta`. */
@@ -45,13 +47,6 @@ void rw_weight_take_storage (RwWeight *self, GBytes *storage);
 
 /* Makes @self hold the same values as @other, which has the same shape. */
 void rw_weight_share (RwWeight *self, const RwWeight *other);
-
-/* References @storage, which is nullable. */
-void rw_weight_set_gpu_copy (RwWeight *self, RwGpuBuffer *storage, RwCudaTable table);
-
-/* Leaves each of @weights, which have their storage, with a copy on @device if that is a GPU, and
- * on no other. */
-gboolean rw_weights_place (const GPtrArray *weights, const RwDevice *device, GError **error);
 
 /* Says which weight an error is about, and gives FALSE. */
 #define rw_fail_in_weight(error, weight) \

@@ -45,7 +45,7 @@ rw_weight_free (RwWeight *self)
   g_free (self->name);
   g_free (self->alias);
   g_bytes_unref (self->storage);
-  g_clear_pointer (&self->gpu_storage, rw_gpu_buffer_unref);
+  g_bytes_unref (self->gpu_storage);
   g_free (self);
 }
 
@@ -72,7 +72,10 @@ rw_weight_share (RwWeight *self, const RwWeight *other)
   self->has_checksum = other->has_checksum;
   self->checksum = other->checksum;
   rw_weight_take_storage (self, g_bytes_ref (other->storage));
-  rw_weight_set_gpu_copy (self, other->gpu_storage, other->gpu_table);
+  g_bytes_unref (self->gpu_storage);
+  self->gpu_storage = other->gpu_storage != NULL ? g_bytes_ref (other->gpu_storage) : NULL;
+  self->gpu_table = other->gpu_table;
+  self->gpu = other->gpu;
 }
 
 const char *

@@ -111,7 +111,7 @@ allocate (RwKeys keys, const gsize *length_per_key, RwMatrix matrix, int gpu, GE
   if (buffer == NULL)
     return NULL;
   matrix.data = buffer->data;
-  return assemble (keys, length_per_key, &matrix, buffer, rw_gpu_buffer_unref, error);
+  return assemble (keys, length_per_key, &matrix, buffer, rw_gpu_buffer_free, error);
 }
 
 RwKeyedTensor *

@@ -25,7 +25,7 @@ void
 rw_kjt_builder_clear (RwKjtBuilder *self)
 {
   g_free (self->keys);
-  g_clear_pointer (&self->buffer, rw_gpu_buffer_unref);
+  g_clear_pointer (&self->buffer, rw_gpu_buffer_free);
 }
 
 void
@@ -200,7 +200,7 @@ rw_kjt_builder_finish (RwKjtBuilder *self, GError **error)
     .inverse_keys = self->inverse_keys.names,
     .n_inverse_keys = self->inverse_keys.length,
     .owner = g_steal_pointer (&self->buffer),
-    .release = rw_gpu_buffer_unref,
+    .release = rw_gpu_buffer_free,
   };
   return rw_kjt_new (&parts, error);
 }

@@ -191,21 +191,13 @@ place_values (const RwKeyedJaggedTensor *self, RwKjtStart *starts, GError **erro
 }
 
 static gboolean
-check_inverse_row (const RwKeyedJaggedTensor *self, gsize inverse_key, gsize key, GError **error)
-{
-  gconstpointer indices;
-  gboolean are_64_bit;
-  return rw_kjt_get_inverse_row (self, inverse_key, key, &indices, &are_64_bit, error);
-}
-
-static gboolean
 check_inverse_indices (const RwKeyedJaggedTensor *self, GError **error)
 {
   /* Nearly always the two lists are the same, and nothing needs looking up. */
   if (self->inverse_keys.length == 0 || rw_keys_equal (self->keys, self->inverse_keys))
     {
       for (gsize row = 0; row < self->inverse_keys.length; row++)
-        if (!check_inverse_row (self, row, row, error))
+        if (!rw_kjt_check_inverse_row (self, row, row, error))
           return FALSE;
       return TRUE;
     }
@@ -216,7 +208,7 @@ check_inverse_indices (const RwKeyedJaggedTensor *self, GError **error)
     {
       const char *name = self->inverse_keys.names[row];
       const char *const *key = g_tree_lookup (unchecked_keys, name);
-      if (key != NULL && !check_inverse_row (self, row, key - self->keys.names, error))
+      if (key != NULL && !rw_kjt_check_inverse_row (self, row, key - self->keys.names, error))
         return FALSE;
       g_tree_remove (unchecked_keys, name);
     }

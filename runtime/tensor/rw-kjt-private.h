@@ -77,6 +77,6 @@ gboolean rw_kjt_check_on_host (const RwKeyedJaggedTensor *self, const char *oper
 gboolean rw_kjt_write_key_offsets (const RwKeyedJaggedTensor *self, gsize key, gint64 *offsets,
                                    GError **error);
 
-/* Gives row @inverse_key of the inverse indices, each of which must name a bag of @key. */
-gboolean rw_kjt_get_inverse_row (const RwKeyedJaggedTensor *self, gsize inverse_key, gsize key,
-                                 gconstpointer *indices, gboolean *are_64_bit, GError **error);
+/* Checks that each index in row @inverse_key of the inverse indices names a bag of @key. */
+gboolean rw_kjt_check_inverse_row (const RwKeyedJaggedTensor *self, gsize inverse_key, gsize key,
+                                 GError **error);

@@ -18,7 +18,7 @@ static void
 free_derived (RwKjtDerived *derived)
 {
   if (derived != NULL)
-    rw_gpu_buffer_unref (derived->buffer);
+    rw_gpu_buffer_free (derived->buffer);
   g_free (derived);
 }
 
@@ -186,8 +186,8 @@ rw_kjt_write_key_offsets (const RwKeyedJaggedTensor *self, gsize key, gint64 *of
 }
 
 gboolean
-rw_kjt_get_inverse_row (const RwKeyedJaggedTensor *self, gsize inverse_key, gsize key,
-                        gconstpointer *indices, gboolean *are_64_bit, GError **error)
+rw_kjt_check_inverse_row (const RwKeyedJaggedTensor *self, gsize inverse_key, gsize key,
+                        GError **error)
 {
   gsize batch_size = self->inverse_indices.shape[1], stride = rw_kjt_get_stride (self, key);
   RwIntegers row = rw_integers_slice (rw_integers_from_tensor (&self->inverse_indices.tensor),
@@ -198,9 +198,6 @@ rw_kjt_get_inverse_row (const RwKeyedJaggedTensor *self, gsize inverse_key, gsiz
                     "key '%s', sample %zu: the inverse index is %" PRId64
                     ", but the key's stride is %zu",
                     self->keys.names[key], sample, rw_integers_get (row, sample), stride);
-
-  *indices = row.data;
-  *are_64_bit = row.is_64_bit;
   return TRUE;
 }
 

@@ -39,16 +39,3 @@ test(
   depends: [recwire_cli, recwire_gen, has_mpi ? recwire_mpi_cli : []],
   timeout: 180,
 )
-
-test(
-  'cli-without-thrift',
-  test_python,
-  args: [pytest_args, files('test_without_thrift.py')],
-  env: test_env,
-  depends: executable(
-    'recwire-without-thrift',
-    cli_thrift_sources,
-    objects: recwire_cli.extract_objects(cli_sources, cli_idl_sources),
-    dependencies: [recwire_dep, program_dep],
-  ),
-)

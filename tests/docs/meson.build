@@ -4,6 +4,7 @@ test(
   args: pytest_args + files(
     'test_architecture_page.py',
     'test_configs.py',
+    'test_includes.py',
     'test_limits_page.py',
     'test_links.py',
   ),

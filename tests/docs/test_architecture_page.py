@@ -14,12 +14,13 @@ PUBLIC, IDL = "include/recwire", "idl"
 USES_ONLY = {
     PUBLIC: {IDL},
     "kernels": set(),
+    "runtime/rpc": {PUBLIC, "runtime/wire"},
     "runtime/bridge": {PUBLIC, "runtime/wire"},
-    "cli": {PUBLIC, IDL, "program"},
+    "cli": {PUBLIC, IDL, "runtime/program"},
     "python": {PUBLIC, IDL},
     "examples": {PUBLIC, IDL},
 }
-UNORDERED = ("tests", "bench")
+UNORDERED = ("tests", "bench", "docs")
 
 
 def folder_of(path):

@@ -94,11 +94,6 @@ WRAP (gpointer, g_try_realloc_n, gpointer memory, gsize count, gsize size)
   return UNLESS (ENOMEM, NULL, g_try_realloc_n, memory, count, size);
 }
 
-WRAP (void *, aligned_alloc, size_t alignment, size_t size)
-{
-  return UNLESS (ENOMEM, NULL, aligned_alloc, alignment, size);
-}
-
 WRAP (int, posix_memalign, void **memory, size_t alignment, size_t size)
 {
   return UNLESS (ENOMEM, ENOMEM, posix_memalign, memory, alignment, size);

@@ -1,7 +1,6 @@
 wrap_args = []
 foreach name : [
   'XXH3_createState',
-  'aligned_alloc',
   'fallocate64',
   'fchmod',
   'fsync',
@@ -28,13 +27,12 @@ endforeach
 in_memory = import('fs').is_dir('/dev/shm') ? {'TMPDIR': '/dev/shm'} : {}
 
 # The linker redirects only the calls of objects that it is given, so the libraries come as those.
-fault_tests = {'faults': {}}
+fault_tests = {'faults': {}, 'serve-faults': {'link_args': '-Wl,--wrap=rw_rpc_client_exchange'}}
 if c_glib_dep.found()
   fault_tests += {
     'thrift-faults': {
       'objects': thrift_lib.extract_all_objects(recursive: true),
-      'link_args': '-Wl,--wrap=rw_line_exchange',
-      'dependencies': [gio_dep, session_dep],
+      'dependencies': c_glib_dep,
     },
   }
 endif

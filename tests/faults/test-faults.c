@@ -140,12 +140,8 @@ planning_and_loading_shards (void)
 }
 
 static gboolean
-exchange_alone (G_GNUC_UNUSED RwPeers *self, gconstpointer sent, const gsize *sent_starts,
-                gpointer received, const gsize *received_starts, G_GNUC_UNUSED GError **error)
+exchange_alone (G_GNUC_UNUSED RwPeers *self, G_GNUC_UNUSED gconstpointer sent, G_GNUC_UNUSED const gsize *sent_starts, G_GNUC_UNUSED gpointer received, G_GNUC_UNUSED const gsize *received_starts, G_GNUC_UNUSED GError **error)
 {
-  if (sent_starts[1] > sent_starts[0])
-    memcpy ((guint8 *) received + received_starts[0], (const guint8 *) sent + sent_starts[0],
-            sent_starts[1] - sent_starts[0]);
   return TRUE;
 }
 

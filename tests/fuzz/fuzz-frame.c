@@ -3,12 +3,12 @@
 #include "runtime/wire/rw-thrift-format.h"
 #include "tests/fuzz/servers.h"
 
-static RwHost *hosts[FUZZ_N_HOSTS];
+static RwServerState *servers[FUZZ_N_SERVERS];
 
 void
 fuzz_set_up (void)
 {
-  fuzz_start_hosts (hosts);
+  fuzz_start_servers (servers);
 }
 
 static void
@@ -56,10 +56,10 @@ check_reply (RwBinary frame, GBytes *reply)
 }
 
 static void
-check_answer (RwHost *host, RwBinary frame)
+check_answer (RwServerState *server, RwBinary frame)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GBytes) reply = fuzz_answer (host, frame, &error);
+  g_autoptr (GBytes) reply = fuzz_answer (server, frame, &error);
   EXPECT ((reply != NULL) == (error == NULL));
   if (reply != NULL)
     check_reply (frame, reply);
@@ -69,12 +69,12 @@ void
 fuzz_one (GBytes *input)
 {
   RwBinary frame = rw_binary_from_bytes (input);
-  for (gsize i = 0; i < G_N_ELEMENTS (hosts); i++)
-    check_answer (hosts[i], frame);
+  for (gsize i = 0; i < G_N_ELEMENTS (servers); i++)
+    check_answer (servers[i], frame);
 
-  g_autoptr (RwSession) session = rw_session_new (hosts[0]);
-  RwBinary start = { frame.data, MIN (frame.length, RW_SESSION_HEADER_BYTES) };
-  g_autoptr (GBytes) refusal = rw_session_refuse_size (session, start, FUZZ_MAX_FRAME_BYTES + 1);
+  g_autoptr (RwLookupProcessor) processor = rw_lookup_processor.open (servers[0]);
+  RwBinary start = { frame.data, MIN (frame.length, RW_CALL_HEADER_BYTES) };
+  g_autoptr (GBytes) refusal = rw_lookup_processor.refuse_size (processor, start, FUZZ_MAX_FRAME_BYTES + 1);
   if (refusal != NULL)
     check_reply (frame, refusal);
 }

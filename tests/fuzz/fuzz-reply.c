@@ -1,7 +1,7 @@
 /* A lookup server's replies, as a client reads them, with no socket. An input's first byte chooses
  * the server, the protocol and the batch, and the rest is the reply to the client's first call.
  * Whatever that reply was, the next true one gives the local model's outputs. */
-#include "runtime/serve/rw-line.h"
+#include "runtime/rpc/rw-rpc-client.h"
 #include "runtime/wire/rw-value.h"
 #include "tests/fuzz/servers.h"
 
@@ -26,27 +26,27 @@ enum
   TO_DESCRIBE = 1 << 3, /* else to a lookup */
 };
 
-static RwHost *hosts[FUZZ_N_HOSTS];
+static RwServerState *servers[FUZZ_N_SERVERS];
 static GPtrArray *batches;
 static GPtrArray *expected[2]; /* for each batch */
 
-static RwHost *host;
+static RwServerState *server;
 static GBytes *false_reply; /* nullable: what the next call gets */
 
-__typeof__ (rw_line_exchange) __wrap_rw_line_exchange;
+__typeof__ (rw_rpc_client_exchange) __wrap_rw_rpc_client_exchange;
 
 GBytes *
-__wrap_rw_line_exchange (G_GNUC_UNUSED RwLine *line, GBytes *request,
+__wrap_rw_rpc_client_exchange (G_GNUC_UNUSED RwRpcClient *client, GBytes *request,
                          G_GNUC_UNUSED gsize max_reply_bytes, G_GNUC_UNUSED gboolean may_retry,
                          GError **error)
 {
   if (false_reply != NULL)
     return g_steal_pointer (&false_reply);
 
-  /* A line keeps its last reply, from which the client borrows. */
+  /* A client keeps its last reply, from which the client borrows. */
   static GBytes *true_reply;
   g_bytes_unref (true_reply);
-  true_reply = fuzz_answer (host, rw_binary_from_bytes (request), error);
+  true_reply = fuzz_answer (server, rw_binary_from_bytes (request), error);
   EXPECT_OK (true_reply, *error);
   return g_bytes_ref (true_reply);
 }
@@ -54,14 +54,14 @@ __wrap_rw_line_exchange (G_GNUC_UNUSED RwLine *line, GBytes *request,
 void
 fuzz_set_up (void)
 {
-  fuzz_start_hosts (hosts);
+  fuzz_start_servers (servers);
 
   GError *error = NULL;
   g_autoptr (GBytes) json
       = g_bytes_new_take (g_strdelimit (g_strdup (BATCHES), "'", '"'), strlen (BATCHES));
   batches = rw_kjt_parse_batches (json, NULL, &error);
   EXPECT_OK (batches, error);
-  g_autoptr (RwContext) local = rw_context_new (hosts[0]->model->model, NULL, &error);
+  g_autoptr (RwContext) local = rw_context_new (servers[0]->model->model, NULL, &error);
   EXPECT_OK (local, error);
   for (gsize i = 0; i < G_N_ELEMENTS (expected); i++)
     {
@@ -94,7 +94,7 @@ fuzz_one (GBytes *input)
     return;
   guint8 choices = bytes.data[0];
   g_autoptr (GBytes) reply = g_bytes_new (bytes.data + 1, bytes.length - 1);
-  host = hosts[(choices & FROM_REMOTE_PART) != 0];
+  server = servers[(choices & FROM_REMOTE_PART) != 0];
 
   GError *error = NULL;
   const RwRemoteOptions options

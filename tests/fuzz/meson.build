@@ -12,6 +12,7 @@ fuzz_dep = declare_dependency(
   dependencies: [recwire_dep, codegen_dep, xxhash_dep],
 )
 
+servers_dep = declare_dependency(sources: 'servers.c', dependencies: recwire_internals_dep)
 idl_target = {'source': 'idl', 'link_args': '-Wl,--wrap=g_file_test'}
 fuzz_targets = {
   'idl': idl_target + {'defines': '-DEXTENSION=".thrift"'},
@@ -24,14 +25,9 @@ fuzz_targets = {
   'batch': {},
   'config': {},
   'plan': {},
+  'frame': {'dependencies': servers_dep},
+  'reply': {'dependencies': servers_dep, 'link_args': '-Wl,--wrap=rw_rpc_client_exchange'},
 }
-if c_glib_dep.found()
-  servers_dep = declare_dependency(sources: 'servers.c', dependencies: [session_dep, thrift_dep])
-  fuzz_targets += {
-    'frame': {'dependencies': servers_dep},
-    'reply': {'dependencies': servers_dep, 'link_args': '-Wl,--wrap=rw_line_exchange'},
-  }
-endif
 
 foreach name, target : fuzz_targets
   source = target.get('source', name)

@@ -2,24 +2,24 @@
 
 #define FIXTURE "regroup-fp-ebc"
 
-static RwHost *
-new_host (const char *path)
+static RwServerState *
+new_server (const char *path)
 {
   GError *error = NULL;
   g_autoptr (RwModel) model = rw_model_open (path, &rw_device_cpu, &error);
   EXPECT_OK (model, error);
   g_autoptr (RwServedModel) served = rw_served_model_new (model, &(RwContextOptions){ 0 }, &error);
   EXPECT_OK (served, error);
-  return rw_host_new (served, FUZZ_MAX_FRAME_BYTES, FUZZ_MAX_FRAME_BYTES);
+  return rw_server_state_new (served, FUZZ_MAX_FRAME_BYTES, FUZZ_MAX_FRAME_BYTES);
 }
 
 void
-fuzz_start_hosts (RwHost *hosts[FUZZ_N_HOSTS])
+fuzz_start_servers (RwServerState *servers[FUZZ_N_SERVERS])
 {
   GError *error = NULL;
-  hosts[0] = new_host (fuzz_export_fixture (FIXTURE));
+  servers[0] = new_server (fuzz_export_fixture (FIXTURE));
   EXPECT_OK (rw_split_model_file (FIXTURE, FUZZ_COMPUTE_PART, "remote", NULL, NULL, &error), error);
-  hosts[1] = new_host ("remote");
+  servers[1] = new_server ("remote");
 }
 
 static GBytes *
@@ -32,9 +32,9 @@ join (RwMessagePieces pieces)
 }
 
 GBytes *
-fuzz_answer (RwHost *host, RwBinary frame, GError **error)
+fuzz_answer (RwServerState *server, RwBinary frame, GError **error)
 {
-  g_autoptr (RwSession) session = rw_session_new (host);
+  g_autoptr (RwLookupProcessor) processor = rw_lookup_processor.open (server);
   RwMessagePieces pieces;
-  return rw_session_answer (session, frame, &pieces, error) ? join (pieces) : NULL;
+  return rw_lookup_processor.answer (processor, frame, &pieces, error) ? join (pieces) : NULL;
 }

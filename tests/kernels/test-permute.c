@@ -15,30 +15,30 @@ typedef struct
 static void
 add_random_source (Buffers *buffers, RwBlockCopy *block, size_t n_rows, uint8_t *expected)
 {
-  bool has_picks = n_rows > 100 || one_in (2);
+  bool has_indices = n_rows > 100 || one_in (2);
   RwRowFormat format = one_in (2) ? RW_ROW_FP32 : block->target_format;
   RwRows rows
-      = random_rows (buffers, format, has_picks ? random_size (1, 9) : n_rows, block->width);
-  void *picks = NULL;
+      = random_rows (buffers, format, has_indices ? random_size (1, 9) : n_rows, block->width);
+  void *indices = NULL;
 
   block->source = rows.data;
   block->source_stride = rows.stride;
   block->source_format = format;
-  block->picks_are_64_bit = one_in (2);
-  if (has_picks)
-    block->picks = picks = buffers_add (buffers, n_rows * (block->picks_are_64_bit ? 8 : 4));
+  block->indices_are_64_bit = one_in (2);
+  if (has_indices)
+    block->inverse_indices = indices = buffers_add (buffers, n_rows * (block->indices_are_64_bit ? 8 : 4));
 
   for (size_t row = 0; row < n_rows; row++, expected += block->target_stride)
     {
-      size_t pick = has_picks ? random_size (0, rows.n_rows - 1) : row;
+      size_t index = has_indices ? random_size (0, rows.n_rows - 1) : row;
 
-      if (has_picks && block->picks_are_64_bit)
-        ((int64_t *) picks)[row] = (int64_t) pick;
-      else if (has_picks)
-        ((int32_t *) picks)[row] = (int32_t) pick;
+      if (has_indices && block->indices_are_64_bit)
+        ((int64_t *) indices)[row] = (int64_t) index;
+      else if (has_indices)
+        ((int32_t *) indices)[row] = (int32_t) index;
       for (size_t column = 0; column < block->width; column++)
         write_float (expected + rw_row_code_bytes (block->target_format, column),
-                     block->target_format, (float) read_value (&rows, pick, column));
+                     block->target_format, (float) read_value (&rows, index, column));
     }
 }
 

@@ -41,7 +41,7 @@ static void
 a_skipped_id_adds_nothing_and_keeps_its_position (void)
 {
   const float weights[] = { 1, NAN, 10 };
-  RwPoolJob job = { .bad_ids = RW_POOL_BAD_ID_SKIP };
+  RwPoolJob job = { .policy.bad_ids = RW_POOL_BAD_ID_SKIP };
   RwPoolLookup by_id = { counting_table, .id_weights = weights };
   RwPoolLookup by_position = { counting_table, .position_weights = weights, .n_positions = 3 };
 
@@ -56,7 +56,7 @@ static void
 a_mean_counts_skipped_ids_but_not_truncated_ones (void)
 {
   const float ones[] = { 1, 1 };
-  RwPoolJob skip = { .bad_ids = RW_POOL_BAD_ID_SKIP }, truncate = { .truncate = true };
+  RwPoolJob skip = { .policy.bad_ids = RW_POOL_BAD_ID_SKIP }, truncate = { .policy.truncate = true };
   RwPoolLookup plain = { counting_table, .mean = true };
   RwPoolLookup two = { counting_table, .mean = true, .position_weights = ones, .n_positions = 2 };
 
@@ -70,7 +70,7 @@ a_mean_counts_skipped_ids_but_not_truncated_ones (void)
 static void
 an_empty_table_has_no_row_0_to_read (void)
 {
-  RwPoolJob job = { .bad_ids = RW_POOL_BAD_ID_ROW0 };
+  RwPoolJob job = { .policy.bad_ids = RW_POOL_BAD_ID_ROW0 };
   RwPoolLookup lookup = { .table = { NULL, 0, 1, 4, RW_ROW_FP32 } };
 
   FOR_EACH_SET (set)
@@ -184,7 +184,7 @@ touching_a_large_tables_pages_reads_no_id_past_the_last (void)
                           .offsets = offsets,
                           .targets = &(RwPoolTarget){ (uint8_t *) pooled, 4, RW_ROW_FP32 },
                           .n_targets = 1 };
-  RwPoolJob job = { .ids = ids, .ids_are_64_bit = true, .bad_ids = RW_POOL_BAD_ID_SKIP };
+  RwPoolJob job = { .ids = ids, .ids_are_64_bit = true, .policy.bad_ids = RW_POOL_BAD_ID_SKIP };
 
   for (int64_t bag = 0; bag < N_BAGS; bag++)
     {

@@ -88,8 +88,8 @@ make_random_case (Buffers *buffers, Case *self)
   self->job = (RwPoolJob){ .lookups = self->lookups,
                            .n_lookups = random_size (0, MAX_LOOKUPS),
                            .ids_are_64_bit = one_in (2),
-                           .bad_ids = random_size (RW_POOL_BAD_ID_STOP, RW_POOL_BAD_ID_ROW0),
-                           .truncate = !one_in (4) };
+                           .policy.bad_ids = random_size (RW_POOL_BAD_ID_STOP, RW_POOL_BAD_ID_ROW0),
+                           .policy.truncate = !one_in (4) };
   for (size_t i = 0; i < self->job.n_lookups; i++)
     self->lookups[i] = random_lookup (buffers, self->targets[i], &n_ids);
 
@@ -133,16 +133,17 @@ predict_bag (const RwPoolJob *job, const RwPoolLookup *lookup, size_t bag, RwPoo
 {
   int64_t begin = lookup->offsets[bag], end = begin + kept_length (lookup, bag);
 
-  if (end < lookup->offsets[bag + 1] && !job->truncate)
+  report->value = lookup->offsets[bag + 1] - begin;
+  if (end < lookup->offsets[bag + 1] && !job->policy.truncate)
     return RW_POOL_FAULT_LONG_BAG;
   report->n_truncated_bags += end < lookup->offsets[bag + 1];
 
   for (int64_t place = begin; place < end; place++)
     {
-      report->id = read_id (job, place);
-      if (is_bad (lookup, report->id) && job->bad_ids == RW_POOL_BAD_ID_STOP)
+      report->value = read_id (job, place);
+      if (is_bad (lookup, report->value) && job->policy.bad_ids == RW_POOL_BAD_ID_STOP)
         return RW_POOL_FAULT_BAD_ID;
-      report->n_bad_ids += is_bad (lookup, report->id);
+      report->n_bad_ids += is_bad (lookup, report->value);
     }
   return RW_POOL_OK;
 }
@@ -174,8 +175,8 @@ check_report (const RwPoolReport *actual, const RwPoolReport *expected)
       CHECK_INT (actual->place.lookup, expected->place.lookup);
       CHECK_INT (actual->place.bag, expected->place.bag);
     }
-  if (expected->fault == RW_POOL_FAULT_BAD_ID)
-    CHECK_INT (actual->id, expected->id);
+  if (expected->fault != RW_POOL_OK)
+    CHECK_INT (actual->value, expected->value);
 }
 
 /* Whether @actual is within what rounding to fp32 at each step can explain. */
@@ -189,7 +190,7 @@ is_pooled_value (double actual, const RwPoolJob *job, const RwPoolLookup *lookup
   for (int64_t position = 0; position < length; position++)
     {
       int64_t place = lookup->offsets[bag] + position, id = read_id (job, place);
-      if (is_bad (lookup, id) && job->bad_ids == RW_POOL_BAD_ID_SKIP)
+      if (is_bad (lookup, id) && job->policy.bad_ids == RW_POOL_BAD_ID_SKIP)
         continue;
 
       Stored stored = read_stored (&lookup->table, is_bad (lookup, id) ? 0 : (size_t) id, column);
@@ -269,6 +270,8 @@ random_jobs_match_the_reference (void)
         {
           set->pool (&self.job, (RwPoolPlace){ 0 }, (RwPoolPlace){ self.job.n_lookups, 0 },
                      &report);
+          check_report (&report, &expected);
+          set->check (&self.job, &report);
           check_report (&report, &expected);
           check_outputs (set, &self.job, expected.place);
           g_bytes_unref (take_outputs (&self.job));

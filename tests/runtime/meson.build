@@ -9,6 +9,16 @@ runtime_test_dep = declare_dependency(
   dependencies: [recwire_dep, test_support_dep, threads_dep],
 )
 
+test(
+  'runtime-select',
+  executable(
+    'test-select',
+    'test-select.c',
+    dependencies: [recwire_internals_dep, runtime_test_dep],
+  ),
+  env: test_env,
+)
+
 foreach name, extra_sources : {
   'archive': [],
   'forward': [],

@@ -225,8 +225,9 @@ without_bounds_the_workspace_grows_once (void)
   g_autoptr (Batch) small = batch_new (5, TRUE);
   g_autoptr (Batch) large = batch_new (MAX_SAMPLES, TRUE);
 
-  CHECK_INT (allocations_in_forward (context, small), 1);
-  CHECK_INT (allocations_in_forward (context, large), 1);
+  /* The offsets, and the pooled blocks. */
+  CHECK_INT (allocations_in_forward (context, small), 2);
+  CHECK_INT (allocations_in_forward (context, large), 2);
   CHECK_INT (allocations_in_forward (context, large), 0);
   CHECK_INT (allocations_in_forward (context, small), 0);
 }

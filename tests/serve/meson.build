@@ -1,22 +1,17 @@
-if not c_glib_dep.found()
-  subdir_done()
-endif
-
 java_client = custom_target(
   output: 'client.jar',
   command: [find_program('../../examples/clients/build-java.sh'), '@OUTPUT@'],
-  depend_files: files('../../examples/clients/Client.java'),
-  depends: lookup_idl,
+  depend_files: files('../../examples/clients/Client.java', '../../idl/lookup.thrift'),
   build_by_default: true,
 )
 
-foreach name, extra_deps : {'server': [], 'session': [session_dep]}
+foreach name, extra_deps : {'server': [], 'processor': [recwire_internals_dep]}
   test(
     'serve-' + name,
     executable(
       'test-' + name,
       'test-' + name + '.c',
-      dependencies: [thrift_dep, runtime_test_dep, extra_deps],
+      dependencies: [extra_deps, runtime_test_dep],
     ),
     env: test_env,
     depends: recwire_cli,

@@ -83,8 +83,8 @@ def test_many_keys_cannot_multiply_the_bags_of_one(serve, idl):
     _, remote = split(export_scaled())
     batch = configs.batch(a=[[]] * 100_000, **{f"k{i}": [] for i in range(10_000)})
     batch["stride_per_key_per_rank"] = [[100_000]] + [[0]] * 10_000
-    with pytest.raises(idl.Refusal, match="10001 keys of up to 100000 bags"):
-        serve(remote).client().lookup(idl.LookupRequest(pack_batch(idl, batch)))
+    response = serve(remote).client().lookup(idl.LookupRequest(pack_batch(idl, batch)))
+    assert [block.rows for block in response.outputs] == [100_000]
 
 
 def test_a_connection_past_the_limit_is_closed_at_once(serve, idl):

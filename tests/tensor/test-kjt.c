@@ -82,12 +82,6 @@ inverse_indices_set_the_batch_size (void)
       = NEW_KJT (&error, UNEQUAL_STRIDES, INVERSE (NAMES ("b", "a"), 0, 0, 0, 0, 1, 0));
   REQUIRE_OK (with, error);
   CHECK (rw_kjt_get_batch_size (with, &batch_size, NULL) && batch_size == 3);
-
-  gconstpointer inverse_indices;
-  gboolean are_64_bit;
-  REQUIRE_OK (rw_kjt_get_inverse_row (with, 1, 0, &inverse_indices, &are_64_bit, &error), error);
-  CHECK (are_64_bit
-         && inverse_indices == (const gint64 *) rw_kjt_get_inverse_indices (with)->data + 3);
 }
 
 static void
@@ -227,10 +221,8 @@ check_change_is_caught (Ones *ones, gint64 *element, gint64 value, gboolean use_
   *element = value;
 
   gint64 offsets[41];
-  gconstpointer inverse_indices;
-  gboolean are_64_bit;
   CHECK (!rw_kjt_write_key_offsets (kjt, 0, offsets, &error)
-         || !rw_kjt_get_inverse_row (kjt, 0, 0, &inverse_indices, &are_64_bit, &error));
+         || !rw_kjt_check_inverse_row (kjt, 0, 0, &error));
   CHECK_ERROR (error, RW_ERROR_INVALID, "key 'a'");
   CHECK (!ones_to_kjt (ones, use_offsets, NULL));
   *element = original;

@@ -1,0 +1,116 @@
+/* A forward pass, from top to bottom: bind, submit, wait, place. */
+#include "runtime/forward/rw-forward.h"
+
+#include "runtime/wire/rw-fail.h"
+
+#include <inttypes.h>
+
+static gboolean
+check_has_streams (const RwForward *self, GError **error)
+{
+  return self->backend->has_streams
+         || rw_fail (error, RW_ERROR_DEVICE, "the model is on the CPU, which has no streams");
+}
+
+/* Outputs come before the bags, so that a wrong buffer is refused before any array is read. */
+static gboolean
+bind_call (RwForward *self, const RwForwardCall *call, GError **error)
+{
+  RwBinding *binding = &self->binding;
+  if ((call->is_on_stream && !check_has_streams (self, error))
+      || !rw_binding_match_keys (binding, call->batch, error))
+    return FALSE;
+  if (binding->bags.gpu != RW_HOST && !self->backend->has_streams)
+    return rw_fail (error, RW_ERROR_DEVICE,
+                    "a model on the CPU needs the batch in CPU memory, not on cuda:%d; "
+                    "rw_kjt_to_device() moves it",
+                    binding->bags.gpu);
+
+  for (gsize i = 0; i < self->setup.plan->n_outputs; i++)
+    self->outputs[i] = rw_binding_measure_output (binding, i);
+  return call->find_outputs (&self->setup, self->outputs, call->user_data, error)
+         && rw_binding_find_bags (binding, call->batch, error);
+}
+
+static gboolean
+refuse_fault (const RwForward *self, const RwOutcome *outcome, GError **error)
+{
+  const RwPlan *plan = self->setup.plan;
+  const RwPlanLookup *lookup = &plan->lookups[outcome->report.place.lookup];
+  const char *feature = plan->features[lookup->feature].name;
+  gsize bag = outcome->report.place.bag;
+  gint64 value = outcome->report.value;
+
+  /* Where strides vary, one bag stands for any number of samples. */
+  const char *unit = outcome->has_variable_stride ? "bag" : "sample";
+  switch (outcome->report.fault)
+    {
+    case RW_POOL_FAULT_BAD_TOTAL:
+      return rw_fail (error, RW_ERROR_INVALID,
+                      "the offsets, which end at %" PRId64
+                      ", do not run from 0 to the number of values",
+                      value);
+    case RW_POOL_FAULT_BAD_BAG:
+      return rw_fail (error, RW_ERROR_INVALID,
+                      "key '%s', bag %zu: its length of %" PRId64
+                      " is negative, 2^31 or more, or leaves the values",
+                      feature, bag, value);
+    case RW_POOL_FAULT_BAD_INVERSE_INDEX:
+      return rw_fail (error, RW_ERROR_INVALID,
+                      "key '%s', sample %zu: the inverse index %" PRId64
+                      " is outside the key's stride",
+                      feature, bag, value);
+    case RW_POOL_FAULT_TOO_MANY_IDS:
+      return rw_plan_bounds_check_n_ids (self->setup.bounds, plan, lookup->feature, value, error);
+    case RW_POOL_FAULT_LONG_BAG:
+      return rw_fail (error, RW_ERROR_BAD_ID,
+                      "feature '%s', %s %zu: its %" PRId64
+                      " ids are more than the %zu position weights of '%s'",
+                      feature, unit, bag, value, lookup->position_weights->rows.dim,
+                      lookup->position_weights->name);
+    default:
+      return rw_fail (error, RW_ERROR_BAD_ID,
+                      "feature '%s', %s %zu: id %" PRId64 " is outside '%s', which has %" PRIu64
+                      " rows",
+                      feature, unit, bag, value, lookup->table->name, lookup->table->rows.n_rows);
+    }
+}
+
+static gboolean
+wait_and_place (RwForward *self, const RwPass *pass, RwCounts *counts, GError **error)
+{
+  RwOutcome outcome = { .has_variable_stride = pass->bags->has_variable_stride };
+  if (!self->backend->wait (self->backend, pass, &outcome, error))
+    return FALSE;
+  if (outcome.report.fault != RW_POOL_OK)
+    return refuse_fault (self, &outcome, error);
+  if (!rw_placer_place (self->placer, pass, &outcome, error))
+    return FALSE;
+
+  counts->n_bad_ids += outcome.report.n_bad_ids;
+  counts->n_truncated_bags += outcome.report.n_truncated_bags;
+  return TRUE;
+}
+
+gboolean
+rw_forward_pass (RwForward *self, const RwPass *pass, RwCounts *counts, GError **error)
+{
+  return self->backend->submit (self->backend, pass, error)
+         && (pass->is_on_stream || wait_and_place (self, pass, counts, error));
+}
+
+/* Ids would be remapped between the two calls, but no module has an id map: every id is a row. */
+gboolean
+rw_forward (RwForward *self, const RwForwardCall *call, RwCounts *counts, GError **error)
+{
+  RwPass pass
+      = { &self->binding.bags, self->outputs, call->policy, call->is_on_stream, call->stream };
+  return bind_call (self, call, error) && rw_forward_pass (self, &pass, counts, error);
+}
+
+gboolean
+rw_forward_wait (RwForward *self, gpointer stream, RwCounts *counts, GError **error)
+{
+  RwPass pass = { &self->binding.bags, .is_on_stream = TRUE, .stream = stream };
+  return check_has_streams (self, error) && wait_and_place (self, &pass, counts, error);
+}

@@ -1,0 +1,179 @@
+#include "runtime/forward/rw-placer.h"
+
+#include "runtime/backend/rw-work-split.h"
+#include "runtime/base/rw-kernels.h"
+#include "runtime/base/rw-memory.h"
+#include "runtime/cuda/rw-gpu-memory.h"
+
+/* Loops over this many values have a known length, and so are vectorised at -O2. */
+#define RUN 16
+
+struct _RwPlacer
+{
+  const RwBackendSetup *setup;
+  RwMatrix *outputs;    /* on the host: the caller's, or stand-ins for those on a GPU */
+  RwScratch *stand_ins; /* one for each output */
+
+  /* What the threads share. */
+  const RwCpuKernels *kernels;
+  GArray *copies; /* RwBlockCopy */
+  gsize n_rows, n_pieces;
+};
+
+RwPlacer *
+rw_placer_new (const RwBackendSetup *setup)
+{
+  RwPlacer *self = g_new (RwPlacer, 1);
+  *self = (RwPlacer){
+    .setup = setup,
+    .outputs = g_new (RwMatrix, setup->plan->n_outputs),
+    .stand_ins = g_new0 (RwScratch, setup->plan->n_outputs),
+    .copies = g_array_sized_new (FALSE, FALSE, sizeof (RwBlockCopy), setup->plan->n_destinations),
+  };
+  return self;
+}
+
+void
+rw_placer_free (RwPlacer *self)
+{
+  for (gsize i = 0; i < self->setup->plan->n_outputs; i++)
+    g_free (self->stand_ins[i].data);
+  g_free (self->stand_ins);
+  g_free (self->outputs);
+  g_array_unref (self->copies);
+  g_free (self);
+}
+
+static void
+add (float *restrict sums, const float *restrict values, gsize length)
+{
+  for (; length >= RUN; length -= RUN, sums += RUN, values += RUN)
+    for (gsize i = 0; i < RUN; i++)
+      sums[i] += values[i];
+  for (gsize i = 0; i < length; i++)
+    sums[i] += values[i];
+}
+
+static void
+divide (float *sums, float divisor, gsize length)
+{
+  for (; length >= RUN; length -= RUN, sums += RUN)
+    for (gsize i = 0; i < RUN; i++)
+      sums[i] /= divisor;
+  for (gsize i = 0; i < length; i++)
+    sums[i] /= divisor;
+}
+
+/* Finishes @block with the partial ones that follow it, in their order, so that a result does not
+ * depend on who pooled them. */
+static void
+finish_sums (const RwPooledBlock *block, const RwPooledBlock *end, const RwPlanLookup *lookup,
+             const RwFeatureBags *bags)
+{
+  float *sums = (float *) block->data;
+  for (const RwPooledBlock *next = block + 1; next < end && next->is_partial; next++)
+    add (sums, (const float *) next->data, bags->n_bags * block->n_columns);
+
+  for (gsize bag = 0; lookup->mean && bag < bags->n_bags; bag++)
+    {
+      gsize length = rw_feature_bags_get_length (bags, lookup, bag);
+      if (length > 1)
+        divide (sums + bag * block->n_columns, (float) length, block->n_columns);
+    }
+}
+
+static void
+list_copies (RwPlacer *self, const RwPooledBlock *block, const RwBags *bags)
+{
+  const RwPlanLookup *lookup = &self->setup->plan->lookups[block->lookup];
+  RwIntegers inverse_row = { 0 };
+  if (bags->inverse_indices.data != NULL)
+    inverse_row = rw_bags_get_inverse_row (bags, lookup->feature);
+
+  for (guint i = 0; i < lookup->destinations->len; i++)
+    {
+      RwPlanDestination place = g_array_index (lookup->destinations, RwPlanDestination, i);
+      RwPoolTarget target
+          = rw_pool_target_in (&self->outputs[place.output], place.column + block->first_column);
+      RwBlockCopy copy = {
+        .source = block->data,
+        .source_stride = block->n_columns * sizeof (float),
+        .source_format = RW_ROW_FP32,
+        .target = target.base,
+        .target_stride = target.stride,
+        .target_format = target.format,
+        .width = block->n_columns,
+        .inverse_indices = inverse_row.data,
+        .indices_are_64_bit = inverse_row.is_64_bit,
+      };
+      g_array_append_val (self->copies, copy);
+    }
+}
+
+static void
+copy_piece (gsize piece, gpointer placer)
+{
+  RwPlacer *self = placer;
+  self->kernels->permute ((const RwBlockCopy *) self->copies->data, self->copies->len,
+                          self->n_rows * piece / self->n_pieces,
+                          self->n_rows * (piece + 1) / self->n_pieces);
+}
+
+static void
+place_on_host (RwPlacer *self, const RwBags *bags, const RwOutcome *outcome)
+{
+  const RwPlan *plan = self->setup->plan;
+  const RwPooledBlock *end = outcome->blocks + outcome->n_blocks;
+  g_array_set_size (self->copies, 0);
+  for (const RwPooledBlock *block = outcome->blocks; block < end; block++)
+    {
+      const RwPlanLookup *lookup = &plan->lookups[block->lookup];
+      if (block->is_partial)
+        continue;
+      if (outcome->are_sums)
+        finish_sums (block, end, lookup, &bags->features[lookup->feature]);
+      list_copies (self, block, bags);
+    }
+
+  RwThreadPool *threads = self->setup->threads;
+  double n_bytes = (double) bags->batch_size * (double) plan->pooled_width * sizeof (float);
+  self->n_rows = bags->batch_size;
+  self->n_pieces = rw_work_count_pieces (n_bytes, rw_thread_pool_get_n_threads (threads));
+  rw_thread_pool_run (threads, self->n_pieces, copy_piece, self);
+}
+
+static gboolean
+find_room_on_host (RwPlacer *self, gsize index, const RwMatrix *output, GError **error)
+{
+  RwMatrix *on_host = &self->outputs[index];
+  *on_host = *output;
+  if (rw_matrix_get_gpu (output) == RW_HOST)
+    return TRUE;
+
+  on_host->device = rw_gpu_to_dl_device (RW_HOST);
+  on_host->stride = rw_row_bytes (output->format, output->n_columns);
+  if (!rw_scratch_reserve (&self->stand_ins[index], output->n_rows, on_host->stride, error))
+    return FALSE;
+  on_host->data = self->stand_ins[index].data;
+  return TRUE;
+}
+
+gboolean
+rw_placer_place (RwPlacer *self, const RwPass *pass, const RwOutcome *outcome, GError **error)
+{
+  gsize n_outputs = self->setup->plan->n_outputs;
+  if (outcome->n_blocks == 0 || pass->bags->batch_size == 0)
+    return TRUE;
+  if (self->kernels == NULL && (self->kernels = rw_choose_cpu_kernels (error)) == NULL)
+    return FALSE;
+  for (gsize i = 0; i < n_outputs; i++)
+    if (!find_room_on_host (self, i, &pass->outputs[i], error))
+      return FALSE;
+
+  place_on_host (self, pass->bags, outcome);
+  for (gsize i = 0; i < n_outputs; i++)
+    if (rw_matrix_get_gpu (&pass->outputs[i]) != RW_HOST
+        && !rw_gpu_copy_matrix (&pass->outputs[i], self->outputs[i].data, error))
+      return FALSE;
+  return TRUE;
+}

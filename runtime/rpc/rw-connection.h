@@ -1,0 +1,55 @@
+/* Frames on a socket, each a big-endian length and that many bytes, with a deadline on every wait.
+ * Deadlines are in g_get_monotonic_time(). To miss one is RW_ERROR_TIMEOUT; any other failure of
+ * the socket is RW_ERROR_IO.
+ *
+ * These are the system's sockets and not GIO's, because GSocket makes the whole process ignore
+ * SIGPIPE. Here each send asks for no signal instead. */
+#pragma once
+
+#include "runtime/rpc/rw-service-answer.h"
+
+typedef struct
+{
+  int fd;         /* it does not block; -1 once it is closed */
+  guint8 *buffer; /* the last frame */
+  gsize capacity;
+  guint64 n_read;
+
+  /* A server's connection also watches for the order to drain. From then on no wait may pass
+   * @end_by, and only frames that start before byte @n_owed are read. */
+  int drain_fd; /* or -1 */
+  gint64 drain_time;
+  gint64 end_by;
+  guint64 n_owed;
+} RwConnection;
+
+/* Takes @fd. @drain_fd becomes readable when it is time to drain. @drain_time is in microseconds. */
+void rw_connection_init (RwConnection *self, int fd, int drain_fd, gint64 drain_time);
+void rw_connection_close (RwConnection *self);
+
+/* Waits for one of poll()'s @events. */
+gboolean rw_connection_wait (RwConnection *self, short events, gint64 deadline, GError **error);
+
+/* Waits for a frame to start. It is RW_ERROR_CANCELLED if the server drains first. */
+gboolean rw_connection_await_frame (RwConnection *self, gint64 deadline, GError **error);
+
+gboolean rw_connection_read_length (RwConnection *self, gsize *size, gint64 deadline,
+                                    GError **error);
+
+/* Returns: (nullable): the next @size bytes, which last until the next read. */
+const guint8 *rw_connection_read (RwConnection *self, gsize size, gint64 deadline, GError **error);
+
+gboolean rw_connection_write_frame (RwConnection *self, RwMessagePieces frame, gint64 deadline,
+                                    GError **error);
+
+gboolean rw_connection_has_input (const RwConnection *self);
+
+/* Ends the output, and drops input until the peer closes. To close a socket that has unread input
+ * resets it, and the peer could lose the last reply. */
+void rw_connection_linger (RwConnection *self, gint64 deadline);
+
+static inline gint64
+rw_deadline_in (guint milliseconds)
+{
+  return g_get_monotonic_time () + milliseconds * G_TIME_SPAN_MILLISECOND;
+}

@@ -1,0 +1,156 @@
+/* The client's side of a call. */
+#include "runtime/wire/rw-fail.h"
+#include "runtime/rpc/rw-service-private.h"
+#include "runtime/wire/rw-text.h"
+
+struct _RwServiceClient
+{
+  RwProtocol protocol;
+  RwLimits limits;
+  RwExchangeFunc exchange;
+  gpointer user_data;
+  GDestroyNotify destroy;
+  gint next_sequence_id; /* atomic; wraps */
+};
+
+RwServiceClient *
+rw_service_client_new (RwProtocol protocol, const RwLimits *limits, RwExchangeFunc exchange,
+                       gpointer user_data, GDestroyNotify destroy)
+{
+  g_return_val_if_fail (exchange != NULL, NULL);
+
+  RwServiceClient *self = g_atomic_rc_box_new (RwServiceClient);
+  *self = (RwServiceClient){
+    .protocol = protocol, .exchange = exchange, .user_data = user_data, .destroy = destroy
+  };
+  if (limits != NULL)
+    self->limits = *limits;
+  return self;
+}
+
+RwServiceClient *
+rw_service_client_ref (RwServiceClient *self)
+{
+  return g_atomic_rc_box_acquire (self);
+}
+
+static void
+clear_client (gpointer data)
+{
+  RwServiceClient *self = data;
+  if (self->destroy != NULL)
+    self->destroy (self->user_data);
+}
+
+void
+rw_service_client_unref (RwServiceClient *self)
+{
+  g_atomic_rc_box_release_full (self, clear_client);
+}
+
+/* Gives the body of a reply to @call: the method's result, never a TApplicationException. */
+static gpointer
+read_reply (const RwServiceClient *self, const RwServiceMethod *method, const RwMessageHeader *call,
+            GBytes *reply, RwArena *arena, GError **error)
+{
+  gsize size, header_size;
+  const guint8 *data = g_bytes_get_data (reply, &size);
+  RwMessageHeader header;
+  if (!rw_decode_message_header (data, size, self->protocol, arena, &header, &header_size, error))
+    return NULL;
+  data += header_size;
+  size -= header_size;
+
+  /* A server that could not read the call cannot echo its name or number. */
+  if (header.type == RW_MESSAGE_EXCEPTION)
+    {
+      const RwApplicationException *exception
+          = rw_decode (&rw_application_exception_descriptor, data, size, self->protocol,
+                       &self->limits, arena, error);
+      if (exception == NULL)
+        return NULL;
+      g_autofree char *message
+          = rw_text_escape (exception->message.data, exception->message.length, RW_LONGEST_MESSAGE);
+      return rw_fail_null (error, RW_ERROR_REMOTE, "%s (TApplicationException %d)", message,
+                           exception->type);
+    }
+
+  if (header.type != RW_MESSAGE_REPLY)
+    return rw_fail_null (error, RW_ERROR_MALFORMED, "expected a reply, but got a call");
+  if (header.sequence_id != call->sequence_id)
+    return rw_fail_null (error, RW_ERROR_MALFORMED, "sent call %d, but got the reply to call %d",
+                         call->sequence_id, header.sequence_id);
+  if (header.name.length != call->name.length || !g_str_equal (header.name.data, method->name))
+    {
+      g_autofree char *name = rw_text_quote (header.name.data, header.name.length);
+      return rw_fail_null (error, RW_ERROR_MALFORMED, "got a reply from %s", name);
+    }
+  return rw_decode (method->result, data, size, self->protocol, &self->limits, arena, error);
+}
+
+static gboolean
+check_result (const RwDescriptor *type, gconstpointer result, GError **error)
+{
+  const RwField *thrown = rw_service_find_thrown (type, result);
+  if (thrown != NULL)
+    {
+      gconstpointer exception = G_STRUCT_MEMBER (gconstpointer, result, thrown->offset);
+      g_autoptr (GBytes) json = rw_encode (thrown->type, exception, RW_PROTOCOL_JSON, NULL);
+      gsize length = 0;
+      const char *text = json != NULL ? g_bytes_get_data (json, &length) : "";
+      g_autofree char *start = rw_text_escape (text, length, RW_LONGEST_MESSAGE);
+      return rw_fail (error, RW_ERROR_REMOTE, "%s %s", thrown->type->name, start);
+    }
+
+  const RwField *success = rw_service_find_success (type);
+  if (success != NULL && rw_field_get (success, result) == NULL)
+    return rw_fail (error, RW_ERROR_MALFORMED,
+                    "the reply holds neither a value nor a known exception");
+  return TRUE;
+}
+
+static gboolean
+call_method (RwServiceClient *self, const RwServiceMethod *method, gconstpointer args,
+             gpointer result, RwArena *arena, GError **error)
+{
+  gboolean is_oneway = method->result == NULL;
+  RwMessageHeader header = {
+    .name = rw_string (method->name),
+    .type = is_oneway ? RW_MESSAGE_ONEWAY : RW_MESSAGE_CALL,
+    .sequence_id = g_atomic_int_add (&self->next_sequence_id, 1),
+  };
+  if (args == NULL && (args = rw_service_new_struct (method->args, arena, error)) == NULL)
+    return FALSE;
+
+  g_autoptr (GBytes) request
+      = rw_encode_message (&header, method->args, args, self->protocol, error);
+  if (request == NULL)
+    return FALSE;
+  g_autoptr (GBytes) reply = self->exchange (request, is_oneway, self->user_data, error);
+  if (reply == NULL || is_oneway)
+    return reply != NULL;
+
+  gconstpointer decoded = read_reply (self, method, &header, reply, arena, error);
+  if (decoded == NULL)
+    return FALSE;
+  if (result != NULL)
+    memcpy (result, decoded, method->result->size);
+  return check_result (method->result, decoded, error);
+}
+
+gboolean
+rw_service_client_call (RwServiceClient *self, const RwServiceMethod *method, gconstpointer args,
+                        gpointer result, RwArena *arena, GError **error)
+{
+  g_return_val_if_fail (self != NULL && method != NULL, FALSE);
+  g_return_val_if_fail (result == NULL || (arena != NULL && method->result != NULL), FALSE);
+  g_return_val_if_fail (error == NULL || *error == NULL, FALSE);
+
+  /* After any failure, the caller can still ask the result whether it holds an exception. */
+  if (result != NULL)
+    memset (result, 0, method->result->size);
+
+  g_autoptr (RwArena) scratch = arena == NULL ? rw_arena_new () : NULL;
+  return call_method (self, method, args, result, arena != NULL ? arena : scratch, error)
+         || rw_fail_in (error, "%s: ", method->name);
+}

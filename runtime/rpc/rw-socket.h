@@ -1,0 +1,18 @@
+/* Opening TCP sockets. An address is HOST:PORT, [IPV6]:PORT, or :PORT for 127.0.0.1. Resolving a
+ * name takes as long as the system's resolver does, whatever the deadline. */
+#pragma once
+
+#include "runtime/rpc/rw-connection.h"
+
+/* How many connections the kernel holds until they are accepted. */
+#define RW_LISTEN_BACKLOG 2000
+
+/* Tries each of the host's addresses, for its share of the time. */
+gboolean rw_socket_connect (const char *address, gint64 deadline, RwConnection *connection,
+                            GError **error);
+
+/* Returns: a socket that does not block, on the first of the host's addresses that is free; or -1. */
+int rw_socket_listen (const char *address, GError **error);
+
+/* Returns: the address that @fd is bound to, as numbers. */
+char *rw_socket_get_address (int fd);

@@ -1,0 +1,41 @@
+/* What all of a server's connections share: its model, its limits and its counters. It knows nothing
+ * of sockets or files, and any threads may use it. */
+#pragma once
+
+#include "lookup.rw.h"
+#include "runtime/serve/rw-served-model.h"
+
+typedef struct
+{
+  gsize max_frame_bytes, max_response_bytes;
+
+  /* Not a GMutex, which ThreadSanitizer misreads. It is never held for long. */
+  pthread_mutex_t lock;
+  RwServedModel *model;
+  char *reload_error; /* nullable */
+  gboolean is_draining;
+  RwCounters counters;
+  gint64 start_time;
+} RwServerState;
+
+/* @model is referenced. */
+RwServerState *rw_server_state_new (RwServedModel *model, gsize max_frame_bytes, gsize max_response_bytes);
+void rw_server_state_free (RwServerState *self);
+
+/* Returns: (transfer full): the model that new requests get. */
+RwServedModel *rw_server_state_ref_model (RwServerState *self);
+
+/* Requests that are under way finish on the old model, and the last of them frees it. */
+void rw_server_state_swap_model (RwServerState *self, RwServedModel *model);
+void rw_server_state_note_failed_reload (RwServerState *self, const GError *cause);
+void rw_server_state_start_draining (RwServerState *self);
+
+/* Adds each of @amounts to its counter: `rw_server_state_count (state, (RwCounters){ .lookups = 1 })`. */
+void rw_server_state_count (RwServerState *self, RwCounters amounts);
+
+RwCounters rw_server_state_get_counters (RwServerState *self);
+
+/* Returns: (nullable): a struct that @arena owns. */
+RwHealth *rw_server_state_get_health (RwServerState *self, RwArena *arena, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwServerState, rw_server_state_free)
