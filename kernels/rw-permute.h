@@ -6,7 +6,8 @@
 #include <stdbool.h>
 
 /* Row r of the target is @width values from row r of the source, or from the row that its inverse
- * index names. Formats are FP32, FP16 or BF16: the same on both sides, or FP32 narrowed to nearest even. */
+ * index names. Formats are FP32, FP16 or BF16: the same on both sides, or FP32 narrowed to nearest
+ * even. */
 typedef struct
 {
   const uint8_t *source;

@@ -80,7 +80,7 @@ typedef struct
 {
   RwPoolFault fault; /* the first, at which it stopped */
   RwPoolPlace place;
-  int64_t value; /* the id, index or count at fault */
+  int64_t value;      /* the id, index or count at fault */
   uint64_t n_bad_ids; /* skipped, or read as row 0 */
   uint64_t n_truncated_bags;
 } RwPoolReport;

@@ -78,11 +78,15 @@ encode_request (const Workload *self, const char *model_id, GError **error)
     keys[i] = rw_string (list_keys ().keys[i]);
 
   gsize n_bags = N_TABLES * self->batch_size;
-  RwPackedIntegers values = { RW_INTEGER_TYPE_INT64,
-                              { (const guint8 *) self->ids, n_bags * self->bag_length * sizeof (gint64) } };
-  RwPackedIntegers lengths = { RW_INTEGER_TYPE_INT32, { (const guint8 *) self->lengths, n_bags * sizeof (gint32) } };
+  RwPackedIntegers values
+      = { RW_INTEGER_TYPE_INT64,
+          { (const guint8 *) self->ids, n_bags * self->bag_length * sizeof (gint64) } };
+  RwPackedIntegers lengths
+      = { RW_INTEGER_TYPE_INT32, { (const guint8 *) self->lengths, n_bags * sizeof (gint32) } };
   RwLookupRequest request = {
-    .batch = &(RwPackedBatch){ .keys = { .items = keys, .length = N_TABLES }, .values = &values, .lengths = &lengths },
+    .batch = &(RwPackedBatch){ .keys = { .items = keys, .length = N_TABLES },
+                               .values = &values,
+                               .lengths = &lengths },
     .model_id = rw_string (model_id),
     .has = { .model_id = true, .bad_ids = true, .truncate = true },
   };
@@ -96,13 +100,13 @@ FrameSizes
 workload_measure_frames (const Workload *self, RwModel *served)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GBytes) request
-      = encode_request (self, rw_model_get_id (served), &error);
+  g_autoptr (GBytes) request = encode_request (self, rw_model_get_id (served), &error);
   require (request != NULL, &error);
   g_autoptr (RwServedModel) model = rw_served_model_new (served, &(RwContextOptions){ 0 }, &error);
   require (model != NULL, &error);
 
-  g_autoptr (RwServerState) server = rw_server_state_new (model, RW_MAX_MESSAGE_BYTES, RW_MAX_MESSAGE_BYTES);
+  g_autoptr (RwServerState) server
+      = rw_server_state_new (model, RW_MAX_MESSAGE_BYTES, RW_MAX_MESSAGE_BYTES);
   g_autoptr (RwLookupProcessor) processor = rw_lookup_processor.open (server);
   RwBinary frame = { g_bytes_get_data (request, NULL), g_bytes_get_size (request) };
   RwMessagePieces reply;

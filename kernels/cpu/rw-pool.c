@@ -190,7 +190,8 @@ count_long_bags (Span bags)
 RW_INLINE size_t
 count_bad_ids (const RwPoolJob *job, const RwPoolLookup *lookup, size_t bag, int64_t *bad_id)
 {
-  size_t first = (size_t) lookup->offsets[bag], length = count_ids (lookup, bag, bag + 1), count = 0;
+  size_t first = (size_t) lookup->offsets[bag], length = count_ids (lookup, bag, bag + 1),
+         count = 0;
   if (lookup->position_weights != NULL)
     length = rw_size_min (length, lookup->n_positions);
 

@@ -114,11 +114,11 @@ typedef struct
 
   RwCudaIndices ids, offsets;
   RwCudaIndices inverse_indices; /* its data is nullable */
-  const float *weights; /* nullable */
+  const float *weights;          /* nullable */
   uint64_t n_ids;
   uint32_t n_bags;
   uint32_t batch_size; /* under inverse indices; with none, a lookup gives a row for each bag */
-  uint32_t n_tiles; /* that cover the samples, and the bags of any one feature */
+  uint32_t n_tiles;    /* that cover the samples, and the bags of any one feature */
 
   uint64_t call; /* tells this call's faults from those of the context's other calls; not 0 */
   RwPoolPolicy policy;

@@ -83,7 +83,8 @@ aim_at_blocks (CpuBackend *self)
   for (gsize i = 0; i < self->job.n_lookups; i++)
     {
       RwPoolLookup *lookup = &self->lookups[i];
-      self->blocks[i] = (RwPooledBlock){ .lookup = i, .n_columns = lookup->table.dim, .data = next };
+      self->blocks[i]
+          = (RwPooledBlock){ .lookup = i, .n_columns = lookup->table.dim, .data = next };
       self->targets[i] = (RwPoolTarget){ next, lookup->table.dim * sizeof (float), RW_ROW_FP32 };
       lookup->targets = &self->targets[i];
       lookup->n_targets = 1;
@@ -95,8 +96,8 @@ aim_at_blocks (CpuBackend *self)
 static gboolean
 reserve_blocks (CpuBackend *self, gsize n_bags, GError **error)
 {
-  return rw_scratch_reserve (&self->pooled, n_bags, self->setup->plan->pooled_width * sizeof (float),
-                             error)
+  return rw_scratch_reserve (&self->pooled, n_bags,
+                             self->setup->plan->pooled_width * sizeof (float), error)
          || rw_fail_in (error, "the workspace for %zu samples: ", n_bags);
 }
 
@@ -182,6 +183,7 @@ rw_cpu_backend_new (const RwBackendSetup *setup, GError **error)
     .blocks = g_new (RwPooledBlock, setup->plan->n_lookups),
   };
   g_autoptr (RwBackend) backend = &self->parent;
-  return reserve_blocks (self, MAX (setup->bounds->max_batch, 0), error) ? g_steal_pointer (&backend)
-                                                                         : NULL;
+  return reserve_blocks (self, MAX (setup->bounds->max_batch, 0), error)
+             ? g_steal_pointer (&backend)
+             : NULL;
 }

@@ -221,7 +221,8 @@ place_stand_in (gsize *size, const RwMatrix *output)
 }
 
 gboolean
-rw_cuda_workspace_place_outputs (RwCudaWorkspace *self, RwCudaQueue queue, const RwMatrix *outputs, RwCudaSlot *slots, GError **error)
+rw_cuda_workspace_place_outputs (RwCudaWorkspace *self, RwCudaQueue queue, const RwMatrix *outputs,
+                                 RwCudaSlot *slots, GError **error)
 {
   gsize n_outputs = self->setup->plan->n_outputs, size = 0;
   for (gsize i = 0; i < n_outputs; i++)

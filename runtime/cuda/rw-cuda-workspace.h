@@ -36,12 +36,13 @@ void rw_cuda_workspace_free (RwCudaWorkspace *self);
 
 /* Points @job and each feature's slot at @bags, and queues what it takes to have them on the GPU,
  * with offsets. */
-gboolean rw_cuda_workspace_load_bags (RwCudaWorkspace *self, RwCudaQueue queue, const RwBags *bags, RwCudaPool *job, RwCudaSlot *slots,
-                                       GError **error);
+gboolean rw_cuda_workspace_load_bags (RwCudaWorkspace *self, RwCudaQueue queue, const RwBags *bags,
+                                      RwCudaPool *job, RwCudaSlot *slots, GError **error);
 
 /* Points a slot at each output, or at a stand-in for one that is on the host. */
 gboolean rw_cuda_workspace_place_outputs (RwCudaWorkspace *self, RwCudaQueue queue,
-const RwMatrix *outputs, RwCudaSlot *slots, GError **error);
+                                          const RwMatrix *outputs, RwCudaSlot *slots,
+                                          GError **error);
 
 /* Queues the stand-ins' copy to pinned memory. */
 gboolean rw_cuda_workspace_fetch_outputs (RwCudaWorkspace *self, RwCudaQueue queue, GError **error);

@@ -4,7 +4,8 @@
 #include "kernels/rw-permute.h"
 #include "runtime/cuda/rw-gpu.h"
 
-/* Copies the first @n_rows rows of each block. The blocks have no inverse indices, and are not empty. */
+/* Copies the first @n_rows rows of each block. The blocks have no inverse indices, and are not
+ * empty. */
 gboolean rw_gpu_permute (const RwGpu *gpu, const RwBlockCopy *blocks, gsize n_blocks, gsize n_rows,
                          RwCuStream stream, GError **error);
 

@@ -21,7 +21,8 @@ typedef struct
 RwGpuBuffer *rw_gpu_buffer_new (int gpu, gsize size, GError **error);
 RwGpuBuffer *rw_gpu_buffer_new_pinned (int gpu, gsize size, GError **error);
 
-/* The argument is untyped so that this can be a GDestroyNotify. No queued work may still need it. */
+/* The argument is untyped so that this can be a GDestroyNotify. No queued work may still need it.
+ */
 void rw_gpu_buffer_free (gpointer self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwGpuBuffer, rw_gpu_buffer_free)

@@ -103,8 +103,8 @@ bind_weights (RwModel *self, const RwInputFile *file, RwLoad load, GError **erro
   g_autoptr (GBytes) mapping = rw_file_image_new (file, load, error);
   gboolean ok = mapping != NULL;
   for (guint i = 0; ok && i < self->tables.weights->len; i++)
-    ok = bind_weight (self->tables.weights->pdata[i], &self->manifest->blobs.items[i], file, mapping,
-                      error);
+    ok = bind_weight (self->tables.weights->pdata[i], &self->manifest->blobs.items[i], file,
+                      mapping, error);
   return ok;
 }
 

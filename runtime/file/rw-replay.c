@@ -181,7 +181,8 @@ run_batch (RwModel *model, const RwKeyedJaggedTensor *batch, gsize batch_size, G
       = { .size = sizeof options, .bounds = &(RwBounds){ .max_batch = (gint64) most_bags } };
   g_autoptr (RwForward) forward
       = rw_forward_new_for_model (model, model->whole_plan, &options, error);
-  return forward != NULL ? rw_forward_to_new_outputs (forward, batch, &(RwCounts){ 0 }, error) : NULL;
+  return forward != NULL ? rw_forward_to_new_outputs (forward, batch, &(RwCounts){ 0 }, error)
+                         : NULL;
 }
 
 static gboolean
@@ -209,6 +210,5 @@ rw_model_replay_sample (RwModel *self, RwReplayReport *report, GError **error)
 
   if (!rw_model_has_sample (self))
     return rw_fail (error, RW_ERROR_NOT_FOUND, "the model has no sample to replay");
-  return replay_sample (self, report, error)
-         || rw_fail_in (error, "the stored sample: ");
+  return replay_sample (self, report, error) || rw_fail_in (error, "the stored sample: ");
 }

@@ -30,7 +30,8 @@ check_splittable (const RwManifest *manifest, GError **error)
 static gboolean
 infer_block_shapes (const Source *source, RwManifest *manifest, GError **error)
 {
-  g_autoptr (RwPlan) plan = rw_plan_select (source->model->plan, &(RwSelection){ .as_blocks = TRUE });
+  g_autoptr (RwPlan) plan
+      = rw_plan_select (source->model->plan, &(RwSelection){ .as_blocks = TRUE });
   g_autofree RwPlanBounds *bounds = rw_plan_bounds_new (plan, manifest->bounds, error);
   if (bounds == NULL
       || !rw_plan_infer_shapes (plan, bounds, &manifest->blobs, source->arena,

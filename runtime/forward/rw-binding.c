@@ -34,7 +34,8 @@ rw_binding_clear (RwBinding *self)
   g_free (self->offsets.data);
 }
 
-/* Batches mostly list keys in the plan's order, so the feature at @place is tried before hashing. */
+/* Batches mostly list keys in the plan's order, so the feature at @place is tried before hashing.
+ */
 static gsize
 find_feature (const RwPlan *plan, const char *name, gsize place)
 {

@@ -194,7 +194,7 @@ RwKeyedTensor *
 rw_plan_output_new_tensor (const RwPlanOutput *output, gsize n_rows, const RwDevice *device,
                            GError **error)
 {
-  return rw_keyed_tensor_new_empty (
-      (const char *const *) output->keys->pdata, (const gsize *) output->length_per_key->data,
-      output->keys->len, n_rows, rw_row_format_to_dtype (output->format), device, error);
+  return rw_keyed_tensor_new_empty ((const char *const *) output->keys->pdata,
+                                    (const gsize *) output->length_per_key->data, output->keys->len,
+                                    n_rows, rw_row_format_to_dtype (output->format), device, error);
 }

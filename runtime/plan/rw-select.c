@@ -47,7 +47,8 @@ static void
 select_output (RwPlan *self, const RwPlan *plan, const RwPlanOutput *output,
                const RwSelection *selection, RwPlanLookup **copies)
 {
-  RwPlanOutput *copy = self->gives_blocks ? NULL : rw_plan_add_output (self, output->name, output->format);
+  RwPlanOutput *copy
+      = self->gives_blocks ? NULL : rw_plan_add_output (self, output->name, output->format);
   for (guint i = 0; i < output->keys->len; i++)
     {
       gsize index = g_array_index (output->lookups, gsize, i);

@@ -167,7 +167,8 @@ send_all (RwConnection *self, struct iovec *next, const struct iovec *end, gint6
 }
 
 gboolean
-rw_connection_write_frame (RwConnection *self, RwMessagePieces frame, gint64 deadline, GError **error)
+rw_connection_write_frame (RwConnection *self, RwMessagePieces frame, gint64 deadline,
+                           GError **error)
 {
   g_autofree struct iovec *vectors = g_new (struct iovec, frame.length + 1);
   gsize size = 0;

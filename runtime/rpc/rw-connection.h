@@ -23,7 +23,8 @@ typedef struct
   guint64 n_owed;
 } RwConnection;
 
-/* Takes @fd. @drain_fd becomes readable when it is time to drain. @drain_time is in microseconds. */
+/* Takes @fd. @drain_fd becomes readable when it is time to drain. @drain_time is in microseconds.
+ */
 void rw_connection_init (RwConnection *self, int fd, int drain_fd, gint64 drain_time);
 void rw_connection_close (RwConnection *self);
 

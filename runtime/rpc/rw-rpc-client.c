@@ -22,7 +22,9 @@ RwRpcClient *
 rw_rpc_client_new (const char *address, guint timeout_ms)
 {
   RwRpcClient *self = g_new (RwRpcClient, 1);
-  *self = (RwRpcClient){ .address = g_strdup (address), .timeout_ms = timeout_ms, .connection.fd = -1 };
+  *self = (RwRpcClient){ .address = g_strdup (address),
+                         .timeout_ms = timeout_ms,
+                         .connection.fd = -1 };
   return self;
 }
 
@@ -53,13 +55,15 @@ ensure_connection (RwRpcClient *self, gint64 deadline, GError **error)
 }
 
 static GBytes *
-try_exchange (RwRpcClient *self, GBytes *request, gsize max_reply_bytes, gint64 deadline, GError **error)
+try_exchange (RwRpcClient *self, GBytes *request, gsize max_reply_bytes, gint64 deadline,
+              GError **error)
 {
   RwBinary whole = rw_binary_from_bytes (request);
   gsize size;
   if (!ensure_connection (self, deadline, error))
     return NULL;
-  if (!rw_connection_write_frame (&self->connection, (RwMessagePieces){ &whole, 1 }, deadline, error)
+  if (!rw_connection_write_frame (&self->connection, (RwMessagePieces){ &whole, 1 }, deadline,
+                                  error)
       || !rw_connection_wait (&self->connection, POLLIN, deadline, error)
       || !rw_connection_read_length (&self->connection, &size, deadline, error))
     return rw_fail_in_null (error, "no reply, as from a server that is full or stopping: ");
@@ -81,8 +85,8 @@ fail_on_time (const RwRpcClient *self, const GError *last_failure, GError **erro
 
 /* The first retry is at once, since a server closes connections that have been idle. */
 GBytes *
-rw_rpc_client_exchange (RwRpcClient *self, GBytes *request, gsize max_reply_bytes, gboolean may_retry,
-                  GError **error)
+rw_rpc_client_exchange (RwRpcClient *self, GBytes *request, gsize max_reply_bytes,
+                        gboolean may_retry, GError **error)
 {
   gint64 deadline = rw_deadline_in (self->timeout_ms);
   g_autoptr (GError) last_failure = NULL;

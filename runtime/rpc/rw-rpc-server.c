@@ -94,7 +94,8 @@ answer_frame (Client *self, GError **error)
 
   RwBinary frame = { rw_connection_read (&self->connection, size, deadline, error), size };
   RwMessagePieces reply;
-  if (frame.data == NULL || !self->server->processors->answer (self->processor, frame, &reply, error))
+  if (frame.data == NULL
+      || !self->server->processors->answer (self->processor, frame, &reply, error))
     return FALSE;
   return reply.length == 0
          || rw_connection_write_frame (&self->connection, reply, get_idle_deadline (self), error);

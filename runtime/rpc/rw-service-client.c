@@ -1,6 +1,6 @@
 /* The client's side of a call. */
-#include "runtime/wire/rw-fail.h"
 #include "runtime/rpc/rw-service-private.h"
+#include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-text.h"
 
 struct _RwServiceClient

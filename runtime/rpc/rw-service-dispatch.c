@@ -1,8 +1,8 @@
 /* The server's side of a call. */
-#include "runtime/wire/rw-fail.h"
-#include "runtime/wire/rw-protocols.h"
 #include "runtime/rpc/rw-service-answer.h"
 #include "runtime/rpc/rw-service-private.h"
+#include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-protocols.h"
 #include "runtime/wire/rw-text.h"
 
 /* How every handler starts; @base is there only if its service extends another. */

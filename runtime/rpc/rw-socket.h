@@ -11,7 +11,8 @@
 gboolean rw_socket_connect (const char *address, gint64 deadline, RwConnection *connection,
                             GError **error);
 
-/* Returns: a socket that does not block, on the first of the host's addresses that is free; or -1. */
+/* Returns: a socket that does not block, on the first of the host's addresses that is free; or -1.
+ */
 int rw_socket_listen (const char *address, GError **error);
 
 /* Returns: the address that @fd is bound to, as numbers. */

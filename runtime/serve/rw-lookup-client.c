@@ -83,7 +83,8 @@ set_refusal (const RwRefusal *refusal, GError **error)
 }
 
 const RwLookupResponse *
-rw_lookup_client_look_up (RwLookupClient *self, const RwLookupRequest *request, gsize n_bytes, GError **error)
+rw_lookup_client_look_up (RwLookupClient *self, const RwLookupRequest *request, gsize n_bytes,
+                          GError **error)
 {
   RwLookupServiceLookupArgs args = { .request = (RwLookupRequest *) request };
   RwLookupServiceLookupResult result;

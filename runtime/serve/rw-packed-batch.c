@@ -60,13 +60,15 @@ pack_ids (const Packing *self, RwPackedBatch *batch, GError **error)
     batch->has.weights |= self->plan->features[i].weighted;
 
   return (batch->values = new_integers (self, bags->ids.is_64_bit, error)) != NULL
-         && pack_by_id (self, bags->ids.data, bags->ids.is_64_bit ? 8 : 4, &batch->values->data, error)
+         && pack_by_id (self, bags->ids.data, bags->ids.is_64_bit ? 8 : 4, &batch->values->data,
+                        error)
          && (!batch->has.weights
              || pack_by_id (self, (const guint8 *) bags->weights, sizeof (float), &batch->weights,
                             error));
 }
 
-/* A length or a stride past int32 would make a frame that is past Thrift's limit, and is refused. */
+/* A length or a stride past int32 would make a frame that is past Thrift's limit, and is refused.
+ */
 static gboolean
 pack_lengths (const Packing *self, RwPackedBatch *batch, GError **error)
 {
@@ -110,7 +112,8 @@ RwPackedBatch *
 rw_packed_batch_from_bags (const RwPlan *plan, const RwBags *bags, gboolean with_inverse_indices,
                            RwArena *arena, GError **error)
 {
-  Packing self = { plan, bags, arena, rw_arena_alloc (arena, plan->n_features, sizeof (RwBinary), error) };
+  Packing self
+      = { plan, bags, arena, rw_arena_alloc (arena, plan->n_features, sizeof (RwBinary), error) };
   RwPackedBatch *batch = self.runs != NULL ? rw_arena_alloc (arena, 1, sizeof *batch, error) : NULL;
   gboolean ok = batch != NULL && RW_LIST_ALLOCATE (&batch->keys, plan->n_features, arena, error)
                 && RW_LIST_ALLOCATE (&batch->stride_per_key, plan->n_features, arena, error)

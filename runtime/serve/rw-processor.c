@@ -76,8 +76,8 @@ try_lookup (RwLookupProcessor *self, const RwLookupRequest *request, GError **er
     return rw_fail_null (error, RW_ERROR_INVALID, "the call has no request");
   if (!choose_model (self, request, error))
     return NULL;
-  return rw_served_model_look_up (self->model, request, self->state->max_response_bytes, &self->values,
-                          self->arena, error);
+  return rw_served_model_look_up (self->model, request, self->state->max_response_bytes,
+                                  &self->values, self->arena, error);
 }
 
 static RwRefusal *
@@ -106,12 +106,12 @@ handle_lookup (gpointer processor, const RwLookupServiceLookupArgs *args,
 
   const RwPackedIntegers *ids = args->request->batch->values;
   rw_server_state_count (self->state, (RwCounters){
-                                 .lookups = 1,
-                                 .ids = (gint64) ids->data.length
-                                        / (ids->type == RW_INTEGER_TYPE_INT64 ? 8 : 4),
-                                 .bad_ids = result->success->bad_ids,
-                                 .truncated_bags = result->success->truncated_bags,
-                             });
+                                          .lookups = 1,
+                                          .ids = (gint64) ids->data.length
+                                                 / (ids->type == RW_INTEGER_TYPE_INT64 ? 8 : 4),
+                                          .bad_ids = result->success->bad_ids,
+                                          .truncated_bags = result->success->truncated_bags,
+                                      });
   return TRUE;
 }
 
@@ -119,7 +119,8 @@ static gboolean
 handle_describe (gpointer processor, G_GNUC_UNUSED const RwLookupServiceDescribeArgs *args,
                  RwLookupServiceDescribeResult *result, RwArena *arena, GError **error)
 {
-  g_autoptr (RwServedModel) model = rw_server_state_ref_model (((RwLookupProcessor *) processor)->state);
+  g_autoptr (RwServedModel) model
+      = rw_server_state_ref_model (((RwLookupProcessor *) processor)->state);
   result->success = rw_copy (&rw_model_description_descriptor, model->description, arena, error);
   return result->success != NULL;
 }
@@ -128,7 +129,8 @@ static gboolean
 handle_health (gpointer processor, G_GNUC_UNUSED const RwLookupServiceHealthArgs *args,
                RwLookupServiceHealthResult *result, RwArena *arena, GError **error)
 {
-  result->success = rw_server_state_get_health (((RwLookupProcessor *) processor)->state, arena, error);
+  result->success
+      = rw_server_state_get_health (((RwLookupProcessor *) processor)->state, arena, error);
   return result->success != NULL;
 }
 
@@ -192,7 +194,8 @@ refuse_size (gpointer processor, RwBinary start, gsize size)
 {
   RwLookupProcessor *self = processor;
   RwServiceRequest request;
-  if (!read_header (self, start, &request, NULL) || !g_str_equal (request.header.name.data, "lookup")
+  if (!read_header (self, start, &request, NULL)
+      || !g_str_equal (request.header.name.data, "lookup")
       || request.header.type != RW_MESSAGE_CALL)
     return NULL;
 

@@ -10,10 +10,12 @@ static RwForward *
 take_pipeline (RwServedModel *self, GError **error)
 {
   pthread_mutex_lock (&self->lock);
-  RwForward *idle = self->idle->len > 0 ? g_ptr_array_steal_index (self->idle, self->idle->len - 1) : NULL;
+  RwForward *idle
+      = self->idle->len > 0 ? g_ptr_array_steal_index (self->idle, self->idle->len - 1) : NULL;
   pthread_mutex_unlock (&self->lock);
-  return idle != NULL ? idle
-                      : rw_forward_new_for_model (self->model, self->model->plan, &self->options, error);
+  return idle != NULL
+             ? idle
+             : rw_forward_new_for_model (self->model, self->model->plan, &self->options, error);
 }
 
 static void
@@ -156,7 +158,8 @@ rw_served_model_look_up (RwServedModel *self, const RwLookupRequest *request, gs
   RwForwardCall call = { batch, use_response, .user_data = &room };
   RwBadIds bad_ids = request->has.bad_ids ? (RwBadIds) request->bad_ids : self->options.bad_ids;
   gboolean truncate = request->has.truncate ? request->truncate : self->options.truncate;
-  return rw_policy_init (&call.policy, bad_ids, truncate, error) && run (self, &call, response, error)
+  return rw_policy_init (&call.policy, bad_ids, truncate, error)
+                 && run (self, &call, response, error)
              ? response
              : NULL;
 }

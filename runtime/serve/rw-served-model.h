@@ -18,7 +18,8 @@ typedef struct
   gsize row_bytes; /* of all outputs */
 
   pthread_mutex_t lock;
-  GPtrArray *idle; /* RwForward: as many as have been needed at once, so idle connections hold none */
+  GPtrArray
+      *idle; /* RwForward: as many as have been needed at once, so idle connections hold none */
 } RwServedModel;
 
 /* Fails if @model cannot run with @options. The one is referenced, and the other copied. */

@@ -1,5 +1,5 @@
-/* What all of a server's connections share: its model, its limits and its counters. It knows nothing
- * of sockets or files, and any threads may use it. */
+/* What all of a server's connections share: its model, its limits and its counters. It knows
+ * nothing of sockets or files, and any threads may use it. */
 #pragma once
 
 #include "lookup.rw.h"
@@ -19,7 +19,8 @@ typedef struct
 } RwServerState;
 
 /* @model is referenced. */
-RwServerState *rw_server_state_new (RwServedModel *model, gsize max_frame_bytes, gsize max_response_bytes);
+RwServerState *rw_server_state_new (RwServedModel *model, gsize max_frame_bytes,
+                                    gsize max_response_bytes);
 void rw_server_state_free (RwServerState *self);
 
 /* Returns: (transfer full): the model that new requests get. */
@@ -30,7 +31,8 @@ void rw_server_state_swap_model (RwServerState *self, RwServedModel *model);
 void rw_server_state_note_failed_reload (RwServerState *self, const GError *cause);
 void rw_server_state_start_draining (RwServerState *self);
 
-/* Adds each of @amounts to its counter: `rw_server_state_count (state, (RwCounters){ .lookups = 1 })`. */
+/* Adds each of @amounts to its counter: `rw_server_state_count (state, (RwCounters){ .lookups = 1
+ * })`. */
 void rw_server_state_count (RwServerState *self, RwCounters amounts);
 
 RwCounters rw_server_state_get_counters (RwServerState *self);

@@ -112,7 +112,9 @@ rw_server_new (const char *path, const RwServerOptions *options, GError **error)
     return NULL;
 
   self->state = rw_server_state_new (model, checked.max_frame_bytes, checked.max_response_bytes);
-  return rw_rpc_server_start (self->rpc, &rw_lookup_processor, self->state, error) ? g_steal_pointer (&self) : NULL;
+  return rw_rpc_server_start (self->rpc, &rw_lookup_processor, self->state, error)
+             ? g_steal_pointer (&self)
+             : NULL;
 }
 
 void

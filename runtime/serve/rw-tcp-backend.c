@@ -79,7 +79,8 @@ check_response (const TcpBackend *self, const RwPass *pass, GError **error)
     {
       const RwPackedMatrix *packed = &response->outputs.items[i];
       RwMatrix expected = expect_matrix (self, pass, i);
-      if ((RwRowFormat) packed->layout != expected.format || (guint64) packed->rows != expected.n_rows
+      if ((RwRowFormat) packed->layout != expected.format
+          || (guint64) packed->rows != expected.n_rows
           || (guint64) packed->columns != expected.n_columns
           || packed->data.length != measure_matrix (expected))
         return rw_fail (error, RW_ERROR_MALFORMED, "its matrix %zu is not %zu rows of %zu values",
@@ -124,8 +125,9 @@ wait_for (RwBackend *backend, const RwPass *pass, RwOutcome *outcome, GError **e
     {
       const RwPackedMatrix *matrix = &self->response->outputs.items[i];
       if (self->server->gives_blocks)
-        self->blocks[outcome->n_blocks++]
-            = (RwPooledBlock){ .lookup = i, .n_columns = matrix->columns, .data = matrix->data.data };
+        self->blocks[outcome->n_blocks++] = (RwPooledBlock){ .lookup = i,
+                                                             .n_columns = matrix->columns,
+                                                             .data = matrix->data.data };
       else if (!rw_gpu_copy_matrix (&pass->outputs[i], matrix->data.data, error))
         return FALSE;
     }
@@ -204,7 +206,8 @@ rw_model_open_remote (const char *path, const char *address, const RwRemoteOptio
 
   RwRemoteOptions checked = options != NULL ? *options : (RwRemoteOptions){ 0 };
   if (checked.protocol != RW_PROTOCOL_BINARY && checked.protocol != RW_PROTOCOL_COMPACT)
-    return rw_fail_null (error, RW_ERROR_UNSUPPORTED, "a server speaks the binary or compact protocol");
+    return rw_fail_null (error, RW_ERROR_UNSUPPORTED,
+                         "a server speaks the binary or compact protocol");
   if (checked.timeout_ms == 0)
     checked.timeout_ms = DEFAULT_TIMEOUT_MS;
 

@@ -1,6 +1,6 @@
 /* Materialising one rank's part of a model file. */
-#include "runtime/cuda/rw-gpu-choice.h"
 #include "runtime/base/rw-device-private.h"
+#include "runtime/cuda/rw-gpu-choice.h"
 #include "runtime/cuda/rw-gpu-tables.h"
 #include "runtime/file/rw-open.h"
 #include "runtime/shard/rw-model-shard-private.h"
@@ -47,7 +47,8 @@ load_table (RwModelShard *self, const RwWeight *table, const RwBlob *blob, Loadi
       if (!rw_table_shard_is_on (shard, self->rank))
         continue;
 
-      RwWeight *part = rw_table_shard_load (shard, loading->file, blob->offset, loading->load, error);
+      RwWeight *part
+          = rw_table_shard_load (shard, loading->file, blob->offset, loading->load, error);
       if (part == NULL)
         return rw_fail_in_weight (error, table);
       g_ptr_array_add (own, part);

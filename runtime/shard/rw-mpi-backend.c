@@ -98,8 +98,8 @@ answer (MpiBackend *self, RwRequest *request, guint8 *reply, GError **error)
     {
       gsize n_bags = rw_request_get_n_bags (request)[i], width = self->share->outputs[i].width;
       self->share_bags[i] = (RwFeatureBags){ n_bags, .offsets = n_bags > 0 ? offsets : &no_bags };
-      self->share_blocks[i] = (RwMatrix){ reply, n_bags, width, width * sizeof (float),
-                                          .format = RW_ROW_FP32 };
+      self->share_blocks[i]
+          = (RwMatrix){ reply, n_bags, width, width * sizeof (float), .format = RW_ROW_FP32 };
       bags.most_bags = MAX (bags.most_bags, n_bags);
       offsets += n_bags > 0 ? n_bags + 1 : 0;
       reply += rw_reply_measure_block (n_bags, width);
@@ -146,7 +146,8 @@ submit (RwBackend *backend, const RwPass *pass, GError **failure)
 }
 
 static gboolean
-wait_for (RwBackend *backend, G_GNUC_UNUSED const RwPass *pass, RwOutcome *outcome, GError **failure)
+wait_for (RwBackend *backend, G_GNUC_UNUSED const RwPass *pass, RwOutcome *outcome,
+          GError **failure)
 {
   MpiBackend *self = (MpiBackend *) backend;
   *outcome = self->outcome;
@@ -166,7 +167,8 @@ rw_mpi_backend_finish (RwBackend *backend, GError **failure)
         send_replies (self, failure);
     }
 
-  gboolean ok = self->stage == STARTED && self->peers->agree (self->peers, *failure == NULL, failure);
+  gboolean ok
+      = self->stage == STARTED && self->peers->agree (self->peers, *failure == NULL, failure);
   self->stage = NOT_STARTED;
   return ok;
 }
@@ -211,7 +213,8 @@ rw_mpi_backend_new (const RwBackendFactory *factory, const RwBackendSetup *setup
 {
   const RwMpiBackendFactory *rank = (const RwMpiBackendFactory *) factory;
   const RwModelShard *shard = rank->shard;
-  RwPlan *share = rw_plan_select (setup->plan, &(RwSelection){ .table_shards = shard->table_shards });
+  RwPlan *share
+      = rw_plan_select (setup->plan, &(RwSelection){ .table_shards = shard->table_shards });
 
   MpiBackend *self = g_new (MpiBackend, 1);
   *self = (MpiBackend){

@@ -181,7 +181,6 @@ open_own_shard (const char *path, const RwShardPlan *plan, int rank, int n_ranks
       gpu.id = choose_gpu (rank_on_host);
       options.device = &gpu;
     }
-  options.size = sizeof options;
   return rw_model_shard_open (path, plan, rank, &options, error);
 }
 

@@ -83,7 +83,8 @@ rw_router_new (const RwBackendSetup *setup, const RwShardLayout *layout, guint r
     .first_buckets = g_new0 (gsize, plan->n_lookups + 1),
   };
   for (gsize i = 0; i < plan->n_lookups; i++)
-    self->first_buckets[i + 1] = self->first_buckets[i] + get_shards (layout, &plan->lookups[i])->len;
+    self->first_buckets[i + 1]
+        = self->first_buckets[i] + get_shards (layout, &plan->lookups[i])->len;
 
   gsize n_buckets = self->first_buckets[plan->n_lookups];
   if ((self->buckets = rw_try_allocate (n_buckets, sizeof (Bucket), error)) != NULL

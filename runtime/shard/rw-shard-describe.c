@@ -7,8 +7,8 @@
 #define MAX_REPLICAS (1 << 22)
 
 static gboolean
-describe_shard (const RwTableShard *shard, const RwTableLayout *table, guint n_ranks, RwArena *arena,
-                RwShardDescription *described, GError **error)
+describe_shard (const RwTableShard *shard, const RwTableLayout *table, guint n_ranks,
+                RwArena *arena, RwShardDescription *described, GError **error)
 {
   double lookups = table->lookups * rw_table_shard_get_share (shard, n_ranks);
   gint64 first_row = (gint64) shard->first_row, first_column = (gint64) shard->first_column;

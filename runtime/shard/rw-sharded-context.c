@@ -54,9 +54,9 @@ set_up (RwShardedContext *self, const RwContextOptions *given, GError **error)
   RwMpiBackendFactory factory
       = { { .new_backend = rw_mpi_backend_new }, self->peers, self->shard, options.n_threads };
   options.n_threads = 1;
-  self->forward = rw_forward_new (model->plan, &model->tables,
-                                  rw_device_get_gpu (&self->shard->device), &factory.parent,
-                                  &options, error);
+  self->forward
+      = rw_forward_new (model->plan, &model->tables, rw_device_get_gpu (&self->shard->device),
+                        &factory.parent, &options, error);
   return self->forward != NULL;
 }
 
@@ -162,8 +162,8 @@ rw_sharded_context_run (RwShardedContext *self, const RwKeyedJaggedTensor *batch
       rw_make_new_outputs (&forward->setup, forward->outputs, &made, &failure);
     }
 
-  if (!run_together (self, (RwForwardCall){ batch, rw_make_new_outputs, .user_data = &made }, failure,
-                     error))
+  if (!run_together (self, (RwForwardCall){ batch, rw_make_new_outputs, .user_data = &made },
+                     failure, error))
     g_clear_pointer (&made.tensors, g_ptr_array_unref);
   return made.tensors;
 }

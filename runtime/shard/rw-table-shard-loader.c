@@ -94,8 +94,8 @@ load_bytes (const RwTableShard *shard, const RwInputFile *file, guint64 offset, 
 }
 
 RwWeight *
-rw_table_shard_load (const RwTableShard *shard, const RwInputFile *file, guint64 offset, RwLoad load,
-               GError **error)
+rw_table_shard_load (const RwTableShard *shard, const RwInputFile *file, guint64 offset,
+                     RwLoad load, GError **error)
 {
   g_autoptr (GBytes) bytes = load_bytes (shard, file, offset, load, error);
   if (bytes == NULL)

@@ -79,4 +79,4 @@ gboolean rw_kjt_write_key_offsets (const RwKeyedJaggedTensor *self, gsize key, g
 
 /* Checks that each index in row @inverse_key of the inverse indices names a bag of @key. */
 gboolean rw_kjt_check_inverse_row (const RwKeyedJaggedTensor *self, gsize inverse_key, gsize key,
-                                 GError **error);
+                                   GError **error);

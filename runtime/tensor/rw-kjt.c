@@ -187,7 +187,7 @@ rw_kjt_write_key_offsets (const RwKeyedJaggedTensor *self, gsize key, gint64 *of
 
 gboolean
 rw_kjt_check_inverse_row (const RwKeyedJaggedTensor *self, gsize inverse_key, gsize key,
-                        GError **error)
+                          GError **error)
 {
   gsize batch_size = self->inverse_indices.shape[1], stride = rw_kjt_get_stride (self, key);
   RwIntegers row = rw_integers_slice (rw_integers_from_tensor (&self->inverse_indices.tensor),

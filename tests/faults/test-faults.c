@@ -140,7 +140,9 @@ planning_and_loading_shards (void)
 }
 
 static gboolean
-exchange_alone (G_GNUC_UNUSED RwPeers *self, G_GNUC_UNUSED gconstpointer sent, G_GNUC_UNUSED const gsize *sent_starts, G_GNUC_UNUSED gpointer received, G_GNUC_UNUSED const gsize *received_starts, G_GNUC_UNUSED GError **error)
+exchange_alone (G_GNUC_UNUSED RwPeers *self, G_GNUC_UNUSED gconstpointer sent,
+                G_GNUC_UNUSED const gsize *sent_starts, G_GNUC_UNUSED gpointer received,
+                G_GNUC_UNUSED const gsize *received_starts, G_GNUC_UNUSED GError **error)
 {
   return TRUE;
 }

@@ -11,8 +11,8 @@ __typeof__ (rw_rpc_client_exchange) __wrap_rw_rpc_client_exchange;
 
 GBytes *
 __wrap_rw_rpc_client_exchange (G_GNUC_UNUSED RwRpcClient *client, GBytes *request,
-                         G_GNUC_UNUSED gsize max_reply_bytes, G_GNUC_UNUSED gboolean may_retry,
-                         GError **error)
+                               G_GNUC_UNUSED gsize max_reply_bytes,
+                               G_GNUC_UNUSED gboolean may_retry, GError **error)
 {
   RwMessagePieces pieces;
   if (!rw_lookup_processor.answer (processor, rw_binary_from_bytes (request), &pieces, error))
@@ -41,7 +41,8 @@ serve (GByteArray *result, int protocol, GError **error)
   if (served == NULL)
     return FALSE;
 
-  g_autoptr (RwServerState) server = rw_server_state_new (served, RW_MAX_MESSAGE_BYTES, RW_MAX_MESSAGE_BYTES);
+  g_autoptr (RwServerState) server
+      = rw_server_state_new (served, RW_MAX_MESSAGE_BYTES, RW_MAX_MESSAGE_BYTES);
   processor = rw_lookup_processor.open (server);
   last_reply = g_byte_array_new ();
   gboolean ok = call_server (result, protocol, error);

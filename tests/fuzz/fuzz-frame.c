@@ -74,7 +74,8 @@ fuzz_one (GBytes *input)
 
   g_autoptr (RwLookupProcessor) processor = rw_lookup_processor.open (servers[0]);
   RwBinary start = { frame.data, MIN (frame.length, RW_CALL_HEADER_BYTES) };
-  g_autoptr (GBytes) refusal = rw_lookup_processor.refuse_size (processor, start, FUZZ_MAX_FRAME_BYTES + 1);
+  g_autoptr (GBytes) refusal
+      = rw_lookup_processor.refuse_size (processor, start, FUZZ_MAX_FRAME_BYTES + 1);
   if (refusal != NULL)
     check_reply (frame, refusal);
 }

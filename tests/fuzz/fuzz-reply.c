@@ -37,8 +37,8 @@ __typeof__ (rw_rpc_client_exchange) __wrap_rw_rpc_client_exchange;
 
 GBytes *
 __wrap_rw_rpc_client_exchange (G_GNUC_UNUSED RwRpcClient *client, GBytes *request,
-                         G_GNUC_UNUSED gsize max_reply_bytes, G_GNUC_UNUSED gboolean may_retry,
-                         GError **error)
+                               G_GNUC_UNUSED gsize max_reply_bytes,
+                               G_GNUC_UNUSED gboolean may_retry, GError **error)
 {
   if (false_reply != NULL)
     return g_steal_pointer (&false_reply);

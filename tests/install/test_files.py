@@ -9,7 +9,7 @@ from installations import ROOT
 PACKAGES = {
     "recwire": ("recwire.h", "rw_model_open"),
     "recwire-wire": ("wire.h", "rw_decode"),
-    "recwire-thrift": ("thrift.h", "rw_server_new"),
+    "recwire-thrift": ("thrift.h", "rw_thrift_read"),
     "recwire-mpi": ("rw-mpi.h", "rw_mpi_agree"),
 }
 VERSION = re.search(r" version: '(.*)'", (ROOT / "meson.build").read_text())[1]
@@ -55,6 +55,27 @@ def test_a_package_is_all_that_a_program_needs(installation, run, tmp_path, pack
     run(f"cc main.c $(pkg-config --cflags --libs {package}) && ./a.out")
     is_shared = any(installation.prefix.rglob("librecwire.so"))
     assert (f"lib{package}.so." in run("ldd a.out")) == is_shared
+
+
+def test_a_server_builds_from_the_thrift_package(installation, run, tmp_path):
+    """Release 1.0's manual says to."""
+    if "recwire-thrift" not in installation.packages:
+        pytest.skip("this build has no librecwire-thrift")
+    (tmp_path / "main.c").write_text("""
+        #include <recwire/thrift.h>
+        RwServerOptions options = { .size = sizeof options, .address = "127.0.0.1:0" };
+        int main (void) { return rw_server_new ("absent.rwm", &options, NULL) != NULL; }
+    """)
+    run("cc main.c $(pkg-config --cflags --libs recwire-thrift) && ./a.out")
+
+
+def test_serving_and_the_bridge_do_not_need_each_other(installation, run):
+    if not any(installation.prefix.rglob("librecwire-thrift.so")):
+        pytest.skip("this build has no shared librecwire-thrift")
+    unwanted = {"librecwire.so": "libthrift|libgio", "librecwire-thrift.so": r"librecwire\.|libgio"}
+    for name, pattern in unwanted.items():
+        needed = run(f"readelf -d {next(installation.prefix.rglob(name))} | grep NEEDED")
+        assert not re.search(pattern, needed)
 
 
 def test_the_idl_is_installed(installation):

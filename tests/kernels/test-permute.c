@@ -26,7 +26,8 @@ add_random_source (Buffers *buffers, RwBlockCopy *block, size_t n_rows, uint8_t 
   block->source_format = format;
   block->indices_are_64_bit = one_in (2);
   if (has_indices)
-    block->inverse_indices = indices = buffers_add (buffers, n_rows * (block->indices_are_64_bit ? 8 : 4));
+    block->inverse_indices = indices
+        = buffers_add (buffers, n_rows * (block->indices_are_64_bit ? 8 : 4));
 
   for (size_t row = 0; row < n_rows; row++, expected += block->target_stride)
     {

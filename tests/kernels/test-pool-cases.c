@@ -56,7 +56,8 @@ static void
 a_mean_counts_skipped_ids_but_not_truncated_ones (void)
 {
   const float ones[] = { 1, 1 };
-  RwPoolJob skip = { .policy.bad_ids = RW_POOL_BAD_ID_SKIP }, truncate = { .policy.truncate = true };
+  RwPoolJob skip = { .policy.bad_ids = RW_POOL_BAD_ID_SKIP },
+            truncate = { .policy.truncate = true };
   RwPoolLookup plain = { counting_table, .mean = true };
   RwPoolLookup two = { counting_table, .mean = true, .position_weights = ones, .n_positions = 2 };
 

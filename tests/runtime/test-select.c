@@ -18,7 +18,8 @@ check_selection (RwSelection selection, const char *batch_json, const char *expe
   g_autoptr (RwForward) forward = rw_forward_new_for_model (model, plan, NULL, &error);
   REQUIRE_OK (forward, error);
   g_autoptr (RwKeyedJaggedTensor) batch = new_batch (batch_json);
-  g_autoptr (GPtrArray) outputs = rw_forward_to_new_outputs (forward, batch, &(RwCounts){ 0 }, &error);
+  g_autoptr (GPtrArray) outputs
+      = rw_forward_to_new_outputs (forward, batch, &(RwCounts){ 0 }, &error);
   REQUIRE_OK (outputs, error);
 
   g_autoptr (GString) found = g_string_new (NULL);

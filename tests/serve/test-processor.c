@@ -37,7 +37,8 @@ pack (const DLTensor *tensor)
 {
   if (tensor == NULL)
     return (RwPackedIntegers){ 0 };
-  return (RwPackedIntegers){ tensor->dtype.bits == 64 ? RW_INTEGER_TYPE_INT64 : RW_INTEGER_TYPE_INT32,
+  return (RwPackedIntegers){ tensor->dtype.bits == 64 ? RW_INTEGER_TYPE_INT64
+                                                      : RW_INTEGER_TYPE_INT32,
                              { tensor->data, rw_tensor_get_n_bytes (tensor) } };
 }
 
@@ -46,7 +47,8 @@ encode_call (const char *batch_json, RwProtocol protocol)
 {
   g_autoptr (RwKeyedJaggedTensor) batch = new_batch (batch_json);
   RwString keys[] = { rw_string ("a"), rw_string ("b") };
-  gint32 strides[] = { (gint32) rw_kjt_get_stride (batch, 0), (gint32) rw_kjt_get_stride (batch, 1) };
+  gint32 strides[]
+      = { (gint32) rw_kjt_get_stride (batch, 0), (gint32) rw_kjt_get_stride (batch, 1) };
   RwPackedIntegers values = pack (rw_kjt_get_values (batch));
   RwPackedIntegers lengths = pack (rw_kjt_get_lengths (batch, NULL));
   RwPackedIntegers inverse_indices = pack (rw_kjt_get_inverse_indices (batch));
@@ -162,7 +164,8 @@ check_damaged_calls (RwModelPart part, const char *batch_json, RwProtocol protoc
       g_autoptr (GBytes) damaged = damage (call);
       g_autoptr (GError) error = NULL;
       RwMessagePieces reply;
-      REQUIRE (rw_lookup_processor.answer (processor, view (damaged), &reply, &error) == (error == NULL));
+      REQUIRE (rw_lookup_processor.answer (processor, view (damaged), &reply, &error)
+               == (error == NULL));
       REQUIRE (look_up (processor, call, protocol, arena) != NULL);
       rw_arena_reset (arena);
     }

@@ -353,8 +353,8 @@ sigpipe_is_neither_ignored_nor_raised (void)
   export_parts (MODEL, NULL);
   RwServer *server = new_server ();
   g_autoptr (GError) error = NULL;
-  g_autoptr (RwModel) model = rw_model_open_remote (COMPUTE, rw_server_get_address (server),
-                                                    &(RwRemoteOptions){ .timeout_ms = 1000 }, &error);
+  g_autoptr (RwModel) model = rw_model_open_remote (
+      COMPUTE, rw_server_get_address (server), &(RwRemoteOptions){ .timeout_ms = 1000 }, &error);
   REQUIRE_OK (model, error);
   g_autoptr (RwContext) context = new_context (model, (RwContextOptions){ 0 });
   CHECK_RUN (context, BATCH, OUTPUT);
@@ -365,8 +365,10 @@ sigpipe_is_neither_ignored_nor_raised (void)
   gint32 n_ids = 4 << 20;
   g_autofree gint64 *ids = g_new0 (gint64, n_ids);
   gint32 lengths[] = { n_ids, 0 };
-  RwKjtParts parts = { .keys = (const char *[]){ "a", "b" }, .n_keys = 2,
-                       .values = RW_TENSOR (ids, n_ids), .lengths = RW_TENSOR (lengths, 2) };
+  RwKjtParts parts = { .keys = (const char *[]){ "a", "b" },
+                       .n_keys = 2,
+                       .values = RW_TENSOR (ids, n_ids),
+                       .lengths = RW_TENSOR (lengths, 2) };
   g_autoptr (RwKeyedJaggedTensor) batch = rw_kjt_new (&parts, NULL);
   CHECK (!rw_context_run (context, batch, &error));
   CHECK_ERROR (error, RW_ERROR_TIMEOUT, "timed out");
@@ -374,7 +376,8 @@ sigpipe_is_neither_ignored_nor_raised (void)
 }
 
 /* This one is first, since GIO's sockets would have changed the handling once and for all. */
-RW_TEST_MAIN (RW_TEST (sigpipe_is_neither_ignored_nor_raised), RW_TEST (a_forked_child_has_a_connection_of_its_own),
+RW_TEST_MAIN (RW_TEST (sigpipe_is_neither_ignored_nor_raised),
+              RW_TEST (a_forked_child_has_a_connection_of_its_own),
               RW_TEST (a_late_reply_is_not_taken_for_the_next),
               RW_TEST (fills_the_callers_columns_in_either_protocol),
               RW_TEST (errors_keep_their_codes), RW_TEST (a_reply_may_have_thousands_of_blocks),
