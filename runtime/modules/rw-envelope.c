@@ -92,8 +92,9 @@ consider_keys (RwSuggestion *suggestion, const RwDescriptor *type)
 static gboolean
 check_spelling (const cJSON *object, GError **error)
 {
-  for (const cJSON *member = cJSON_IsObject (object) ? object->child : NULL; member != NULL;
-       member = member->next)
+  if (object == NULL || !cJSON_IsObject (object))
+    return TRUE;
+  for (const cJSON *member = object->child; member != NULL; member = member->next)
     {
       RwSuggestion suggestion = { .word = member->string };
       consider_keys (&suggestion, &rw_module_envelope_descriptor);

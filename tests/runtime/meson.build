@@ -6,7 +6,7 @@ runtime_test_dep = declare_dependency(
     'random-model.c',
     dependencies: [recwire_dep, test_support_dep],
   ),
-  dependencies: [recwire_dep, test_support_dep, threads_dep],
+  dependencies: [recwire_dep, test_support_dep, threads_dep, cjson_dep],
 )
 
 test(

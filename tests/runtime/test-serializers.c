@@ -1,6 +1,7 @@
 /* RwSerializerInterface: round trips, the device argument, initial weights and the registry. */
 #include "tests/runtime/models.h"
 
+#include <cJSON.h>
 #include <math.h>
 
 #define FULL_TABLE(rest)                                                             \
@@ -298,10 +299,67 @@ the_registry_finds_ours_and_takes_others (void)
   CHECK_ERROR (error, RW_ERROR_UNSUPPORTED, "did you mean 'KTRegroupAsDict'");
 }
 
+static guint n_json_allocations;
+
+static void *
+count_json_allocation (size_t size)
+{
+  n_json_allocations++;
+  return malloc (size);
+}
+
+static void
+a_config_is_parsed_once (void)
+{
+  g_autoptr (GBytes) json
+      = json_bytes ("{'modules': {'a': " EBC_ON ("'cpu'") ", 'b': " EBC_ON ("'cpu'") "}}");
+  cJSON_InitHooks (&(cJSON_Hooks){ count_json_allocation, free });
+  cJSON_Delete (cJSON_ParseWithLength (g_bytes_get_data (json, NULL), g_bytes_get_size (json)));
+  guint n_in_one_parse = n_json_allocations;
+
+  n_json_allocations = 0;
+  g_autoptr (GError) error = NULL;
+  g_autoptr (RwModelConfig) config = rw_model_config_parse (json, &error);
+  cJSON_InitHooks (NULL);
+  REQUIRE_OK (config, error);
+  CHECK (n_in_one_parse > 0);
+  CHECK_INT (n_json_allocations, n_in_one_parse);
+}
+
+static guint n_wrapped_calls;
+
+static RwModule *
+deserialize_wrapped (const RwSerializerInterface *self, GBytes *bytes, const RwDevice *device,
+                     GError **error)
+{
+  n_wrapped_calls++;
+  return rw_serializer_default_deserialize (self, bytes, device, error);
+}
+
+static void
+a_serializer_of_ones_own_gets_its_modules_bytes (void)
+{
+  static RwSerializerInterface wrapped;
+  wrapped = rw_pw_json_serializer;
+  wrapped.type_name = "test.Wrapped";
+  wrapped.deserialize = deserialize_wrapped;
+  g_autoptr (GError) error = NULL;
+  REQUIRE_OK (rw_serializer_register (&wrapped, &error), error);
+
+  g_autoptr (GBytes) json
+      = json_bytes ("{'modules': {'a': " MODULE ("test.Wrapped", "'max_feature_length': 5") "}}");
+  g_autoptr (RwModelConfig) config = rw_model_config_parse (json, &error);
+  REQUIRE_OK (config, error);
+  CHECK_INT (n_wrapped_calls, 1);
+  CHECK_INT (rw_weight_get_dim (rw_module_get_weight (rw_model_config_get_module (config, 0), 0)),
+             5);
+}
+
 RW_TEST_MAIN (RW_TEST (every_kind_round_trips_on_cpu_and_meta),
               RW_TEST (device_follows_the_argument_then_the_record),
               RW_TEST (device_strings_parse_or_are_refused),
               RW_TEST (initial_weights_are_torchrecs), RW_TEST (meta_allocates_no_weights),
-              RW_TEST (bad_configs_name_their_fault),
+              RW_TEST (bad_configs_name_their_fault), RW_TEST (a_config_is_parsed_once),
+              RW_TEST (a_serializer_of_ones_own_gets_its_modules_bytes),
               RW_TEST (a_serializer_takes_only_its_own_kind_and_format),
               RW_TEST (the_registry_finds_ours_and_takes_others))

@@ -1,5 +1,6 @@
 """recwire.export on live modules: finding them, refusing them, and storing a sample."""
 
+import ctypes
 import os
 import subprocess
 
@@ -305,9 +306,23 @@ def test_a_sample_that_does_not_replay_loses_nothing(path):
     assert path.read_bytes() == before
 
 
-def test_verify_reports_a_sample_that_does_not_replay(path, monkeypatch):
-    monkeypatch.setattr("recwire._export._replay", lambda _: None)
-    recwire.export(not_what_it_seems(), path, sample=make_batch())
+def alter_manifest(path, old, new):
+    """With a checksum that matches, as docs/file-format.md defines it."""
+    contents = path.read_bytes()
+    end = 24 + int.from_bytes(contents[12:16], "little")
+    assert contents[24:end].count(old) == 1
+    manifest = contents[24:end].replace(old, new)
+    xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+    xxh3.restype = ctypes.c_uint64
+    checksum = xxh3(manifest, ctypes.c_size_t(len(manifest))).to_bytes(8, "little")
+    path.write_bytes(contents[:16] + checksum + manifest + contents[end:])
+
+
+def test_verify_reports_a_sample_that_does_not_replay(path):
+    module = ebc("a")
+    recwire.export(module, path, sample=make_batch())
+    outputs = module(make_batch()).values().detach().numpy()
+    alter_manifest(path, outputs.tobytes(), (outputs * 2).tobytes())
     failed = run_command("verify", path)
     assert (failed.returncode, failed.stdout) == (1, "")
     assert "past the tolerance" in failed.stderr

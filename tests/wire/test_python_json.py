@@ -93,3 +93,30 @@ def test_any_document_is_embedded_unaltered(encoding):
         == json.dumps(document).encode()
     )
     assert is_same
+
+
+def refuse_repeats(pairs):
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("a repeated key")
+    return dict(pairs)
+
+
+def test_damaged_text_is_refused_exactly_when_python_refuses_it():
+    whole = '{"a": [1, 2.5e3, {"b": "x\\u0000y"}], "b": {}, "c": [[], -Infinity, null]}'
+    pieces = [*'{}[],:"\\u0-.eb \né', "", "\\u0000", "\\ud800", "\\u12", "NaN"]
+    rng = random.Random(SEED)
+    outcomes = set()
+    for _ in range(400):
+        place = rng.randrange(len(whole))
+        text = whole[:place] + rng.choice(pieces) + whole[place + rng.randrange(3) :]
+        command = [TRANSCODE, "document", "json", "json"]
+        ours = subprocess.run(command, input=text.encode(), capture_output=True, check=False)
+        outcomes.add(ours.returncode)
+        try:
+            value = json.loads(text, object_pairs_hook=refuse_repeats)
+            json.dumps(value, ensure_ascii=False).encode()  # half of a surrogate pair fails here
+        except ValueError:
+            assert ours.stderr.startswith(b"line "), text
+        else:
+            assert json.dumps(json.loads(ours.stdout)) == json.dumps(value), text
+    assert outcomes == {0, 1}
