@@ -246,6 +246,7 @@ is_one_hot (Span bags)
     return false;
 
   size_t all_bits = 0;
+#pragma GCC unroll 4
   for (size_t bag = bags.begin; bag < bags.end; bag++)
     all_bits |= count_ids (bags.lookup, bag, bag + 1);
   for (size_t i = 0; i < bags.lookup->n_targets; i++)

@@ -26,4 +26,4 @@ gboolean rw_binding_match_keys (RwBinding *self, const RwKeyedJaggedTensor *batc
 gboolean rw_binding_find_bags (RwBinding *self, const RwKeyedJaggedTensor *batch, GError **error);
 
 /* The shape and type that an output must have for the batch that was matched. */
-RwMatrix rw_binding_measure_output (const RwBinding *self, gsize output);
+RwMatrix rw_binding_measure_output (const RwBinding *self, gsize index);

@@ -7,7 +7,7 @@
 #include <recwire/rw-server.h>
 
 /* What a reply may hold beside pooled values: names, or a description. */
-#define REPLY_MARGIN ((gsize) 100 << 20)
+#define REPLY_MARGIN RW_DEFAULT_MAX_BYTES
 #define MAX_DECODED_BYTES ((gsize) 1 << 30)
 
 struct _RwLookupClient
