@@ -73,6 +73,8 @@ typedef enum
 
   RW_POOL_FAULT_LONG_BAG,
   RW_POOL_FAULT_BAD_ID,
+
+  RW_POOL_FAULT_ALTERED_ROWS, /* found before the kernel runs, by their checksum */
 } RwPoolFault;
 
 /* What a kernel met in its range of work. */

@@ -34,15 +34,14 @@ make_job (const RwBackendSetup *setup, const RwPass *pass, RwPoolLookup *lookups
     {
       const RwPlanLookup *planned = &setup->plan->lookups[i];
       const RwWeight *positions = rw_table_store_get (setup->tables, planned->position_weights);
-      lookups[i] = (RwPoolLookup){
-        .table = rw_table_store_get (setup->tables, planned->table)->rows,
-        .mean = planned->mean,
-        .n_bags = bags->features[planned->feature].n_bags,
-        .offsets = bags->features[planned->feature].offsets,
-        .id_weights = planned->weighted ? bags->weights : NULL,
-        .position_weights = positions != NULL ? (const float *) positions->rows.data : NULL,
-        .n_positions = positions != NULL ? positions->rows.dim : 0,
-      };
+      RwPoolLookup *lookup = &lookups[i];
+      lookup->table = rw_table_store_get (setup->tables, planned->table)->rows;
+      lookup->mean = planned->mean;
+      lookup->n_bags = bags->features[planned->feature].n_bags;
+      lookup->offsets = bags->features[planned->feature].offsets;
+      lookup->id_weights = planned->weighted ? bags->weights : NULL;
+      lookup->position_weights = positions != NULL ? (const float *) positions->rows.data : NULL;
+      lookup->n_positions = positions != NULL ? positions->rows.dim : 0;
     }
   return (RwPoolJob){ lookups, setup->plan->n_lookups, bags->ids.data, bags->ids.is_64_bit,
                       pass->policy };
@@ -101,13 +100,33 @@ reserve_blocks (CpuBackend *self, gsize n_bags, GError **error)
          || rw_fail_in (error, "the workspace for %zu samples: ", n_bags);
 }
 
+/* Checks the rows that the work from @begin to @end will read. */
+static RwPoolReport
+check_rows (const CpuBackend *self, RwPoolPlace begin, RwPoolPlace end)
+{
+  for (; begin.lookup < self->job.n_lookups && begin.lookup <= end.lookup;
+       begin.lookup++, begin.bag = 0)
+    {
+      const RwPoolLookup *lookup = &self->lookups[begin.lookup];
+      gint64 first = lookup->offsets[begin.bag];
+      gint64 stop = lookup->offsets[begin.lookup == end.lookup ? end.bag : lookup->n_bags];
+      RwIntegers ids = { self->job.ids, stop, self->job.ids_are_64_bit };
+      const RwWeight *table = rw_table_store_get (self->setup->tables,
+                                                  self->setup->plan->lookups[begin.lookup].table);
+      if (!rw_checks_pass_ids (table->checks, rw_integers_slice (ids, first, stop - first)))
+        return (RwPoolReport){ RW_POOL_FAULT_ALTERED_ROWS, .place = begin };
+    }
+  return (RwPoolReport){ .fault = RW_POOL_OK };
+}
+
 static void
 pool_piece (gsize piece, gpointer backend)
 {
   CpuBackend *self = backend;
-  RwPoolReport report = { 0 };
-  self->kernels->pool (&self->job, self->piece_starts[piece], self->piece_starts[piece + 1],
-                       &report);
+  RwPoolPlace begin = self->piece_starts[piece], end = self->piece_starts[piece + 1];
+  RwPoolReport report = check_rows (self, begin, end);
+  if (report.fault == RW_POOL_OK)
+    self->kernels->pool (&self->job, begin, end, &report);
   self->piece_reports[piece] = report;
 }
 

@@ -98,7 +98,9 @@ upload_tables (const RwGpuBuffer *buffer, const GPtrArray *weights, GError **err
   for (guint i = 0; ok && i < weights->len; i++)
     {
       const RwWeight *weight = weights->pdata[i];
-      ok = upload_table (&weight->rows, &weight->gpu_table, &staging, chunk_bytes, stream, error);
+      ok = rw_weight_check_rows (weight, 0, weight->rows.n_rows, error)
+           && upload_table (&weight->rows, &weight->gpu_table, &staging, chunk_bytes, stream,
+                            error);
     }
 
   ok = rw_gpu_finish (stream, ok, error);

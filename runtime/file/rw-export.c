@@ -1,5 +1,6 @@
 /* Writing a model file. Everything that can be checked is, before a byte is written. */
 #include "runtime/cuda/rw-gpu-choice.h"
+#include "runtime/file/rw-blob.h"
 #include "runtime/file/rw-format.h"
 #include "runtime/file/rw-packing.h"
 #include "runtime/model/rw-model-private.h"
@@ -19,7 +20,6 @@ typedef struct
   RwManifest manifest;
 
   RwOutputFile *file;
-  XXH3_state_t *checksum; /* of the blob that is being written */
 } Export;
 
 static gboolean
@@ -82,9 +82,7 @@ new_reader (const Export *self, const RwWeight *weight, GError **error)
                                           options->layout ? &self->asked_format : NULL, error);
   if (options->init_seed != NULL)
     return rw_row_reader_new_initial (weight, *options->init_seed, error);
-
-  /* A new checksum must not vouch for a damaged table. */
-  return rw_format_check_weight (weight, error) ? rw_row_reader_new_stored (weight, error) : NULL;
+  return rw_row_reader_new_stored (weight, error);
 }
 
 /* Nothing is rounded or requantised unless the caller or the config asks for it. */
@@ -128,6 +126,7 @@ plan_blobs (Export *self, GError **error)
       blob->layout = (RwRowLayout) format;
       blob->row_stride = (gint64) rw_row_bytes (format, blob->dim);
       blob->bytes = blob->rows * blob->row_stride;
+      rw_format_choose_blocks (blob);
     }
   return TRUE;
 }
@@ -158,15 +157,6 @@ plan_manifest (Export *self, GError **error)
   return manifest->config != NULL && rw_format_lay_out (manifest, error);
 }
 
-static gboolean
-write_chunk (const RwRows *chunk, gpointer export, GError **error)
-{
-  Export *self = export;
-  gsize n_bytes = chunk->n_rows * chunk->stride;
-  XXH3_64bits_update (self->checksum, chunk->data, n_bytes);
-  return rw_output_file_append (self->file, chunk->data, n_bytes, error);
-}
-
 static void
 report_table (const Export *self, const RwBlob *blob, const RwRowErrors *errors)
 {
@@ -189,14 +179,10 @@ write_blob (Export *self, RwBlob *blob, const RwRowReader *reader, GError **erro
   RwStoredSample *sample = self->manifest.sample;
   RwRowErrors errors = { 0 };
 
-  g_autoptr (XXH3_state_t) checksum = rw_format_start_checksum (error);
-  self->checksum = checksum;
-  if (checksum == NULL || !rw_output_file_pad (self->file, blob->offset, error)
-      || !rw_row_stream (reader, (RwRowFormat) blob->layout,
-                         is_reported || sample != NULL ? &errors : NULL, write_chunk, self, error))
+  if (!rw_blob_write (blob, reader, is_reported || sample != NULL ? &errors : NULL, self->file,
+                      error))
     return FALSE;
 
-  blob->checksum = (gint64) XXH3_64bits_digest (self->checksum);
   if (sample != NULL)
     sample->blobs.items[blob - self->manifest.blobs.items].largest_error += errors.largest;
   if (is_reported)

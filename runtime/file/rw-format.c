@@ -5,6 +5,7 @@
 #include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-archive.h>
+#include <xxhash.h>
 
 #if G_BYTE_ORDER != G_LITTLE_ENDIAN
 #error "Tables are used as they lie in the file, so the host must be little-endian."
@@ -19,6 +20,9 @@
 #define BLOB_ALIGNMENT 64
 #define FIRST_TABLE_ALIGNMENT 4096
 #define LARGE_TABLE_ALIGNMENT ((gint64) 2 << 20)
+
+/* A lookup of one row checks this much, in a microsecond or two. The checksums add 0.1% at most. */
+#define BLOCK_BYTES 16384
 
 typedef struct
 {
@@ -87,6 +91,10 @@ check_blob (const RwBlob *blob, GError **error)
       || __builtin_mul_overflow (blob->rows, blob->row_stride, &n_bytes) || n_bytes != blob->bytes
       || (blob->kind == RW_WEIGHT_KIND_PRELOAD && format != RW_ROW_FP32))
     return rw_fail (error, RW_ERROR_CORRUPT, "its shape, layout and size do not agree");
+  if (blob->has.block_rows
+      && (blob->kind != RW_WEIGHT_KIND_TABLE || blob->block_rows < 1
+          || (blob->block_rows & (blob->block_rows - 1)) != 0))
+    return rw_fail (error, RW_ERROR_CORRUPT, "it cannot have blocks of %d rows", blob->block_rows);
   return TRUE;
 }
 
@@ -94,9 +102,10 @@ static gboolean
 check_place (const RwBlob *blob, gint64 *end, gint64 file_bytes, GError **error)
 {
   if (!blob->has.offset || !blob->has.checksum || blob->offset < *end
-      || blob->offset % BLOB_ALIGNMENT != 0 || blob->bytes > file_bytes - blob->offset)
+      || blob->offset % BLOB_ALIGNMENT != 0 || blob->bytes > file_bytes - blob->offset
+      || rw_blob_find_end (blob) > (guint64) file_bytes)
     return rw_fail (error, RW_ERROR_CORRUPT, "it has no valid place in the file");
-  *end = blob->offset + blob->bytes;
+  *end = (gint64) rw_blob_find_end (blob);
   return TRUE;
 }
 
@@ -179,6 +188,15 @@ encode_with_new_id (const RwManifest *manifest, GError **error)
   return encode_with_id (manifest, model_id, error);
 }
 
+static guint32
+choose_version (const RwManifest *manifest)
+{
+  for (gsize i = 0; i < manifest->blobs.length; i++)
+    if (manifest->blobs.items[i].has.block_rows)
+      return 2;
+  return 1;
+}
+
 GBytes *
 rw_format_encode_head (const RwManifest *manifest, GError **error)
 {
@@ -194,7 +212,7 @@ rw_format_encode_head (const RwManifest *manifest, GError **error)
                          "a manifest of %zu bytes is past the limit of %zu MiB", size,
                          RW_DEFAULT_MAX_BYTES >> 20);
 
-  Preamble preamble = { MAGIC, RW_FORMAT_VERSION, size, XXH3_64bits (data, size) };
+  Preamble preamble = { MAGIC, choose_version (manifest), size, XXH3_64bits (data, size) };
   GByteArray *head = g_byte_array_sized_new (sizeof preamble + size);
   g_byte_array_append (head, (const guint8 *) &preamble, sizeof preamble);
   g_byte_array_append (head, data, size);
@@ -210,6 +228,7 @@ measure_longest_head (RwManifest *manifest, gint64 *size, GError **error)
     {
       RwBlob *blob = &manifest->blobs.items[i];
       blob->has.offset = blob->has.checksum = rw_format_stores_blob (manifest, blob);
+      blob->has.block_rows &= blob->has.offset;
       blob->offset = blob->checksum = G_MAXINT64;
     }
 
@@ -232,6 +251,13 @@ choose_alignment (const RwBlob *blob, const RwBlob *previous)
                                                                     : FIRST_TABLE_ALIGNMENT;
 }
 
+void
+rw_format_choose_blocks (RwBlob *blob)
+{
+  blob->block_rows = 1 << (g_bit_storage (MAX (BLOCK_BYTES / blob->row_stride, 1)) - 1);
+  blob->has.block_rows = blob->kind == RW_WEIGHT_KIND_TABLE && blob->rows > blob->block_rows;
+}
+
 gboolean
 rw_format_lay_out (RwManifest *manifest, GError **error)
 {
@@ -247,41 +273,8 @@ rw_format_lay_out (RwManifest *manifest, GError **error)
 
       gint64 alignment = choose_alignment (blob, i > 0 ? blob - 1 : NULL);
       blob->offset = (gint64) rw_round_up (end, alignment);
-      end = blob->offset + blob->bytes;
+      end = (gint64) rw_blob_find_end (blob);
     }
   manifest->file_bytes = end;
   return TRUE;
-}
-
-static gboolean
-check_checksum (const char *name, guint64 found, guint64 stated, GError **error)
-{
-  return found == stated
-         || rw_fail (error, RW_ERROR_CORRUPT,
-                     "weight '%s' was altered: the checksum does not match", name);
-}
-
-gboolean
-rw_format_check_weight (const RwWeight *weight, GError **error)
-{
-  return !weight->has_checksum
-         || check_checksum (weight->name,
-                            XXH3_64bits (weight->rows.data, rw_weight_get_n_bytes (weight)),
-                            weight->checksum, error);
-}
-
-XXH3_state_t *
-rw_format_start_checksum (GError **error)
-{
-  XXH3_state_t *checksum = XXH3_createState ();
-  if (checksum == NULL)
-    return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory for a checksum");
-  XXH3_64bits_reset (checksum);
-  return checksum;
-}
-
-gboolean
-rw_format_end_checksum (const XXH3_state_t *checksum, const RwBlob *blob, GError **error)
-{
-  return check_checksum (blob->name.data, XXH3_64bits_digest (checksum), blob->checksum, error);
 }

@@ -7,12 +7,9 @@
 #include "runtime/tables/rw-weight-private.h"
 
 #include <recwire/rw-archive.h>
-#include <xxhash.h>
 
-/* The format that this library writes, and the newest that it reads. */
-#define RW_FORMAT_VERSION 1
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (XXH3_state_t, XXH3_freeState)
+/* The newest format. A file is written in the oldest one that can hold it. */
+#define RW_FORMAT_VERSION 2
 
 typedef struct
 {
@@ -32,19 +29,15 @@ rw_format_stores_blob (const RwManifest *manifest, const RwBlob *blob)
 gboolean rw_format_read_head (const RwInputFile *file, RwArena *arena, RwFileHead *head,
                               GError **error);
 
+/* Gives a table that is larger than one block a checksum for each. */
+void rw_format_choose_blocks (RwBlob *blob);
+
 /* Gives each blob its offset, and the manifest its file_bytes. Room is left for the head that
  * rw_format_encode_head() will make once the checksums are known. */
 gboolean rw_format_lay_out (RwManifest *manifest, GError **error);
 
 /* Returns: (nullable): the preamble and the manifest, with a new model id unless it is a part. */
 GBytes *rw_format_encode_head (const RwManifest *manifest, GError **error);
-
-/* Checks a weight that came from a file against the checksum that the file gave. */
-gboolean rw_format_check_weight (const RwWeight *weight, GError **error);
-
-/* The same check, for a blob that passes through XXH3_64bits_update() a chunk at a time. */
-XXH3_state_t *rw_format_start_checksum (GError **error);
-gboolean rw_format_end_checksum (const XXH3_state_t *checksum, const RwBlob *blob, GError **error);
 
 /* Sets @sample to the one that an export stores, if any. It lives in @arena and borrows from
  * @options. The caller adds to each blob's largest_error what writing it loses.

@@ -2,6 +2,7 @@
 
 #include "runtime/cuda/rw-gpu-choice.h"
 #include "runtime/cuda/rw-gpu-tables.h"
+#include "runtime/file/rw-blob.h"
 #include "runtime/plan/rw-bounds.h"
 #include "runtime/wire/rw-fail.h"
 
@@ -74,23 +75,20 @@ rw_model_read_head (const RwInputFile *file, RwFileHead *head, GError **error)
   return g_steal_pointer (&self);
 }
 
-gboolean
-rw_weight_take_blob (RwWeight *weight, const RwBlob *blob, GBytes *storage, GError **error)
-{
-  rw_weight_take_storage (weight, storage);
-  weight->has_checksum = TRUE;
-  weight->checksum = blob->checksum;
-  return blob->kind == RW_WEIGHT_KIND_TABLE || rw_format_check_weight (weight, error);
-}
-
 static gboolean
-bind_weight (RwWeight *weight, const RwBlob *blob, const RwInputFile *file, GBytes *mapping,
+bind_weight (RwWeight *weight, const RwBlob *blob, const RwInputFile *file, GBytes *image,
              GError **error)
 {
-  gboolean is_table = blob->kind == RW_WEIGHT_KIND_TABLE;
-  GBytes *storage = is_table ? g_bytes_new_from_bytes (mapping, blob->offset, blob->bytes)
-                             : rw_input_file_load (file, blob->offset, blob->bytes, error);
-  return storage != NULL && rw_weight_take_blob (weight, blob, storage, error);
+  if (blob->kind != RW_WEIGHT_KIND_TABLE)
+    return rw_weight_preload (weight, blob, file, error);
+
+  guint64 start = rw_blob_locate_checksums (blob);
+  g_autoptr (GBytes) rows = g_bytes_new_from_bytes (image, blob->offset, blob->bytes);
+  g_autoptr (GBytes) checksums
+      = blob->has.block_rows
+            ? g_bytes_new_from_bytes (image, start, rw_blob_find_end (blob) - start)
+            : NULL;
+  return rw_weight_bind_blocks (weight, blob, 0, rows, checksums, error);
 }
 
 static gboolean
@@ -179,7 +177,7 @@ bind_preload_blobs (RwModel *self, const RwInputFile *file, GError **error)
     {
       const RwBlob *blob = &self->manifest->blobs.items[i];
       if (blob->kind == RW_WEIGHT_KIND_PRELOAD
-          && !bind_weight (self->tables.weights->pdata[i], blob, file, NULL, error))
+          && !rw_weight_preload (self->tables.weights->pdata[i], blob, file, error))
         return FALSE;
     }
   return TRUE;

@@ -12,10 +12,5 @@ gboolean rw_open_options_read (const RwOpenOptions *given, RwOpenOptions *option
 /* Makes the model of @file on `meta`, reading nothing after @head. */
 RwModel *rw_model_read_head (const RwInputFile *file, RwFileHead *head, GError **error);
 
-/* Takes @storage, the bytes of @blob. A preload blob's checksum is checked now, and a table's kept.
- */
-gboolean rw_weight_take_blob (RwWeight *weight, const RwBlob *blob, GBytes *storage,
-                              GError **error);
-
 /* Opens a compute part, or the same of a whole model. It is on `meta` until it has its tables. */
 RwModel *rw_model_open_without_tables (const char *path, GError **error);

@@ -1,6 +1,5 @@
 /* Writing a model's weights as safetensors. */
 #include "runtime/base/rw-memory.h"
-#include "runtime/file/rw-format.h"
 #include "runtime/file/rw-packing.h"
 #include "runtime/file/rw-safetensors-file.h"
 #include "runtime/model/rw-model-private.h"
@@ -36,7 +35,7 @@ append_tensors (GArray *tensors, const RwWeight *weight, const RwSaveWeightsOpti
       Tensor tensor = { .weight = weight, .format = format, .packed = form.tensors[i] };
       g_array_append_val (tensors, tensor);
     }
-  return rw_format_check_weight (weight, error);
+  return TRUE;
 }
 
 /* With the widest elements first, every tensor is aligned for readers that map the file. */

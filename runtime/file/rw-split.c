@@ -1,11 +1,10 @@
 /* Cutting a model file into its two parts. It reads rather than maps, so any size of file will do.
  */
+#include "runtime/file/rw-blob.h"
 #include "runtime/file/rw-open.h"
 #include "runtime/plan/rw-shapes.h"
 #include "runtime/program/rw-output-file.h"
 #include "runtime/wire/rw-fail.h"
-
-#define CHUNK_BYTES ((gsize) 1 << 20)
 
 typedef struct
 {
@@ -72,24 +71,36 @@ plan_part (const Source *source, RwModelPart part, GError **error)
   return manifest;
 }
 
-static gboolean
-copy_blob (const Source *source, const RwBlob *blob, RwOutputFile *file, GError **error)
+typedef struct
 {
-  g_autoptr (XXH3_state_t) hash = rw_format_start_checksum (error);
-  if (hash == NULL)
-    return FALSE;
+  RwOutputFile *file;
+  gboolean has_failed; /* and its error names the file */
+} Target;
 
-  g_autofree guint8 *chunk = g_malloc (MIN (CHUNK_BYTES, (guint64) blob->bytes));
-  for (guint64 done = 0; done < (guint64) blob->bytes; done += CHUNK_BYTES)
-    {
-      gsize size = MIN (CHUNK_BYTES, blob->bytes - done);
-      if (!rw_input_file_read (source->file, blob->offset + done, size, chunk, error))
-        return rw_fail_in (error, "%s: ", source->path);
-      XXH3_64bits_update (hash, chunk, size);
-      if (!rw_output_file_append (file, chunk, size, error))
-        return FALSE;
-    }
-  return rw_format_end_checksum (hash, blob, error) || rw_fail_in (error, "%s: ", source->path);
+static gboolean
+append_rows (const RwRows *chunk, gpointer target, GError **error)
+{
+  Target *self = target;
+  self->has_failed
+      = !rw_output_file_append (self->file, chunk->data, chunk->n_rows * chunk->stride, error);
+  return !self->has_failed;
+}
+
+static gboolean
+copy_blob (const Source *source, const RwBlob *blob, const RwBlob *copy, RwOutputFile *file,
+           GError **error)
+{
+  Target target = { .file = file };
+  g_autoptr (GBytes) checksums = NULL;
+  if (!rw_blob_read (blob, source->file, 0, blob->rows, append_rows, &target, error)
+      || !rw_blob_load_checksums (blob, source->file, rw_blob_find_blocks (blob, 0, blob->rows),
+                                  &checksums, error))
+    return !target.has_failed && rw_fail_in (error, "%s: ", source->path);
+
+  return checksums == NULL
+         || (rw_output_file_pad (file, rw_blob_locate_checksums (copy), error)
+             && rw_output_file_append (file, g_bytes_get_data (checksums, NULL),
+                                       g_bytes_get_size (checksums), error));
 }
 
 /* Returns: (nullable): the part, written but not yet committed. */
@@ -110,7 +121,8 @@ write_part (const Source *source, RwModelPart part, const char *path, RwProgress
   for (gsize i = 0; ok && i < manifest->blobs.length; i++)
     if (rw_format_stores_blob (manifest, &manifest->blobs.items[i]))
       ok = rw_output_file_pad (file, manifest->blobs.items[i].offset, error)
-           && copy_blob (source, &source->model->manifest->blobs.items[i], file, error);
+           && copy_blob (source, &source->model->manifest->blobs.items[i],
+                         &manifest->blobs.items[i], file, error);
   return ok && rw_output_file_pad (file, manifest->file_bytes, error) ? g_steal_pointer (&file)
                                                                       : NULL;
 }

@@ -1,4 +1,5 @@
 /* Checking every byte of a model file. It reads rather than maps, so any size of file will do. */
+#include "runtime/file/rw-blob.h"
 #include "runtime/file/rw-open.h"
 #include "runtime/wire/rw-fail.h"
 
@@ -11,22 +12,17 @@ typedef struct
   const RwInputFile *file;
   guint64 position;
   guint8 *chunk;
-  gsize chunk_size;
   RwProgressFunc progress;
   gpointer user_data;
 } Scan;
 
 static gboolean
-read_chunk (Scan *self, guint64 end, GError **error)
+advance (Scan *self, guint64 n_bytes, GError **error)
 {
-  self->chunk_size = MIN (CHUNK_BYTES, end - self->position);
-  if (!rw_input_file_read (self->file, self->position, self->chunk_size, self->chunk, error))
-    return FALSE;
-
-  self->position += self->chunk_size;
-  if (self->progress != NULL && !self->progress (self->position, self->file->size, self->user_data))
-    return rw_fail (error, RW_ERROR_CANCELLED, "cancelled");
-  return TRUE;
+  self->position += n_bytes;
+  return self->progress == NULL
+         || self->progress (self->position, self->file->size, self->user_data)
+         || rw_fail (error, RW_ERROR_CANCELLED, "cancelled");
 }
 
 static gboolean
@@ -34,32 +30,35 @@ check_padding (Scan *self, guint64 end, GError **error)
 {
   while (self->position < end)
     {
-      guint64 start = self->position;
-      if (!read_chunk (self, end, error))
+      gsize size = MIN (CHUNK_BYTES, end - self->position);
+      if (!rw_input_file_read (self->file, self->position, size, self->chunk, error))
         return FALSE;
-      for (gsize i = 0; i < self->chunk_size; i++)
+      for (gsize i = 0; i < size; i++)
         if (self->chunk[i] != 0)
           return rw_fail (error, RW_ERROR_CORRUPT,
-                          "the padding at byte %" G_GUINT64_FORMAT " was altered", start + i);
+                          "the padding at byte %" G_GUINT64_FORMAT " was altered",
+                          self->position + i);
+      if (!advance (self, size, error))
+        return FALSE;
     }
   return TRUE;
 }
 
 static gboolean
+pass_rows (const RwRows *chunk, gpointer scan, GError **error)
+{
+  return advance (scan, chunk->n_rows * chunk->stride, error);
+}
+
+/* A block checksum that was altered no longer matches its block. */
+static gboolean
 check_blob (Scan *self, const RwBlob *blob, GError **error)
 {
-  g_autoptr (XXH3_state_t) hash = rw_format_start_checksum (error);
-  if (hash == NULL)
+  if (!rw_blob_read (blob, self->file, 0, blob->rows, pass_rows, self, error))
     return FALSE;
-
-  guint64 end = blob->offset + blob->bytes;
-  while (self->position < end)
-    {
-      if (!read_chunk (self, end, error))
-        return FALSE;
-      XXH3_64bits_update (hash, self->chunk, self->chunk_size);
-    }
-  return rw_format_end_checksum (hash, blob, error);
+  return !blob->has.block_rows
+         || (check_padding (self, rw_blob_locate_checksums (blob), error)
+             && advance (self, rw_blob_find_end (blob) - self->position, error));
 }
 
 static gboolean
@@ -72,7 +71,7 @@ verify (const char *path, RwProgressFunc progress, gpointer user_data, GError **
     return FALSE;
 
   g_autofree guint8 *chunk = g_malloc (CHUNK_BYTES);
-  Scan scan = { file, head.end, chunk, 0, progress, user_data };
+  Scan scan = { file, head.end, chunk, progress, user_data };
   for (gsize i = 0; i < head.manifest->blobs.length; i++)
     {
       const RwBlob *blob = &head.manifest->blobs.items[i];

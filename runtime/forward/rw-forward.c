@@ -62,6 +62,8 @@ refuse_fault (const RwForward *self, const RwOutcome *outcome, GError **error)
                       feature, bag, value);
     case RW_POOL_FAULT_TOO_MANY_IDS:
       return rw_plan_bounds_check_n_ids (self->setup.bounds, plan, lookup->feature, value, error);
+    case RW_POOL_FAULT_ALTERED_ROWS:
+      return rw_refuse_altered_weight (lookup->table->name, error);
     case RW_POOL_FAULT_LONG_BAG:
       return rw_fail (error, RW_ERROR_BAD_ID,
                       "feature '%s', %s %zu: its %" PRId64

@@ -70,6 +70,19 @@ check_same_file (const char *path, const struct stat *before, GError **error)
   return TRUE;
 }
 
+/* The file has passed, so this costs little, and it spares the first requests the work. */
+static gboolean
+check_tables (const RwModel *model, GError **error)
+{
+  for (guint i = 0; i < model->tables.weights->len; i++)
+    {
+      const RwWeight *weight = model->tables.weights->pdata[i];
+      if (!rw_weight_check_rows (weight, 0, weight->rows.n_rows, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 /* Opening comes first, since it finds most faults at once. */
 static RwServedModel *
 load (const RwServer *self, GError **error)
@@ -86,7 +99,7 @@ load (const RwServer *self, GError **error)
   if (!rw_verify_model_file (self->path, self->progress, self->user_data, error))
     return NULL;
   RwReplayReport report = { .size = sizeof report };
-  if (!check_same_file (self->path, &before, error)
+  if (!check_same_file (self->path, &before, error) || !check_tables (model, error)
       || (rw_model_has_sample (model) && !rw_model_replay_sample (model, &report, error)))
     return rw_fail_in_null (error, "%s: ", self->path);
   return g_steal_pointer (&served);

@@ -15,7 +15,7 @@ struct _RwModelShard
   GHashTable *table_shards; /* maps the model's tables to a GPtrArray of those, and owns them */
 };
 
-/* Returns: (nullable): a table of just @shard, under the whole table's name. That table starts at
- * @offset in @file. */
-RwWeight *rw_table_shard_load (const RwTableShard *shard, const RwInputFile *file, guint64 offset,
-                               RwLoad load, GError **error);
+/* Returns: (nullable): a table of just @shard, under the whole table's name. @blob is that table in
+ * @file. */
+RwWeight *rw_table_shard_load (const RwTableShard *shard, const RwInputFile *file,
+                               const RwBlob *blob, RwLoad load, GError **error);

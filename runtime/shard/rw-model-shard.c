@@ -2,6 +2,7 @@
 #include "runtime/base/rw-device-private.h"
 #include "runtime/cuda/rw-gpu-choice.h"
 #include "runtime/cuda/rw-gpu-tables.h"
+#include "runtime/file/rw-blob.h"
 #include "runtime/file/rw-open.h"
 #include "runtime/shard/rw-model-shard-private.h"
 #include "runtime/shard/rw-peers.h"
@@ -24,11 +25,7 @@ place_pending (RwModelShard *self, Loading *loading, GError **error)
     return FALSE;
 
   for (guint i = 0; rw_device_get_gpu (&self->device) != RW_HOST && i < loading->pending->len; i++)
-    {
-      RwWeight *part = loading->pending->pdata[i];
-      g_clear_pointer (&part->storage, g_bytes_unref);
-      part->rows.data = NULL;
-    }
+    rw_weight_take_storage (loading->pending->pdata[i], NULL);
   g_ptr_array_set_size (loading->pending, 0);
   loading->pending_bytes = 0;
   return TRUE;
@@ -47,10 +44,9 @@ load_table (RwModelShard *self, const RwWeight *table, const RwBlob *blob, Loadi
       if (!rw_table_shard_is_on (shard, self->rank))
         continue;
 
-      RwWeight *part
-          = rw_table_shard_load (shard, loading->file, blob->offset, loading->load, error);
+      RwWeight *part = rw_table_shard_load (shard, loading->file, blob, loading->load, error);
       if (part == NULL)
-        return rw_fail_in_weight (error, table);
+        return FALSE;
       g_ptr_array_add (own, part);
       rw_table_store_add (&self->tables, part);
       g_ptr_array_add (loading->pending, part);
@@ -64,15 +60,6 @@ load_table (RwModelShard *self, const RwWeight *table, const RwBlob *blob, Loadi
 
 /* Position weights stay on the host, where ids are routed. */
 static gboolean
-load_vector (RwWeight *vector, const RwBlob *blob, const RwInputFile *file, GError **error)
-{
-  GBytes *values = rw_input_file_load (file, blob->offset, blob->bytes, error);
-  if (values == NULL)
-    return rw_fail_in_weight (error, vector);
-  return rw_weight_take_blob (vector, blob, values, error);
-}
-
-static gboolean
 load_weights (RwModelShard *self, const RwInputFile *file, RwLoad load, GError **error)
 {
   g_autoptr (GPtrArray) pending = g_ptr_array_new ();
@@ -83,7 +70,7 @@ load_weights (RwModelShard *self, const RwInputFile *file, RwLoad load, GError *
       RwWeight *weight = self->model->tables.weights->pdata[i];
       const RwBlob *blob = &self->model->manifest->blobs.items[i];
       if (!(weight->kind == RW_WEIGHT_KIND_TABLE ? load_table (self, weight, blob, &loading, error)
-                                                 : load_vector (weight, blob, file, error)))
+                                                 : rw_weight_preload (weight, blob, file, error)))
         return FALSE;
     }
   return place_pending (self, &loading, error);

@@ -1,14 +1,12 @@
 /* Bringing one shard of a table from a model file into memory. */
 #include "runtime/base/rw-memory.h"
+#include "runtime/file/rw-blob.h"
 #include "runtime/shard/rw-model-shard-private.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-/* Columns are cut from this many bytes of rows at a time. */
-#define CHUNK_BYTES ((gsize) 1 << 20)
 
 /* Less is not worth a mapping, of which a process may have only so many. */
 #define MIN_MAPPED_BYTES ((gsize) 1 << 20)
@@ -48,65 +46,71 @@ cut_columns (const RwTableShard *shard, const guint8 *source, gsize n_rows, guin
     }
 }
 
-/* It reads rather than maps, so that the other ranks' columns never count as this one's memory. */
-static gboolean
-read_columns (const RwTableShard *shard, const RwInputFile *file, guint64 offset, guint8 *target,
-              GError **error)
+typedef struct
 {
-  gsize stride = shard->table->rows.stride;
-  gsize chunk_rows = CLAMP (CHUNK_BYTES / stride, 1, shard->n_rows);
-  g_autofree guint8 *chunk = rw_try_allocate (chunk_rows, stride, error);
-  if (chunk == NULL)
-    return FALSE;
+  const RwTableShard *shard;
+  guint8 *next;
+} Copying;
 
-  for (guint64 row = 0; row < shard->n_rows; row += chunk_rows)
-    {
-      gsize n_rows = MIN (chunk_rows, shard->n_rows - row);
-      if (!rw_input_file_read (file, offset + row * stride, n_rows * stride, chunk, error))
-        return FALSE;
-      cut_columns (shard, chunk, n_rows, target + row * rw_table_shard_get_stride (shard));
-    }
+static gboolean
+copy_chunk (const RwRows *chunk, gpointer copying, G_GNUC_UNUSED GError **error)
+{
+  Copying *self = copying;
+  if (self->shard->n_columns == chunk->dim)
+    memcpy (self->next, chunk->data, chunk->n_rows * chunk->stride);
+  else
+    cut_columns (self->shard, chunk->data, chunk->n_rows, self->next);
+  self->next += chunk->n_rows * rw_table_shard_get_stride (self->shard);
   return TRUE;
 }
 
-static GBytes *
-load_bytes (const RwTableShard *shard, const RwInputFile *file, guint64 offset, RwLoad load,
-            GError **error)
+/* It reads rather than maps, so that the other ranks' columns never count as this one's memory. */
+static gboolean
+copy_shard (RwWeight *weight, const RwTableShard *shard, const RwInputFile *file,
+            const RwBlob *blob, GError **error)
 {
   gsize size = rw_table_shard_get_n_bytes (shard);
-  gboolean has_whole_rows = shard->n_columns == shard->table->rows.dim;
-  offset += shard->first_row * shard->table->rows.stride;
-  if (has_whole_rows && load != RW_LOAD_HUGE_PAGES && size >= MIN_MAPPED_BYTES)
-    return map_rows (file, offset, size, load, error);
-
-  g_autofree guint8 *copy = rw_try_allocate (size, 1, error);
+  guint8 *copy = rw_try_allocate (size, 1, error);
   if (copy == NULL)
-    return NULL;
+    return rw_fail_in_weight (error, weight);
+  rw_weight_take_storage (weight, g_bytes_new_take (copy, size));
 
-  /* A copy is the process's own whatever @load says, and gains from huge pages as much. */
+  /* A copy is the process's own whatever the way of loading, and gains from huge pages as much. */
   gsize lead = -(guintptr) copy % sysconf (_SC_PAGESIZE);
   if (size >= MIN_MAPPED_BYTES)
     madvise (copy + lead, size - lead, MADV_HUGEPAGE);
+  return rw_blob_read (blob, file, shard->first_row, shard->n_rows, copy_chunk,
+                       &(Copying){ shard, copy }, error);
+}
 
-  gboolean ok = has_whole_rows ? rw_input_file_read (file, offset, size, copy, error)
-                               : read_columns (shard, file, offset, copy, error);
-  return ok ? g_bytes_new_take (g_steal_pointer (&copy), size) : NULL;
+/* The mapping takes in the whole of the first and last blocks, so that they can be checked. */
+static gboolean
+map_shard (RwWeight *weight, const RwTableShard *shard, const RwInputFile *file, const RwBlob *blob,
+           RwLoad load, GError **error)
+{
+  RwBlockRange blocks = rw_blob_find_blocks (blob, shard->first_row, shard->n_rows);
+  g_autoptr (GBytes) checksums = NULL;
+  g_autoptr (GBytes) rows = map_rows (file, blob->offset + blocks.first_row * blob->row_stride,
+                                      blocks.n_rows * blob->row_stride, load, error);
+  if (rows == NULL || !rw_blob_load_checksums (blob, file, blocks, &checksums, error))
+    return rw_fail_in_weight (error, weight);
+  return rw_weight_bind_blocks (weight, blob, shard->first_row, rows, checksums, error);
 }
 
 RwWeight *
-rw_table_shard_load (const RwTableShard *shard, const RwInputFile *file, guint64 offset,
+rw_table_shard_load (const RwTableShard *shard, const RwInputFile *file, const RwBlob *blob,
                      RwLoad load, GError **error)
 {
-  g_autoptr (GBytes) bytes = load_bytes (shard, file, offset, load, error);
-  if (bytes == NULL)
+  RwWeight *self = rw_weight_new (shard->table->name, RW_WEIGHT_KIND_TABLE, (gint64) shard->n_rows,
+                                  (gint64) shard->n_columns, blob->layout, error);
+  if (self == NULL)
     return NULL;
 
-  RwWeight *part
-      = rw_weight_new (shard->table->name, RW_WEIGHT_KIND_TABLE, (gint64) shard->n_rows,
-                       (gint64) shard->n_columns, rw_weight_get_layout (shard->table), error);
-  if (part == NULL)
-    return NULL;
-  part->rows.stride = rw_table_shard_get_stride (shard);
-  rw_weight_take_storage (part, g_steal_pointer (&bytes));
-  return part;
+  self->rows.stride = rw_table_shard_get_stride (shard);
+  gboolean is_mapped = shard->n_columns == shard->table->rows.dim && load != RW_LOAD_HUGE_PAGES
+                       && rw_table_shard_get_n_bytes (shard) >= MIN_MAPPED_BYTES;
+  if (!(is_mapped ? map_shard (self, shard, file, blob, load, error)
+                  : copy_shard (self, shard, file, blob, error)))
+    g_clear_pointer (&self, rw_weight_free);
+  return self;
 }

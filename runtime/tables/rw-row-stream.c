@@ -142,8 +142,11 @@ rw_row_stream (const RwRowReader *reader, RwRowFormat format, RwRowErrors *error
 
 static gboolean
 read_stored_rows (const RwRowReader *self, guint64 first_row, gsize n_rows, guint8 *rows,
-                  G_GNUC_UNUSED GError **error)
+                  GError **error)
 {
+  if (!rw_weight_check_rows (self->weight, first_row, n_rows, error))
+    return FALSE;
+
   const RwRows *stored = &self->weight->rows;
   gsize row_bytes = rw_row_bytes (stored->format, stored->dim);
   for (gsize i = 0; i < n_rows; i++)

@@ -2,6 +2,7 @@
 
 #include "kernels/cuda/rw-cuda.h"
 #include "runtime/base/rw-kernels.h"
+#include "runtime/tables/rw-checksums.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-weight.h>
@@ -17,10 +18,9 @@ struct _RwWeight
   double init_min, init_max;
   guint place; /* in its table store */
 
-  RwRows rows;     /* with no data on `meta` */
-  GBytes *storage; /* nullable; owns rows.data */
-  gboolean has_checksum;
-  guint64 checksum; /* as its model file states it */
+  RwRows rows;      /* with no data on `meta` */
+  GBytes *storage;  /* nullable; owns rows.data */
+  RwChecks *checks; /* nullable; rows from a file must pass them before they are used */
 
   /* On a GPU, kernels read this copy. Everything else still reads @rows. */
   RwCudaTable gpu_table;
@@ -42,7 +42,11 @@ rw_weight_get_n_bytes (const RwWeight *self)
 /* Fails on `meta`. */
 gboolean rw_weight_check_has_values (const RwWeight *self, GError **error);
 
-/* Takes @storage, which holds rw_weight_get_n_bytes() bytes. */
+/* Fails if these rows are not those that their file was written with. */
+gboolean rw_weight_check_rows (const RwWeight *self, guint64 first_row, guint64 n_rows,
+                               GError **error);
+
+/* Takes @storage, which holds rw_weight_get_n_bytes() bytes, or is NULL to drop the rows. */
 void rw_weight_take_storage (RwWeight *self, GBytes *storage);
 
 /* Makes @self hold the same values as @other, which has the same shape. */

@@ -44,7 +44,7 @@ rw_weight_free (RwWeight *self)
 {
   g_free (self->name);
   g_free (self->alias);
-  g_bytes_unref (self->storage);
+  rw_weight_take_storage (self, NULL);
   g_bytes_unref (self->gpu_storage);
   g_free (self);
 }
@@ -57,21 +57,28 @@ rw_weight_check_has_values (const RwWeight *self, GError **error)
                      self->name);
 }
 
+gboolean
+rw_weight_check_rows (const RwWeight *self, guint64 first_row, guint64 n_rows, GError **error)
+{
+  return rw_checks_pass_rows (self->checks, first_row, n_rows)
+         || rw_refuse_altered_weight (self->name, error);
+}
+
 void
 rw_weight_take_storage (RwWeight *self, GBytes *storage)
 {
   g_bytes_unref (self->storage);
+  g_clear_pointer (&self->checks, rw_checks_unref);
   self->storage = storage;
-  self->rows.data = g_bytes_get_data (storage, NULL);
+  self->rows.data = storage != NULL ? g_bytes_get_data (storage, NULL) : NULL;
 }
 
 void
 rw_weight_share (RwWeight *self, const RwWeight *other)
 {
   self->rows = other->rows;
-  self->has_checksum = other->has_checksum;
-  self->checksum = other->checksum;
   rw_weight_take_storage (self, g_bytes_ref (other->storage));
+  self->checks = other->checks != NULL ? rw_checks_ref (other->checks) : NULL;
   g_bytes_unref (self->gpu_storage);
   self->gpu_storage = other->gpu_storage != NULL ? g_bytes_ref (other->gpu_storage) : NULL;
   self->gpu_table = other->gpu_table;
@@ -117,7 +124,7 @@ rw_weight_read_rows (const RwWeight *self, guint64 first_row, gsize n_rows, floa
                     self->name, self->rows.n_rows, n_rows, first_row);
 
   const RwCpuKernels *kernels = rw_choose_cpu_kernels (error);
-  if (kernels == NULL)
+  if (kernels == NULL || !rw_weight_check_rows (self, first_row, n_rows, error))
     return FALSE;
 
   RwRows rows = self->rows;

@@ -2,6 +2,7 @@
  * and true checksums, which no mutation would hit upon. */
 #include "runtime/file/rw-format.h"
 #include "tests/fuzz/models.h"
+#include <xxhash.h>
 
 #define PREAMBLE_BYTES 24
 #define LENGTH_OFFSET 12
