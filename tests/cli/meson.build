@@ -3,6 +3,7 @@ cli_tests = [
   'bad_input',
   'bench',
   'bound_shapes',
+  'checksums',
   'convert',
   'devices',
   'forward',

@@ -19,6 +19,7 @@ from harness import (
     write_json,
 )
 from manifests import rewrite_manifest, types
+from test_checksums import damage_row
 from test_forward import HALF_PRECISION
 from test_quantise import PACKED, import_packed
 
@@ -195,3 +196,10 @@ def test_a_record_survives_export_with_keys_that_are_unknown():
         "properties": {"k": "v"},
     }
     assert "H, capability 9.0" in succeed("inspect", "half.rwm").stdout
+
+
+def test_a_damaged_table_is_not_uploaded():
+    model = export_counting(ebc(table("t", 1000, 16, "a")))
+    damage_row(model, 999)
+    path = write_json("batch.json", batch(a=[[0]]))
+    refuse("run", model, path, "--device", "cuda", naming=["was altered"])

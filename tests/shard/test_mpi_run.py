@@ -25,6 +25,7 @@ from help_pages import (
     read_commands,
     start_example,
 )
+from test_checksums import damage_row
 
 MPI_PROGRAM = PROGRAMS["recwire-mpi"]
 DOUBLE = MPI_PROGRAM.parents[1] / "tests/cuda/double/libcuda.so.1"
@@ -74,7 +75,7 @@ def test_equals_torchrec(name, n_ranks, sharding):
     assert_same_outputs(json.loads(result.stdout), read_json(MODELS / name / "expected.json"))
 
 
-def test_a_list_from_standard_input_with_repairs():
+def test_a_list_from_standard_input_with_bad_ids():
     model = export_position_weighted([1, 10])
     plan(model, 3, "row")
     batches = json.dumps([batch(history=[[3, 0, 1], [9]]), batch(history=[]), batch(history=[[2]])])
@@ -180,3 +181,17 @@ def test_a_plan_of_format_1_equals_torchrec(sharding):
     result = mpi_run(2, case / "model.rwm", case / "batch.json", "--plan", stored)
     assert (result.returncode, result.stderr) == (0, "")
     assert_same_outputs(json.loads(result.stdout), read_json(case / "expected.json"))
+
+
+@pytest.mark.parametrize("sharding", ["row", "column", "table"])
+def test_no_rank_answers_from_a_damaged_row(sharding):
+    """The row-wise shards are large enough to be mapped, and meet inside a block."""
+    n_rows = 40_100
+    path = export_counting(ebc(table("t", n_rows, 16, "a")))
+    plan(path, 2, sharding)
+    write_json("batch.json", batch(a=[[n_rows // 2 - 1], [n_rows // 2], [n_rows - 1]]))
+    result = mpi_run(2, path, "batch.json", "--plan", "plan.json")
+    assert result.stdout == succeed("run", path, "batch.json").stdout
+
+    damage_row(path, n_rows // 2)
+    assert_fails(mpi_run(2, path, "batch.json", "--plan", "plan.json"), 1, "was altered")
