@@ -44,7 +44,8 @@ struct TableConfig {
 /** Pools each feature from its table, into one matrix in table order. */
 struct EbcConfig {
   1: required list<TableConfig> tables
-  2: bool is_weighted = false
+  /** False ignores a batch's weights. Unset, a batch that has any is refused. */
+  2: optional bool is_weighted (json.null)
   3: optional string device (json.null)
 } (
   recwire.module = "ebc",
@@ -102,7 +103,8 @@ struct PeaTableConfig {
   7: optional double weight_init_min (json.null)
   8: bool need_pos = false
   9: Pooling pooling = Pooling.SUM
-  10: bool is_weighted = false
+  /** Unset in every table, a batch that has weights is refused. Otherwise unset is false. */
+  10: optional bool is_weighted (json.null)
 }
 
 struct EmbeddingGroup {

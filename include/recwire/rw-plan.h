@@ -21,6 +21,7 @@ typedef struct
   gboolean mean;                    /* divide each sum by its bag's id count */
   gboolean weighted;                /* scale each row by the batch's weight for its id */
   const RwWeight *position_weights; /* nullable: a vector that replaces the batch's weights */
+  gboolean refuses_weights;         /* the config does not say whether it is weighted */
 } RwLookup;
 
 /* Returns: (nullable): the block of @lookup. Equal lookups share one, which is pooled once. */

@@ -46,25 +46,39 @@ find_feature (const RwPlan *plan, const char *name, gsize place)
   return feature != NULL ? (gsize) (feature - plan->features) : NOT_FOUND;
 }
 
-/* Of a repeated key the last wins, as in TorchRec. */
-static void
-find_keys (RwBinding *self, const RwKeyedJaggedTensor *batch)
+/* TorchRec's eager module reads the last of a repeated key, and its sharded one the first. */
+static gboolean
+claim_place (gsize *found, gsize place, const char *list, const char *name, GError **error)
+{
+  if (*found != NOT_FOUND)
+    return rw_fail (error, RW_ERROR_INVALID, "%s[%zu] repeats the key '%s'", list, place, name);
+  *found = place;
+  return TRUE;
+}
+
+static gboolean
+find_keys (RwBinding *self, const RwKeyedJaggedTensor *batch, GError **error)
 {
   for (gsize i = 0; i < self->plan->n_features; i++)
     self->keys[i] = self->bags.features[i].inverse_row = NOT_FOUND;
 
   for (gsize key = 0; key < rw_kjt_get_n_keys (batch); key++)
     {
-      gsize feature = find_feature (self->plan, rw_kjt_get_key (batch, key), key);
-      if (feature != NOT_FOUND)
-        self->keys[feature] = key;
+      const char *name = rw_kjt_get_key (batch, key);
+      gsize feature = find_feature (self->plan, name, key);
+      if (feature != NOT_FOUND && !claim_place (&self->keys[feature], key, "keys", name, error))
+        return FALSE;
     }
   for (gsize row = 0; row < rw_kjt_get_n_inverse_keys (batch); row++)
     {
-      gsize feature = find_feature (self->plan, rw_kjt_get_inverse_key (batch, row), row);
-      if (feature != NOT_FOUND)
-        self->bags.features[feature].inverse_row = row;
+      const char *name = rw_kjt_get_inverse_key (batch, row);
+      gsize feature = find_feature (self->plan, name, row);
+      if (feature != NOT_FOUND
+          && !claim_place (&self->bags.features[feature].inverse_row, row, "inverse keys", name,
+                           error))
+        return FALSE;
     }
+  return TRUE;
 }
 
 static gboolean
@@ -96,6 +110,12 @@ match_feature (RwBinding *self, const RwKeyedJaggedTensor *batch, gsize index, G
   if (feature->weighted && self->bags.weights == NULL)
     return rw_fail (error, RW_ERROR_NOT_FOUND,
                     "the feature '%s' is weighted, but the batch has no weights", feature->name);
+  if (feature->refuses_weights && self->bags.weights != NULL)
+    return rw_fail (
+        error, RW_ERROR_INVALID,
+        "the batch has weights, but the config does not say whether the feature '%s' is "
+        "weighted; export it with is_weighted true to apply them, or false to ignore them",
+        feature->name);
 
   bags->n_bags = rw_kjt_get_stride (batch, self->keys[index]);
   bags->first_bag = rw_kjt_get_first_bag (batch, self->keys[index]);
@@ -145,7 +165,8 @@ rw_binding_match_keys (RwBinding *self, const RwKeyedJaggedTensor *batch, GError
                     "the batch has %zu samples, past the max_batch of %" G_GINT64_FORMAT,
                     bags->batch_size, self->bounds->max_batch);
 
-  find_keys (self, batch);
+  if (!find_keys (self, batch, error))
+    return FALSE;
   for (gsize i = 0; i < self->plan->n_features; i++)
     if (!match_feature (self, batch, i, error))
       return FALSE;

@@ -14,7 +14,11 @@ lower_ebc (const RwModule *module, RwPlanBuilder *builder, GError **error)
   const RwEbcConfig *config = rw_module_get_config (module, &rw_ebc_config_descriptor);
   g_autoptr (GArray) features = rw_tables_list_features (module, &config->tables);
   for (guint i = 0; i < features->len; i++)
-    g_array_index (features, RwTableFeature, i).lookup.weighted = config->is_weighted;
+    {
+      RwLookup *lookup = &g_array_index (features, RwTableFeature, i).lookup;
+      lookup->weighted = config->is_weighted;
+      lookup->refuses_weights = !config->has.is_weighted;
+    }
   return rw_tables_lower (features, builder, error);
 }
 

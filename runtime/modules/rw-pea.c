@@ -30,16 +30,27 @@ plain_tables (const RwPeaConfig *config)
   return tables;
 }
 
+static gboolean
+states_weighting (const RwPeaConfig *config)
+{
+  for (gsize i = 0; i < config->tables.length; i++)
+    if (config->tables.items[i].has.is_weighted)
+      return TRUE;
+  return FALSE;
+}
+
 static GArray *
 list_features (const RwModule *module, const RwPeaConfig *config)
 {
   g_autofree RwTableConfig *tables = plain_tables (config);
   GArray *features
       = rw_tables_list_features (module, &(RwTableConfigList){ tables, config->tables.length });
+  gboolean refuses_weights = !states_weighting (config);
   for (guint i = 0; i < features->len; i++)
     {
       RwTableFeature *feature = &g_array_index (features, RwTableFeature, i);
       feature->lookup.weighted = config->tables.items[feature->table_index].is_weighted;
+      feature->lookup.refuses_weights = refuses_weights;
       feature->lookup.position_weights
           = rw_position_weights_find (module, PROCESSOR, feature->lookup.feature);
     }

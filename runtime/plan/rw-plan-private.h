@@ -9,7 +9,8 @@
 typedef struct
 {
   char *name;
-  gboolean weighted; /* some lookup reads the batch's weights */
+  gboolean weighted;        /* some lookup reads the batch's weights */
+  gboolean refuses_weights; /* some lookup does not know whether it should */
 } RwPlanFeature;
 
 typedef struct

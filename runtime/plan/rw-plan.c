@@ -52,6 +52,7 @@ rw_plan_add_lookup (RwPlan *self, const RwLookup *lookup)
 {
   RwPlanFeature *feature = ensure_feature (self, lookup->feature);
   feature->weighted |= lookup->weighted;
+  feature->refuses_weights |= lookup->refuses_weights && lookup->position_weights == NULL;
   self->pooled_width += lookup->table->rows.dim;
 
   RwPlanLookup *added = &self->lookups[self->n_lookups++];

@@ -10,6 +10,7 @@ read_lookup (const RwPlan *plan, const RwPlanLookup *planned)
     .position_weights = planned->position_weights,
     .mean = planned->mean,
     .weighted = planned->weighted,
+    .refuses_weights = plan->features[planned->feature].refuses_weights,
   };
 }
 

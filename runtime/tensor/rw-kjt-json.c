@@ -1,26 +1,11 @@
 /* Reads batch files, which are JSON with the schema of idl/batch.thrift. */
 #include "batch.rw.h"
-#include "runtime/tensor/rw-keys.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-json.h"
 #include "runtime/wire/rw-limits.h"
 
 #include <math.h>
 #include <recwire/rw-kjt.h>
-
-static gboolean
-check_no_repeats (RwKeys keys, const char *what, GError **error)
-{
-  g_autoptr (GTree) index = rw_keys_index (keys);
-  for (gsize i = 0; i < keys.length; i++)
-    {
-      const char *const *last = g_tree_lookup (index, keys.names[i]);
-      if (last != &keys.names[i])
-        return rw_fail (error, RW_ERROR_INVALID, "%s[%td] repeats the key '%s'", what,
-                        last - keys.names, keys.names[i]);
-    }
-  return TRUE;
-}
 
 static const char *const *
 read_keys (const RwString *strings, gsize n_keys, const char *what, RwArena *arena, GError **error)
@@ -36,7 +21,7 @@ read_keys (const RwString *strings, gsize n_keys, const char *what, RwArena *are
         return rw_fail_null (error, RW_ERROR_INVALID, "%s[%zu] holds a NUL, after '%s'", what, i,
                              names[i]);
     }
-  return check_no_repeats ((RwKeys){ names, n_keys }, what, error) ? names : NULL;
+  return names;
 }
 
 static gboolean

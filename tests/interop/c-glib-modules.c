@@ -22,7 +22,7 @@ fill_ebc (gpointer value)
   items->name = g_strdup ("items");
   APPEND_STRINGS (items->feature_names, "item");
 
-  ebc->is_weighted = TRUE;
+  ebc->is_weighted = ebc->__isset_is_weighted = TRUE;
   SET (ebc, device, g_strdup ("cuda:1"));
 }
 
@@ -64,7 +64,7 @@ fill_pea (gpointer value)
   table->embedding_dim = 16;
   table->name = g_strdup ("users");
   APPEND_STRINGS (table->feature_names, "a", "b");
-  table->is_weighted = TRUE;
+  table->is_weighted = table->__isset_is_weighted = TRUE;
 
   RecwireEmbeddingGroup *both = append_new (pea->embedding_groups, RECWIRE_TYPE_EMBEDDING_GROUP);
   both->name = g_strdup ("both");

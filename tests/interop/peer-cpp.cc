@@ -42,7 +42,7 @@ build_ebc ()
 
   EbcConfig ebc;
   ebc.tables = { users, items };
-  ebc.is_weighted = true;
+  ebc.__set_is_weighted (true);
   ebc.__set_device ("cuda:1");
   return ebc;
 }
@@ -55,7 +55,7 @@ build_pea ()
   table.embedding_dim = 16;
   table.name = "users";
   table.feature_names = { "a", "b" };
-  table.is_weighted = true;
+  table.__set_is_weighted (true);
 
   EmbeddingGroup both, one;
   both.name = "both";

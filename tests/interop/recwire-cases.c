@@ -22,6 +22,7 @@ static const RwEbcConfig ebc = {
     { .num_embeddings = 100, .embedding_dim = 8, .name = TEXT ("items"),
       .feature_names = LIST (RwString, TEXT ("item")) }),
   .is_weighted = true,
+  .has.is_weighted = true,
   .device = TEXT ("cuda:1"),
   .has.device = true,
 };
@@ -29,7 +30,7 @@ static const RwEbcConfig ebc = {
 static const RwPeaConfig pea = {
   .tables = LIST (RwPeaTableConfig,
     { .num_embeddings = 1000, .embedding_dim = 16, .name = TEXT ("users"),
-      .feature_names = LIST (RwString, TEXT ("a"), TEXT ("b")), .is_weighted = true }),
+      .feature_names = LIST (RwString, TEXT ("a"), TEXT ("b")), .is_weighted = true, .has.is_weighted = true }),
   .embedding_groups = LIST (RwEmbeddingGroup,
     { .name = TEXT ("both"), .features = LIST (RwString, TEXT ("a"), TEXT ("b")) },
     { .name = TEXT ("one"), .features = LIST (RwString, TEXT ("b")) }),

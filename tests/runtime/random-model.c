@@ -21,7 +21,10 @@ append_tables (GString *json, int n_features, int dim, gboolean is_pea)
                               feature > 0 ? ", " : "", feature, RANDOM_ROWS,
                               dim > 0 ? dim : random_dim (), types[random_int (0, 5)],
                               one_in (3) ? "MEAN" : "SUM",
-                              is_pea && one_in (3) ? "'is_weighted': true, " : "", feature);
+                              !is_pea      ? ""
+                              : one_in (3) ? "'is_weighted': true, "
+                                           : "'is_weighted': false, ",
+                              feature);
       if (feature + 1 < n_features && one_in (4))
         g_string_append_printf (json, ", 'f%d'", ++feature);
       g_string_append (json, "]}");

@@ -45,6 +45,51 @@ bad_ids_follow_the_policy (void)
   CHECK_INT (rw_context_get_n_bad_ids (row0), 4);
 }
 
+#define WEIGHTED_BATCH "{'keys': ['a'], 'lengths': [2], 'values': [0, 1], 'weights': [10, 100]}"
+#define ONE_TABLE(rest) "'tables': [" TABLE ("a", 4, 1, rest) "]"
+#define ONE_GROUP(rest)          \
+  MODULE ("PooledEmbeddingArch", \
+          ONE_TABLE (rest) ", 'embedding_groups': [{'name': 'g', 'features': ['a']}]")
+
+static void
+weights_are_dropped_only_if_the_config_says_so (void)
+{
+  static const struct
+  {
+    const char *config, *output;
+  } cases[] = {
+    { EBC (ONE_TABLE ("")), NULL },
+    { EBC (ONE_TABLE ("") ", 'is_weighted': false"), "3" },
+    { EBC (ONE_TABLE ("") ", 'is_weighted': true"), "210" },
+    { ONE_GROUP (""), NULL },
+    { ONE_GROUP (", 'is_weighted': false"), "3" },
+    { POSITIONS, "10.5" },
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (RwModel) model = open_counting_model (cases[i].config, NULL);
+      g_autoptr (RwContext) context = new_context (model, (RwContextOptions){ 0 });
+      if (cases[i].output != NULL)
+        CHECK_RUN (context, WEIGHTED_BATCH, cases[i].output);
+      else
+        CHECK_REFUSED (context, WEIGHTED_BATCH, RW_ERROR_INVALID, "feature 'a'", "is_weighted");
+    }
+}
+
+static void
+a_key_that_is_read_may_not_repeat (void)
+{
+  g_autoptr (RwModel) model = open_counting_model (EBC (ONE_TABLE ("")), NULL);
+  g_autoptr (RwContext) context = new_context (model, (RwContextOptions){ 0 });
+  CHECK_RUN (context, "{'keys': ['x', 'a', 'x'], 'lengths': [1, 1, 1], 'values': [0, 1, 2]}", "2");
+  CHECK_REFUSED (context, "{'keys': ['a', 'x', 'a'], 'lengths': [1, 1, 1], 'values': [0, 1, 2]}",
+                 RW_ERROR_INVALID, "keys[2] repeats the key 'a'");
+  CHECK_REFUSED (context,
+                 "{'keys': ['a'], 'lengths': [1], 'values': [0], "
+                 "'inverse_indices': [['a', 'a'], [[0], [0]]]}",
+                 RW_ERROR_INVALID, "inverse keys[1] repeats the key 'a'");
+}
+
 static void
 a_long_bag_is_refused_or_truncated (void)
 {
@@ -155,6 +200,8 @@ bad_options_and_meta_are_refused (void)
 }
 
 RW_TEST_MAIN (RW_TEST (bad_ids_follow_the_policy), RW_TEST (a_long_bag_is_refused_or_truncated),
+              RW_TEST (weights_are_dropped_only_if_the_config_says_so),
+              RW_TEST (a_key_that_is_read_may_not_repeat),
               RW_TEST (inverse_indices_share_pooled_bags),
               RW_TEST (a_batch_must_hold_what_the_model_reads),
               RW_TEST (stored_bounds_refuse_with_both_numbers),

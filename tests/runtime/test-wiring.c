@@ -3,8 +3,8 @@
 
 #define MODULES(entries) "{'modules': {" entries "}}"
 #define READS(features) ", 'feature_names': [" features "]"
-#define EBC_A EBC ("'tables': [" TABLE ("t", 9, 1, READS ("'a'")) "]")
-#define EBC_AB EBC ("'tables': [" TABLE ("t", 9, 2, READS ("'a', 'b'")) "]")
+#define EBC_A EBC ("'tables': [" TABLE ("t", 9, 1, READS ("'a'")) "], 'is_weighted': false")
+#define EBC_AB EBC ("'tables': [" TABLE ("t", 9, 2, READS ("'a', 'b'")) "], 'is_weighted': false")
 #define WEIGHTED_AB(device)            \
   EBC ("'tables': [" TABLE ("t", 9, 1, \
                             READS ("'a', 'b'")) "], 'is_weighted': true, 'device': " device)
@@ -14,9 +14,10 @@
 #define PWC MODULE ("PositionWeightedModuleCollection", "'max_feature_lengths': [['a', 2]]")
 #define FP_WITH(ebc) \
   "'fp': " FP_EBC ("'is_fp_collection': true") ", 'fp._embedding_bag_collection': " ebc
-#define PEA(rest)                                                                                 \
-  MODULE ("PooledEmbeddingArch", "'tables': [" TABLE ("t", 9, 1, READS ("'a', 'b'")) ", " TABLE ( \
-                                     "u", 9, 1, READS ("'b'")) "], " rest)
+#define PEA(rest)                                                          \
+  MODULE ("PooledEmbeddingArch",                                           \
+          "'tables': [" TABLE ("t", 9, 1, READS ("'a', 'b'")) ", " TABLE ( \
+              "u", 9, 1, READS ("'b'") ", 'is_weighted': false") "], " rest)
 #define GROUP(features) "'embedding_groups': [{'name': 'g', 'features': [" features "]}]"
 
 #define BATCH_AB \
@@ -43,9 +44,10 @@ position_weights_replace_the_batchs_weights (void)
 static void
 a_regroup_hides_only_the_modules_that_it_reads (void)
 {
-  const char *json = MODULES (
-      "'r': " REGROUP ("[['b', 'b'], ['b']]", "['x', 'y']") ", 'read': " EBC ("'tables': [" TABLE (
-          "b", 9, 1, "") ", " TABLE ("unused", 9, 1, "") "]") ", 'left': " EBC_A);
+  const char *json
+      = MODULES ("'r': " REGROUP ("[['b', 'b'], ['b']]", "['x', 'y']") ", 'read': " EBC (
+          "'tables': [" TABLE ("b", 9, 1, "") ", " TABLE (
+              "unused", 9, 1, "") "], 'is_weighted': false") ", 'left': " EBC_A);
   check_model (json, BATCH_AB, "5 | 5 5 | 5");
 
   g_autoptr (RwModel) model = new_model (json, &rw_device_meta);

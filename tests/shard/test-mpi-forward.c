@@ -1,10 +1,11 @@
 /* Sharded forward gives what the whole model gives. */
 #include "tests/shard/ranks.h"
 
-#define POSITION_WEIGHTED                                                                 \
-  MODULE ("recwire.PooledEmbeddingArch",                                                  \
-          "'tables': [{'name': 't', 'num_embeddings': 8, 'embedding_dim': 1, 'pooling': " \
-          "'MEAN', 'feature_names': ['a', 'b']}], 'embedding_groups': [{'name': 'g', "    \
+#define POSITION_WEIGHTED                                                              \
+  MODULE ("recwire.PooledEmbeddingArch",                                               \
+          "'tables': [{'name': 't', 'num_embeddings': 8, 'embedding_dim': 1, "         \
+          "'is_weighted': false, 'pooling': "                                          \
+          "'MEAN', 'feature_names': ['a', 'b']}], 'embedding_groups': [{'name': 'g', " \
           "'features': ['a', 'b']}], 'feature_processor': {'max_feature_lengths': [['b', 3]]}")
 
 static RwDevice

@@ -10,7 +10,7 @@ namespace java recwire
 struct ModuleDescription {
   1: required string path
   2: required string type_name (json.name = "typename")
-} (c.spare = "6")
+}
 
 struct FeatureDescription {
   1: required string name
@@ -20,14 +20,14 @@ struct FeatureDescription {
   3: optional i64 rows (json.null)
   /** The most ids in a bag, where it has position weights. */
   4: optional i64 max_length (json.null)
-} (c.spare = "6")
+}
 
 struct OutputDescription {
   1: required string name
   2: required string dtype
   3: required list<string> keys
   4: required list<i64> length_per_key
-} (c.spare = "6")
+}
 
 struct ModelDescription {
   /** These two are unset for a model that did not come from a file. */
@@ -48,4 +48,4 @@ struct ModelDescription {
   12: optional device.DeviceRecord gpu
   /** Unset for a whole model. */
   13: optional weights.ModelPart part
-} (c.spare = "12")
+}

@@ -26,4 +26,4 @@ struct DeviceRecord {
   4: optional string name
   /** For later keys. Readers keep those that they do not know. */
   5: optional map<string, string> properties
-} (c.spare = "6")
+}

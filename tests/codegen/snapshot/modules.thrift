@@ -39,15 +39,15 @@ struct TableConfig {
   7: optional double weight_init_min (json.null)
   8: bool need_pos = false
   9: Pooling pooling = Pooling.SUM
-} (c.spare = "12")
+}
 
 /** Pools each feature from its table, into one matrix in table order. */
 struct EbcConfig {
   1: required list<TableConfig> tables
-  2: bool is_weighted = false
+  /** False ignores a batch's weights. Unset, a batch that has any is refused. */
+  2: optional bool is_weighted (json.null)
   3: optional string device (json.null)
 } (
-  c.spare = "12",
   recwire.module = "ebc",
   recwire.typename = "torchrec.modules.embedding_modules.EmbeddingBagCollection",
 )
@@ -56,7 +56,6 @@ struct EbcConfig {
 struct PwConfig {
   1: required i32 max_feature_length
 } (
-  c.spare = "6",
   recwire.module = "pw",
   recwire.typename = "torchrec.modules.feature_processor_.PositionWeightedModule",
 )
@@ -65,7 +64,6 @@ struct PwConfig {
 struct PwcConfig {
   1: required map<string, i32> max_feature_lengths (json.pairs)
 } (
-  c.spare = "6",
   recwire.module = "pwc",
   recwire.typename = "torchrec.modules.feature_processor_.PositionWeightedModuleCollection",
 )
@@ -79,7 +77,6 @@ struct FpEbcConfig {
   /** The features that have a module each; empty with a collection. */
   2: list<string> features
 } (
-  c.spare = "6",
   recwire.module = "fp_ebc",
   recwire.typename = "torchrec.modules.fp_embedding_modules.FeatureProcessedEmbeddingBagCollection",
 )
@@ -91,7 +88,6 @@ struct RegroupConfig {
   2: required list<string> keys
   3: optional DataType emb_dtype (json.null)
 } (
-  c.spare = "6",
   recwire.module = "regroup",
   recwire.typename = "torchrec.modules.regroup.KTRegroupAsDict",
 )
@@ -107,20 +103,20 @@ struct PeaTableConfig {
   7: optional double weight_init_min (json.null)
   8: bool need_pos = false
   9: Pooling pooling = Pooling.SUM
-  10: bool is_weighted = false
-} (c.spare = "12")
+  /** Unset in every table, a batch that has weights is refused. Otherwise unset is false. */
+  10: optional bool is_weighted (json.null)
+}
 
 struct EmbeddingGroup {
   1: required string name
   /** A feature that several tables read is named `feature@table`. */
   2: required list<string> features
-} (c.spare = "6")
+}
 
 /** Position weights that replace the input weights of the features that they list. */
 struct PwPeaConfig {
   1: required map<string, i32> max_feature_lengths (json.pairs)
 } (
-  c.spare = "6",
   recwire.module = "pw_pea",
   recwire.typename = "recwire.PositionWeightedModulePEA",
 )
@@ -132,7 +128,6 @@ struct PeaConfig {
   3: optional PwPeaConfig feature_processor (json.null)
   4: optional string device (json.null)
 } (
-  c.spare = "12",
   recwire.module = "pea",
   recwire.typename = "recwire.PooledEmbeddingArch",
 )

@@ -26,7 +26,7 @@ struct Bounds {
   /** Ids a sample, for each feature with no limit of its own; unset for any number. */
   2: optional i64 max_ids (json.null)
   3: map<string, i64> max_ids_by_feature
-} (c.spare = "6")
+}
 
 enum ShapeRole {
   input = 0,
@@ -43,4 +43,4 @@ struct Shape {
   /** -1 where there is no bound. */
   4: required list<i64> dims
   5: required list<DimType> dim_types
-} (c.spare = "6")
+}

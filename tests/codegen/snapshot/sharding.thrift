@@ -27,7 +27,7 @@ struct Shard {
   /** Each of these is all of them if it is unset. */
   2: optional ShardRange rows
   3: optional ShardRange columns
-} (c.spare = "6")
+}
 
 struct ShardedTable {
   /** Its key in TorchRec's state_dict. */
@@ -40,7 +40,7 @@ struct ShardedTable {
   5: optional double lookups
   /** In any order. A replicated table has none. */
   6: optional list<Shard> shards
-} (c.spare = "6")
+}
 
 struct ShardPlan {
   1: required i32 ranks
@@ -48,7 +48,7 @@ struct ShardPlan {
   2: optional i64 memory
   /** Every table that the model reads. */
   3: required list<ShardedTable> tables
-} (c.spare = "6")
+}
 
 struct ShardDescription {
   1: required string table_name
@@ -60,7 +60,7 @@ struct ShardDescription {
   /** The rows, and their bytes, that it expects to read for a sample of any rank's batch. */
   7: required double lookups
   8: required double bytes_read
-} (c.spare = "6")
+}
 
 /** What one rank holds under a plan. */
 struct RankDescription {
@@ -69,6 +69,6 @@ struct RankDescription {
   2: required i64 bytes
   3: required double lookups
   4: required double bytes_read
-} (c.spare = "6")
+}
 
 typedef list<RankDescription> RankDescriptions

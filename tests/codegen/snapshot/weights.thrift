@@ -52,4 +52,6 @@ struct Blob {
   8: optional i64 offset (json.null)
   /** XXH3-64 of its bytes. */
   9: optional i64 checksum (json.null)
-} (c.spare = "6")
+  /** Format 2: a power of two. A checksum for each block of this many rows follows the rows. */
+  10: optional i32 block_rows
+}

@@ -27,7 +27,7 @@ final class Cases {
                     .setPooling(Pooling.MEAN);
     var items = new TableConfig().setNum_embeddings(100).setEmbedding_dim(8).setName("items");
     items.setFeature_names(List.of("item"));
-    return new EbcConfig(List.of(users, items), true).setDevice("cuda:1");
+    return new EbcConfig(List.of(users, items)).setIs_weighted(true).setDevice("cuda:1");
   }
 
   static PeaConfig pea() {
