@@ -77,7 +77,7 @@ check (char **operands, GError **error)
 }
 
 static gboolean
-parse_codec_options (int *protocol, GError **error)
+transcode (const char *path, gboolean to_json, GError **error)
 {
   static const char *const names[]
       = { [RW_PROTOCOL_BINARY] = "binary", [RW_PROTOCOL_COMPACT] = "compact", NULL };
@@ -85,12 +85,10 @@ parse_codec_options (int *protocol, GError **error)
     return usage_error (error, "name the value's type with --type");
   if (given.protocol == NULL)
     return usage_error (error, "name the protocol with --protocol");
-  return parse_choice ("--protocol", given.protocol, names, protocol, error);
-}
+  int from = RW_PROTOCOL_JSON, to = RW_PROTOCOL_JSON;
+  if (!parse_choice ("--protocol", given.protocol, names, to_json ? &from : &to, error))
+    return FALSE;
 
-static gboolean
-transcode (const char *path, RwProtocol from, RwProtocol to, GError **error)
-{
   g_autoptr (RwSchema) schema = load (path);
   const RwIdlType *type
       = schema != NULL ? rw_schema_load_type (schema, "--type", given.type) : NULL;
@@ -111,24 +109,20 @@ transcode (const char *path, RwProtocol from, RwProtocol to, GError **error)
   if (output == NULL)
     return FALSE;
   fwrite (g_bytes_get_data (output, NULL), 1, g_bytes_get_size (output), stdout);
-  fputs (to == RW_PROTOCOL_JSON ? "\n" : "", stdout);
+  fputs (to_json ? "\n" : "", stdout);
   return TRUE;
 }
 
 static gboolean
 decode (char **operands, GError **error)
 {
-  int protocol = 0;
-  return parse_codec_options (&protocol, error)
-         && transcode (operands[0], protocol, RW_PROTOCOL_JSON, error);
+  return transcode (operands[0], TRUE, error);
 }
 
 static gboolean
 encode (char **operands, GError **error)
 {
-  int protocol = 0;
-  return parse_codec_options (&protocol, error)
-         && transcode (operands[0], RW_PROTOCOL_JSON, protocol, error);
+  return transcode (operands[0], FALSE, error);
 }
 
 static const Command c_command = {

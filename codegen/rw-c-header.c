@@ -113,7 +113,7 @@ emit_field (RwCWriter *self, const RwIdlField *field)
   };
   rw_c_emit_doc (self, "  ", field->head.doc);
   rw_c_printf (self, "  %s %s%s; /* %d%s */\n", rw_c_type (self->names, field->type),
-               rw_idl_type_is_struct (field->type) ? "*" : "",
+               rw_kind_has_fields (field->type->kind) ? "*" : "",
                rw_c_member (self->names, &field->head), (int) field->id,
                notes[field->requiredness]);
 }

@@ -1,7 +1,5 @@
 #include "codegen/rw-c-names.h"
 
-#include "codegen/rw-c-spelling.h"
-
 /* Who has a name at file scope. */
 typedef struct
 {
@@ -146,7 +144,7 @@ rw_c_type_key (const RwCNames *self, const RwIdlType *type, gboolean for_descrip
 
   const char *key = for_descriptor && rw_idl_type_is_embedded (type)
                         ? "embedded"
-                        : rw_idl_kind_name (type->kind);
+                        : rw_kind_get_name (type->kind);
   if (type->key != NULL)
     key = join (self, key, rw_c_type_key (self, type->key, for_descriptor));
   if (type->element != NULL)
@@ -162,7 +160,7 @@ container_part (const RwCNames *self, const RwIdlType *type)
   if (type->kind > RW_KIND_DOUBLE)
     return rw_c_type (self, type);
   return rw_schema_keep (self->schema,
-                         rw_c_camel_case (join (self, "rw", rw_idl_kind_name (type->kind))));
+                         rw_c_camel_case (join (self, "rw", rw_kind_get_name (type->kind))));
 }
 
 static const char *

@@ -1,4 +1,4 @@
-/* What each part of a schema is called in C. Every string belongs to the schema. */
+/* What each part of a schema is called in C. Every const string belongs to the schema. */
 #pragma once
 
 #include "codegen/rw-schema.h"
@@ -49,3 +49,12 @@ const char *rw_c_type_key (const RwCNames *self, const RwIdlType *type, gboolean
 
 /* Numbers, bools and enums are macros; other constants are objects. */
 gboolean rw_c_constant_is_macro (const RwIdlDefinition *constant);
+
+/* "fp_ebc.config" and "FpEbcConfig" give "FpEbcConfig" and "fp_ebc_config", for g_free(). */
+char *rw_c_camel_case (const char *name);
+char *rw_c_snake_case (const char *name);
+
+/* Whether C, C++ or a header that generated code includes has a use for @name that rules it out as
+ * a struct's member, or at file scope. */
+gboolean rw_c_is_reserved_member (const char *name);
+gboolean rw_c_is_reserved_global (const char *name);

@@ -4,7 +4,7 @@
 static const char *
 kind_enumerator (RwCWriter *self, RwKind kind)
 {
-  g_autofree char *upper = g_ascii_strup (rw_idl_kind_name (kind), -1);
+  g_autofree char *upper = g_ascii_strup (rw_kind_get_name (kind), -1);
   return rw_schema_printf (self->names->schema, "RW_KIND_%s", upper);
 }
 
@@ -32,9 +32,15 @@ start_descriptor (RwCWriter *self, const char *storage, const char *symbol, cons
                storage, symbol, name, kind_enumerator (self, kind), c_type);
 }
 
+static void define_containers (RwCWriter *self, const RwIdlType *type, GHashTable *defined);
+
 static void
-emit_container (RwCWriter *self, const char *storage, const char *symbol, const RwIdlType *type)
+emit_container (RwCWriter *self, const char *storage, const char *symbol, const RwIdlType *type,
+                GHashTable *defined)
 {
+  type = rw_idl_type_resolve (type);
+  define_containers (self, type->key, defined);
+  define_containers (self, type->element, defined);
   start_descriptor (self, storage, symbol, rw_idl_type_to_string (self->names->schema, type),
                     type->kind, rw_c_type (self->names, type));
   if (type->key != NULL)
@@ -46,23 +52,9 @@ emit_container (RwCWriter *self, const char *storage, const char *symbol, const 
 static void
 define_containers (RwCWriter *self, const RwIdlType *type, GHashTable *defined)
 {
-  if (type == NULL || !rw_idl_type_is_container (type)
-      || !g_hash_table_add (defined, (gpointer) descriptor_of (self, type)))
-    return;
-
-  type = rw_idl_type_resolve (type);
-  define_containers (self, type->key, defined);
-  define_containers (self, type->element, defined);
-  emit_container (self, "static ", descriptor_of (self, type), type);
-}
-
-static void
-emit_typedef (RwCWriter *self, const RwIdlDefinition *definition, GHashTable *defined)
-{
-  const RwIdlType *type = rw_idl_type_resolve (definition->type);
-  define_containers (self, type->key, defined);
-  define_containers (self, type->element, defined);
-  emit_container (self, "", rw_c_symbol (self->names, definition, "descriptor"), type);
+  if (type != NULL && rw_idl_type_is_container (type)
+      && g_hash_table_add (defined, (gpointer) descriptor_of (self, type)))
+    emit_container (self, "static ", descriptor_of (self, type), type, defined);
 }
 
 static void
@@ -219,7 +211,8 @@ rw_c_emit_source (RwCWriter *self)
       emit_enum (self, definition);
   RW_FOR_EACH (RwIdlDefinition, definition, definitions)
     if (definition->kind == RW_IDL_TYPEDEF && rw_idl_type_is_container (definition->type))
-      emit_typedef (self, definition, defined);
+      emit_container (self, "", rw_c_symbol (self->names, definition, "descriptor"),
+                      definition->type, defined);
   RW_FOR_EACH (RwIdlDefinition, definition, self->file->structs)
     emit_struct (self, definition, defined);
   RW_FOR_EACH (RwIdlDefinition, definition, definitions)

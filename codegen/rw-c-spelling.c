@@ -1,4 +1,5 @@
-#include "codegen/rw-c-spelling.h"
+/* Identifiers, as C wants them. */
+#include "codegen/rw-c-names.h"
 
 /* Written out, not asked of a compiler, so that every machine generates the same names. */
 static const char reserved_members[] =

@@ -1,6 +1,7 @@
 /* Comments, literals and initialisers. */
 #include "codegen/rw-c-emit.h"
 #include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-text.h"
 
 /* C promises no longer a string literal, and -Wpedantic holds code to that. */
 #define MAX_LITERAL_LENGTH 4095
@@ -168,7 +169,7 @@ empty_value (const RwIdlType *type)
     case RW_KIND_MAP:
       return "{ NULL, NULL, 0 }";
     default:
-      return rw_idl_type_is_struct (type) ? "NULL" : "0";
+      return rw_kind_has_fields (type->kind) ? "NULL" : "0";
     }
 }
 
@@ -183,7 +184,7 @@ emit_field (RwCWriter *self, const RwIdlField *field, const RwIdlValue *value, i
       return;
     }
 
-  if (rw_idl_type_is_struct (field->type))
+  if (rw_kind_has_fields (field->type->kind))
     {
       const char *name = rw_c_type (self->names, field->type);
       rw_c_printf (self, "(%s *) &(const %s)", name, name);
@@ -219,10 +220,11 @@ emit_struct (RwCWriter *self, const RwIdlDefinition *definition, const GPtrArray
 static void
 emit_number (RwCWriter *self, const RwIdlType *type, const RwIdlValue *value)
 {
+  char digits[RW_DECIMAL_MAX_SIZE];
   if (type->kind == RW_KIND_BOOL)
     rw_c_printf (self, "%s", value->integer != 0 ? "true" : "false");
   else if (type->kind == RW_KIND_DOUBLE)
-    rw_c_printf (self, "%s", rw_idl_double_to_string (self->names->schema, value->real));
+    g_string_append_len (self->out, digits, rw_put_double (digits, value->real) - digits);
   else if (type->kind == RW_KIND_ENUM)
     rw_c_printf (self, "%s",
                  rw_c_enumerator (self->names, type->definition,
@@ -241,7 +243,7 @@ rw_c_emit_value (RwCWriter *self, const RwIdlType *type, const RwIdlValue *value
   type = rw_idl_type_resolve (type);
   if (type->kind == RW_KIND_STRING || type->kind == RW_KIND_BINARY)
     emit_string (self, type->kind, value, indent);
-  else if (rw_idl_type_is_struct (type))
+  else if (rw_kind_has_fields (type->kind))
     emit_struct (self, type->definition, value->fields, value->items, indent);
   else if (type->kind == RW_KIND_UUID)
     {

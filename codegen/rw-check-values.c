@@ -191,33 +191,21 @@ append_identity (GString *out, const RwIdlValue *value)
   g_string_append_c (out, ')');
 }
 
-/* The index of the first of @values that equals an earlier one, or their number if none does. */
-static guint
-find_repeat (const GPtrArray *values)
-{
-  if (values->len < 2)
-    return values->len;
-
-  g_autoptr (GHashTable) seen
-      = g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref, NULL);
-  for (guint i = 0; i < values->len; i++)
-    {
-      GString *identity = g_string_new (NULL);
-      append_identity (identity, values->pdata[i]);
-      if (!g_hash_table_add (seen, g_string_free_to_bytes (identity)))
-        return i;
-    }
-  return values->len;
-}
-
 /* @checked are the values of @written, which say where a repeat stands. */
 static gboolean
 check_no_repeat (Scope scope, const GPtrArray *checked, const GPtrArray *written, const char *what)
 {
-  guint index = find_repeat (checked);
-  return index == checked->len
-         || rw_reject (scope.diagnostics, ((RwIdlValue *) written->pdata[index])->at,
-                       "this %s is given twice", what);
+  g_autoptr (GHashTable) seen
+      = g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref, NULL);
+  for (guint i = 0; checked->len > 1 && i < checked->len; i++)
+    {
+      GString *identity = g_string_new (NULL);
+      append_identity (identity, checked->pdata[i]);
+      if (!g_hash_table_add (seen, g_string_free_to_bytes (identity)))
+        return rw_reject (scope.diagnostics, ((RwIdlValue *) written->pdata[i])->at,
+                          "this %s is given twice", what);
+    }
+  return TRUE;
 }
 
 /* As Apache's compiler does, this and evaluate_map() take {} or [] for any empty container. */

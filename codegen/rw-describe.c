@@ -1,7 +1,5 @@
 #include "codegen/rw-generator.h"
 
-#include "runtime/wire/rw-value.h"
-
 typedef struct
 {
   RwSchema *schema;
@@ -76,7 +74,7 @@ lay_out_struct (const Builder *self, const RwIdlDefinition *definition)
   RW_FOR_EACH (RwIdlField, field, definition->members)
     {
       const RwDescriptor *type = describe (self, field->type);
-      guint32 size = rw_idl_type_is_struct (field->type) ? sizeof (gpointer) : type->size;
+      guint32 size = rw_kind_has_fields (field->type->kind) ? sizeof (gpointer) : type->size;
       fields[descriptor->n_fields++] = (RwField){
         .name = field->head.name,
         .json_name = rw_idl_annotation (&field->head, "json.name"),
@@ -105,18 +103,6 @@ store_array (const Builder *self, const RwDescriptor *type, const GPtrArray *val
   for (gsize i = 0; i < values->len; i++)
     store (self, type, values->pdata[i], items + i * type->size);
   return items;
-}
-
-static void
-store_container (const Builder *self, const RwDescriptor *type, const RwIdlValue *value,
-                 gpointer slot)
-{
-  guint8 *items = store_array (self, type->element, value->items);
-  if (type->kind == RW_KIND_MAP)
-    *(RwAnyMap *) slot
-        = (RwAnyMap){ store_array (self, type->key, value->keys), items, value->items->len };
-  else
-    *(RwAnyList *) slot = (RwAnyList){ items, value->items->len };
 }
 
 static void
@@ -173,8 +159,14 @@ store (const Builder *self, const RwDescriptor *type, const RwIdlValue *value, g
     case RW_KIND_UNION:
       store_struct (self, type, value, slot);
       break;
+    case RW_KIND_MAP:
+      *(RwAnyMap *) slot
+          = (RwAnyMap){ store_array (self, type->key, value->keys),
+                        store_array (self, type->element, value->items), value->items->len };
+      break;
     default:
-      store_container (self, type, value, slot);
+      *(RwAnyList *) slot
+          = (RwAnyList){ store_array (self, type->element, value->items), value->items->len };
     }
 }
 

@@ -1,5 +1,6 @@
 #include "codegen/rw-diagnostics.h"
 
+#include "runtime/program/rw-terminal.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <stdio.h>
@@ -27,18 +28,6 @@ rw_location_to_string (RwLocation at)
   const char *start = find_line_start (at);
   glong column = g_utf8_pointer_to_offset (start, at.source->text + at.offset) + 1;
   return g_strdup_printf ("%s:%zu:%ld", at.source->path, line, column);
-}
-
-void
-rw_print_error (const char *format, ...)
-{
-  va_list arguments;
-  va_start (arguments, format);
-  g_autofree char *raw = g_strdup_vprintf (format, arguments);
-  va_end (arguments);
-
-  g_autofree char *line = rw_make_printable (raw);
-  fprintf (stderr, "%s\n", line);
 }
 
 /* Control characters from a file must not reach the terminal. */
@@ -74,52 +63,36 @@ append_excerpt (GString *out, RwLocation at)
 }
 
 static void
-print_message (RwLocation at, const char *severity, const char *message)
+print_at (RwLocation at, const char *severity, const char *message)
 {
   g_autofree char *place = rw_location_to_string (at);
-  rw_print_error ("%s: %s: %s", place, severity, message);
-
-  g_autoptr (GString) out = g_string_new (NULL);
-  append_excerpt (out, at);
-  fputs (out->str, stderr);
-}
-
-G_GNUC_PRINTF (4, 0)
-static void
-report (guint count, RwLocation at, const char *severity, const char *format, va_list arguments)
-{
-  if (count <= MAX_MESSAGES)
-    {
-      g_autofree char *message = g_strdup_vprintf (format, arguments);
-      print_message (at, severity, message);
-    }
-  else if (count == MAX_MESSAGES + 1)
-    rw_print_error ("recwire-gen: only the first %d %ss are shown", MAX_MESSAGES, severity);
+  g_autofree char *raw = g_strdup_printf ("%s: %s: %s", place, severity, message);
+  g_autofree char *line = rw_make_printable (raw);
+  g_autoptr (GString) excerpt = g_string_new (NULL);
+  append_excerpt (excerpt, at);
+  fprintf (stderr, "%s\n%s", line, excerpt->str);
 }
 
 void
-rw_diagnostics_error (RwDiagnostics *self, RwLocation at, const char *format, ...)
+rw_diagnostics_report (guint count, const char *severity, RwLocation at, const char *format, ...)
 {
-  va_list arguments;
-  va_start (arguments, format);
-  report (++self->n_errors, at, "error", format, arguments);
-  va_end (arguments);
-}
+  if (count == MAX_MESSAGES + 1)
+    print_message ("only the first %d %ss are shown", MAX_MESSAGES, severity);
+  if (count > MAX_MESSAGES)
+    return;
 
-void
-rw_diagnostics_warning (RwDiagnostics *self, RwLocation at, const char *format, ...)
-{
   va_list arguments;
   va_start (arguments, format);
-  report (++self->n_warnings, at, "warning", format, arguments);
+  g_autofree char *message = g_strdup_vprintf (format, arguments);
   va_end (arguments);
+  print_at (at, severity, message);
 }
 
 void
 rw_diagnostics_note (const RwDiagnostics *self, RwLocation at, const char *message)
 {
   if (!rw_diagnostics_is_full (self))
-    print_message (at, "note", message);
+    print_at (at, "note", message);
 }
 
 gboolean

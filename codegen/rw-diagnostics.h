@@ -24,11 +24,13 @@ typedef struct
   guint n_warnings;
 } RwDiagnostics;
 
-/* Prints "file:line:column: error: ...", the line and a caret. */
-void rw_diagnostics_error (RwDiagnostics *self, RwLocation at, const char *format, ...)
-    G_GNUC_PRINTF (3, 4);
-void rw_diagnostics_warning (RwDiagnostics *self, RwLocation at, const char *format, ...)
-    G_GNUC_PRINTF (3, 4);
+/* Prints "file:line:column: error: ...", the line and a caret, unless @count is past the limit. */
+void rw_diagnostics_report (guint count, const char *severity, RwLocation at, const char *format,
+                            ...) G_GNUC_PRINTF (4, 5);
+#define rw_diagnostics_error(self, ...) \
+  rw_diagnostics_report (++(self)->n_errors, "error", __VA_ARGS__)
+#define rw_diagnostics_warning(self, ...) \
+  rw_diagnostics_report (++(self)->n_warnings, "warning", __VA_ARGS__)
 
 /* Points at a second place that explains the last error. */
 void rw_diagnostics_note (const RwDiagnostics *self, RwLocation at, const char *message);
@@ -39,9 +41,6 @@ gboolean rw_diagnostics_is_full (const RwDiagnostics *self);
 /* Reports an error and gives FALSE or NULL. */
 #define rw_reject(diagnostics, ...) (rw_diagnostics_error (diagnostics, __VA_ARGS__), FALSE)
 #define rw_reject_null(diagnostics, ...) (rw_diagnostics_error (diagnostics, __VA_ARGS__), NULL)
-
-/* Prints a line that is about no place in a file. */
-void rw_print_error (const char *format, ...) G_GNUC_PRINTF (1, 2);
 
 /* "file:line:column" */
 char *rw_location_to_string (RwLocation at);

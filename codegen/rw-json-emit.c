@@ -1,52 +1,32 @@
 #include "codegen/rw-generator.h"
 
-#include "runtime/wire/rw-text.h"
-
 #include <cJSON.h>
+#include <recwire/rw-codec.h>
 
 typedef cJSON *(*EmitFunc) (RwSchema *schema, gconstpointer item);
 
-/* cJSON would round numbers and cut strings at a NUL, so values are spelled here. */
+/* cJSON would round numbers and cut strings at a NUL, so the codec spells each checked scalar. */
 static cJSON *
-emit_integer (RwSchema *schema, gint64 value)
+emit_scalar (const RwDescriptor *type, gconstpointer value)
 {
-  const char *digits = rw_schema_printf (schema, "%" G_GINT64_FORMAT, value);
-  return rw_is_exact_as_double (value) ? cJSON_CreateRaw (digits) : cJSON_CreateString (digits);
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GBytes) json = rw_encode (type, value, RW_PROTOCOL_JSON, &error);
+  if (json == NULL)
+    g_error ("%s", error->message); /* out of memory, which ends the generator anywhere */
+  g_autofree char *text = g_strndup (g_bytes_get_data (json, NULL), g_bytes_get_size (json));
+  return cJSON_CreateRaw (text);
 }
 
 static cJSON *
-emit_string (const RwIdlValue *value)
+emit_bytes (RwKind kind, const RwIdlValue *value)
 {
-  g_autoptr (GString) text = g_string_new ("\"");
-  for (gsize i = 0; i < value->length; i++)
-    {
-      char c = value->text[i];
-      if ((guchar) c < ' ')
-        g_string_append_printf (text, "\\u%04x", c);
-      else
-        g_string_append_printf (text, "%s%c", c == '"' || c == '\\' ? "\\" : "", c);
-    }
-  return cJSON_CreateRaw (g_string_append_c (text, '"')->str);
-}
-
-static cJSON *
-emit_binary (const RwIdlValue *value)
-{
-  if (g_utf8_validate_len (value->text, value->length, NULL))
-    return emit_string (value);
+  if (kind == RW_KIND_STRING || g_utf8_validate_len (value->text, value->length, NULL))
+    return emit_scalar (&rw_string_descriptor, &(RwString){ value->text, value->length });
 
   cJSON *bytes = cJSON_CreateArray ();
   for (gsize i = 0; i < value->length; i++)
     cJSON_AddItemToArray (bytes, cJSON_CreateNumber ((guchar) value->text[i]));
   return bytes;
-}
-
-static cJSON *
-emit_uuid (const RwIdlValue *value)
-{
-  char text[RW_UUID_TEXT_LENGTH + 1];
-  *rw_put_uuid (text, (const RwUuid *) value->text) = '\0';
-  return cJSON_CreateString (text);
 }
 
 static cJSON *emit_value (RwSchema *schema, const RwIdlType *type, const RwIdlValue *value);
@@ -107,18 +87,17 @@ emit_value (RwSchema *schema, const RwIdlType *type, const RwIdlValue *value)
   switch (type->kind)
     {
     case RW_KIND_DOUBLE:
-      return cJSON_CreateRaw (rw_idl_double_to_string (schema, value->real));
+      return emit_scalar (&rw_double_descriptor, &value->real);
     case RW_KIND_STRING:
-      return emit_string (value);
     case RW_KIND_BINARY:
-      return emit_binary (value);
+      return emit_bytes (type->kind, value);
     case RW_KIND_UUID:
-      return emit_uuid (value);
+      return emit_scalar (&rw_uuid_descriptor, value->text);
     case RW_KIND_MAP:
       return emit_map (schema, type, value);
     default:
       return value->items != NULL ? emit_items (schema, type, value)
-                                  : emit_integer (schema, value->integer);
+                                  : emit_scalar (&rw_i64_descriptor, &value->integer);
     }
 }
 
@@ -170,7 +149,7 @@ add_type (RwSchema *schema, cJSON *object, const char *id_key, const char *detai
 {
   const RwIdlType *type = rw_idl_type_resolve (written);
   const char *id = type->definition != NULL ? rw_idl_definition_kind_name (type->definition->kind)
-                                            : rw_idl_kind_name (type->kind);
+                                            : rw_kind_get_name (type->kind);
   cJSON_AddStringToObject (object, id_key, id);
   if (written->definition == NULL && type->element == NULL && type->annotations == NULL)
     return;
@@ -202,7 +181,7 @@ emit_field (RwSchema *schema, gconstpointer item)
   };
   const RwIdlField *field = item;
   cJSON *json = start_object (&field->head);
-  cJSON_AddItemToObject (json, "key", emit_integer (schema, field->id));
+  cJSON_AddNumberToObject (json, "key", (double) field->id);
   add_type (schema, json, "typeId", "type", field->type);
   cJSON_AddStringToObject (json, "required", requiredness[field->requiredness]);
   if (field->default_value != NULL)
@@ -211,11 +190,11 @@ emit_field (RwSchema *schema, gconstpointer item)
 }
 
 static cJSON *
-emit_enum_member (RwSchema *schema, gconstpointer item)
+emit_enum_member (G_GNUC_UNUSED RwSchema *schema, gconstpointer item)
 {
   const RwIdlEnumMember *member = item;
   cJSON *json = start_object (&member->head);
-  cJSON_AddItemToObject (json, "value", emit_integer (schema, member->value));
+  cJSON_AddNumberToObject (json, "value", (double) member->value);
   return json;
 }
 

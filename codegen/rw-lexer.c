@@ -28,22 +28,15 @@ clean_doc (RwLexer *self, const char *start, const char *end)
   while (end > start && end[-1] == '*')
     end--;
 
+  g_autofree char *comment = g_strndup (start, end - start);
+  g_auto (GStrv) lines = g_strsplit_set (comment, "\n", -1);
   GString *doc = g_string_new (NULL);
-  while (start < end)
+  for (char **line = lines; *line != NULL; line++)
     {
-      const char *line_end = memchr (start, '\n', end - start);
-      if (line_end == NULL)
-        line_end = end;
-      while (start < line_end && g_ascii_isspace (*start))
-        start++;
-      if (start < line_end && *start == '*')
-        start += start[1] == ' ' ? 2 : 1;
-      const char *text_end = line_end;
-      while (text_end > start && g_ascii_isspace (text_end[-1]))
-        text_end--;
-      g_string_append_len (doc, start, MAX (text_end - start, 0));
-      g_string_append_c (doc, '\n');
-      start = line_end + 1;
+      const char *words = g_strstrip (*line);
+      if (*words == '*')
+        words += words[1] == ' ' ? 2 : 1;
+      g_string_append_printf (doc, "%s\n", words);
     }
   char *text = rw_schema_keep (self->schema, g_string_free (doc, FALSE));
   g_strstrip (text);

@@ -2,6 +2,7 @@
 
 #include "codegen/rw-check.h"
 #include "runtime/program/rw-program.h"
+#include "runtime/program/rw-terminal.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-text.h"
 
@@ -233,7 +234,7 @@ rw_schema_load (const char *path, const char *const *include_dirs)
   schema->root = load_file (&loader, rw_schema_printf (schema, "%s", path), &error);
   if (schema->root == NULL)
     {
-      rw_print_error ("recwire-gen: %s", error->message);
+      print_message ("%s", error->message);
       return NULL;
     }
 

@@ -72,7 +72,7 @@ rw_idl_suggest (RwSchema *schema, const RwIdlFile *file, const char *name, RwIdl
   if (want == RW_IDL_WANT_TYPE)
     {
       for (RwKind kind = RW_KIND_BOOL; kind <= RW_KIND_UUID; kind++)
-        rw_suggestion_consider (&suggestion, rw_idl_kind_name (kind));
+        rw_suggestion_consider (&suggestion, rw_kind_get_name (kind));
       for (gsize i = 0; i < G_N_ELEMENTS (habits); i++)
         if (g_str_equal (name, habits[i][0]))
           suggestion.best = habits[i][1];

@@ -18,7 +18,7 @@ typedef struct
   RwIdlFile *file;
 } Reader;
 
-/* Reads one item of an array, and appends the result to @results if it belongs there. */
+/* Reads one item of an array, and appends it to @results. */
 typedef void (*ReadFunc) (Reader *self, const RwIdlValue *json, GPtrArray *results);
 
 static RwIdlValue *
@@ -185,7 +185,7 @@ suggest_type_id (Reader *self, const char *id)
 {
   RwSuggestion suggestion = { .word = id };
   for (RwKind kind = RW_KIND_BOOL; kind <= RW_KIND_MAP; kind++)
-    rw_suggestion_consider (&suggestion, rw_idl_kind_name (kind));
+    rw_suggestion_consider (&suggestion, rw_kind_get_name (kind));
   for (const char *const *name = named_kinds; *name != NULL; name++)
     rw_suggestion_consider (&suggestion, *name);
   return rw_schema_keep (self->schema, rw_suggestion_to_hint (&suggestion));
@@ -361,76 +361,47 @@ read_function (Reader *self, const RwIdlValue *json, GPtrArray *functions)
     function->returns = read_type (self, json, "returnTypeId", "returnType");
 }
 
-static RwIdlDefinition *
-start_definition (Reader *self, const RwIdlValue *json, RwIdlDefinitionKind kind,
-                  const char *const *keys)
+static RwIdlDefinitionKind
+read_struct_kind (Reader *self, const RwIdlValue *json, RwLocation at)
 {
-  if (!expect_object (self, json, keys))
-    return NULL;
-  RwIdlDefinition *definition = rw_schema_add_definition (self->schema, self->file, kind);
+  gboolean is_exception = get_flag (self, json, "isException");
+  if (!get_flag (self, json, "isUnion"))
+    return is_exception ? RW_IDL_EXCEPTION : RW_IDL_STRUCT;
+  if (is_exception)
+    rw_diagnostics_error (self->diagnostics, at, "an exception cannot be a union");
+  return RW_IDL_UNION;
+}
+
+/* One of the root's arrays of definitions. */
+typedef struct
+{
+  const char *key;
+  RwIdlDefinitionKind kind;
+  const char *const *known_keys;
+  const char *members_key;
+  ReadFunc read_member; /* NULL if its definitions have a type, and no members */
+} Section;
+
+static const Section sections[] = {
+  { "enums", RW_IDL_ENUM, KEYS (HEAD_KEYS, "members"), "members", read_enum_member },
+  { "typedefs", RW_IDL_TYPEDEF, KEYS (HEAD_KEYS, "typeId", "type"), NULL, NULL },
+  { "structs", RW_IDL_STRUCT, KEYS (HEAD_KEYS, "isException", "isUnion", "fields"), "fields",
+    read_field },
+  { "constants", RW_IDL_CONSTANT, KEYS (HEAD_KEYS, "typeId", "type", "value"), NULL, NULL },
+  { "services", RW_IDL_SERVICE, KEYS (HEAD_KEYS, "extends", "functions"), "functions",
+    read_function },
+};
+
+static void
+read_definition (Reader *self, const RwIdlValue *json, const Section *section)
+{
+  if (!expect_object (self, json, section->known_keys))
+    return;
+
+  RwIdlDefinition *definition = rw_schema_add_definition (self->schema, self->file, section->kind);
   definition->head = read_head (self, json);
-  return definition;
-}
-
-static void
-read_enum (Reader *self, const RwIdlValue *json, G_GNUC_UNUSED GPtrArray *results)
-{
-  RwIdlDefinition *definition
-      = start_definition (self, json, RW_IDL_ENUM, KEYS (HEAD_KEYS, "members"));
-  if (definition != NULL)
-    definition->members = read_each (self, json, "members", read_enum_member);
-}
-
-static void
-read_typedef (Reader *self, const RwIdlValue *json, G_GNUC_UNUSED GPtrArray *results)
-{
-  RwIdlDefinition *definition
-      = start_definition (self, json, RW_IDL_TYPEDEF, KEYS (HEAD_KEYS, "typeId", "type"));
-  if (definition != NULL)
-    definition->type = read_type (self, json, "typeId", "type");
-}
-
-static void
-read_struct (Reader *self, const RwIdlValue *json, G_GNUC_UNUSED GPtrArray *results)
-{
-  RwIdlDefinition *definition = start_definition (
-      self, json, RW_IDL_STRUCT, KEYS (HEAD_KEYS, "isException", "isUnion", "fields"));
-  if (definition == NULL)
-    return;
-
-  if (get_flag (self, json, "isException"))
-    definition->kind = RW_IDL_EXCEPTION;
-  if (get_flag (self, json, "isUnion"))
-    {
-      if (definition->kind == RW_IDL_EXCEPTION)
-        rw_diagnostics_error (self->diagnostics, definition->head.at,
-                              "an exception cannot be a union");
-      definition->kind = RW_IDL_UNION;
-    }
-  definition->members = read_each (self, json, "fields", read_field);
-}
-
-static void
-read_constant (Reader *self, const RwIdlValue *json, G_GNUC_UNUSED GPtrArray *results)
-{
-  RwIdlDefinition *definition
-      = start_definition (self, json, RW_IDL_CONSTANT, KEYS (HEAD_KEYS, "typeId", "type", "value"));
-  if (definition == NULL)
-    return;
-
-  definition->type = read_type (self, json, "typeId", "type");
-  definition->written_value = find (json, "value");
-  if (definition->written_value == NULL)
-    rw_diagnostics_error (self->diagnostics, json->at, "this object needs \"value\"");
-}
-
-static void
-read_service (Reader *self, const RwIdlValue *json, G_GNUC_UNUSED GPtrArray *results)
-{
-  RwIdlDefinition *definition
-      = start_definition (self, json, RW_IDL_SERVICE, KEYS (HEAD_KEYS, "extends", "functions"));
-  if (definition == NULL)
-    return;
+  if (section->kind == RW_IDL_STRUCT)
+    definition->kind = read_struct_kind (self, json, definition->head.at);
 
   const RwIdlValue *base = get (self, json, "extends", RW_IDL_VALUE_STRING);
   if (base != NULL)
@@ -438,7 +409,14 @@ read_service (Reader *self, const RwIdlValue *json, G_GNUC_UNUSED GPtrArray *res
       definition->base_name = base->text;
       definition->base_at = base->at;
     }
-  definition->members = read_each (self, json, "functions", read_function);
+
+  if (section->read_member != NULL)
+    definition->members = read_each (self, json, section->members_key, section->read_member);
+  else
+    definition->type = read_type (self, json, "typeId", "type");
+  definition->written_value = find (json, "value");
+  if (section->kind == RW_IDL_CONSTANT && definition->written_value == NULL)
+    rw_diagnostics_error (self->diagnostics, json->at, "this object needs \"value\"");
 }
 
 static void
@@ -501,9 +479,10 @@ rw_parse_json_idl (RwSchema *schema, RwIdlFile *file)
   file->doc = read_doc (&reader, root);
   read_namespaces (&reader, root);
   read_includes (&reader, root);
-  read_each (&reader, root, "enums", read_enum);
-  read_each (&reader, root, "typedefs", read_typedef);
-  read_each (&reader, root, "structs", read_struct);
-  read_each (&reader, root, "constants", read_constant);
-  read_each (&reader, root, "services", read_service);
+  for (gsize i = 0; i < G_N_ELEMENTS (sections); i++)
+    {
+      const RwIdlValue *array = get (&reader, root, sections[i].key, RW_IDL_VALUE_LIST);
+      for (guint j = 0; array != NULL && j < array->items->len; j++)
+        read_definition (&reader, array->items->pdata[j], &sections[i]);
+    }
 }

@@ -1,7 +1,5 @@
 #include "codegen/rw-schema.h"
 
-#include "runtime/wire/rw-text.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -86,19 +84,6 @@ rw_schema_add_definition (RwSchema *self, RwIdlFile *file, RwIdlDefinitionKind k
 }
 
 const char *
-rw_idl_kind_name (RwKind kind)
-{
-  static const char *const names[] = {
-    [RW_KIND_BOOL] = "bool",     [RW_KIND_I8] = "i8",         [RW_KIND_I16] = "i16",
-    [RW_KIND_I32] = "i32",       [RW_KIND_I64] = "i64",       [RW_KIND_DOUBLE] = "double",
-    [RW_KIND_STRING] = "string", [RW_KIND_BINARY] = "binary", [RW_KIND_UUID] = "uuid",
-    [RW_KIND_ENUM] = "enum",     [RW_KIND_LIST] = "list",     [RW_KIND_SET] = "set",
-    [RW_KIND_MAP] = "map",       [RW_KIND_STRUCT] = "struct", [RW_KIND_UNION] = "union",
-  };
-  return names[kind];
-}
-
-const char *
 rw_idl_definition_kind_name (RwIdlDefinitionKind kind)
 {
   static const char *const names[] = {
@@ -115,7 +100,7 @@ rw_idl_parse_kind (const char *name, RwKind *kind)
   if (g_str_equal (name, "byte"))
     name = "i8";
   for (RwKind candidate = RW_KIND_BOOL; candidate <= RW_KIND_MAP; candidate++)
-    if (candidate != RW_KIND_ENUM && g_str_equal (name, rw_idl_kind_name (candidate)))
+    if (candidate != RW_KIND_ENUM && g_str_equal (name, rw_kind_get_name (candidate)))
       {
         *kind = candidate;
         return TRUE;
@@ -164,12 +149,6 @@ rw_idl_type_is_container (const RwIdlType *type)
 }
 
 gboolean
-rw_idl_type_is_struct (const RwIdlType *type)
-{
-  return type->kind == RW_KIND_STRUCT || type->kind == RW_KIND_UNION;
-}
-
-gboolean
 rw_idl_type_is_embedded (const RwIdlType *type)
 {
   return rw_idl_find_annotation (rw_idl_type_resolve (type)->annotations, "json.embedded") != NULL;
@@ -195,26 +174,19 @@ rw_idl_type_to_string (RwSchema *schema, const RwIdlType *type)
   if (type->definition != NULL)
     return type->definition->head.name;
   if (type->element == NULL)
-    return rw_idl_kind_name (type->kind);
+    return rw_kind_get_name (type->kind);
 
   const char *element = rw_idl_type_to_string (schema, type->element);
   if (type->key == NULL)
-    return rw_schema_printf (schema, "%s<%s>", rw_idl_kind_name (type->kind), element);
+    return rw_schema_printf (schema, "%s<%s>", rw_kind_get_name (type->kind), element);
   return rw_schema_printf (schema, "map<%s, %s>", rw_idl_type_to_string (schema, type->key),
                            element);
-}
-
-const char *
-rw_idl_double_to_string (RwSchema *schema, double value)
-{
-  char text[RW_DECIMAL_MAX_SIZE];
-  return rw_schema_printf (schema, "%.*s", (int) (rw_put_double (text, value) - text), text);
 }
 
 gboolean
 rw_idl_field_has_flag (const RwIdlField *field)
 {
-  return field->requiredness == RW_IDL_OPTIONAL && !rw_idl_type_is_struct (field->type);
+  return field->requiredness == RW_IDL_OPTIONAL && !rw_kind_has_fields (field->type->kind);
 }
 
 const char *

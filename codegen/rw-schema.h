@@ -6,8 +6,7 @@
 #pragma once
 
 #include "codegen/rw-diagnostics.h"
-
-#include <recwire/rw-descriptor.h>
+#include "runtime/wire/rw-value.h"
 
 #define RW_IDL_MAX_NAME_LENGTH 255
 #define RW_IDL_MAX_NAMESPACES 64
@@ -221,8 +220,7 @@ const char *rw_schema_printf (RwSchema *self, const char *format, ...) G_GNUC_PR
 RwIdlDefinition *rw_schema_add_definition (RwSchema *self, RwIdlFile *file,
                                            RwIdlDefinitionKind kind);
 
-/* The IDL's keyword: "i32", "map", "exception". */
-const char *rw_idl_kind_name (RwKind kind);
+/* The IDL's keyword: "const", "exception". */
 const char *rw_idl_definition_kind_name (RwIdlDefinitionKind kind);
 
 /* Finds the built-in type that @name spells, containers included. */
@@ -240,16 +238,12 @@ const char *rw_idl_annotation (const RwIdlHead *head, const char *name);
 const RwIdlType *rw_idl_type_resolve (const RwIdlType *type);
 
 gboolean rw_idl_type_is_container (const RwIdlType *type);
-gboolean rw_idl_type_is_struct (const RwIdlType *type); /* unions and exceptions too */
 gboolean rw_idl_type_is_embedded (const RwIdlType *type);
 gboolean rw_idl_definition_is_struct (const RwIdlDefinition *definition);
 gboolean rw_idl_definition_is_tuple (const RwIdlDefinition *definition); /* in JSON */
 
 /* Spells a type with typedefs looked through: "map<string, list<Table>>". */
 const char *rw_idl_type_to_string (RwSchema *schema, const RwIdlType *type);
-
-/* The fewest digits that read back as @value, with a point or an exponent. */
-const char *rw_idl_double_to_string (RwSchema *schema, double value);
 
 /* Whether the field has a bool in its struct's `has`. */
 gboolean rw_idl_field_has_flag (const RwIdlField *field);

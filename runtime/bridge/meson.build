@@ -6,7 +6,6 @@ endif
 thrift_lib = library(
   'recwire-thrift',
   'rw-bounded-protocol.c',
-  'rw-bounded-reader.c',
   'rw-bridge-read.c',
   'rw-bridge-write.c',
   'rw-bridge.c',

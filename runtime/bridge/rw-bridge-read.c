@@ -1,5 +1,4 @@
 /* A c_glib protocol to values, by walking descriptors. */
-#include "runtime/bridge/rw-buffer-private.h"
 #include "runtime/bridge/rw-pull.h"
 #include "runtime/wire/rw-thrift-reader.h"
 
@@ -143,15 +142,6 @@ read_map (RwPull *self, const RwDescriptor *type, RwPullHeader header, RwAnyMap 
   return column_finish (self, &keys, &map->keys) && column_finish (self, &values, &map->values);
 }
 
-static const RwField *
-find_field (const RwDescriptor *type, gint16 id)
-{
-  for (guint32 i = 0; i < type->n_fields; i++)
-    if (type->fields[i].id == id)
-      return &type->fields[i];
-  return NULL;
-}
-
 static gboolean
 store_field (RwPull *self, const RwField *field, guint8 *owner)
 {
@@ -165,7 +155,7 @@ static gboolean
 read_field (RwPull *self, const RwDescriptor *type, ThriftType code, gint16 id, guint8 *owner,
             bool *seen)
 {
-  const RwField *field = find_field (type, id);
+  const RwField *field = rw_find_field (type, id);
   if (field != NULL && code == rw_kind_to_thrift_type (field->type->kind))
     {
       seen[field - type->fields] = true;

@@ -1,11 +1,28 @@
 /* Where descriptors and c_glib meet: its type codes, its errors, and what it lacks. */
 #pragma once
 
+#include "runtime/wire/rw-output.h"
 #include "runtime/wire/rw-thrift-format.h"
 
 #include <recwire/rw-thrift-bridge.h>
+#include <recwire/rw-thrift-buffer.h>
 
 #define RW_NO_UUID "Apache's c_glib has no uuid type"
+
+/* The bounded protocols read its input in place. */
+struct _RwThriftBuffer
+{
+  ThriftTransport parent;
+
+  GBytes *input;
+  const guint8 *start; /* never NULL */
+  const guint8 *next;
+  const guint8 *end;
+
+  RwOutput output; /* unopened until the first write */
+  gsize n_written;
+  gsize max_output;
+};
 
 /* c_glib names types by the binary protocol's codes. */
 static inline ThriftType

@@ -1,6 +1,4 @@
-#include "runtime/bridge/rw-buffer-private.h"
-#include "runtime/wire/rw-fail.h"
-#include "runtime/wire/rw-thrift-format.h"
+#include "runtime/bridge/rw-bridge.h"
 
 typedef struct
 {

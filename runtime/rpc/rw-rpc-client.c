@@ -75,14 +75,6 @@ try_exchange (RwRpcClient *self, GBytes *request, gsize max_reply_bytes, gint64 
   return reply != NULL ? g_bytes_new_static (reply, size) : NULL;
 }
 
-static GBytes *
-fail_on_time (const RwRpcClient *self, const GError *last_failure, GError **error)
-{
-  return rw_fail_null (error, RW_ERROR_TIMEOUT, "timed out: no reply within %g s%s%s",
-                       self->timeout_ms / 1000.0, last_failure != NULL ? "; last, " : "",
-                       last_failure != NULL ? last_failure->message : "");
-}
-
 /* The first retry is at once, since a server closes connections that have been idle. */
 GBytes *
 rw_rpc_client_exchange (RwRpcClient *self, GBytes *request, gsize max_reply_bytes,
@@ -99,7 +91,7 @@ rw_rpc_client_exchange (RwRpcClient *self, GBytes *request, gsize max_reply_byte
 
       rw_rpc_client_disconnect (self);
       if (g_error_matches (cause, RW_ERROR, RW_ERROR_TIMEOUT))
-        return fail_on_time (self, last_failure, error);
+        break;
       if (!may_retry || !g_error_matches (cause, RW_ERROR, RW_ERROR_IO))
         {
           g_propagate_error (error, g_steal_pointer (&cause));
@@ -110,9 +102,12 @@ rw_rpc_client_exchange (RwRpcClient *self, GBytes *request, gsize max_reply_byte
       last_failure = g_steal_pointer (&cause);
       gint64 time_left = deadline - g_get_monotonic_time ();
       if (time_left <= 0)
-        return fail_on_time (self, last_failure, error);
+        break;
 
       /* By chance, so that the clients of a server that has restarted do not all come at once. */
       g_usleep (MIN ((gint64) (g_random_double_range (0.5, 1) * (double) pause), time_left));
     }
+  return rw_fail_null (error, RW_ERROR_TIMEOUT, "timed out: no reply within %g s%s%s",
+                       self->timeout_ms / 1000.0, last_failure != NULL ? "; last, " : "",
+                       last_failure != NULL ? last_failure->message : "");
 }

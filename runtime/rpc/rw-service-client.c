@@ -102,7 +102,7 @@ check_result (const RwDescriptor *type, gconstpointer result, GError **error)
       return rw_fail (error, RW_ERROR_REMOTE, "%s %s", thrown->type->name, start);
     }
 
-  const RwField *success = rw_service_find_success (type);
+  const RwField *success = rw_find_field (type, RW_SUCCESS_ID);
   if (success != NULL && rw_field_get (success, result) == NULL)
     return rw_fail (error, RW_ERROR_MALFORMED,
                     "the reply holds neither a value nor a known exception");

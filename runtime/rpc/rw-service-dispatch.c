@@ -5,12 +5,8 @@
 #include "runtime/wire/rw-protocols.h"
 #include "runtime/wire/rw-text.h"
 
-/* How every handler starts; @base is there only if its service extends another. */
-typedef struct
-{
-  gsize size;
-  gconstpointer base;
-} HandlerStart;
+/* The handler of a service that extends another has that one's after its ignored size. */
+#define BASE_HANDLER_OFFSET sizeof (gsize)
 
 typedef struct
 {
@@ -27,18 +23,18 @@ typedef struct
   RwApplicationFault fault;      /* what to call a failure at the current step */
 } Call;
 
-/* Whether @handler, which may be NULL, has a pointer at @offset. */
-static gboolean
-has_slot (const HandlerStart *handler, gsize offset)
+/* Returns: (nullable): the pointer at @offset in @handler, which is nullable too. */
+static gconstpointer
+get_slot (gconstpointer handler, gsize offset)
 {
-  gpointer pointer = NULL;
+  gconstpointer pointer = NULL;
   if (handler != NULL)
     memcpy (&pointer, (const char *) handler + offset, sizeof pointer);
-  return pointer != NULL;
+  return pointer;
 }
 
 static void
-find_method (Call *call, const RwServiceDescriptor *service, const HandlerStart *handler)
+find_method (Call *call, const RwServiceDescriptor *service, gconstpointer handler)
 {
   RwString name = call->header.name;
   for (; service != NULL; service = service->base)
@@ -52,7 +48,7 @@ find_method (Call *call, const RwServiceDescriptor *service, const HandlerStart 
             return;
           }
       if (service->base != NULL)
-        handler = has_slot (handler, offsetof (HandlerStart, base)) ? handler->base : NULL;
+        handler = get_slot (handler, BASE_HANDLER_OFFSET);
     }
 }
 
@@ -75,7 +71,7 @@ invoke (const Call *call, gconstpointer args, gpointer result, GError **error)
 static gboolean
 settle_result (const RwServiceMethod *method, gpointer result, GError **error)
 {
-  const RwField *success = rw_service_find_success (method->result);
+  const RwField *success = rw_find_field (method->result, RW_SUCCESS_ID);
   gboolean threw = rw_service_find_thrown (method->result, result) != NULL;
   if (success == NULL)
     return TRUE;
@@ -119,7 +115,7 @@ answer (Call *call, GError **error)
       g_autofree char *name = rw_text_quote (call->header.name.data, call->header.name.length);
       return rw_fail_null (error, RW_ERROR_NOT_FOUND, "unknown method %s", name);
     }
-  if (!has_slot (call->handler, method->handler_offset))
+  if (get_slot (call->handler, method->handler_offset) == NULL)
     return rw_fail_null (error, RW_ERROR_UNSUPPORTED, "%s is not implemented", method->name);
 
   call->fault = RW_APPLICATION_PROTOCOL_ERROR;
@@ -211,10 +207,6 @@ rw_service_answer (const RwServiceDescriptor *service, gconstpointer handler, gp
                    const RwServiceRequest *request, const RwLimits *limits, RwArena *arena,
                    RwMessagePieces *reply, GError **error)
 {
-  g_return_val_if_fail (service != NULL && handler != NULL, FALSE);
-  g_return_val_if_fail (request != NULL && arena != NULL && reply != NULL, FALSE);
-  g_return_val_if_fail (error == NULL || *error == NULL, FALSE);
-
   g_autoptr (GArray) gaps = g_array_new (FALSE, FALSE, sizeof (RwGap));
   Call call = {
     request->header, request->body, request->protocol, limits, arena, user_data, .gaps = gaps,

@@ -23,8 +23,8 @@ typedef enum
 
 extern const RwDescriptor rw_application_exception_descriptor;
 
-/* Returns: (nullable): the result's field for the returned value; %NULL for a void method. */
-const RwField *rw_service_find_success (const RwDescriptor *result_type);
+/* The id of a result's field for the returned value. A void method has none. */
+#define RW_SUCCESS_ID 0
 
 /* Returns: (nullable): the field of the exception that @result holds. */
 const RwField *rw_service_find_thrown (const RwDescriptor *result_type, gconstpointer result);

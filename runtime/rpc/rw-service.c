@@ -21,19 +21,11 @@ const RwDescriptor rw_application_exception_descriptor = {
 };
 
 const RwField *
-rw_service_find_success (const RwDescriptor *result_type)
-{
-  for (guint32 i = 0; i < result_type->n_fields; i++)
-    if (result_type->fields[i].id == 0)
-      return &result_type->fields[i];
-  return NULL;
-}
-
-const RwField *
 rw_service_find_thrown (const RwDescriptor *result_type, gconstpointer result)
 {
   for (guint32 i = 0; i < result_type->n_fields; i++)
-    if (result_type->fields[i].id != 0 && rw_field_get (&result_type->fields[i], result) != NULL)
+    if (result_type->fields[i].id != RW_SUCCESS_ID
+        && rw_field_get (&result_type->fields[i], result) != NULL)
       return &result_type->fields[i];
   return NULL;
 }

@@ -52,14 +52,9 @@ rw_wire_code_find_kind (gboolean compact, guint code, RwKind *kind)
 const char *
 rw_wire_code_get_name (gboolean compact, guint code)
 {
-  static const char *const names[] = {
-    [RW_KIND_BOOL] = "bool",     [RW_KIND_I8] = "i8",     [RW_KIND_I16] = "i16",
-    [RW_KIND_I32] = "i32",       [RW_KIND_I64] = "i64",   [RW_KIND_DOUBLE] = "double",
-    [RW_KIND_STRING] = "string", [RW_KIND_UUID] = "uuid", [RW_KIND_LIST] = "list",
-    [RW_KIND_SET] = "set",       [RW_KIND_MAP] = "map",   [RW_KIND_STRUCT] = "struct",
-  };
   RwKind kind;
-  return rw_wire_code_find_kind (compact, code, &kind) ? names[kind] : "an unknown type";
+  return rw_wire_code_find_kind (compact, code, &kind) ? rw_kind_get_name (kind)
+                                                       : "an unknown type";
 }
 
 /* Some writers give an empty container no element type. */

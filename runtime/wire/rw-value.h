@@ -44,6 +44,20 @@ rw_not_null (gconstpointer pointer)
   return (gpointer) pointer;
 }
 
+/* The IDL's keyword: "i32", "map". */
+static inline const char *
+rw_kind_get_name (RwKind kind)
+{
+  static const char *const names[] = {
+    [RW_KIND_BOOL] = "bool",     [RW_KIND_I8] = "i8",         [RW_KIND_I16] = "i16",
+    [RW_KIND_I32] = "i32",       [RW_KIND_I64] = "i64",       [RW_KIND_DOUBLE] = "double",
+    [RW_KIND_STRING] = "string", [RW_KIND_BINARY] = "binary", [RW_KIND_UUID] = "uuid",
+    [RW_KIND_ENUM] = "enum",     [RW_KIND_LIST] = "list",     [RW_KIND_SET] = "set",
+    [RW_KIND_MAP] = "map",       [RW_KIND_STRUCT] = "struct", [RW_KIND_UNION] = "union",
+  };
+  return names[kind];
+}
+
 /* Whether @kind is a container's or a struct's. */
 RW_INLINE gboolean
 rw_kind_is_nested (RwKind kind)
@@ -61,6 +75,16 @@ RW_INLINE gboolean
 rw_field_is_pointer (const RwField *field)
 {
   return rw_kind_has_fields (field->type->kind);
+}
+
+/* Returns: (nullable): the field of @type that has @id. */
+static inline const RwField *
+rw_find_field (const RwDescriptor *type, gint16 id)
+{
+  for (guint32 i = 0; i < type->n_fields; i++)
+    if (type->fields[i].id == id)
+      return &type->fields[i];
+  return NULL;
 }
 
 RW_INLINE const char *
