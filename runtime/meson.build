@@ -13,7 +13,6 @@ runtime_sources = files(
   'cuda/rw-driver.c',
   'cuda/rw-gpu-arrays.c',
   'cuda/rw-gpu-choice.c',
-  'cuda/rw-gpu-launches.c',
   'cuda/rw-gpu-memory.c',
   'cuda/rw-gpu-tables.c',
   'cuda/rw-gpu.c',

@@ -3,7 +3,7 @@
 
 #include "runtime/base/rw-memory.h"
 #include "runtime/cuda/rw-cuda-workspace.h"
-#include "runtime/cuda/rw-gpu-launches.h"
+#include "runtime/cuda/rw-gpu-arrays.h"
 #include "runtime/wire/rw-fail.h"
 
 typedef struct

@@ -1,6 +1,6 @@
 #include "runtime/cuda/rw-cuda-workspace.h"
 
-#include "runtime/cuda/rw-gpu-launches.h"
+#include "runtime/cuda/rw-gpu-arrays.h"
 #include "runtime/wire/rw-fail.h"
 
 struct _RwCudaWorkspace

@@ -1,5 +1,6 @@
-/* Whole operations on flat arrays that lie on a GPU. Each function enters GPU @id itself. Unless it
- * is given a stream, it works on the default one and waits for it. */
+/* Operations on flat arrays that lie on a GPU. A function that takes an @id enters that GPU itself
+ * and, unless it is given a stream, works on the default one and waits for it. The rest only queue.
+ */
 #pragma once
 
 #include "kernels/rw-permute.h"
@@ -17,7 +18,22 @@ RwGpuBuffer *rw_gpu_lengths_to_offsets (int id, RwIntegers lengths, GError **err
 gboolean rw_gpu_copy_bags (int id, RwCudaPermuteKjt *job, const RwCudaKeyCopy *runs, gsize n_runs,
                            GError **error);
 
-/* Copies the first @n_rows rows of each block, none of which is empty. @stream is nullable, and is
- * passed by address because NULL is a stream too. */
+/* Copies the first @n_rows rows of each block, none of which is empty or has inverse indices.
+ * @stream is nullable, and is passed by address because NULL is a stream too. */
 gboolean rw_gpu_copy_blocks (int id, const RwBlockCopy *blocks, gsize n_blocks, gsize n_rows,
                              const gpointer *stream, GError **error);
+
+/* How many int64 rw_gpu_scan() needs: the offsets, then its scratch space. */
+static inline gsize
+rw_gpu_scan_measure (gsize n_lengths)
+{
+  return n_lengths + 1 + RW_CUDA_MAX_SPANS;
+}
+
+/* Writes the running sum of @lengths, from 0. */
+gboolean rw_gpu_scan (const RwGpu *gpu, RwCudaIndices lengths, gsize n_lengths, gpointer offsets,
+                      RwCuStream stream, GError **error);
+
+/* Writes @slots to the GPU by way of kernel arguments, which a graph can capture. */
+gboolean rw_gpu_set_slots (const RwGpu *gpu, RwCudaSlot *target, const RwCudaSlot *slots,
+                           gsize n_slots, RwCuStream stream, GError **error);
