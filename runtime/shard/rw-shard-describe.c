@@ -6,11 +6,13 @@
 /* A plan lists a replicated table once, but its description lists it on every rank. */
 #define MAX_REPLICAS (1 << 22)
 
+/* Adds @shard to the description of each rank that holds it. */
 static gboolean
-describe_shard (const RwTableShard *shard, const RwTableLayout *table, guint n_ranks,
-                RwArena *arena, RwShardDescription *described, GError **error)
+give_shard (RwRankDescriptions *ranks, const RwShardLayout *layout, const RwTableShard *shard,
+            RwArena *arena, GError **error)
 {
-  double lookups = table->lookups * rw_table_shard_get_share (shard, n_ranks);
+  const RwTableLayout *table = g_hash_table_lookup (layout->by_weight, shard->table);
+  double lookups = table->lookups * rw_table_shard_get_share (shard, layout->n_ranks);
   gint64 first_row = (gint64) shard->first_row, first_column = (gint64) shard->first_column;
   RwShardDescription borrowed = {
     .table_name = rw_string (shard->table->name),
@@ -24,9 +26,19 @@ describe_shard (const RwTableShard *shard, const RwTableLayout *table, guint n_r
   };
   const RwShardDescription *copy
       = rw_copy (&rw_shard_description_descriptor, &borrowed, arena, error);
-  if (copy != NULL)
-    *described = *copy;
-  return copy != NULL;
+  if (copy == NULL)
+    return FALSE;
+
+  gboolean is_replica = shard->rank == RW_EVERY_RANK;
+  RwRankDescription *rank = ranks->items + (is_replica ? 0 : shard->rank);
+  for (gsize n_left = is_replica ? ranks->length : 1; n_left > 0; n_left--, rank++)
+    {
+      rank->shards.items[rank->shards.length++] = *copy;
+      rank->bytes += copy->bytes;
+      rank->lookups += copy->lookups;
+      rank->bytes_read += copy->bytes_read;
+    }
+  return TRUE;
 }
 
 /* Gives each rank an empty list, with room for its shards. */
@@ -37,14 +49,10 @@ make_room (RwRankDescriptions *ranks, const RwShardLayout *layout, RwArena *aren
     return FALSE;
 
   gsize n_replicas = 0;
-  for (guint i = 0; i < layout->tables->len; i++)
+  for (guint i = 0; i < layout->shards->len; i++)
     {
-      const GArray *shards = ((const RwTableLayout *) layout->tables->pdata[i])->shards;
-      for (guint j = 0; j < shards->len; j++)
-        {
-          guint rank = g_array_index (shards, RwTableShard, j).rank;
-          ++*(rank == RW_EVERY_RANK ? &n_replicas : &ranks->items[rank].shards.length);
-        }
+      guint rank = g_array_index (layout->shards, RwTableShard, i).rank;
+      ++*(rank == RW_EVERY_RANK ? &n_replicas : &ranks->items[rank].shards.length);
     }
 
   if (n_replicas * ranks->length > MAX_REPLICAS)
@@ -58,34 +66,6 @@ make_room (RwRankDescriptions *ranks, const RwShardLayout *layout, RwArena *aren
       if (!RW_LIST_ALLOCATE (shards, shards->length + n_replicas, arena, error))
         return FALSE;
       shards->length = 0;
-    }
-  return TRUE;
-}
-
-static void
-give_shard (RwRankDescription *rank, const RwShardDescription *described)
-{
-  rank->shards.items[rank->shards.length++] = *described;
-  rank->bytes += described->bytes;
-  rank->lookups += described->lookups;
-  rank->bytes_read += described->bytes_read;
-}
-
-static gboolean
-give_table (RwRankDescriptions *ranks, const RwTableLayout *table, RwArena *arena, GError **error)
-{
-  for (guint i = 0; i < table->shards->len; i++)
-    {
-      const RwTableShard *shard = &g_array_index (table->shards, RwTableShard, i);
-      RwShardDescription described;
-      if (!describe_shard (shard, table, ranks->length, arena, &described, error))
-        return FALSE;
-
-      if (shard->rank != RW_EVERY_RANK)
-        give_shard (&ranks->items[shard->rank], &described);
-      else
-        for (gsize rank = 0; rank < ranks->length; rank++)
-          give_shard (&ranks->items[rank], &described);
     }
   return TRUE;
 }
@@ -105,8 +85,8 @@ rw_model_describe_shards (const RwModel *self, const RwShardPlan *plan, RwArena 
   gint64 vector_bytes = (gint64) rw_shard_count_vector_bytes (self);
   for (gsize rank = 0; rank < ranks->length; rank++)
     ranks->items[rank].bytes = vector_bytes;
-  for (guint i = 0; i < layout->tables->len; i++)
-    if (!give_table (ranks, layout->tables->pdata[i], arena, error))
+  for (guint i = 0; i < layout->shards->len; i++)
+    if (!give_shard (ranks, layout, &g_array_index (layout->shards, RwTableShard, i), arena, error))
       return NULL;
   return ranks;
 }

@@ -175,8 +175,6 @@ static gboolean
 read_table (RwTableLayout *self, const RwWeight *table, const RwShardedTable *entry, guint n_ranks,
             GError **error)
 {
-  if (self->shards != NULL)
-    return rw_fail (error, RW_ERROR_INVALID, "it is listed twice");
   if (!check_entry (entry, table, error))
     return FALSE;
 
@@ -215,15 +213,21 @@ read_tables (RwShardLayout *self, const GPtrArray *tables, const RwShardPlan *pl
           return rw_fail (error, RW_ERROR_NOT_FOUND,
                           "the plan places '%s', but the model reads no such table%s", name, hint);
         }
-      if (!read_table (g_hash_table_lookup (self->by_weight, table), table, entry, self->n_ranks,
-                       error))
+      RwTableLayout *layout = g_new0 (RwTableLayout, 1);
+      if (!g_hash_table_insert (self->by_weight, (gpointer) table, layout))
+        return rw_fail (error, RW_ERROR_INVALID, "table '%s': it is listed twice", name);
+      if (!read_table (layout, table, entry, self->n_ranks, error))
         return rw_fail_in (error, "table '%s': ", name);
     }
 
   for (guint i = 0; i < tables->len; i++)
-    if (((const RwTableLayout *) self->tables->pdata[i])->shards == NULL)
-      return rw_fail (error, RW_ERROR_NOT_FOUND, "the plan does not place the model's table '%s'",
-                      ((const RwWeight *) tables->pdata[i])->name);
+    {
+      const RwTableLayout *layout = g_hash_table_lookup (self->by_weight, tables->pdata[i]);
+      if (layout == NULL)
+        return rw_fail (error, RW_ERROR_NOT_FOUND, "the plan does not place the model's table '%s'",
+                        ((const RwWeight *) tables->pdata[i])->name);
+      g_array_append_vals (self->shards, layout->shards->data, layout->shards->len);
+    }
   return TRUE;
 }
 
@@ -235,15 +239,11 @@ check_memory (const RwShardLayout *self, const RwModel *model, gint64 memory, GE
 
   g_autofree guint64 *own = g_new0 (guint64, self->n_ranks);
   guint64 common = rw_shard_count_vector_bytes (model);
-  for (guint i = 0; i < self->tables->len; i++)
+  for (guint i = 0; i < self->shards->len; i++)
     {
-      const GArray *shards = ((const RwTableLayout *) self->tables->pdata[i])->shards;
-      for (guint j = 0; j < shards->len; j++)
-        {
-          const RwTableShard *shard = &g_array_index (shards, RwTableShard, j);
-          *(shard->rank == RW_EVERY_RANK ? &common : &own[shard->rank])
-              += rw_table_shard_get_n_bytes (shard);
-        }
+      const RwTableShard *shard = &g_array_index (self->shards, RwTableShard, i);
+      *(shard->rank == RW_EVERY_RANK ? &common : &own[shard->rank])
+          += rw_table_shard_get_n_bytes (shard);
     }
 
   for (guint rank = 0; rank < self->n_ranks; rank++)
@@ -285,16 +285,10 @@ rw_shard_layout_new (const RwModel *model, const RwShardPlan *plan, GError **err
   g_autoptr (RwShardLayout) self = g_new (RwShardLayout, 1);
   *self = (RwShardLayout){
     .n_ranks = plan->ranks,
-    .tables = g_ptr_array_new_with_free_func (free_table_layout),
-    .by_weight = g_hash_table_new (NULL, NULL),
+    .shards = g_array_new (FALSE, FALSE, sizeof (RwTableShard)),
+    .by_weight = g_hash_table_new_full (NULL, NULL, NULL, free_table_layout),
   };
   g_autoptr (GPtrArray) tables = rw_shard_list_tables (model);
-  for (guint i = 0; i < tables->len; i++)
-    {
-      g_ptr_array_add (self->tables, g_new0 (RwTableLayout, 1));
-      g_hash_table_insert (self->by_weight, tables->pdata[i], self->tables->pdata[i]);
-    }
-
   if (!read_tables (self, tables, plan, error)
       || (plan->has.memory && !check_memory (self, model, plan->memory, error)))
     return NULL;
@@ -305,23 +299,20 @@ void
 rw_shard_layout_free (RwShardLayout *self)
 {
   g_hash_table_unref (self->by_weight);
-  g_ptr_array_unref (self->tables);
+  g_array_unref (self->shards);
   g_free (self);
 }
 
+/* Only a table's first shard starts at 0, so the starts also tell the tables apart. */
 guint64
 rw_shard_layout_hash (const RwShardLayout *self)
 {
   guint64 hash = self->n_ranks;
-  for (guint i = 0; i < self->tables->len; i++)
+  for (guint i = 0; i < self->shards->len; i++)
     {
-      const GArray *shards = ((const RwTableLayout *) self->tables->pdata[i])->shards;
-      for (guint j = 0; j < shards->len; j++)
-        {
-          const RwTableShard *shard = &g_array_index (shards, RwTableShard, j);
-          guint64 fields[] = { i, shard->rank, shard->first_row, shard->first_column };
-          hash = XXH3_64bits_withSeed (fields, sizeof fields, hash);
-        }
+      const RwTableShard *shard = &g_array_index (self->shards, RwTableShard, i);
+      guint64 fields[] = { shard->rank, shard->first_row, shard->first_column };
+      hash = XXH3_64bits_withSeed (fields, sizeof fields, hash);
     }
   return hash;
 }

@@ -28,7 +28,7 @@ typedef struct
 typedef struct
 {
   guint n_ranks;
-  GPtrArray *tables;     /* RwTableLayout, in the order of rw_shard_list_tables() */
+  GArray *shards;        /* RwTableShard: of every table, in the order of rw_shard_list_tables() */
   GHashTable *by_weight; /* RwWeight * to RwTableLayout * */
 } RwShardLayout;
 
