@@ -79,7 +79,6 @@ serve_model (char **operands, GError **error)
 {
   Running running;
   RwServerOptions options = {
-    .size = sizeof options,
     .address = given.listen,
     .open = &running.open,
     .context = &running.context,

@@ -166,7 +166,7 @@ rw_model_open_with_options (const char *path, const RwOpenOptions *options, GErr
 RwModel *
 rw_model_open (const char *path, const RwDevice *device, GError **error)
 {
-  const RwOpenOptions options = { sizeof options, .device = device };
+  const RwOpenOptions options = { .device = device };
   return rw_model_open_with_options (path, &options, error);
 }
 

@@ -177,8 +177,7 @@ run_batch (RwModel *model, const RwKeyedJaggedTensor *batch, gsize batch_size, G
   for (gsize key = 0; key < rw_kjt_get_n_keys (batch); key++)
     most_bags = MAX (most_bags, rw_kjt_get_stride (batch, key));
 
-  RwContextOptions options
-      = { .size = sizeof options, .bounds = &(RwBounds){ .max_batch = (gint64) most_bags } };
+  RwContextOptions options = { .bounds = &(RwBounds){ .max_batch = (gint64) most_bags } };
   g_autoptr (RwForward) forward
       = rw_forward_new_for_model (model, model->whole_plan, &options, error);
   return forward != NULL ? rw_forward_to_new_outputs (forward, batch, &(RwCounts){ 0 }, error)

@@ -34,8 +34,7 @@ rw_lookup_client_new (const char *address, const RwRemoteOptions *options)
   RwLookupClient *self = g_new (RwLookupClient, 1);
 
   /* Pooled values are used where they lie in the connection's buffer. */
-  RwLimits limits
-      = { sizeof limits, .max_bytes = G_MAXINT32, .max_memory = MAX_DECODED_BYTES, .max_copy = 1 };
+  RwLimits limits = { .max_bytes = G_MAXINT32, .max_memory = MAX_DECODED_BYTES, .max_copy = 1 };
   *self = (RwLookupClient){
     .rpc = rw_rpc_client_new (address, options->timeout_ms),
     .service = rw_service_client_new (options->protocol, &limits, exchange, self, NULL),

@@ -232,7 +232,7 @@ unpack_inverse_indices (const RwPackedBatch *self, RwArena *arena, RwKjtParts *p
 RwKeyedJaggedTensor *
 rw_packed_batch_to_kjt (const RwPackedBatch *self, RwArena *arena, GError **error)
 {
-  RwKjtParts parts = { .size = sizeof parts };
+  RwKjtParts parts = { 0 };
   if (!unpack_keys (self->keys, arena, &parts.keys, &parts.n_keys, error)
       || !unpack_integers (self->values, "values", arena, &parts.values, error)
       || !unpack_integers (self->lengths, "lengths", arena, &parts.lengths, error)

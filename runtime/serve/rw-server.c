@@ -98,7 +98,7 @@ load (const RwServer *self, GError **error)
 
   if (!rw_verify_model_file (self->path, self->progress, self->user_data, error))
     return NULL;
-  RwReplayReport report = { .size = sizeof report };
+  RwReplayReport report = { 0 };
   if (!check_same_file (self->path, &before, error) || !check_tables (model, error)
       || (rw_model_has_sample (model) && !rw_model_replay_sample (model, &report, error)))
     return rw_fail_in_null (error, "%s: ", self->path);

@@ -114,7 +114,7 @@ class TestBadIds:
         ("policy", "expected"),
         [("skip", [[2, 0], [3, 2], [4, 0]]), ("row0", [[2, 1], [3, 2], [6, 0]])],
     )
-    def test_policies_repair_and_count(self, model, kernels, policy, expected):
+    def test_policies_apply_and_count(self, model, kernels, policy, expected):
         path = write_json("ids.json", self.BATCH)
         result = succeed("run", model, path, "--bad-ids", policy, kernels=kernels)
         assert json.loads(result.stdout)["outputs"]["pooled"]["values"] == expected

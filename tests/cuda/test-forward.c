@@ -88,7 +88,7 @@ bags_of_thousands_equal_the_cpu (void)
 }
 
 static void
-policies_repair_and_count_as_on_the_cpu (void)
+policies_apply_and_count_as_on_the_cpu (void)
 {
   guint64 n_bad_ids = 0, n_truncated_bags = 0;
   for (int i = 0; i < 16; i++)
@@ -220,7 +220,7 @@ table_of_many_chunks_arrives_whole (void)
 }
 
 RW_TEST_MAIN (RW_TEST (random_models_equal_the_cpu), RW_TEST (bags_of_thousands_equal_the_cpu),
-              RW_TEST (policies_repair_and_count_as_on_the_cpu),
+              RW_TEST (policies_apply_and_count_as_on_the_cpu),
               RW_TEST (first_fault_is_the_cpus_and_the_context_goes_on),
               RW_TEST (batch_full_of_faults_gives_the_first_or_counts_them_all),
               RW_TEST (more_features_than_a_launch_carries_equal_the_cpu),

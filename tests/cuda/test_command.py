@@ -152,7 +152,7 @@ def test_devices_lists_each_gpu(set_gpus):
     assert second.startswith("cuda:1") and second.endswith("no: its compute mode is Prohibited")
 
 
-def test_bad_id_is_named_or_repaired():
+def test_bad_id_is_named_or_counted():
     model = export_for("cuda")
     bad = write_json("bad.json", batch(a=[[1], [2, 4]]))
     refuse("run", model, bad, naming=["feature 'a', sample 1", "id 4", "4 rows"])

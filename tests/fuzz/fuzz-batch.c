@@ -61,7 +61,7 @@ check_operations (RwKeyedJaggedTensor *batch)
 }
 
 static guint64
-count_repairs (const RwContext *context)
+count_let_pass (const RwContext *context)
 {
   return rw_context_get_n_bad_ids (context) + rw_context_get_n_truncated_bags (context);
 }
@@ -72,13 +72,13 @@ check_forward (const RwKeyedJaggedTensor *batch, gsize model)
 {
   GError *error = NULL;
   g_autoptr (GPtrArray) outputs = rw_context_run (strict[model], batch, &error);
-  gboolean needs_repair = g_error_matches (error, RW_ERROR, RW_ERROR_BAD_ID);
+  gboolean has_bad_ids = g_error_matches (error, RW_ERROR, RW_ERROR_BAD_ID);
   MAY_FAIL (outputs, error);
 
-  guint64 n_repairs = count_repairs (lenient[model]);
+  guint64 n_let_pass = count_let_pass (lenient[model]);
   g_autoptr (GPtrArray) mended = rw_context_run (lenient[model], batch, &error);
-  EXPECT (SUCCEEDS (mended, error) == (outputs != NULL || needs_repair));
-  EXPECT ((count_repairs (lenient[model]) > n_repairs) == needs_repair);
+  EXPECT (SUCCEEDS (mended, error) == (outputs != NULL || has_bad_ids));
+  EXPECT ((count_let_pass (lenient[model]) > n_let_pass) == has_bad_ids);
   for (guint i = 0; outputs != NULL && mended != NULL && i < outputs->len; i++)
     EXPECT (hold_the_same (rw_keyed_tensor_get_values (outputs->pdata[i]),
                            rw_keyed_tensor_get_values (mended->pdata[i])));

@@ -113,7 +113,7 @@ def test_errors_are_the_whole_models_whatever_the_servers_policies(serve, bad):
 
 
 @pytest.mark.parametrize("policy", ["skip", "row0"])
-def test_repairs_and_their_counts_are_the_whole_models(serve, policy):
+def test_results_and_counts_under_a_policy_are_the_whole_models(serve, policy):
     whole = configs.export_position_weighted([1, 10])
     compute, remote = split(whole)
     options = [write_json("b", batch(history=[[1, 99, 2]])), "--bad-ids", policy, "--truncate"]
