@@ -11,6 +11,7 @@ native_sources = files(
   'native/batch.c',
   'native/borrow.c',
   'native/context.c',
+  'native/convert.c',
   'native/files.c',
   'native/model.c',
   'native/module.c',

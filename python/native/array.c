@@ -19,7 +19,7 @@ const ElementType element_types[] = {
   { NULL, NULL, { 0 } },
 };
 
-static const ElementType *
+const ElementType *
 find_element_type (DLDataType dtype)
 {
   for (const ElementType *type = element_types; type->name != NULL; type++)
@@ -80,6 +80,7 @@ array_new (const DLTensor *tensor, gboolean is_read_only, gpointer owner, GDestr
       self->buffer_strides[i] = self->strides[i] * (tensor->dtype.bits / 8);
     }
   self->is_read_only = is_read_only;
+  self->is_copy = FALSE;
   self->owner = owner;
   self->release = release;
   return self;
@@ -155,14 +156,14 @@ new_legacy_capsule (Array *self)
 }
 
 static PyObject *
-new_versioned_capsule (Array *self)
+new_versioned_capsule (Array *self, gboolean is_copied)
 {
   VersionedTensor *managed = g_new (VersionedTensor, 1);
   *managed = (VersionedTensor){
     .major = VERSIONED_MAJOR,
     .context = Py_NewRef (self),
     .deleter = delete_versioned,
-    .flags = self->is_read_only ? VERSIONED_READ_ONLY : 0,
+    .flags = (self->is_read_only ? VERSIONED_READ_ONLY : 0) | (is_copied ? VERSIONED_IS_COPIED : 0),
     .tensor = self->tensor,
   };
   PyObject *capsule = PyCapsule_New (managed, VERSIONED_CAPSULE, delete_unconsumed);
@@ -183,9 +184,13 @@ array_dlpack (Array *self, PyObject *args, PyObject *keywords)
       || (device != Py_None && !PyArg_Parse (device, "(ii)", &device_type, &device_id)))
     return NULL;
 
-  if (copy || device_type != kDLCPU)
-    return PyErr_Format (PyExc_BufferError, "the array only lends its CPU memory; copy the result");
-  return major >= VERSIONED_MAJOR ? new_versioned_capsule (self) : new_legacy_capsule (self);
+  if (device_type != kDLCPU)
+    return PyErr_Format (PyExc_BufferError, "the array is lent only on the CPU");
+
+  g_autoptr (Array) lent = copy ? array_copy (self) : (Array *) Py_NewRef (self);
+  if (lent == NULL)
+    return NULL;
+  return major >= VERSIONED_MAJOR ? new_versioned_capsule (lent, copy) : new_legacy_capsule (lent);
 }
 
 static PyObject *

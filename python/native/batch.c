@@ -23,7 +23,7 @@ borrow_parts (PyObject *const *objects, PyObject *owner, const DLTensor **tensor
     {
       if (objects[i] == Py_None && i != VALUES)
         continue;
-      Array *array = borrow (objects[i], names[i]);
+      Array *array = (i == WEIGHTS ? borrow_floats : borrow_integers) (objects[i], names[i]);
       if (!append_new (owner, (PyObject *) array))
         return FALSE;
       tensors[i] = &array->tensor;

@@ -9,14 +9,42 @@
 static const ElementType *
 find_buffer_type (const Py_buffer *view)
 {
-  const char *format = view->format + strspn (view->format, "@=<");
+  const char *format = view->format + strspn (view->format, "@=<>!");
   if (g_str_equal (format, "l") || g_str_equal (format, "n"))
     format = view->itemsize == 8 ? "q" : "i";
+  if (g_str_equal (format, "L") || g_str_equal (format, "N"))
+    format = view->itemsize == 8 ? "Q" : "I";
 
   for (const ElementType *type = element_types; type->name != NULL; type++)
     if (g_strcmp0 (format, type->format) == 0 && view->itemsize * 8 == type->dtype.bits)
       return type;
   return NULL;
+}
+
+static gboolean
+is_big_endian (const Py_buffer *view)
+{
+  return view->format[0] == '>' || view->format[0] == '!';
+}
+
+/* For a buffer that a DLTensor cannot describe, such as a column of packed records. */
+static Array *
+copy_buffer (const Py_buffer *view, const DLTensor *tensor)
+{
+  g_autoptr (Array) copy = array_new_like (tensor, tensor->dtype);
+  if (copy == NULL || PyBuffer_ToContiguous (copy->tensor.data, view, view->len, 'C') != 0)
+    return NULL;
+
+  guint8 *bytes = copy->tensor.data;
+  for (Py_ssize_t item = 0; is_big_endian (view) && item < view->len; item += view->itemsize)
+    for (Py_ssize_t low = item, high = item + view->itemsize - 1; low < high; low++, high--)
+      {
+        guint8 byte = bytes[low];
+        bytes[low] = bytes[high];
+        bytes[high] = byte;
+      }
+  copy->is_copy = copy->is_read_only = TRUE;
+  return g_steal_pointer (&copy);
 }
 
 static Array *
@@ -30,18 +58,19 @@ borrow_buffer (PyObject *object)
   const ElementType *type = find_buffer_type (view);
   if (type == NULL)
     return (Array *) PyErr_Format (
-        PyExc_TypeError, "its elements, of format '%s', are not little-endian integers or floats",
-        view->format);
+        PyExc_TypeError, "its elements, of format '%s', are not integers or floats", view->format);
 
   int64_t shape[2] = { 0 }, strides[2] = { 0 };
+  gboolean must_copy = is_big_endian (view) || view->suboffsets != NULL;
   for (int i = 0; i < MIN (view->ndim, 2); i++)
     {
-      if (view->suboffsets != NULL || view->strides[i] % view->itemsize != 0)
-        return (Array *) PyErr_Format (PyExc_ValueError, "its elements are unevenly spaced");
+      must_copy |= view->strides[i] % view->itemsize != 0;
       shape[i] = view->shape[i];
       strides[i] = view->strides[i] / view->itemsize;
     }
   DLTensor tensor = { view->buf, { kDLCPU, 0 }, view->ndim, type->dtype, shape, strides, 0 };
+  if (must_copy)
+    return copy_buffer (view, &tensor);
   return array_new (&tensor, view->readonly, Py_NewRef (memory), release_object);
 }
 
@@ -96,8 +125,11 @@ consume_capsule (PyObject *capsule, const char *what)
   if (!check_device (managed->tensor.device.device_type, what))
     return NULL;
   PyCapsule_SetName (capsule, "used_" VERSIONED_CAPSULE);
-  return array_new (&managed->tensor, (managed->flags & VERSIONED_READ_ONLY) != 0, managed,
-                    release_versioned);
+  Array *array = array_new (&managed->tensor, (managed->flags & VERSIONED_READ_ONLY) != 0, managed,
+                            release_versioned);
+  if (array != NULL)
+    array->is_copy = (managed->flags & VERSIONED_IS_COPIED) != 0;
+  return array;
 }
 
 /* PyTorch lends even a tensor that has no memory: a fake one, or one whose storage was freed. Its
@@ -178,6 +210,10 @@ borrow_all (PyObject *tuple, const char *what, gboolean to_write)
     {
       if (!append_new (arrays, (PyObject *) borrow (PyTuple_GET_ITEM (tuple, i), what)))
         return NULL;
+      if (to_write && ((Array *) PyList_GET_ITEM (arrays, i))->is_copy)
+        return PyErr_Format (PyExc_ValueError,
+                             "%s: the array can be had only as a copy, so it cannot be filled",
+                             what);
       if (to_write && ((Array *) PyList_GET_ITEM (arrays, i))->is_read_only)
         return PyErr_Format (PyExc_ValueError, "%s: the array is read-only", what);
     }
@@ -201,7 +237,17 @@ as_array (G_GNUC_UNUSED PyObject *module, PyObject *args)
   return PyArg_ParseTuple (args, "Os", &object, &what) ? (PyObject *) borrow (object, what) : NULL;
 }
 
+static PyObject *
+as_integers (G_GNUC_UNUSED PyObject *module, PyObject *args)
+{
+  PyObject *object;
+  const char *what;
+  return PyArg_ParseTuple (args, "Os", &object, &what) ? (PyObject *) borrow_integers (object, what)
+                                                       : NULL;
+}
+
 PyMethodDef borrow_functions[] = {
+  METHOD ("as_integers", as_integers, METH_VARARGS),
   METHOD ("as_array", as_array, METH_VARARGS),
   { 0 },
 };

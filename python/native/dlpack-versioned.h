@@ -8,6 +8,7 @@
 
 #define VERSIONED_MAJOR 1
 #define VERSIONED_READ_ONLY 1
+#define VERSIONED_IS_COPIED 2
 
 typedef struct VersionedTensor
 {

@@ -48,6 +48,7 @@ typedef struct
   int64_t shape[2], strides[2];
   Py_ssize_t buffer_shape[2], buffer_strides[2];
   gboolean is_read_only;
+  gboolean is_copy; /* of what was borrowed, which writing would not reach */
   gpointer owner;
   GDestroyNotify release; /* called with the GIL held */
 } Array;
@@ -85,6 +86,9 @@ extern const ElementType element_types[]; /* ends with a NULL name */
 /* Returns: (nullable): the type that NumPy calls @name. Raises nothing. */
 const ElementType *find_named_type (const char *name);
 
+/* Returns: (nullable) */
+const ElementType *find_element_type (DLDataType dtype);
+
 /* borrow.c */
 
 /* An Array over the memory of any object that has a buffer or __dlpack__. */
@@ -96,6 +100,16 @@ PyObject *borrow_all (PyObject *tuple, const char *what, gboolean to_write);
 
 /* Returns: (transfer full): the tensors of what borrow_all() gave. */
 DLTensor *list_tensors (PyObject *arrays);
+
+/* convert.c */
+
+/* Compact arrays with memory of their own: one that is unset and has @model's shape, and a copy. */
+Array *array_new_like (const DLTensor *model, DLDataType dtype);
+Array *array_copy (const Array *self);
+
+/* As borrow(), but compact, and int32 or int64, or float32. They copy only if they must. */
+Array *borrow_integers (PyObject *object, const char *what);
+Array *borrow_floats (PyObject *object, const char *what);
 
 /* batch.c */
 

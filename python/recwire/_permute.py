@@ -12,13 +12,17 @@ from ._native import Array
 from ._tensors import ArrayLike, as_keys, lendable
 
 
-def _borrow(data: ArrayLike, what: str, typecode: str = "q") -> Array:
-    return _native.as_array(lendable(data, what, typecode), what)
+def _borrow_matrix(data: ArrayLike, what: str) -> Array:
+    return _native.as_array(lendable(data, what, "f"), what)
+
+
+def _borrow_integers(data: ArrayLike, what: str) -> Array:
+    return _native.as_integers(lendable(data, what), what)
 
 
 def _permute(pooled: ArrayLike, offsets: ArrayLike, permute: ArrayLike, may_repeat: bool) -> Array:
-    matrix = _borrow(pooled, "pooled", "f")
-    edges, blocks = _borrow(offsets, "offsets"), _borrow(permute, "permute")
+    matrix = _borrow_matrix(pooled, "pooled")
+    edges, blocks = _borrow_integers(offsets, "offsets"), _borrow_integers(permute, "permute")
 
     # The C library refuses bad lists by name, so here they only need to give some width.
     width = 0
@@ -60,9 +64,9 @@ def permute_multi_embedding(
 
     Raises ShapeError or InvalidError for a block that does not fit its input or its output.
     """
-    matrices = tuple(_borrow(matrix, "inputs", "f") for matrix in inputs)
+    matrices = tuple(_borrow_matrix(matrix, "inputs") for matrix in inputs)
     out = _outputs_like(matrices, out_lengths)
-    _native.permute_multi(matrices, _borrow(permutes, "permutes"), tuple(out))
+    _native.permute_multi(matrices, _borrow_integers(permutes, "permutes"), tuple(out))
     return out
 
 
@@ -88,7 +92,8 @@ def _read_columns(tensor: Any) -> tuple[tuple[str, ...], tuple[int, ...], Array]
         raise ShapeError(
             f"keys must name columns, but a KeyedTensor's key_dim is {tensor.key_dim()}"
         )
-    return tuple(tensor.keys()), tuple(tensor.length_per_key()), _borrow(tensor.values(), "values")
+    values = _borrow_matrix(tensor.values(), "values")
+    return tuple(tensor.keys()), tuple(tensor.length_per_key()), values
 
 
 def _outputs_like(inputs: tuple[Array, ...], widths: Iterable[int]) -> list[Array]:

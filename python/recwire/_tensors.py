@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from . import _native
@@ -63,9 +63,9 @@ class Parts(NamedTuple):
 class KeyedJaggedTensor:
     """Bags of ids for several keys. Bags are key-major: all of the first key's come first.
 
-    The arrays are kept, and not copied; a list is converted. They may be refilled between calls,
-    but not during one. Nothing else about it changes, so threads may share it. A view keeps the
-    memory that it shares alive.
+    The arrays are kept, and a list is converted. A call copies only an array whose type or layout
+    it cannot read. They may be refilled between calls, but not during one. Nothing else about it
+    changes, so threads may share it. A view keeps the memory that it shares alive.
 
     Making or using one raises ShapeError or InvalidError if the arrays do not fit one another, and
     DeviceError if one is on a GPU.
@@ -170,20 +170,49 @@ class KeyedJaggedTensor:
         return f"<recwire.KeyedJaggedTensor keys={self.keys()}>"
 
 
+def _flatten(key: str, bags: Any) -> tuple[Any, Any]:
+    """The values and lengths of a nested tensor."""
+    if not getattr(bags, "is_nested", False) or bags.dim() != 2:
+        raise TypeError(
+            f"a batch is a KeyedJaggedTensor, or maps each key to a nested tensor of bags; "
+            f"{key!r} is no such tensor"
+        )
+    import torch  # it made the tensor
+
+    if bags.is_floating_point():
+        raise TypeError(f"the ids of {key!r} are {bags.dtype}, not integers")
+    if bags.layout == torch.jagged and bags.lengths() is None:
+        offsets = bags.offsets()
+        return bags.values()[offsets[0] : offsets[-1]].long(), offsets.diff()
+    rows = bags.unbind()  # there may be gaps between them
+    return torch.cat(rows).long(), torch.tensor([len(row) for row in rows])
+
+
+def _nested_parts(batch: Mapping[str, Any]) -> _Parts:
+    flat = {key: _flatten(key, bags) for key, bags in batch.items()}
+    import torch  # it made the tensors
+
+    values, lengths = zip(*flat.values(), strict=True)
+    strides = tuple(map(len, lengths))
+    unequal = strides if len(set(strides)) > 1 else None
+    return tuple(flat), torch.cat(values), torch.cat(lengths), None, None, unequal, (), None
+
+
 def batch_parts(batch: Any) -> _Parts:
-    """The parts of recwire's KeyedJaggedTensor or of TorchRec's, without importing the latter."""
+    """The parts of recwire's KeyedJaggedTensor, of TorchRec's, or of a TensorDict of bags."""
     if isinstance(batch, KeyedJaggedTensor):
         return batch._parts
+    if isinstance(batch, Mapping) and list(batch.keys()):
+        return _nested_parts(batch)
     if not hasattr(batch, "stride_per_key"):
         raise TypeError(f"a batch is a KeyedJaggedTensor, not a {type(batch).__name__}")
 
-    lengths = batch.lengths_or_none()
     inverse_keys, inverse = batch.inverse_indices_or_none() or ((), None)
     return (
         tuple(batch.keys()),
         batch.values(),
-        lengths,
-        batch.offsets_or_none() if lengths is None else None,
+        batch.lengths_or_none(),
+        batch.offsets_or_none(),
         detached(batch.weights_or_none()),
         tuple(batch.stride_per_key()) if batch.variable_stride_per_key() else None,
         tuple(inverse_keys),

@@ -5,17 +5,19 @@ import ctypes
 import gc
 import sys
 import weakref
+from functools import partial
 
 import numpy as np
 import pytest
 import recwire
-from small_model import EXPECTED, LENGTHS, VALUES, batch, pooled
+from small_model import CONFIG, EXPECTED, LENGTHS, VALUES, WEIGHTS, batch, pooled
 
 capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
 # Byte offsets in DLPack's structs.
-VERSIONED_FLAGS, VERSIONED_TENSOR, DEVICE_TYPE = 24, 32, 8
+VERSIONED_FLAGS, VERSIONED_TENSOR, DEVICE_TYPE, STRIDES = 24, 32, 8, 32
+IS_COPIED = 2
 
 
 class Legacy:
@@ -26,6 +28,11 @@ class Legacy:
 
     def __dlpack__(self, stream=None):
         return self.source.__dlpack__()
+
+
+class Copier(Legacy):
+    def __dlpack__(self, stream=None):
+        return self.source.__dlpack__(copy=True)
 
 
 class Versioned:
@@ -50,6 +57,18 @@ def read_only(values):
     return values
 
 
+def in_records(ints):
+    return np.array([(value, 7) for value in ints], [("id", "i8"), ("tag", "i1")])["id"]
+
+
+def misaligned(ints):
+    return memoryview(b"x" + array.array("q", ints).tobytes())[1:].cast("q")
+
+
+def set_no_strides(address):
+    ctypes.c_void_p.from_address(address + VERSIONED_TENSOR + STRIDES).value = None
+
+
 def set_int(offset, value):
     return lambda address: setattr(ctypes.c_int32.from_address(address + offset), "value", value)
 
@@ -62,6 +81,13 @@ def set_int(offset, value):
         lambda ints: (ctypes.c_int64 * len(ints))(*ints),
         lambda ints: np.array(ints, np.int32),
         lambda ints: np.array(ints, np.int64),
+        *(partial(np.array, dtype=t) for t in ["i1", "u1", "i2", "u2", "u4", "u8", ">i2", ">i8"]),
+        lambda ints: np.repeat(ints, 2)[::2],
+        lambda ints: np.array(ints[::-1], np.int16)[::-1],
+        in_records,
+        misaligned,
+        lambda ints: Legacy(np.repeat(ints, 2).astype(np.uint8)[::2]),
+        lambda ints: Versioned(np.array(ints), set_no_strides),
         read_only,
         lambda ints: Legacy(np.array(ints)),
         lambda ints: Versioned(np.array(ints)),
@@ -79,6 +105,46 @@ def test_inputs_are_not_copied(model, wrap):
     assert np.shares_memory(np.asarray(bags.values()), values)
     values[0] = 9
     assert np.asarray(model(bags)["pooled"])[0, 0] == 12
+
+
+def test_a_converted_array_may_be_refilled(model):
+    values = np.array(VALUES, np.uint8)
+    bags = batch(values)
+    values[0] = 9
+    assert np.asarray(model(bags)["pooled"])[0, 0] == 12
+
+
+def test_narrow_integers_keep_their_signs():
+    for dtype, value in [
+        ("i1", -128),
+        ("u1", 255),
+        (">i2", -2),
+        ("u4", 2**32 - 1),
+        ("u8", 2**63 - 1),
+    ]:
+        copy = batch_of_one_key(np.array([value], dtype)).permute([0])
+        assert memoryview(copy.values()).tolist() == [value]
+
+
+@pytest.mark.parametrize("dtype", ["f2", ">f2", ">f4", "f8"])
+def test_weights_are_converted_exactly(tmp_path, dtype):
+    config = CONFIG | {"metadata_dict": CONFIG["metadata_dict"] | {"is_weighted": True}}
+    recwire.export(config, tmp_path / "w.rwm", weights=WEIGHTS, dtype="fp16")
+    weights = np.repeat(np.array([0.5, 2, -1, 0.25, 3]), 2).astype(dtype)[::2]
+    got = pooled(recwire.open(tmp_path / "w.rwm"), weights=weights)
+    assert got == [[4.5, 4.5, 0, 0, 0], [-3, -3, 62.5, 62.5, 62.5]]
+
+
+def test_weights_that_float32_would_round_are_refused():
+    with pytest.raises(ValueError, match="weights: element 1 would change from float64 to float32"):
+        batch(weights=np.array([1, 0.1, 1, 1, 1]))
+
+
+def test_a_copy_is_never_filled_in_place_of_its_source(model):
+    lender = Versioned(np.array(VALUES), set_int(VERSIONED_FLAGS, IS_COPIED))
+    for buffer in (np.zeros((2, 5), ">f4"), lender):
+        with pytest.raises(ValueError, match="only as a copy"):
+            model(batch(), out={"pooled": buffer})
 
 
 def test_outputs_are_not_copied(model):
@@ -124,15 +190,10 @@ def test_refuses_what_it_cannot_fill(model, out, message):
     ("values", "error"),
     [
         (np.array(VALUES, np.float32), recwire.ShapeError),
-        (np.array(VALUES, np.uint8), recwire.ShapeError),
-        (np.array(VALUES, ">i8"), TypeError),
+        (np.array([1 << 63] * 5, np.uint64), ValueError),
+        (np.array(VALUES, bool), TypeError),
         (np.array(VALUES, object), TypeError),
         (np.array(VALUES, complex), TypeError),
-        (np.array(VALUES * 2)[::2], recwire.ShapeError),
-        (np.array(VALUES)[::-1], recwire.ShapeError),
-        (np.broadcast_to(np.int64(1), 5), recwire.ShapeError),
-        (np.zeros(5, [("id", "i8"), ("tag", "i1")])["id"], ValueError),
-        (memoryview(bytearray(41))[1:].cast("q"), recwire.ShapeError),
         (np.array([VALUES]), recwire.ShapeError),
         (np.zeros((5, 1, 1), int), ValueError),
         (np.array(5), ValueError),
@@ -168,10 +229,20 @@ def test_a_read_only_array_stays_so():
         view.__dlpack__()
 
 
-@pytest.mark.parametrize("options", [{"copy": True}, {"dl_device": (2, 0)}])
-def test_lends_only_its_own_memory(model, options):
+def test_lends_only_on_the_cpu(model):
     with pytest.raises(BufferError):
-        model(batch())["pooled"].__dlpack__(**options)
+        model(batch())["pooled"].__dlpack__(dl_device=(2, 0))
+
+
+def test_lends_a_copy_when_asked(model):
+    block = model(batch())["pooled"]["item"]
+    copy = np.from_dlpack(Copier(block))
+    assert copy.tolist() == [[0, 0, 0], [30, 30, 30]]
+    assert not np.shares_memory(copy, np.asarray(block))
+
+    capsule = batch(read_only(VALUES)).values().__dlpack__(max_version=(1, 0), copy=True)
+    flags = capsule_pointer(capsule, b"dltensor_versioned") + VERSIONED_FLAGS
+    assert ctypes.c_uint64.from_address(flags).value == IS_COPIED
 
 
 def test_a_strided_view_is_no_flat_buffer(model):
