@@ -2,40 +2,44 @@
 
 #include "files.h"
 
-/* Every batch runs before anything is printed, so that a bad one leaves no partial output. */
 static gboolean
-run_batches (const RwModel *model, GBytes *json, RunFunc run, gpointer context, GError **error)
+run_batches (const RwModel *model, RwBatchReader *reader, RunFunc run, gpointer context,
+             GError **error)
 {
-  gboolean is_list;
-  g_autoptr (GPtrArray) batches = rw_kjt_parse_batches (json, &is_list, error);
-  if (batches == NULL)
-    return FALSE;
-
-  g_autoptr (RwArena) arena = rw_arena_new ();
-  g_autofree RwRunResult *results = g_new0 (RwRunResult, batches->len);
-  for (guint i = 0; i < batches->len; i++)
+  gboolean is_list = rw_batch_reader_is_list (reader);
+  g_autoptr (GString) pending = g_string_new (is_list ? "[" : "");
+  for (gsize i = 0;; i++)
     {
-      g_autoptr (GPtrArray) outputs = run (context, batches->pdata[i], error);
-      if (outputs == NULL || !collect_result (model, outputs, arena, &results[i], error))
+      g_autoptr (RwKeyedJaggedTensor) batch = NULL;
+      if (!rw_batch_reader_next (reader, &batch, error))
+        return FALSE;
+      if (batch == NULL)
+        break;
+
+      g_string_append (pending, i > 0 ? ", " : "");
+      g_autoptr (GPtrArray) outputs = run (context, batch, error);
+      if (outputs == NULL || !append_result (model, outputs, pending, error))
         {
           if (is_list)
-            g_prefix_error (error, "batch %u: ", i);
+            g_prefix_error (error, "batch %zu: ", i);
           return FALSE;
         }
     }
-
-  if (is_list)
-    return print_json (&rw_run_results_descriptor, &(RwRunResults){ results, batches->len }, error);
-  return print_json (&rw_run_result_descriptor, results, error);
+  puts (g_string_append (pending, is_list ? "]" : "")->str);
+  return TRUE;
 }
 
 gboolean
 run_batch_file (const RwModel *model, const char *path, RunFunc run, gpointer context,
                 GError **error)
 {
-  g_autoptr (GBytes) json = read_small_file (path, error);
-  return json != NULL
-         && (run_batches (model, json, run, context, error) || fail_in_file (error, path));
+  GBytes *json = read_small_file (path, error);
+  if (json == NULL)
+    return FALSE;
+  g_autoptr (RwBatchReader) reader = rw_batch_reader_new (json, error);
+  g_bytes_unref (json);
+  return (reader != NULL && run_batches (model, reader, run, context, error))
+         || fail_in_file (error, path);
 }
 
 void

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define MAX_PENDING_BYTES ((gsize) 4 << 20)
+
 static double
 widen_fp16 (guint16 bits)
 {
@@ -32,59 +34,73 @@ read_value (const DLTensor *matrix, gsize index)
 }
 
 static gboolean
-collect_values (const DLTensor *matrix, RwArena *arena, RwDoubleListList *rows, GError **error)
+append_json (GString *pending, const char *before, const RwDescriptor *type, gconstpointer value,
+             GError **error)
 {
-  gsize n_rows = matrix->shape[0], width = matrix->shape[1];
-  double *values;
-  if (!ALLOCATE (rows->items, n_rows) || !ALLOCATE (values, n_rows * width))
+  g_autoptr (GBytes) json = rw_encode (type, value, RW_PROTOCOL_JSON, error);
+  if (json == NULL)
     return FALSE;
-
-  rows->length = n_rows;
-  for (gsize i = 0; i < n_rows * width; i++)
-    values[i] = read_value (matrix, i);
-  for (gsize row = 0; row < n_rows; row++)
-    rows->items[row] = (RwDoubleList){ values + row * width, width };
+  g_string_append (pending, before);
+  g_string_append_len (pending, g_bytes_get_data (json, NULL), (gssize) g_bytes_get_size (json));
+  if (pending->len > MAX_PENDING_BYTES)
+    {
+      fputs (pending->str, stdout);
+      g_string_truncate (pending, 0);
+    }
   return TRUE;
 }
 
+/* The type of a field of OutputValues, by its place. */
+#define FIELD_TYPE(index) (rw_output_values_descriptor.fields[index].type)
+
 static gboolean
-collect_keys (const RwKeyedTensor *tensor, RwArena *arena, RwOutputValues *output, GError **error)
+append_keys (GString *pending, const RwKeyedTensor *tensor, GError **error)
 {
   gsize n_keys = rw_keyed_tensor_get_n_keys (tensor);
-  if (!ALLOCATE (output->keys.items, n_keys) || !ALLOCATE (output->length_per_key.items, n_keys))
-    return FALSE;
-
-  output->keys.length = output->length_per_key.length = n_keys;
+  g_autofree RwString *keys = g_new (RwString, n_keys);
+  g_autofree gint64 *lengths = g_new (gint64, n_keys);
   for (gsize i = 0; i < n_keys; i++)
     {
-      RwString key = rw_string (rw_keyed_tensor_get_key (tensor, i));
-      const RwString *copy = rw_copy (&rw_string_descriptor, &key, arena, error);
-      if (copy == NULL)
-        return FALSE;
-      output->keys.items[i] = *copy;
-      output->length_per_key.items[i] = (gint64) rw_keyed_tensor_get_length (tensor, i);
+      keys[i] = rw_string (rw_keyed_tensor_get_key (tensor, i));
+      lengths[i] = (gint64) rw_keyed_tensor_get_length (tensor, i);
     }
+  return append_json (pending, ": {\"keys\": ", FIELD_TYPE (0), &(RwStringList){ keys, n_keys },
+                      error)
+         && append_json (pending, ", \"length_per_key\": ", FIELD_TYPE (1),
+                         &(RwI64List){ lengths, n_keys }, error);
+}
+
+static gboolean
+append_rows (GString *pending, const DLTensor *matrix, GError **error)
+{
+  gsize n_rows = matrix->shape[0], width = matrix->shape[1];
+  g_autofree double *values = g_new (double, width);
+  g_string_append (pending, ", \"values\": [");
+  for (gsize row = 0; row < n_rows; row++)
+    {
+      for (gsize i = 0; i < width; i++)
+        values[i] = read_value (matrix, row * width + i);
+      if (!append_json (pending, row > 0 ? ", " : "", FIELD_TYPE (2)->element,
+                        &(RwDoubleList){ values, width }, error))
+        return FALSE;
+    }
+  g_string_append (pending, "]}");
   return TRUE;
 }
 
 gboolean
-collect_result (const RwModel *model, const GPtrArray *outputs, RwArena *arena, RwRunResult *result,
-                GError **error)
+append_result (const RwModel *model, const GPtrArray *outputs, GString *pending, GError **error)
 {
-  if (!ALLOCATE (result->outputs.keys, outputs->len)
-      || !ALLOCATE (result->outputs.values, outputs->len))
-    return FALSE;
-
-  result->outputs.length = outputs->len;
+  g_string_append (pending, "{\"outputs\": {");
   for (guint i = 0; i < outputs->len; i++)
     {
-      const RwKeyedTensor *tensor = outputs->pdata[i];
-      RwOutputValues *output = &result->outputs.values[i];
-      result->outputs.keys[i] = rw_string (rw_model_get_output_name (model, i));
-      if (!collect_keys (tensor, arena, output, error)
-          || !collect_values (rw_keyed_tensor_get_values (tensor), arena, &output->values, error))
+      RwString name = rw_string (rw_model_get_output_name (model, i));
+      if (!append_json (pending, i > 0 ? ", " : "", &rw_string_descriptor, &name, error)
+          || !append_keys (pending, outputs->pdata[i], error)
+          || !append_rows (pending, rw_keyed_tensor_get_values (outputs->pdata[i]), error))
         return FALSE;
     }
+  g_string_append (pending, "}}");
   return TRUE;
 }
 

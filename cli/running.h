@@ -44,9 +44,10 @@ gboolean run_batch_file (const RwModel *model, const char *path, RunFunc run, gp
 /* Warns of the bad ids and truncated bags that a context has counted. */
 void print_counts (RwBadIds bad_ids, guint64 n_bad_ids, guint64 n_truncated);
 
-/* @result lives in @arena, and borrows names from @model. */
-gboolean collect_result (const RwModel *model, const GPtrArray *outputs, RwArena *arena,
-                         RwRunResult *result, GError **error);
+/* Adds the JSON of a RunResult to @pending, and prints that whenever it grows large. So a short run
+ * that fails has printed nothing, and a long one takes little memory. */
+gboolean append_result (const RwModel *model, const GPtrArray *outputs, GString *pending,
+                        GError **error);
 
 /* Prints any generated value as one line. */
 gboolean print_json (const RwDescriptor *type, gconstpointer value, GError **error);

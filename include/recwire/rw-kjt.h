@@ -65,6 +65,25 @@ RwKeyedJaggedTensor *rw_kjt_new (const RwKjtParts *parts, GError **error);
 RW_AVAILABLE_IN_1_0
 GPtrArray *rw_kjt_parse_batches (GBytes *json, gboolean *is_list, GError **error);
 
+/* Gives the batches of the same JSON one at a time, so that a list takes the memory of its text and
+ * of one batch. One thread at a time may use it. */
+typedef struct _RwBatchReader RwBatchReader;
+
+/* Returns: (nullable): a reader with its own copy of @json, or %NULL with @error set. */
+RW_AVAILABLE_IN_1_0
+RwBatchReader *rw_batch_reader_new (GBytes *json, GError **error);
+RW_AVAILABLE_IN_1_0
+void rw_batch_reader_free (RwBatchReader *self);
+
+/* Whether the JSON is a list, and not a lone batch. */
+RW_AVAILABLE_IN_1_0
+gboolean rw_batch_reader_is_list (const RwBatchReader *self);
+
+/* Sets @batch to the next one, which the caller owns, or to %NULL at the end. After a failure, only
+ * free the reader. */
+RW_AVAILABLE_IN_1_0
+gboolean rw_batch_reader_next (RwBatchReader *self, RwKeyedJaggedTensor **batch, GError **error);
+
 /**
  * rw_kjt_to_device:
  *
@@ -186,6 +205,7 @@ RW_AVAILABLE_IN_1_0
 RwKeyedJaggedTensor *rw_kjt_concat (const RwKeyedJaggedTensor *const *inputs, gsize n_inputs,
                                     GError **error);
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwBatchReader, rw_batch_reader_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwKeyedJaggedTensor, rw_kjt_unref)
 
 G_END_DECLS

@@ -3,6 +3,7 @@
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-json.h"
 #include "runtime/wire/rw-limits.h"
+#include "runtime/wire/rw-text.h"
 
 #include <math.h>
 #include <recwire/rw-kjt.h>
@@ -94,9 +95,11 @@ read_inverse_indices (const RwInverseIndices *inverse, DLTensor *matrix, RwKjtPa
   return parts->inverse_keys != NULL;
 }
 
+/* Takes @arena, which holds @batch. */
 static RwKeyedJaggedTensor *
-read_batch (const RwBatch *batch, RwArena *arena, GPtrArray *owner, GError **error)
+read_batch (const RwBatch *batch, RwArena *arena, GError **error)
 {
+  g_autoptr (RwArena) owner = arena;
   DLTensor *weights = RW_TENSOR_OF (RW_DTYPE_FP32, NULL, batch->weights.length);
   DLTensor *inverse_indices = RW_TENSOR_OF (RW_DTYPE_INT32, NULL, 0, 0);
   RwKjtParts parts = {
@@ -115,47 +118,118 @@ read_batch (const RwBatch *batch, RwArena *arena, GPtrArray *owner, GError **err
           && !read_inverse_indices (batch->inverse_indices, inverse_indices, &parts, arena, error)))
     return NULL;
 
-  parts.owner = g_ptr_array_ref (owner);
-  parts.release = (GDestroyNotify) g_ptr_array_unref;
+  parts.owner = g_steal_pointer (&owner);
+  parts.release = (GDestroyNotify) rw_arena_free;
   return rw_kjt_new (&parts, error);
 }
 
-GPtrArray *
-rw_kjt_parse_batches (GBytes *json, gboolean *is_list, GError **error)
+struct _RwBatchReader
+{
+  char *text; /* NULL once a lone batch is decoded */
+  gboolean is_list;
+  gsize n_read;
+
+  /* A list is parsed a piece at a time, and each piece is a list of one batch, if it is valid. */
+  cJSON *piece;
+  const cJSON *next; /* in the piece */
+  char *cut;         /* where the piece ends */
+};
+
+/* Parses from @start, the text's or a cut, with brackets in place of the commas around the piece.
+ */
+static gboolean
+parse_piece (RwBatchReader *self, char *start, GError **error)
+{
+  *start = '[';
+  self->cut = (char *) rw_json_find_cut (start + 1);
+  gsize n_hidden = *self->cut != '\0' ? 2 : 0;
+  char hidden[2];
+  memcpy (hidden, self->cut, n_hidden);
+  memcpy (self->cut, "]", n_hidden);
+
+  cJSON_Delete (self->piece);
+  self->piece = rw_json_parse_bulk (self->text, start - self->text, error);
+  self->next = self->piece != NULL ? self->piece->child : NULL;
+  memcpy (self->cut, hidden, n_hidden);
+  return self->piece != NULL;
+}
+
+RwBatchReader *
+rw_batch_reader_new (GBytes *json, GError **error)
 {
   g_return_val_if_fail (json != NULL, NULL);
   g_return_val_if_fail (error == NULL || *error == NULL, NULL);
 
   gsize size;
-  gconstpointer text = g_bytes_get_data (json, &size);
-  g_autoptr (RwJson) parsed = rw_limits_check_size (size, RW_DEFAULT_MAX_BYTES, error)
-                                  ? rw_json_parse (text, size, error)
-                                  : NULL;
-  if (parsed == NULL)
-    return NULL;
-  gboolean has_list = cJSON_IsArray (parsed->root);
-
-  /* The batches share the arena. It has no count of references, so they hold an array that has. */
-  RwArena *arena = rw_arena_new ();
-  g_autoptr (GPtrArray) owner = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_arena_free);
-  g_ptr_array_add (owner, arena);
-  gpointer decoded
-      = rw_decode_json_node (has_list ? &rw_batch_list_descriptor : &rw_batch_descriptor, parsed,
-                             parsed->root, arena, error);
-  if (decoded == NULL)
+  gconstpointer data = g_bytes_get_data (json, &size);
+  g_autoptr (RwBatchReader) self = g_new0 (RwBatchReader, 1);
+  if (!rw_limits_check_size (size, RW_DEFAULT_MAX_BYTES, error)
+      || (self->text = rw_text_new (data, size, error)) == NULL)
     return NULL;
 
-  RwBatchList list = has_list ? *(RwBatchList *) decoded : (RwBatchList){ decoded, 1 };
-  g_autoptr (GPtrArray) batches = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_kjt_unref);
-  for (gsize i = 0; i < list.length; i++)
-    {
-      RwKeyedJaggedTensor *batch = read_batch (&list.items[i], arena, owner, error);
-      if (batch == NULL)
-        return has_list ? rw_fail_in_null (error, "batch %zu: ", i) : NULL;
-      g_ptr_array_add (batches, batch);
-    }
+  char *start = self->text + strspn (self->text, " \t\r\n");
+  self->is_list = *start == '[';
+  if (self->is_list)
+    parse_piece (self, start, error);
+  else
+    self->next = self->piece = rw_json_parse_bulk (self->text, 0, error);
+  return self->piece != NULL ? g_steal_pointer (&self) : NULL;
+}
 
+void
+rw_batch_reader_free (RwBatchReader *self)
+{
+  if (self == NULL)
+    return;
+  cJSON_Delete (self->piece);
+  g_free (self->text);
+  g_free (self);
+}
+
+gboolean
+rw_batch_reader_is_list (const RwBatchReader *self)
+{
+  g_return_val_if_fail (self != NULL, FALSE);
+  return self->is_list;
+}
+
+gboolean
+rw_batch_reader_next (RwBatchReader *self, RwKeyedJaggedTensor **batch, GError **error)
+{
+  g_return_val_if_fail (self != NULL && batch != NULL, FALSE);
+
+  *batch = NULL;
+  if (self->next == NULL && self->is_list && *self->cut != '\0'
+      && !parse_piece (self, self->cut, error))
+    return FALSE;
+  if (self->next == NULL)
+    return TRUE;
+
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  const RwBatch *decoded = rw_decode_json_node (
+      &rw_batch_descriptor, &(RwJson){ self->text, self->piece }, self->next, arena, error);
+  self->next = self->next->next;
+  if (!self->is_list)
+    g_clear_pointer (&self->text, g_free);
+
+  gsize index = self->n_read++;
+  *batch = decoded != NULL ? read_batch (decoded, g_steal_pointer (&arena), error) : NULL;
+  return *batch != NULL || (self->is_list && rw_fail_in (error, "batch %zu: ", index));
+}
+
+GPtrArray *
+rw_kjt_parse_batches (GBytes *json, gboolean *is_list, GError **error)
+{
+  g_autoptr (RwBatchReader) reader = rw_batch_reader_new (json, error);
+  if (reader == NULL)
+    return NULL;
   if (is_list != NULL)
-    *is_list = has_list;
-  return g_steal_pointer (&batches);
+    *is_list = reader->is_list;
+
+  g_autoptr (GPtrArray) batches = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_kjt_unref);
+  for (RwKeyedJaggedTensor *batch; rw_batch_reader_next (reader, &batch, error);
+       g_ptr_array_add (batches, batch))
+    if (batch == NULL)
+      return g_steal_pointer (&batches);
+  return NULL;
 }

@@ -10,7 +10,8 @@ typedef struct
 {
   GError *cause;
   GString *path;
-  gconstpointer node; /* in JSON, the innermost cJSON that is at fault */
+  gboolean has_place;
+  gsize place; /* in JSON, the offset of the innermost value that is at fault */
 } RwFault;
 
 /* Records the cause and gives FALSE or NULL, as rw_fail() does. */

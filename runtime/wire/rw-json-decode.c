@@ -11,6 +11,14 @@ fail_expecting (RwBuilder *self, const char *expected, const cJSON *node)
   return rw_json_fail_expecting (expected, node, &self->fault.cause);
 }
 
+static void
+blame (RwBuilder *self, const cJSON *node)
+{
+  if (!self->fault.has_place)
+    self->fault.place = node->valueint;
+  self->fault.has_place = TRUE;
+}
+
 static gboolean
 read_bool (RwBuilder *self, const cJSON *node, bool *value)
 {
@@ -132,20 +140,50 @@ read_scalar (RwBuilder *self, const cJSON *node, const RwDescriptor *type, gpoin
 static gboolean read_value (RwBuilder *self, const cJSON *node, const RwDescriptor *type,
                             gpointer value);
 
+/* Reads the items of a run, from items[*index] on. Each has a node only while it is read. */
+static gboolean
+read_run (RwBuilder *self, const cJSON *run, const RwDescriptor *element, guint8 *items,
+          gsize *index)
+{
+  const char *text = run->valuestring;
+  for (gsize end = *index + (gsize) run->valuedouble; *index < end;
+       ++*index, text = rw_json_skip_item (text))
+    {
+      char digits[RW_JSON_LONGEST_QUOTED_INTEGER];
+      cJSON item = { .type = cJSON_Number,
+                     .valuestring = (char *) text,
+                     .valueint = run->valueint + (int) (text - run->valuestring) };
+      if (*text == '"')
+        {
+          *(char *) mempcpy (digits, text + 1, rw_json_measure_quoted_integer (text) - 2) = '\0';
+          item.type = cJSON_String;
+          item.valuestring = digits;
+        }
+      if (!read_value (self, &item, element, items + *index * element->size))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 static gboolean
 read_list (RwBuilder *self, const cJSON *node, const RwDescriptor *element, RwAnyList *list)
 {
   if (!cJSON_IsArray (node))
     return fail_expecting (self, "an array", node);
-  list->length = rw_json_count_children (node);
+  list->length = 0;
+  for (const cJSON *item = node->child; item != NULL; item = item->next)
+    list->length += cJSON_IsRaw (item) ? (gsize) item->valuedouble : 1;
   list->items = rw_builder_take (self, list->length, element->size);
   if (list->items == NULL)
     return FALSE;
 
   gsize i = 0;
-  for (const cJSON *item = node->child; item != NULL; item = item->next, i++)
-    if (!read_value (self, item, element, list->items + i * element->size))
+  for (const cJSON *item = node->child; item != NULL; item = item->next)
+    if (cJSON_IsRaw (item) ? !read_run (self, item, element, list->items, &i)
+                           : !read_value (self, item, element, list->items + i * element->size))
       return rw_fault_in (&self->fault, "[%zu]", i);
+    else
+      i += !cJSON_IsRaw (item);
   return TRUE;
 }
 
@@ -203,7 +241,7 @@ static gboolean
 fail_unknown_key (RwBuilder *self, const RwDescriptor *type, const cJSON *member)
 {
   const char *key = member->string;
-  self->fault.node = member;
+  blame (self, member);
   RwSuggestion suggestion = { .word = key };
   for (guint32 i = 0; i < type->n_fields; i++)
     rw_suggestion_consider (&suggestion, rw_field_get_json_name (&type->fields[i]));
@@ -316,8 +354,8 @@ read_value (RwBuilder *self, const cJSON *node, const RwDescriptor *type, gpoint
 {
   gboolean done = rw_kind_is_nested (type->kind) ? read_nested (self, node, type, value)
                                                  : read_scalar (self, node, type, value);
-  if (!done && self->fault.node == NULL)
-    self->fault.node = node;
+  if (!done)
+    blame (self, node);
   return done;
 }
 
@@ -338,10 +376,9 @@ decode_node (RwBuilder builder, const RwDescriptor *type, const RwJson *json, co
     return value;
 
   rw_fault_propagate (&builder.fault, error);
-  const cJSON *faulty = builder.fault.node;
-  if (faulty == NULL || !has_several_lines (json->text))
+  if (!builder.fault.has_place || !has_several_lines (json->text))
     return NULL;
-  g_autofree char *position = rw_text_describe_position (json->text, faulty->valueint);
+  g_autofree char *position = rw_text_describe_position (json->text, builder.fault.place);
   return rw_fail_in_null (error, "%s: ", position);
 }
 

@@ -25,6 +25,14 @@ rw_json_measure_number (const char *text)
   return (g_ascii_isdigit (*exponent) ? exponent + strspn (exponent, G_CSET_DIGITS) : end) - text;
 }
 
+gsize
+rw_json_measure_quoted_integer (const char *text)
+{
+  gsize length = *text == '"' ? 2 + strspn (text + 1, "-" G_CSET_DIGITS) : 0;
+  return length > 2 && length <= RW_JSON_LONGEST_QUOTED_INTEGER && text[length - 1] == '"' ? length
+                                                                                           : 0;
+}
+
 char *
 rw_json_describe (const cJSON *node)
 {
@@ -40,6 +48,7 @@ rw_json_describe (const cJSON *node)
     return g_strdup (cJSON_IsTrue (node) ? "true" : "false");
   return g_strdup (cJSON_IsObject (node)  ? "an object"
                    : cJSON_IsArray (node) ? "an array"
+                   : cJSON_IsRaw (node)   ? "numbers"
                                           : "null");
 }
 

@@ -55,15 +55,39 @@ mask_string (char *token, gsize length)
       next[1] = STOP;
 }
 
-/* Each number becomes a 0. Masking ends at a string with no end, or at a false number such as 010.
- */
-static void
-mask (char *text)
+/* The length of the run of numbers that @text starts with, or 0 if there are fewer than two. */
+static gsize
+measure_run (const char *text)
 {
-  for (gsize length; *text != '\0'; text += length)
+  gsize length = 0;
+  for (const char *item = text;;)
     {
-      length = skip_token (text) - text;
-      if (*text == '"' && length > 1)
+      const char *end = item
+                        + (*item == '"' ? rw_json_measure_quoted_integer (item)
+                                        : rw_json_measure_number (item));
+      if (end == item || is_word_character (*end))
+        return length;
+      length = item > text ? end - text : 0;
+      if (*(end = skip_blanks (end)) != ',')
+        return length;
+      item = skip_blanks (end + 1);
+    }
+}
+
+/* Each number becomes a 0, and with @joins_runs each run of them after a comma becomes a 1. Masking
+ * ends at a string with no end, or at a false number such as 010. */
+static void
+mask (char *text, gboolean joins_runs)
+{
+  gboolean follows_comma = FALSE;
+  for (gsize length; *(text = (char *) skip_blanks (text)) != '\0'; text += length)
+    {
+      gsize run = joins_runs && follows_comma ? measure_run (text) : 0;
+      length = run > 0 ? run : (gsize) (skip_token (text) - text);
+      follows_comma = *text == ',';
+      if (run > 0)
+        *(char *) memset (text, ' ', length) = '1';
+      else if (*text == '"' && length > 1)
         mask_string (text, length);
       else if (rw_json_measure_number (text) == length)
         *(char *) memset (text, ' ', length) = '0';
@@ -215,6 +239,24 @@ rw_json_find_value (const char *text, const cJSON *node)
   return node->string != NULL ? skip_punctuation (skip_token (start)) : start;
 }
 
+const char *
+rw_json_skip_item (const char *item)
+{
+  const char *next = skip_blanks (skip_token (item));
+  return *next == ',' ? skip_blanks (next + 1) : next;
+}
+
+/* Counts the run at @start into @node, and gives its end. */
+static const char *
+finish_run (cJSON *node, const char *start)
+{
+  const char *end = start + measure_run (start);
+  for (const char *next = start; next < end; next++)
+    node->valuedouble += *next == ',';
+  node->type = cJSON_Raw | cJSON_IsReference;
+  return end;
+}
+
 /* Gives each node its place, and each number its spelling. @offset moves through @text. */
 static gboolean
 finish_node (cJSON *node, const char *text, gsize *offset, GError **error)
@@ -226,6 +268,8 @@ finish_node (cJSON *node, const char *text, gsize *offset, GError **error)
     {
       node->valuestring = (char *) value;
       node->type |= cJSON_IsReference; /* so that cJSON does not free it */
+      if (node->valuedouble == 1)
+        *offset = finish_run (node, value) - text;
     }
   for (cJSON *child = node->child; child != NULL; child = child->next)
     if (!finish_node (child, text, offset, error))
@@ -233,17 +277,18 @@ finish_node (cJSON *node, const char *text, gsize *offset, GError **error)
   return !cJSON_IsObject (node) || check_keys_differ (node, offset, error);
 }
 
-cJSON *
-rw_json_parse_text (const char *text, gsize *offset, GError **error)
+/* Parses @text from @offset. */
+static cJSON *
+parse (const char *text, gboolean joins_runs, gsize *offset, GError **error)
 {
-  *offset = 0;
-  gsize size = strlen (text) + 1;
-  if (size > G_MAXINT)
+  const char *start = text + *offset;
+  gsize size = strlen (start) + 1;
+  if (*offset + size > G_MAXINT)
     return rw_fail_null (error, RW_ERROR_LIMIT, "JSON text is limited to 2 GiB");
   g_autofree char *masked = g_try_malloc (size);
   if (masked == NULL)
     return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory for %zu bytes of JSON", size);
-  mask (memcpy (masked, text, size));
+  mask (memcpy (masked, start, size), joins_runs);
 
   /* cJSON fails alike for bad text and for want of memory, but malloc() sets errno. */
   errno = 0;
@@ -252,23 +297,56 @@ rw_json_parse_text (const char *text, gsize *offset, GError **error)
   if (root == NULL && errno == ENOMEM)
     return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory to parse %zu bytes of JSON", size);
   if (root == NULL)
-    *offset = explain (text, masked, place, error);
+    *offset += explain (start, masked, place, error);
   return root != NULL && finish_node (root, text, offset, error) ? g_steal_pointer (&root) : NULL;
+}
+
+cJSON *
+rw_json_parse_text (const char *text, gsize *offset, GError **error)
+{
+  *offset = 0;
+  return parse (text, FALSE, offset, error);
+}
+
+static cJSON *
+parse_or_locate (const char *text, gboolean joins_runs, gsize offset, GError **error)
+{
+  cJSON *root = parse (text, joins_runs, &offset, error);
+  if (root != NULL)
+    return root;
+  g_autofree char *position = rw_text_describe_position (text, offset);
+  return rw_fail_in_null (error, "%s: ", position);
+}
+
+cJSON *
+rw_json_parse_bulk (const char *text, gsize start, GError **error)
+{
+  return parse_or_locate (text, TRUE, start, error);
+}
+
+const char *
+rw_json_find_cut (const char *text)
+{
+  for (gsize depth = 1; depth > 0 && *(text += strcspn (text, "\"[]{}")) != '\0';)
+    {
+      char first = *text;
+      if (first == '"' && skip_token (text) == text + 1)
+        break; /* each later quote on the line would be searched as far */
+      depth += (first == '[' || first == '{') - (first == ']' || first == '}');
+      text = skip_blanks (skip_token (text));
+      if (depth == 1 && first == '}' && *text == ',' && *skip_blanks (text + 1) == '{')
+        return text;
+    }
+  return text + strlen (text);
 }
 
 RwJson *
 rw_json_parse (gconstpointer data, gsize size, GError **error)
 {
   g_autofree char *text = rw_text_new (data, size, error);
-  if (text == NULL)
-    return NULL;
-
-  gsize offset;
-  cJSON *root = rw_json_parse_text (text, &offset, error);
-  if (root != NULL)
-    return g_memdup2 (&(RwJson){ g_steal_pointer (&text), root }, sizeof (RwJson));
-  g_autofree char *position = rw_text_describe_position (text, offset);
-  return rw_fail_in_null (error, "%s: ", position);
+  cJSON *root = text != NULL ? parse_or_locate (text, FALSE, 0, error) : NULL;
+  return root != NULL ? g_memdup2 (&(RwJson){ g_steal_pointer (&text), root }, sizeof (RwJson))
+                      : NULL;
 }
 
 void

@@ -28,6 +28,23 @@ void rw_json_free (RwJson *self);
  * @offset, and is not in its message. */
 cJSON *rw_json_parse_text (const char *text, gsize *offset, GError **error);
 
+/* For texts that are mostly numbers, it parses @text from @start to the next NUL. In an array, a
+ * run of numbers, or of quoted integers, after the first item becomes one node of type cJSON_Raw,
+ * which only rw_decode_json_node() reads. Its `valuestring` points at the run, and `valuedouble`
+ * counts it. */
+cJSON *rw_json_parse_bulk (const char *text, gsize start, GError **error);
+
+/* Finds the ',' between the next two objects of the array in which @text starts, or else the NUL.
+ */
+const char *rw_json_find_cut (const char *text);
+
+/* Goes from an item of a run to the next, or to whatever follows the run. */
+const char *rw_json_skip_item (const char *item);
+
+/* The length of the quoted integer that @text starts with, quotes and all, or 0. */
+#define RW_JSON_LONGEST_QUOTED_INTEGER 22
+gsize rw_json_measure_quoted_integer (const char *text);
+
 /* Where the value of @node starts in @text, after its key. */
 const char *rw_json_find_value (const char *text, const cJSON *node);
 

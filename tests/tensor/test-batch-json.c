@@ -142,8 +142,7 @@ bad_batches_are_named (void)
 
       g_autofree char *second = g_strdup_printf ("[{" ONE_BAG "}, %s]", alone);
       CHECK (!parse (second, NULL, &error));
-      CHECK_ERROR (error, bad_batches[i].code, bad_batches[i].phrase,
-                   bad_batches[i].code == RW_ERROR_MALFORMED ? "[1]" : "batch 1: ");
+      CHECK_ERROR (error, bad_batches[i].code, bad_batches[i].phrase, "batch 1: ");
     }
 }
 
@@ -160,7 +159,42 @@ a_cut_file_is_refused (void)
     }
 }
 
-RW_TEST_MAIN (RW_TEST (lengths_and_offsets_say_the_same), RW_TEST (every_part_is_read),
+static void
+runs_of_numbers_are_read_exactly (void)
+{
+  g_autoptr (RwKeyedJaggedTensor) batch
+      = parse_one ("{'keys': ['7', '8', '9'], 'lengths': [1,2 ,\n3], "
+                   "'values': [1, '-9223372036854775808', 3e0, '\\u0034', '9007199254740993', 6]}");
+  const gint64 ids[] = { 1, G_MININT64, 3, 4, 9007199254740993, 6 };
+  CHECK (memcmp (rw_kjt_get_values (batch)->data, ids, sizeof ids) == 0);
+  CHECK_STR (rw_kjt_get_key (batch, 2), "9");
+}
+
+static void
+faults_in_runs_and_between_batches_are_placed (void)
+{
+  static const char *const cases[][2] = {
+    { "{'keys': [], 'values': [1, 2,\n 3.5, 4]}", "line 2, column 2: values[2]" },
+    { "{'keys': [], 'values': [1, 2, 3,]}", "column 32: JSON allows no trailing comma" },
+    { "{'keys': [], 'values': [1, 2, 3 4]}", "column 33: expected ',' or ']'" },
+    { "{'keys': [], 'values': [1, 2, 3, 04]}", "column 34: expected a JSON value" },
+    { "{'keys': [], 1, 2}", "column 14: expected a key" },
+    { "[{" ONE_BAG "},\n{" ONE_BAG "},]", "line 2, column 47: JSON allows no trailing comma" },
+    { "[{" ONE_BAG "},{" ONE_BAG "}\n{}]", "line 2, column 1: expected ',' or ']'" },
+    { "[{" ONE_BAG "},{" ONE_BAG "}]\n,{}", "line 2, column 1: expected nothing after" },
+    { "[{" ONE_BAG "}, 1, 2, {}]", "batch 1: expected an object" },
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      GError *error = NULL;
+      CHECK (!parse (cases[i][0], NULL, &error));
+      CHECK_ERROR (error, RW_ERROR_MALFORMED, cases[i][1]);
+    }
+}
+
+RW_TEST_MAIN (RW_TEST (runs_of_numbers_are_read_exactly),
+              RW_TEST (faults_in_runs_and_between_batches_are_placed),
+              RW_TEST (lengths_and_offsets_say_the_same), RW_TEST (every_part_is_read),
               RW_TEST (extreme_numbers_are_exact), RW_TEST (a_batch_outlives_its_list),
               RW_TEST (a_list_is_known_behind_a_byte_order_mark), RW_TEST (bad_batches_are_named),
               RW_TEST (a_cut_file_is_refused))
