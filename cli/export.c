@@ -63,14 +63,6 @@ parse_settings (RwArena *arena, Settings *settings, GError **error)
          && parse_metadata (arena, settings, error);
 }
 
-/* The shards of a set are inputs too, though the command line does not name them. */
-static gboolean
-check_not_weights (const char *output, GError **error)
-{
-  g_autoptr (RwWeightSource) weights = rw_safetensors_open (output, NULL);
-  return weights == NULL || usage_error (error, "-o would replace the weights in %s", output);
-}
-
 /* A model file brings its own weights, unless others are named. */
 static RwModel *
 load_input (const char *path, GError **error)
@@ -84,7 +76,7 @@ load_input (const char *path, GError **error)
     }
 
   const char *inputs[] = { path, given.weights, NULL };
-  if (!check_output ("-o", given.output, inputs, error) || !check_not_weights (given.output, error))
+  if (!check_output ("-o", given.output, inputs, error))
     return NULL;
   return n_sources == 0 ? rw_model_open (path, &rw_device_cpu, error) : load_on_meta (path, error);
 }

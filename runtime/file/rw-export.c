@@ -6,6 +6,7 @@
 #include "runtime/model/rw-model-private.h"
 #include "runtime/plan/rw-shapes.h"
 #include "runtime/program/rw-output-file.h"
+#include "runtime/program/rw-program.h"
 #include "runtime/wire/rw-fail.h"
 
 typedef struct
@@ -204,8 +205,9 @@ static gboolean
 write_file (Export *self, const char *path, GError **error)
 {
   RwManifest *manifest = &self->manifest;
-  g_autoptr (RwOutputFile) file = rw_output_file_new (
-      path, manifest->file_bytes, self->options.progress, self->options.user_data, error);
+  g_autoptr (RwOutputFile) file
+      = rw_output_file_new (path, &rw_model_file_kind, manifest->file_bytes, self->options.progress,
+                            self->options.user_data, error);
   if (file == NULL)
     return FALSE;
 
@@ -234,6 +236,14 @@ rw_model_export (const RwModel *self, const char *path, const RwExportOptions *o
          && write_file (&export, path, error);
 }
 
+static gboolean
+is_config_file (const char *path)
+{
+  g_autoptr (GBytes) bytes = rw_read_file (path, RW_DEFAULT_MAX_BYTES, NULL);
+  g_autoptr (RwModelConfig) config = bytes != NULL ? rw_model_config_parse (bytes, NULL) : NULL;
+  return config != NULL;
+}
+
 gboolean
 rw_model_config_save (const RwModelConfig *self, const char *path, RwProtocol protocol,
                       GError **error)
@@ -241,5 +251,6 @@ rw_model_config_save (const RwModelConfig *self, const char *path, RwProtocol pr
   g_return_val_if_fail (self != NULL && path != NULL, FALSE);
 
   g_autoptr (GBytes) bytes = rw_model_config_serialize (self, protocol, error);
-  return bytes != NULL && rw_output_file_save (path, bytes, error);
+  static const RwFileKind kind = { "a config", NULL, is_config_file };
+  return bytes != NULL && rw_output_file_save (path, &kind, bytes, error);
 }

@@ -56,6 +56,8 @@ rw_is_model_file (const char *path)
   return file != NULL && check_magic (file, NULL);
 }
 
+const RwFileKind rw_model_file_kind = { "a model file", ".rwm", rw_is_model_file };
+
 static gboolean
 read_preamble (const RwInputFile *file, Preamble *preamble, GError **error)
 {

@@ -4,12 +4,15 @@
 
 #include "manifest.rw.h"
 #include "runtime/file/rw-input-file.h"
+#include "runtime/program/rw-output-file.h"
 #include "runtime/tables/rw-weight-private.h"
 
 #include <recwire/rw-archive.h>
 
 /* The newest format. A file is written in the oldest one that can hold it. */
 #define RW_FORMAT_VERSION 2
+
+extern const RwFileKind rw_model_file_kind;
 
 typedef struct
 {

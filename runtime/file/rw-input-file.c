@@ -1,6 +1,7 @@
 #include "runtime/file/rw-input-file.h"
 
 #include "runtime/base/rw-memory.h"
+#include "runtime/file/rw-lease.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <errno.h>
@@ -96,7 +97,8 @@ map_file (const RwInputFile *self, GError **error)
   /* Lookups are random, so address translation is much of their cost. This is only advice: it
    * works where the file system has large folios. */
   madvise (g_mapped_file_get_contents (mapping), self->size, MADV_HUGEPAGE);
-  return g_mapped_file_get_bytes (mapping);
+  g_autoptr (GBytes) bytes = g_mapped_file_get_bytes (mapping);
+  return rw_lease_guard (self, bytes);
 }
 
 /* Returns: (nullable): @size writable bytes that start a huge page, if the kernel has any. */

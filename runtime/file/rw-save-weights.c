@@ -114,6 +114,16 @@ write_tensor (Tensor tensor, RwOutputFile *file, GError **error)
 }
 
 static gboolean
+is_safetensors_file (const char *path)
+{
+  g_autoptr (RwSafetensorsFile) file = rw_safetensors_file_open (path, NULL);
+  return file != NULL;
+}
+
+static const RwFileKind safetensors_kind
+    = { "a safetensors file", ".safetensors", is_safetensors_file };
+
+static gboolean
 write_file (const GArray *tensors, const char *path, const RwSaveWeightsOptions *options,
             GError **error)
 {
@@ -123,8 +133,9 @@ write_file (const GArray *tensors, const char *path, const RwSaveWeightsOptions 
     return FALSE;
 
   gsize head_bytes = g_bytes_get_size (head);
-  g_autoptr (RwOutputFile) file = rw_output_file_new (path, head_bytes + data_bytes,
-                                                      options->progress, options->user_data, error);
+  g_autoptr (RwOutputFile) file
+      = rw_output_file_new (path, &safetensors_kind, head_bytes + data_bytes, options->progress,
+                            options->user_data, error);
   gboolean ok = file != NULL && rw_output_file_pad (file, head_bytes, error);
   for (guint i = 0; ok && i < tensors->len; i++)
     ok = write_tensor (g_array_index (tensors, Tensor, i), file, error);

@@ -113,8 +113,11 @@ write_part (const Source *source, RwModelPart part, const char *path, RwProgress
   if (head == NULL)
     return rw_fail_in_null (error, "%s: ", source->path);
 
-  g_autoptr (RwOutputFile) file
-      = rw_output_file_new (path, manifest->file_bytes, progress, user_data, error);
+  g_autoptr (RwOutputFile) file = rw_output_file_new (
+      path, &rw_model_file_kind, manifest->file_bytes, progress, user_data, error);
+  if (file != NULL && rw_output_file_is_at (file, source->path))
+    return rw_fail_null (error, RW_ERROR_INVALID, "%s: a part would replace the whole model", path);
+
   gboolean ok = file != NULL
                 && rw_output_file_append (file, g_bytes_get_data (head, NULL),
                                           g_bytes_get_size (head), error);

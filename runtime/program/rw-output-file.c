@@ -5,7 +5,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <linux/limits.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 /* Writing whole, aligned huge pages lets the page cache hold the file in them. */
@@ -13,6 +17,8 @@
 
 /* As many as Linux follows. */
 #define MAX_LINKS 40
+
+#define ACL_ATTRIBUTE "system.posix_acl_access"
 
 struct _RwOutputFile
 {
@@ -36,6 +42,15 @@ fail_with_errno (const RwOutputFile *self, const char *action, GError **error)
   return rw_fail (error, RW_ERROR_IO, "%s: cannot %s: %s", self->path, action, g_strerror (errno));
 }
 
+/* /dev/stdout and /dev/fd/3 lead to a link in /proc, and that to a file that a shell has opened. */
+static gboolean
+is_descriptor (const char *path)
+{
+  g_autofree char *folder = g_path_get_dirname (path);
+  struct statfs system;
+  return statfs (folder, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
+}
+
 static gboolean
 create_temporary (RwOutputFile *self, GError **error)
 {
@@ -55,19 +70,65 @@ create_temporary (RwOutputFile *self, GError **error)
 }
 
 static gboolean
-create (RwOutputFile *self, GError **error)
+check_replaceable (const RwOutputFile *self, const RwFileKind *kind, const struct stat *old,
+                   GError **error)
 {
+  if (!S_ISREG (old->st_mode))
+    return rw_fail (error, RW_ERROR_IO, "%s: not a regular file, so it will not be replaced",
+                    self->path);
+  if (old->st_size == 0
+      || (kind->suffix != NULL && g_str_has_suffix (self->real_path, kind->suffix))
+      || kind->is_at (self->real_path))
+    return TRUE;
+  return rw_fail (error, RW_ERROR_IO,
+                  "%s: not %s, so it will not be replaced; name another file, or delete this one",
+                  self->path, kind->name);
+}
+
+/* Without the list, its mask would become the rights of the file's group. */
+static gboolean
+keep_acl (const RwOutputFile *self)
+{
+  g_autofree char *acl = g_malloc (XATTR_SIZE_MAX);
+  gssize size = getxattr (self->real_path, ACL_ATTRIBUTE, acl, XATTR_SIZE_MAX);
+  if (size >= 0)
+    return fsetxattr (self->fd, ACL_ATTRIBUTE, acl, size, 0) == 0;
+
+  fremovexattr (self->fd, ACL_ATTRIBUTE); /* any that came from the folder */
+  return TRUE;
+}
+
+/* Only root can give a file away. Anyone else takes over another's file only if they may write to
+ * it, and no other group inherits the rights of the old one. */
+static gboolean
+keep_access (const RwOutputFile *self, const struct stat *old, GError **error)
+{
+  if (fchown (self->fd, old->st_uid, -1) != 0
+      && faccessat (AT_FDCWD, self->real_path, W_OK, AT_EACCESS) != 0)
+    return fail_with_errno (self, "keep its owner", error);
+
+  mode_t mode = old->st_mode & ACCESSPERMS;
+  if (fchown (self->fd, -1, old->st_gid) != 0)
+    mode &= ~S_IRWXG | (mode & S_IRWXO) << 3;
+  return (keep_acl (self) && (fchmod (self->fd, mode) == 0 || errno == EPERM))
+         || fail_with_errno (self, "keep its permissions", error);
+}
+
+static gboolean
+create (RwOutputFile *self, const RwFileKind *kind, GError **error)
+{
+  if (is_descriptor (self->real_path))
+    return rw_fail (error, RW_ERROR_IO,
+                    "%s: an open stream, not a regular file, so it will not be replaced",
+                    self->path);
+
   struct stat old;
   gboolean replaces = stat (self->real_path, &old) == 0;
   if (!replaces && errno != ENOENT)
     return fail_with_errno (self, "create", error);
-  if (replaces && !S_ISREG (old.st_mode))
-    return rw_fail (error, RW_ERROR_IO, "%s: not a regular file, so it will not be replaced",
-                    self->path);
-  if (!create_temporary (self, error))
+  if ((replaces && !check_replaceable (self, kind, &old, error)) || !create_temporary (self, error)
+      || (replaces && !keep_access (self, &old, error)))
     return FALSE;
-  if (replaces && fchmod (self->fd, old.st_mode & ACCESSPERMS) != 0 && errno != EPERM)
-    return fail_with_errno (self, "keep its permissions", error);
 
   /* A full disk is better found now than after minutes of writing. */
   if (TEMP_FAILURE_RETRY (fallocate (self->fd, 0, 0, (off_t) self->size)) != 0
@@ -82,7 +143,7 @@ static char *
 follow_links (const char *path)
 {
   char *current = g_strdup (path);
-  for (int i = 0; i < MAX_LINKS; i++)
+  for (int i = 0; i < MAX_LINKS && !is_descriptor (current); i++)
     {
       g_autofree char *target = g_file_read_link (current, NULL);
       if (target == NULL)
@@ -96,8 +157,8 @@ follow_links (const char *path)
 }
 
 RwOutputFile *
-rw_output_file_new (const char *path, guint64 size, RwWriteProgressFunc progress,
-                    gpointer user_data, GError **error)
+rw_output_file_new (const char *path, const RwFileKind *kind, guint64 size,
+                    RwWriteProgressFunc progress, gpointer user_data, GError **error)
 {
   g_autoptr (RwOutputFile) self = g_new (RwOutputFile, 1);
   *self = (RwOutputFile){
@@ -109,7 +170,7 @@ rw_output_file_new (const char *path, guint64 size, RwWriteProgressFunc progress
     .progress = progress,
     .user_data = user_data,
   };
-  return create (self, error) ? g_steal_pointer (&self) : NULL;
+  return create (self, kind, error) ? g_steal_pointer (&self) : NULL;
 }
 
 void
@@ -260,9 +321,9 @@ rw_output_file_commit (RwOutputFile *self, GBytes *head, GError **error)
 }
 
 gboolean
-rw_output_file_save (const char *path, GBytes *contents, GError **error)
+rw_output_file_save (const char *path, const RwFileKind *kind, GBytes *contents, GError **error)
 {
   g_autoptr (RwOutputFile) file
-      = rw_output_file_new (path, g_bytes_get_size (contents), NULL, NULL, error);
+      = rw_output_file_new (path, kind, g_bytes_get_size (contents), NULL, NULL, error);
   return file != NULL && rw_output_file_commit (file, contents, error);
 }

@@ -8,10 +8,18 @@ typedef struct _RwOutputFile RwOutputFile;
 /* An RwProgressFunc, whose header the generator is built without. */
 typedef gboolean (*RwWriteProgressFunc) (guint64 done, guint64 total, gpointer user_data);
 
+/* What is being written. It replaces only an empty file, or one of its own kind. */
+typedef struct
+{
+  const char *name;                     /* "a model file" */
+  const char *suffix;                   /* nullable: a file so named is one, however damaged */
+  gboolean (*is_at) (const char *path); /* whether a regular file holds one */
+} RwFileKind;
+
 /* Starts a file of exactly @size bytes, and claims the disk space where it can. Nothing is at
  * @path, or changed there, until it is committed. @progress is nullable. */
-RwOutputFile *rw_output_file_new (const char *path, guint64 size, RwWriteProgressFunc progress,
-                                  gpointer user_data, GError **error);
+RwOutputFile *rw_output_file_new (const char *path, const RwFileKind *kind, guint64 size,
+                                  RwWriteProgressFunc progress, gpointer user_data, GError **error);
 
 /* Discards the file, unless it was committed. */
 void rw_output_file_free (RwOutputFile *self);
@@ -36,6 +44,7 @@ const char *rw_output_file_get_temporary_path (const RwOutputFile *self);
 
 /* All of the above, for a file that is already in memory. Unlike g_file_set_contents(), it keeps a
  * symbolic link, and replaces nothing but a regular file. */
-gboolean rw_output_file_save (const char *path, GBytes *contents, GError **error);
+gboolean rw_output_file_save (const char *path, const RwFileKind *kind, GBytes *contents,
+                              GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwOutputFile, rw_output_file_free)

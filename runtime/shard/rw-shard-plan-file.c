@@ -1,4 +1,5 @@
 #include "runtime/program/rw-output-file.h"
+#include "runtime/program/rw-program.h"
 
 #include <recwire/rw-shard.h>
 
@@ -33,6 +34,17 @@ break_lines (GBytes *json)
   return g_string_free_to_bytes (g_string_append_c (lines, '\n'));
 }
 
+static gboolean
+is_plan_file (const char *path)
+{
+  g_autoptr (GBytes) json = rw_read_file (path, RW_DEFAULT_MAX_BYTES, NULL);
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  return json != NULL
+         && rw_shard_plan_decode (g_bytes_get_data (json, NULL), g_bytes_get_size (json),
+                                  RW_PROTOCOL_JSON, NULL, arena, NULL)
+                != NULL;
+}
+
 gboolean
 rw_shard_plan_save (const RwShardPlan *self, const char *path, GError **error)
 {
@@ -43,5 +55,6 @@ rw_shard_plan_save (const RwShardPlan *self, const char *path, GError **error)
     return FALSE;
 
   g_autoptr (GBytes) lines = break_lines (json);
-  return rw_output_file_save (path, lines, error);
+  static const RwFileKind kind = { "a shard plan", NULL, is_plan_file };
+  return rw_output_file_save (path, &kind, lines, error);
 }

@@ -14,7 +14,9 @@ cli_tests = [
   'names',
   'quantise',
   'random_models',
+  'replacing',
   'split',
+  'streaming',
   'weights',
 ]
 
