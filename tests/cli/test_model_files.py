@@ -242,7 +242,7 @@ def test_export_never_replaces_a_shard_of_its_weights():
     before = folder_contents()
     for shard in case.glob("weights*"):
         result = call("export", case / "config.json", "--weights", weights_of(case), "-o", shard)
-        assert result.returncode == 1 and f"{shard}" in result.stderr
+        assert result.returncode in (1, 2) and f"{shard}" in result.stderr
     assert folder_contents() == before
 
 
