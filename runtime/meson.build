@@ -18,6 +18,7 @@ runtime_sources = files(
   'cuda/rw-gpu.c',
   'file/rw-blob.c',
   'file/rw-export.c',
+  'file/rw-file-image.c',
   'file/rw-format.c',
   'file/rw-input-file.c',
   'file/rw-lease.c',

@@ -1,8 +1,6 @@
 /* Copies of arrays, for those that the library cannot read in place. No value changes. */
 #include "native.h"
 
-#include "kernels/rw-half.h"
-
 static gsize
 count_items (const DLTensor *tensor)
 {
@@ -63,9 +61,11 @@ read_item (const char *item, DLDataType dtype)
     return (gint64) (value.bits << spare_bits) >> spare_bits;
   if (dtype.code == kDLUInt)
     return value.bits;
-  if (dtype.bits == 16)
-    return dtype.code == kDLBfloat ? rw_bf16_to_float (value.bits) : rw_fp16_to_float (value.bits);
-  return dtype.bits == 32 ? value.narrow : value.wide;
+  if (dtype.code == kDLFloat && dtype.bits == 16)
+    return PyFloat_Unpack2 (item, TRUE);
+  if (dtype.code == kDLBfloat)
+    value.bits <<= 16;
+  return dtype.bits == 64 ? value.wide : value.narrow;
 }
 
 static gboolean

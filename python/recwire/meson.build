@@ -1,7 +1,6 @@
 python_package += python.extension_module(
   '_native',
   native_sources,
-  include_directories: private_inc, # for kernels/rw-half.h
   dependencies: [recwire_dep, python_dep],
   link_args: [stay_loaded, '-Wl,--exclude-libs,ALL'],
   gnu_symbol_visibility: 'hidden',

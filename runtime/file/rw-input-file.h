@@ -22,7 +22,4 @@ gboolean rw_input_file_read (const RwInputFile *self, guint64 offset, gsize size
 /* Returns: (nullable): those bytes, in memory of their own. */
 GBytes *rw_input_file_load (const RwInputFile *self, guint64 offset, gsize size, GError **error);
 
-/* Returns: (nullable): the whole file, brought into memory as @load says. It outlives @file. */
-GBytes *rw_file_image_new (const RwInputFile *file, RwLoad load, GError **error);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwInputFile, rw_input_file_close)

@@ -3,6 +3,7 @@
 #include "runtime/cuda/rw-gpu-choice.h"
 #include "runtime/cuda/rw-gpu-tables.h"
 #include "runtime/file/rw-blob.h"
+#include "runtime/file/rw-file-image.h"
 #include "runtime/plan/rw-bounds.h"
 #include "runtime/wire/rw-fail.h"
 

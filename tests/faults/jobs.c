@@ -4,7 +4,7 @@
 #include <glob.h>
 
 #define FIXTURE "tests/fixtures/models/regroup-fp-ebc/"
-#define OLD_CONTENTS "the old file"
+#define OLD_CONTENTS "" /* which a file of any kind may replace */
 
 Given given;
 
@@ -109,7 +109,7 @@ static gboolean
 is_old (const char *path)
 {
   g_autoptr (GBytes) now = rw_test_read_file (path);
-  return g_str_equal (g_bytes_get_data (now, NULL), OLD_CONTENTS);
+  return g_bytes_get_size (now) == 0;
 }
 
 static gsize

@@ -33,6 +33,15 @@ def test_a_weighted_fp16_collection(tmp_path):
     torch.testing.assert_close(got, module(batch).values().float(), atol=4e-3, rtol=2e-3)
 
 
+def test_bfloat16_weights(tmp_path):
+    module, wide = ebc("a", is_weighted=True), make_batch("a", weighted=True)
+    narrow, exact = (
+        KeyedJaggedTensor(["a"], wide.values(), wide.weights().bfloat16().to(t), wide.lengths())
+        for t in (torch.bfloat16, torch.float32)
+    )
+    assert_same_outputs(export(module, tmp_path)(narrow), {"pooled": module(exact)})
+
+
 def test_offsets_must_agree_with_lengths(tmp_path):
     lengths, offsets = torch.tensor([1, 2]), torch.tensor([0, 2, 3])
     batch = KeyedJaggedTensor(["a"], torch.tensor([1, 2, 3]), None, lengths, offsets)

@@ -1,0 +1,91 @@
+#include "runtime/file/rw-file-image.h"
+
+#include "runtime/base/rw-memory.h"
+#include "runtime/file/rw-lease.h"
+#include "runtime/wire/rw-fail.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Older C libraries lack the name, whatever the kernel. */
+#ifndef MADV_POPULATE_READ
+#define MADV_POPULATE_READ 22
+#endif
+
+#define HUGE_PAGE_BYTES ((gsize) 2 << 20)
+
+static GBytes *
+map_file (const RwInputFile *self, GError **error)
+{
+  g_autoptr (GError) cause = NULL;
+  g_autoptr (GMappedFile) mapping = g_mapped_file_new_from_fd (self->fd, FALSE, &cause);
+  if (mapping == NULL)
+    return rw_fail_null (error,
+                         cause->code == G_FILE_ERROR_NOMEM ? RW_ERROR_NO_MEMORY : RW_ERROR_IO,
+                         "cannot map %" G_GUINT64_FORMAT " bytes: %s", self->size, cause->message);
+  if (g_mapped_file_get_length (mapping) != self->size)
+    return rw_fail_null (error, RW_ERROR_CORRUPT, "its length changed while it was being opened");
+
+  /* Lookups are random, so address translation is much of their cost. This is only advice: it
+   * works where the file system has large folios. */
+  madvise (g_mapped_file_get_contents (mapping), self->size, MADV_HUGEPAGE);
+  g_autoptr (GBytes) bytes = g_mapped_file_get_bytes (mapping);
+  return rw_lease_guard (self, bytes);
+}
+
+/* Returns: (nullable): @size writable bytes that start a huge page, if the kernel has any. */
+static GBytes *
+allocate_huge_pages (gsize size, GError **error)
+{
+  /* A file's size fits an off_t, so this cannot overflow. Pages never touched cost nothing. */
+  RwMapping region = { NULL, size + 2 * HUGE_PAGE_BYTES };
+  region.start
+      = mmap (NULL, region.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (region.start == MAP_FAILED)
+    return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory for a copy of its %zu bytes: %s",
+                         size, g_strerror (errno));
+
+  madvise (region.start, region.size, MADV_HUGEPAGE);
+  return rw_mapping_to_bytes (region, -(guintptr) region.start % HUGE_PAGE_BYTES, size);
+}
+
+static GBytes *
+copy_to_huge_pages (const RwInputFile *file, GError **error)
+{
+  g_autoptr (GBytes) image = allocate_huge_pages (file->size, error);
+  if (image == NULL
+      || !rw_input_file_read (file, 0, file->size, (gpointer) g_bytes_get_data (image, NULL),
+                              error))
+    return NULL;
+  return g_steal_pointer (&image);
+}
+
+static gboolean
+prefault (GBytes *mapping, GError **error)
+{
+  gsize size;
+  const guint8 *start = g_bytes_get_data (mapping, &size);
+  if (madvise ((gpointer) start, size, MADV_POPULATE_READ) == 0)
+    return TRUE;
+  if (errno != EINVAL)
+    return rw_fail (error, errno == ENOMEM ? RW_ERROR_NO_MEMORY : RW_ERROR_IO,
+                    "cannot read its tables into memory: %s", g_strerror (errno));
+
+  /* Linux before 5.14 lacks that advice. */
+  for (gsize offset = 0, page = sysconf (_SC_PAGESIZE); offset < size; offset += page)
+    (void) ((const volatile guint8 *) start)[offset];
+  return TRUE;
+}
+
+GBytes *
+rw_file_image_new (const RwInputFile *file, RwLoad load, GError **error)
+{
+  if (load == RW_LOAD_HUGE_PAGES)
+    return copy_to_huge_pages (file, error);
+
+  g_autoptr (GBytes) mapping = map_file (file, error);
+  if (mapping == NULL || (load == RW_LOAD_PREFAULT && !prefault (mapping, error)))
+    return NULL;
+  return g_steal_pointer (&mapping);
+}
