@@ -4,10 +4,10 @@
 
 static struct
 {
-  char *output, *weights, *init_seed, *dtype, *packing, *device;
+  char *output, *weights, *weights_prefix, *init_seed, *dtype, *packing, *device;
   gboolean no_weights;
   BoundsOptions bounds;
-  char **metadata;
+  char **metadata, **exclude;
 } given;
 
 /* What the options of an export point to. */
@@ -51,8 +51,12 @@ parse_settings (RwArena *arena, Settings *settings, GError **error)
 {
   if (given.packing != NULL && given.weights == NULL)
     return usage_error (error, "--packing says how the rows of --weights lie, and so needs it");
+  if ((given.weights_prefix != NULL || given.exclude != NULL) && given.weights == NULL)
+    return usage_error (error, "--weights-prefix and --exclude apply to --weights, and so need it");
 
   RwExportOptions *options = &settings->options;
+  options->weights_prefix = given.weights_prefix;
+  options->exclude = (const char *const *) given.exclude;
   options->no_weights = given.no_weights;
   options->init_seed = given.init_seed != NULL ? &settings->init_seed : NULL;
 
@@ -129,7 +133,9 @@ const Command export_command = {
   .example = "recwire export ebc.json --weights ebc.safetensors --dtype int8 -o model.rwm",
   .options = (const GOptionEntry[]){
     TEXT_OPTION ("output", 'o', &given.output, "FILE", "The model file to write"),
-    TEXT_OPTION ("weights", 0, &given.weights, "FILE", "A safetensors file, or the .json index of a sharded set"),
+    TEXT_OPTION ("weights", 0, &given.weights, "FILE", "A safetensors file, a sharded set's index, or their folder"),
+    TEXT_OPTION ("weights-prefix", 0, &given.weights_prefix, "TEXT", "Use the keys that start so, if several copies would fit"),
+    LIST_OPTION ("exclude", 0, &given.exclude, "PATH", "Leave out a sparse module that only the weights have"),
     TEXT_OPTION ("init-seed", 0, &given.init_seed, "N", "Use initial weights, drawn from this seed"),
     FLAG_OPTION ("no-weights", &given.no_weights, "Store no weights: the file opens only on meta"),
     TEXT_OPTION ("dtype", 0, &given.dtype, "TYPE", "Store every table as fp32, fp16, bf16, int8, int4 or int2"),

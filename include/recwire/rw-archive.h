@@ -80,7 +80,24 @@ typedef struct
   /* If set, the new file's sample is replayed on the CPU, and reported here, before the file
    * replaces another. The export fails as rw_model_replay_sample() does. */
   RwReplayReport *replay;
+
+  const char *weights_prefix; /* as for rw_model_find_weights() */
+  const char *const *exclude; /* the paths of modules in the source to leave out, and then NULL */
 } RwExportOptions;
+
+/**
+ * rw_model_find_weights:
+ * @prefix: (nullable): what the keys have before the model's names; %NULL finds it, if only one
+ * fits
+ *
+ * Matches weights with keys as an export does. On both sides it disregards the steps that wrappers
+ * such as DistributedDataParallel and torch.compile add to a path.
+ *
+ * Returns: (transfer full) (nullable): the key in @source of each weight, in the model's order
+ */
+RW_AVAILABLE_IN_1_0
+char **rw_model_find_weights (const RwModel *self, RwWeightSource *source, const char *prefix,
+                              GError **error);
 
 /* Writes a model file, a few megabytes of rows at a time. @options is nullable. */
 RW_AVAILABLE_IN_1_0

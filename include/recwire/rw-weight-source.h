@@ -11,7 +11,9 @@ G_BEGIN_DECLS
 /* A tensor of a state_dict. */
 typedef struct
 {
-  DLDataType dtype; /* float32, float16, bfloat16, or uint8 for rows that are already packed */
+  /* float32, float16, bfloat16, or uint8 for rows that are already packed. Packed rows that are
+   * known to hold 4-bit or 2-bit codes are uint4 or uint2, and their dims still count bytes. */
+  DLDataType dtype;
   gsize n_dims;
   gint64 dims[2]; /* the first two */
 } RwTensorInfo;
@@ -36,11 +38,16 @@ struct _RwWeightSource
                     gpointer buffer, GError **error);
 
   void (*free) (RwWeightSource *self); /* nullable */
+
+  /* Every tensor's key, and then NULL. An export needs them to find weights behind a prefix or a
+   * wrapper, and to notice sparse state that the model lacks. If NULL, it asks for exact names. */
+  const char *const *keys;
 };
 
 /**
  * rw_safetensors_open:
- * @path: a safetensors file, or the index of a sharded set, whose name ends in ".json"
+ * @path: a safetensors file; the index of a sharded set, whose name ends in ".json"; or a folder
+ *   that holds one of those
  *
  * Returns: (transfer full) (nullable): the source, or %NULL with @error set
  */

@@ -41,7 +41,8 @@ call_describe (Callbacks *self, const char *name, RwTensorInfo *info)
       || !PyArg_Parse (found, "(sO!)", &dtype, &PyTuple_Type, &shape))
     return FALSE;
 
-  const ElementType *type = find_named_type (dtype);
+  guint8 code_bits = g_str_equal (dtype, "uint4") ? 4 : 2 * g_str_equal (dtype, "uint2");
+  const ElementType *type = find_named_type (code_bits > 0 ? "uint8" : dtype);
   if (type == NULL)
     {
       PyErr_Format (PyExc_TypeError, "the weight '%s' is %s, which is not supported", name, dtype);
@@ -50,6 +51,8 @@ call_describe (Callbacks *self, const char *name, RwTensorInfo *info)
 
   g_autofree gsize *dims = read_sizes (shape);
   *info = (RwTensorInfo){ .dtype = type->dtype, .n_dims = PyTuple_GET_SIZE (shape) };
+  if (code_bits > 0)
+    info->dtype.bits = code_bits;
   for (gsize i = 0; dims != NULL && i < MIN (info->n_dims, G_N_ELEMENTS (info->dims)); i++)
     info->dims[i] = (gint64) dims[i];
   return dims != NULL;
@@ -169,6 +172,8 @@ write_model (const RwModel *model, const char *path, PyObject *weights, const ch
   g_autoptr (RwWeightSource) safetensors = NULL;
   g_autoptr (PyObject) tables = PyList_New (0);
   Callbacks callbacks = { .progress = progress, .tables = tables };
+  g_autoptr (PyObject) keys = NULL;
+  g_autofree const char **key_names = NULL;
   const char *weights_path;
   if (tables == NULL || (PyBytes_Check (weights) && !PyArg_Parse (weights, "y", &weights_path)))
     return NULL;
@@ -181,9 +186,13 @@ write_model (const RwModel *model, const char *path, PyObject *weights, const ch
     }
   else if (weights != Py_None)
     {
+      keys = PyObject_GetAttrString (weights, "keys");
+      if (keys == NULL || (key_names = read_names (keys, "a state_dict's keys")) == NULL)
+        return NULL;
       callbacks.weights = weights;
-      callbacks.source
-          = (RwWeightSource){ .label = label, .describe = describe_weight, .read = read_weight };
+      callbacks.source = (RwWeightSource){
+        .label = label, .describe = describe_weight, .read = read_weight, .keys = key_names
+      };
       options.source = &callbacks.source;
     }
 
@@ -199,21 +208,28 @@ write_model (const RwModel *model, const char *path, PyObject *weights, const ch
 static PyObject *
 export_model (G_GNUC_UNUSED PyObject *module, PyObject *args, PyObject *keywords)
 {
-  static char *names[] = { "model",  "path",   "weights",  "label",  "layout",   "packing",
-                           "device", "bounds", "metadata", "sample", "progress", NULL };
+  static char *names[]
+      = { "model",  "path",     "weights", "label",    "layout", "packing", "device",
+          "bounds", "metadata", "sample",  "progress", "prefix", "exclude", NULL };
   Model *model;
-  const char *path, *label;
-  PyObject *weights, *bounds, *metadata, *sample, *progress;
+  const char *path, *label, *prefix;
+  PyObject *weights, *bounds, *metadata, *sample, *progress, *exclude;
   int layout, packing;
   OptionalDevice device;
-  if (!PyArg_ParseTupleAndKeywords (args, keywords, "O!yOsiiO&OOOO", names, &model_type, &model,
+  if (!PyArg_ParseTupleAndKeywords (args, keywords, "O!yOsiiO&OOOOzO", names, &model_type, &model,
                                     &path, &weights, &label, &layout, &packing, convert_device,
-                                    &device, &bounds, &metadata, &sample, &progress))
+                                    &device, &bounds, &metadata, &sample, &progress, &prefix,
+                                    &exclude))
+    return NULL;
+  g_autofree const char **excluded = read_names (exclude, "exclude");
+  if (excluded == NULL)
     return NULL;
 
   RwStringStringMap map;
   RwExportOptions options = {
     .packing = packing,
+    .weights_prefix = prefix,
+    .exclude = excluded,
     .layout = layout >= 0 ? &(RwRowLayout){ layout } : NULL,
     .device = device.given,
     .metadata = metadata != Py_None ? &map : NULL,
@@ -236,6 +252,30 @@ export_model (G_GNUC_UNUSED PyObject *module, PyObject *args, PyObject *keywords
   PyObject *tables = write_model (model->model, path, weights, label, progress, options);
   return Py_BuildValue ("N(ndd)", tables, (Py_ssize_t) replay.batch_size, replay.largest_error,
                         replay.largest_share);
+}
+
+static PyObject *
+find_weights (G_GNUC_UNUSED PyObject *module, PyObject *args)
+{
+  Model *model;
+  PyObject *keys;
+  const char *label, *prefix;
+  if (!PyArg_ParseTuple (args, "O!Osz", &model_type, &model, &keys, &label, &prefix))
+    return NULL;
+  g_autofree const char **names = read_names (keys, "a state_dict's keys");
+  if (names == NULL)
+    return NULL;
+
+  g_autoptr (GError) error = NULL;
+  RwWeightSource source = { .label = label, .keys = names };
+  g_auto (GStrv) found = rw_model_find_weights (model->model, &source, prefix, &error);
+  if (found == NULL)
+    return raise_error (error);
+
+  g_autoptr (PyObject) list = PyList_New (0);
+  for (char **key = found; *key != NULL && !PyErr_Occurred (); key++)
+    append_new (list, PyUnicode_FromString (*key));
+  return PyErr_Occurred () ? NULL : g_steal_pointer (&list);
 }
 
 static PyObject *
@@ -262,6 +302,7 @@ is_model_file (G_GNUC_UNUSED PyObject *module, PyObject *args)
 
 PyMethodDef file_functions[] = {
   METHOD ("export", export_model, METH_VARARGS | METH_KEYWORDS),
+  METHOD ("find_weights", find_weights, METH_VARARGS),
   METHOD ("verify_checksums", verify_checksums, METH_VARARGS),
   METHOD ("is_model_file", is_model_file, METH_VARARGS),
   { 0 },

@@ -15,7 +15,7 @@ from ._errors import InvalidError
 from ._model import Model, ReplayReport
 from ._options import MaxIds, Progress, StrPath, choose, describe, encode_bounds, name_device
 from ._tensors import as_keys
-from ._weights import StateDictSource, Weights, open_weights
+from ._weights import StateDictSource, Weights, list_left_out, open_weights
 
 if TYPE_CHECKING:
     from ._native import _Parts
@@ -88,8 +88,8 @@ def export(
             batch and TorchRec's outputs are stored, for `verify` to replay.
         exclude: the paths or types of modules to leave out, with everything below them.
         inputs: the paths of the modules that feed each regroup, where no sample shows them.
-        weights: to use in place of the source's own: a state_dict, a safetensors file, or a
-            torch.distributed.checkpoint folder.
+        weights: to use in place of the source's own: a state_dict, a file from safetensors or
+            torch.save, or a checkpoint folder. Sparse state that `source` lacks is an error.
         weights_prefix: what the keys of a state_dict or a checkpoint have before the model's own;
             needed only where several prefixes would fit.
         packing: how quantised rows lie in `weights`: table-batched, split or fused. The first two
@@ -118,12 +118,13 @@ def export(
         _refuse_overwriting(read, path)
 
     wiring = {regroup: as_keys(paths, "inputs") for regroup, paths in (inputs or {}).items()}
-    subject = _read_source(source, sample, _list_excluded(exclude), wiring, weights is not None)
+    excluded = _list_excluded(exclude)
+    subject = _read_source(source, sample, excluded, wiring, weights is not None)
     bounds = encode_bounds(subject.model, max_batch, max_ids)
     weight_source, label = (
         (subject.weights, subject.label)
         if weights is None
-        else open_weights(weights, weights_prefix, subject.model)
+        else open_weights(weights, weights_prefix)
     )
     flat = None if metadata is None else tuple(s for pair in metadata.items() for s in pair)
     rows, (batch_size, error, share) = _native.export(
@@ -138,6 +139,8 @@ def export(
         metadata=flat,
         sample=subject.sample,
         progress=progress,
+        prefix=weights_prefix,
+        exclude=list_left_out(source, excluded),
     )
     replay = ReplayReport(batch_size=batch_size, largest_error=error, largest_share=share)
     return ExportReport(
@@ -201,8 +204,11 @@ def _read_source(
         modules, tensors = read_program(source, excluded)
         return _Subject(_on_meta(modules, inputs), StateDictSource(tensors), "the program")
 
-    if excluded or inputs:
-        raise ValueError("exclude= and inputs= apply only to an nn.Module or a program")
+    if inputs or not all(has_weights and isinstance(path, str) for path in excluded):
+        raise ValueError(
+            "exclude= and inputs= apply only to an nn.Module or a program, though exclude= may "
+            "also name paths in weights="
+        )
     if isinstance(source, Model):
         return _Subject(source._open.native)
     if is_path and not is_config(source):

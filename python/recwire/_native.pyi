@@ -13,6 +13,7 @@ _Columns: TypeAlias = tuple[tuple[str, ...], tuple[int, ...], Any]
 _Progress: TypeAlias = Callable[[int, int], object] | None
 
 class _WeightSource(Protocol):
+    keys: tuple[str, ...]
     def describe(self, name: str, /) -> tuple[str, tuple[int, ...]] | None: ...
     def read(self, name: str, offset: int, size: int, /) -> object: ...
 
@@ -87,6 +88,11 @@ def export(
     metadata: tuple[str, ...] | None,
     sample: tuple[_Parts, tuple[object, ...]] | None,
     progress: _Progress,
+    prefix: str | None,
+    exclude: tuple[str, ...],
 ) -> tuple[list[tuple[str, int, int, str, int, float, float]], tuple[int, float, float]]: ...
+def find_weights(
+    model: Model, keys: tuple[str, ...], label: str, prefix: str | None, /
+) -> list[str]: ...
 def verify_checksums(path: bytes, progress: _Progress, /) -> None: ...
 def is_model_file(path: bytes, /) -> bool: ...

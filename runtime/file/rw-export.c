@@ -3,6 +3,7 @@
 #include "runtime/file/rw-blob.h"
 #include "runtime/file/rw-format.h"
 #include "runtime/file/rw-packing.h"
+#include "runtime/file/rw-state-dict.h"
 #include "runtime/model/rw-model-private.h"
 #include "runtime/plan/rw-shapes.h"
 #include "runtime/program/rw-output-file.h"
@@ -16,6 +17,7 @@ typedef struct
   RwRowFormat asked_format; /* if options.layout is set */
 
   RwArena *arena;
+  char **keys;        /* of each weight in options.source */
   GPtrArray *readers; /* one for each weight, if weights are written */
   RwDeviceRecord device;
   RwManifest manifest;
@@ -79,7 +81,8 @@ new_reader (const Export *self, const RwWeight *weight, GError **error)
 {
   const RwExportOptions *options = &self->options;
   if (options->source != NULL)
-    return rw_row_reader_new_from_source (weight, options->source, options->packing,
+    return rw_row_reader_new_from_source (weight, options->source, self->keys[weight->place],
+                                          options->packing,
                                           options->layout ? &self->asked_format : NULL, error);
   if (options->init_seed != NULL)
     return rw_row_reader_new_initial (weight, *options->init_seed, error);
@@ -232,8 +235,18 @@ rw_model_export (const RwModel *self, const char *path, const RwExportOptions *o
   g_autoptr (RwArena) arena = rw_arena_new ();
   g_autoptr (GPtrArray) readers = g_ptr_array_new_with_free_func (g_free);
   Export export = { .model = self, .arena = arena, .readers = readers };
-  return read_options (&export, options, error) && plan_manifest (&export, error)
-         && write_file (&export, path, error);
+  if (!read_options (&export, options, error))
+    return FALSE;
+
+  g_auto (GStrv) keys = NULL;
+  if (export.options.source != NULL)
+    {
+      export.keys = keys
+          = rw_model_find_weights (self, options->source, options->weights_prefix, error);
+      if (keys == NULL || !rw_check_no_sparse_state_is_left (self, options, keys, error))
+        return FALSE;
+    }
+  return plan_manifest (&export, error) && write_file (&export, path, error);
 }
 
 static gboolean

@@ -54,9 +54,9 @@ void rw_packed_tensor_pack (const RwPackedTensor *self, const guint8 *rows, gsiz
 void rw_packed_tensor_unpack (const RwPackedTensor *self, const guint8 *tensor, gsize n_rows,
                               guint8 *rows, gsize stride);
 
-/* Checks that @source holds @weight in its shape, and reads nothing yet. A uint8 tensor does not
+/* Checks that @source holds @weight at @key in its shape. A uint8 tensor does not
  * say what its rows are, so the config's type or @asked_format, which is nullable, must.
- * Free the reader with g_free(); it borrows the weight and the source. */
+ * Free the reader with g_free(); it borrows the weight, the source and the key. */
 RwRowReader *rw_row_reader_new_from_source (const RwWeight *weight, RwWeightSource *source,
-                                            RwPacking packing, const RwRowFormat *asked_format,
-                                            GError **error);
+                                            const char *key, RwPacking packing,
+                                            const RwRowFormat *asked_format, GError **error);

@@ -1,7 +1,7 @@
 #include "runtime/file/rw-safetensors-file.h"
 
+#include "runtime/base/rw-memory.h"
 #include "runtime/base/rw-names.h"
-#include "runtime/wire/rw-json.h"
 
 /* A file may hold tensors of other types too; they are placed, but never read. */
 static const struct
@@ -68,39 +68,37 @@ read_header_length (const RwInputFile *file, guint64 *length, GError **error)
     return FALSE;
 
   memcpy (length, start, sizeof *length);
-  if (*length > RW_SAFETENSORS_MAX_HEADER_BYTES || start[sizeof *length] != '{')
+  char first = start[sizeof *length];
+  if (*length > RW_SAFETENSORS_MAX_HEADER_BYTES || (first != '{' && !g_ascii_isspace (first)))
     return rw_fail (error, RW_ERROR_MALFORMED, "not a safetensors file%s",
                     *start == '{'
                         ? "; an index's name must end in .json"
-                        : "; if torch.save wrote it, load it in Python and export from there");
+                        : "; if torch.save wrote it, give it to recwire.export in Python");
   if (*length > file->size - sizeof *length)
     return rw_fail (error, RW_ERROR_CORRUPT, "truncated: it ends inside its header");
   return TRUE;
 }
 
-static const RwSafetensorsHeader *
-decode_header (GBytes *text, RwArena *arena, GError **error)
+void
+rw_safetensors_drop_unknown_keys (cJSON *object, const char *const *known)
 {
-  g_autoptr (RwJson) json
-      = rw_json_parse (g_bytes_get_data (text, NULL), g_bytes_get_size (text), error);
-  if (json == NULL)
-    return NULL;
-  cJSON_DeleteItemFromObjectCaseSensitive (json->root, "__metadata__");
-  return rw_decode_json_node (&rw_safetensors_header_descriptor, json, json->root, arena, error);
+  for (cJSON *member = cJSON_IsObject (object) ? object->child : NULL, *next; member != NULL;
+       member = next)
+    {
+      next = member->next;
+      if (!g_strv_contains (known, member->string))
+        cJSON_Delete (cJSON_DetachItemViaPointer (object, member));
+    }
 }
 
 static gboolean
-read_header (RwSafetensorsFile *self, GError **error)
+read_entries (RwSafetensorsFile *self, const RwJson *json, GError **error)
 {
-  guint64 length;
-  if (!read_header_length (self->file, &length, error))
-    return FALSE;
-  self->data_start = sizeof length + length;
-
-  g_autoptr (GBytes) text = rw_input_file_load (self->file, sizeof length, length, error);
-  if (text == NULL)
-    return FALSE;
-  const RwSafetensorsHeader *header = decode_header (text, self->arena, error);
+  for (cJSON *entry = json->root->child; entry != NULL; entry = entry->next)
+    rw_safetensors_drop_unknown_keys (entry,
+                                      (const char *[]){ "dtype", "shape", "data_offsets", NULL });
+  const RwSafetensorsHeader *header = rw_decode_json_node (&rw_safetensors_header_descriptor, json,
+                                                           json->root, self->arena, error);
   if (header == NULL || !rw_names_check (&rw_safetensors_header_descriptor, header, error))
     return rw_fail_in (error, "header: ");
 
@@ -140,6 +138,48 @@ check_tiling (const RwSafetensorsFile *self, GError **error)
   return rw_input_file_check_size (self->file, self->data_start + end, error);
 }
 
+/* Of tensors that are tied, a writer keeps one, and gives its name as the metadata of the others.
+ */
+static gboolean
+add_tied_entries (RwSafetensorsFile *self, const cJSON *metadata, GError **error)
+{
+  for (const cJSON *note = cJSON_IsObject (metadata) ? metadata->child : NULL; note != NULL;
+       note = note->next)
+    {
+      gpointer kept
+          = cJSON_IsString (note) ? g_hash_table_lookup (self->entries, note->valuestring) : NULL;
+      if (kept == NULL || g_hash_table_contains (self->entries, note->string))
+        continue;
+      RwString name;
+      if (!rw_arena_format (self->arena, &name, error, "%s", note->string))
+        return FALSE;
+      g_hash_table_insert (self->entries, (gpointer) name.data, kept);
+    }
+  return TRUE;
+}
+
+static gboolean
+read_header (RwSafetensorsFile *self, GError **error)
+{
+  guint64 length;
+  if (!read_header_length (self->file, &length, error))
+    return FALSE;
+  self->data_start = sizeof length + length;
+
+  g_autoptr (GBytes) text = rw_input_file_load (self->file, sizeof length, length, error);
+  if (text == NULL)
+    return FALSE;
+  g_autoptr (RwJson) json = rw_json_parse (g_bytes_get_data (text, NULL), length, error);
+  if (json == NULL)
+    return rw_fail_in (error, "header: ");
+
+  cJSON *metadata = cJSON_DetachItemFromObjectCaseSensitive (json->root, "__metadata__");
+  gboolean ok = read_entries (self, json, error) && check_tiling (self, error)
+                && add_tied_entries (self, metadata, error);
+  cJSON_Delete (metadata);
+  return ok;
+}
+
 RwSafetensorsFile *
 rw_safetensors_file_open (const char *path, GError **error)
 {
@@ -150,7 +190,7 @@ rw_safetensors_file_open (const char *path, GError **error)
     .arena = rw_arena_new (),
     .entries = g_hash_table_new (g_str_hash, g_str_equal),
   };
-  if (self->file == NULL || !read_header (self, error) || !check_tiling (self, error))
+  if (self->file == NULL || !read_header (self, error))
     return rw_fail_in_null (error, "%s: ", path);
   return g_steal_pointer (&self);
 }

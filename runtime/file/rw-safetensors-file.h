@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/file/rw-input-file.h"
+#include "runtime/wire/rw-json.h"
 #include "safetensors.rw.h"
 
 #include <recwire/rw-weight-source.h>
@@ -14,12 +15,15 @@ typedef struct
   RwInputFile *file;
   guint64 data_start;
   RwArena *arena;
-  GHashTable *entries; /* name -> RwSafetensorsEntry */
+  GHashTable *entries; /* name -> RwSafetensorsEntry; tied tensors share one */
 } RwSafetensorsFile;
 
 /* Reads and checks the header. Errors name the file. */
 RwSafetensorsFile *rw_safetensors_file_open (const char *path, GError **error);
 void rw_safetensors_file_close (RwSafetensorsFile *self);
+
+/* Deletes the members of @object that are not @known, as the reference reader ignores them. */
+void rw_safetensors_drop_unknown_keys (cJSON *object, const char *const *known);
 
 /* Between the format's names and the types that weights can have. */
 gboolean rw_safetensors_dtype_parse (const char *name, DLDataType *dtype);

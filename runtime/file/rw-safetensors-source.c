@@ -12,7 +12,7 @@ typedef struct
   RwWeightSource parent;
   char *path;
   GHashTable *paths_by_tensor;
-  GHashTable *files_by_path; /* opened when first needed: dense layers' shards never are */
+  GHashTable *files_by_path; /* those that are open */
 } SafetensorsSource;
 
 /* The file lasts until the next call. */
@@ -31,31 +31,13 @@ ensure_file (SafetensorsSource *self, const char *path, GError **error)
   return file;
 }
 
-/* A state_dict of a whole model has the keys of its modules behind their paths. */
-static char *
-hint_at_tensor (GHashTable *names, const char *missing)
-{
-  g_autofree char *ending = g_strconcat (".", missing, NULL);
-  GHashTableIter iter;
-  gpointer name;
-  g_hash_table_iter_init (&iter, names);
-  while (g_hash_table_iter_next (&iter, &name, NULL))
-    if (g_str_has_suffix (name, ending))
-      return g_strdup_printf ("; it has '%s', so give the module its path under \"modules\"",
-                              (const char *) name);
-  return rw_names_hint (names, missing);
-}
-
 static const RwSafetensorsEntry *
 find_entry (SafetensorsSource *self, const char *name, RwSafetensorsFile **file, GError **error)
 {
   const char *path = g_hash_table_lookup (self->paths_by_tensor, name);
   if (path == NULL)
-    {
-      g_autofree char *hint = hint_at_tensor (self->paths_by_tensor, name);
-      return rw_fail_null (error, RW_ERROR_NOT_FOUND, "%s: the weight '%s' is missing%s",
-                           self->path, name, hint);
-    }
+    return rw_fail_null (error, RW_ERROR_NOT_FOUND, "%s: the weight '%s' is missing", self->path,
+                         name);
 
   *file = ensure_file (self, path, error);
   if (*file == NULL)
@@ -108,23 +90,29 @@ free_source (RwWeightSource *source)
   SafetensorsSource *self = (SafetensorsSource *) source;
   g_hash_table_unref (self->files_by_path);
   g_hash_table_unref (self->paths_by_tensor);
+  g_free ((gpointer) source->keys);
   g_free (self->path);
   g_free (self);
+}
+
+static void
+list_tensors (SafetensorsSource *self, const RwSafetensorsFile *file)
+{
+  GHashTableIter iter;
+  gpointer name;
+  g_hash_table_iter_init (&iter, file->entries);
+  while (g_hash_table_iter_next (&iter, &name, NULL))
+    if (!g_hash_table_contains (self->paths_by_tensor, name))
+      g_hash_table_insert (self->paths_by_tensor, g_strdup (name), g_strdup (file->path));
 }
 
 static gboolean
 list_own_tensors (SafetensorsSource *self, GError **error)
 {
   const RwSafetensorsFile *file = ensure_file (self, self->path, error);
-  if (file == NULL)
-    return FALSE;
-
-  GHashTableIter iter;
-  gpointer name;
-  g_hash_table_iter_init (&iter, file->entries);
-  while (g_hash_table_iter_next (&iter, &name, NULL))
-    g_hash_table_insert (self->paths_by_tensor, g_strdup (name), g_strdup (self->path));
-  return TRUE;
+  if (file != NULL)
+    list_tensors (self, file);
+  return file != NULL;
 }
 
 static const RwSafetensorsIndex *
@@ -137,13 +125,35 @@ read_index (const char *path, RwArena *arena, GError **error)
     return rw_fail_null (error, RW_ERROR_LIMIT, "an index is limited to %d MB",
                          RW_SAFETENSORS_MAX_HEADER_BYTES / 1000000);
 
-  g_autoptr (GBytes) json = rw_input_file_load (file, 0, file->size, error);
+  g_autoptr (GBytes) text = rw_input_file_load (file, 0, file->size, error);
+  if (text == NULL)
+    return NULL;
+  g_autoptr (RwJson) json = rw_json_parse (g_bytes_get_data (text, NULL), file->size, error);
   if (json == NULL)
     return NULL;
-  const RwSafetensorsIndex *index = rw_safetensors_index_decode (
-      g_bytes_get_data (json, NULL), file->size, RW_PROTOCOL_JSON, NULL, arena, error);
+
+  rw_safetensors_drop_unknown_keys (json->root, (const char *[]){ "weight_map", NULL });
+  const RwSafetensorsIndex *index
+      = rw_decode_json_node (&rw_safetensors_index_descriptor, json, json->root, arena, error);
   return index != NULL && rw_names_check (&rw_safetensors_index_descriptor, index, error) ? index
                                                                                           : NULL;
+}
+
+/* An index lists only one name of tied tensors. The shard that holds that one knows the others. */
+static void
+list_tied_tensors (SafetensorsSource *self)
+{
+  g_autoptr (GHashTable) paths = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GList) listed = g_hash_table_get_values (self->paths_by_tensor);
+  for (const GList *link = listed; link != NULL; link = link->next)
+    {
+      /* A shard that cannot be read is reported if a weight in it is needed. */
+      const RwSafetensorsFile *file = g_hash_table_add (paths, g_strdup (link->data))
+                                          ? ensure_file (self, link->data, NULL)
+                                          : NULL;
+      if (file != NULL)
+        list_tensors (self, file);
+    }
 }
 
 static gboolean
@@ -165,13 +175,52 @@ list_indexed_tensors (SafetensorsSource *self, GError **error)
       g_hash_table_insert (self->paths_by_tensor, g_strdup (index->weight_map.keys[i].data),
                            g_build_filename (folder, shard, NULL));
     }
+  list_tied_tensors (self);
   return TRUE;
+}
+
+/* Returns: (nullable): the index in @folder, or else its only safetensors file. */
+static char *
+find_in_folder (const char *folder, GError **error)
+{
+  static const char *const endings[] = { ".safetensors.index.json", ".safetensors" };
+  g_autoptr (GDir) listing = g_dir_open (folder, 0, NULL);
+  for (gsize i = 0; listing != NULL && i < G_N_ELEMENTS (endings); i++)
+    {
+      g_autofree char *found = NULL;
+      g_dir_rewind (listing);
+      for (const char *name; (name = g_dir_read_name (listing)) != NULL;)
+        {
+          if (*name == '.' || !g_str_has_suffix (name, endings[i]))
+            continue;
+          if (found != NULL)
+            return rw_fail_null (error, RW_ERROR_INVALID,
+                                 "%s has several %s files; name one, or if ranks wrote them, give "
+                                 "the folder to recwire.export in Python",
+                                 folder, endings[i]);
+          found = g_build_filename (folder, name, NULL);
+        }
+      if (found != NULL)
+        return g_steal_pointer (&found);
+    }
+  return rw_fail_null (error, RW_ERROR_NOT_FOUND,
+                       "%s is a directory with no safetensors; if it is a "
+                       "torch.distributed.checkpoint, give it to recwire.export in Python",
+                       folder);
 }
 
 RwWeightSource *
 rw_safetensors_open (const char *path, GError **error)
 {
   g_return_val_if_fail (path != NULL, NULL);
+
+  g_autofree char *found = NULL;
+  if (g_file_test (path, G_FILE_TEST_IS_DIR))
+    {
+      path = found = find_in_folder (path, error);
+      if (found == NULL)
+        return NULL;
+    }
 
   SafetensorsSource *self = g_new (SafetensorsSource, 1);
   self->path = g_strdup (path);
@@ -187,6 +236,7 @@ rw_safetensors_open (const char *path, GError **error)
   gboolean is_index = extension != NULL && g_ascii_strcasecmp (extension, ".json") == 0;
   if (!(is_index ? list_indexed_tensors (self, error) : list_own_tensors (self, error)))
     return NULL;
+  source->keys = (const char **) g_hash_table_get_keys_as_array (self->paths_by_tensor, NULL);
   return g_steal_pointer (&source);
 }
 

@@ -16,6 +16,7 @@ cli_tests = [
   'random_models',
   'replacing',
   'split',
+  'state_dicts',
   'streaming',
   'weights',
 ]

@@ -36,10 +36,8 @@ def weights_in(model, packing):
 
 
 def import_packed(path):
-    """Only fused rows, and the fp32 rows of a mixed model, need their packing said."""
-    options = (
-        ["--packing", path.stem] if path.stem == "fused" or path.parent.name == "mixed" else []
-    )
+    """Only fused rows need their packing said."""
+    options = ["--packing", "fused"] if path.stem == "fused" else []
     return export(path.parent / "typed-config.json", path, *options, to="imported.rwm")
 
 
@@ -116,15 +114,64 @@ def test_rows_without_padding_are_read():
     refuse("export", *arguments, naming=[KEY, "the packing"])
 
 
+def pack(dim, dtype, packing, values=None):
+    """Writes out.safetensors, and a config.json that does not give its type."""
+    values = np.random.default_rng(dim).normal(size=(40, dim)) if values is None else values
+    config = ebc(table("t", *values.shape))
+    model = export_with(config, {KEY: np.float32(values)}, "--dtype", dtype)
+    rows = weights_in(model, packing)[KEY].view(np.uint8)
+    if dtype.startswith("fp"):
+        rows = np.pad(rows, [(0, 0), (0, -rows.shape[1] % 16)])
+        tensor_files.save("out.safetensors", {KEY: rows})
+    return weights_in_file(model)
+
+
+def weights_in_file(model):
+    succeed("weights", model, "--dtype", "fp32", "-o", "widened.safetensors")
+    return load("widened.safetensors")
+
+
+IMPORT = ["export", "config.json", "--weights", "out.safetensors", "-o", "imported.rwm"]
+
+
+@pytest.mark.parametrize("dim", [4, 8, 12, 24])
 @pytest.mark.parametrize(
-    ("dim", "options", "advice"),
-    [(4, ["--packing", "table-batched"], "export's dtype"), (8, [], "their packing")],
+    ("dtype", "packing"),
+    [(dtype, packing) for dtype in INTEGER_TYPES for packing in ("table-batched", "fused")]
+    + [("fp16", "table-batched"), ("fp32", "table-batched")],
 )
-def test_packed_rows_are_never_guessed_to_be_fp32(dim, options, advice):
-    """Padding can make int8 rows as wide as fp32 ones."""
-    config = write_json("config.json", ebc(table("t", 2, dim)))
-    weights = tensor_files.save("weights.safetensors", {KEY: np.zeros((2, 4 * dim), np.uint8)})
-    refuse("export", config, "--weights", weights, *options, "-o", "m.rwm", naming=[KEY, advice])
+def test_packed_rows_are_read_rightly_or_refused_whatever_is_claimed(dim, dtype, packing):
+    expected = pack(dim, dtype, packing)
+    for claimed in [None, "fp16", *INTEGER_TYPES]:
+        for named in [None, "table-batched", "fused"]:
+            options = ["--dtype", claimed] * bool(claimed) + ["--packing", named] * bool(named)
+            is_float = dtype.startswith("fp")
+            if (claimed or "fp32") == dtype and (is_float or (named or "table-batched") == packing):
+                succeed(*IMPORT, *options)
+                assert_identical(weights_in_file("imported.rwm"), expected)
+            else:
+                refuse(*IMPORT, *options, naming=[KEY])
+
+
+def test_fused_rows_whose_bias_looks_like_padding_are_refused():
+    values = np.hstack([np.zeros((3, 1)), np.full((3, 6), 0.2), np.ones((3, 1))])
+    pack(8, "int8", "fused", values)
+    refuse(*IMPORT, "--dtype", "int8", naming=[KEY, "fused int8", "name the packing"])
+
+
+@pytest.mark.parametrize("dtype", INTEGER_TYPES)
+def test_constant_rows_are_plausible_though_their_scale_may_be_negative(dtype):
+    expected = pack(8, dtype, "table-batched", np.repeat(np.linspace(-9, 9, 50)[:, None], 8, 1))
+    succeed(*IMPORT, "--dtype", dtype)
+    assert_identical(weights_in_file("imported.rwm"), expected)
+
+
+def test_a_negative_scale_is_refused_by_row():
+    rows = np.zeros((900, 32), np.uint8)
+    rows[777, :2] = np.float16([-0.5]).view(np.uint8)
+    write_json("config.json", ebc(table("t", 900, 16, data_type="INT8")))
+    tensor_files.save("out.safetensors", {KEY: rows})
+    refuse(*IMPORT, naming=[KEY, "row 777", "negative scale"])
 
 
 def test_int8_widens_its_scale_and_bias_for_the_fused_packing():

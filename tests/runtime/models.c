@@ -78,7 +78,7 @@ new_counting_source (const RwModel *model)
   REQUIRE_OK (description, error);
 
   CountingSource source = {
-    { sizeof (RwWeightSource), "counting", describe_counting, read_counting, free_counting },
+    { sizeof (RwWeightSource), "counting", describe_counting, read_counting, free_counting, NULL },
     arena,
     description->blobs,
   };

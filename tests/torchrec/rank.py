@@ -83,6 +83,10 @@ def main(folder, rank):
         shapes = list_local_shapes(model.state_dict()["sparse.plain.embedding_bags.t_a.weight"])
         torch.save((outputs, shapes), folder / f"{name}-{rank}.pt")
         dcp.save({"model": model.state_dict(), "step": 7}, checkpoint_id=folder / name)
+        if name == "row":
+            dcp.save(model.state_dict(), checkpoint_id=folder / "alone", use_collectives=False)
+            writer = dcp.HuggingFaceStorageWriter(str(folder / "pieces"), save_distributed=True)
+            dcp.save(model.state_dict(), storage_writer=writer)
 
         unwritten = folder / "unwritten.rwm"
         refusals = [

@@ -81,6 +81,13 @@ def test_a_damaged_checkpoint(folder, path, damage, message):
     assert not path.exists()
 
 
+@pytest.mark.parametrize("name", ["alone", "pieces"])
+def test_ranks_that_wrote_no_common_index(folder, name, path):
+    recwire.export(Ranker("meta"), path, weights=folder / name, device="cpu")
+    recwire.export(Ranker("meta"), path.with_name("row.rwm"), weights=folder / "row", device="cpu")
+    assert path.read_bytes() == path.with_name("row.rwm").read_bytes()
+
+
 def test_a_checkpoint_of_another_model(folder, path):
     with pytest.raises(recwire.NotFoundError, match=r"the checkpoint: .*t_z"):
         recwire.export(ebc("z", device="meta"), path, weights=folder / "table")

@@ -2,6 +2,7 @@ sources = files(
   '__init__.py',
   'checkpoint.py',
   'program.py',
+  'saved.py',
   'stored.py',
 )
 foreach source : sources

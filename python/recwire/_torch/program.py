@@ -28,7 +28,7 @@ _SPARSE_MARKS = (".embedding_bags.", ".embeddings.", "._managed_collision_collec
 def read_program(source: Any, exclude: list[str | type]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The config of each module by its path, and the program's tensors by key."""
     if isinstance(source, str | os.PathLike):
-        tensors = _read_archive(Path(source))
+        tensors = read_archive(Path(source))
     else:
         tensors = {**source.constants, **source.state_dict}
 
@@ -49,7 +49,12 @@ def read_program(source: Any, exclude: list[str | type]) -> tuple[dict[str, Any]
             f"the program has no {_BLOB}; call encapsulate_ir_modules before torch.export.export"
         )
     _refuse_undescribed(tensors, modules)
-    return modules, tensors
+    return modules, drop_blobs(tensors)
+
+
+def drop_blobs(tensors: Mapping[str, Any]) -> dict[str, Any]:
+    """A program's weights, without its modules' configs."""
+    return {key: tensor for key, tensor in tensors.items() if key.rpartition(".")[2] != _BLOB}
 
 
 def _is_below(key: str, path: str) -> bool:
@@ -83,7 +88,8 @@ def _refuse_undescribed(tensors: Mapping[str, Any], modules: Mapping[str, Any]) 
         )
 
 
-def _read_archive(path: Path) -> dict[str, Any]:
+def read_archive(path: Path) -> dict[str, Any]:
+    """The tensors of a .pt2 file by key. None of their values is read yet."""
     try:
         with zipfile.ZipFile(path) as archive:
             return {
@@ -101,13 +107,20 @@ def _read_archive(path: Path) -> dict[str, Any]:
 def _read_payloads(path: Path, archive: zipfile.ZipFile, kind: str) -> dict[str, Any]:
     """The tensors that the index of data/weights or of data/constants lists."""
     members = {member.filename.partition("/")[2]: member for member in archive.infolist()}
-    index = members.get(f"data/{kind}/model_{kind}_config.json")
-    if index is None:
+    start, end = f"data/{kind}/", f"_{kind}_config.json"
+    names = [n[len(start) : -len(end)] for n in members if n.startswith(start) and n.endswith(end)]
+    if len(names) > 1 and "model" not in names:  # the one that torch.export.load takes
+        raise UnsupportedError(
+            f"{path} holds the programs {sorted(names)}; choose one from "
+            "torch.export.pt2_archive._package.load_pt2(path).exported_programs"
+        )
+    if not names:
         raise MalformedError(
             f"{path}: not a .pt2 file, a damaged one, or one from before PyTorch indexed its "
             f"{kind}; for the last, pass torch.export.load(path)"
         )
 
+    index = members[start + ("model" if "model" in names else names[0]) + end]
     whole = Extent(path, 0, path.stat().st_size)
     tensors: dict[str, Any] = {}
     for key, payload in json.loads(archive.read(index))["config"].items():

@@ -9,12 +9,14 @@ from typing import Any
 import torch
 from torch import nn
 from torch.distributed._shard.sharded_tensor import ShardedTensor
-from torch.distributed.tensor import DTensor
+from torch.distributed.fsdp import FullyShardedDataParallel
+from torch.distributed.tensor import DTensor, Replicate, Shard
+from torch.distributed.tensor._utils import compute_local_shape_and_global_offset
 from torchrec import KeyedJaggedTensor
 from torchrec.modules.regroup import KTRegroupAsDict
 
 from .. import _native
-from .._errors import DeviceError, DeviceWarning, NotFoundError, ShapeError, UnsupportedError
+from .._errors import DeviceError, DeviceWarning, ShapeError, UnsupportedError
 from .._options import StrPath, describe
 from ._configs import build, join
 
@@ -123,8 +125,9 @@ def _list_inputs(
 def load_weights(module: nn.Module, path: StrPath, prefix: str = "") -> None:
     """Fills `module` from a model file, a few rows at a time. Quantised rows are widened.
 
-    `module` is any whose state_dict has the file's keys after `prefix`. Under TorchRec's
-    DistributedModelParallel every rank calls this, and reads only the rows of its own shards.
+    `module` is any whose state_dict has the file's keys, which are matched as in an export:
+    `prefix` is needed only if several would fit. Under TorchRec's DistributedModelParallel every
+    rank calls this, and reads only the rows of its own shards.
     No other thread may use `module` meanwhile.
 
     Raises what `recwire.open` does; and NotFoundError, ShapeError or DeviceError for a weight of
@@ -135,7 +138,8 @@ def load_weights(module: nn.Module, path: StrPath, prefix: str = "") -> None:
     blobs = describe(model)["blobs"]
 
     # Everything is checked first, so that a mismatch leaves the module as it was.
-    shards = {blob["name"]: _find_shards(state, prefix + blob["name"], blob) for blob in blobs}
+    keys = _native.find_weights(model, tuple(state), "the module", prefix or None)
+    shards = {b["name"]: _find_shards(state, key, b) for key, b in zip(keys, blobs, strict=True)}
     with torch.no_grad():
         for blob in blobs:
             for (top, left), target in shards[blob["name"]]:
@@ -145,12 +149,14 @@ def load_weights(module: nn.Module, path: StrPath, prefix: str = "") -> None:
                     rows = torch.from_dlpack(model.read_rows(blob["name"], top + first, len(part)))
                     part.copy_(rows[:, left : left + part.shape[1]])
 
+    # FSDP's state_dict holds copies of the weights.
+    if FullyShardedDataParallel.fsdp_modules(module):
+        module.load_state_dict(state)
+
 
 def _find_shards(
     state: Mapping[str, Any], key: str, blob: Mapping[str, Any]
 ) -> list[tuple[Sequence[int], torch.Tensor]]:
-    if key not in state:
-        raise NotFoundError(f"the module has no weight '{key}'")
     wanted = (blob["rows"], blob["dim"]) if blob["kind"] == "table" else (blob["dim"],)
     if tuple(state[key].size()) != wanted or not state[key].dtype.is_floating_point:
         raise ShapeError(f"the module's '{key}' is not a float tensor of shape {list(wanted)}")
@@ -167,8 +173,14 @@ def _list_local_shards(key: str, tensor: Any) -> Iterator[tuple[Sequence[int], t
         yield from ((s.metadata.shard_offsets, s.tensor) for s in tensor.local_shards())
     elif isinstance(tensor, DTensor):
         local = tensor.to_local()
-        if not hasattr(local, "local_offsets"):
-            raise UnsupportedError(f"'{key}' is a DTensor that TorchRec did not shard")
-        yield from zip(local.local_offsets(), local.local_shards(), strict=True)
+        if hasattr(local, "local_offsets"):
+            yield from zip(local.local_offsets(), local.local_shards(), strict=True)
+            return
+        if any(type(placement) not in (Shard, Replicate) for placement in tensor.placements):
+            raise UnsupportedError(f"'{key}' is a DTensor whose shards are not plain blocks")
+        _, corner = compute_local_shape_and_global_offset(
+            tensor.shape, tensor.device_mesh, tensor.placements
+        )
+        yield (corner, local) if local.dim() == 2 else ((0, *corner), local.unsqueeze(0))
     else:
         yield (0, 0), tensor if tensor.dim() == 2 else tensor.unsqueeze(0)
