@@ -45,6 +45,10 @@ print_summary (const RwModelDescription *model)
     print_line ("weights   %s, with the tables in the remote part", size);
   else
     print_line ("weights   %s%s", size, is_stored ? "" : ", not stored");
+  if (model->sample != NULL)
+    print_line ("sample    %" G_GINT64_FORMAT " ids in %" G_GINT64_FORMAT
+                " bags, with the original model's outputs",
+                model->sample->ids, model->sample->bags);
   for (gsize i = 0; i < model->metadata.length; i++)
     print_line ("metadata  %s=%s", model->metadata.keys[i].data, model->metadata.values[i].data);
 }

@@ -29,6 +29,12 @@ struct OutputDescription {
   4: required list<i64> length_per_key
 }
 
+/** The size of the batch that a file stores for `recwire verify`. */
+struct SampleDescription {
+  1: required i64 bags
+  2: required i64 ids
+}
+
 struct ModelDescription {
   /** These two are unset for a model that did not come from a file. */
   1: optional string model_id (json.null)
@@ -48,4 +54,6 @@ struct ModelDescription {
   12: optional device.DeviceRecord gpu
   /** Unset for a whole model. */
   13: optional weights.ModelPart part
+  /** Unset where none is stored. */
+  14: optional SampleDescription sample
 }

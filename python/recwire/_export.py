@@ -13,7 +13,7 @@ from . import _native
 from ._config import encode_config, is_config
 from ._errors import InvalidError
 from ._model import Model, ReplayReport
-from ._options import MaxIds, Progress, StrPath, choose, describe, encode_bounds, name_device
+from ._options import MaxIds, Progress, StrPath, choose, encode_bounds, name_device
 from ._tensors import as_keys
 from ._weights import StateDictSource, Weights, list_left_out, open_weights
 
@@ -43,7 +43,7 @@ class ExportReport:
 
     tables: list[TableReport]
     replay: ReplayReport | None
-    """How the file's sample replays on the CPU, if one was given."""
+    """How far the file is from the live module on the stored probe, if there is one."""
 
 
 @dataclass(frozen=True)
@@ -78,14 +78,16 @@ def export(
 ) -> ExportReport:
     """Writes the sparse modules of `source` to a model file, a few rows at a time.
 
+    Each live module is first compared with its config, on a probe batch that the file then stores.
+
     Args:
         source: an nn.Module that holds TorchRec modules; a torch.export program or the path of a
             .pt2 file; a recwire Model or the path of a model file; or a config, with `weights`.
         dtype: how to store every table: fp32, fp16, bf16, int8, int4 or int2.
         max_batch, max_ids: the bounds to store, laid over any that `source` has. `max_ids` may map
             features to their own limits, and None to that of the rest.
-        sample: what to call the nn.Module with: one argument, a tuple, or a dict of keywords. The
-            batch and TorchRec's outputs are stored, for `verify` to replay.
+        sample: what to call the nn.Module with: one argument, a tuple, or a dict of keywords.
+            Export follows the model's forward on it. It is not stored.
         exclude: the paths or types of modules to leave out, with everything below them.
         inputs: the paths of the modules that feed each regroup, where no sample shows them.
         weights: to use in place of the source's own: a state_dict, a file from safetensors or
@@ -99,13 +101,15 @@ def export(
         progress: called on this thread with the bytes done and their total. An exception from it
             cancels.
 
-    No thread may change the weights meanwhile, or use the module while its sample runs. After any
+    No thread may change the weights meanwhile, or use the module, which export runs. After any
     exception, an earlier file at `path` is as it was.
 
     Raises:
-        UnsupportedError: a sparse module that recwire lacks, and that is not excluded.
+        UnsupportedError: a sparse module that recwire lacks, and that is not excluded; or a
+            forward that changes what reaches one.
         NotFoundError, ShapeError, DeviceError: a weight is missing, does not fit, or is on meta.
-        InvalidError: a bad config, a value that cannot be stored, or a sample that does not replay.
+        InvalidError: a bad config, a value that cannot be stored, a module that does not do what
+            its config says, or wiring that would be a guess.
         FileError: the file cannot be written.
     """
     row_layout = -1 if dtype is None else choose("dtype", dtype, _DTYPES)
@@ -193,7 +197,10 @@ def _read_source(
 ) -> _Subject:
     is_path = isinstance(source, str | os.PathLike)
     if _is_torch(source, "torch.nn", "Module"):
-        return _read_module(source, sample, excluded, inputs)
+        from .torchrec._subject import read_module
+
+        model, tensors, probe = read_module(source, sample, excluded, inputs, not has_weights)
+        return _Subject(model, StateDictSource(tensors), "the module", probe)
     if sample is not None:
         raise ValueError("only an nn.Module can be run for a sample")
     if _is_torch(source, "torch.export", "ExportedProgram") or (
@@ -201,7 +208,7 @@ def _read_source(
     ):
         from ._torch.program import read_program
 
-        modules, tensors = read_program(source, excluded)
+        modules, tensors = read_program(source, excluded, inputs)
         return _Subject(_on_meta(modules, inputs), StateDictSource(tensors), "the program")
 
     if inputs or not all(has_weights and isinstance(path, str) for path in excluded):
@@ -219,17 +226,3 @@ def _read_source(
     if not has_weights:
         raise ValueError("a config holds no weights, so give some with weights=")
     return _Subject(model)
-
-
-def _read_module(root: Any, sample: Any, exclude: list[str | type], inputs: Inputs) -> _Subject:
-    from .torchrec import _discover, _sample
-
-    found = _discover.find_modules(root, exclude)
-    modules = _discover.describe_modules(found)
-    weights = StateDictSource(_discover.collect_tensors(found))
-    if sample is None:
-        return _Subject(_on_meta(modules, inputs), weights, "the module")
-
-    trace = _sample.Trace(root, found, sample, inputs)
-    model = _on_meta(modules, trace.inputs)
-    return _Subject(model, weights, "the module", trace.store(describe(model)))

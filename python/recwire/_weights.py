@@ -106,7 +106,7 @@ def _read_file(path: Path) -> Mapping[str, Any]:
     from ._torch import program, saved
 
     if path.suffix == ".pt2":
-        return program.drop_blobs(program.read_archive(path))
+        return program.drop_blobs(program.read_archive(path)[0])
     state = saved.load_saved(path)
     if not isinstance(state, Mapping):
         raise UnsupportedError(

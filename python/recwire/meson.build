@@ -19,6 +19,7 @@ sources = files(
   '_permute.py',
   '_tensors.py',
   '_weights.py',
+  '_wiring.py',
   'py.typed',
 )
 foreach source : sources

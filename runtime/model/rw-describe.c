@@ -101,6 +101,18 @@ describe_plan (const RwPlan *plan, RwArena *arena, RwModelDescription *descripti
 }
 
 static gboolean
+describe_sample (const RwBatch *batch, RwArena *arena, RwModelDescription *description,
+                 GError **error)
+{
+  description->sample = rw_arena_alloc (arena, 1, sizeof *description->sample, error);
+  if (description->sample == NULL)
+    return FALSE;
+  description->sample->bags = (gint64) batch->lengths.length;
+  description->sample->ids = (gint64) batch->values.length;
+  return TRUE;
+}
+
+static gboolean
 describe_storage (const RwModel *self, RwArena *arena, RwModelDescription *description,
                   GError **error)
 {
@@ -117,7 +129,8 @@ describe_storage (const RwModel *self, RwArena *arena, RwModelDescription *descr
   description->metadata = manifest->metadata;
   if (manifest->recorded_device->capability != NULL)
     description->gpu = manifest->recorded_device;
-  return TRUE;
+  return manifest->sample == NULL
+         || describe_sample (manifest->sample->input, arena, description, error);
 }
 
 static gboolean

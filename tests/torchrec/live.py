@@ -5,12 +5,23 @@ from pathlib import Path
 import recwire
 import torch
 from torch import nn
-from torchrec import EmbeddingBagCollection, EmbeddingBagConfig, KeyedJaggedTensor, PoolingType
+from torchrec import (
+    EmbeddingBagCollection,
+    EmbeddingBagConfig,
+    KeyedJaggedTensor,
+    KeyedTensor,
+    PoolingType,
+)
 from torchrec.modules.feature_processor_ import (
     PositionWeightedModule,
     PositionWeightedModuleCollection,
 )
 from torchrec.modules.fp_embedding_modules import FeatureProcessedEmbeddingBagCollection
+from torchrec.modules.mc_modules import (
+    LFU_EvictionPolicy,
+    ManagedCollisionCollection,
+    MCHManagedCollisionModule,
+)
 from torchrec.modules.regroup import KTRegroupAsDict
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -62,6 +73,31 @@ class Ranker(nn.Module):
         groups = self.regroup([self.sparse.plain(batch), self.sparse.by_collection(batch)])
         pooled = self.by_feature(batch).values()
         return {**groups, "by_feature": pooled, "score": self.dense(pooled)}
+
+
+class Wired(nn.Module):
+    def __init__(self, forward=None, **modules):
+        super().__init__()
+        self.run = forward
+        for name, module in modules.items():
+            self.add_module(name, module)
+
+    def forward(self, *args):
+        return self.run(self, *args)
+
+
+def scaled(tensor, factor=2):
+    return KeyedTensor(tensor.keys(), tensor.length_per_key(), factor * tensor.values())
+
+
+def changed(batch, **parts):
+    kept = {"keys": batch.keys(), "values": batch.values(), "lengths": batch.lengths()}
+    return KeyedJaggedTensor(**{**kept, "weights": batch.weights_or_none(), **parts})
+
+
+def id_map(tables):
+    module = MCHManagedCollisionModule(ROWS, torch.device("cpu"), LFU_EvictionPolicy(), 1)
+    return ManagedCollisionCollection({tables[0].name: module}, tables)
 
 
 def assert_same_outputs(actual, expected):

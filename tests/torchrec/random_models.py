@@ -189,6 +189,8 @@ class Case:
             self.refusal = self.refusal or "weights"
 
         blocks = self.list_blocks(tables, ebc.embedding_bags, types, lambda _, f: weights[f])
+        if self.storage == "quantised":
+            blocks = {key: blocks[key] for key in twin._embedding_names}
         return twin if self.storage == "quantised" else module, twin, blocks
 
     def list_blocks(self, tables, bags, types, get_weights):

@@ -40,7 +40,6 @@ def export(case, path):
         recwire.export(describe(case.exported), path, weights=case.exported.state_dict())
         return
 
-    # With a sample, export also replays it, and so tests the tolerance of `recwire verify`.
     try:
         case.exported(case.batch)
     except (RuntimeError, NotImplementedError, AssertionError):
@@ -50,7 +49,7 @@ def export(case, path):
     sources = [f"parts.{name}" for name in case.exported.regrouped]
     wiring = {"sample": case.batch} if can_run else {"inputs": sources and {"regroup": sources}}
     report = recwire.export(case.exported, path, case.dtype, **wiring)
-    assert (report.replay is not None) == can_run
+    assert report.replay.largest_share <= 1
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -1,6 +1,8 @@
 sources = files(
   '__init__.py',
   'checkpoint.py',
+  'graph.py',
+  'omissions.py',
   'program.py',
   'saved.py',
   'stored.py',

@@ -6,14 +6,17 @@ A file's graph is never loaded, so it does not matter which custom operators tha
 import json
 import os
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from .._config import parse_config
-from .._errors import Error, FileError, MalformedError, NotFoundError, UnsupportedError
+from .._errors import Error, FileError, MalformedError, NotFoundError
+from .._wiring import refuse_ambiguous_keys
+from .graph import Graph, read_graph, read_stored_graphs
+from .omissions import is_below, refuse_omissions
 from .stored import Extent, StoredTensor
 
 _BLOB = "ir_metadata"
@@ -21,23 +24,23 @@ _BLOB = "ir_metadata"
 # The numbers of ScalarType in torch.export's schema, for the types that a table or a blob has.
 _DTYPES = {1: torch.uint8, 6: torch.float16, 7: torch.float32, 8: torch.float64, 13: torch.bfloat16}
 
-# How the state_dict of a sparse module with no blob gives it away.
-_SPARSE_MARKS = (".embedding_bags.", ".embeddings.", "._managed_collision_collection.")
 
-
-def read_program(source: Any, exclude: list[str | type]) -> tuple[dict[str, Any], dict[str, Any]]:
+def read_program(
+    source: Any, exclude: list[str | type], inputs: Mapping[str, Sequence[str]]
+) -> tuple[dict[str, Any], dict[str, Any]]:
     """The config of each module by its path, and the program's tensors by key."""
     if isinstance(source, str | os.PathLike):
-        tensors = read_archive(Path(source))
+        everything, graphs = read_archive(Path(source))
     else:
-        tensors = {**source.constants, **source.state_dict}
+        everything, graphs = {**source.constants, **source.state_dict}, [read_graph(source)]
 
-    for path in exclude:
-        if not isinstance(path, str):
-            raise ValueError("a program records no types, so exclude its modules by path")
-        if not any(_is_below(key, path) for key in tensors):
+    paths = [path for path in exclude if isinstance(path, str)]
+    if paths != exclude:
+        raise ValueError("a program records no types, so exclude its modules by path")
+    for path in paths:
+        if not any(is_below(key, path) for key in everything):
             raise NotFoundError(f"exclude names '{path}', but the program has nothing there")
-        tensors = {key: tensor for key, tensor in tensors.items() if not _is_below(key, path)}
+    tensors = {k: t for k, t in everything.items() if not any(is_below(k, p) for p in paths)}
 
     modules = {
         key.rpartition(".")[0]: _read_blob(key, tensor)
@@ -48,7 +51,12 @@ def read_program(source: Any, exclude: list[str | type]) -> tuple[dict[str, Any]
         raise NotFoundError(
             f"the program has no {_BLOB}; call encapsulate_ir_modules before torch.export.export"
         )
-    _refuse_undescribed(tensors, modules)
+    refuse_omissions(everything, graphs, modules, paths)
+
+    # An excluded module may give the same keys as one that is kept.
+    for path, config in modules.items() if paths else ():
+        if "groups" in config["metadata_dict"] and path not in inputs:
+            _refuse_guess(path, config, everything)
     return modules, drop_blobs(tensors)
 
 
@@ -57,8 +65,18 @@ def drop_blobs(tensors: Mapping[str, Any]) -> dict[str, Any]:
     return {key: tensor for key, tensor in tensors.items() if key.rpartition(".")[2] != _BLOB}
 
 
-def _is_below(key: str, path: str) -> bool:
-    return path == "" or key.startswith(path + ".")
+def _refuse_guess(path: str, regroup: Mapping[str, Any], tensors: Mapping[str, Any]) -> None:
+    keys = {}
+    for key, tensor in tensors.items():
+        if key.rpartition(".")[2] == _BLOB:
+            tables = _read_blob(key, tensor)["metadata_dict"].get("tables", ())
+            keys[key.rpartition(".")[0]] = {
+                name
+                for table in tables
+                for feature in table["feature_names"]
+                for name in (feature, f"{feature}@{table['name']}")
+            }
+    refuse_ambiguous_keys(path, regroup["metadata_dict"]["groups"], keys)
 
 
 def _read_blob(key: str, tensor: Any) -> dict[str, Any]:
@@ -70,32 +88,14 @@ def _read_blob(key: str, tensor: Any) -> dict[str, Any]:
         raise type(error)(f"'{key}': {error}") from None
 
 
-def _refuse_undescribed(tensors: Mapping[str, Any], modules: Mapping[str, Any]) -> None:
-    paths = {
-        f".{key}".partition(mark)[0][1:] or mark.strip(".")  # excluding "" would leave nothing
-        for key in tensors
-        for mark in _SPARSE_MARKS
-        if mark in f".{key}"
-        and not any(_is_below(key, path) for path in modules)
-        # TorchRec keeps tables in a ModuleDict; a dense layer that is called `embeddings` has none.
-        and "." in f".{key}".partition(mark)[2]
-    }
-    if paths:
-        raise UnsupportedError(
-            f"the program has sparse modules with no {_BLOB}, which recwire cannot export: "
-            f"{', '.join(map(repr, sorted(paths)))}. "
-            f"To leave them out, pass exclude={sorted(paths)}"
-        )
-
-
-def read_archive(path: Path) -> dict[str, Any]:
-    """The tensors of a .pt2 file by key. None of their values is read yet."""
+def read_archive(path: Path) -> tuple[dict[str, Any], list[Graph]]:
+    """The tensors of a .pt2 file by key, none of whose values is read yet, and its graphs."""
     try:
         with zipfile.ZipFile(path) as archive:
             return {
                 **_read_payloads(path, archive, "constants"),
                 **_read_payloads(path, archive, "weights"),
-            }
+            }, read_stored_graphs(archive)
     except FileNotFoundError:
         raise NotFoundError(f"{path}: there is no such file") from None
     except OSError as error:

@@ -16,6 +16,7 @@ from torchrec.modules.regroup import KTRegroupAsDict
 
 from .._errors import UnsupportedError
 
+BLOB = "ir_metadata"
 EBC_CHILD = "_embedding_bag_collection"
 PROCESSORS_CHILD = "_feature_processors"
 
@@ -40,7 +41,7 @@ def ebc_fields(ebc: nn.Module) -> Fields:
             "num_embeddings": int(table.num_embeddings),
             "embedding_dim": int(table.embedding_dim),
             "name": table.name,
-            "data_type": table.data_type.value,
+            "data_type": _name_data_type(ebc, table),
             "feature_names": list(table.feature_names),
             "weight_init_max": _optional_float(table.weight_init_max),
             "weight_init_min": _optional_float(table.weight_init_min),
@@ -50,6 +51,14 @@ def ebc_fields(ebc: nn.Module) -> Fields:
         for table in ebc.embedding_bag_configs()
     ]
     return {"tables": tables, "is_weighted": bool(ebc.is_weighted()), "device": str(ebc.device)}
+
+
+def _name_data_type(ebc: nn.Module, table: Any) -> str:
+    """A table that was made narrower and then cast to fp32 must not be rounded back."""
+    is_cast = isinstance(ebc, EmbeddingBagCollection) and any(
+        weight.dtype == torch.float32 for weight in ebc.embedding_bags[table.name].parameters()
+    )
+    return "FP32" if is_cast else str(table.data_type.value)
 
 
 def _optional_float(value: Any) -> float | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -17,6 +18,7 @@ from torchrec.modules.regroup import KTRegroupAsDict
 from torchrec.quant import embedding_modules as quant
 
 from .._errors import NotFoundError, UnsupportedError
+from .._wiring import explain_step
 from ._configs import (
     EBC_CHILD,
     FIELDS,
@@ -44,13 +46,19 @@ _SPARSE_ORIGINS = re.compile(
     r"|.*pool.*|regroup)"
 )
 
+# Those of them whose classes look nothing up, but change the batch for the modules after them.
+_STEP_ORIGINS = re.compile(r"torchrec\.modules\.(feature_processor_?|(hash_)?mc_modules)")
+
 _CODE_BITS = {"INT8": 8, "UINT8": 8, "INT4": 4, "INT2": 2}
 _FLOAT_TYPES = {"FP32": torch.float32, "FP16": torch.float16, "BF16": torch.bfloat16}
 
 
-def _behaves_as(module: nn.Module, *kinds: type[nn.Module]) -> bool:
-    """A subclass counts as its base unless it has a forward of its own."""
-    return any(isinstance(module, kind) and type(module).forward is kind.forward for kind in kinds)
+@dataclass(frozen=True)
+class Found:
+    """The outermost sparse modules by path. One that has several paths is listed at its first."""
+
+    modules: dict[str, nn.Module]
+    excluded: dict[str, nn.Module]
 
 
 def _name_type(module: nn.Module) -> str:
@@ -58,6 +66,14 @@ def _name_type(module: nn.Module) -> str:
     if not isinstance(module, torch.jit.ScriptModule):
         return typename(type(module))
     return re.sub(r"_+torch(__|_mangle_\d+)\.", "", module._c.qualified_name)
+
+
+def name_module(path: str, module: nn.Module) -> str:
+    return f"'{path}'" if path else f"the {type(module).__name__}"
+
+
+def _is_step(module: nn.Module) -> bool:
+    return any(_STEP_ORIGINS.fullmatch(kind.__module__) for kind in type(module).__mro__)
 
 
 def _is_sparse(module: nn.Module) -> bool:
@@ -89,14 +105,14 @@ def _list_processors(module: nn.Module) -> Iterator[tuple[str, nn.Module, type]]
         yield PROCESSORS_CHILD, processors, PositionWeightedModuleCollection
 
 
-def _find_fault(path: str, module: nn.Module) -> str | None:
+def find_fault(path: str, module: nn.Module) -> str | None:
     """Why a sparse module cannot be exported, if it cannot."""
-    what = f"'{path}' is a {_name_type(module)}"
+    what = f"{repr(path) if path else 'it'} is a {_name_type(module)}"
     if isinstance(module, torch.jit.ScriptModule):
         return f"{what} in TorchScript: export the module that it was made from"
     if isinstance(module, ShardedModule):
         return f"{what}: save a checkpoint, and export the unsharded model with weights="
-    if not _behaves_as(module, *_EXPORTED):
+    if not isinstance(module, _EXPORTED):
         return what
     if isinstance(module, KTRegroupAsDict):
         return None
@@ -105,7 +121,7 @@ def _find_fault(path: str, module: nn.Module) -> str | None:
     if _get_ebc(module) is not module:
         children.append((EBC_CHILD, _get_ebc(module), EmbeddingBagCollection))
     for name, child, kind in children:
-        if not _behaves_as(child, kind):
+        if not isinstance(child, kind):
             return f"'{join(path, name)}' is a {typename(type(child))}"
 
     for table in _get_ebc(module).embedding_bag_configs():
@@ -115,7 +131,7 @@ def _find_fault(path: str, module: nn.Module) -> str | None:
 
 
 def _find_table_fault(ebc: nn.Module, table: Any) -> str | None:
-    """How a table's lookups differ from what its exported config would say, if they do."""
+    """A setting that a table's config cannot hold. It may bear on rows that no probe reads."""
     is_pruned = getattr(table, "num_embeddings_post_pruning", None) is not None
     if is_pruned or getattr(table, "use_virtual_table", False):
         return "is pruned or virtual"
@@ -123,28 +139,41 @@ def _find_table_fault(ebc: nn.Module, table: Any) -> str | None:
         return None
 
     bag = ebc.embedding_bags[table.name]
-    if not _behaves_as(bag, nn.EmbeddingBag):
+    if not isinstance(bag, nn.EmbeddingBag):
         return f"is a {typename(type(bag))}"
     plain = {"mode": table.pooling.value.lower(), "max_norm": None, "padding_idx": None}
     changed = [f"{k}={getattr(bag, k)!r}" for k, v in plain.items() if getattr(bag, k) != v]
     return f"has {changed[0]}" if changed else None
 
 
-def find_modules(root: nn.Module, exclude: list[str | type]) -> dict[str, nn.Module]:
-    """The outermost sparse modules by path. One that has several paths is listed at its first."""
+def _list_sparse(path: str, module: nn.Module) -> Iterator[tuple[str, nn.Module]]:
+    if _is_sparse(module):
+        yield path, module
+    else:
+        for name, child in module.named_children():
+            yield from _list_sparse(join(path, name), child)
+
+
+def find_modules(root: nn.Module, exclude: list[str | type]) -> Found:
+    """Raises unless recwire has every sparse module that is not excluded."""
     found: dict[str, nn.Module] = {}
+    excluded: dict[str, nn.Module] = {}
     seen: set[nn.Module] = set()
     unused = {path for path in exclude if isinstance(path, str)}
     types = tuple(kind for kind in exclude if isinstance(kind, type))
 
     def visit(path: str, module: nn.Module) -> None:
         unused.discard(path)
-        if path in exclude or isinstance(module, types) or module in seen:
-            return
-        seen.add(module)
-        if _is_sparse(module):
-            found[path] = module
-        else:
+        if path in exclude or isinstance(module, types):
+            below = dict(_list_sparse(path, module))
+            # A step that is excluded together with tables is theirs.
+            is_closed = not all(map(_is_step, below.values()))
+            excluded.update((p, m) for p, m in below.items() if not (is_closed and _is_step(m)))
+        elif module not in seen:
+            seen.add(module)
+            if _is_sparse(module):
+                found[path] = module
+                return
             # named_children() would hide a module's second name, which `exclude` may hold.
             for name, child in module._modules.items():
                 if child is not None:
@@ -155,16 +184,36 @@ def find_modules(root: nn.Module, exclude: list[str | type]) -> dict[str, nn.Mod
         raise NotFoundError(
             f"exclude names '{min(unused)}', which is no module's path or is inside a sparse one"
         )
-
-    faults = {path: fault for path, module in found.items() if (fault := _find_fault(path, module))}
-    if faults:
-        raise UnsupportedError(
-            f"recwire cannot export every sparse module: {'; '.join(faults.values())}. "
-            f"To leave them out, pass exclude={list(faults)}"
-        )
+    _refuse_faults(found)
     if not found:
         raise NotFoundError(f"the {type(root).__name__} holds no TorchRec module to export")
-    return found
+    return Found(found, {path: module for path, module in excluded.items() if module not in seen})
+
+
+def _refuse_faults(found: Mapping[str, nn.Module]) -> None:
+    faults = {path: fault for path, module in found.items() if (fault := find_fault(path, module))}
+    if not faults:
+        return
+    message = f"recwire cannot export every sparse module: {'; '.join(faults.values())}"
+    if steps := [path for path in faults if _is_step(found[path])]:
+        message += f". {explain_step(steps[0])}"
+    elif len(faults) < len(found):
+        message += f". To leave them out, pass exclude={list(faults)}"
+    raise UnsupportedError(message)
+
+
+def refuse_excluded_steps(found: Found) -> None:
+    """For when no sample has shown that the exported modules get their batch unchanged."""
+    for path, module in found.excluded.items():
+        if _is_step(module):
+            raise UnsupportedError(
+                f"{explain_step(path)}. If it feeds no exported module, show that with sample="
+            )
+
+
+def list_keys(module: nn.Module) -> set[str]:
+    """The keys of the KeyedTensor that a sparse module gives, if it gives one."""
+    return {key for m in module.modules() for key in getattr(m, "_embedding_names", ())}
 
 
 def describe_modules(found: Mapping[str, nn.Module]) -> dict[str, Any]:
@@ -191,34 +240,35 @@ def _describe_ebc(ebc: nn.Module) -> dict[str, Any]:
 
     # An EBC's `device` is where it was made, even after .to() has moved it.
     fields["device"] = next((str(t.device) for t in ebc.embedding_bags.state_dict().values()), None)
-    for table in fields["tables"]:
-        if isinstance(ebc, quant.EmbeddingBagCollection) and table["data_type"] == "UINT8":
-            table["data_type"] = "INT8"
+    if isinstance(ebc, quant.EmbeddingBagCollection):
+        # It puts the tables of one pooling mode together, in the order that the modes first come.
+        modes = [table["pooling"] for table in fields["tables"]]
+        fields["tables"].sort(key=lambda table: modes.index(table["pooling"]))
+        for table in fields["tables"]:
+            table["data_type"] = {"UINT8": "INT8"}.get(table["data_type"], table["data_type"])
     return envelope(EmbeddingBagCollection, fields)
 
 
-def collect_tensors(found: Mapping[str, nn.Module]) -> dict[str, torch.Tensor]:
-    """Views of every weight, under the keys that the configs call for."""
+def collect_tensors(module: nn.Module) -> dict[str, torch.Tensor]:
+    """The weights that a module's forward reads, under the keys that its configs call for.
+
+    A state_dict would not do: it has a parametrised weight's sources, and hooks may rewrite it.
+    """
     tensors: dict[str, torch.Tensor] = {}
-    for path, module in found.items():
-        if isinstance(module, quant.EmbeddingBagCollection):
-            state = _view_quantised(module)
+    for path, processor, kind in _list_processors(module):
+        if kind is PositionWeightedModule:
+            tensors[join(path, "position_weight")] = processor.position_weight
         else:
-            state = module.state_dict()
-        tensors |= {join(path, key): tensor for key, tensor in state.items()}
+            weights = processor.position_weights_dict.items()
+            tensors |= {join(path, f"position_weights.{key}"): t for key, t in weights}
+
+    ebc, ebc_path = _get_ebc(module), "" if _get_processors(module) is None else EBC_CHILD
+    is_quantised = isinstance(ebc, quant.EmbeddingBagCollection)
+    for table in ebc.embedding_bag_configs():
+        owner = ebc.embedding_bags[table.name]
+        views = _view_table(owner, table) if is_quantised else {"weight": owner.weight}
+        tensors |= {join(ebc_path, f"embedding_bags.{table.name}.{k}"): v for k, v in views.items()}
     return tensors
-
-
-def _view_quantised(module: nn.Module) -> dict[str, torch.Tensor]:
-    state: dict[str, torch.Tensor] = {}
-    for name, processor, _ in _list_processors(module):
-        state |= processor.state_dict(prefix=name + ".")
-
-    ebc_path = "" if _get_processors(module) is None else EBC_CHILD
-    for table in module.embedding_bag_configs():
-        views = _view_table(module.embedding_bags[table.name], table)
-        state |= {join(ebc_path, f"embedding_bags.{table.name}.{k}"): v for k, v in views.items()}
-    return state
 
 
 def _view_table(owner: nn.Module, table: Any) -> dict[str, torch.Tensor]:

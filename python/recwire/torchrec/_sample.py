@@ -1,210 +1,314 @@
-"""Running a model once, with hooks, to learn its wiring and what its sparse modules give."""
+"""Following a model's own forward on a sample, to see what reaches each sparse module."""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
 
 import torch
 from torch import nn
-from torchrec import KeyedJaggedTensor
+from torchrec import JaggedTensor, KeyedJaggedTensor, KeyedTensor
 from torchrec.modules.regroup import KTRegroupAsDict
+from torchrec.sparse.tensor_dict import maybe_td_to_kjt
 
 from .. import _tensors
-from .._errors import DeviceError, InvalidError, UnsupportedError
-from ._configs import EBC_CHILD
+from .._errors import Error, InvalidError, UnsupportedError
+from .._wiring import explain_change
+from ._bags import Bags, Feature, make_probe, read_batch, snapshot, to_kjt
+from ._judge import Judge, check_regroup
+from ._live import undisturbed
 
-if TYPE_CHECKING:
-    from .._native import _Parts
-
-
-def _snapshot(tensor: torch.Tensor) -> torch.Tensor:
-    """The rest of the model may go on to change a tensor in place."""
-    return tensor.detach().to("cpu", copy=True)
+_LONG_BAG = 257  # the dense layers may pad every bag to this
 
 
-@dataclass
-class _Bags:
-    """One feature's input, on the CPU."""
+@contextmanager
+def only_refusals() -> Iterator[None]:
+    """For a forward on a batch of export's own, which the rest of the model need not take."""
+    try:
+        yield
+    except Exception as error:  # the user's code may raise anything
+        if isinstance(error, UnsupportedError):
+            raise type(error)(f"on export's probe batch, {error}") from None
 
-    values: torch.Tensor
-    lengths: torch.Tensor
-    weights: torch.Tensor | None
-    inverse: torch.Tensor | None
 
-    @classmethod
-    def take(cls, batch: KeyedJaggedTensor, feature: str, is_weighted: bool) -> _Bags:
-        bags, inverse = batch[feature], batch.inverse_indices_or_none()
-        weights = bags.weights_or_none() if is_weighted else None
-        return cls(
-            _snapshot(bags.values()).long(),
-            _snapshot(bags.lengths()).long(),
-            None if weights is None else _snapshot(weights).float(),
-            None if inverse is None else _snapshot(inverse[1][inverse[0].index(feature)]).long(),
-        )
+def has_forward(module: nn.Module) -> bool:
+    """A container has none, and its parts are then called one by one."""
+    return type(module).forward is not nn.Module.forward or "forward" in vars(module)
 
-    def absorb(self, other: _Bags) -> bool:
-        """Whether one batch can hold both. Weights that only `other` reads are kept."""
-        if self.weights is None:
-            self.weights = other.weights
-        pairs = [(self.values, other.values), (self.lengths, other.lengths)]
-        pairs += [(self.get_inverse_indices(), other.get_inverse_indices())]
-        pairs += [] if other.weights is None else [(self.weights, other.weights)]
-        return all(torch.equal(ours, theirs) for ours, theirs in pairs)
 
-    def get_inverse_indices(self) -> torch.Tensor:
-        return torch.arange(len(self.lengths)) if self.inverse is None else self.inverse
+def _is_batch(value: object) -> bool:
+    """TorchRec also takes a TensorDict of nested tensors."""
+    if type(value).__name__ == "TensorDict" and isinstance(value, Mapping):
+        return all(getattr(item, "is_nested", False) for item in value.values())
+    return isinstance(value, KeyedJaggedTensor)
 
-    def get_weights(self) -> torch.Tensor:
-        return torch.ones(len(self.values)) if self.weights is None else self.weights
+
+class _Given:
+    """Copies of what a sample holds, at any depth, from before the model can change it."""
+
+    def __init__(self, sample: Any) -> None:
+        self._batches: list[dict[str, Bags]] = []
+        self._tensors: list[torch.Tensor] = []
+        self._seen: dict[int, object] = {}
+        self._visit(sample)
+
+    def _visit(self, value: Any) -> None:
+        if id(value) in self._seen or isinstance(value, type | nn.Module):
+            return
+        self._seen[id(value)] = value
+        if _is_batch(value):
+            self._batches.append(read_batch(maybe_td_to_kjt(value)))
+        elif isinstance(value, JaggedTensor):
+            self._visit([value.values(), value.lengths(), value.weights_or_none()])
+        elif isinstance(value, torch.Tensor):
+            if value.is_nested:
+                self._visit([value.values(), value.offsets()])
+            elif value.layout == torch.strided:
+                self._tensors.append(snapshot(value))
+        elif isinstance(value, list | tuple):
+            for item in value:
+                self._visit(item)
+        elif isinstance(value, Mapping):
+            self._visit(list(value.values()))
+        else:
+            slots = [getattr(value, name, None) for name in getattr(value, "__slots__", ())]
+            self._visit([*getattr(value, "__dict__", {}).values(), *slots])
+
+    def find_change(self, feature: str, bags: Bags) -> str | None:
+        """Which part of a feature's bags the model was not given."""
+        named = [bags.find_difference(b[feature]) for b in self._batches if feature in b]
+        if named:
+            return named[0] if all(named) else None
+
+        # A forward may build its batch out of plain tensors, with lengths, offsets or neither.
+        if not self._holds(bags.ids):
+            return "keys" if self._batches else "ids"
+        is_fixed = len(bags.lengths.unique()) <= 1
+        if not is_fixed and not self._holds(bags.lengths):
+            return "lengths"
+        if bags.weights is not None and not self._holds(bags.weights):
+            return "weights"
+        return None
+
+    def _holds(self, part: torch.Tensor) -> bool:
+        wanted = part.double().numpy().tobytes()
+        return not wanted or any(wanted in run for run in self._runs)
+
+    @cached_property
+    def _runs(self) -> list[bytes]:
+        """Each tensor along its first and its second axis, or else as the offsets of lengths."""
+        tensors = [tensor.double() for tensor in self._tensors if tensor.dim() > 0]
+        tensors += [t.diff() if t.dim() == 1 else t.transpose(0, 1) for t in tensors]
+        return [tensor.numpy().tobytes() for tensor in tensors]
 
 
 class Trace:
-    """What the sparse modules at `found` take and give when `root` is called with `sample`."""
+    """Calls `root` with `sample`, and raises wherever a model file would give other results."""
 
     def __init__(
         self,
         root: nn.Module,
         found: Mapping[str, nn.Module],
+        judges: Mapping[str, Judge],
         sample: Any,
-        inputs: Mapping[str, Sequence[str]],
     ) -> None:
-        self.inputs = dict(inputs)
+        if isinstance(sample, _tensors.KeyedJaggedTensor):
+            raise TypeError("the module is run on the sample, so give TorchRec's KeyedJaggedTensor")
+        self.inputs: dict[str, list[str]] = {}
         """The paths of the modules that feed each regroup."""
-        self._found = found
-        self._features: dict[str, _Bags] = {}
-        self._pooled: dict[str, Any] = {}  # the KeyedTensors themselves, to be recognised later
-        self._blocks: dict[str, dict[str, torch.Tensor]] = {}
-        self._groups: dict[str, torch.Tensor] = {}
-        self._called: set[str] = set()
-
-        if any(t.is_meta for module in found.values() for t in module.state_dict().values()):
-            raise DeviceError("the module is on meta, and so cannot run a sample")
-        with ExitStack() as cleanup, torch.no_grad():
-            for module in root.modules():
-                cleanup.callback(setattr, module, "training", module.training)
-            root.eval()
-            for path, module in found.items():
-                hook = partial(self._record, path)
-                cleanup.enter_context(module.register_forward_hook(hook, with_kwargs=True))
-            self._run(root, sample)
-
-        if idle := [path for path in found if path not in self._called]:
+        self._root, self._found, self._judges, self._sample = root, found, judges, sample
+        self._refusal: Error | None = None
+        self._follow(sample)
+        if idle := [p for p in (found if has_forward(root) else judges) if p not in self._taken]:
             raise InvalidError(
                 f"the sample never reaches '{idle[0]}'. To leave it out, pass exclude={idle}"
             )
 
+    def repeat_on_probe(self, features: Sequence[Feature]) -> None:
+        """Follows the forward again, with long bags and last rows in the sample's batches.
+
+        That finds a change that spares the sample, such as cutting bags to a length.
+        """
+        sample = _map_arguments(partial(_swap_in_probe, features), self._sample)
+        with only_refusals():
+            self._follow(sample)
+
+    def _follow(self, sample: Any) -> None:
+        self._given = _Given(sample)
+        self._features: dict[str, Bags] = {}
+        self._taken: dict[str, Any] = {}  # each module's latest batch or blocks
+        self._pooled: dict[str, torch.Tensor] = {}  # the outputs themselves, to be recognised later
+        self._blocks: dict[str, dict[str, torch.Tensor]] = {}
+
+        with undisturbed(self._root), ExitStack() as hooks:
+            for path, module in self._found.items():
+                before, after = (partial(self._guard, f, path) for f in (self._enter, self._leave))
+                # Outside the module's own hooks, which the probe has judged along with it.
+                hooks.enter_context(
+                    module.register_forward_pre_hook(before, with_kwargs=True, prepend=True)
+                )
+                hooks.enter_context(module.register_forward_hook(after, with_kwargs=True))
+            try:
+                self._run(self._root, sample)
+            finally:
+                if self._refusal is not None:
+                    raise self._refusal
+
     def _run(self, root: nn.Module, sample: Any) -> None:
-        if isinstance(sample, _tensors.KeyedJaggedTensor):
-            raise TypeError("the module is run on the sample, so give TorchRec's KeyedJaggedTensor")
         if isinstance(sample, tuple) and not hasattr(sample, "_fields"):
             root(*sample)
         elif isinstance(sample, dict):
             root(**sample)
-        elif not isinstance(sample, KeyedJaggedTensor) or _takes_one_argument(root):
-            root(sample)
+        elif _is_batch(sample):
+            self._run_on_batch(root, sample)
         else:
-            self._run_sparse_modules(sample)
+            root(sample)
 
-    def _run_sparse_modules(self, batch: KeyedJaggedTensor) -> None:
-        """For a model that needs more than a batch, such as DLRM, or that has no forward."""
-        regroups = {p: m for p, m in self._found.items() if isinstance(m, KTRegroupAsDict)}
-        pooled = {p: m(batch) for p, m in self._found.items() if p not in regroups}
-        for path, regroup in regroups.items():
-            wanted = {key for group in regroup._groups for key in group}
-            sources = [p for p, tensor in pooled.items() if wanted & set(tensor.keys())]
-            regroup([pooled[p] for p in self.inputs.get(path, sources)])
-            regroup.clear_cache()  # the model's own forward may list the inputs in another order
+    def _run_on_batch(self, module: nn.Module, batch: Any) -> None:
+        below = set(module.modules())
+        paths = [path for path in self._judges if self._found[path] in below]
+        if not paths:
+            return
+        if not has_forward(module):
+            for child in module.children():
+                self._run_on_batch(child, batch)
+        elif (n_arguments := _count_arguments(module)) <= 1:
+            module(batch)
+        else:
+            self._run_with_zeros(module, batch, n_arguments)
 
-    def _record(self, path: str, module: nn.Module, args: Any, kwargs: Any, output: Any) -> None:
+    def _run_with_zeros(self, module: nn.Module, batch: Any, n_arguments: int) -> None:
+        """For a forward that also takes dense features, as DLRM's does."""
+        failure = None
+        for arguments in _fill_arguments(module, batch, n_arguments):
+            try:
+                module(*arguments)
+            except Exception as error:  # the user's code may raise anything
+                failure = error
+            else:
+                return
+            if self._refusal is not None or self._taken.keys() == self._found.keys():
+                return
+        raise InvalidError(
+            f"the forward of the {type(module).__name__} needs more than a batch, so give sample= "
+            "a tuple of all its arguments"
+        ) from failure
+
+    def _guard(self, hook: Any, *arguments: Any) -> None:
+        """Keeps a refusal for later, since the model's forward might catch it."""
+        try:
+            if self._refusal is None:
+                hook(*arguments)
+        except Error as error:
+            self._refusal = error
+
+    def _enter(self, path: str, module: nn.Module, args: Any, kwargs: Any) -> None:
         given = args[0] if args else next(iter(kwargs.values()))
         if isinstance(module, KTRegroupAsDict):
-            self.inputs[path] = self._find_sources(path, module, given)
-            self._groups |= {name: _snapshot(matrix) for name, matrix in output.items()}
+            self._taken[path] = self._take_blocks(path, module, given)
         else:
-            self._record_batch(path, module, given)
-            self._pooled[path] = output
-            self._blocks[path] = {key: _snapshot(block) for key, block in output.to_dict().items()}
-        self._called.add(path)
+            self._taken[path] = self._take_bags(path, read_batch(maybe_td_to_kjt(given)))
 
-    def _record_batch(self, path: str, module: nn.Module, batch: KeyedJaggedTensor) -> None:
-        ebc = getattr(module, EBC_CHILD, module)
-        for table in ebc.embedding_bag_configs():
-            for feature in table.feature_names:
-                is_plain = ebc is module and not hasattr(module, "feature_processor")
-                bags = _Bags.take(batch, feature, is_plain and ebc.is_weighted())
-                if not self._features.setdefault(feature, bags).absorb(bags):
-                    raise UnsupportedError(
-                        f"'{path}' gets other bags of the feature '{feature}' than an earlier call "
-                        "did, but one batch feeds every module of a recwire model"
-                    )
+    def _leave(self, path: str, module: nn.Module, _args: Any, _kwargs: Any, output: Any) -> None:
+        if isinstance(module, KTRegroupAsDict):
+            check_regroup(path, module, self._taken[path], output)
+        else:
+            self._judges[path].compare(self._taken[path], output)
+            self._pooled[path], self._blocks[path] = output.values(), _copy_blocks(output)
 
-    def _find_sources(self, path: str, regroup: nn.Module, given: Sequence[Any]) -> list[str]:
-        wanted = {key for group in regroup._groups for key in group}
-        sources = []
-        for tensor in given:
-            if (source := self._find_source(tensor)) is not None:
-                sources.append(source)
-            elif foreign := wanted & set(tensor.keys()):
+    def _take_bags(self, path: str, batch: Mapping[str, Bags]) -> dict[str, Bags]:
+        taken = {}
+        for feature, is_weighted in ((f.name, f.is_weighted) for f in self._judges[path].features):
+            bags = batch[feature] if is_weighted else replace(batch[feature], weights=None)
+            if part := self._given.find_change(feature, bags):
                 raise UnsupportedError(
-                    f"the regroup '{path}' takes '{min(foreign)}' from a tensor that no exported "
-                    f"module gave. To leave it out, pass exclude={[path]}"
+                    f"'{path}' gets other {part} for the feature '{feature}' than the model was "
+                    f"given. {explain_change(path, is_regroup=False)}"
                 )
-        return sources
+            earlier = self._features.setdefault(feature, bags)
+            if bags.find_difference(earlier) and earlier.find_difference(bags):
+                raise UnsupportedError(
+                    f"'{path}' gets other bags of the feature '{feature}' than an earlier call "
+                    "did, but one batch feeds every module of a recwire model. Export that module "
+                    f"alone, as model.get_submodule('{path}'), and run it for each batch"
+                )
+            taken[feature] = bags
+            if is_weighted:
+                self._features[feature] = bags
+        return taken
 
-    def _find_source(self, tensor: Any) -> str | None:
-        """The module that gave `tensor`, or else the only one that gave an equal of it."""
-        for path, pooled in self._pooled.items():
-            if pooled.values() is tensor.values():
-                return path
+    def _take_blocks(
+        self, path: str, regroup: nn.Module, tensors: Sequence[KeyedTensor]
+    ) -> dict[str, torch.Tensor]:
+        wanted = {key for group in regroup._groups for key in group}
+        sources: list[str] = []
+        taken: dict[str, torch.Tensor] = {}
+        for tensor in tensors:
+            if blocks := {key: b for key, b in _copy_blocks(tensor).items() if key in wanted}:
+                sources += self._find_sources(path, tensor, blocks)
+                taken |= blocks
+            else:
+                sources += [p for p, values in self._pooled.items() if values is tensor.values()]
+        sources = list(dict.fromkeys(sources))
+        if set(self.inputs.setdefault(path, sources)) != set(sources):
+            raise UnsupportedError(
+                f"the regroup '{path}' is called on {self.inputs[path]} and also on {sources}. "
+                f"Pass exclude={[path]}, and regroup the file's outputs with recwire.regroup"
+            )
+        return taken
 
-        blocks = {key: block.cpu() for key, block in tensor.to_dict().items()}
-        equals = [
-            path
-            for path, recorded in self._blocks.items()
-            if blocks.keys() == recorded.keys()
-            and all(torch.equal(block, recorded[key]) for key, block in blocks.items())
-        ]
-        return equals[0] if len(equals) == 1 else None
-
-    def store(self, description: Mapping[str, Any]) -> tuple[_Parts, tuple[object, ...]]:
-        """The batch, and TorchRec's outputs in the order of the model that is described."""
-        outputs = tuple(self._gather(output) for output in description["outputs"])
-        keys, bags = tuple(self._features), list(self._features.values())
-        is_weighted = any(b.weights is not None for b in bags)
-        has_inverse = any(b.inverse is not None for b in bags)
-        indices = [b.get_inverse_indices() for b in bags]
-        if len({len(row) for row in indices}) > 1:
-            raise UnsupportedError("the sample's features have different batch sizes")
-
-        batch = _tensors.Parts(
-            keys=keys,
-            values=torch.cat([b.values for b in bags]),
-            lengths=torch.cat([b.lengths for b in bags]),
-            offsets=None,
-            weights=torch.cat([b.get_weights() for b in bags]) if is_weighted else None,
-            stride_per_key=tuple(len(b.lengths) for b in bags) if has_inverse else None,
-            inverse_keys=keys if has_inverse else (),
-            inverse_indices=torch.stack(indices) if has_inverse else None,
-        )
-        return batch, outputs
-
-    def _gather(self, output: Mapping[str, Any]) -> torch.Tensor:
-        """By key, since a quantised EBC orders its blocks by pooling mode."""
-        name = output["name"]
-        if name in self._groups:
-            return self._groups[name].contiguous()
-        blocks = self._blocks[name if name in self._blocks else ""]
-        return torch.cat([blocks[key] for key in output["keys"]], dim=1)
+    def _find_sources(
+        self, path: str, tensor: KeyedTensor, blocks: Mapping[str, torch.Tensor]
+    ) -> Iterator[str]:
+        """For each block, the module that gave it, or else the only one that gave an equal."""
+        for key, block in blocks.items():
+            equals = [p for p, gave in self._blocks.items() if _is_same(gave.get(key), block)]
+            equals = [p for p in equals if self._pooled[p] is tensor.values()] or equals
+            if len(equals) != 1:
+                raise UnsupportedError(
+                    f"the regroup '{path}' takes '{key}' from a tensor that no exported module "
+                    f"gave, or that was changed on its way. {explain_change(path, is_regroup=True)}"
+                )
+            yield equals[0]
 
 
-def _takes_one_argument(module: nn.Module) -> bool:
-    try:
-        inspect.signature(module.forward).bind(None)
-    except TypeError:
-        return False
-    return type(module).forward is not nn.Module.forward
+def _map_arguments(change: Callable[[Any], Any], sample: Any) -> Any:
+    if isinstance(sample, dict):
+        return {name: change(value) for name, value in sample.items()}
+    return tuple(map(change, sample)) if type(sample) is tuple else change(sample)
+
+
+def _swap_in_probe(features: Sequence[Feature], value: Any) -> Any:
+    if type(value) is not KeyedJaggedTensor or value.variable_stride_per_key():
+        return value
+    batch, is_weighted = read_batch(value), value.weights_or_none() is not None
+    held = [replace(f, is_weighted=is_weighted) for f in features if f.name in batch]
+    lengths = [_LONG_BAG, *(i % 3 for i in range(value.stride() - 1))]
+    return to_kjt(batch | make_probe(held, lengths)).to(value.device())
+
+
+def _is_same(ours: torch.Tensor | None, theirs: torch.Tensor) -> bool:
+    return ours is not None and torch.equal(ours.nan_to_num(), theirs.nan_to_num())
+
+
+def _copy_blocks(tensor: KeyedTensor) -> dict[str, torch.Tensor]:
+    return {key: snapshot(block) for key, block in tensor.to_dict().items()}
+
+
+def _count_arguments(module: nn.Module) -> int:
+    parameters = inspect.signature(module.forward).parameters.values()
+    return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
+
+
+def _fill_arguments(module: nn.Module, batch: Any, n_arguments: int) -> Iterator[list[Any]]:
+    """`batch` in each place, among zeros that are as wide as one of the dense layers takes."""
+    kjt = maybe_td_to_kjt(batch)
+    widths = [layer.in_features for layer in module.modules() if hasattr(layer, "in_features")]
+    for width in dict.fromkeys([*widths, 1]):
+        zeros = torch.zeros(kjt.stride(), width, device=kjt.device())
+        for place in reversed(range(n_arguments)):
+            yield [batch if i == place else zeros for i in range(n_arguments)]

@@ -19,15 +19,15 @@ from torchrec.modules.fp_embedding_modules import FeatureProcessedEmbeddingBagCo
 from torchrec.modules.regroup import KTRegroupAsDict
 
 from .._config import parse_config, serialize
-from .._errors import DeviceWarning, UnsupportedError
-from ._configs import EBC_CHILD, FIELDS, PROCESSORS_CHILD, build, envelope, join, typename
+from .._errors import DeviceWarning, Error, UnsupportedError
+from ._configs import BLOB, EBC_CHILD, FIELDS, PROCESSORS_CHILD, build, envelope, join, typename
+from ._discover import find_fault
+from ._judge import probe_alone
 
 if TYPE_CHECKING or find_spec("torchrec.ir") is not None:
     from torchrec.ir.types import SerializerInterface
 else:
     SerializerInterface = object
-
-_BLOB = "ir_metadata"
 
 
 def _fill_with_nans(
@@ -91,14 +91,20 @@ class ThriftSerializer(SerializerInterface):
         """Stores the config in the buffer `ir_metadata`, and hides forward from torch.export.
 
         It changes `module`, which no other thread may use meanwhile. Returns the names of the
-        children that need the same. Raises UnsupportedError for a module that recwire lacks.
+        children that need the same. Raises UnsupportedError for a module that recwire lacks, and
+        InvalidError for one that does not do what its config says: the program would lose that.
         """
         kind = type(module)
         if kind not in FIELDS:
             raise UnsupportedError(f"there is no Thrift serializer for {typename(kind)}")
 
+        if kind in _STAND_INS:
+            if fault := find_fault("", module):
+                raise UnsupportedError(f"a program cannot hold this module: {fault}")
+            probe_alone(module)
+
         blob = bytearray(serialize(envelope(kind, FIELDS[kind](module)), "compact"))
-        module.register_buffer(_BLOB, torch.frombuffer(blob, dtype=torch.uint8), persistent=False)
+        module.register_buffer(BLOB, torch.frombuffer(blob, dtype=torch.uint8), persistent=False)
         if kind in _STAND_INS:
             module.forward = MethodType(_STAND_INS[kind], module)
         has_children = kind is FeatureProcessedEmbeddingBagCollection
@@ -110,7 +116,7 @@ class ThriftSerializer(SerializerInterface):
 
         It takes over the children of `module`. Raises what `recwire.parse_config` does.
         """
-        config = parse_config(bytes(module.get_buffer(_BLOB).tolist()))
+        config = parse_config(bytes(module.get_buffer(BLOB).tolist()))
         recorded = config["metadata_dict"].get("device")
         chosen = torch.device(device or recorded) if device or recorded else None
         if recorded and chosen is not None and chosen.type != torch.device(recorded).type:
@@ -138,7 +144,10 @@ def encapsulate_ir_modules(
         path, current = pending.pop()
         if typename(type(current)) in serializer.module_to_serializer_cls:
             paths.append(path)
-            names = serializer.encapsulate_module(current)
+            try:
+                names = serializer.encapsulate_module(current)
+            except Error as error:
+                raise type(error)(f"'{path}': {error}") from error.__cause__
         else:
             names = [name for name, _ in current.named_children()]
         pending += [(join(path, name), current.get_submodule(name)) for name in reversed(names)]
@@ -159,4 +168,4 @@ def decapsulate_ir_modules(
     }
     for name, child in rebuilt.items():
         module.add_module(name, child)
-    return serializer.decapsulate_module(module, device) if _BLOB in module._buffers else module
+    return serializer.decapsulate_module(module, device) if BLOB in module._buffers else module

@@ -1,10 +1,14 @@
 sources = files(
   '__init__.py',
+  '_bags.py',
   '_configs.py',
   '_discover.py',
+  '_judge.py',
+  '_live.py',
   '_restore.py',
   '_sample.py',
   '_serializer.py',
+  '_subject.py',
 )
 foreach source : sources
   python_package += fs.copyfile(source)

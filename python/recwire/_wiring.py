@@ -1,0 +1,37 @@
+"""What live models and programs alike are told when a model file cannot hold their wiring."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from ._errors import InvalidError
+
+
+def explain_step(path: str) -> str:
+    """Why an id map or a feature processor cannot be left out, and what to do instead."""
+    return (
+        f"'{path}' changes a batch's ids or weights, so a file without it would give other "
+        "values. Export the module that it feeds alone, and give that file the changed batches"
+    )
+
+
+def explain_change(path: str, is_regroup: bool) -> str:
+    """What to do about a forward that changes a module's input."""
+    advice = (
+        f"Pass exclude={[path]}, and make that change and the groups from the file's outputs"
+        if is_regroup
+        else f"Export that module alone, as model.get_submodule({path!r}), and make the same "
+        "change to each batch before you run the file"
+    )
+    return f"A model file cannot hold that part of the forward. {advice}"
+
+
+def refuse_ambiguous_keys(
+    path: str, groups: Iterable[Iterable[str]], keys: Mapping[str, Collection[str]]
+) -> None:
+    """A regroup's keys show what feeds it only if just one module gives each, excluded or not."""
+    for key in (key for group in groups for key in group):
+        givers = [giver for giver in keys if key in keys[giver]]
+        if len(givers) > 1:
+            raise InvalidError(
+                f"the regroup '{path}' may take '{key}' from any of {givers}. Say which with "
+                f"inputs={{'{path}': [...]}}, or show it with sample= if the model is live"
+            )

@@ -1,0 +1,130 @@
+"""Batches as bags by feature, and the probe batches that export makes for itself."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import torch
+from torchrec import KeyedJaggedTensor
+
+# What a batch that is judged may hold, well within what a model file takes as its sample.
+MOST_VALUES = 1 << 20
+MOST_IDS = 1 << 18
+
+_MOST_SAMPLES = 64
+_LONGEST_BAG = 2049
+
+
+def snapshot(tensor: torch.Tensor) -> torch.Tensor:
+    """The rest of the model may go on to change a tensor in place."""
+    return tensor.detach().to("cpu", copy=True)
+
+
+@dataclass(frozen=True)
+class Bags:
+    """One feature's input on the CPU, with a bag for each sample."""
+
+    ids: torch.Tensor
+    lengths: torch.Tensor
+    weights: torch.Tensor | None
+
+    def select(self, samples: torch.Tensor) -> Bags:
+        lengths = self.lengths[samples]
+        shifts = self.lengths.cumsum(0)[samples] - lengths.cumsum(0)
+        places = torch.arange(int(lengths.sum())) + shifts.repeat_interleave(lengths)
+        weights = None if self.weights is None else self.weights[places]
+        return Bags(self.ids[places], lengths, weights)
+
+    def find_difference(self, other: Bags) -> str | None:
+        """Which part of these bags `other` lacks. Its weights matter only if these have some."""
+        for part in ("lengths", "ids", "weights"):
+            ours, theirs = getattr(self, part), getattr(other, part)
+            if ours is not None and (theirs is None or not torch.equal(ours, theirs)):
+                return part
+        return None
+
+
+Batch = Mapping[str, Bags]
+
+
+def read_batch(batch: KeyedJaggedTensor) -> dict[str, Bags]:
+    """A copy, with inverse indices applied."""
+    inverse = dict(zip(*(batch.inverse_indices_or_none() or ((), ())), strict=True))
+    features = {}
+    for key in batch.keys():  # noqa: SIM118 (it is no dict)
+        jagged = batch[key]
+        weights = jagged.weights_or_none()
+        bags = Bags(
+            snapshot(jagged.values()).long(),
+            snapshot(jagged.lengths()).long(),
+            None if weights is None else snapshot(weights).float(),
+        )
+        features[key] = bags.select(inverse[key].cpu().long()) if key in inverse else bags
+    return features
+
+
+def to_kjt(batch: Batch) -> KeyedJaggedTensor:
+    weights = [torch.ones(len(b.ids)) if b.weights is None else b.weights for b in batch.values()]
+    is_weighted = any(bags.weights is not None for bags in batch.values())
+    return KeyedJaggedTensor(
+        keys=list(batch),
+        values=torch.cat([bags.ids for bags in batch.values()]),
+        weights=torch.cat(weights) if is_weighted else None,
+        lengths=torch.cat([bags.lengths for bags in batch.values()]),
+    )
+
+
+@dataclass(frozen=True)
+class Feature:
+    """What a module takes of one feature: the fields of the IDL's FeatureDescription."""
+
+    name: str
+    is_weighted: bool
+    rows: int
+    max_length: int | None
+
+
+def merge_features(modules: Iterable[Sequence[Feature]]) -> list[Feature]:
+    """What every one of several modules takes."""
+    merged: dict[str, Feature] = {}
+    for ours in (feature for features in modules for feature in features):
+        both = (ours, merged.get(ours.name, ours))
+        merged[ours.name] = Feature(
+            ours.name,
+            any(f.is_weighted for f in both),
+            min(f.rows for f in both),
+            min((f.max_length for f in both if f.max_length), default=None),
+        )
+    return list(merged.values())
+
+
+def choose_lengths(n_features: int, width: int) -> list[int]:
+    """Of the bags of the largest probe that is judged: one id, none, many, and then short ones."""
+    n_ids = MOST_IDS // n_features // 2
+    n_samples = min(MOST_VALUES // width, n_ids // 4, _MOST_SAMPLES)
+    return [1, 0, 2, max(min(n_ids, _LONGEST_BAG), 9), *(i % 8 for i in range(4, n_samples))]
+
+
+def make_probe(features: Iterable[Feature], lengths: Sequence[int]) -> dict[str, Bags]:
+    """A seeded batch that reads each feature's first row, its last one, and then random ones."""
+    random = torch.Generator().manual_seed(0)
+    return {f.name: _draw_bags(f, torch.tensor(lengths), random) for f in features}
+
+
+def _draw_bags(feature: Feature, lengths: torch.Tensor, random: torch.Generator) -> Bags:
+    n_rows = feature.rows
+    lengths = lengths.clamp(max=feature.max_length or _LONGEST_BAG)
+    n_ids = int(lengths.sum())
+
+    # Few rows are drawn, so that little of a huge table is read. A small one is read whole.
+    n_drawn = 4 * len(lengths)
+    if n_rows <= n_drawn:
+        rows = torch.randperm(n_rows, generator=random)
+    else:
+        rows = torch.randint(n_rows, (n_drawn,), generator=random)
+    ids = torch.cat([torch.tensor([0, n_rows - 1]), rows.repeat(n_ids // len(rows) + 1)])[:n_ids]
+
+    # From -4 to 4 in steps that every float type holds exactly, and never 0.
+    weights = (torch.randint(-64, 64, (n_ids,), generator=random) + 0.5) / 16
+    return Bags(ids, lengths, weights if feature.is_weighted else None)

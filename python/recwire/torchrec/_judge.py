@@ -1,0 +1,263 @@
+"""Comparing what live modules give with what their configs and weights give in recwire.
+
+Nothing here knows how a hook, a subclass or a cast may change a lookup: it only compares results.
+"""
+
+from __future__ import annotations
+
+import copy
+import os
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import torch
+from torch import nn
+from torchrec import KeyedTensor
+from torchrec.modules.embedding_configs import data_type_to_dtype
+from torchrec.modules.regroup import KTRegroupAsDict
+from torchrec.quant import embedding_modules as quant
+
+from .. import _native
+from .._config import encode_config
+from .._errors import Error, InvalidError
+from .._options import describe
+from .._tensors import batch_parts
+from .._weights import StateDictSource
+from ._bags import (
+    MOST_IDS,
+    MOST_VALUES,
+    Batch,
+    Feature,
+    choose_lengths,
+    make_probe,
+    snapshot,
+    to_kjt,
+)
+from ._configs import join
+from ._discover import collect_tensors, describe_modules, name_module
+from ._live import FloatKernel, Pooling, make_stand_in_rows, make_stand_in_vector, undisturbed
+
+if TYPE_CHECKING:
+    from .._native import _Parts
+
+Sample = tuple["_Parts", tuple[object, ...]]
+
+
+def _refuse(path: str, module: nn.Module, why: str) -> Error:
+    return InvalidError(
+        f"{name_module(path, module)} does not do what its config says: {why}. A model file cannot "
+        "hold a hook, a forward or a __call__ that changes a result. Take that out of the module, "
+        "and apply it to the file's input or output"
+    )
+
+
+def _call(path: str, module: nn.Module, run: Callable[[], Any]) -> Any:
+    try:
+        return run()
+    except Exception as error:  # the user's code may raise anything
+        why = f"on export's probe batch it raised {type(error).__name__}: {error}"
+        raise _refuse(path, module, why) from error
+
+
+def _has_values(tensor: torch.Tensor) -> bool:
+    return not (tensor.is_meta or hasattr(tensor, "local_shards") or hasattr(tensor, "device_mesh"))
+
+
+class Judge:
+    """Of one module that looks ids up. Make and use it while the module is `undisturbed`.
+
+    If the module's weights are absent, or are not the ones to export, it runs on stand-ins.
+    """
+
+    def __init__(self, path: str, module: nn.Module, uses_own_weights: bool) -> None:
+        self._path, self._module = path, module
+        self._configs = describe_modules({"": module})
+        description = describe(_new_model(self._configs))
+        (self._output,) = description["outputs"]
+        self._width = sum(self._output["length_per_key"])
+        self.features = [Feature(**fields) for fields in description["features"]]
+        self.tensors = collect_tensors(module)
+        self.has_stand_ins = not (uses_own_weights and all(map(_has_values, self.tensors.values())))
+        if self.has_stand_ins and isinstance(module, quant.EmbeddingBagCollection):
+            self._replace_kernels(module)
+        self._pooling = Pooling(self.tensors if self.has_stand_ins else {})
+
+    def _replace_kernels(self, module: nn.Module) -> None:
+        self.tensors = {key: t for key, t in self.tensors.items() if t.dim() == 1}
+        lookups: dict[str, list[tuple[torch.Tensor, str]]] = {}
+        for key, table in _list_tables(self._configs).items():
+            shape, mode = (
+                (table["num_embeddings"], table["embedding_dim"]),
+                table["pooling"].lower(),
+            )
+            self.tensors[key] = torch.empty(shape, device="meta")
+            lookups.setdefault(mode, []).extend(
+                (self.tensors[key], mode) for _ in table["feature_names"]
+            )
+        module._emb_modules = [FloatKernel(group) for group in lookups.values()]
+
+    def probe(self) -> None:
+        """Features that should ignore a batch's weights get some too."""
+        features = [replace(feature, is_weighted=True) for feature in self.features]
+        self.run(make_probe(features, choose_lengths(len(features), self._width)))
+
+    def run(self, batch: Batch) -> KeyedTensor:
+        """The live module's output, once it is known to equal recwire's."""
+        device = "cpu" if self.has_stand_ins else next(iter(self.tensors.values())).device
+        features = to_kjt(batch).to(torch.device(device))
+        with self._pooling:
+            output = _call(self._path, self._module, lambda: self._module(features))
+        if not self.has_stand_ins:
+            self.tensors = collect_tensors(self._module)  # a hook may compute a weight
+        self.compare(batch, output)
+        return output
+
+    def compare(self, batch: Batch, output: Any) -> None:
+        """Raises unless recwire gives `output` for `batch`, or for as much of it as is judged."""
+        batch = {feature.name: batch[feature.name] for feature in self.features}
+        lengths = torch.stack([bags.lengths for bags in batch.values()]).sum(0)
+        self._check_layout(output, len(lengths))
+
+        most = min(MOST_VALUES // self._width, (lengths.cumsum(0) < MOST_IDS).sum())
+        samples = torch.arange(len(lengths))[: max(int(most), 1)]
+        values = snapshot(output.values()[: len(samples)])
+        if not isinstance(self._module, quant.EmbeddingBagCollection):
+            values = values.float()  # only its output_dtype earns a 16-bit type's tolerance
+        self._replay({key: bags.select(samples) for key, bags in batch.items()}, values)
+
+    def _check_layout(self, output: Any, batch_size: int) -> None:
+        if not isinstance(output, KeyedTensor):
+            raise _refuse(self._path, self._module, f"it gives a {type(output).__name__}")
+        for what, given, wanted in [
+            ("keys", output.keys(), self._output["keys"]),
+            ("widths", output.length_per_key(), self._output["length_per_key"]),
+            ("shape", output.values().shape, [batch_size, self._width]),
+        ]:
+            if list(given) != wanted:
+                why = f"its output has the {what} {list(given)}, not {wanted}"
+                raise _refuse(self._path, self._module, why)
+
+    def _replay(self, batch: Batch, values: torch.Tensor) -> None:
+        """In a model of only the rows that are read, with no quantising to hide a fault."""
+        configs, tensors, batch = self._excerpt(batch)
+        if not all(tensor.isfinite().all() for tensor in tensors.values()):
+            return  # writing the whole table refuses it, with the row's real number
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                _native.export(
+                    model=_new_model(configs),
+                    path=os.fsencode(Path(folder) / "excerpt.rwm"),
+                    weights=StateDictSource(tensors),
+                    label="the module",
+                    layout=-1,
+                    packing=0,
+                    device="cpu",
+                    bounds=None,
+                    metadata=None,
+                    sample=(batch_parts(to_kjt(batch)), (values.contiguous(),)),
+                    progress=None,
+                    prefix=None,
+                    exclude=(),
+                )
+            except InvalidError as error:
+                _, is_replay, why = str(error).partition("the stored sample: ")
+                if is_replay:
+                    raise _refuse(self._path, self._module, why) from None
+                raise
+
+    def _excerpt(self, batch: Batch) -> tuple[dict[str, Any], dict[str, torch.Tensor], Batch]:
+        configs = copy.deepcopy(self._configs)
+        tables = _list_tables(configs)
+        used: dict[str, torch.Tensor] = {}
+        for features in _group_features(tables):
+            ids = torch.cat([torch.tensor([0]), *(batch[f].ids for f in features)]).unique()
+            used |= dict.fromkeys(features, ids)
+
+        tensors = {}
+        for key, tensor in self.tensors.items():
+            # A quantised table's scales and biases are beside its weight.
+            table = tables.get(join(key.rpartition(".")[0], "weight"))
+            ids = None if table is None else used[table["feature_names"][0]]
+            tensors[key] = self._read(tensor, ids)
+        for key, table in tables.items():
+            table["num_embeddings"] = len(tensors[key])
+            if tensors[key].is_floating_point():
+                table["data_type"] = "FP32"
+
+        renumbered = {
+            feature: replace(bags, ids=torch.searchsorted(used[feature], bags.ids))
+            for feature, bags in batch.items()
+        }
+        return configs, tensors, renumbered
+
+    def _read(self, tensor: torch.Tensor, ids: torch.Tensor | None) -> torch.Tensor:
+        """The rows that a table has of `ids`, or all of a vector."""
+        name = self._pooling.name(tensor)
+        if ids is None:
+            return snapshot(tensor) if name is None else make_stand_in_vector(name, len(tensor))
+        ids = ids[ids < tensor.shape[0]]
+        if name is None:
+            return tensor[ids.to(tensor.device)].cpu()
+        return make_stand_in_rows(name, ids, tensor.shape[1])
+
+
+def _new_model(configs: Mapping[str, Any]) -> _native.Model:
+    return _native.new_model(encode_config({"modules": configs}), "meta")
+
+
+def _list_tables(configs: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """The config of each table, by the key of its weight."""
+    return {
+        join(path, f"embedding_bags.{table['name']}.weight"): table
+        for path, config in configs.items()
+        for table in config["metadata_dict"].get("tables", ())
+    }
+
+
+def _group_features(tables: Mapping[str, Any]) -> set[frozenset[str]]:
+    """Features that share a table, even through other features, must number its rows alike."""
+    groups: dict[str, frozenset[str]] = {}
+    for table in tables.values():
+        names = table["feature_names"]
+        group = frozenset(names).union(*(groups.get(name, ()) for name in names))
+        groups |= dict.fromkeys(group, group)
+    return set(groups.values())
+
+
+def check_regroup(
+    path: str, regroup: nn.Module, blocks: Mapping[str, torch.Tensor], output: Any
+) -> None:
+    """Raises unless each matrix of `output` is exactly its group's `blocks`, side by side."""
+    if not isinstance(output, Mapping) or set(output) != set(regroup._keys):
+        raise _refuse(path, regroup, f"it does not give a dict of {list(regroup._keys)}")
+    for name, keys in zip(regroup._keys, regroup._groups, strict=True):
+        expected = torch.cat([blocks[key] for key in keys], dim=1).cpu()
+        if regroup._emb_dtype is not None:
+            expected = expected.to(data_type_to_dtype(regroup._emb_dtype))
+        given = output[name].cpu()
+        if not torch.equal(given.float().nan_to_num(), expected.float().nan_to_num()):
+            raise _refuse(path, regroup, f"its group '{name}' is not the features {list(keys)}")
+
+
+def probe_regroup(path: str, regroup: nn.Module, layouts: Sequence[Mapping[str, int]]) -> None:
+    """`layouts` has the width of each key, for each of the tensors that the regroup takes."""
+    tensors = []
+    blocks: dict[str, torch.Tensor] = {}
+    for widths in layouts:
+        values = make_stand_in_rows(str(widths), torch.arange(4), sum(widths.values())) * 9.87
+        tensors.append(KeyedTensor(list(widths), list(widths.values()), values.clone()))
+        blocks |= dict(zip(widths, values.split(list(widths.values()), dim=1), strict=True))
+    with undisturbed(regroup):
+        check_regroup(path, regroup, blocks, _call(path, regroup, lambda: regroup(tensors)))
+
+
+def probe_alone(module: nn.Module) -> None:
+    """Raises unless a module with no model around it does what its config says."""
+    if isinstance(module, KTRegroupAsDict):
+        probe_regroup("", module, [{key: 4 for group in module._groups for key in group}])
+    else:
+        with undisturbed(module):
+            Judge("", module, uses_own_weights=False).probe()

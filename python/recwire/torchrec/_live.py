@@ -1,0 +1,157 @@
+"""Running a user's modules without changing them, and with stand-ins for weights that they lack."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn import functional
+from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_map_only
+from torchrec.modules.regroup import KTRegroupAsDict
+from torchrec.quant import embedding_modules as quant
+
+from ._configs import BLOB
+
+# A larger buffer is a table, which would be too costly to copy.
+_MOST_SAVED_BYTES = 1 << 20
+
+
+@contextmanager
+def undisturbed(root: nn.Module) -> Iterator[None]:
+    """Eval mode, with no gradients or autocast, after which `root` is as it was."""
+    devices = {t.device for t in (*root.parameters(), *root.buffers())}
+    with ExitStack() as stack:
+        stack.enter_context(torch.random.fork_rng([d for d in devices if d.type == "cuda"]))
+        stack.enter_context(torch.compiler.set_stance("force_eager"))
+        stack.enter_context(torch.no_grad())
+        stack.enter_context(torch.device("cpu"))
+        for kind in ("cpu", "cuda"):
+            if torch.is_autocast_enabled(kind):
+                stack.enter_context(torch.autocast(kind, enabled=False))
+        for module in root.modules():
+            stack.enter_context(_restoring(module))
+            _prepare(module)
+            # Not eval(): a subclass's may do more than can be undone, such as merging weights.
+            stack.callback(setattr, module, "training", module.training)
+            module.training = False
+        yield
+
+
+@contextmanager
+def _restoring(module: nn.Module) -> Iterator[None]:
+    attributes, buffers = dict(vars(module)), dict(module._buffers)
+    saved = [(b, b.clone()) for b in buffers.values() if b is not None and _is_small(b)]
+    try:
+        yield
+    finally:
+        for current, earlier in ((vars(module), attributes), (module._buffers, buffers)):
+            if isinstance(current, dict):  # TorchScript's buffers are not
+                current.clear()
+                current.update(earlier)
+        for buffer, copy in saved:
+            if not torch.equal(buffer, copy):
+                buffer.data.copy_(copy)
+
+
+def _is_small(tensor: torch.Tensor) -> bool:
+    is_plain = type(tensor) is torch.Tensor and tensor.layout == torch.strided
+    return is_plain and not tensor.is_meta and tensor.nbytes <= _MOST_SAVED_BYTES
+
+
+def _prepare(module: nn.Module) -> None:
+    """Drops what a module remembers of an earlier batch's keys, and keeps it from writing rows."""
+    if isinstance(module, KTRegroupAsDict):
+        module.clear_cache()
+    elif isinstance(module, quant.EmbeddingBagCollection):
+        module._features_order = None
+    elif isinstance(module, nn.Embedding | nn.EmbeddingBag):
+        module.max_norm = None  # an exported table that has one was refused before
+    if BLOB in module._buffers:
+        vars(module).pop("forward", None)  # what encapsulating it put there
+
+
+def make_stand_in_rows(name: str, ids: torch.Tensor, dim: int) -> torch.Tensor:
+    """Values between -8 and 8, which depend only on the weight's name, the row and the column."""
+    mixed = (ids[:, None] * dim + torch.arange(dim) + zlib.crc32(name.encode())) % (2**31 - 1)
+    for _ in range(3):
+        mixed = (mixed * mixed + 1_234_567_891) % (2**31 - 1)
+    return (mixed % 4096 + 0.5) / 256 - 8
+
+
+def make_stand_in_vector(name: str, length: int) -> torch.Tensor:
+    return make_stand_in_rows(name, torch.tensor([0]), length)[0]
+
+
+class Pooling(TorchFunctionMode):
+    """Lets a module pool what PyTorch alone could not, and never lets it write to a table.
+
+    The tensors in `replaced` read as stand-ins, whatever their size and wherever they are. Weights
+    may be of another type than their table, and go with MEAN, as in FBGEMM's kernels.
+    """
+
+    def __init__(self, replaced: Mapping[str, torch.Tensor]) -> None:
+        super().__init__()
+        self._names = {id(tensor): name for name, tensor in replaced.items()}
+
+    def name(self, tensor: torch.Tensor) -> str | None:
+        """What seeds the stand-in of `tensor`, if it has one. Tied weights share theirs."""
+        return self._names.get(id(tensor))
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if self._names:
+            args, kwargs = tree_map_only(torch.Tensor, self._replace_vector, (args, kwargs))
+        return (self._pool if func is functional.embedding_bag else func)(*args, **kwargs or {})
+
+    def _replace_vector(self, tensor: torch.Tensor) -> torch.Tensor:
+        name = self.name(tensor)
+        is_kept = name is None or tensor.dim() != 1
+        return tensor if is_kept else make_stand_in_vector(str(name), len(tensor))
+
+    def _pool(self, ids: torch.Tensor, table: torch.Tensor, **options: Any) -> torch.Tensor:
+        for option in ("max_norm", "padding_idx"):
+            if options[option] is not None:
+                raise ValueError(f"it pools with {option}={options[option]!r}")
+        if (name := self.name(table)) is not None:
+            used, ids = ids.unique(return_inverse=True)
+            table = make_stand_in_rows(name, used, table.shape[1])
+
+        weights = options["per_sample_weights"]
+        if weights is not None:
+            if options["mode"] == "mean" and options["include_last_offset"]:
+                lengths = options["offsets"].diff()
+                weights, options["mode"] = weights / lengths.repeat_interleave(lengths), "sum"
+            if weights.dtype != table.dtype:
+                used, ids = ids.unique(return_inverse=True)
+                table, weights = table[used].float(), weights.float()
+        return functional.embedding_bag(ids, table, **options | {"per_sample_weights": weights})
+
+
+class FloatKernel(nn.Module):
+    """Takes the place of one of a quantised EBC's kernels, which cannot read stand-ins."""
+
+    def __init__(self, lookups: Sequence[tuple[torch.Tensor, str]]) -> None:
+        super().__init__()
+        self._lookups = lookups  # the table and the pooling mode of each feature
+
+    def forward(
+        self, indices: torch.Tensor, offsets: torch.Tensor, per_sample_weights: torch.Tensor | None
+    ) -> torch.Tensor:
+        pooled = [
+            functional.embedding_bag(
+                indices.long(),
+                table,
+                offsets.long(),
+                mode=mode,
+                per_sample_weights=per_sample_weights,
+                include_last_offset=True,
+            ).chunk(len(self._lookups))[place]
+            for place, (table, mode) in enumerate(self._lookups)
+        ]
+        return torch.cat(pooled, dim=1)

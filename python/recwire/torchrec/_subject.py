@@ -1,0 +1,112 @@
+"""From a live model to what export writes: its configs, wiring, weights and probe."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn.utils import parametrize
+from torchrec import KeyedTensor
+from torchrec.modules.embedding_configs import data_type_to_dtype
+from torchrec.modules.regroup import KTRegroupAsDict
+
+from .. import _native
+from .._config import encode_config
+from .._errors import DeviceError
+from .._options import describe
+from .._tensors import batch_parts
+from .._wiring import refuse_ambiguous_keys
+from ._bags import Batch, make_probe, merge_features, to_kjt
+from ._configs import join
+from ._discover import Found, describe_modules, find_modules, list_keys, refuse_excluded_steps
+from ._judge import Judge, Sample, probe_regroup
+from ._live import undisturbed
+from ._sample import Trace, has_forward, only_refusals
+
+# The probe that a file keeps in its head is small, so that opening stays quick.
+_STORED_LENGTHS = (1, 0, 2, 9)
+
+Inputs = Mapping[str, Sequence[str]]
+
+
+def read_module(
+    root: nn.Module, sample: Any, exclude: list[str | type], inputs: Inputs, uses_own_weights: bool
+) -> tuple[_native.Model, dict[str, torch.Tensor], Sample | None]:
+    """The model on meta, its tensors by key, and the probe to store if those are the real ones."""
+    found = find_modules(root, exclude)
+    regroups = {p: m for p, m in found.modules.items() if isinstance(m, KTRegroupAsDict)}
+    with ExitStack() as stack:
+        if uses_own_weights:
+            stack.enter_context(parametrize.cached())
+        judges = {}
+        for path, module in found.modules.items():
+            if path not in regroups:
+                stack.enter_context(undisturbed(module))
+                judges[path] = Judge(path, module, uses_own_weights)
+        has_stand_ins = any(judge.has_stand_ins for judge in judges.values())
+        if sample is not None and has_stand_ins:
+            raise DeviceError("the module is on meta or sharded, and so cannot run a sample")
+        for judge in judges.values():
+            judge.probe()
+
+        wiring = _find_wiring(root, found, judges, sample, inputs)
+        config = {"modules": describe_modules(found.modules), "inputs": wiring}
+        model = _native.new_model(encode_config(config), "meta")
+
+        description, probe = describe(model), _make_stored_probe(judges)
+        pooled = {path: judge.run(probe) for path, judge in judges.items()}
+        outputs = {path or "pooled": tensor.values() for path, tensor in pooled.items()}
+        for path, regroup in regroups.items():
+            sources = wiring.get(path) or _list_sources(regroup, found.modules)
+            outputs |= _regroup(path, regroup, [pooled[source] for source in sources])
+
+        tensors = {join(p, k): t for p, judge in judges.items() for k, t in judge.tensors.items()}
+        if has_stand_ins:
+            return model, tensors, None
+        matrices = (outputs[o["name"]].cpu().contiguous() for o in description["outputs"])
+        return model, tensors, (batch_parts(to_kjt(probe)), tuple(matrices))
+
+
+def _make_stored_probe(judges: Mapping[str, Judge]) -> Batch:
+    return make_probe(merge_features(judge.features for judge in judges.values()), _STORED_LENGTHS)
+
+
+def _find_wiring(
+    root: nn.Module, found: Found, judges: Mapping[str, Judge], sample: Any, inputs: Inputs
+) -> Inputs:
+    """What feeds each regroup, where `sample` or `inputs` says. The others' keys must show it."""
+    wiring = dict(inputs)
+    if sample is not None:
+        trace = Trace(root, found.modules, judges, sample)
+        trace.repeat_on_probe(merge_features(judge.features for judge in judges.values()))
+        wiring |= trace.inputs
+    if sample is None or not has_forward(root):
+        refuse_excluded_steps(found)
+
+    keys = {path: list_keys(module) for path, module in (found.modules | found.excluded).items()}
+    unwired = [path for path in found.modules if path not in judges and path not in wiring]
+    for path in unwired:
+        refuse_ambiguous_keys(path, found.modules[path]._groups, keys)
+    if unwired and not any(judge.has_stand_ins for judge in judges.values()):
+        with only_refusals():  # keys cannot show that something stands before a regroup
+            Trace(root, found.modules, judges, to_kjt(_make_stored_probe(judges)))
+    return wiring
+
+
+def _list_sources(regroup: nn.Module, modules: Mapping[str, nn.Module]) -> list[str]:
+    wanted = {key for group in regroup._groups for key in group}
+    return [path for path, module in modules.items() if wanted & list_keys(module)]
+
+
+def _regroup(
+    path: str, regroup: nn.Module, tensors: Sequence[KeyedTensor]
+) -> dict[str, torch.Tensor]:
+    """Judges the live regroup, and then gives what it makes of `tensors`."""
+    layouts = [dict(zip(t.keys(), t.length_per_key(), strict=True)) for t in tensors]
+    probe_regroup(path, regroup, layouts)
+    groups = KeyedTensor.regroup_as_dict(list(tensors), regroup._groups, regroup._keys)
+    dtype = regroup._emb_dtype and data_type_to_dtype(regroup._emb_dtype)
+    return {name: matrix.to(dtype or matrix.dtype) for name, matrix in groups.items()}
