@@ -62,9 +62,9 @@ check_rewriting (RwModel *model, const char *path, gsize choice)
   GError *error = NULL;
   if (choice == 0 && SUCCEEDS (rw_model_export (model, "copy", NULL, &error), error))
     EXPECT_OK (rw_verify_model_file ("copy", NULL, NULL, &error), error);
-  if (choice == 1 && SUCCEEDS (rw_model_save_weights (model, "copy", NULL, &error), error))
+  if (choice == 1 && SUCCEEDS (rw_model_save_weights (model, "weights", NULL, &error), error))
     {
-      g_autoptr (RwWeightSource) source = rw_safetensors_open ("copy", &error);
+      g_autoptr (RwWeightSource) source = rw_safetensors_open ("weights", &error);
       EXPECT_OK (source, error);
     }
   if (choice == 2 && SUCCEEDS (rw_split_model_file (path, "a", "b", NULL, NULL, &error), error))

@@ -289,7 +289,20 @@ a_source_that_fails_is_not_taken_to_lack_a_tensor (void)
     }
 }
 
-RW_TEST_MAIN (RW_TEST (a_source_that_fails_is_not_taken_to_lack_a_tensor),
+static void
+a_part_never_replaces_its_whole_model (void)
+{
+  const char *path = export_counting_model (EBC ("'tables': [" TABLE ("a", 4, 1, "") "]"), NULL);
+  g_autofree char *other = g_strconcat (path, ".part", NULL);
+  GError *error = NULL;
+  CHECK (!rw_split_model_file (path, path, other, NULL, NULL, &error));
+  CHECK_ERROR (error, RW_ERROR_INVALID, "would replace the whole model");
+  CHECK (!rw_split_model_file (path, other, path, NULL, NULL, &error));
+  CHECK_ERROR (error, RW_ERROR_INVALID, "would replace the whole model");
+}
+
+RW_TEST_MAIN (RW_TEST (a_part_never_replaces_its_whole_model),
+              RW_TEST (a_source_that_fails_is_not_taken_to_lack_a_tensor),
               RW_TEST (only_a_plain_mapping_leaves_the_tables_unread),
               RW_TEST (every_altered_byte_is_found_by_whoever_reads_it),
               RW_TEST (every_truncation_is_refused),
