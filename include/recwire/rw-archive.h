@@ -104,6 +104,20 @@ RW_AVAILABLE_IN_1_0
 gboolean rw_model_export (const RwModel *self, const char *path, const RwExportOptions *options,
                           GError **error);
 
+/* Some rows of one weight. A vector is one row. */
+typedef struct
+{
+  const guint64 *rows;
+  gsize n_rows;
+  float *values; /* room for those rows, with no padding */
+} RwRowSelection;
+
+/* Reads rows as they would come into an export with @options, widened to float, so that a sample's
+ * outputs can be computed first. @selections has one for each weight, in the model's order. */
+RW_AVAILABLE_IN_1_0
+gboolean rw_model_preview_rows (const RwModel *self, const RwExportOptions *options,
+                                const RwRowSelection *selections, GError **error);
+
 /**
  * rw_model_open:
  * @device: (nullable): %NULL for the recorded one

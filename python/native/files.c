@@ -163,10 +163,11 @@ read_sample (PyObject *given, RwKeyedJaggedTensor **batch, PyObject **arrays)
          && (*arrays = borrow_all (outputs, "the sample's outputs", FALSE)) != NULL;
 }
 
-/* @weights is None for the model's own, the path of safetensors as bytes, or a WeightSource. */
+/* @weights is None for the model's own, the path of safetensors as bytes, or a WeightSource. With
+ * @preview, it only fills that. */
 static PyObject *
 write_model (const RwModel *model, const char *path, PyObject *weights, const char *label,
-             PyObject *progress, RwExportOptions options)
+             PyObject *progress, RwExportOptions options, const RwRowSelection *preview)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (RwWeightSource) safetensors = NULL;
@@ -200,7 +201,8 @@ write_model (const RwModel *model, const char *path, PyObject *weights, const ch
   options.report = callbacks_report;
   options.user_data = &callbacks;
   callbacks.thread = PyEval_SaveThread ();
-  gboolean ok = rw_model_export (model, path, &options, &error);
+  gboolean ok = preview != NULL ? rw_model_preview_rows (model, &options, preview, &error)
+                                : rw_model_export (model, path, &options, &error);
   PyEval_RestoreThread (callbacks.thread);
   return ok && !PyErr_Occurred () ? g_steal_pointer (&tables) : raise_error (error);
 }
@@ -249,9 +251,44 @@ export_model (G_GNUC_UNUSED PyObject *module, PyObject *args, PyObject *keywords
   options.sample = batch != NULL ? &stored : NULL;
   RwReplayReport replay = { 0 };
   options.replay = batch != NULL ? &replay : NULL;
-  PyObject *tables = write_model (model->model, path, weights, label, progress, options);
+  PyObject *tables = write_model (model->model, path, weights, label, progress, options, NULL);
   return Py_BuildValue ("N(ndd)", tables, (Py_ssize_t) replay.batch_size, replay.largest_error,
                         replay.largest_share);
+}
+
+/* The package gives each weight a contiguous array of int64 rows, and one of float32 to fill. */
+static PyObject *
+preview_rows (G_GNUC_UNUSED PyObject *module, PyObject *args, PyObject *keywords)
+{
+  static char *names[] = { "model",  "rows",    "values", "weights", "label",
+                           "layout", "packing", "prefix", "exclude", NULL };
+  Model *model;
+  PyObject *given_rows, *given_values, *weights, *exclude;
+  const char *label, *prefix;
+  int layout, packing;
+  if (!PyArg_ParseTupleAndKeywords (args, keywords, "O!OOOsiizO", names, &model_type, &model,
+                                    &given_rows, &given_values, &weights, &label, &layout, &packing,
+                                    &prefix, &exclude))
+    return NULL;
+  g_autofree const char **excluded = read_names (exclude, "exclude");
+  g_autoptr (PyObject) rows = excluded != NULL ? borrow_all (given_rows, "rows", FALSE) : NULL;
+  g_autoptr (PyObject) values = rows != NULL ? borrow_all (given_values, "values", TRUE) : NULL;
+  if (values == NULL)
+    return NULL;
+
+  g_autofree RwRowSelection *selections = g_new0 (RwRowSelection, PyTuple_GET_SIZE (rows) + 1);
+  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE (rows); i++)
+    selections[i] = (RwRowSelection){ ARRAY_AT (rows, i)->tensor.data, ARRAY_AT (rows, i)->shape[0],
+                                      ARRAY_AT (values, i)->tensor.data };
+  RwExportOptions options = {
+    .packing = packing,
+    .weights_prefix = prefix,
+    .exclude = excluded,
+    .layout = layout >= 0 ? &(RwRowLayout){ layout } : NULL,
+  };
+  g_autoptr (PyObject) done
+      = write_model (model->model, NULL, weights, label, Py_None, options, selections);
+  return done != NULL ? Py_NewRef (Py_None) : NULL;
 }
 
 static PyObject *
@@ -302,6 +339,7 @@ is_model_file (G_GNUC_UNUSED PyObject *module, PyObject *args)
 
 PyMethodDef file_functions[] = {
   METHOD ("export", export_model, METH_VARARGS | METH_KEYWORDS),
+  METHOD ("preview_rows", preview_rows, METH_VARARGS | METH_KEYWORDS),
   METHOD ("find_weights", find_weights, METH_VARARGS),
   METHOD ("verify_checksums", verify_checksums, METH_VARARGS),
   METHOD ("is_model_file", is_model_file, METH_VARARGS),

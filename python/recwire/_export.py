@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ from ._weights import StateDictSource, Weights, list_left_out, open_weights
 
 if TYPE_CHECKING:
     from ._native import _Parts
+    from .torchrec._subject import Preview
 
 _DTYPES = ("fp32", "fp16", "bf16", "int8", "int4", "int2")  # as RwRowLayout numbers them
 _PACKINGS = ("table-batched", "split", "fused")  # as RwPacking does, from 1
@@ -123,28 +125,28 @@ def export(
 
     wiring = {regroup: as_keys(paths, "inputs") for regroup, paths in (inputs or {}).items()}
     excluded = _list_excluded(exclude)
-    subject = _read_source(source, sample, excluded, wiring, weights is not None)
+    reading: dict[str, Any] = {
+        "layout": row_layout,
+        "packing": row_packing,
+        "prefix": weights_prefix,
+        "exclude": list_left_out(source, excluded),
+    }
+    preview = None
+    if weights is not None:
+        reading["weights"], reading["label"] = open_weights(weights, weights_prefix)
+        preview = partial(_native.preview_rows, **reading)
+    subject = _read_source(source, sample, excluded, wiring, preview)
     bounds = encode_bounds(subject.model, max_batch, max_ids)
-    weight_source, label = (
-        (subject.weights, subject.label)
-        if weights is None
-        else open_weights(weights, weights_prefix)
-    )
     flat = None if metadata is None else tuple(s for pair in metadata.items() for s in pair)
     rows, (batch_size, error, share) = _native.export(
         model=subject.model,
         path=os.fsencode(path),
-        weights=weight_source,
-        label=label,
-        layout=row_layout,
-        packing=row_packing,
         device=name_device(device),
         bounds=bounds,
         metadata=flat,
         sample=subject.sample,
         progress=progress,
-        prefix=weights_prefix,
-        exclude=list_left_out(source, excluded),
+        **{"weights": subject.weights, "label": subject.label, **reading},
     )
     replay = ReplayReport(batch_size=batch_size, largest_error=error, largest_share=share)
     return ExportReport(
@@ -193,13 +195,13 @@ def _list_excluded(exclude: Iterable[str | type]) -> list[str | type]:
 
 
 def _read_source(
-    source: Any, sample: Any, excluded: list[str | type], inputs: Inputs, has_weights: bool
+    source: Any, sample: Any, excluded: list[str | type], inputs: Inputs, preview: Preview | None
 ) -> _Subject:
-    is_path = isinstance(source, str | os.PathLike)
+    is_path, has_weights = isinstance(source, str | os.PathLike), preview is not None
     if _is_torch(source, "torch.nn", "Module"):
         from .torchrec._subject import read_module
 
-        model, tensors, probe = read_module(source, sample, excluded, inputs, not has_weights)
+        model, tensors, probe = read_module(source, sample, excluded, inputs, preview)
         return _Subject(model, StateDictSource(tensors), "the module", probe)
     if sample is not None:
         raise ValueError("only an nn.Module can be run for a sample")

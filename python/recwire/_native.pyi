@@ -91,6 +91,18 @@ def export(
     prefix: str | None,
     exclude: tuple[str, ...],
 ) -> tuple[list[tuple[str, int, int, str, int, float, float]], tuple[int, float, float]]: ...
+def preview_rows(
+    model: Model,
+    rows: tuple[object, ...],
+    values: tuple[object, ...],
+    *,
+    weights: _WeightSource | bytes | None,
+    label: str,
+    layout: int,
+    packing: int,
+    prefix: str | None,
+    exclude: tuple[str, ...],
+) -> None: ...
 def find_weights(
     model: Model, keys: tuple[str, ...], label: str, prefix: str | None, /
 ) -> list[str]: ...

@@ -226,6 +226,19 @@ write_file (Export *self, const char *path, GError **error)
          && rw_output_file_put_in_place (file, error);
 }
 
+/* The caller frees @keys, which @self borrows. */
+static gboolean
+find_keys (Export *self, char ***keys, GError **error)
+{
+  const RwExportOptions *options = &self->options;
+  if (options->source == NULL)
+    return TRUE;
+
+  self->keys = *keys
+      = rw_model_find_weights (self->model, options->source, options->weights_prefix, error);
+  return *keys != NULL && rw_check_no_sparse_state_is_left (self->model, options, *keys, error);
+}
+
 gboolean
 rw_model_export (const RwModel *self, const char *path, const RwExportOptions *options,
                  GError **error)
@@ -235,18 +248,31 @@ rw_model_export (const RwModel *self, const char *path, const RwExportOptions *o
   g_autoptr (RwArena) arena = rw_arena_new ();
   g_autoptr (GPtrArray) readers = g_ptr_array_new_with_free_func (g_free);
   Export export = { .model = self, .arena = arena, .readers = readers };
-  if (!read_options (&export, options, error))
+  g_auto (GStrv) keys = NULL;
+  return read_options (&export, options, error) && find_keys (&export, &keys, error)
+         && plan_manifest (&export, error) && write_file (&export, path, error);
+}
+
+gboolean
+rw_model_preview_rows (const RwModel *self, const RwExportOptions *options,
+                       const RwRowSelection *selections, GError **error)
+{
+  g_return_val_if_fail (self != NULL && selections != NULL, FALSE);
+
+  Export export = { .model = self };
+  g_auto (GStrv) keys = NULL;
+  if (!read_options (&export, options, error) || !find_keys (&export, &keys, error))
     return FALSE;
 
-  g_auto (GStrv) keys = NULL;
-  if (export.options.source != NULL)
+  for (guint i = 0; i < self->tables.weights->len; i++)
     {
-      export.keys = keys
-          = rw_model_find_weights (self, options->source, options->weights_prefix, error);
-      if (keys == NULL || !rw_check_no_sparse_state_is_left (self, options, keys, error))
+      const RwRowSelection *wanted = &selections[i];
+      g_autofree RwRowReader *reader = new_reader (&export, self->tables.weights->pdata[i], error);
+      if (reader == NULL
+          || !rw_row_reader_gather (reader, wanted->rows, wanted->n_rows, wanted->values, error))
         return FALSE;
     }
-  return plan_manifest (&export, error) && write_file (&export, path, error);
+  return TRUE;
 }
 
 static gboolean

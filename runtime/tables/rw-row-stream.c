@@ -140,6 +140,28 @@ rw_row_stream (const RwRowReader *reader, RwRowFormat format, RwRowErrors *error
   return TRUE;
 }
 
+gboolean
+rw_row_reader_gather (const RwRowReader *self, const guint64 *rows, gsize n_rows, float *values,
+                      GError **error)
+{
+  const RwCpuKernels *kernels = rw_choose_cpu_kernels (error);
+  if (kernels == NULL)
+    return FALSE;
+
+  gsize dim = self->weight->rows.dim, row_bytes = rw_row_bytes (self->format, dim);
+  g_autofree guint8 *row = g_malloc (row_bytes);
+  for (gsize i = 0; i < n_rows; i++)
+    {
+      if (rows[i] >= self->weight->rows.n_rows)
+        return rw_fail (error, RW_ERROR_BAD_ID, "weight '%s' has no row %" G_GUINT64_FORMAT,
+                        self->weight->name, rows[i]);
+      if (!self->read (self, rows[i], 1, row, error))
+        return FALSE;
+      kernels->decode_rows (&(RwRows){ row, 1, dim, row_bytes, self->format }, values + i * dim);
+    }
+  return TRUE;
+}
+
 static gboolean
 read_stored_rows (const RwRowReader *self, guint64 first_row, gsize n_rows, guint8 *rows,
                   GError **error)

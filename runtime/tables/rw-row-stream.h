@@ -23,6 +23,10 @@ RwRowReader *rw_row_reader_new_stored (const RwWeight *weight, GError **error);
 /* Makes initial values, which depend only on @seed, the weight's name and their place. */
 RwRowReader *rw_row_reader_new_initial (const RwWeight *weight, guint64 seed, GError **error);
 
+/* Widens the @n_rows rows that are listed in @rows into @values. */
+gboolean rw_row_reader_gather (const RwRowReader *self, const guint64 *rows, gsize n_rows,
+                               float *values, GError **error);
+
 /* Takes the next chunk. Its rows have no padding. */
 typedef gboolean (*RwRowSink) (const RwRows *chunk, gpointer user_data, GError **error);
 

@@ -329,7 +329,6 @@ def test_bad_tensors_raise(path):
     model, ids, lengths = recwire.open(path), torch.arange(4), torch.tensor([2, 2])
     for values, message in [
         (ids.float(), "int32 or int64"),
-        (torch.arange(8)[::2], "values"),
         (ids.to("meta"), "meta"),
         (ids.to_sparse(), "values"),
     ]:

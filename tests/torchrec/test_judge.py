@@ -22,6 +22,7 @@ from live import (
 )
 from recording.quantised import quantise
 from recwire.torchrec import encapsulate_ir_modules
+from safetensors.torch import save_file
 from tensordict import TensorDict
 from torch import nn
 from torch.nn.utils import parametrizations, prune
@@ -173,6 +174,25 @@ def test_a_table_on_meta_is_judged_whatever_its_size(path):
     before(lambda b: changed(b, values=b.values() % (1 << 31)))(module)
     with pytest.raises(recwire.InvalidError, match="feature 't'"):
         recwire.export(module, path, weights={})
+
+
+@pytest.mark.parametrize("form", ["state_dict", "safetensors"])
+def test_a_model_on_meta_stores_what_it_gives_with_the_real_weights(path, ranker, form):
+    recwire.export(ranker, direct := path.with_name("direct.rwm"), "int4")
+    weights = ranker.state_dict()
+    if form == "safetensors":
+        save_file(weights, weights := path.with_suffix(".safetensors"))
+    report = recwire.export(Ranker("meta"), path, "int4", weights=weights)
+    assert report.replay == recwire.verify(path)
+    assert report.replay.largest_error == pytest.approx(recwire.verify(direct).largest_error, 1e-4)
+
+
+def test_a_change_that_only_the_real_weights_meet_is_refused(path):
+    module = ebc("a", device="meta")
+    on_values(lambda v: v.clamp(max=1e6))(module)
+    weights = {"embedding_bags.t_a.weight": torch.full((ROWS, 8), 1e7)}
+    with pytest.raises(recwire.InvalidError, match="feature 'a'"):
+        recwire.export(module, path, weights=weights)
 
 
 def test_a_nan_is_refused_by_its_own_row(path):

@@ -13,7 +13,7 @@ from typing import Any
 import torch
 
 from .._config import parse_config
-from .._errors import Error, FileError, MalformedError, NotFoundError
+from .._errors import Error, FileError, MalformedError, NotFoundError, UnsupportedError
 from .._wiring import refuse_ambiguous_keys
 from .graph import Graph, read_graph, read_stored_graphs
 from .omissions import is_below, refuse_omissions

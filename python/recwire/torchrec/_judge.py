@@ -38,7 +38,7 @@ from ._bags import (
 )
 from ._configs import join
 from ._discover import collect_tensors, describe_modules, name_module
-from ._live import FloatKernel, Pooling, make_stand_in_rows, make_stand_in_vector, undisturbed
+from ._live import FloatKernel, Pooling, make_stand_in_rows, undisturbed
 
 if TYPE_CHECKING:
     from .._native import _Parts
@@ -98,6 +98,24 @@ class Judge:
                 (self.tensors[key], mode) for _ in table["feature_names"]
             )
         module._emb_modules = [FloatKernel(group) for group in lookups.values()]
+
+    def list_rows(self, batch: Batch) -> dict[str, torch.Tensor]:
+        """The rows of each weight that `batch` reads, in order."""
+        rows = dict.fromkeys(self.tensors, torch.tensor([0]))
+        for key, table in _list_tables(self._configs).items():
+            rows[key] = torch.cat([batch[name].ids for name in table["feature_names"]]).unique()
+        return {join(self._path, key): ids for key, ids in rows.items()}
+
+    def use_rows(
+        self, rows: Mapping[str, torch.Tensor], values: Mapping[str, torch.Tensor]
+    ) -> None:
+        """Makes the stand-ins real, where `list_rows` named them. Other rows repeat those."""
+
+        def get_rows(name: str, ids: torch.Tensor, _dim: int) -> torch.Tensor:
+            key = join(self._path, name)
+            return values[key][torch.searchsorted(rows[key], ids).clamp(max=len(rows[key]) - 1)]
+
+        self._pooling.get_rows = get_rows
 
     def probe(self) -> None:
         """Features that should ignore a batch's weights get some too."""
@@ -195,13 +213,9 @@ class Judge:
 
     def _read(self, tensor: torch.Tensor, ids: torch.Tensor | None) -> torch.Tensor:
         """The rows that a table has of `ids`, or all of a vector."""
-        name = self._pooling.name(tensor)
         if ids is None:
-            return snapshot(tensor) if name is None else make_stand_in_vector(name, len(tensor))
-        ids = ids[ids < tensor.shape[0]]
-        if name is None:
-            return tensor[ids.to(tensor.device)].cpu()
-        return make_stand_in_rows(name, ids, tensor.shape[1])
+            return snapshot(self._pooling.read_vector(tensor))
+        return self._pooling.read(tensor, ids[ids < tensor.shape[0]]).cpu()
 
 
 def _new_model(configs: Mapping[str, Any]) -> _native.Model:

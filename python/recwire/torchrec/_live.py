@@ -80,11 +80,7 @@ def make_stand_in_rows(name: str, ids: torch.Tensor, dim: int) -> torch.Tensor:
     mixed = (ids[:, None] * dim + torch.arange(dim) + zlib.crc32(name.encode())) % (2**31 - 1)
     for _ in range(3):
         mixed = (mixed * mixed + 1_234_567_891) % (2**31 - 1)
-    return (mixed % 4096 + 0.5) / 256 - 8
-
-
-def make_stand_in_vector(name: str, length: int) -> torch.Tensor:
-    return make_stand_in_rows(name, torch.tensor([0]), length)[0]
+    return ((mixed % 4096).float() + 0.5) / 256 - 8
 
 
 class Pooling(TorchFunctionMode):
@@ -96,31 +92,38 @@ class Pooling(TorchFunctionMode):
 
     def __init__(self, replaced: Mapping[str, torch.Tensor]) -> None:
         super().__init__()
+        self.get_rows: Callable[[str, torch.Tensor, int], torch.Tensor] = make_stand_in_rows
         self._names = {id(tensor): name for name, tensor in replaced.items()}
 
-    def name(self, tensor: torch.Tensor) -> str | None:
-        """What seeds the stand-in of `tensor`, if it has one. Tied weights share theirs."""
-        return self._names.get(id(tensor))
+    def read(self, tensor: torch.Tensor, ids: torch.Tensor) -> torch.Tensor:
+        """Rows of a table, or of what stands in for it. Tied weights share their stand-in."""
+        name = self._names.get(id(tensor))
+        return (
+            tensor[ids.to(tensor.device)]
+            if name is None
+            else self.get_rows(name, ids, tensor.shape[1])
+        )
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         if self._names:
-            args, kwargs = tree_map_only(torch.Tensor, self._replace_vector, (args, kwargs))
+            args, kwargs = tree_map_only(torch.Tensor, self.read_vector, (args, kwargs))
         return (self._pool if func is functional.embedding_bag else func)(*args, **kwargs or {})
 
-    def _replace_vector(self, tensor: torch.Tensor) -> torch.Tensor:
-        name = self.name(tensor)
-        is_kept = name is None or tensor.dim() != 1
-        return tensor if is_kept else make_stand_in_vector(str(name), len(tensor))
+    def read_vector(self, tensor: torch.Tensor) -> torch.Tensor:
+        name = self._names.get(id(tensor))
+        if name is None or tensor.dim() != 1:
+            return tensor
+        return self.get_rows(name, torch.tensor([0]), len(tensor))[0]
 
     def _pool(self, ids: torch.Tensor, table: torch.Tensor, **options: Any) -> torch.Tensor:
         for option in ("max_norm", "padding_idx"):
             if options[option] is not None:
                 raise ValueError(f"it pools with {option}={options[option]!r}")
-        if (name := self.name(table)) is not None:
+        if id(table) in self._names:
             used, ids = ids.unique(return_inverse=True)
-            table = make_stand_in_rows(name, used, table.shape[1])
+            table = self.read(table, used)
 
         weights = options["per_sample_weights"]
         if weights is not None:

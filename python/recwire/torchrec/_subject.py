@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -29,23 +29,26 @@ from ._sample import Trace, has_forward, only_refusals
 # The probe that a file keeps in its head is small, so that opening stays quick.
 _STORED_LENGTHS = (1, 0, 2, 9)
 
+Preview = Callable[[_native.Model, tuple[object, ...], tuple[object, ...]], None]
+"""Fills a matrix with the listed rows of each weight, out of `weights=`."""
+
 Inputs = Mapping[str, Sequence[str]]
 
 
 def read_module(
-    root: nn.Module, sample: Any, exclude: list[str | type], inputs: Inputs, uses_own_weights: bool
+    root: nn.Module, sample: Any, exclude: list[str | type], inputs: Inputs, preview: Preview | None
 ) -> tuple[_native.Model, dict[str, torch.Tensor], Sample | None]:
-    """The model on meta, its tensors by key, and the probe to store if those are the real ones."""
+    """The model on meta, its tensors by key, and the probe to store unless weights are missing."""
     found = find_modules(root, exclude)
     regroups = {p: m for p, m in found.modules.items() if isinstance(m, KTRegroupAsDict)}
     with ExitStack() as stack:
-        if uses_own_weights:
+        if preview is None:
             stack.enter_context(parametrize.cached())
         judges = {}
         for path, module in found.modules.items():
             if path not in regroups:
                 stack.enter_context(undisturbed(module))
-                judges[path] = Judge(path, module, uses_own_weights)
+                judges[path] = Judge(path, module, uses_own_weights=preview is None)
         has_stand_ins = any(judge.has_stand_ins for judge in judges.values())
         if sample is not None and has_stand_ins:
             raise DeviceError("the module is on meta or sharded, and so cannot run a sample")
@@ -57,6 +60,8 @@ def read_module(
         model = _native.new_model(encode_config(config), "meta")
 
         description, probe = describe(model), _make_stored_probe(judges)
+        if preview is not None:
+            _use_real_rows(model, judges, probe, preview)
         pooled = {path: judge.run(probe) for path, judge in judges.items()}
         outputs = {path or "pooled": tensor.values() for path, tensor in pooled.items()}
         for path, regroup in regroups.items():
@@ -64,7 +69,7 @@ def read_module(
             outputs |= _regroup(path, regroup, [pooled[source] for source in sources])
 
         tensors = {join(p, k): t for p, judge in judges.items() for k, t in judge.tensors.items()}
-        if has_stand_ins:
+        if has_stand_ins and preview is None:
             return model, tensors, None
         matrices = (outputs[o["name"]].cpu().contiguous() for o in description["outputs"])
         return model, tensors, (batch_parts(to_kjt(probe)), tuple(matrices))
@@ -72,6 +77,19 @@ def read_module(
 
 def _make_stored_probe(judges: Mapping[str, Judge]) -> Batch:
     return make_probe(merge_features(judge.features for judge in judges.values()), _STORED_LENGTHS)
+
+
+def _use_real_rows(
+    model: _native.Model, judges: Mapping[str, Judge], probe: Batch, preview: Preview
+) -> None:
+    rows = {key: ids for judge in judges.values() for key, ids in judge.list_rows(probe).items()}
+    values = {
+        blob["name"]: torch.empty(len(rows[blob["name"]]), blob["dim"], dtype=torch.float32)
+        for blob in describe(model)["blobs"]
+    }
+    preview(model, tuple(rows[key] for key in values), tuple(values.values()))
+    for judge in judges.values():
+        judge.use_rows(rows, values)
 
 
 def _find_wiring(
