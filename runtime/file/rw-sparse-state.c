@@ -90,12 +90,13 @@ new_set (void)
   return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 }
 
-/* Whether any run of whole steps in @key is in @set. */
+/* Whether @set has a run of whole steps of @key that starts in its owner's path, or just after. */
 static gboolean
-mentions (const char *key, GHashTable *set)
+mentions (const Key *key, GHashTable *set)
 {
-  g_autofree char *copy = g_strconcat (key, ".", NULL);
-  for (char *start = copy; *start != '\0'; start = strchr (start, '.') + 1)
+  g_autofree char *copy = g_strconcat (key->unwrapped, ".", NULL);
+  const char *last = copy + strlen (key->owner) + (*key->owner != '\0');
+  for (char *start = copy; start <= last; start = strchr (start, '.') + 1)
     for (char *end = strchr (start, '.'); end != NULL; end = strchr (end + 1, '.'))
       {
         *end = '\0';
@@ -146,12 +147,12 @@ check_key (const Audit *self, const char *text, GError **error)
                     self->source->label, MAX_STEPS);
 
   /* It is one of the model's weights, another copy of one, or an optimiser's state for one. */
-  if (mentions (key.unwrapped, self->weights))
+  if (mentions (&key, self->weights))
     return TRUE;
 
   if (key.kind == KIND_TABLE || !g_hash_table_contains (self->used_owners, key.owner))
     {
-      if (key.kind == KIND_ATTACHMENT || mentions (key.unwrapped, self->excluded))
+      if (key.kind == KIND_ATTACHMENT || mentions (&key, self->excluded))
         return TRUE;
       if (g_hash_table_contains (self->owners, key.owner))
         return is_outside_prefix (self, &key) || (key.kind == KIND_TABLE && is_vector (self, text))

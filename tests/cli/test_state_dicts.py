@@ -92,6 +92,7 @@ def test_an_id_map_beside_a_table_cannot_be_excluded():
 def test_other_tables_are_left_out_only_when_asked(other, path):
     arguments = export_arguments({f"ebc.{KEY}": ROWS, other: ROWS}, "ebc")
     refuse(*arguments, naming=[other, f"exclude '{path}'"])
+    refuse(*arguments, "--exclude", "weight", "--exclude", "u", naming=[other])
     assert_exports_the_rows(*arguments, "--exclude", path)
 
 

@@ -8,6 +8,7 @@ reads rows in place.
 import io
 import json
 import math
+import os
 import pickle
 import shutil
 import zipfile
@@ -60,7 +61,7 @@ def _open_archive(archive: Extent, dtype: torch.dtype) -> StoredTensor:
 
 
 def _read_safetensors(path: Path, start: int) -> dict[str, tuple[_Corner, StoredTensor | None]]:
-    """Each shard in the safetensors at `start`, after its place. One of no weight's type is None."""
+    """Each shard in the safetensors at `start`, after its place; None if it is of another type."""
     file = Extent(path, start, path.stat().st_size - start)
     length = int.from_bytes(file.read(0, 8), "little")
     shards = {}
@@ -100,9 +101,9 @@ class _Files:
             raise UnsupportedError(f"{encoded.path} is encoded as {descriptors}: {error}") from None
         stream: Any = ExtentFile(encoded)
         for extension in extensions:
-            stream = extension.transform_from(stream)  # type: ignore[attr-defined]
+            stream = extension.transform_from(stream)
         descriptor, path = mkstemp(dir=self._scratch.name)
-        with open(descriptor, "wb") as file:
+        with os.fdopen(descriptor, "wb") as file:
             shutil.copyfileobj(stream, file)
             return Extent(Path(path), 0, file.tell())
 
