@@ -18,6 +18,7 @@ CONSTANTS = {
     "a model file's manifest": ["RW_DEFAULT_MAX_BYTES"],
     "a stored sample": ["RW_MAX_SAMPLE_BYTES"],
     "a safetensors header": ["RW_SAFETENSORS_MAX_HEADER_BYTES"],
+    "the dotted steps": ["runtime/file:MAX_STEPS"],
     "`max_depth`": ["RW_DEFAULT_MAX_DEPTH", "RW_LARGEST_MAX_DEPTH"],
     "`max_bytes`": ["RW_DEFAULT_MAX_BYTES"],
     "`max_memory`": [],
