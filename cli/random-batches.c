@@ -60,7 +60,8 @@ draw_batch (const Shape *shape, const RwFeatureDescriptionList *features, gint64
   gint64 *id = ids;
   for (gsize i = 0; i < features->length; i++)
     for (gint64 *end = id + shape->batch_size * shape->bag_lengths[i]; id < end; id++)
-      *id = (gint64) (g_rand_double (random) * (double) features->items[i].rows);
+      *id = (gint64) (g_rand_double (random)
+                      * (features->items[i].has.rows ? (double) features->items[i].rows : 0x1p62));
 
   RwKjtParts parts = {
     .keys = shape->keys,

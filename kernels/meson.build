@@ -18,6 +18,7 @@ foreach name, args : cpu_kernel_sets
     'kernels-' + name,
     'cpu/rw-decode.c',
     'cpu/rw-encode.c',
+    'cpu/rw-max.c',
     'cpu/rw-permute.c',
     'cpu/rw-pool.c',
     'cpu/rw-set.c',

@@ -17,7 +17,9 @@ typedef struct
 typedef struct
 {
   RwRows table;
-  bool mean; /* divide by the bag's id count, skipped ids included and truncated ones not */
+  bool mean;       /* divide by the bag's id count, skipped ids included and truncated ones not */
+  bool max;        /* take each column's largest value, and no weights */
+  bool is_partial; /* with @max: a bag with no rows gives minus infinity, and not 0 */
 
   size_t n_bags;
   const int64_t *offsets; /* n_bags + 1 rising places in the job's ids; the caller checked them */

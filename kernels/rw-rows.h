@@ -15,8 +15,10 @@ typedef enum
   RW_ROW_INT4 = 4,
   RW_ROW_INT2 = 5,
   RW_ROW_INT8_FUSED = 6, /* codes, fp32 scale, fp32 bias: FBGEMM's fused 8-bit row */
+  RW_ROW_INT64 = 7,      /* of an id map, which no kernel reads */
 } RwRowFormat;
 
+/* Those that a table may have. */
 #define RW_N_ROW_FORMATS 7
 
 /* Kernels assume no alignment, and read nothing past a row's own bytes. */
@@ -33,7 +35,7 @@ typedef struct
 static inline size_t
 rw_row_value_bits (RwRowFormat format)
 {
-  static const uint8_t bits[RW_N_ROW_FORMATS] = { 32, 16, 16, 8, 4, 2, 8 };
+  static const uint8_t bits[] = { 32, 16, 16, 8, 4, 2, 8, 64 };
   return bits[format];
 }
 
@@ -41,7 +43,7 @@ rw_row_value_bits (RwRowFormat format)
 static inline size_t
 rw_row_scale_bias_bytes (RwRowFormat format)
 {
-  return format == RW_ROW_INT8_FUSED ? 8 : format >= RW_ROW_INT8 ? 4 : 0;
+  return format == RW_ROW_INT8_FUSED ? 8 : format >= RW_ROW_INT8 && format <= RW_ROW_INT2 ? 4 : 0;
 }
 
 static inline size_t

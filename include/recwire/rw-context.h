@@ -27,6 +27,11 @@ typedef struct
   RwBadIds bad_ids;  /* default: an error */
   gboolean truncate; /* cut a bag that is longer than its position weights; default: an error */
   const RwBounds *bounds; /* default: the model's */
+
+  /* Ends with NULL. The context gives only these outputs, in this order, and needs only the
+   * features that they read. A module's path stands for all of its outputs. Default: all of the
+   * model's. */
+  const char *const *outputs;
 } RwContextOptions;
 
 /**
@@ -51,7 +56,8 @@ void rw_context_unref (RwContext *self);
 /**
  * rw_context_forward:
  * @batch: holds every feature that the model reads, in any order; other keys are ignored
- * @outputs: (array length=n_outputs): a [batch size, width] matrix for each of the model's outputs
+ * @outputs: (array length=n_outputs): a [batch size, width] matrix for each output. A jagged
+ *   output has a row for each id of its feature instead.
  *
  * Pools @batch into the caller's buffers. After a failure, the buffers' contents are unspecified
  * and the context can go on.
@@ -104,6 +110,12 @@ gboolean rw_context_wait (RwContext *self, gpointer stream, GError **error);
  */
 RW_AVAILABLE_IN_1_0
 GPtrArray *rw_context_run (RwContext *self, const RwKeyedJaggedTensor *batch, GError **error);
+
+/* The outputs that it gives, in order: those of its options, or else all of the model's. */
+RW_AVAILABLE_IN_1_1
+gsize rw_context_get_n_outputs (const RwContext *self);
+RW_AVAILABLE_IN_1_1
+const char *rw_context_get_output_name (const RwContext *self, gsize index);
 
 /* Returns: how many ids all successful calls so far have skipped or read as row 0. */
 RW_AVAILABLE_IN_1_0

@@ -61,6 +61,11 @@ void rw_keyed_tensor_unref (RwKeyedTensor *self);
 RW_AVAILABLE_IN_1_0
 const DLTensor *rw_keyed_tensor_get_values (const RwKeyedTensor *self);
 
+/* Returns: (nullable): for a jagged output of a model, which has a row for each id, how many of the
+ * rows belong to each bag: an int64 vector in CPU memory. */
+RW_AVAILABLE_IN_1_1
+const DLTensor *rw_keyed_tensor_get_bag_lengths (const RwKeyedTensor *self);
+
 /* The keys, in the order of their columns. */
 RW_AVAILABLE_IN_1_0
 gsize rw_keyed_tensor_get_n_keys (const RwKeyedTensor *self);

@@ -56,6 +56,10 @@ gsize rw_model_get_n_outputs (const RwModel *self);
 RW_AVAILABLE_IN_1_0
 const char *rw_model_get_output_name (const RwModel *self, gsize index);
 
+/* Returns: (nullable): if the output is jagged, the feature for each of whose ids it has a row. */
+RW_AVAILABLE_IN_1_1
+const char *rw_model_get_jagged_feature (const RwModel *self, gsize index);
+
 /* Returns: (transfer full) (nullable): room for @batch_size rows of an output, with its keys, on
  * @device: the CPU or a GPU. */
 RW_AVAILABLE_IN_1_0

@@ -101,7 +101,7 @@ gboolean rw_module_add_vector (RwModule *self, const char *name, gint64 length, 
                                GError **error);
 
 /* Asks for a child, with a config of @config_type, at @name below the module's path. The descriptor
- * is not copied. */
+ * is not copied; %NULL takes a child of any kind. */
 RW_AVAILABLE_IN_1_0
 gboolean rw_module_add_slot (RwModule *self, const char *name, const RwDescriptor *config_type,
                              GError **error);

@@ -13,6 +13,9 @@ typedef struct _RwPlanBuilder RwPlanBuilder;
  * it stays on the builder's thread. */
 typedef struct _RwBlock RwBlock;
 
+/* Turns raw ids into rows. Only recwire's own modules have one, and any threads may read it. */
+typedef struct _RwIdMap RwIdMap;
+
 typedef struct
 {
   gsize size; /* ignored */
@@ -22,7 +25,16 @@ typedef struct
   gboolean weighted;                /* scale each row by the batch's weight for its id */
   const RwWeight *position_weights; /* nullable: a vector that replaces the batch's weights */
   gboolean refuses_weights;         /* the config does not say whether it is weighted */
+  gboolean max;                     /* take each column's largest value, in place of the sum */
+  gboolean is_sequence;             /* give a row for each id, in an output of its own */
+  gboolean has_padding;             /* leave @padding_id out of its bags */
+  gint64 padding_id;
+  const RwIdMap *id_map; /* nullable: the feature has raw ids */
 } RwLookup;
+
+/* Returns: the path of the module that is being lowered. */
+RW_AVAILABLE_IN_1_1
+const char *rw_plan_builder_get_path (const RwPlanBuilder *self);
 
 /* Returns: (nullable): the block of @lookup. Equal lookups share one, which is pooled once. */
 RW_AVAILABLE_IN_1_0

@@ -38,6 +38,10 @@ RW_AVAILABLE_IN_1_0
 GPtrArray *rw_sharded_context_run (RwShardedContext *self, const RwKeyedJaggedTensor *batch,
                                    GError **error);
 
+/* As for an RwContext. */
+RW_AVAILABLE_IN_1_1
+const char *rw_sharded_context_get_output_name (const RwShardedContext *self, gsize index);
+
 /* These count as an RwContext does, in this rank's own batches. */
 RW_AVAILABLE_IN_1_0
 guint64 rw_sharded_context_get_n_bad_ids (const RwShardedContext *self);

@@ -12,3 +12,4 @@
 
 /* Symbols are hidden until they carry the macro of the release that added them. */
 #define RW_AVAILABLE_IN_1_0 extern __attribute__ ((visibility ("default")))
+#define RW_AVAILABLE_IN_1_1 RW_AVAILABLE_IN_1_0

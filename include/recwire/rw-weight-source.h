@@ -12,7 +12,8 @@ G_BEGIN_DECLS
 typedef struct
 {
   /* float32, float16, bfloat16, or uint8 for rows that are already packed. Packed rows that are
-   * known to hold 4-bit or 2-bit codes are uint4 or uint2, and their dims still count bytes. */
+   * known to hold 4-bit or 2-bit codes are uint4 or uint2, and their dims still count bytes.
+   * The vectors of an id map are int64. */
   DLDataType dtype;
   gsize n_dims;
   gint64 dims[2]; /* the first two */

@@ -35,4 +35,10 @@ RW_AVAILABLE_IN_1_0
 gboolean rw_weight_read_rows (const RwWeight *self, guint64 first_row, gsize n_rows, float *values,
                               GError **error);
 
+/* rw_weight_read_rows() for a vector of an id map, whose layout is %RW_ROW_LAYOUT_INT64. Either
+ * function is %RW_ERROR_INVALID on the other's weights. */
+RW_AVAILABLE_IN_1_1
+gboolean rw_weight_read_ids (const RwWeight *self, guint64 first_row, gsize n_rows, gint64 *ids,
+                             GError **error);
+
 G_END_DECLS

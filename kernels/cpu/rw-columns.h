@@ -70,6 +70,18 @@ rw_columns_load (RwRowFormat format, const uint8_t *source, size_t n_columns)
     }
 }
 
+/* The values of @n_columns of a row, whose scale and bias are @pair. */
+RW_INLINE RwVec
+rw_columns_decode (RwRowFormat format, const uint8_t *row, RwVec pair, size_t column,
+                   size_t n_columns)
+{
+  RwVec values = rw_columns_load (format, row + rw_column_offset (format, column), n_columns);
+
+  if (rw_row_is_quantised (format))
+    values = rw_vec_sort_codes (values, rw_row_value_bits (format)) * pair[0] + pair[1];
+  return values;
+}
+
 /* Stores the first @n_columns values or codes, at most RW_LANES. */
 RW_INLINE void
 rw_columns_store (RwRowFormat format, uint8_t *target, RwVec values, size_t n_columns)

@@ -6,10 +6,7 @@ RW_INLINE void
 decode_columns (RwRowFormat format, const uint8_t *row, RwVec pair, size_t column, size_t n_columns,
                 float *target)
 {
-  RwVec values = rw_columns_load (format, row + rw_column_offset (format, column), n_columns);
-
-  if (rw_row_is_quantised (format))
-    values = rw_vec_sort_codes (values, rw_row_value_bits (format)) * pair[0] + pair[1];
+  RwVec values = rw_columns_decode (format, row, pair, column, n_columns);
   rw_columns_store (RW_ROW_FP32, (uint8_t *) (target + column), values, n_columns);
 }
 
@@ -44,5 +41,7 @@ rw_set_decode_rows (const RwRows *rows, float *values)
     decode_rows (format, *rows, values); \
     break;
       RW_FOR_EACH_FORMAT (DECODE)
+    default:
+      break;
     }
 }

@@ -336,6 +336,8 @@ rw_set_encode_rows (const float *values, size_t n_rows, size_t dim, RwRowFormat 
   case format:         \
     return encode_rows (format, values, n_rows, dim, rows, stride, errors);
       RW_FOR_EACH_FORMAT (ENCODE)
+    default:
+      break;
     }
   return 0;
 }

@@ -272,7 +272,9 @@ rw_set_pool (const RwPoolJob *job, RwPoolPlace begin, RwPoolPlace end, RwPoolRep
         walk = plan_walk (job, turn);
       walk.is_one_hot = walk.longest_bag > 0 && is_one_hot (turn.bags);
       size_t stop = find_stop (job, turn.bags);
-      report_bags (job, turn.bags, stop, rw_set_pool_tiles (&walk, turn.bags.begin, stop), report);
+      size_t n_bad_ids = walk.lookup->max ? rw_set_pool_max (&walk, turn.bags.begin, stop)
+                                          : rw_set_pool_tiles (&walk, turn.bags.begin, stop);
+      report_bags (job, turn.bags, stop, n_bad_ids, report);
       turn = next;
     }
   rw_vec_stream_fence ();

@@ -4,6 +4,7 @@
 #include "kernels/cpu/rw-set.h"
 
 #define rw_set_pool_tiles RW_JOIN (rw_pool_tiles, RW_SET)
+#define rw_set_pool_max RW_JOIN (rw_pool_max, RW_SET)
 
 /* One lookup, with its choices made into numbers that the loops use without branching. */
 typedef struct
@@ -26,3 +27,6 @@ typedef struct
 
 /* Pools bags [@begin, @end) into their targets, and returns how many of their ids were bad. */
 size_t rw_set_pool_tiles (const RwWalk *walk, size_t begin, size_t end);
+
+/* The same, for a lookup that takes the largest values. */
+size_t rw_set_pool_max (const RwWalk *walk, size_t begin, size_t end);

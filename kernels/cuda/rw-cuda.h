@@ -65,14 +65,17 @@ typedef struct
   uint32_t lanes;
   uint32_t first_sample; /* of each tile */
   bool mean, weighted;
+  bool max, is_partial; /* as in RwPoolLookup */
 } RwCudaPart;
 
 /* Where one call has a feature's bags. */
 typedef struct
 {
   uint32_t first_bag, n_bags;
-  uint64_t first_inverse_index;
+  uint64_t first_inverse_index; /* or RW_CUDA_NO_INDICES */
 } RwCudaFeature;
+
+#define RW_CUDA_NO_INDICES UINT64_MAX
 
 typedef struct
 {

@@ -108,11 +108,52 @@ store_sums (const RwCudaPool &job, const RwCudaPart &part, uint32_t sample, uint
     }
 }
 
+/* Each lane walks the whole bag for its own columns, and so needs no other lane. */
+template <typename P>
+RW_DEVICE bool
+find_largest (const RwCudaPool &job, const RwCudaPart &part, const Work &work)
+{
+  bool met_bad_id = false;
+#pragma unroll 1
+  for (uint32_t piece = work.lane; piece * P::N_VALUES < part.table.dim; piece += part.lanes)
+    {
+      float largest[P::N_VALUES];
+#pragma unroll
+      for (float &value : largest)
+        value = part.is_partial ? -INFINITY : 0;
+
+      bool is_first = true;
+#pragma unroll 1
+      for (uint32_t position = 0; position < work.bag.length; position++)
+        {
+          Term term = fetch_term (job, part, work.bag, position, met_bad_id);
+          if (term.weight == 0)
+            continue;
+
+          P row;
+          float values[P::N_VALUES] = {}, bias = 0;
+          row.read (part.table.data + term.row_at, piece, part.table.scale_at);
+          row.add_to (values, bias, 1);
+          P::join_biases (values, bias);
+#pragma unroll
+          for (unsigned i = 0; i < P::N_VALUES; i++)
+            largest[i] = is_first ? values[i] : fmaxf (largest[i], values[i]);
+          is_first = false;
+        }
+      if (work.has_row)
+        store_sums (job, part, work.sample, piece * P::N_VALUES, largest);
+    }
+  return met_bad_id;
+}
+
 /* Returns: whether this lane met a bad id. */
 template <typename P>
 RW_DEVICE bool
 pool_bag (const RwCudaPool &job, const RwCudaPart &part, const Work &work)
 {
+  if (part.max)
+    return find_largest<P> (job, part, work);
+
   bool met_bad_id = false;
 #pragma unroll 1
   for (uint32_t pass = 0; pass * P::N_VALUES < part.table.dim; pass += part.lanes)
@@ -165,7 +206,7 @@ RW_DEVICE Bag
 choose_bag (const RwCudaPool &job, const RwCudaPart &part, RwCudaFeature feature, uint32_t sample)
 {
   uint64_t bag = sample;
-  if (job.inverse_indices.data != nullptr)
+  if (feature.first_inverse_index != RW_CUDA_NO_INDICES)
     bag = load_index (job.inverse_indices, feature.first_inverse_index + sample);
   if (bag < feature.n_bags)
     return find_bag (job, part, feature.first_bag + bag);
@@ -195,7 +236,7 @@ __launch_bounds__ (RW_CUDA_BLOCK, 5) rw_cuda_pool (const __grid_constant__ RwCud
   work.lane = threadIdx.x % part.lanes;
   work.sample
       = blockIdx.x % job.n_tiles * RW_CUDA_TILE + part.first_sample + threadIdx.x / part.lanes;
-  bool has_inverse_indices = job.inverse_indices.data != nullptr;
+  bool has_inverse_indices = feature.first_inverse_index != RW_CUDA_NO_INDICES;
   work.has_row = work.sample < (has_inverse_indices ? job.batch_size : feature.n_bags);
   work.bag = work.has_row ? choose_bag (job, part, feature, work.sample) : Bag{};
   work.longest = find_longest_in_warp (work.bag.length, part.lanes);

@@ -14,7 +14,8 @@ typedef struct
   gsize n_bags;
   const gint64 *offsets; /* on the host: n_bags + 1 rising places in the ids */
   gsize first_bag;       /* on a GPU: the place of its first bag in the boundaries */
-  gsize inverse_row;     /* of the inverse indices, if the batch has them */
+  gboolean is_expanded;  /* inverse indices say which of its bags each sample reads */
+  gsize inverse_row;
 } RwFeatureBags;
 
 /* A borrowed view of a batch. On the host, all but the ids have been checked. On a GPU, nothing
@@ -28,11 +29,12 @@ typedef struct
   RwIntegers boundaries; /* on a GPU: the offsets of the bags of every key, or else their lengths */
   gboolean has_offsets;
 
-  RwIntegers inverse_indices; /* rows of @batch_size; its data is NULL if there are none */
-  gboolean has_variable_stride;
+  RwIntegers inverse_indices;   /* rows of @batch_size; its data is NULL if there are none */
+  gboolean has_variable_stride; /* or inverse indices: a bag need not be a sample */
   gsize batch_size;
-  gsize most_bags;         /* of any feature */
-  RwFeatureBags *features; /* as the plan lists them */
+  gsize most_bags;             /* of any feature that may be expanded */
+  RwFeatureBags *features;     /* as the plan lists them */
+  const RwFeatureBags *inputs; /* likewise, once the ids are remapped: what the lookups read */
 } RwBags;
 
 /* One forward pass. */
@@ -64,7 +66,8 @@ typedef struct
   /* What the back end could not write in place. It lasts until the next pass. */
   const RwPooledBlock *blocks;
   gsize n_blocks;
-  gboolean are_sums; /* MEAN's division is left to do, and the blocks may be written to */
+  gboolean
+      are_sums; /* a mean or a largest value is left to finish, and the blocks may be written to */
 } RwOutcome;
 
 /* Each back end puts this first in a struct of its own. */
@@ -72,7 +75,8 @@ typedef struct _RwBackend RwBackend;
 struct _RwBackend
 {
   const char *name;
-  gboolean has_streams; /* only such a back end reads a batch on a GPU */
+  gboolean has_streams;   /* only such a back end reads a batch on a GPU */
+  gboolean takes_raw_ids; /* it reads the features, and they are remapped where the tables are */
 
   /* Starts @pass, and may finish it. */
   gboolean (*submit) (RwBackend *self, const RwPass *pass, GError **error);
@@ -87,6 +91,7 @@ struct _RwBackend
 typedef struct
 {
   const RwPlan *plan;
+  const RwPlan *whole_plan; /* that @plan was selected from; or the same */
   const RwPlanBounds *bounds;
   const RwTableStore *tables;
   int gpu; /* that holds the tables, and may hold the outputs; or RW_HOST */
@@ -110,12 +115,11 @@ rw_backend_free (RwBackend *self)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwBackend, rw_backend_free)
 
-/* The bag that each sample reads of @feature. The batch has inverse indices. */
+/* The bag that each sample reads of a feature that is expanded. */
 static inline RwIntegers
-rw_bags_get_inverse_row (const RwBags *self, gsize feature)
+rw_bags_get_inverse_row (const RwBags *self, const RwFeatureBags *feature)
 {
-  return rw_integers_slice (self->inverse_indices,
-                            self->features[feature].inverse_row * self->batch_size,
+  return rw_integers_slice (self->inverse_indices, feature->inverse_row * self->batch_size,
                             self->batch_size);
 }
 
@@ -142,3 +146,10 @@ rw_pool_target_in (const RwMatrix *output, gsize column)
   gsize skipped = output->n_rows > 0 ? column * rw_matrix_get_value_size (output) : 0;
   return (RwPoolTarget){ output->data + skipped, output->stride, output->format };
 }
+
+RwBackend *rw_cpu_backend_new (const RwBackendSetup *setup, GError **error);
+
+/* Gives the report that pooling @pass would, and reads no table. @lookups is room for the plan's.
+ */
+gboolean rw_cpu_check_ids (const RwBackendSetup *setup, const RwPass *pass, RwPoolLookup *lookups,
+                           RwPoolReport *report, GError **error);

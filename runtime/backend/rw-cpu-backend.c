@@ -1,7 +1,7 @@
 /* Turns a pass into a job for the CPU kernels, and runs it on threads. */
-#include "runtime/backend/rw-cpu-backend.h"
+#include "runtime/backend/rw-backend.h"
 
-#include "runtime/backend/rw-work-split.h"
+#include "runtime/backend/rw-thread-pool.h"
 #include "runtime/base/rw-kernels.h"
 #include "runtime/base/rw-memory.h"
 #include "runtime/wire/rw-fail.h"
@@ -23,6 +23,7 @@ typedef struct
   /* Under inverse indices, each bag is pooled once, into a block for each lookup. */
   RwScratch pooled;
   RwPooledBlock *blocks;
+  gsize n_blocks;
 } CpuBackend;
 
 /* Points each of @lookups at its table and its bags. */
@@ -37,8 +38,10 @@ make_job (const RwBackendSetup *setup, const RwPass *pass, RwPoolLookup *lookups
       RwPoolLookup *lookup = &lookups[i];
       lookup->table = rw_table_store_get (setup->tables, planned->table)->rows;
       lookup->mean = planned->mean;
-      lookup->n_bags = bags->features[planned->feature].n_bags;
-      lookup->offsets = bags->features[planned->feature].offsets;
+      lookup->max = planned->max;
+      lookup->is_partial = planned->is_partial;
+      lookup->n_bags = bags->inputs[planned->input].n_bags;
+      lookup->offsets = bags->inputs[planned->input].offsets;
       lookup->id_weights = planned->weighted ? bags->weights : NULL;
       lookup->position_weights = positions != NULL ? (const float *) positions->rows.data : NULL;
       lookup->n_positions = positions != NULL ? positions->rows.dim : 0;
@@ -59,35 +62,31 @@ rw_cpu_check_ids (const RwBackendSetup *setup, const RwPass *pass, RwPoolLookup 
 }
 
 static void
-aim_at_outputs (CpuBackend *self, const RwMatrix *outputs)
+aim (CpuBackend *self, const RwPass *pass)
 {
   RwPoolTarget *target = self->targets;
+  guint8 *block = self->pooled.data;
+  self->n_blocks = 0;
   for (gsize i = 0; i < self->job.n_lookups; i++)
     {
-      const GArray *destinations = self->setup->plan->lookups[i].destinations;
-      self->lookups[i].targets = target;
-      self->lookups[i].n_targets = destinations->len;
-      for (guint j = 0; j < destinations->len; j++)
-        {
-          RwPlanDestination place = g_array_index (destinations, RwPlanDestination, j);
-          *target++ = rw_pool_target_in (&outputs[place.output], place.column);
-        }
-    }
-}
-
-static void
-aim_at_blocks (CpuBackend *self)
-{
-  guint8 *next = self->pooled.data;
-  for (gsize i = 0; i < self->job.n_lookups; i++)
-    {
+      const RwPlanLookup *planned = &self->setup->plan->lookups[i];
       RwPoolLookup *lookup = &self->lookups[i];
-      self->blocks[i]
-          = (RwPooledBlock){ .lookup = i, .n_columns = lookup->table.dim, .data = next };
-      self->targets[i] = (RwPoolTarget){ next, lookup->table.dim * sizeof (float), RW_ROW_FP32 };
-      lookup->targets = &self->targets[i];
-      lookup->n_targets = 1;
-      next += lookup->n_bags * self->targets[i].stride;
+      lookup->targets = target;
+      if (pass->bags->inputs[planned->input].is_expanded)
+        {
+          gsize dim = lookup->table.dim;
+          self->blocks[self->n_blocks++]
+              = (RwPooledBlock){ .lookup = i, .n_columns = dim, .data = block };
+          *target++ = (RwPoolTarget){ block, dim * sizeof (float), RW_ROW_FP32 };
+          block += lookup->n_bags * dim * sizeof (float);
+        }
+      else
+        for (guint j = 0; j < planned->destinations->len; j++)
+          {
+            RwPlanDestination place = g_array_index (planned->destinations, RwPlanDestination, j);
+            *target++ = rw_pool_target_in (&pass->outputs[place.output], place.column);
+          }
+      lookup->n_targets = target - lookup->targets;
     }
 }
 
@@ -138,10 +137,7 @@ submit (RwBackend *backend, const RwPass *pass, GError **error)
     return FALSE;
 
   self->job = make_job (self->setup, pass, self->lookups);
-  if (pass->bags->inverse_indices.data != NULL)
-    aim_at_blocks (self);
-  else
-    aim_at_outputs (self, pass->outputs);
+  aim (self, pass);
 
   RwThreadPool *threads = self->setup->threads;
   self->n_pieces
@@ -151,11 +147,12 @@ submit (RwBackend *backend, const RwPass *pass, GError **error)
 }
 
 static gboolean
-wait_for (RwBackend *backend, const RwPass *pass, RwOutcome *outcome, G_GNUC_UNUSED GError **error)
+wait_for (RwBackend *backend, G_GNUC_UNUSED const RwPass *pass, RwOutcome *outcome,
+          G_GNUC_UNUSED GError **error)
 {
   CpuBackend *self = (CpuBackend *) backend;
   outcome->blocks = self->blocks;
-  outcome->n_blocks = pass->bags->inverse_indices.data != NULL ? self->job.n_lookups : 0;
+  outcome->n_blocks = self->n_blocks;
 
   /* In order, so that the fault that is reported does not depend on the threads. */
   RwPoolReport *total = &outcome->report;
@@ -192,7 +189,7 @@ rw_cpu_backend_new (const RwBackendSetup *setup, GError **error)
   gsize max_pieces = (gsize) RW_PIECES_PER_THREAD * rw_thread_pool_get_n_threads (setup->threads);
   CpuBackend *self = g_new (CpuBackend, 1);
   *self = (CpuBackend){
-    .parent = { kernels->name, FALSE, submit, wait_for, free_backend },
+    .parent = { kernels->name, FALSE, FALSE, submit, wait_for, free_backend },
     .setup = setup,
     .kernels = kernels,
     .lookups = g_new (RwPoolLookup, setup->plan->n_lookups),

@@ -1,4 +1,5 @@
-#include "runtime/backend/rw-work-split.h"
+/* Cutting a job into pieces for threads. */
+#include "runtime/backend/rw-thread-pool.h"
 
 /* A piece takes some tens of microseconds at least, or handing it over would cost more. */
 #define MIN_PIECE_BYTES (256 * 1024)

@@ -28,12 +28,14 @@ SAME_NUMBER (INT8);
 SAME_NUMBER (INT4);
 SAME_NUMBER (INT2);
 SAME_NUMBER (INT8_FUSED);
+SAME_NUMBER (INT64);
 
 gboolean
 rw_row_format_from_layout (RwRowLayout layout, RwRowFormat *format, GError **error)
 {
   if ((guint) layout >= RW_N_ROW_FORMATS)
-    return rw_fail (error, RW_ERROR_UNSUPPORTED, "the row layout %d is unknown", (int) layout);
+    return rw_fail (error, RW_ERROR_UNSUPPORTED,
+                    "the row layout %d is unknown, or is not for tables", (int) layout);
   *format = (RwRowFormat) layout;
   return TRUE;
 }
@@ -41,8 +43,8 @@ rw_row_format_from_layout (RwRowLayout layout, RwRowFormat *format, GError **err
 const char *
 rw_row_format_get_name (RwRowFormat format)
 {
-  static const char *const names[RW_N_ROW_FORMATS]
-      = { "fp32", "fp16", "bf16", "int8", "int4", "int2", "int8_fused" };
+  static const char *const names[]
+      = { "fp32", "fp16", "bf16", "int8", "int4", "int2", "int8_fused", "int64" };
   return names[format];
 }
 
@@ -50,5 +52,7 @@ const char *
 rw_row_format_get_dtype_name (RwRowFormat format)
 {
   static const char *const float_names[] = { "float32", "float16", "bfloat16" };
+  if (format == RW_ROW_INT64)
+    return "int64";
   return rw_row_format_is_quantised (format) ? "uint8" : float_names[format];
 }

@@ -69,10 +69,13 @@ queue_job (CudaBackend *self, const RwPass *pass, RwCudaQueue queue, GError **er
 {
   const RwBags *bags = pass->bags;
   if (!rw_cuda_workspace_place_outputs (self->workspace, queue, pass->outputs,
-                                        self->slots + self->setup->plan->n_features, error))
+                                        self->slots + self->setup->plan->n_inputs, error))
     return FALSE;
 
-  guint64 n_tiles = rw_divide_up (MAX (bags->batch_size, bags->most_bags), RW_CUDA_TILE);
+  gsize most_rows = bags->batch_size;
+  for (gsize i = 0; i < self->setup->plan->n_inputs; i++)
+    most_rows = MAX (most_rows, bags->inputs[i].n_bags);
+  guint64 n_tiles = rw_divide_up (most_rows, RW_CUDA_TILE);
   if (n_tiles == 0)
     return TRUE;
 
@@ -188,7 +191,7 @@ RwBackend *
 rw_cuda_backend_new (const RwBackendSetup *setup, GError **error)
 {
   CudaBackend *self = g_new (CudaBackend, 1);
-  *self = (CudaBackend){ { "cuda", TRUE, submit, wait_for, free_backend }, .setup = setup };
+  *self = (CudaBackend){ { "cuda", TRUE, FALSE, submit, wait_for, free_backend }, .setup = setup };
   g_autoptr (RwBackend) backend = &self->parent;
   if (!allocate (self, error))
     return NULL;

@@ -29,10 +29,12 @@ write_parts (const RwBackendSetup *setup, gsize index, const RwCudaDestination *
     .n_destinations = lookup->destinations->len,
     .max_ids = setup->bounds->features[lookup->feature].max_ids, /* -1 becomes the most */
     .lookup = index,
-    .slot = lookup->feature,
+    .slot = lookup->input,
     .lanes = count_lanes (lookup->table),
     .mean = lookup->mean,
     .weighted = lookup->weighted,
+    .max = lookup->max,
+    .is_partial = lookup->is_partial,
   };
 
   gsize n_parts = 0;
@@ -50,7 +52,7 @@ write_destinations (const RwPlan *plan, const GArray *places, RwCudaDestination 
       RwRowFormat format = plan->outputs[place.output].format;
       destinations[i] = (RwCudaDestination){
         .offset = rw_row_code_bytes (format, place.column),
-        .slot = plan->n_features + place.output,
+        .slot = plan->n_inputs + place.output,
         .format = format,
       };
     }
@@ -60,7 +62,7 @@ gboolean
 rw_cuda_plan_upload (RwCudaPlan *self, const RwBackendSetup *setup, GError **error)
 {
   const RwPlan *plan = setup->plan;
-  *self = (RwCudaPlan){ .n_slots = plan->n_features + plan->n_outputs };
+  *self = (RwCudaPlan){ .n_slots = plan->n_inputs + plan->n_outputs };
   for (gsize i = 0; i < plan->n_lookups; i++)
     self->n_parts += count_lanes (plan->lookups[i].table) / RW_CUDA_MIN_LANES;
 

@@ -108,14 +108,11 @@ gather_offsets (const RwCudaWorkspace *self, const RwBags *bags, gint64 *offsets
 {
   gsize next = 0;
   offsets[next++] = 0;
-  for (gsize i = 0; i < self->setup->plan->n_features; i++)
+  for (gsize i = 0; i < self->setup->plan->n_inputs; i++)
     {
-      const RwFeatureBags *feature = &bags->features[i];
+      const RwFeatureBags *feature = &bags->inputs[i];
       slots[i].feature.first_bag = next;
-      if (feature->n_bags > 0)
-        memcpy (offsets + next, feature->offsets, (feature->n_bags + 1) * sizeof *offsets);
-      else
-        offsets[next] = 0;
+      memcpy (offsets + next, feature->offsets, (feature->n_bags + 1) * sizeof *offsets);
       next += feature->n_bags + 1;
     }
   offsets[next] = (gint64) bags->ids.length;
@@ -175,11 +172,13 @@ rw_cuda_workspace_load_bags (RwCudaWorkspace *self, RwCudaQueue queue, const RwB
                              RwCudaPool *job, RwCudaSlot *slots, GError **error)
 {
   RwIntegers on_host = { NULL, 2, TRUE };
-  for (gsize i = 0; i < self->setup->plan->n_features; i++)
+  for (gsize i = 0; i < self->setup->plan->n_inputs; i++)
     {
-      const RwFeatureBags *feature = &bags->features[i];
-      slots[i].feature = (RwCudaFeature){ feature->first_bag, feature->n_bags,
-                                          feature->inverse_row * bags->batch_size };
+      const RwFeatureBags *feature = &bags->inputs[i];
+      slots[i].feature
+          = (RwCudaFeature){ feature->first_bag, feature->n_bags,
+                             feature->is_expanded ? feature->inverse_row * bags->batch_size
+                                                  : RW_CUDA_NO_INDICES };
       on_host.length += feature->n_bags + 1;
     }
 

@@ -5,7 +5,7 @@
 #include "runtime/backend/rw-backend.h"
 #include "runtime/cuda/rw-gpu-memory.h"
 
-/* A plan as the pooling kernel reads it. Its slots are the plan's features, and then its outputs.
+/* A plan as the pooling kernel reads it. Its slots are the plan's inputs, and then its outputs.
  * The pointers are into @storage. */
 typedef struct
 {
@@ -34,7 +34,7 @@ RwCudaWorkspace *rw_cuda_workspace_new (const RwBackendSetup *setup, GError **er
 /* No queued work may still need it. */
 void rw_cuda_workspace_free (RwCudaWorkspace *self);
 
-/* Points @job and each feature's slot at @bags, and queues what it takes to have them on the GPU,
+/* Points @job and each input's slot at @bags, and queues what it takes to have them on the GPU,
  * with offsets. */
 gboolean rw_cuda_workspace_load_bags (RwCudaWorkspace *self, RwCudaQueue queue, const RwBags *bags,
                                       RwCudaPool *job, RwCudaSlot *slots, GError **error);

@@ -1,7 +1,9 @@
-#include "runtime/cuda/rw-gpu-tables.h"
+/* Putting tables on a GPU. */
+#include "runtime/cuda/rw-cuda-backend.h"
 
 #include "kernels/rw-half.h"
 #include "runtime/base/rw-device-private.h"
+#include "runtime/cuda/rw-gpu-memory.h"
 #include "runtime/tables/rw-weight-private.h"
 
 /* Large enough for the bus to reach its speed, and to hold the widest row. */
@@ -155,7 +157,7 @@ rw_weights_place (const GPtrArray *weights, const RwDevice *device, GError **err
       RwWeight *weight = weights->pdata[i];
       if (weight->gpu != gpu)
         g_clear_pointer (&weight->gpu_storage, g_bytes_unref);
-      if (weight->gpu_storage == NULL && gpu != RW_HOST)
+      if (weight->gpu_storage == NULL && gpu != RW_HOST && weight->kind != RW_WEIGHT_KIND_ID_MAP)
         g_ptr_array_add (missing, weight);
     }
   return missing->len == 0 || upload (missing, gpu, error);

@@ -5,7 +5,7 @@
 #include "runtime/file/rw-packing.h"
 #include "runtime/file/rw-state-dict.h"
 #include "runtime/model/rw-model-private.h"
-#include "runtime/plan/rw-shapes.h"
+#include "runtime/plan/rw-bounds.h"
 #include "runtime/program/rw-output-file.h"
 #include "runtime/program/rw-program.h"
 #include "runtime/wire/rw-fail.h"

@@ -83,18 +83,20 @@ read_preamble (const RwInputFile *file, Preamble *preamble, GError **error)
 static gboolean
 check_blob (const RwBlob *blob, GError **error)
 {
-  RwRowFormat format;
-  if (!rw_row_format_from_layout (blob->layout, &format, error))
+  RwRowFormat format = RW_ROW_INT64;
+  gboolean has_ids = blob->kind == RW_WEIGHT_KIND_ID_MAP;
+  if (!has_ids && !rw_row_format_from_layout (blob->layout, &format, error))
     return FALSE;
 
   gint64 n_bytes;
   if (blob->rows < 1 || blob->dim < 1
       || blob->row_stride < (gint64) rw_row_bytes (format, blob->dim)
       || __builtin_mul_overflow (blob->rows, blob->row_stride, &n_bytes) || n_bytes != blob->bytes
-      || (blob->kind == RW_WEIGHT_KIND_PRELOAD && format != RW_ROW_FP32))
+      || (blob->kind == RW_WEIGHT_KIND_PRELOAD && format != RW_ROW_FP32)
+      || (has_ids && (blob->layout != RW_ROW_LAYOUT_INT64 || blob->row_stride != sizeof (gint64))))
     return rw_fail (error, RW_ERROR_CORRUPT, "its shape, layout and size do not agree");
   if (blob->has.block_rows
-      && (blob->kind != RW_WEIGHT_KIND_TABLE || blob->block_rows < 1
+      && (blob->kind == RW_WEIGHT_KIND_PRELOAD || blob->block_rows < 1
           || (blob->block_rows & (blob->block_rows - 1)) != 0))
     return rw_fail (error, RW_ERROR_CORRUPT, "it cannot have blocks of %d rows", blob->block_rows);
   return TRUE;
@@ -243,21 +245,21 @@ measure_longest_head (RwManifest *manifest, gint64 *size, GError **error)
 static gint64
 choose_alignment (const RwBlob *blob, const RwBlob *previous)
 {
-  if (blob->kind != RW_WEIGHT_KIND_TABLE)
+  if (blob->kind == RW_WEIGHT_KIND_PRELOAD)
     return BLOB_ALIGNMENT;
   if (blob->bytes >= LARGE_TABLE_ALIGNMENT)
     return LARGE_TABLE_ALIGNMENT;
 
   /* Tables share no page with what is read on opening. */
-  return previous != NULL && previous->kind == RW_WEIGHT_KIND_TABLE ? BLOB_ALIGNMENT
-                                                                    : FIRST_TABLE_ALIGNMENT;
+  return previous != NULL && previous->kind != RW_WEIGHT_KIND_PRELOAD ? BLOB_ALIGNMENT
+                                                                      : FIRST_TABLE_ALIGNMENT;
 }
 
 void
 rw_format_choose_blocks (RwBlob *blob)
 {
   blob->block_rows = 1 << (g_bit_storage (MAX (BLOCK_BYTES / blob->row_stride, 1)) - 1);
-  blob->has.block_rows = blob->kind == RW_WEIGHT_KIND_TABLE && blob->rows > blob->block_rows;
+  blob->has.block_rows = blob->kind != RW_WEIGHT_KIND_PRELOAD && blob->rows > blob->block_rows;
 }
 
 gboolean

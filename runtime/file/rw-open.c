@@ -1,7 +1,7 @@
 #include "runtime/file/rw-open.h"
 
+#include "runtime/cuda/rw-cuda-backend.h"
 #include "runtime/cuda/rw-gpu-choice.h"
-#include "runtime/cuda/rw-gpu-tables.h"
 #include "runtime/file/rw-blob.h"
 #include "runtime/file/rw-file-image.h"
 #include "runtime/plan/rw-bounds.h"
@@ -80,7 +80,7 @@ static gboolean
 bind_weight (RwWeight *weight, const RwBlob *blob, const RwInputFile *file, GBytes *image,
              GError **error)
 {
-  if (blob->kind != RW_WEIGHT_KIND_TABLE)
+  if (blob->kind == RW_WEIGHT_KIND_PRELOAD)
     return rw_weight_preload (weight, blob, file, error);
 
   guint64 start = rw_blob_locate_checksums (blob);

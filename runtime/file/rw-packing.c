@@ -20,7 +20,8 @@ RwPackedForm
 rw_packed_form_plain (RwRowFormat format, gsize dim)
 {
   gsize row_bytes = rw_row_bytes (format, dim);
-  return whole_rows (rw_row_format_to_dtype (format), row_bytes, row_bytes);
+  return whole_rows (format == RW_ROW_INT64 ? RW_DTYPE_INT64 : rw_row_format_to_dtype (format),
+                     row_bytes, row_bytes);
 }
 
 RwPackedForm

@@ -3,8 +3,6 @@
 #include "runtime/base/rw-memory.h"
 #include "runtime/file/rw-format.h"
 #include "runtime/forward/rw-forward.h"
-#include "runtime/tensor/rw-kjt-private.h"
-#include "runtime/tensor/rw-tensor-private.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <math.h>
@@ -16,8 +14,7 @@ typedef struct
 {
   const RwModel *model;
   const RwStoredSample *sample;
-  const RwKeyedJaggedTensor *batch;
-  RwIntegers offsets;
+  const RwBags *bags;       /* as the lookups read them */
   const GPtrArray *outputs; /* RwKeyedTensor */
   float *ours, *theirs;     /* room for the widest row */
   RwReplayReport report;
@@ -36,29 +33,13 @@ get_precision (RwRowLayout layout)
   return layout == RW_ROW_LAYOUT_FP16 ? 0x1p-9 : layout == RW_ROW_LAYOUT_BF16 ? 0x1p-6 : 0;
 }
 
-/* The batch has run, so it holds the feature. Returns: the place of a sample's bag among all. */
-static gsize
-find_bag (const RwKeyedJaggedTensor *batch, const char *feature, gsize sample)
-{
-  gsize key = 0;
-  rw_kjt_find_key (batch, feature, &key);
-  gsize first_bag = rw_kjt_get_first_bag (batch, key);
-
-  const DLTensor *inverse = rw_kjt_get_inverse_indices (batch);
-  for (gsize i = 0; i < rw_kjt_get_n_inverse_keys (batch); i++)
-    if (g_str_equal (rw_kjt_get_inverse_key (batch, i), feature))
-      return first_bag
-             + rw_integers_get (rw_integers_from_tensor (inverse), i * inverse->shape[1] + sample);
-  return first_bag + sample;
-}
-
 static double
 get_id_weight (const Replay *self, const RwPlanLookup *lookup, gsize first_id, gsize position)
 {
   if (lookup->position_weights != NULL)
     return ((const float *) lookup->position_weights->rows.data)[position];
   if (lookup->weighted)
-    return ((const float *) rw_kjt_get_weights (self->batch)->data)[first_id + position];
+    return self->bags->weights[first_id + position];
   return 1;
 }
 
@@ -66,14 +47,13 @@ static gboolean
 measure_bag (const Replay *self, const RwPlanLookup *lookup, const RwSampleWeight *table, gsize bag,
              Allowance *allowance, GError **error)
 {
-  RwIntegers ids = rw_integers_from_tensor (rw_kjt_get_values (self->batch));
-  gsize first_id = rw_integers_get (self->offsets, bag);
-  gsize length = rw_integers_get (self->offsets, bag + 1) - first_id;
+  const gint64 *offsets = self->bags->inputs[lookup->input].offsets;
+  gsize first_id = offsets[bag], length = offsets[bag + 1] - first_id;
 
   *allowance = (Allowance){ 0 };
   for (gsize i = 0; i < length; i++)
     {
-      guint64 id = rw_integers_get (ids, first_id + i);
+      guint64 id = rw_integers_get (self->bags->ids, first_id + i);
       if (!rw_weight_read_rows (lookup->table, id, 1, self->ours, error))
         return FALSE;
 
@@ -136,11 +116,17 @@ static gboolean
 compare_lookup (Replay *self, const RwPlanLookup *lookup, GError **error)
 {
   const char *feature = self->model->whole_plan->features[lookup->feature].name;
-  for (gsize sample = 0; sample < self->report.batch_size; sample++)
+  const RwFeatureBags *input = &self->bags->inputs[lookup->input];
+  gsize n_rows = input->is_expanded ? self->bags->batch_size : input->n_bags;
+  for (gsize sample = 0; sample < n_rows; sample++)
     {
+      gsize bag
+          = input->is_expanded
+                ? (gsize) rw_integers_get (rw_bags_get_inverse_row (self->bags, input), sample)
+                : sample;
       Allowance allowance;
-      if (!measure_bag (self, lookup, &self->sample->blobs.items[lookup->table->place],
-                        find_bag (self->batch, feature, sample), &allowance, error))
+      if (!measure_bag (self, lookup, &self->sample->blobs.items[lookup->table->place], bag,
+                        &allowance, error))
         return FALSE;
       for (guint i = 0; i < lookup->destinations->len; i++)
         if (!compare_block (self, &g_array_index (lookup->destinations, RwPlanDestination, i),
@@ -154,15 +140,15 @@ static gboolean
 compare_outputs (Replay *self, GError **error)
 {
   const RwPlan *plan = self->model->whole_plan;
-  const DLTensor *offsets = rw_kjt_get_offsets (self->batch, error);
-  g_autofree float *rows
-      = offsets != NULL ? rw_try_allocate (2 * plan->pooled_width, sizeof (float), error) : NULL;
+  gsize widest = 0;
+  for (gsize i = 0; i < plan->n_lookups; i++)
+    widest = MAX (widest, plan->lookups[i].table->rows.dim);
+  g_autofree float *rows = rw_try_allocate (2 * widest, sizeof (float), error);
   if (rows == NULL)
     return FALSE;
 
-  self->offsets = rw_integers_from_tensor (offsets);
   self->ours = rows;
-  self->theirs = rows + plan->pooled_width;
+  self->theirs = rows + widest;
   for (gsize i = 0; i < plan->n_lookups; i++)
     if (!compare_lookup (self, &plan->lookups[i], error))
       return FALSE;
@@ -170,18 +156,15 @@ compare_outputs (Replay *self, GError **error)
 }
 
 /* The file's bounds are for serving, and may be smaller than the sample. */
-static GPtrArray *
-run_batch (RwModel *model, const RwKeyedJaggedTensor *batch, gsize batch_size, GError **error)
+static RwForward *
+new_pipeline (RwModel *model, const RwKeyedJaggedTensor *batch, gsize batch_size, GError **error)
 {
   gsize most_bags = batch_size;
   for (gsize key = 0; key < rw_kjt_get_n_keys (batch); key++)
     most_bags = MAX (most_bags, rw_kjt_get_stride (batch, key));
 
   RwContextOptions options = { .bounds = &(RwBounds){ .max_batch = (gint64) most_bags } };
-  g_autoptr (RwForward) forward
-      = rw_forward_new_for_model (model, model->whole_plan, &options, error);
-  return forward != NULL ? rw_forward_to_new_outputs (forward, batch, &(RwCounts){ 0 }, error)
-                         : NULL;
+  return rw_forward_new_for_model (model, model->whole_plan, &options, error);
 }
 
 static gboolean
@@ -192,8 +175,13 @@ replay_sample (RwModel *model, RwReplayReport *report, GError **error)
   if (batch == NULL || !rw_kjt_get_batch_size (batch, &replay.report.batch_size, error))
     return FALSE;
 
-  g_autoptr (GPtrArray) outputs = run_batch (model, batch, replay.report.batch_size, error);
-  replay.batch = batch;
+  g_autoptr (RwForward) forward = new_pipeline (model, batch, replay.report.batch_size, error);
+  if (forward == NULL)
+    return FALSE;
+
+  g_autoptr (GPtrArray) outputs
+      = rw_forward_to_new_outputs (forward, batch, &(RwCounts){ 0 }, error);
+  replay.bags = &forward->binding.bags;
   replay.outputs = outputs;
   if (outputs == NULL || !compare_outputs (&replay, error))
     return FALSE;

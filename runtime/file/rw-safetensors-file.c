@@ -9,10 +9,8 @@ static const struct
   const char *name;
   DLDataType dtype;
 } weight_dtypes[] = {
-  { "F32", { kDLFloat, 32, 1 } },
-  { "F16", { kDLFloat, 16, 1 } },
-  { "BF16", { kDLBfloat, 16, 1 } },
-  { "U8", { kDLUInt, 8, 1 } },
+  { "F32", { kDLFloat, 32, 1 } }, { "F16", { kDLFloat, 16, 1 } }, { "BF16", { kDLBfloat, 16, 1 } },
+  { "U8", { kDLUInt, 8, 1 } },    { "I64", { kDLInt, 64, 1 } },
 };
 
 gboolean

@@ -58,8 +58,9 @@ describe_tensor (RwWeightSource *source, const char *name, RwTensorInfo *info, G
   if (entry == NULL)
     return FALSE;
   if (!rw_safetensors_dtype_parse (entry->dtype.data, &info->dtype))
-    return rw_fail (error, RW_ERROR_SHAPE, "%s: the weight '%s' is %s, not F32, F16, BF16 or U8",
-                    file->path, name, entry->dtype.data);
+    return rw_fail (error, RW_ERROR_SHAPE,
+                    "%s: the weight '%s' is %s, not F32, F16, BF16, U8 or I64", file->path, name,
+                    entry->dtype.data);
 
   info->n_dims = entry->shape.length;
   for (gsize i = 0; i < MIN (info->n_dims, G_N_ELEMENTS (info->dims)); i++)

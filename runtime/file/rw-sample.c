@@ -4,7 +4,7 @@
 
 #include "runtime/base/rw-memory.h"
 #include "runtime/tables/rw-row-stream.h"
-#include "runtime/tensor/rw-tensor-private.h"
+#include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <math.h>
@@ -200,7 +200,7 @@ load_batch (const RwBatch *stored, GError **error)
 }
 
 static gboolean
-check_output (const RwSampleOutput *stored, const RwPlanOutput *output, gsize batch_size,
+check_output (const RwSampleOutput *stored, const RwPlanOutput *output, gsize n_rows,
               GError **error)
 {
   RwRowFormat format;
@@ -209,10 +209,24 @@ check_output (const RwSampleOutput *stored, const RwPlanOutput *output, gsize ba
 
   gsize n_bytes;
   if (rw_row_format_is_quantised (format)
-      || !g_size_checked_mul (&n_bytes, batch_size, rw_row_bytes (format, output->width))
+      || !g_size_checked_mul (&n_bytes, n_rows, rw_row_bytes (format, output->width))
       || n_bytes != stored->values.length)
     return rw_fail (error, RW_ERROR_SHAPE, "output '%s' is not %zu rows of %zu floats",
-                    output->name, batch_size, output->width);
+                    output->name, n_rows, output->width);
+  return TRUE;
+}
+
+/* A feature that the batch lacks is refused when the batch runs. */
+static gboolean
+count_rows (const RwPlan *plan, const RwPlanOutput *output, const RwKeyedJaggedTensor *batch,
+            gsize *n_rows, GError **error)
+{
+  const RwPlanInput *sequence = rw_plan_find_sequence (plan, output);
+  gsize key;
+  if (sequence == NULL || !rw_kjt_find_key (batch, plan->features[sequence->feature].name, &key))
+    return rw_kjt_get_batch_size (batch, n_rows, error);
+
+  *n_rows = rw_kjt_get_start (batch, key + 1).value - rw_kjt_get_start (batch, key).value;
   return TRUE;
 }
 
@@ -233,8 +247,9 @@ rw_sample_load (const RwStoredSample *self, const RwModel *model, GError **error
   if (batch_size == 0)
     return rw_fail_null (error, RW_ERROR_INVALID, "its batch is empty, and so would test nothing");
 
-  for (gsize i = 0; i < plan->n_outputs; i++)
-    if (!check_output (&self->outputs.items[i], &plan->outputs[i], batch_size, error))
+  for (gsize i = 0, n_rows; i < plan->n_outputs; i++)
+    if (!count_rows (plan, &plan->outputs[i], batch, &n_rows, error)
+        || !check_output (&self->outputs.items[i], &plan->outputs[i], n_rows, error))
       return NULL;
   return g_steal_pointer (&batch);
 }

@@ -49,7 +49,9 @@ static gboolean
 describe_tensor (const Tensor *tensor, gint64 *end, RwArena *arena, RwSafetensorsEntry *entry,
                  GError **error)
 {
-  gboolean is_vector = tensor->weight->kind == RW_WEIGHT_KIND_PRELOAD;
+  gboolean has_ids = tensor->weight->kind == RW_WEIGHT_KIND_ID_MAP;
+  gboolean is_vector
+      = has_ids ? !tensor->weight->ids.is_column : tensor->weight->kind == RW_WEIGHT_KIND_PRELOAD;
   gint64 n_rows = (gint64) tensor->weight->rows.n_rows;
   if (!RW_LIST_ALLOCATE (&entry->shape, is_vector ? 1 : 2, arena, error)
       || !RW_LIST_ALLOCATE (&entry->data_offsets, 2, arena, error))
@@ -57,8 +59,9 @@ describe_tensor (const Tensor *tensor, gint64 *end, RwArena *arena, RwSafetensor
 
   entry->dtype = rw_string (rw_safetensors_dtype_get_name (tensor->packed.dtype));
   entry->shape.items[0] = n_rows;
-  entry->shape.items[entry->shape.length - 1]
-      = (gint64) rw_packed_tensor_get_n_columns (&tensor->packed);
+  if (!(has_ids && is_vector))
+    entry->shape.items[entry->shape.length - 1]
+        = (gint64) rw_packed_tensor_get_n_columns (&tensor->packed);
   entry->data_offsets.items[0] = *end;
   entry->data_offsets.items[1] = *end += n_rows * (gint64) tensor->packed.row_bytes;
   return TRUE;

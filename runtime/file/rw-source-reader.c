@@ -127,16 +127,19 @@ check_tensor (const SourceReader *self, const RwPackedTensor *tensor, GError **e
   RwTensorInfo wanted = { tensor->dtype, 2, { (gint64) weight->rows.n_rows, n_columns } };
   if (weight->kind == RW_WEIGHT_KIND_PRELOAD)
     wanted = (RwTensorInfo){ tensor->dtype, 1, { n_columns } };
+  if (weight->kind == RW_WEIGHT_KIND_ID_MAP && !weight->ids.is_column)
+    wanted.n_dims = 1;
 
   g_autofree char *shape = format_shape (&info), *wanted_shape = format_shape (&wanted);
   if (!g_str_equal (shape, wanted_shape))
     return rw_fail (error, RW_ERROR_SHAPE,
                     "%s: the shape of '%s%s' is %s, but the config calls for %s",
                     self->source->label, self->name, tensor->suffix, shape, wanted_shape);
-  if (*tensor->suffix != '\0'
+  gboolean has_ids = weight->kind == RW_WEIGHT_KIND_ID_MAP;
+  if ((*tensor->suffix != '\0' || has_ids)
       && (info.dtype.code != wanted.dtype.code || info.dtype.bits != wanted.dtype.bits))
-    return rw_fail (error, RW_ERROR_SHAPE, "%s: '%s%s' must be fp16", self->source->label,
-                    self->name, tensor->suffix);
+    return rw_fail (error, RW_ERROR_SHAPE, "%s: '%s%s' must be %s", self->source->label, self->name,
+                    tensor->suffix, has_ids ? "int64" : "fp16");
   return TRUE;
 }
 
@@ -278,7 +281,9 @@ choose_form (SourceReader *self, const RwRowFormat *asked, GError **error)
              || check_no_rival (self, is_a_default, error);
     }
 
-  if (!rw_row_format_from_dtype (info.dtype, "its type", &self->parent.format, error))
+  self->parent.format = RW_ROW_INT64;
+  if (weight->kind != RW_WEIGHT_KIND_ID_MAP
+      && !rw_row_format_from_dtype (info.dtype, "its type", &self->parent.format, error))
     return rw_fail_in (error, "%s: '%s': ", self->source->label, self->name);
   self->form = rw_packed_form_plain (self->parent.format, weight->rows.dim);
   return check_tensors (self, error);

@@ -2,7 +2,7 @@
  */
 #include "runtime/file/rw-blob.h"
 #include "runtime/file/rw-open.h"
-#include "runtime/plan/rw-shapes.h"
+#include "runtime/plan/rw-bounds.h"
 #include "runtime/program/rw-output-file.h"
 #include "runtime/wire/rw-fail.h"
 

@@ -104,7 +104,8 @@ match_feature (RwBinding *self, const RwKeyedJaggedTensor *batch, gsize index, G
   RwFeatureBags *bags = &self->bags.features[index];
   if (self->keys[index] == NOT_FOUND)
     return refuse_missing_feature (self->plan, batch, feature->name, error);
-  if (bags->inverse_row == NOT_FOUND && self->bags.inverse_indices.data != NULL)
+  bags->is_expanded = feature->is_pooled && self->bags.inverse_indices.data != NULL;
+  if (bags->is_expanded && bags->inverse_row == NOT_FOUND)
     return rw_fail (error, RW_ERROR_NOT_FOUND, "inverse_indices lacks the feature '%s'",
                     feature->name);
   if (feature->weighted && self->bags.weights == NULL)
@@ -136,7 +137,7 @@ view_arrays (RwBags *bags, const RwKeyedJaggedTensor *batch)
     .gpu = rw_kjt_get_gpu (batch),
     .ids = rw_integers_from_tensor (rw_kjt_get_values (batch)),
     .weights = weights != NULL ? rw_tensor_get_data (weights) : NULL,
-    .has_variable_stride = rw_kjt_has_variable_stride (batch),
+    .has_variable_stride = rw_kjt_has_variable_stride (batch) || inverse_indices != NULL,
     .features = bags->features,
   };
   bags->boundaries = rw_integers_from_tensor (rw_kjt_get_boundaries (batch, &bags->has_offsets));
@@ -152,21 +153,39 @@ has_row_for_each_bag (const RwBinding *self)
   return self->plan->gives_blocks && self->bags.inverse_indices.data == NULL;
 }
 
+/* Sequences need no common batch size, and nor do keys that nothing reads. */
+static gboolean
+find_batch_size (RwBinding *self, const RwKeyedJaggedTensor *batch, GError **error)
+{
+  RwBags *bags = &self->bags;
+  if (bags->inverse_indices.data != NULL)
+    return rw_kjt_get_batch_size (batch, &bags->batch_size, error);
+
+  gboolean is_first = TRUE;
+  for (gsize i = 0; !has_row_for_each_bag (self) && i < self->plan->n_features; i++)
+    {
+      if (!self->plan->features[i].is_pooled || self->keys[i] == NOT_FOUND)
+        continue;
+      gsize stride = rw_kjt_get_stride (batch, self->keys[i]);
+      if (!is_first && stride != bags->batch_size)
+        return rw_kjt_get_batch_size (batch, &stride, error); /* which refuses unequal strides */
+      bags->batch_size = stride;
+      is_first = FALSE;
+    }
+  return TRUE;
+}
+
 gboolean
 rw_binding_match_keys (RwBinding *self, const RwKeyedJaggedTensor *batch, GError **error)
 {
-  RwBags *bags = &self->bags;
-  view_arrays (bags, batch);
-  if (!(has_row_for_each_bag (self) && bags->has_variable_stride)
-      && !rw_kjt_get_batch_size (batch, &bags->batch_size, error))
+  view_arrays (&self->bags, batch);
+  if (!find_keys (self, batch, error) || !find_batch_size (self, batch, error))
     return FALSE;
-  if (rw_is_past_bound (self->bounds->max_batch, bags->batch_size))
+  if (rw_is_past_bound (self->bounds->max_batch, self->bags.batch_size))
     return rw_fail (error, RW_ERROR_LIMIT,
                     "the batch has %zu samples, past the max_batch of %" G_GINT64_FORMAT,
-                    bags->batch_size, self->bounds->max_batch);
+                    self->bags.batch_size, self->bounds->max_batch);
 
-  if (!find_keys (self, batch, error))
-    return FALSE;
   for (gsize i = 0; i < self->plan->n_features; i++)
     if (!match_feature (self, batch, i, error))
       return FALSE;
@@ -189,12 +208,21 @@ rw_binding_find_bags (RwBinding *self, const RwKeyedJaggedTensor *batch, GError 
       if (!rw_kjt_write_key_offsets (batch, self->keys[i], offsets, error)
           || !rw_plan_bounds_check_n_ids (self->bounds, self->plan, i,
                                           rw_feature_bags_count_ids (bags), error)
-          || (self->bags.inverse_indices.data != NULL
+          || (bags->is_expanded
               && !rw_kjt_check_inverse_row (batch, bags->inverse_row, self->keys[i], error)))
         return FALSE;
       offsets += bags->n_bags + 1;
     }
   return TRUE;
+}
+
+void
+rw_binding_unbind (RwBinding *self)
+{
+  static const gint64 no_ids = 0;
+  self->bags = (RwBags){ RW_HOST, { &no_ids, 0, TRUE }, .features = self->bags.features };
+  for (gsize i = 0; i < self->plan->n_features; i++)
+    self->bags.features[i] = (RwFeatureBags){ .offsets = &no_ids };
 }
 
 RwMatrix
@@ -207,7 +235,8 @@ rw_binding_measure_output (const RwBinding *self, gsize index)
     .stride = rw_row_bytes (output->format, output->width),
     .format = output->format,
   };
-  if (has_row_for_each_bag (self))
-    matrix.n_rows = self->bags.features[self->plan->lookups[index].feature].n_bags;
+  const RwPlanLookup *first = &self->plan->lookups[g_array_index (output->lookups, gsize, 0)];
+  if (has_row_for_each_bag (self) || self->plan->inputs[first->input].is_sequence)
+    matrix.n_rows = self->bags.inputs[first->input].n_bags;
   return matrix;
 }

@@ -25,5 +25,8 @@ gboolean rw_binding_match_keys (RwBinding *self, const RwKeyedJaggedTensor *batc
 /* Finishes the bags. On the host, it checks their boundaries and inverse indices too. */
 gboolean rw_binding_find_bags (RwBinding *self, const RwKeyedJaggedTensor *batch, GError **error);
 
-/* The shape and type that an output must have for the batch that was matched. */
+/* Stands in for both, for a batch of no samples. */
+void rw_binding_unbind (RwBinding *self);
+
+/* The shape and type that an output must have, once the bags are remapped. */
 RwMatrix rw_binding_measure_output (const RwBinding *self, gsize index);

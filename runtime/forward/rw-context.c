@@ -96,3 +96,16 @@ rw_context_get_kernel_name (const RwContext *self)
 {
   return self->forward->backend->name;
 }
+
+gsize
+rw_context_get_n_outputs (const RwContext *self)
+{
+  return self->forward->setup.plan->n_outputs;
+}
+
+const char *
+rw_context_get_output_name (const RwContext *self, gsize index)
+{
+  g_return_val_if_fail (index < rw_context_get_n_outputs (self), NULL);
+  return self->forward->setup.plan->outputs[index].name;
+}

@@ -1,5 +1,5 @@
 /* Building a pipeline: its options, its workspace and its back end. */
-#include "runtime/backend/rw-cpu-backend.h"
+#include "runtime/backend/rw-backend.h"
 #include "runtime/base/rw-device-private.h"
 #include "runtime/cuda/rw-cuda-backend.h"
 #include "runtime/forward/rw-forward.h"
@@ -39,24 +39,40 @@ new_backend (const RwBackendSetup *setup, const RwBackendFactory *factory, GErro
                                : rw_cpu_backend_new (setup, error);
 }
 
+/* The bounds are checked against the whole plan, of whose features a selection may lack some. */
+static gboolean
+choose_plan (RwForward *self, const RwPlan *whole, const RwContextOptions *options, GError **error)
+{
+  g_autofree RwPlanBounds *bounds = rw_plan_bounds_new (whole, options->bounds, error);
+  if (bounds == NULL
+      || (options->outputs != NULL
+          && (self->selected = rw_plan_select_named (whole, options->outputs, error)) == NULL))
+    return FALSE;
+
+  self->setup.whole_plan = whole;
+  self->setup.plan = self->selected != NULL ? self->selected : whole;
+  self->setup.bounds = rw_plan_bounds_new (self->setup.plan, options->bounds, error);
+  return self->setup.bounds != NULL;
+}
+
 RwForward *
 rw_forward_new (const RwPlan *plan, const RwTableStore *tables, int gpu,
                 const RwBackendFactory *factory, const RwContextOptions *options, GError **error)
 {
   g_autoptr (RwForward) self = g_new (RwForward, 1);
-  *self = (RwForward){
-    .setup = { .plan = plan, .tables = tables, .gpu = gpu },
-    .outputs = g_new (RwMatrix, plan->n_outputs),
-  };
-  self->placer = rw_placer_new (&self->setup);
+  *self = (RwForward){ .setup = { .tables = tables, .gpu = gpu } };
 
-  guint n_threads = gpu == RW_HOST ? MAX (options->n_threads, 1) : 1;
+  guint n_threads = gpu == RW_HOST || plan->remaps_ids ? MAX (options->n_threads, 1) : 1;
   if (!rw_policy_init (&self->policy, options->bad_ids, options->truncate, error)
-      || (self->setup.bounds = rw_plan_bounds_new (plan, options->bounds, error)) == NULL
+      || !choose_plan (self, plan, options, error)
       || (self->setup.threads = rw_thread_pool_new (n_threads, error)) == NULL
       || !rw_binding_init (&self->binding, &self->setup, error)
       || (self->backend = new_backend (&self->setup, factory, error)) == NULL)
     return NULL;
+
+  self->outputs = g_new (RwMatrix, self->setup.plan->n_outputs);
+  self->remapper = rw_remapper_new (&self->setup, self->backend->takes_raw_ids);
+  self->placer = rw_placer_new (&self->setup);
   return g_steal_pointer (&self);
 }
 
@@ -90,7 +106,9 @@ rw_forward_free (RwForward *self)
   g_clear_pointer (&self->backend, rw_backend_free);
   g_clear_pointer (&self->setup.threads, rw_thread_pool_free);
   rw_binding_clear (&self->binding);
-  rw_placer_free (self->placer);
+  g_clear_pointer (&self->remapper, rw_remapper_free);
+  g_clear_pointer (&self->placer, rw_placer_free);
+  g_clear_pointer (&self->selected, rw_plan_free);
   g_free ((gpointer) self->setup.bounds);
   g_free (self->outputs);
   g_free (self);

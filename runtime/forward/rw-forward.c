@@ -1,6 +1,7 @@
-/* A forward pass, from top to bottom: bind, submit, wait, place. */
+/* A forward pass, from top to bottom: bind, remap ids, submit, wait, place. */
 #include "runtime/forward/rw-forward.h"
 
+#include "runtime/tensor/rw-kjt-private.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <inttypes.h>
@@ -12,24 +13,38 @@ check_has_streams (const RwForward *self, GError **error)
          || rw_fail (error, RW_ERROR_DEVICE, "the model is on the CPU, which has no streams");
 }
 
-/* Outputs come before the bags, so that a wrong buffer is refused before any array is read. */
+/* Ids are remapped on the host. @on_host takes the copy of a batch that is not there. */
 static gboolean
-bind_call (RwForward *self, const RwForwardCall *call, GError **error)
+bind_batch (RwForward *self, const RwForwardCall *call, RwKeyedJaggedTensor **on_host,
+            GError **error)
 {
-  RwBinding *binding = &self->binding;
-  if ((call->is_on_stream && !check_has_streams (self, error))
-      || !rw_binding_match_keys (binding, call->batch, error))
+  const RwKeyedJaggedTensor *batch = call->batch;
+  int gpu = rw_kjt_get_gpu (batch);
+  if (call->is_on_stream && !check_has_streams (self, error))
     return FALSE;
-  if (binding->bags.gpu != RW_HOST && !self->backend->has_streams)
+  if (gpu != RW_HOST && !self->backend->has_streams)
     return rw_fail (error, RW_ERROR_DEVICE,
                     "a model on the CPU needs the batch in CPU memory, not on cuda:%d; "
                     "rw_kjt_to_device() moves it",
-                    binding->bags.gpu);
+                    gpu);
 
+  if (gpu != RW_HOST && self->setup.plan->remaps_ids)
+    {
+      if (call->is_on_stream)
+        return rw_fail (error, RW_ERROR_DEVICE,
+                        "on a stream, sequences, raw ids and padding need the batch in CPU memory");
+      batch = *on_host = rw_kjt_to_device ((RwKeyedJaggedTensor *) batch, &rw_device_cpu, error);
+    }
+  return batch != NULL && rw_binding_match_keys (&self->binding, batch, error)
+         && rw_binding_find_bags (&self->binding, batch, error);
+}
+
+static gboolean
+bind_outputs (RwForward *self, const RwForwardCall *call, GError **error)
+{
   for (gsize i = 0; i < self->setup.plan->n_outputs; i++)
-    self->outputs[i] = rw_binding_measure_output (binding, i);
-  return call->find_outputs (&self->setup, self->outputs, call->user_data, error)
-         && rw_binding_find_bags (binding, call->batch, error);
+    self->outputs[i] = rw_binding_measure_output (&self->binding, i);
+  return call->find_outputs (self, self->outputs, call->user_data, error);
 }
 
 static gboolean
@@ -43,6 +58,8 @@ refuse_fault (const RwForward *self, const RwOutcome *outcome, GError **error)
 
   /* Where strides vary, one bag stands for any number of samples. */
   const char *unit = outcome->has_variable_stride ? "bag" : "sample";
+  if (plan->inputs[lookup->input].is_sequence)
+    unit = "position";
   switch (outcome->report.fault)
     {
     case RW_POOL_FAULT_BAD_TOTAL:
@@ -101,13 +118,22 @@ rw_forward_pass (RwForward *self, const RwPass *pass, RwCounts *counts, GError *
          && (pass->is_on_stream || wait_and_place (self, pass, counts, error));
 }
 
-/* Ids would be remapped between the two calls, but no module has an id map: every id is a row. */
 gboolean
 rw_forward (RwForward *self, const RwForwardCall *call, RwCounts *counts, GError **error)
 {
-  RwPass pass
-      = { &self->binding.bags, self->outputs, call->policy, call->is_on_stream, call->stream };
-  return bind_call (self, call, error) && rw_forward_pass (self, &pass, counts, error);
+  g_autoptr (RwKeyedJaggedTensor) on_host = NULL;
+  RwBags *bags = &self->binding.bags;
+  RwPass pass = { bags, self->outputs, call->policy, call->is_on_stream, call->stream };
+  return bind_batch (self, call, &on_host, error) && rw_remapper_remap (self->remapper, bags, error)
+         && bind_outputs (self, call, error) && rw_forward_pass (self, &pass, counts, error);
+}
+
+gboolean
+rw_forward_nothing (RwForward *self, const RwForwardCall *call, GError **error)
+{
+  rw_binding_unbind (&self->binding);
+  return rw_remapper_remap (self->remapper, &self->binding.bags, error)
+         && bind_outputs (self, call, error);
 }
 
 gboolean

@@ -4,6 +4,7 @@
 
 #include "runtime/forward/rw-binding.h"
 #include "runtime/forward/rw-placer.h"
+#include "runtime/forward/rw-remap.h"
 #include "runtime/model/rw-model-private.h"
 
 #include <recwire/rw-context.h>
@@ -14,14 +15,16 @@ typedef struct
   RwBackendSetup setup;
   RwPoolPolicy policy; /* that its options named */
   RwBackend *backend;
+  RwPlan *selected; /* nullable: the plan in @setup, if its options named outputs */
   RwBinding binding;
+  RwRemapper *remapper;
   RwMatrix *outputs;
   RwPlacer *placer;
 } RwForward;
 
 /* Gives memory to each of @outputs, which come compact, in the shape and type that they need. */
-typedef gboolean (*RwOutputsFunc) (const RwBackendSetup *setup, RwMatrix *outputs,
-                                   gpointer user_data, GError **error);
+typedef gboolean (*RwOutputsFunc) (const RwForward *forward, RwMatrix *outputs, gpointer user_data,
+                                   GError **error);
 
 typedef struct
 {
@@ -61,6 +64,9 @@ gboolean rw_policy_init (RwPoolPolicy *policy, RwBadIds bad_ids, gboolean trunca
 /* A whole pass. On a stream, it stops once the pass is submitted. */
 gboolean rw_forward (RwForward *self, const RwForwardCall *call, RwCounts *counts, GError **error);
 
+/* The steps before a pass is submitted, for a batch of no samples. */
+gboolean rw_forward_nothing (RwForward *self, const RwForwardCall *call, GError **error);
+
 /* A pass whose bags and outputs are bound already. */
 gboolean rw_forward_pass (RwForward *self, const RwPass *pass, RwCounts *counts, GError **error);
 
@@ -75,7 +81,7 @@ typedef struct
   gsize length;
 } RwGivenOutputs;
 
-gboolean rw_use_given_outputs (const RwBackendSetup *setup, RwMatrix *outputs, gpointer given,
+gboolean rw_use_given_outputs (const RwForward *forward, RwMatrix *outputs, gpointer given,
                                GError **error);
 
 typedef struct
@@ -84,7 +90,7 @@ typedef struct
   GPtrArray *tensors; /* RwKeyedTensor: the caller's to free, after a failure too; nullable */
 } RwNewOutputs;
 
-gboolean rw_make_new_outputs (const RwBackendSetup *setup, RwMatrix *outputs, gpointer made,
+gboolean rw_make_new_outputs (const RwForward *forward, RwMatrix *outputs, gpointer made,
                               GError **error);
 
 /* A whole pass into new tensors: on the CPU if @batch is, else beside the tables.

@@ -20,10 +20,10 @@ use_tensor (RwMatrix *output, const DLTensor *tensor, int gpu, GError **error)
 }
 
 gboolean
-rw_use_given_outputs (const RwBackendSetup *setup, RwMatrix *outputs, gpointer given,
-                      GError **error)
+rw_use_given_outputs (const RwForward *forward, RwMatrix *outputs, gpointer given, GError **error)
 {
   const RwGivenOutputs *self = given;
+  const RwBackendSetup *setup = &forward->setup;
   if (self->length != setup->plan->n_outputs)
     return rw_fail (error, RW_ERROR_SHAPE, "the model has %zu outputs, but there are %zu buffers",
                     setup->plan->n_outputs, self->length);
@@ -35,9 +35,10 @@ rw_use_given_outputs (const RwBackendSetup *setup, RwMatrix *outputs, gpointer g
 }
 
 gboolean
-rw_make_new_outputs (const RwBackendSetup *setup, RwMatrix *outputs, gpointer made, GError **error)
+rw_make_new_outputs (const RwForward *forward, RwMatrix *outputs, gpointer made, GError **error)
 {
   RwNewOutputs *self = made;
+  const RwBackendSetup *setup = &forward->setup;
   RwDevice device = rw_device_cpu;
   if (self->on_gpu && setup->gpu != RW_HOST)
     device = (RwDevice){ RW_DEVICE_TYPE_CUDA, setup->gpu };
@@ -51,7 +52,12 @@ rw_make_new_outputs (const RwBackendSetup *setup, RwMatrix *outputs, gpointer ma
       if (tensor == NULL)
         return FALSE;
       g_ptr_array_add (self->tensors, tensor);
-      if (!use_tensor (&outputs[i], rw_keyed_tensor_get_values (tensor), setup->gpu, error))
+      const RwPlanInput *sequence = rw_plan_find_sequence (setup->plan, &setup->plan->outputs[i]);
+      const RwFeatureBags *bags
+          = sequence ? &forward->binding.bags.features[sequence->feature] : NULL;
+      if (!use_tensor (&outputs[i], rw_keyed_tensor_get_values (tensor), setup->gpu, error)
+          || (bags != NULL
+              && !rw_keyed_tensor_set_bags (tensor, bags->offsets, bags->n_bags, error)))
         return FALSE;
     }
   return TRUE;

@@ -1,9 +1,11 @@
 #include "runtime/forward/rw-placer.h"
 
-#include "runtime/backend/rw-work-split.h"
+#include "runtime/backend/rw-thread-pool.h"
 #include "runtime/base/rw-kernels.h"
 #include "runtime/base/rw-memory.h"
 #include "runtime/cuda/rw-gpu-memory.h"
+
+#include <math.h>
 
 /* Loops over this many values have a known length, and so are vectorised at -O2. */
 #define RUN 16
@@ -17,7 +19,7 @@ struct _RwPlacer
   /* What the threads share. */
   const RwCpuKernels *kernels;
   GArray *copies; /* RwBlockCopy */
-  gsize n_rows, n_pieces;
+  gsize n_rows, width, n_pieces;
 };
 
 RwPlacer *
@@ -64,6 +66,18 @@ divide (float *sums, float divisor, gsize length)
     sums[i] /= divisor;
 }
 
+/* A partial block has minus infinity for a bag with no rows, which no table holds. */
+static void
+finish_largest (const RwPooledBlock *block, const RwPooledBlock *end, gsize n_values)
+{
+  float *largest = (float *) block->data;
+  for (const RwPooledBlock *next = block + 1; next < end && next->is_partial; next++)
+    for (gsize i = 0; i < n_values; i++)
+      largest[i] = MAX (largest[i], ((const float *) next->data)[i]);
+  for (gsize i = 0; i < n_values; i++)
+    largest[i] = isinf (largest[i]) ? 0 : largest[i];
+}
+
 /* Finishes @block with the partial ones that follow it, in their order, so that a result does not
  * depend on who pooled them. */
 static void
@@ -83,13 +97,9 @@ finish_sums (const RwPooledBlock *block, const RwPooledBlock *end, const RwPlanL
 }
 
 static void
-list_copies (RwPlacer *self, const RwPooledBlock *block, const RwBags *bags)
+list_copies (RwPlacer *self, const RwPooledBlock *block, RwIntegers inverse_row)
 {
   const RwPlanLookup *lookup = &self->setup->plan->lookups[block->lookup];
-  RwIntegers inverse_row = { 0 };
-  if (bags->inverse_indices.data != NULL)
-    inverse_row = rw_bags_get_inverse_row (bags, lookup->feature);
-
   for (guint i = 0; i < lookup->destinations->len; i++)
     {
       RwPlanDestination place = g_array_index (lookup->destinations, RwPlanDestination, i);
@@ -107,6 +117,7 @@ list_copies (RwPlacer *self, const RwPooledBlock *block, const RwBags *bags)
         .indices_are_64_bit = inverse_row.is_64_bit,
       };
       g_array_append_val (self->copies, copy);
+      self->width += block->n_columns;
     }
 }
 
@@ -120,26 +131,41 @@ copy_piece (gsize piece, gpointer placer)
 }
 
 static void
+make_copies (RwPlacer *self)
+{
+  RwThreadPool *threads = self->setup->threads;
+  double n_bytes = (double) self->n_rows * (double) self->width * sizeof (float);
+  self->n_pieces = rw_work_count_pieces (n_bytes, rw_thread_pool_get_n_threads (threads));
+  if (self->copies->len > 0)
+    rw_thread_pool_run (threads, self->n_pieces, copy_piece, self);
+  g_array_set_size (self->copies, 0);
+  self->width = 0;
+}
+
+/* Blocks that fill the same number of rows are copied together, a row at a time. */
+static void
 place_on_host (RwPlacer *self, const RwBags *bags, const RwOutcome *outcome)
 {
-  const RwPlan *plan = self->setup->plan;
   const RwPooledBlock *end = outcome->blocks + outcome->n_blocks;
-  g_array_set_size (self->copies, 0);
   for (const RwPooledBlock *block = outcome->blocks; block < end; block++)
     {
-      const RwPlanLookup *lookup = &plan->lookups[block->lookup];
-      if (block->is_partial)
+      const RwPlanLookup *lookup = &self->setup->plan->lookups[block->lookup];
+      const RwFeatureBags *input = &bags->inputs[lookup->input];
+      if (block->is_partial || input->n_bags == 0)
         continue;
-      if (outcome->are_sums)
-        finish_sums (block, end, lookup, &bags->features[lookup->feature]);
-      list_copies (self, block, bags);
-    }
+      if (outcome->are_sums && lookup->max)
+        finish_largest (block, end, input->n_bags * block->n_columns);
+      else if (outcome->are_sums)
+        finish_sums (block, end, lookup, input);
 
-  RwThreadPool *threads = self->setup->threads;
-  double n_bytes = (double) bags->batch_size * (double) plan->pooled_width * sizeof (float);
-  self->n_rows = bags->batch_size;
-  self->n_pieces = rw_work_count_pieces (n_bytes, rw_thread_pool_get_n_threads (threads));
-  rw_thread_pool_run (threads, self->n_pieces, copy_piece, self);
+      gsize n_rows = input->is_expanded ? bags->batch_size : input->n_bags;
+      if (n_rows != self->n_rows)
+        make_copies (self);
+      self->n_rows = n_rows;
+      list_copies (self, block,
+                   input->is_expanded ? rw_bags_get_inverse_row (bags, input) : (RwIntegers){ 0 });
+    }
+  make_copies (self);
 }
 
 static gboolean
@@ -162,7 +188,7 @@ gboolean
 rw_placer_place (RwPlacer *self, const RwPass *pass, const RwOutcome *outcome, GError **error)
 {
   gsize n_outputs = self->setup->plan->n_outputs;
-  if (outcome->n_blocks == 0 || pass->bags->batch_size == 0)
+  if (outcome->n_blocks == 0)
     return TRUE;
   if (self->kernels == NULL && (self->kernels = rw_choose_cpu_kernels (error)) == NULL)
     return FALSE;

@@ -1,7 +1,7 @@
 /* A model as plain data, for people and other programs. */
 #include "runtime/base/rw-memory.h"
 #include "runtime/model/rw-model-private.h"
-#include "runtime/plan/rw-shapes.h"
+#include "runtime/plan/rw-bounds.h"
 
 gboolean
 rw_model_list_blobs (const RwModel *self, RwArena *arena, RwBlobList *blobs, GError **error)
@@ -41,9 +41,13 @@ describe_modules (const RwModelConfig *config, RwArena *arena, RwModuleDescripti
 }
 
 static gboolean
-describe_output (const RwPlanOutput *output, RwArena *arena, RwOutputDescription *description,
-                 GError **error)
+describe_output (const RwPlan *plan, const RwPlanOutput *output, RwArena *arena,
+                 RwOutputDescription *description, GError **error)
 {
+  const RwPlanInput *sequence = rw_plan_find_sequence (plan, output);
+  description->has.jagged_feature = sequence != NULL;
+  if (sequence != NULL)
+    description->jagged_feature = rw_string (plan->features[sequence->feature].name);
   description->name = rw_string (output->name);
   description->dtype = rw_string (rw_row_format_get_dtype_name (output->format));
   if (!RW_LIST_ALLOCATE (&description->keys, output->keys->len, arena, error)
@@ -79,7 +83,8 @@ describe_features (const RwPlan *plan, RwFeatureDescription *features)
     {
       const RwPlanLookup *lookup = &plan->lookups[i];
       RwFeatureDescription *feature = &features[lookup->feature];
-      lower_limit (&feature->rows, &feature->has.rows, lookup->table->rows.n_rows);
+      if (plan->inputs[lookup->input].id_map == NULL)
+        lower_limit (&feature->rows, &feature->has.rows, lookup->table->rows.n_rows);
       if (lookup->position_weights != NULL)
         lower_limit (&feature->max_length, &feature->has.max_length,
                      lookup->position_weights->rows.dim);
@@ -95,7 +100,7 @@ describe_plan (const RwPlan *plan, RwArena *arena, RwModelDescription *descripti
 
   describe_features (plan, description->features.items);
   for (gsize i = 0; i < plan->n_outputs; i++)
-    if (!describe_output (&plan->outputs[i], arena, &description->outputs.items[i], error))
+    if (!describe_output (plan, &plan->outputs[i], arena, &description->outputs.items[i], error))
       return FALSE;
   return TRUE;
 }

@@ -80,6 +80,7 @@ rw_model_new_on_meta (const RwModelConfig *config, GError **error)
     return NULL;
 
   collect_weights (self, RW_WEIGHT_KIND_PRELOAD);
+  collect_weights (self, RW_WEIGHT_KIND_ID_MAP);
   collect_weights (self, RW_WEIGHT_KIND_TABLE);
   if (!check_weights (self, error))
     return NULL;
@@ -180,6 +181,15 @@ rw_model_get_output_name (const RwModel *self, gsize index)
 {
   g_return_val_if_fail (index < self->plan->n_outputs, NULL);
   return self->plan->outputs[index].name;
+}
+
+const char *
+rw_model_get_jagged_feature (const RwModel *self, gsize index)
+{
+  g_return_val_if_fail (index < self->plan->n_outputs, NULL);
+
+  const RwPlanInput *sequence = rw_plan_find_sequence (self->plan, &self->plan->outputs[index]);
+  return sequence != NULL ? self->plan->features[sequence->feature].name : NULL;
 }
 
 RwKeyedTensor *

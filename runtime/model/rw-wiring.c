@@ -31,7 +31,7 @@ fill_slot (const RwModelConfig *config, const RwModelEntry *parent, RwSlot *slot
   RwModelEntry *child = g_hash_table_lookup (config->entries_by_path, path);
   if (child == NULL)
     return rw_fail (error, RW_ERROR_NOT_FOUND, "it needs a child module at '%s'", path);
-  if (rw_module_get_config (child->module, slot->config_type) == NULL)
+  if (slot->config_type != NULL && rw_module_get_config (child->module, slot->config_type) == NULL)
     return rw_fail (error, RW_ERROR_INVALID, "its child '%s' cannot be a %s", path,
                     rw_module_get_type_name (child->module));
 

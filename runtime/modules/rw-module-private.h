@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/tables/rw-weight-private.h"
+#include "runtime/tables/rw-id-map.h"
 
 #include <recwire/rw-serializer.h>
 
@@ -23,6 +23,7 @@ struct _RwModule
 
   GPtrArray *weights;
   GHashTable *weights_by_name; /* as declared, whatever path they are given later */
+  RwIdMap *id_map;             /* nullable; in the arena */
   GPtrArray *slots;
   GHashTable *slots_by_name;
 };
@@ -37,6 +38,9 @@ gboolean rw_module_place (RwModule *self, const RwDevice *device, const RwModule
 
 /* Returns: (nullable): the config's `device` field, if it has one that is set and not empty. */
 const char *rw_module_get_recorded_device (const RwModule *self);
+
+/* Returns: (nullable): a new vector of an id map, for the caller to describe. */
+RwWeight *rw_module_add_ids (RwModule *self, const char *name, gint64 length, GError **error);
 
 void rw_module_set_slot_alias (RwModule *self, const char *name, const char *alias);
 

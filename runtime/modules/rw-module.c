@@ -1,6 +1,6 @@
 #include "runtime/base/rw-names.h"
+#include "runtime/cuda/rw-cuda-backend.h"
 #include "runtime/cuda/rw-gpu-choice.h"
-#include "runtime/cuda/rw-gpu-tables.h"
 #include "runtime/modules/rw-module-private.h"
 #include "runtime/tables/rw-row-stream.h"
 #include "runtime/wire/rw-fail.h"
@@ -202,11 +202,20 @@ rw_module_add_vector (RwModule *self, const char *name, gint64 length, double in
   return add_weight (self, RW_WEIGHT_KIND_PRELOAD, &row, error);
 }
 
+RwWeight *
+rw_module_add_ids (RwModule *self, const char *name, gint64 length, GError **error)
+{
+  RwTableSpec column = { .name = name, .n_rows = length, .dim = 1 };
+  if (!add_weight (self, RW_WEIGHT_KIND_ID_MAP, &column, error))
+    return NULL;
+  return self->weights->pdata[self->weights->len - 1];
+}
+
 gboolean
 rw_module_add_slot (RwModule *self, const char *name, const RwDescriptor *config_type,
                     GError **error)
 {
-  g_return_val_if_fail (name != NULL && *name != '\0' && config_type != NULL, FALSE);
+  g_return_val_if_fail (name != NULL && *name != '\0', FALSE);
 
   if (g_hash_table_contains (self->slots_by_name, name))
     return rw_fail (error, RW_ERROR_INVALID, "two children are named '%s'", name);

@@ -152,7 +152,7 @@ declare_pea (RwModule *module, GError **error)
   const RwPeaConfig *config = rw_module_get_config (module, &rw_pea_config_descriptor);
   g_autofree RwTableConfig *tables = plain_tables (config);
   if (!rw_tables_declare (module, "embedding_modules",
-                          &(RwTableConfigList){ tables, config->tables.length }, error))
+                          &(RwTableConfigList){ tables, config->tables.length }, TRUE, error))
     return FALSE;
 
   g_autoptr (GArray) features = list_features (module, config);

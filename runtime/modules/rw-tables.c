@@ -1,11 +1,12 @@
 #include "runtime/modules/rw-tables.h"
 
+#include "runtime/base/rw-names.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <math.h>
 
-static gboolean
-choose_layout (RwDataType type, RwRowLayout *layout, GError **error)
+gboolean
+rw_tables_choose_layout (RwDataType type, RwRowLayout *layout, GError **error)
 {
   static const RwRowLayout layouts[] = {
     [RW_DATA_TYPE_FP32] = RW_ROW_LAYOUT_FP32,
@@ -27,7 +28,7 @@ choose_layout (RwDataType type, RwRowLayout *layout, GError **error)
 }
 
 static gboolean
-check_table (const RwTableConfig *table, GError **error)
+check_table (const RwTableConfig *table, gboolean is_pooled, GError **error)
 {
   if (table->name.length == 0)
     return rw_fail (error, RW_ERROR_INVALID, "its name is empty");
@@ -40,16 +41,17 @@ check_table (const RwTableConfig *table, GError **error)
   if (table->embedding_dim < 1)
     return rw_fail (error, RW_ERROR_INVALID, "embedding_dim is %d, but must be at least 1",
                     table->embedding_dim);
-  if (table->pooling != RW_POOLING_SUM && table->pooling != RW_POOLING_MEAN)
+  if (is_pooled && table->pooling != RW_POOLING_SUM && table->pooling != RW_POOLING_MEAN)
     return rw_fail (error, RW_ERROR_UNSUPPORTED, "pooling must be SUM or MEAN%s",
                     table->pooling == RW_POOLING_NONE ? ", not NONE" : "");
   return TRUE;
 }
 
 static gboolean
-declare_table (RwModule *module, const char *prefix, const RwTableConfig *table, GError **error)
+declare_table (RwModule *module, const char *prefix, const RwTableConfig *table, gboolean is_pooled,
+               GError **error)
 {
-  if (!check_table (table, error))
+  if (!check_table (table, is_pooled, error))
     return FALSE;
 
   g_autofree char *name = g_strconcat (prefix, ".", table->name.data, ".weight", NULL);
@@ -64,19 +66,19 @@ declare_table (RwModule *module, const char *prefix, const RwTableConfig *table,
     .init_min = table->has.weight_init_min ? table->weight_init_min : -bound,
     .init_max = table->has.weight_init_max ? table->weight_init_max : bound,
   };
-  return choose_layout (table->data_type, &spec.layout, error)
+  return rw_tables_choose_layout (table->data_type, &spec.layout, error)
          && rw_module_add_table (module, &spec, error);
 }
 
 gboolean
 rw_tables_declare (RwModule *module, const char *prefix, const RwTableConfigList *tables,
-                   GError **error)
+                   gboolean is_pooled, GError **error)
 {
   if (tables->length == 0)
     return rw_fail (error, RW_ERROR_INVALID, "tables is empty");
 
   for (gsize i = 0; i < tables->length; i++)
-    if (!declare_table (module, prefix, &tables->items[i], error))
+    if (!declare_table (module, prefix, &tables->items[i], is_pooled, error))
       return rw_fail_in (error, "table '%s' (tables[%zu]): ", tables->items[i].name.data, i);
   return TRUE;
 }
@@ -158,6 +160,25 @@ rw_tables_lower (const GArray *features, RwPlanBuilder *builder, GError **error)
       const RwTableFeature *feature = &g_array_index (features, RwTableFeature, i);
       RwBlock *block = rw_plan_builder_add_lookup (builder, &feature->lookup, error);
       if (block == NULL)
+        return FALSE;
+      rw_plan_builder_append_block (builder, feature->key, block);
+    }
+  return TRUE;
+}
+
+gboolean
+rw_tables_lower_sequences (const GArray *features, RwPlanBuilder *builder, GError **error)
+{
+  for (guint i = 0; i < features->len; i++)
+    {
+      const RwTableFeature *feature = &g_array_index (features, RwTableFeature, i);
+      RwLookup lookup = feature->lookup;
+      lookup.mean = FALSE;
+      lookup.is_sequence = TRUE;
+
+      g_autofree char *name = rw_names_join (rw_plan_builder_get_path (builder), feature->key);
+      RwBlock *block = rw_plan_builder_add_lookup (builder, &lookup, error);
+      if (block == NULL || !rw_plan_builder_begin_output (builder, name, RW_ROW_LAYOUT_FP32, error))
         return FALSE;
       rw_plan_builder_append_block (builder, feature->key, block);
     }

@@ -8,7 +8,9 @@
 /* Checks the tables, and declares each as `<prefix>.<name>.weight`. They must be the module's
  * first weights. */
 gboolean rw_tables_declare (RwModule *module, const char *prefix, const RwTableConfigList *tables,
-                            GError **error);
+                            gboolean is_pooled, GError **error);
+
+gboolean rw_tables_choose_layout (RwDataType type, RwRowLayout *layout, GError **error);
 
 /* One feature of one table. */
 typedef struct
@@ -26,6 +28,12 @@ GHashTable *rw_tables_get_feature_names (const GArray *features);
 
 /* Adds the module's one output: a block for each of @features. */
 gboolean rw_tables_lower (const GArray *features, RwPlanBuilder *builder, GError **error);
+
+/* Adds a jagged output for each of @features, named `<path>.<key>`. */
+gboolean rw_tables_lower_sequences (const GArray *features, RwPlanBuilder *builder, GError **error);
+
+/* rw_tables_list_features() for an EBC, weighted as its config says. */
+GArray *rw_ebc_list_features (const RwModule *module);
 
 /* Declares `<owner>.position_weights.<feature>` for each feature: the id at place p of its bag is
  * scaled by w[p]. @owner may be "". */

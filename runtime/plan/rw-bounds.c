@@ -21,6 +21,8 @@ apply_own_limit (RwPlanBounds *self, const RwPlan *plan, RwString feature_name, 
   g_autofree char *name
       = g_strndup (feature_name.data ? feature_name.data : "", feature_name.length);
   const RwPlanFeature *feature = g_hash_table_lookup (plan->features_by_name, name);
+  if (feature == NULL && plan->is_selected)
+    return TRUE;
   if (feature == NULL)
     {
       g_autofree char *hint = rw_names_hint (plan->features_by_name, name);

@@ -1,6 +1,8 @@
-/* Bounds on a batch, worked out for each feature of a plan. */
+/* Bounds on a batch, worked out for each feature of a plan, and the shapes that follow from them.
+ * Neither needs a weight's values, so both work on `meta`. */
 #pragma once
 
+#include "description.rw.h"
 #include "runtime/plan/rw-plan-private.h"
 #include "shapes.rw.h"
 
@@ -31,3 +33,14 @@ rw_is_past_bound (gint64 bound, guint64 count)
 /* Checks how many ids a feature of @plan has in a batch. */
 gboolean rw_plan_bounds_check_n_ids (const RwPlanBounds *self, const RwPlan *plan, gsize feature,
                                      guint64 n_ids, GError **error);
+
+/* Infers the shape of every input, weight, pooled block and output. Weights are taken from
+ * @blobs, which say how they are, or will be, stored. The result borrows names from both. */
+gboolean rw_plan_infer_shapes (const RwPlan *plan, const RwPlanBounds *bounds,
+                               const RwBlobList *blobs, RwArena *arena, RwShapeList *shapes,
+                               GError **error);
+
+/* The bytes that a context on the CPU needs for keys of up to @n_bags bags: each feature's offsets,
+ * and the pooled bags before inverse indices expand them. */
+gboolean rw_plan_measure_workspace (const RwPlan *plan, gsize n_bags, gint64 *n_bytes,
+                                    GError **error);

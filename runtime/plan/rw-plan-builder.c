@@ -53,7 +53,9 @@ blocks_are_equal (gconstpointer first, gconstpointer second)
 {
   const RwLookup *a = &((const RwBlock *) first)->lookup, *b = &((const RwBlock *) second)->lookup;
   return g_str_equal (a->feature, b->feature) && a->table == b->table && a->mean == b->mean
-         && a->weighted == b->weighted && a->position_weights == b->position_weights;
+         && a->weighted == b->weighted && a->position_weights == b->position_weights
+         && a->max == b->max && a->is_sequence == b->is_sequence && a->id_map == b->id_map
+         && a->has_padding == b->has_padding && a->padding_id == b->padding_id;
 }
 
 static void
@@ -118,6 +120,12 @@ rw_plan_builder_begin_module (RwPlanBuilder *self, const char *path, gboolean re
     }
 }
 
+const char *
+rw_plan_builder_get_path (const RwPlanBuilder *self)
+{
+  return self->path;
+}
+
 static gboolean
 check_lookup (const RwLookup *lookup, GError **error)
 {
@@ -126,6 +134,14 @@ check_lookup (const RwLookup *lookup, GError **error)
   if (lookup->position_weights != NULL && lookup->position_weights->kind != RW_WEIGHT_KIND_PRELOAD)
     return rw_fail (error, RW_ERROR_INVALID, "the position weights '%s' are not a vector",
                     lookup->position_weights->name);
+  if (lookup->table->kind == RW_WEIGHT_KIND_ID_MAP)
+    return rw_fail (error, RW_ERROR_INVALID, "'%s' is not a table", lookup->table->name);
+
+  gboolean scales = lookup->mean || lookup->weighted || lookup->position_weights != NULL;
+  if (((lookup->max || lookup->is_sequence) && scales)
+      || (lookup->is_sequence && (lookup->max || lookup->has_padding)))
+    return rw_fail (error, RW_ERROR_INVALID,
+                    "a sequence is not pooled, and the largest values take no mean or weights");
   return TRUE;
 }
 
@@ -256,7 +272,7 @@ rw_plan_builder_append_block (RwPlanBuilder *self, const char *key, RwBlock *blo
   Placement *placement = g_new (Placement, 1);
   *placement = (Placement){ g_string_chunk_insert (self->strings, key), self->path, block };
   g_ptr_array_add (self->output->placements, placement);
-  if (!self->reads_outputs)
+  if (!self->reads_outputs && !block->lookup.is_sequence)
     {
       offer_placement (self->offers, placement);
       offer_placement (g_hash_table_lookup (self->offers_by_path, self->path), placement);
@@ -275,6 +291,15 @@ plan_output (RwPlan *plan, const DraftOutput *draft)
         block->planned = rw_plan_add_lookup (plan, &block->lookup);
       rw_plan_connect (plan, block->planned, output, placement->key);
     }
+}
+
+static gboolean
+has_sequence (const DraftOutput *draft)
+{
+  for (guint i = 0; i < draft->placements->len; i++)
+    if (((const Placement *) draft->placements->pdata[i])->block->lookup.is_sequence)
+      return TRUE;
+  return FALSE;
 }
 
 RwPlan *
@@ -296,6 +321,9 @@ rw_plan_builder_finish (RwPlanBuilder *self, GError **error)
                              namesake->module_path, draft->module_path, draft->name);
       if (draft->placements->len == 0)
         return rw_fail_null (error, RW_ERROR_INVALID, "the output '%s' has no features",
+                             draft->name);
+      if (draft->placements->len > 1 && has_sequence (draft))
+        return rw_fail_null (error, RW_ERROR_INVALID, "the output '%s' has more than its sequence",
                              draft->name);
 
       g_hash_table_insert (by_name, (gpointer) draft->name, draft);

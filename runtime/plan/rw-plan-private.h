@@ -11,7 +11,19 @@ typedef struct
   char *name;
   gboolean weighted;        /* some lookup reads the batch's weights */
   gboolean refuses_weights; /* some lookup does not know whether it should */
+  gboolean is_pooled;       /* some lookup gives a row for each sample */
+  gsize plain_input;        /* the one that takes its bags as they come, plus 1; or 0 */
 } RwPlanFeature;
+
+/* A feature's bags, as some lookups read them. */
+typedef struct
+{
+  gsize feature;
+  const RwIdMap *id_map; /* nullable */
+  gboolean has_padding;
+  gint64 padding_id;
+  gboolean is_sequence; /* each id is a bag of its own */
+} RwPlanInput;
 
 typedef struct
 {
@@ -20,11 +32,13 @@ typedef struct
 
 typedef struct
 {
-  gsize feature;
+  gsize feature, input;
+  gsize origin; /* its place in the plan that it was selected from, or else in its own */
   const RwWeight *table;
   const RwWeight *position_weights; /* nullable */
   gboolean mean, weighted;
-  GArray *destinations; /* RwPlanDestination; at least one */
+  gboolean max, is_partial; /* as in RwPoolLookup */
+  GArray *destinations;     /* RwPlanDestination; at least one */
 } RwPlanLookup;
 
 typedef struct
@@ -44,14 +58,28 @@ typedef struct
   gsize n_features;
   GHashTable *features_by_name; /* to RwPlanFeature * */
 
+  RwPlanInput *inputs;
+  gsize n_inputs;
+  gboolean remaps_ids; /* if not, input i is feature i as it comes */
+
   RwPlanLookup *lookups;
   gsize n_lookups, n_destinations;
-  gsize pooled_width; /* the dims of all lookups, added up */
+  gsize pooled_width; /* the dims of all lookups but the sequences, added up */
 
   RwPlanOutput *outputs;
   gsize n_outputs;
-  gboolean gives_blocks; /* output i is the block of lookup i */
+  gboolean gives_blocks; /* each output is the block of one lookup */
+  gboolean is_selected;  /* it may lack some of its model's features */
 } RwPlan;
+
+/* Returns: (nullable): the input for each of whose ids @output has a row. */
+static inline const RwPlanInput *
+rw_plan_find_sequence (const RwPlan *self, const RwPlanOutput *output)
+{
+  const RwPlanInput *input
+      = &self->inputs[self->lookups[g_array_index (output->lookups, gsize, 0)].input];
+  return input->is_sequence ? input : NULL;
+}
 
 /* An empty plan, with room for this many lookups and outputs. */
 RwPlan *rw_plan_new (gsize max_lookups, gsize max_outputs);
@@ -77,7 +105,11 @@ typedef struct
   GHashTable *table_shards;
 } RwSelection;
 
+/* The lookups keep their order. */
 RwPlan *rw_plan_select (const RwPlan *plan, const RwSelection *selection);
+
+/* Selects outputs by @names, which end with NULL. A module's path stands for all of its outputs. */
+RwPlan *rw_plan_select_named (const RwPlan *plan, const char *const *names, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwPlan, rw_plan_free)
 

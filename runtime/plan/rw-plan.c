@@ -7,6 +7,7 @@ rw_plan_new (gsize max_lookups, gsize max_outputs)
   *self = (RwPlan){
     .features = g_new (RwPlanFeature, max_lookups),
     .features_by_name = g_hash_table_new (g_str_hash, g_str_equal),
+    .inputs = g_new (RwPlanInput, max_lookups),
     .lookups = g_new (RwPlanLookup, max_lookups),
     .outputs = g_new (RwPlanOutput, max_outputs),
   };
@@ -29,6 +30,7 @@ rw_plan_free (RwPlan *self)
     }
   g_hash_table_unref (self->features_by_name);
   g_free (self->features);
+  g_free (self->inputs);
   g_free (self->lookups);
   g_free (self->outputs);
   g_free (self);
@@ -47,21 +49,41 @@ ensure_feature (RwPlan *self, const char *name)
   return feature;
 }
 
+static gsize
+ensure_input (RwPlan *self, RwPlanFeature *feature, const RwLookup *lookup)
+{
+  gboolean is_plain = lookup->id_map == NULL && !lookup->has_padding && !lookup->is_sequence;
+  if (is_plain && feature->plain_input > 0)
+    return feature->plain_input - 1;
+
+  self->inputs[self->n_inputs++]
+      = (RwPlanInput){ feature - self->features, lookup->id_map, lookup->has_padding,
+                       lookup->padding_id, lookup->is_sequence };
+  self->remaps_ids |= !is_plain;
+  if (is_plain)
+    feature->plain_input = self->n_inputs;
+  return self->n_inputs - 1;
+}
+
 RwPlanLookup *
 rw_plan_add_lookup (RwPlan *self, const RwLookup *lookup)
 {
   RwPlanFeature *feature = ensure_feature (self, lookup->feature);
   feature->weighted |= lookup->weighted;
   feature->refuses_weights |= lookup->refuses_weights && lookup->position_weights == NULL;
-  self->pooled_width += lookup->table->rows.dim;
+  feature->is_pooled |= !lookup->is_sequence;
+  self->pooled_width += lookup->is_sequence ? 0 : lookup->table->rows.dim;
 
   RwPlanLookup *added = &self->lookups[self->n_lookups++];
   *added = (RwPlanLookup){
     .feature = feature - self->features,
+    .input = ensure_input (self, feature, lookup),
+    .origin = added - self->lookups,
     .table = lookup->table,
     .position_weights = lookup->position_weights,
     .mean = lookup->mean,
     .weighted = lookup->weighted,
+    .max = lookup->max,
     .destinations = g_array_new (FALSE, FALSE, sizeof (RwPlanDestination)),
   };
   return added;

@@ -1,4 +1,5 @@
-#include "runtime/plan/rw-shapes.h"
+/* Bound shape inference. */
+#include "runtime/plan/rw-bounds.h"
 
 #include "runtime/base/rw-memory.h"
 #include "runtime/wire/rw-fail.h"
@@ -54,11 +55,17 @@ add_input (Inference *self, const RwPlanFeature *feature, const char *part, cons
          && add_shape (self, name, RW_SHAPE_ROLE_INPUT, dtype, &length, 1, error);
 }
 
+static Dim
+count_ids (const Inference *self, gsize feature)
+{
+  return (Dim){ self->bounds->features[feature].max_ids, self->bounds->features[feature].dim_type };
+}
+
 static gboolean
 add_feature (Inference *self, gsize index, GError **error)
 {
   const RwPlanFeature *feature = &self->plan->features[index];
-  Dim ids = { self->bounds->features[index].max_ids, self->bounds->features[index].dim_type };
+  Dim ids = count_ids (self, index);
 
   return add_input (self, feature, "lengths", "int32", self->batch, error)
          && add_input (self, feature, "values", "int64", ids, error)
@@ -92,7 +99,9 @@ add_pooled_block (Inference *self, const RwPlanLookup *lookup, GError **error)
 static gboolean
 add_output (Inference *self, const RwPlanOutput *output, GError **error)
 {
-  Dim dims[] = { self->batch, constant (output->width) };
+  const RwPlanInput *sequence = rw_plan_find_sequence (self->plan, output);
+  Dim dims[] = { sequence != NULL ? count_ids (self, sequence->feature) : self->batch,
+                 constant (output->width) };
   return add_shape (self, rw_string (output->name), RW_SHAPE_ROLE_OUTPUT,
                     rw_row_format_get_dtype_name (output->format), dims, 2, error);
 }
@@ -112,7 +121,8 @@ rw_plan_infer_shapes (const RwPlan *plan, const RwPlanBounds *bounds, const RwBl
   for (gsize i = 0; ok && i < blobs->length; i++)
     ok = add_weight (&self, &blobs->items[i], error);
   for (gsize i = 0; ok && !plan->gives_blocks && i < plan->n_lookups; i++)
-    ok = add_pooled_block (&self, &plan->lookups[i], error);
+    ok = plan->inputs[plan->lookups[i].input].is_sequence
+         || add_pooled_block (&self, &plan->lookups[i], error);
   for (gsize i = 0; ok && i < plan->n_outputs; i++)
     ok = add_output (&self, &plan->outputs[i], error);
   return ok;

@@ -13,18 +13,18 @@ typedef struct
 
 /* Runs that follow one another already, as those of a batch in the plan's order do, stay there. */
 static gboolean
-join_runs (const Packing *self, RwBinary *joined, GError **error)
+join_runs (const Packing *self, gsize n_runs, RwBinary *joined, GError **error)
 {
   gboolean are_in_order = TRUE;
   *joined = (RwBinary){ self->runs[0].data, 0 };
-  for (gsize i = 0; i < self->plan->n_features; joined->length += self->runs[i++].length)
+  for (gsize i = 0; i < n_runs; joined->length += self->runs[i++].length)
     are_in_order &= (guintptr) self->runs[i].data == (guintptr) joined->data + joined->length;
   if (are_in_order)
     return TRUE;
 
   guint8 *next = rw_arena_alloc (self->arena, joined->length, 1, error);
   joined->data = next;
-  for (gsize i = 0; next != NULL && i < self->plan->n_features; i++)
+  for (gsize i = 0; next != NULL && i < n_runs; i++)
     next = mempcpy (next, self->runs[i].data, self->runs[i].length);
   return next != NULL;
 }
@@ -40,7 +40,7 @@ pack_by_id (const Packing *self, const guint8 *array, gsize item_size, RwBinary 
       self->runs[i] = (RwBinary){ array + feature->offsets[0] * item_size,
                                   rw_feature_bags_count_ids (feature) * item_size };
     }
-  return join_runs (self, packed, error);
+  return join_runs (self, self->plan->n_features, packed, error);
 }
 
 static RwPackedIntegers *
@@ -67,45 +67,66 @@ pack_ids (const Packing *self, RwPackedBatch *batch, GError **error)
                             error));
 }
 
-/* A length or a stride past int32 would make a frame that is past Thrift's limit, and is refused.
- */
+/* A length past int32 would make a frame that is past Thrift's limit, and is refused. */
+RwPackedIntegers *
+rw_pack_lengths (const RwFeatureBags *features, gsize n_features, RwArena *arena, GError **error)
+{
+  gsize n_bags = 0;
+  for (gsize i = 0; i < n_features; i++)
+    n_bags += features[i].n_bags;
+  gint32 *lengths = rw_arena_alloc (arena, n_bags, sizeof *lengths, error);
+  RwPackedIntegers *packed
+      = lengths != NULL ? rw_arena_alloc (arena, 1, sizeof *packed, error) : NULL;
+  if (packed == NULL)
+    return NULL;
+
+  *packed = (RwPackedIntegers){ RW_INTEGER_TYPE_INT32,
+                                { (const guint8 *) lengths, n_bags * sizeof *lengths } };
+  for (gsize i = 0; i < n_features; i++)
+    {
+      RwFeatureBags feature = features[i];
+      for (gsize bag = 0; bag < feature.n_bags; bag++)
+        *lengths++ = (gint32) (feature.offsets[bag + 1] - feature.offsets[bag]);
+    }
+  return packed;
+}
+
 static gboolean
 pack_lengths (const Packing *self, RwPackedBatch *batch, GError **error)
 {
-  gsize n_bags = 0;
   for (gsize i = 0; i < self->plan->n_features; i++)
     {
       batch->keys.items[i] = rw_string (self->plan->features[i].name);
       batch->stride_per_key.items[i] = (gint32) self->bags->features[i].n_bags;
-      n_bags += self->bags->features[i].n_bags;
     }
   batch->has.stride_per_key = self->bags->has_variable_stride;
-
-  gint32 *lengths = rw_arena_alloc (self->arena, n_bags, sizeof *lengths, error);
-  if (lengths == NULL || (batch->lengths = new_integers (self, FALSE, error)) == NULL)
-    return FALSE;
-  batch->lengths->data = (RwBinary){ (const guint8 *) lengths, n_bags * sizeof *lengths };
-  for (gsize i = 0; i < self->plan->n_features; i++)
-    {
-      RwFeatureBags feature = self->bags->features[i];
-      for (gsize bag = 0; bag < feature.n_bags; bag++)
-        *lengths++ = (gint32) (feature.offsets[bag + 1] - feature.offsets[bag]);
-    }
-  return TRUE;
+  batch->lengths
+      = rw_pack_lengths (self->bags->features, self->plan->n_features, self->arena, error);
+  return batch->lengths != NULL;
 }
 
+/* A feature that is only read as a sequence has no row. */
 static gboolean
 pack_inverse_indices (const Packing *self, RwPackedBatch *batch, GError **error)
 {
   gboolean is_64_bit = self->bags->inverse_indices.is_64_bit;
-  for (gsize i = 0; i < self->plan->n_features; i++)
-    self->runs[i] = (RwBinary){ rw_bags_get_inverse_row (self->bags, i).data,
-                                self->bags->batch_size * (is_64_bit ? 8 : 4) };
+  RwStringList *keys = &batch->inverse_keys;
+  if (!RW_LIST_ALLOCATE (keys, self->plan->n_features, self->arena, error))
+    return FALSE;
 
-  batch->inverse_keys = batch->keys;
-  batch->has.inverse_keys = true;
-  return (batch->inverse_indices = new_integers (self, is_64_bit, error)) != NULL
-         && join_runs (self, &batch->inverse_indices->data, error);
+  keys->length = 0;
+  for (gsize i = 0; i < self->plan->n_features; i++)
+    if (self->bags->features[i].is_expanded)
+      {
+        self->runs[keys->length]
+            = (RwBinary){ rw_bags_get_inverse_row (self->bags, &self->bags->features[i]).data,
+                          self->bags->batch_size * (is_64_bit ? 8 : 4) };
+        keys->items[keys->length++] = batch->keys.items[i];
+      }
+  batch->has.inverse_keys = keys->length > 0;
+  return keys->length == 0
+         || ((batch->inverse_indices = new_integers (self, is_64_bit, error)) != NULL
+             && join_runs (self, keys->length, &batch->inverse_indices->data, error));
 }
 
 RwPackedBatch *

@@ -12,6 +12,10 @@ RwPackedBatch *rw_packed_batch_from_bags (const RwPlan *plan, const RwBags *bags
                                           gboolean with_inverse_indices, RwArena *arena,
                                           GError **error);
 
+/* Returns: (nullable): the lengths of the bags of some features on the host, in @arena. */
+RwPackedIntegers *rw_pack_lengths (const RwFeatureBags *features, gsize n_features, RwArena *arena,
+                                   GError **error);
+
 /* Checks all of @self, which may come from anyone.
  * Returns: (transfer full) (nullable): a batch that borrows from it and from @arena. */
 RwKeyedJaggedTensor *rw_packed_batch_to_kjt (const RwPackedBatch *self, RwArena *arena,

@@ -5,25 +5,66 @@
 
 #include <recwire/rw-archive.h>
 
-/* The one that was used last comes first, as its workspace may still be in a cache. */
-static RwForward *
-take_pipeline (RwServedModel *self, GError **error)
+/* Clients choose among outputs in any number of ways, so only this many such pipelines are kept. */
+#define MAX_IDLE_SELECTIONS 32
+
+/* A pipeline, and the outputs that it was made for. */
+typedef struct
 {
-  pthread_mutex_lock (&self->lock);
-  RwForward *idle
-      = self->idle->len > 0 ? g_ptr_array_steal_index (self->idle, self->idle->len - 1) : NULL;
-  pthread_mutex_unlock (&self->lock);
-  return idle != NULL
-             ? idle
-             : rw_forward_new_for_model (self->model, self->model->plan, &self->options, error);
-}
+  RwForward *forward;
+  char **outputs; /* nullable */
+} Pipeline;
 
 static void
-return_pipeline (RwServedModel *self, RwForward *forward)
+free_pipeline (gpointer data)
 {
+  g_autofree Pipeline *self = data;
+  rw_forward_free (self->forward);
+  g_strfreev (self->outputs);
+}
+
+static gboolean
+has_outputs (const Pipeline *self, const char *const *outputs)
+{
+  if (self->outputs == NULL || outputs == NULL)
+    return self->outputs == NULL && outputs == NULL;
+  return g_strv_equal ((const char *const *) self->outputs, outputs);
+}
+
+/* The one that was used last comes first, as its workspace may still be in a cache. */
+static Pipeline *
+take_pipeline (RwServedModel *self, const char *const *outputs, GError **error)
+{
+  Pipeline *idle = NULL;
   pthread_mutex_lock (&self->lock);
-  g_ptr_array_add (self->idle, forward);
+  for (guint i = self->idle->len; idle == NULL && i-- > 0;)
+    if (has_outputs (self->idle->pdata[i], outputs))
+      idle = g_ptr_array_steal_index (self->idle, i);
   pthread_mutex_unlock (&self->lock);
+  if (idle != NULL)
+    return idle;
+
+  RwContextOptions options = self->options;
+  options.outputs = outputs;
+  RwForward *forward = rw_forward_new_for_model (self->model, self->model->plan, &options, error);
+  Pipeline made = { forward, forward != NULL ? g_strdupv ((char **) outputs) : NULL };
+  return forward != NULL ? g_memdup2 (&made, sizeof made) : NULL;
+}
+
+/* There are as many for the whole model as have been needed at once, and a few for other choices.
+ */
+static void
+return_pipeline (RwServedModel *self, Pipeline *pipeline)
+{
+  Pipeline *oldest = NULL;
+  pthread_mutex_lock (&self->lock);
+  g_ptr_array_add (self->idle, pipeline);
+  guint n_selected = 0;
+  for (guint i = self->idle->len; pipeline->outputs != NULL && oldest == NULL && i-- > 0;)
+    if (((Pipeline *) self->idle->pdata[i])->outputs != NULL && ++n_selected > MAX_IDLE_SELECTIONS)
+      oldest = g_ptr_array_steal_index (self->idle, i);
+  pthread_mutex_unlock (&self->lock);
+  g_clear_pointer (&oldest, free_pipeline);
 }
 
 RwServedModel *
@@ -36,17 +77,18 @@ rw_served_model_new (RwModel *model, const RwContextOptions *options, GError **e
     .arena = rw_arena_new (),
     .options = *options,
     .lock = PTHREAD_MUTEX_INITIALIZER,
-    .idle = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_forward_free),
+    .idle = g_ptr_array_new_with_free_func (free_pipeline),
   };
-  for (gsize i = 0; i < model->plan->n_outputs; i++)
-    self->row_bytes += rw_row_bytes (model->plan->outputs[i].format, model->plan->outputs[i].width);
+  if (options->outputs != NULL)
+    return rw_fail_null (error, RW_ERROR_INVALID,
+                         "a server has every output, and each request chooses");
 
   self->description = rw_model_describe (model, options->bounds, self->arena, error);
   if (self->description == NULL)
     return NULL;
   self->options.bounds = self->description->bounds; /* a copy that lasts */
 
-  RwForward *first = take_pipeline (self, error);
+  Pipeline *first = take_pipeline (self, NULL, error);
   if (first == NULL)
     return NULL;
   return_pipeline (self, first);
@@ -73,27 +115,37 @@ rw_served_model_unref (RwServedModel *self)
   g_free (self);
 }
 
-/* Bags that no sample reads are pooled too, so they count against the limit. */
-static gboolean
-check_size (const RwServedModel *self, const RwKeyedJaggedTensor *batch, gsize max_bytes,
-            GError **error)
-{
-  const DLTensor *inverse_indices = rw_kjt_get_inverse_indices (batch);
-  gsize n_rows = inverse_indices != NULL ? inverse_indices->shape[1] : 0;
-  for (gsize key = 0; key < rw_kjt_get_n_keys (batch); key++)
-    n_rows = MAX (n_rows, rw_kjt_get_stride (batch, key));
-
-  return n_rows <= max_bytes / self->row_bytes
-         || rw_fail (error, RW_ERROR_LIMIT,
-                     "%zu rows of %zu bytes are past the server's limit of %zu bytes in a response",
-                     n_rows, self->row_bytes, max_bytes);
-}
-
 typedef struct
 {
-  RwPackedMatrix *matrices;
+  RwLookupResponse *response;
   RwScratch *values;
+  RwArena *arena;
+  gsize max_bytes;
 } ResponseRoom;
+
+/* Bags that no sample reads are pooled too, so they count against the limit. */
+static gboolean
+check_size (const RwForward *forward, const RwMatrix *outputs, gsize max_bytes, GError **error)
+{
+  const RwPlan *plan = forward->setup.plan;
+  gsize n_rows = MAX (forward->binding.bags.batch_size, forward->binding.bags.most_bags),
+        row_bytes = 0;
+  double sequence_bytes = 0;
+  for (gsize i = 0; i < plan->n_outputs; i++)
+    if (rw_plan_find_sequence (plan, &plan->outputs[i]) != NULL)
+      sequence_bytes += (double) outputs[i].n_rows * (double) outputs[i].stride;
+    else
+      row_bytes += outputs[i].stride;
+
+  if ((double) n_rows * (double) row_bytes + sequence_bytes <= (double) max_bytes)
+    return TRUE;
+  g_autofree char *sequences
+      = sequence_bytes > 0 ? g_strdup_printf (" and %.0f bytes of sequences", sequence_bytes)
+                           : NULL;
+  return rw_fail (error, RW_ERROR_LIMIT,
+                  "%zu rows of %zu bytes%s are past the server's limit of %zu bytes in a response",
+                  n_rows, row_bytes, sequences != NULL ? sequences : "", max_bytes);
+}
 
 static gsize
 measure_room (const RwMatrix *output)
@@ -101,46 +153,88 @@ measure_room (const RwMatrix *output)
   return rw_round_up (output->n_rows * output->stride, RW_BUFFER_ALIGNMENT);
 }
 
+/* The names are copied, since the pipeline may be freed before the response is sent. */
+static gboolean
+describe_matrix (const RwForward *forward, gsize index, RwPackedMatrix *matrix, RwArena *arena,
+                 GError **error)
+{
+  const RwPlanOutput *planned = &forward->setup.plan->outputs[index];
+  const RwPlanInput *sequence = rw_plan_find_sequence (forward->setup.plan, planned);
+  const RwMatrix *output = &forward->outputs[index];
+  *matrix = (RwPackedMatrix){
+    .layout = (RwRowLayout) output->format,
+    .rows = (gint64) output->n_rows,
+    .columns = (gint64) output->n_columns,
+    .data = { output->data, output->n_rows * output->stride },
+  };
+  RwString name = rw_string (planned->name);
+  const RwString *copy = rw_copy (&rw_string_descriptor, &name, arena, error);
+  if (copy == NULL)
+    return FALSE;
+  matrix->name = *copy;
+  return sequence == NULL
+         || (matrix->lengths = rw_pack_lengths (&forward->binding.bags.features[sequence->feature],
+                                                1, arena, error))
+                != NULL;
+}
+
 /* Points the outputs, and the response's matrices, at the same bytes. */
 static gboolean
-use_response (const RwBackendSetup *setup, RwMatrix *outputs, gpointer room, GError **error)
+use_response (const RwForward *forward, RwMatrix *outputs, gpointer room, GError **error)
 {
   ResponseRoom *self = room;
+  RwPackedMatrixList *matrices = &self->response->outputs;
+  if (!check_size (forward, outputs, self->max_bytes, error)
+      || !RW_LIST_ALLOCATE (matrices, forward->setup.plan->n_outputs, self->arena, error))
+    return FALSE;
+
   gsize size = 0;
-  for (gsize i = 0; i < setup->plan->n_outputs; i++)
+  for (gsize i = 0; i < matrices->length; i++)
     size += measure_room (&outputs[i]);
   if (!rw_scratch_reserve (self->values, size, 1, error))
     return rw_fail_in (error, "the response: ");
 
   guint8 *next = self->values->data;
-  for (gsize i = 0; i < setup->plan->n_outputs; next += measure_room (&outputs[i++]))
+  for (gsize i = 0; i < matrices->length; next += measure_room (&outputs[i++]))
     {
       outputs[i].data = next;
-      self->matrices[i] = (RwPackedMatrix){
-        .name = rw_string (setup->plan->outputs[i].name),
-        .layout = (RwRowLayout) outputs[i].format,
-        .rows = (gint64) outputs[i].n_rows,
-        .columns = (gint64) outputs[i].n_columns,
-        .data = { next, outputs[i].n_rows * outputs[i].stride },
-      };
+      if (!describe_matrix (forward, i, &matrices->items[i], self->arena, error))
+        return FALSE;
     }
   return TRUE;
 }
 
-static gboolean
-run (RwServedModel *self, const RwForwardCall *call, RwLookupResponse *response, GError **error)
+static Pipeline *
+choose_pipeline (RwServedModel *self, const RwLookupRequest *request, RwArena *arena,
+                 GError **error)
 {
-  RwForward *forward = take_pipeline (self, error);
-  if (forward == NULL)
+  if (!request->has.outputs)
+    return take_pipeline (self, NULL, error);
+
+  const char **names = rw_arena_alloc (arena, request->outputs.length + 1, sizeof *names, error);
+  for (gsize i = 0; names != NULL && i < request->outputs.length; i++)
+    names[i] = request->outputs.items[i].data;
+  return names != NULL ? take_pipeline (self, names, error) : NULL;
+}
+
+static gboolean
+run (RwServedModel *self, const RwLookupRequest *request, const RwKeyedJaggedTensor *batch,
+     ResponseRoom *room, GError **error)
+{
+  RwForwardCall call = { batch, use_response, .user_data = room };
+  RwBadIds bad_ids = request->has.bad_ids ? (RwBadIds) request->bad_ids : self->options.bad_ids;
+  gboolean truncate = request->has.truncate ? request->truncate : self->options.truncate;
+  Pipeline *pipeline = rw_policy_init (&call.policy, bad_ids, truncate, error)
+                           ? choose_pipeline (self, request, room->arena, error)
+                           : NULL;
+  if (pipeline == NULL)
     return FALSE;
 
   RwCounts counts = { 0 };
-  gboolean ok = rw_forward (forward, call, &counts, error);
-  return_pipeline (self, forward);
-  response->bad_ids = (gint64) counts.n_bad_ids;
-  response->truncated_bags = (gint64) counts.n_truncated_bags;
-  response->model_id = self->description->model_id;
-  response->part = self->description->part;
+  gboolean ok = rw_forward (pipeline->forward, &call, &counts, error);
+  return_pipeline (self, pipeline);
+  room->response->bad_ids = (gint64) counts.n_bad_ids;
+  room->response->truncated_bags = (gint64) counts.n_truncated_bags;
   return ok;
 }
 
@@ -150,16 +244,11 @@ rw_served_model_look_up (RwServedModel *self, const RwLookupRequest *request, gs
 {
   g_autoptr (RwKeyedJaggedTensor) batch = rw_packed_batch_to_kjt (request->batch, arena, error);
   RwLookupResponse *response = batch ? rw_arena_alloc (arena, 1, sizeof *response, error) : NULL;
-  if (response == NULL || !check_size (self, batch, max_bytes, error)
-      || !RW_LIST_ALLOCATE (&response->outputs, self->model->plan->n_outputs, arena, error))
+  if (response == NULL
+      || !run (self, request, batch, &(ResponseRoom){ response, values, arena, max_bytes }, error))
     return NULL;
 
-  ResponseRoom room = { response->outputs.items, values };
-  RwForwardCall call = { batch, use_response, .user_data = &room };
-  RwBadIds bad_ids = request->has.bad_ids ? (RwBadIds) request->bad_ids : self->options.bad_ids;
-  gboolean truncate = request->has.truncate ? request->truncate : self->options.truncate;
-  return rw_policy_init (&call.policy, bad_ids, truncate, error)
-                 && run (self, &call, response, error)
-             ? response
-             : NULL;
+  response->model_id = self->description->model_id;
+  response->part = self->description->part;
+  return response;
 }

@@ -15,11 +15,9 @@ typedef struct
   RwArena *arena;
   const RwModelDescription *description;
   RwContextOptions options;
-  gsize row_bytes; /* of all outputs */
 
   pthread_mutex_t lock;
-  GPtrArray
-      *idle; /* RwForward: as many as have been needed at once, so idle connections hold none */
+  GPtrArray *idle; /* the pipelines that no request is using, so idle connections hold none */
 } RwServedModel;
 
 /* Fails if @model cannot run with @options. The one is referenced, and the other copied. */

@@ -34,6 +34,8 @@ typedef struct
   RwArena *arena; /* holds the request */
   const RwLookupResponse *response;
   RwPooledBlock *blocks;
+  GArray *wanted; /* nullable; RwString: the names of the matrices, if they are not all of them */
+  RwPlan *all_blocks; /* nullable: holds some of those names */
 } TcpBackend;
 
 static gsize
@@ -50,7 +52,7 @@ expect_matrix (const TcpBackend *self, const RwPass *pass, gsize index)
     return pass->outputs[index];
 
   const RwPlanLookup *lookup = &self->plan->lookups[index];
-  return (RwMatrix){ .n_rows = pass->bags->features[lookup->feature].n_bags,
+  return (RwMatrix){ .n_rows = pass->bags->inputs[lookup->input].n_bags,
                      .n_columns = lookup->table->rows.dim,
                      .format = RW_ROW_FP32 };
 }
@@ -105,6 +107,9 @@ submit (RwBackend *backend, const RwPass *pass, GError **error)
   };
   if (request.batch == NULL)
     return FALSE;
+  request.has.outputs = self->wanted != NULL;
+  if (self->wanted != NULL)
+    request.outputs = (RwStringList){ (RwString *) self->wanted->data, self->wanted->len };
 
   gsize n_bytes = 0;
   for (gsize i = 0; i < count_matrices (self); i++)
@@ -140,8 +145,26 @@ free_backend (RwBackend *backend)
   TcpBackend *self = (TcpBackend *) backend;
   rw_lookup_client_free (self->client);
   rw_arena_free (self->arena);
+  g_clear_pointer (&self->wanted, g_array_unref);
+  g_clear_pointer (&self->all_blocks, rw_plan_free);
   g_free (self->blocks);
   g_free (self);
+}
+
+static void
+list_wanted (TcpBackend *self, const RwPlan *whole)
+{
+  self->wanted = g_array_new (FALSE, FALSE, sizeof (RwString));
+  if (self->server->gives_blocks)
+    self->all_blocks = rw_plan_select (whole, &(RwSelection){ .as_blocks = TRUE });
+  for (gsize i = 0; i < count_matrices (self); i++)
+    {
+      const RwPlanOutput *output = self->all_blocks != NULL
+                                       ? &self->all_blocks->outputs[self->plan->lookups[i].origin]
+                                       : &self->plan->outputs[i];
+      RwString name = rw_string (output->name);
+      g_array_append_val (self->wanted, name);
+    }
 }
 
 static RwBackend *
@@ -151,13 +174,15 @@ new_backend (const RwBackendFactory *factory, const RwBackendSetup *setup,
   const Server *server = (const Server *) factory;
   TcpBackend *self = g_new (TcpBackend, 1);
   *self = (TcpBackend){
-    .parent = { "remote", FALSE, submit, wait_for, free_backend },
+    .parent = { "remote", FALSE, TRUE, submit, wait_for, free_backend },
     .plan = setup->plan,
     .server = server,
     .client = rw_lookup_client_new (server->address, &server->options),
     .arena = rw_arena_new (),
     .blocks = g_new (RwPooledBlock, setup->plan->n_lookups),
   };
+  if (setup->plan->is_selected)
+    list_wanted (self, setup->whole_plan);
   return &self->parent;
 }
 

@@ -19,3 +19,7 @@ struct _RwModelShard
  * @file. */
 RwWeight *rw_table_shard_load (const RwTableShard *shard, const RwInputFile *file,
                                const RwBlob *blob, RwLoad load, GError **error);
+
+/* Gives @weight, a vector of an id map, the whole of @blob. */
+gboolean rw_id_vector_map (RwWeight *weight, const RwInputFile *file, const RwBlob *blob,
+                           RwLoad load, GError **error);

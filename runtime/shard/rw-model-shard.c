@@ -1,7 +1,7 @@
 /* Materialising one rank's part of a model file. */
 #include "runtime/base/rw-device-private.h"
+#include "runtime/cuda/rw-cuda-backend.h"
 #include "runtime/cuda/rw-gpu-choice.h"
-#include "runtime/cuda/rw-gpu-tables.h"
 #include "runtime/file/rw-blob.h"
 #include "runtime/file/rw-open.h"
 #include "runtime/shard/rw-model-shard-private.h"
@@ -58,7 +58,7 @@ load_table (RwModelShard *self, const RwWeight *table, const RwBlob *blob, Loadi
   return TRUE;
 }
 
-/* Position weights stay on the host, where ids are routed. */
+/* Position weights and id maps stay on the host, where ids are routed. */
 static gboolean
 load_weights (RwModelShard *self, const RwInputFile *file, RwLoad load, GError **error)
 {
@@ -70,7 +70,9 @@ load_weights (RwModelShard *self, const RwInputFile *file, RwLoad load, GError *
       RwWeight *weight = self->model->tables.weights->pdata[i];
       const RwBlob *blob = &self->model->manifest->blobs.items[i];
       if (!(weight->kind == RW_WEIGHT_KIND_TABLE ? load_table (self, weight, blob, &loading, error)
-                                                 : rw_weight_preload (weight, blob, file, error)))
+            : weight->kind == RW_WEIGHT_KIND_ID_MAP
+                ? rw_id_vector_map (weight, file, blob, load, error)
+                : rw_weight_preload (weight, blob, file, error)))
         return FALSE;
     }
   return place_pending (self, &loading, error);

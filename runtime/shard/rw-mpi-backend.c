@@ -1,6 +1,6 @@
 #include "runtime/shard/rw-mpi-backend.h"
 
-#include "runtime/backend/rw-cpu-backend.h"
+#include "runtime/backend/rw-backend.h"
 #include "runtime/shard/rw-router.h"
 #include "runtime/wire/rw-fail.h"
 
@@ -91,7 +91,7 @@ answer (MpiBackend *self, RwRequest *request, guint8 *reply, GError **error)
     .gpu = RW_HOST,
     .ids = { rw_request_get_ids (request), request->n_ids, TRUE },
     .weights = rw_request_get_weights (request),
-    .features = self->share_bags,
+    .inputs = self->share_bags,
   };
   const gint64 *offsets = rw_request_get_offsets (request);
   for (gsize i = 0; i < self->share->n_lookups; i++)
@@ -100,7 +100,6 @@ answer (MpiBackend *self, RwRequest *request, guint8 *reply, GError **error)
       self->share_bags[i] = (RwFeatureBags){ n_bags, .offsets = n_bags > 0 ? offsets : &no_bags };
       self->share_blocks[i]
           = (RwMatrix){ reply, n_bags, width, width * sizeof (float), .format = RW_ROW_FP32 };
-      bags.most_bags = MAX (bags.most_bags, n_bags);
       offsets += n_bags > 0 ? n_bags + 1 : 0;
       reply += rw_reply_measure_block (n_bags, width);
     }
@@ -214,11 +213,11 @@ rw_mpi_backend_new (const RwBackendFactory *factory, const RwBackendSetup *setup
   const RwMpiBackendFactory *rank = (const RwMpiBackendFactory *) factory;
   const RwModelShard *shard = rank->shard;
   RwPlan *share
-      = rw_plan_select (setup->plan, &(RwSelection){ .table_shards = shard->table_shards });
+      = rw_plan_select (setup->whole_plan, &(RwSelection){ .table_shards = shard->table_shards });
 
   MpiBackend *self = g_new (MpiBackend, 1);
   *self = (MpiBackend){
-    .parent = { "mpi", FALSE, submit, wait_for, free_backend },
+    .parent = { "mpi", FALSE, FALSE, submit, wait_for, free_backend },
     .setup = setup,
     .peers = rank->peers,
     .lookups = g_new (RwPoolLookup, setup->plan->n_lookups),

@@ -20,9 +20,9 @@ struct _RwRouter
   guint n_ranks;
   RwRequest *heads; /* of each rank's request */
 
-  Bucket *buckets;       /* lookup by lookup, and shard by shard */
-  RwPooledBlock *blocks; /* one for each bucket */
-  gsize *first_buckets;  /* of each lookup, and the end */
+  Bucket *buckets;       /* of the whole plan: lookup by lookup, and shard by shard */
+  gsize *first_buckets;  /* of each of its lookups, and the end */
+  RwPooledBlock *blocks; /* room for one for each bucket */
 };
 
 /* One lookup's bags, and its buckets. */
@@ -49,9 +49,9 @@ static void
 list_buckets (RwRouter *self, const RwShardLayout *layout, guint own_rank)
 {
   gsize next = 0, n_replicas = 0;
-  for (gsize i = 0; i < self->setup->plan->n_lookups; i++)
+  for (gsize i = 0; i < self->setup->whole_plan->n_lookups; i++)
     {
-      const GArray *shards = get_shards (layout, &self->setup->plan->lookups[i]);
+      const GArray *shards = get_shards (layout, &self->setup->whole_plan->lookups[i]);
       for (guint j = 0; j < shards->len; j++, next++)
         {
           const RwTableShard *shard = &g_array_index (shards, RwTableShard, j);
@@ -59,8 +59,6 @@ list_buckets (RwRouter *self, const RwShardLayout *layout, guint own_rank)
           guint rank = is_replica ? own_rank : shard->rank;
           self->buckets[next] = (Bucket){ shard, (gint64) shard->first_row, rank,
                                           .index = self->heads[rank].n_lookups + n_replicas };
-          self->blocks[next] = (RwPooledBlock){ i, shard->first_column, shard->n_columns,
-                                                .is_partial = shard->first_row > 0 };
           if (is_replica)
             n_replicas++;
           else
@@ -74,7 +72,7 @@ list_buckets (RwRouter *self, const RwShardLayout *layout, guint own_rank)
 RwRouter *
 rw_router_new (const RwBackendSetup *setup, const RwShardLayout *layout, guint rank, GError **error)
 {
-  const RwPlan *plan = setup->plan;
+  const RwPlan *plan = setup->whole_plan;
   RwRouter *self = g_new (RwRouter, 1);
   *self = (RwRouter){
     .setup = setup,
@@ -110,15 +108,15 @@ get_route (const RwRouter *self, const RwBags *bags, gsize index)
 {
   const RwPlanLookup *lookup = &self->setup->plan->lookups[index];
   const RwWeight *positions = rw_table_store_get (self->setup->tables, lookup->position_weights);
-  Bucket *buckets = &self->buckets[self->first_buckets[index]];
+  Bucket *buckets = &self->buckets[self->first_buckets[lookup->origin]];
   return (Route){
     .lookup = lookup,
-    .bags = &bags->features[lookup->feature],
+    .bags = &bags->inputs[lookup->input],
     .ids = bags->ids,
     .id_weights = lookup->weighted ? bags->weights : NULL,
     .position_weights = positions != NULL ? (const float *) positions->rows.data : NULL,
     .buckets = buckets,
-    .n_buckets = self->first_buckets[index + 1] - self->first_buckets[index],
+    .n_buckets = self->first_buckets[lookup->origin + 1] - self->first_buckets[lookup->origin],
     .is_by_row = buckets->shard->n_rows < lookup->table->rows.n_rows,
   };
 }
@@ -229,7 +227,7 @@ scatter_bags (Route route, Bucket *buckets, gsize n_buckets)
 }
 
 static void
-write_lookup (RwRouter *self, Route route, const RwExchange *exchange)
+write_lookup (RwRouter *self, Route route, const RwExchange *exchange, RwOutcome *outcome)
 {
   for (Bucket *bucket = route.buckets; bucket < route.buckets + route.n_buckets; bucket++)
     {
@@ -238,8 +236,12 @@ write_lookup (RwRouter *self, Route route, const RwExchange *exchange)
       bucket->offsets = rw_request_get_offsets (request) + bucket->first_offset;
       bucket->ids = rw_request_get_ids (request);
       bucket->weights = rw_request_get_weights (request);
-      self->blocks[bucket - self->buckets].data
-          = (guint8 *) rw_rank_buffers_get (&exchange->replies, bucket->rank) + bucket->reply_at;
+      self->blocks[outcome->n_blocks++]
+          = (RwPooledBlock){ route.lookup - self->setup->plan->lookups, bucket->shard->first_column,
+                             bucket->shard->n_columns,
+                             (guint8 *) rw_rank_buffers_get (&exchange->replies, bucket->rank)
+                                 + bucket->reply_at,
+                             .is_partial = bucket->first_row > 0 };
 
       if (!route.is_by_row && route.position_weights != NULL)
         scatter_bags (route, bucket, 1);
@@ -263,10 +265,9 @@ rw_router_write (RwRouter *self, const RwPass *pass, const RwExchange *exchange,
       }
 
   for (gsize i = 0; i < plan->n_lookups; i++)
-    if (pass->bags->features[plan->lookups[i].feature].n_bags > 0)
-      write_lookup (self, get_route (self, pass->bags, i), exchange);
+    if (pass->bags->inputs[plan->lookups[i].input].n_bags > 0)
+      write_lookup (self, get_route (self, pass->bags, i), exchange, outcome);
 
   outcome->blocks = self->blocks;
-  outcome->n_blocks = self->first_buckets[plan->n_lookups];
   outcome->are_sums = TRUE;
 }

@@ -26,7 +26,7 @@ rw_shard_count_vector_bytes (const RwModel *model)
 {
   guint64 n_bytes = 0;
   for (guint i = 0; i < model->tables.weights->len; i++)
-    if (((const RwWeight *) model->tables.weights->pdata[i])->kind == RW_WEIGHT_KIND_PRELOAD)
+    if (((const RwWeight *) model->tables.weights->pdata[i])->kind != RW_WEIGHT_KIND_TABLE)
       n_bytes += rw_weight_get_n_bytes (model->tables.weights->pdata[i]);
   return n_bytes;
 }

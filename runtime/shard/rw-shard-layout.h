@@ -77,7 +77,7 @@ rw_table_shard_is_on (const RwTableShard *self, guint rank)
 /* Returns: (element-type RwWeight): the tables that some lookup reads, in file order. */
 GPtrArray *rw_shard_list_tables (const RwModel *model);
 
-/* The bytes of the position weights, which every rank holds. */
+/* The bytes of the position weights and the id maps, which every rank holds. */
 guint64 rw_shard_count_vector_bytes (const RwModel *model);
 
 gboolean rw_shard_check_n_ranks (gint64 n_ranks, GError **error);

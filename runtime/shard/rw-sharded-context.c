@@ -149,21 +149,12 @@ rw_sharded_context_run (RwShardedContext *self, const RwKeyedJaggedTensor *batch
 {
   g_return_val_if_fail (self != NULL, NULL);
 
-  RwForward *forward = self->forward;
   RwNewOutputs made = { .on_gpu = batch != NULL && rw_kjt_get_gpu (batch) != RW_HOST };
+  RwForwardCall call = { batch, rw_make_new_outputs, .user_data = &made };
   GError *failure = NULL;
   if (batch == NULL)
-    {
-      for (gsize i = 0; i < forward->setup.plan->n_outputs; i++)
-        {
-          forward->outputs[i] = rw_binding_measure_output (&forward->binding, i);
-          forward->outputs[i].n_rows = 0;
-        }
-      rw_make_new_outputs (&forward->setup, forward->outputs, &made, &failure);
-    }
-
-  if (!run_together (self, (RwForwardCall){ batch, rw_make_new_outputs, .user_data = &made },
-                     failure, error))
+    rw_forward_nothing (self->forward, &call, &failure);
+  if (!run_together (self, call, failure, error))
     g_clear_pointer (&made.tensors, g_ptr_array_unref);
   return made.tensors;
 }
@@ -178,4 +169,11 @@ guint64
 rw_sharded_context_get_n_truncated_bags (const RwShardedContext *self)
 {
   return self->counts.n_truncated_bags;
+}
+
+const char *
+rw_sharded_context_get_output_name (const RwShardedContext *self, gsize index)
+{
+  g_return_val_if_fail (index < self->forward->setup.plan->n_outputs, NULL);
+  return self->forward->setup.plan->outputs[index].name;
 }

@@ -114,3 +114,11 @@ rw_table_shard_load (const RwTableShard *shard, const RwInputFile *file, const R
     g_clear_pointer (&self, rw_weight_free);
   return self;
 }
+
+gboolean
+rw_id_vector_map (RwWeight *weight, const RwInputFile *file, const RwBlob *blob, RwLoad load,
+                  GError **error)
+{
+  RwTableShard whole = rw_table_shard_of_whole (weight, RW_EVERY_RANK);
+  return map_shard (weight, &whole, file, blob, load, error);
+}

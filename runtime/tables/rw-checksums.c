@@ -133,9 +133,18 @@ sweep (RwChecks *self, gsize n_blocks)
 }
 
 gboolean
-rw_checks_pass_ids (RwChecks *self, RwIntegers ids)
+rw_checks_are_pending (RwChecks *self, gsize n_ids)
 {
   if (self == NULL || atomic_load_explicit (&self->n_unchecked, memory_order_relaxed) == 0)
+    return FALSE;
+  sweep (self, rw_divide_up (n_ids, IDS_PER_SWEPT_BLOCK));
+  return TRUE;
+}
+
+gboolean
+rw_checks_pass_ids (RwChecks *self, RwIntegers ids)
+{
+  if (!rw_checks_are_pending (self, ids.length))
     return TRUE;
 
   const guint64 lead = self->lead, n_rows = self->n_rows;
@@ -146,7 +155,6 @@ rw_checks_pass_ids (RwChecks *self, RwIntegers ids)
       if (!passes (self, (lead + (id < n_rows ? id : 0)) >> shift))
         return FALSE;
     }
-  sweep (self, rw_divide_up (ids.length, IDS_PER_SWEPT_BLOCK));
   return TRUE;
 }
 

@@ -49,5 +49,9 @@ void rw_checks_unref (RwChecks *self);
 gboolean rw_checks_pass_rows (RwChecks *self, guint64 first_row, guint64 n_rows);
 gboolean rw_checks_pass_ids (RwChecks *self, RwIntegers ids);
 
+/* For a caller that is about to look up @n_ids in some other way: whether it must check its rows.
+ */
+gboolean rw_checks_are_pending (RwChecks *self, gsize n_ids);
+
 /* Gives FALSE. */
 gboolean rw_refuse_altered_weight (const char *name, GError **error);

@@ -38,6 +38,16 @@ read_initial_rows (const RwRowReader *reader, guint64 first_row, gsize n_rows, g
   return TRUE;
 }
 
+static gboolean
+read_initial_ids (const RwRowReader *reader, guint64 first_row, gsize n_rows, guint8 *rows,
+                  G_GNUC_UNUSED GError **error)
+{
+  RwIdVector ids = reader->weight->ids;
+  for (gsize i = 0; i < n_rows; i++)
+    ((gint64 *) rows)[i] = ids.initial + (gint64) (first_row + i) * ids.initial_step;
+  return TRUE;
+}
+
 RwRowReader *
 rw_row_reader_new_initial (const RwWeight *weight, guint64 seed, GError **error)
 {
@@ -52,6 +62,8 @@ rw_row_reader_new_initial (const RwWeight *weight, guint64 seed, GError **error)
     .parent = { .weight = weight, .format = RW_ROW_FP32, .read = read_initial_rows },
     .key = XXH3_64bits_withSeed (weight->name, strlen (weight->name), seed),
   };
+  if (weight->kind == RW_WEIGHT_KIND_ID_MAP)
+    reader.parent = (RwRowReader){ weight, .format = RW_ROW_INT64, .read = read_initial_ids };
   return g_memdup2 (&reader, sizeof reader);
 }
 

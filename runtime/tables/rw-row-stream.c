@@ -112,10 +112,41 @@ convert_chunk (const Converter *self, guint64 first_row, RwRows *chunk, GError *
          || refuse_row (self, first_row + n_good, values + n_good * dim, error);
 }
 
+/* Ids are never converted. A map that is out of order would find the wrong rows, so it is refused.
+ */
+static gboolean
+stream_ids (const RwRowReader *reader, RwRowSink sink, gpointer user_data, GError **error)
+{
+  const RwWeight *weight = reader->weight;
+  const gint64 *segment = weight->ids.sorted_segments;
+  g_autofree gint64 *ids = g_new (gint64, CHUNK_VALUES);
+  RwRows chunk = { (const guint8 *) ids, 0, 1, sizeof *ids, RW_ROW_INT64 };
+  gint64 last = 0;
+  for (guint64 row = 0; row < weight->rows.n_rows; row += chunk.n_rows)
+    {
+      chunk.n_rows = MIN (CHUNK_VALUES, weight->rows.n_rows - row);
+      if (!reader->read (reader, row, chunk.n_rows, (guint8 *) ids, error))
+        return FALSE;
+      for (gsize i = 0; segment != NULL && i < chunk.n_rows; last = ids[i++])
+        if (row + i == (guint64) *segment)
+          segment++;
+        else if (ids[i] < last)
+          return rw_fail (error, RW_ERROR_INVALID,
+                          "weight '%s' is out of order at slot %" G_GUINT64_FORMAT
+                          "; if it was trained sharded, its module needs those output_segments",
+                          weight->name, row + i);
+      if (!sink (&chunk, user_data, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 gboolean
 rw_row_stream (const RwRowReader *reader, RwRowFormat format, RwRowErrors *errors, RwRowSink sink,
                gpointer user_data, GError **error)
 {
+  if (format == RW_ROW_INT64)
+    return stream_ids (reader, sink, user_data, error);
   const RwCpuKernels *kernels = rw_choose_cpu_kernels (error);
   if (kernels == NULL)
     return FALSE;

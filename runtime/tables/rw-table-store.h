@@ -8,7 +8,7 @@
 
 typedef struct
 {
-  GPtrArray *weights; /* borrowed; a model's are in file order: vectors, then tables */
+  GPtrArray *weights; /* borrowed; a model's are in file order: vectors, id maps, tables */
 } RwTableStore;
 
 static inline void

@@ -10,12 +10,21 @@
 /* Also the most that all the weights of a model may take, so that their sums cannot overflow. */
 #define RW_MAX_WEIGHT_BYTES (G_GUINT64_CONSTANT (1) << 50)
 
+/* What a vector of an id map has beside its rows, each of which is one int64. */
+typedef struct
+{
+  gint64 initial, initial_step;  /* slot i starts as `initial + i * initial_step` */
+  const gint64 *sorted_segments; /* nullable: it must be sorted from each of these to the next */
+  gboolean is_column;            /* its tensor's shape is [n, 1], and not [n] */
+} RwIdVector;
+
 struct _RwWeight
 {
   char *name;
   char *alias; /* nullable: its key in the state_dict of TorchRec's quantised module */
   RwWeightKind kind;
   double init_min, init_max;
+  RwIdVector ids;
   guint place; /* in its table store */
 
   RwRows rows;      /* with no data on `meta` */

@@ -25,8 +25,9 @@ RwWeight *
 rw_weight_new (const char *name, RwWeightKind kind, gint64 n_rows, gint64 dim, RwRowLayout layout,
                GError **error)
 {
-  RwRowFormat format;
-  if (!check_shape (n_rows, dim, error) || !rw_row_format_from_layout (layout, &format, error))
+  RwRowFormat format = RW_ROW_INT64;
+  if (!check_shape (n_rows, dim, error)
+      || (kind != RW_WEIGHT_KIND_ID_MAP && !rw_row_format_from_layout (layout, &format, error)))
     return NULL;
 
   RwWeight *self = g_new (RwWeight, 1);
@@ -109,12 +110,14 @@ rw_weight_get_layout (const RwWeight *self)
   return (RwRowLayout) self->rows.format;
 }
 
-gboolean
-rw_weight_read_rows (const RwWeight *self, guint64 first_row, gsize n_rows, float *values,
-                     GError **error)
+/* Checks all that reading these rows needs. */
+static gboolean
+find_rows (const RwWeight *self, gboolean as_ids, guint64 first_row, gsize n_rows, RwRows *rows,
+           GError **error)
 {
-  g_return_val_if_fail (self != NULL && (values != NULL || n_rows == 0), FALSE);
-
+  if (as_ids != (self->kind == RW_WEIGHT_KIND_ID_MAP))
+    return rw_fail (error, RW_ERROR_INVALID, "weight '%s' holds %s", self->name,
+                    as_ids ? "floats, not ids" : "ids, not floats");
   if (!rw_weight_check_has_values (self, error))
     return FALSE;
   if (first_row > self->rows.n_rows || n_rows > self->rows.n_rows - first_row)
@@ -123,13 +126,36 @@ rw_weight_read_rows (const RwWeight *self, guint64 first_row, gsize n_rows, floa
                     " rows, not %zu from row %" G_GUINT64_FORMAT,
                     self->name, self->rows.n_rows, n_rows, first_row);
 
-  const RwCpuKernels *kernels = rw_choose_cpu_kernels (error);
-  if (kernels == NULL || !rw_weight_check_rows (self, first_row, n_rows, error))
-    return FALSE;
+  *rows = self->rows;
+  rows->data += first_row * rows->stride;
+  rows->n_rows = n_rows;
+  return rw_weight_check_rows (self, first_row, n_rows, error);
+}
 
-  RwRows rows = self->rows;
-  rows.data += first_row * rows.stride;
-  rows.n_rows = n_rows;
+gboolean
+rw_weight_read_rows (const RwWeight *self, guint64 first_row, gsize n_rows, float *values,
+                     GError **error)
+{
+  g_return_val_if_fail (self != NULL && (values != NULL || n_rows == 0), FALSE);
+
+  RwRows rows;
+  const RwCpuKernels *kernels = rw_choose_cpu_kernels (error);
+  if (kernels == NULL || !find_rows (self, FALSE, first_row, n_rows, &rows, error))
+    return FALSE;
   kernels->decode_rows (&rows, values);
+  return TRUE;
+}
+
+gboolean
+rw_weight_read_ids (const RwWeight *self, guint64 first_row, gsize n_rows, gint64 *ids,
+                    GError **error)
+{
+  g_return_val_if_fail (self != NULL && (ids != NULL || n_rows == 0), FALSE);
+
+  RwRows rows;
+  if (!find_rows (self, TRUE, first_row, n_rows, &rows, error))
+    return FALSE;
+  if (n_rows > 0)
+    memcpy (ids, rows.data, n_rows * sizeof *ids);
   return TRUE;
 }

@@ -18,6 +18,8 @@ struct _RwKeyedTensor
   RwKeys keys;
   RwMatrix matrix;
   RwHeldTensor values;
+  GBytes *bag_bytes; /* nullable: holds @bag_lengths */
+  RwHeldTensor bag_lengths;
   gsize *lengths;
   gsize offsets[]; /* the first column of each key */
 };
@@ -131,6 +133,41 @@ rw_keyed_tensor_new_empty (const char *const *keys, const gsize *length_per_key,
   return allocate (names, length_per_key, matrix, gpu, error);
 }
 
+/* Takes @lengths. */
+static void
+take_bag_lengths (RwKeyedTensor *self, GBytes *lengths)
+{
+  self->bag_bytes = lengths;
+  rw_held_tensor_set_vector (&self->bag_lengths, g_bytes_get_data (lengths, NULL), RW_DTYPE_INT64,
+                             g_bytes_get_size (lengths) / sizeof (gint64));
+}
+
+static void
+share_bag_lengths (RwKeyedTensor *self, const RwKeyedTensor *other)
+{
+  if (other->bag_bytes != NULL)
+    take_bag_lengths (self, g_bytes_ref (other->bag_bytes));
+}
+
+gboolean
+rw_keyed_tensor_set_bags (RwKeyedTensor *self, const gint64 *offsets, gsize n_bags, GError **error)
+{
+  gint64 *lengths = rw_try_allocate (n_bags, sizeof *lengths, error);
+  if (lengths == NULL)
+    return FALSE;
+  for (gsize i = 0; i < n_bags; i++)
+    lengths[i] = offsets[i + 1] - offsets[i];
+  take_bag_lengths (self, g_bytes_new_take (lengths, n_bags * sizeof *lengths));
+  return TRUE;
+}
+
+const DLTensor *
+rw_keyed_tensor_get_bag_lengths (const RwKeyedTensor *self)
+{
+  g_return_val_if_fail (self != NULL, NULL);
+  return self->bag_bytes != NULL ? &self->bag_lengths.tensor : NULL;
+}
+
 /* Returns: (transfer full) (nullable): @self, or a copy on its device with no gaps between rows. */
 static RwKeyedTensor *
 make_compact (RwKeyedTensor *self, GError **error)
@@ -165,6 +202,7 @@ rw_keyed_tensor_to_device (RwKeyedTensor *self, const RwDevice *device, GError *
       || !rw_gpu_copy (copy->matrix.data, gpu, source->matrix.data, source_gpu,
                        copy->matrix.n_rows * copy->matrix.stride, error))
     return NULL;
+  share_bag_lengths (copy, self);
   return g_steal_pointer (&copy);
 }
 
@@ -186,6 +224,7 @@ rw_keyed_tensor_unref (RwKeyedTensor *self)
     return;
   if (self->release != NULL)
     self->release (self->owner);
+  g_bytes_unref (self->bag_bytes);
   g_free (self);
 }
 
@@ -241,7 +280,9 @@ rw_keyed_tensor_view_key (RwKeyedTensor *self, const char *name, GError **error)
   RwKeyedTensor *owner = rw_keyed_tensor_ref (self->is_view ? self->owner : self);
   RwKeyedTensor *view = assemble ((RwKeys){ &name, 1 }, &block.n_columns, &block, owner,
                                   (GDestroyNotify) rw_keyed_tensor_unref, error);
-  if (view != NULL)
-    view->is_view = TRUE;
+  if (view == NULL)
+    return NULL;
+  view->is_view = TRUE;
+  share_bag_lengths (view, self);
   return view;
 }

@@ -5,7 +5,7 @@
 #include "runtime/base/rw-integers.h"
 #include "runtime/base/rw-matrix.h"
 
-#include <recwire/rw-tensor.h>
+#include <recwire/rw-keyed-tensor.h>
 
 /* @tensor is nullable, and need not be checked. */
 static inline int
@@ -81,3 +81,7 @@ rw_held_tensor_get (const RwHeldTensor *self)
 {
   return self->tensor.data != NULL ? &self->tensor : NULL;
 }
+
+/* Makes a tensor that nobody else holds yet a jagged one, whose bags have these offsets. */
+gboolean rw_keyed_tensor_set_bags (RwKeyedTensor *self, const gint64 *offsets, gsize n_bags,
+                                   GError **error);

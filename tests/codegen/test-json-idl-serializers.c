@@ -13,7 +13,14 @@ declare_nothing (G_GNUC_UNUSED RwModule *module, G_GNUC_UNUSED GError **error)
   const RwModuleClass name = { .size = sizeof (RwModuleClass), .declare = declare_nothing }
 
 DEFINE_CLASS (rw_ebc_class);
+DEFINE_CLASS (rw_ec_class);
+DEFINE_CLASS (rw_embedding_bag_class);
+DEFINE_CLASS (rw_embedding_class);
 DEFINE_CLASS (rw_fp_ebc_class);
+DEFINE_CLASS (rw_hash_zch_class);
+DEFINE_CLASS (rw_mc_ebc_class);
+DEFINE_CLASS (rw_mc_ec_class);
+DEFINE_CLASS (rw_mch_class);
 DEFINE_CLASS (rw_pea_class);
 DEFINE_CLASS (rw_pw_class);
 DEFINE_CLASS (rw_pw_pea_class);

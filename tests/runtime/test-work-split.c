@@ -1,5 +1,5 @@
 /* How a job is cut up for threads. A poor cut gives right answers, so no other test sees it. */
-#include "runtime/backend/rw-work-split.h"
+#include "runtime/backend/rw-thread-pool.h"
 #include "tests/support/rw-test.h"
 
 #define MAX_LOOKUPS 4

@@ -1,0 +1,18 @@
+/* The second step of a forward pass: turning the features' bags into those that lookups read.
+ *
+ * Raw ids become rows, padding is dropped, and each id of a sequence becomes a bag of its own. So
+ * no back end knows of any of the three. Most plans have none, and their bags pass through as they
+ * are. */
+#pragma once
+
+#include "runtime/backend/rw-backend.h"
+
+typedef struct _RwRemapper RwRemapper;
+
+/* @setup is borrowed. With @keeps_ids, only the sequences are remapped. */
+RwRemapper *rw_remapper_new (const RwBackendSetup *setup, gboolean keeps_ids);
+void rw_remapper_free (RwRemapper *self);
+
+/* Sets the inputs of @bags, and may point it at new ids and weights, which last until the next
+ * call. If the plan has anything to remap, @bags must be on the host. */
+gboolean rw_remapper_remap (RwRemapper *self, RwBags *bags, GError **error);

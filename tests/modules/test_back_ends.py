@@ -1,0 +1,203 @@
+"""One model of every kind of lookup gives NumPy's values on every back end."""
+
+import contextlib
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensor_files
+from configs import batch, ebc, export_with, table
+from harness import PROGRAM, ROOT, call, split, start, succeed, write_json
+from kinds import (
+    MAPS,
+    ec,
+    embedding,
+    embedding_bag,
+    gather,
+    hash_zch,
+    managed,
+    mch,
+    mch_tensors,
+    pool,
+    probe,
+)
+
+ROWS, DIM, PADDING = 48, 20, 3
+RAW_IDS = [int(i) for i in np.random.default_rng(0).integers(-(2**63), 2**63 - 1, 60)]
+MCH_ROWS = {raw: row for row, raw in enumerate(RAW_IDS[:40])}
+RAW_FEATURES = ("user", "clicks")
+SEQUENCES = {
+    "ec.seen@x": "seen",
+    "ec.a": "a",
+    "ec.seen@y": "seen",
+    "word": "word",
+    "mce.clicks": "clicks",
+}
+FEATURES = ("a", "seen", "word", "most", "mean", *RAW_FEATURES)
+
+MODULES = {
+    "ebc": ebc(table("t", ROWS, DIM, "a")),
+    "ec": ec(table("x", ROWS, DIM, "seen", "a"), table("y", ROWS, DIM, "seen")),
+    "word": embedding(ROWS, DIM),
+    "most": embedding_bag(ROWS, 300, "max", padding_idx=PADDING),
+    "mean": embedding_bag(ROWS, DIM, "mean", padding_idx=PADDING - ROWS),
+    **managed("mc", ebc(table("u", ROWS, DIM, "user")), u=mch(ROWS)),
+    **managed("mce", ec(table("c", ROWS, DIM, "clicks")), c=hash_zch(ROWS, 4, max_probe=3)),
+}
+TABLES = {
+    "t": "ebc.embedding_bags.t",
+    "x": "ec.embeddings.x",
+    "y": "ec.embeddings.y",
+    "word": "word",
+    "most": "most",
+    "mean": "mean",
+    "u": "mc._embedding_module.embedding_bags.u",
+    "c": "mce._embedding_module.embeddings.c",
+}
+
+
+class Model:
+    def __init__(self, dtype="fp32"):
+        random = np.random.default_rng(1)
+        self.slots = [-1] * ROWS
+        for raw in RAW_IDS[:40]:
+            probe(self.slots, raw, 4, 3, insert=True)
+        tensors = {
+            f"{path}.weight": np.float32(
+                random.normal(-1, 1, (ROWS, 300 if name == "most" else DIM))
+            )
+            for name, path in TABLES.items()
+        }
+        tensors |= mch_tensors(f"mc.{MAPS}.u", MCH_ROWS, ROWS)
+        tensors[f"mce.{MAPS}.c._hash_zch_identities"] = np.int64(self.slots)[:, None]
+        self.path = export_with({"modules": MODULES}, tensors, "--dtype", dtype)
+
+        succeed("weights", self.path, "--dtype", "fp32", "-o", "stored.safetensors")
+        stored = tensor_files.load("stored.safetensors")
+        assert all(np.array_equal(stored[k], v) for k, v in tensors.items() if v.dtype == np.int64)
+        self.tables = {name: stored[f"{path}.weight"] for name, path in TABLES.items()}
+
+    def expect(self, bags, indices=None):
+        def by_sample(feature):
+            return bags[feature] if indices is None else [bags[feature][i] for i in indices]
+
+        tables = self.tables
+        users = [[MCH_ROWS.get(raw, ROWS - 1) for raw in bag] for bag in by_sample("user")]
+        clicks = [[probe(self.slots, raw, 4, 3) for raw in bag] for bag in bags["clicks"]]
+        return {
+            "ebc": pool(tables["t"], by_sample("a"), "sum"),
+            "ec.seen@x": gather(tables["x"], bags["seen"]),
+            "ec.a": gather(tables["x"], bags["a"]),
+            "ec.seen@y": gather(tables["y"], bags["seen"]),
+            "word": gather(tables["word"], bags["word"]),
+            "most": pool(tables["most"], by_sample("most"), "max", PADDING),
+            "mean": pool(tables["mean"], by_sample("mean"), "mean", PADDING),
+            "mc": pool(tables["u"], users, "sum"),
+            "mce.clicks": gather(tables["c"], clicks),
+        }
+
+
+def draw_bags(seed, n_bags):
+    random = np.random.default_rng(seed)
+
+    def draw(feature):
+        ids = RAW_IDS if feature in RAW_FEATURES else [*range(ROWS), *[PADDING] * 20]
+        return [ids[i] for i in random.integers(len(ids), size=random.choice([0, 1, 2, 9]))]
+
+    return {
+        feature: [draw(feature) for _ in range(n_bags)] for feature in random.permutation(FEATURES)
+    }
+
+
+@contextlib.contextmanager
+def serving(path):
+    with start("serve", path, "--listen", "127.0.0.1:0") as server:
+        try:
+            yield server.stdout.readline().split()[-1]
+        finally:
+            server.terminate()
+
+
+def run_on(back_end, model, *arguments):
+    """`recwire run`, or its like, which need not succeed."""
+    if back_end in ("portable", "threads"):
+        kernels = "portable" if back_end == "portable" else None
+        return call("run", model, *arguments, "--threads", 2, kernels=kernels)
+    if back_end == "cuda":
+        if "RECWIRE_HAS_DOUBLE" not in os.environ:
+            pytest.skip("this build has no double of the CUDA driver")
+        return call("run", model, *arguments, "--device", "cuda")
+    if back_end in ("whole", "split"):
+        compute, remote = split(model)
+        with serving(model if back_end == "whole" else remote) as address:
+            return call("run", compute, *arguments, "--remote", address)
+
+    if "RECWIRE_HAS_MPI" not in os.environ:
+        pytest.skip("this build has no MPI, or has a sanitizer")
+    succeed("plan", model, "--ranks", 2, "--sharding", back_end, "-o", "plan.json")
+    command = [ROOT / "tools/mpirun-here.sh", "-n", "2", PROGRAM.with_name("recwire-mpi"), "run"]
+    command += [model, *arguments, "--plan", "plan.json"]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def assert_gives(result, expected, bags):
+    assert list(result["outputs"]) == list(expected)
+    for name, wanted in expected.items():
+        output = result["outputs"][name]
+        found = np.reshape(output["values"], (-1, wanted.shape[1]))
+        np.testing.assert_allclose(found, wanted, atol=1e-5, err_msg=name)
+
+
+BACK_ENDS = ["portable", "threads", "cuda", "whole", "split", "row", "column"]
+
+
+@pytest.mark.parametrize("dtype", ["fp32", "int4"])
+@pytest.mark.parametrize("back_end", BACK_ENDS)
+def test_every_kind_of_lookup(back_end, dtype):
+    model = Model(dtype)
+    cases = [(draw_bags(1, 70), None), (draw_bags(2, 0), None), (draw_bags(3, 3), [2, 0, 2, 2, 1])]
+    batches = [batch(**bags) for bags, _ in cases]
+    pooled = ["a", "most", "mean", "user"]
+    batches[2]["inverse_indices"] = [pooled, [cases[2][1]] * len(pooled)]
+
+    result = run_on(back_end, model.path, write_json("batches.json", batches))
+    assert result.returncode == 0, result.stderr
+    for found, (bags, indices) in zip(json.loads(result.stdout), cases, strict=True):
+        assert_gives(found, model.expect(bags, indices), bags)
+
+
+@pytest.mark.parametrize("back_end", BACK_ENDS)
+def test_a_sequence_may_have_any_number_of_bags(back_end):
+    model = Model()
+    bags = draw_bags(4, 3) | {"word": [[5, 6]], "seen": [[1]] * 7}
+    value = batch(**bags) | {"stride_per_key_per_rank": [[len(each)] for each in bags.values()]}
+    result = run_on(back_end, model.path, write_json("batch.json", value))
+    assert result.returncode == 0, result.stderr
+    assert_gives(json.loads(result.stdout), model.expect(bags), bags)
+
+
+@pytest.mark.parametrize("back_end", BACK_ENDS)
+def test_bad_ids(back_end):
+    model = Model()
+    bags = draw_bags(5, 2) | {"word": [[1], [2, ROWS]], "most": [[-1], [ROWS, 7]]}
+    path = write_json("batch.json", batch(**bags))
+    assert f"feature 'word', position 2: id {ROWS} " in run_on(back_end, model.path, path).stderr
+
+    Path("plan.json").unlink(missing_ok=True)
+    result = run_on(back_end, model.path, path, "--bad-ids", "skip")
+    expected = model.expect(bags | {"word": [[1], [2, 0]], "most": [[], [7]]})
+    expected["word"][2] = 0
+    assert_gives(json.loads(result.stdout), expected, bags)
+    assert "skipped: 3\n" in result.stderr
+
+
+@pytest.mark.parametrize("back_end", BACK_ENDS)
+def test_under_inverse_indices_an_error_names_the_bag(back_end):
+    model = export_with(
+        ebc(table("t", 4, 8, "a")), {"embedding_bags.t.weight": np.ones((4, 8), np.float32)}
+    )
+    value = batch(a=[[0], [4]]) | {"inverse_indices": [["a"], [[1, 0]]]}
+    assert "feature 'a', bag 1: id 4" in run_on(back_end, model, write_json("b.json", value)).stderr
