@@ -3,6 +3,7 @@ sources = files(
   '_bags.py',
   '_configs.py',
   '_discover.py',
+  '_given.py',
   '_judge.py',
   '_live.py',
   '_restore.py',
