@@ -13,6 +13,7 @@ import recwire
 import torch
 import torch.distributed.checkpoint as dcp
 from live import Ranker, assert_same_outputs, ebc, make_batch, randomise
+from torchrec import EmbeddingBagCollection, EmbeddingBagConfig
 
 # What each rank holds of one 20 x 16 table.
 LOCAL_SHAPES = {
@@ -94,12 +95,15 @@ def test_a_checkpoint_of_another_model(folder, path):
 
 
 def test_a_shard_is_never_read_whole(path):
-    module = ebc("a", dim=1 << 16)
+    tables = [EmbeddingBagConfig(1 << 16, 20, "t_a")]
+    module = EmbeddingBagCollection(tables)
     dcp.save(module.state_dict(), checkpoint_id=path.with_name("checkpoint"), no_dist=True)
     tracemalloc.start()
     with torch.profiler.profile(profile_memory=True) as profile:
         recwire.export(
-            ebc("a", dim=1 << 16, device="meta"), path, weights=path.with_name("checkpoint")
+            EmbeddingBagCollection(tables, device="meta"),
+            path,
+            weights=path.with_name("checkpoint"),
         )
     python_peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

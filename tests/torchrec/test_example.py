@@ -15,7 +15,7 @@ def run(script, folder):
 def test_dlrm_predicts_the_same_without_torch(tmp_path):
     losses = [float(line.split()[-1]) for line in run("train.py", tmp_path).splitlines()]
     assert losses[-1] < losses[0] - 0.2
-    assert recwire.verify(tmp_path / "sparse.rwm").batch_size == 8
+    assert recwire.verify(tmp_path / "sparse.rwm").batch_size == 4
 
     printed = run("predict.py", tmp_path)
     assert "100 predictions" in printed

@@ -264,6 +264,7 @@ def test_verify_replays_on_any_device(path, ranker):
     replayed = run_command("verify", path, "--device", "cpu")
     assert replayed.returncode == 0
     assert "replayed a batch of 4 on cpu: largest error 0." in replayed.stdout
+    assert "sample    45 ids in 20 bags" in run_command("inspect", path).stdout
     assert run_command("verify", path, "--checksums-only").stdout == f"{path}: OK\n"
 
     with pytest.warns(recwire.DeviceWarning):
