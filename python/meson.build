@@ -13,6 +13,7 @@ native_sources = files(
   'native/context.c',
   'native/convert.c',
   'native/files.c',
+  'native/jagged.c',
   'native/model.c',
   'native/module.c',
   'native/permute.c',

@@ -117,6 +117,10 @@ gsize rw_context_get_n_outputs (const RwContext *self);
 RW_AVAILABLE_IN_1_1
 const char *rw_context_get_output_name (const RwContext *self, gsize index);
 
+/* Returns: (nullable): if the output is jagged, the feature for each of whose ids it has a row. */
+RW_AVAILABLE_IN_1_1
+const char *rw_context_get_jagged_feature (const RwContext *self, gsize index);
+
 /* Returns: how many ids all successful calls so far have skipped or read as row 0. */
 RW_AVAILABLE_IN_1_0
 guint64 rw_context_get_n_bad_ids (const RwContext *self);

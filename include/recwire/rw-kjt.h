@@ -205,6 +205,19 @@ RW_AVAILABLE_IN_1_0
 RwKeyedJaggedTensor *rw_kjt_concat (const RwKeyedJaggedTensor *const *inputs, gsize n_inputs,
                                     GError **error);
 
+/**
+ * rw_kjt_join:
+ * @inputs: at least one, with no key twice among them. All or none have inverse indices.
+ *
+ * Makes one batch of those that a model takes side by side. It is rw_kjt_concat(), except that
+ * strides may differ, and that an input without weights gets weights of 1 if another has any.
+ *
+ * Returns: (transfer full) (nullable): a copy, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_1_1
+RwKeyedJaggedTensor *rw_kjt_join (const RwKeyedJaggedTensor *const *inputs, gsize n_inputs,
+                                  GError **error);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwBatchReader, rw_batch_reader_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwKeyedJaggedTensor, rw_kjt_unref)
 

@@ -1,4 +1,5 @@
-/* Array: a vector or a matrix that lends its memory through DLPack and the buffer protocol. */
+/* Array: up to three dimensions of numbers, which lends its memory through DLPack and the buffer
+ * protocol. */
 #include "native.h"
 
 #include "dlpack-versioned.h"
@@ -37,15 +38,24 @@ find_named_type (const char *name)
   return NULL;
 }
 
+gsize
+count_items (const DLTensor *tensor)
+{
+  gsize n_items = 1;
+  for (int i = 0; i < MIN (tensor->ndim, MAX_DIMS); i++)
+    if (!g_size_checked_mul (&n_items, n_items, tensor->shape[i]))
+      n_items = G_MAXSIZE;
+  return n_items;
+}
+
 static Array *
 allocate_array (const DLTensor *tensor)
 {
-  if (tensor->ndim < 1 || tensor->ndim > 2)
-    return (Array *) PyErr_Format (PyExc_ValueError, "it has %d dimensions, not one or two",
-                                   tensor->ndim);
+  if (tensor->ndim < 1 || tensor->ndim > MAX_DIMS)
+    return (Array *) PyErr_Format (PyExc_ValueError, DIMENSIONS_MESSAGE, tensor->ndim);
   if (find_element_type (tensor->dtype) == NULL)
     return (Array *) PyErr_Format (PyExc_TypeError, "its elements are not integers or floats");
-  if (tensor->data == NULL && tensor->shape[0] > 0 && tensor->shape[tensor->ndim - 1] > 0)
+  if (tensor->data == NULL && count_items (tensor) > 0)
     return (Array *) PyErr_Format (PyExc_ValueError, NO_MEMORY_MESSAGE);
   return PyObject_New (Array, &array_type);
 }
@@ -72,11 +82,11 @@ array_new (const DLTensor *tensor, gboolean is_read_only, gpointer owner, GDestr
     .shape = self->shape,
     .strides = self->strides,
   };
-  for (int i = 0; i < tensor->ndim; i++)
+  gsize compact_stride = 1;
+  for (int i = tensor->ndim - 1; i >= 0; compact_stride *= tensor->shape[i--])
     {
-      int64_t compact_stride = i + 1 < tensor->ndim ? tensor->shape[i + 1] : 1;
       self->buffer_shape[i] = self->shape[i] = tensor->shape[i];
-      self->strides[i] = tensor->strides != NULL ? tensor->strides[i] : compact_stride;
+      self->strides[i] = tensor->strides != NULL ? tensor->strides[i] : (int64_t) compact_stride;
       self->buffer_strides[i] = self->strides[i] * (tensor->dtype.bits / 8);
     }
   self->is_read_only = is_read_only;
@@ -223,7 +233,7 @@ array_get_buffer (PyObject *object, Py_buffer *view, int flags)
   Py_ssize_t item_size = tensor->dtype.bits / 8;
   *view = (Py_buffer){
     .buf = tensor->data != NULL ? tensor->data : self, /* never NULL, even with no elements */
-    .len = self->shape[0] * (tensor->ndim == 2 ? self->shape[1] : 1) * item_size,
+    .len = (Py_ssize_t) count_items (tensor) * item_size,
     .itemsize = item_size,
     .readonly = self->is_read_only,
     .ndim = tensor->ndim,
@@ -256,9 +266,9 @@ static PyObject *
 array_get_shape (PyObject *object, G_GNUC_UNUSED void *unused)
 {
   const Array *self = (const Array *) object;
-  return self->tensor.ndim == 1
-             ? Py_BuildValue ("(n)", self->buffer_shape[0])
-             : Py_BuildValue ("(nn)", self->buffer_shape[0], self->buffer_shape[1]);
+  static const char *const formats[MAX_DIMS] = { "(n)", "(nn)", "(nnn)" };
+  return Py_BuildValue (formats[self->tensor.ndim - 1], self->buffer_shape[0],
+                        self->buffer_shape[1], self->buffer_shape[2]);
 }
 
 static PyObject *
@@ -278,7 +288,7 @@ array_repr (PyObject *self)
 PyTypeObject array_type = {
   .ob_base = { PyObject_HEAD_INIT (NULL) 0 },
   .tp_name = "recwire.Array",
-  .tp_doc = "A vector or a matrix, which lends its memory through DLPack and the buffer protocol.\n\n"
+  .tp_doc = "A vector, a matrix or a stack of matrices, which lends its memory through DLPack and the buffer protocol.\n\n"
             "Only recwire makes one. Its memory lives as long as it or any borrower does. Threads may share it.",
   .tp_basicsize = sizeof (Array),
   .tp_dealloc = array_dealloc,
@@ -290,7 +300,7 @@ PyTypeObject array_type = {
     { 0 },
   },
   .tp_getset = (PyGetSetDef[]){
-    { .name = "shape", .get = array_get_shape, .doc = "One size or two." },
+    { .name = "shape", .get = array_get_shape, .doc = "One, two or three sizes." },
     { .name = "dtype", .get = array_get_dtype, .doc = "The element type, by NumPy's name." },
     { 0 },
   },

@@ -230,7 +230,9 @@ permute_batch (G_GNUC_UNUSED PyObject *module, PyObject *args)
 }
 
 static PyObject *
-concat_batches (G_GNUC_UNUSED PyObject *module, PyObject *args)
+combine_batches (PyObject *args,
+                 RwKeyedJaggedTensor *(*combine) (const RwKeyedJaggedTensor *const *, gsize,
+                                                  GError **) )
 {
   g_autoptr (GPtrArray) batches = g_ptr_array_new_full (1, (GDestroyNotify) rw_kjt_unref);
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE (args); i++)
@@ -243,8 +245,20 @@ concat_batches (G_GNUC_UNUSED PyObject *module, PyObject *args)
 
   g_autoptr (GError) error = NULL;
   g_autoptr (RwKeyedJaggedTensor) copy
-      = rw_kjt_concat ((const RwKeyedJaggedTensor *const *) batches->pdata, batches->len, &error);
+      = combine ((const RwKeyedJaggedTensor *const *) batches->pdata, batches->len, &error);
   return write_parts (copy, FALSE, error);
+}
+
+static PyObject *
+concat_batches (G_GNUC_UNUSED PyObject *module, PyObject *args)
+{
+  return combine_batches (args, rw_kjt_concat);
+}
+
+static PyObject *
+join_batches (G_GNUC_UNUSED PyObject *module, PyObject *args)
+{
+  return combine_batches (args, rw_kjt_join);
 }
 
 PyMethodDef batch_functions[] = {
@@ -255,5 +269,6 @@ PyMethodDef batch_functions[] = {
   METHOD ("split_batch", split_batch, METH_VARARGS),
   METHOD ("permute_batch", permute_batch, METH_VARARGS),
   METHOD ("concat_batches", concat_batches, METH_VARARGS),
+  METHOD ("join_batches", join_batches, METH_VARARGS),
   { 0 },
 };

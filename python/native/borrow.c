@@ -60,9 +60,9 @@ borrow_buffer (PyObject *object)
     return (Array *) PyErr_Format (
         PyExc_TypeError, "its elements, of format '%s', are not integers or floats", view->format);
 
-  int64_t shape[2] = { 0 }, strides[2] = { 0 };
+  int64_t shape[MAX_DIMS] = { 0 }, strides[MAX_DIMS] = { 0 };
   gboolean must_copy = is_big_endian (view) || view->suboffsets != NULL;
-  for (int i = 0; i < MIN (view->ndim, 2); i++)
+  for (int i = 0; i < MIN (view->ndim, MAX_DIMS); i++)
     {
       must_copy |= view->strides[i] % view->itemsize != 0;
       shape[i] = view->shape[i];
@@ -137,8 +137,7 @@ consume_capsule (PyObject *capsule, const char *what)
 static gboolean
 check_storage (PyObject *object, const Array *array)
 {
-  gboolean is_empty = array->shape[0] == 0 || array->shape[array->tensor.ndim - 1] == 0;
-  if (is_empty || !PyObject_HasAttrString (object, "storage_offset"))
+  if (count_items (&array->tensor) == 0 || !PyObject_HasAttrString (object, "storage_offset"))
     return TRUE;
 
   g_autoptr (PyObject) offset = PyObject_CallMethod (object, "storage_offset", NULL);
@@ -184,11 +183,10 @@ name_argument (const char *what)
 Array *
 borrow (PyObject *object, const char *what)
 {
-  if (Py_IS_TYPE (object, &array_type))
-    return (Array *) Py_NewRef (object);
-
   Array *array = NULL;
-  if (PyObject_CheckBuffer (object))
+  if (Py_IS_TYPE (object, &array_type))
+    array = (Array *) Py_NewRef (object);
+  else if (PyObject_CheckBuffer (object))
     array = borrow_buffer (object);
   else if (PyObject_HasAttrString (object, "__dlpack__"))
     array = borrow_dlpack (object, what);
@@ -196,6 +194,11 @@ borrow (PyObject *object, const char *what)
     PyErr_Format (PyExc_TypeError, "a %s has neither a buffer nor __dlpack__",
                   Py_TYPE (object)->tp_name);
 
+  if (array != NULL && array->tensor.ndim == MAX_DIMS)
+    {
+      Py_CLEAR (array);
+      PyErr_Format (PyExc_ValueError, DIMENSIONS_MESSAGE, MAX_DIMS);
+    }
   if (array == NULL)
     name_argument (what);
   return array;

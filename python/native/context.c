@@ -11,15 +11,20 @@ static PyObject *
 context_new (PyTypeObject *type, PyObject *args, G_GNUC_UNUSED PyObject *keywords)
 {
   Model *model;
-  PyObject *bounds;
+  PyObject *bounds, *outputs;
   int n_threads, bad_ids;
   RwContextOptions options = { 0 };
   g_autoptr (RwArena) arena = rw_arena_new ();
-  if (!PyArg_ParseTuple (args, "O!iipO", &model_type, &model, &n_threads, &bad_ids,
-                         &options.truncate, &bounds)
+  if (!PyArg_ParseTuple (args, "O!iipOO", &model_type, &model, &n_threads, &bad_ids,
+                         &options.truncate, &bounds, &outputs)
       || !read_bounds (bounds, arena, &options.bounds))
     return NULL;
 
+  g_autofree const char **names = outputs != Py_None ? read_names (outputs, "outputs") : NULL;
+  if (outputs != Py_None && names == NULL)
+    return NULL;
+
+  options.outputs = names;
   options.n_threads = n_threads;
   options.bad_ids = bad_ids;
   g_autoptr (GError) error = NULL;
@@ -57,6 +62,23 @@ leave (Context *self, PyThreadState *thread)
   self->is_running = FALSE;
 }
 
+/* Pairs each output's values, in the sequence @arrays, with its lengths or None. */
+static PyObject *
+add_lengths (Context *self, RwKeyedJaggedTensor *batch, PyObject *arrays)
+{
+  g_autoptr (PyObject) pairs = PyList_New (0);
+  for (Py_ssize_t i = 0; pairs != NULL && i < PySequence_Fast_GET_SIZE (arrays); i++)
+    {
+      const char *feature = rw_context_get_jagged_feature (self->context, i);
+      PyObject *lengths
+          = feature != NULL ? (PyObject *) copy_bag_lengths (batch, feature) : Py_NewRef (Py_None);
+      if (!append_new (pairs,
+                       Py_BuildValue ("(ON)", PySequence_Fast_GET_ITEM (arrays, i), lengths)))
+        return NULL;
+    }
+  return g_steal_pointer (&pairs);
+}
+
 static PyObject *
 context_run (Context *self, PyObject *parts)
 {
@@ -75,7 +97,7 @@ context_run (Context *self, PyObject *parts)
   for (guint i = 0; arrays != NULL && i < outputs->len; i++)
     if (!append_new (arrays, (PyObject *) array_from_keyed_tensor (outputs->pdata[i], FALSE)))
       return NULL;
-  return g_steal_pointer (&arrays);
+  return arrays != NULL ? add_lengths (self, batch, arrays) : NULL;
 }
 
 static PyObject *
@@ -98,7 +120,17 @@ context_run_into (Context *self, PyObject *args)
   g_autoptr (GError) error = NULL;
   gboolean ok = rw_context_forward (self->context, batch, outputs, n_outputs, &error);
   leave (self, thread);
-  return ok ? g_steal_pointer (&arrays) : raise_error (error);
+  return ok ? add_lengths (self, batch, arrays) : raise_error (error);
+}
+
+static PyObject *
+context_output_names (Context *self, G_GNUC_UNUSED PyObject *unused)
+{
+  g_autoptr (PyObject) names = PyList_New (0);
+  for (gsize i = 0; names != NULL && i < rw_context_get_n_outputs (self->context); i++)
+    if (!append_new (names, PyUnicode_FromString (rw_context_get_output_name (self->context, i))))
+      return NULL;
+  return g_steal_pointer (&names);
 }
 
 static PyObject *
@@ -117,6 +149,7 @@ PyTypeObject context_type = {
   .tp_methods = (PyMethodDef[]){
     METHOD ("run", context_run, METH_O),
     METHOD ("run_into", context_run_into, METH_VARARGS),
+    METHOD ("output_names", context_output_names, METH_NOARGS),
     METHOD ("counts", context_counts, METH_NOARGS),
     { 0 },
   },

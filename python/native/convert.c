@@ -1,22 +1,15 @@
 /* Copies of arrays, for those that the library cannot read in place. No value changes. */
 #include "native.h"
 
-static gsize
-count_items (const DLTensor *tensor)
-{
-  return tensor->shape[0] * (tensor->ndim == 2 ? tensor->shape[1] : 1);
-}
-
 /* Counts in row-major order. */
 static const char *
 find_item (const Array *self, gsize index)
 {
   const char *data = self->tensor.data;
   Py_ssize_t place = (Py_ssize_t) index;
-  if (self->tensor.ndim == 1)
-    return data + place * self->buffer_strides[0];
-  return data + place / self->shape[1] * self->buffer_strides[0]
-         + place % self->shape[1] * self->buffer_strides[1];
+  for (int i = self->tensor.ndim - 1; i > 0; place /= self->shape[i--])
+    data += place % self->shape[i] * self->buffer_strides[i];
+  return data + place * self->buffer_strides[0];
 }
 
 Array *
@@ -87,8 +80,8 @@ is_compact (const Array *self)
          && (self->tensor.ndim == 1 || self->strides[0] == self->shape[1]);
 }
 
-static Array *
-convert (const Array *self, const ElementType *type, const char *what)
+Array *
+array_convert (const Array *self, const ElementType *type, const char *what)
 {
   g_autoptr (Array) copy = array_new_like (&self->tensor, type->dtype);
   gsize n_items = count_items (&self->tensor);
@@ -108,7 +101,7 @@ borrow_integers (PyObject *object, const char *what)
   if (self == NULL || !is_integer (self->tensor.dtype))
     return g_steal_pointer (&self); /* the library refuses it by name */
   if (self->tensor.dtype.code != kDLInt || self->tensor.dtype.bits < 32)
-    return convert (self, find_named_type ("int64"), what);
+    return array_convert (self, find_named_type ("int64"), what);
   return is_compact (self) ? g_steal_pointer (&self) : array_copy (self);
 }
 
@@ -119,5 +112,5 @@ borrow_floats (PyObject *object, const char *what)
   const ElementType *type = find_named_type ("float32");
   if (self == NULL || (find_element_type (self->tensor.dtype) == type && is_compact (self)))
     return g_steal_pointer (&self);
-  return convert (self, type, what);
+  return array_convert (self, type, what);
 }

@@ -42,11 +42,14 @@ gboolean append_new (PyObject *list, PyObject *item);
 
 /* array.c */
 
+/* Only a padded jagged output has three. */
+#define MAX_DIMS 3
+
 typedef struct
 {
   PyObject_HEAD DLTensor tensor; /* in CPU memory, with strides and no byte_offset */
-  int64_t shape[2], strides[2];
-  Py_ssize_t buffer_shape[2], buffer_strides[2];
+  int64_t shape[MAX_DIMS], strides[MAX_DIMS];
+  Py_ssize_t buffer_shape[MAX_DIMS], buffer_strides[MAX_DIMS];
   gboolean is_read_only;
   gboolean is_copy; /* of what was borrowed, which writing would not reach */
   gpointer owner;
@@ -63,7 +66,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (Array, array_unref)
 
 extern PyTypeObject array_type;
 
+#define DIMENSIONS_MESSAGE "it has %d dimensions, not one or two"
 #define NO_MEMORY_MESSAGE "it has a shape, but no memory"
+
+/* Gives G_MAXSIZE if there are more. */
+gsize count_items (const DLTensor *tensor);
 
 /* An Array over the elements of @tensor. @release is called on @owner on failure too. */
 Array *array_new (const DLTensor *tensor, gboolean is_read_only, gpointer owner,
@@ -91,7 +98,7 @@ const ElementType *find_element_type (DLDataType dtype);
 
 /* borrow.c */
 
-/* An Array over the memory of any object that has a buffer or __dlpack__. */
+/* A vector or a matrix over the memory of any object that has a buffer or __dlpack__. */
 Array *borrow (PyObject *object, const char *what);
 
 /* Borrows a tuple of arrays into a new one, whose items ARRAY_AT() reads. */
@@ -107,6 +114,9 @@ DLTensor *list_tensors (PyObject *arrays);
 Array *array_new_like (const DLTensor *model, DLDataType dtype);
 Array *array_copy (const Array *self);
 
+/* A compact copy as int64 or float32, which fails if a value would change. */
+Array *array_convert (const Array *self, const ElementType *type, const char *what);
+
 /* As borrow(), but compact, and int32 or int64, or float32. They copy only if they must. */
 Array *borrow_integers (PyObject *object, const char *what);
 Array *borrow_floats (PyObject *object, const char *what);
@@ -115,6 +125,11 @@ Array *borrow_floats (PyObject *object, const char *what);
 
 /* Checks and borrows the parts of a KeyedJaggedTensor: see _Parts in _native.pyi. */
 RwKeyedJaggedTensor *batch_from_parts (PyObject *parts);
+
+/* jagged.c */
+
+/* The lengths of one feature's bags, as int64 of their own. */
+Array *copy_bag_lengths (RwKeyedJaggedTensor *batch, const char *feature);
 
 /* model.c and context.c */
 
@@ -126,5 +141,5 @@ typedef struct
 extern PyTypeObject model_type, context_type;
 
 /* The module's functions, by file. */
-extern PyMethodDef borrow_functions[], batch_functions[], permute_functions[], model_functions[],
-    file_functions[];
+extern PyMethodDef borrow_functions[], batch_functions[], jagged_functions[], permute_functions[],
+    model_functions[], file_functions[];

@@ -39,7 +39,7 @@ from ._permute import (
     permute_pooled_embs,
     regroup,
 )
-from ._tensors import KeyedJaggedTensor, KeyedTensor
+from ._tensors import JaggedTensor, KeyedJaggedTensor, KeyedTensor
 
 if _typing.TYPE_CHECKING:
     import torch
@@ -57,6 +57,7 @@ __all__ = [
     "ExportReport",
     "FileError",
     "InvalidError",
+    "JaggedTensor",
     "KeyedJaggedTensor",
     "KeyedTensor",
     "LimitError",

@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import json
 import os
+import threading
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from . import _native
 from ._config import Config, Protocol, encode_config, is_config, serialize
 from ._errors import DeviceWarning
 from ._native import Array
 from ._options import MaxIds, Progress, StrPath, choose, describe, encode_bounds, name_device
-from ._tensors import ArrayLike, KeyedTensor, batch_parts, detached
+from ._tensors import ArrayLike, JaggedTensor, KeyedTensor, as_keys, batch_parts, detached
+
+if TYPE_CHECKING:
+    from ._native import _Parts
 
 BadIds: TypeAlias = Literal["error", "skip", "row0"]
 _BAD_IDS = ("error", "skip", "row0")  # as RwBadIds numbers them
 Load: TypeAlias = Literal["map", "prefault", "huge-pages"]
 _LOADS = ("map", "prefault", "huge-pages")  # as RwLoad numbers them
+_MAX_KEPT_CHOICES = 16  # of outputs, each of which keeps its contexts and their threads
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,8 +37,16 @@ class ReplayReport:
     """The most of its tolerance that any value's error takes: at most 1."""
 
 
+def _list_buffers(out: Mapping[str, ArrayLike], names: list[str]) -> tuple[object, ...]:
+    if not isinstance(out, Mapping):
+        raise TypeError(f"out is a dict with a matrix for each of {names}")
+    if set(out) != set(names):
+        raise ValueError(f"out names {list(out)}, but the outputs are {names}")
+    return tuple(detached(out[name]) for name in names)
+
+
 class _Runner:
-    """An open model, and a context for each thread that is running it.
+    """An open model, and a context for each choice of outputs and each thread that is running it.
 
     A call holds its own reference to this, so closing the Model frees nothing that is in use.
     """
@@ -47,35 +60,48 @@ class _Runner:
             output["name"]: (tuple(output["keys"]), tuple(output["length_per_key"]))
             for output in describe(native, bounds)["outputs"]
         }
-        self.idle: list[_native.Context] = []
-        self.counts: dict[_native.Context, tuple[int, int]] = {}
+        self.idle: dict[tuple[str, ...] | None, list[_native.Context]] = {}
+        self.n_bad_ids = self.n_truncated_bags = 0
+        self.counting = threading.Lock()
 
-    def _list_buffers(self, out: Mapping[str, ArrayLike]) -> tuple[object, ...]:
-        if not isinstance(out, Mapping):
-            raise TypeError(f"out is a dict with a matrix for each of {list(self.outputs)}")
-        if set(out) != set(self.outputs):
-            raise ValueError(f"out names {list(out)}, but the outputs are {list(self.outputs)}")
-        return tuple(detached(out[name]) for name in self.outputs)
-
-    def run(self, batch: Any, out: Mapping[str, ArrayLike] | None) -> dict[str, KeyedTensor]:
-        parts = batch_parts(batch)
-        buffers = None if out is None else self._list_buffers(out)
-
+    def take_context(self, chosen: tuple[str, ...] | None) -> _native.Context:
         # list.pop() and list.append() are atomic, so no two threads get one context.
         try:
-            context = self.idle.pop()
-        except IndexError:
-            context = None
-        context = context or _native.Context(self.native, *self.options)
+            return self.idle[chosen].pop()
+        except LookupError:
+            pass
+        return _native.Context(self.native, *self.options, chosen)
+
+    def keep_context(self, chosen: tuple[str, ...] | None, context: _native.Context) -> None:
+        if chosen not in self.idle and len(self.idle) >= _MAX_KEPT_CHOICES:
+            self.idle = {}
+        self.idle.setdefault(chosen, []).append(context)
+
+    def count(self, before: tuple[int, int], after: tuple[int, int]) -> None:
+        if after != before:
+            with self.counting:
+                self.n_bad_ids += after[0] - before[0]
+                self.n_truncated_bags += after[1] - before[1]
+
+    def run(
+        self, parts: _Parts, out: Mapping[str, ArrayLike] | None, chosen: tuple[str, ...] | None
+    ) -> dict[str, Any]:
+        context = self.take_context(chosen)
         try:
-            arrays = context.run(parts) if buffers is None else context.run_into(parts, buffers)
-            self.counts[context] = context.counts()
+            names, before = context.output_names(), context.counts()
+            if out is None:
+                results = context.run(parts)
+            else:
+                results = context.run_into(parts, _list_buffers(out, names))
+            self.count(before, context.counts())
         finally:
-            self.idle.append(context)
+            self.keep_context(chosen, context)
 
         return {
-            name: KeyedTensor._wrap((*columns, values))
-            for (name, columns), values in zip(self.outputs.items(), arrays, strict=True)
+            name: KeyedTensor._wrap((*self.outputs[name], values))
+            if lengths is None
+            else JaggedTensor._wrap(values, lengths)
+            for name, (values, lengths) in zip(names, results, strict=True)
         }
 
 
@@ -105,22 +131,35 @@ class Model:
         return runner
 
     def __call__(
-        self, batch: Any, *, out: Mapping[str, ArrayLike] | None = None
-    ) -> dict[str, KeyedTensor]:
-        """Pools a KeyedJaggedTensor, recwire's or TorchRec's, without holding the GIL.
+        self,
+        batch: Any,
+        *more: Any,
+        out: Mapping[str, ArrayLike] | None = None,
+        outputs: Iterable[str] | None = None,
+    ) -> dict[str, Any]:
+        """Looks up a KeyedJaggedTensor, recwire's or TorchRec's, without holding the GIL.
 
-        `out` gives a [batch size, width] matrix to fill for each output, in place of new ones. The
-        results are then views of those, and after an exception their contents are unspecified. No
-        other thread may write to the batch's arrays, or use those of `out`, during the call.
+        It gives a KeyedTensor for each pooled output, and a JaggedTensor for each sequence. `more`
+        batches are joined with the first by key, and any that has no weights gets weights of 1.
+        `outputs` names the only outputs to give, or their modules. The batch then needs only the
+        features that those read.
+
+        `out` gives a matrix to fill for each output, in place of new ones: [batch size, width], or
+        [its feature's ids, width] for a sequence. The results are then views of those, and after an
+        exception their contents are unspecified. No other thread may write to the batch's arrays,
+        or use those of `out`, during the call.
 
         Raises:
-            NotFoundError: the batch lacks a feature.
+            NotFoundError: the batch lacks a feature, or the model an output.
             BadIdError: an id outside its table, or a bag longer than its position weights.
             ShapeError, InvalidError: the arrays do not fit one another or the model.
             LimitError: the batch is past the bounds.
             DeviceError: the model is on meta, or its GPU failed.
         """
-        return self._open.run(batch, out)
+        runner, parts = self._open, batch_parts(batch)
+        if more:
+            parts = _native.join_batches(parts, *map(batch_parts, more))
+        return runner.run(parts, out, None if outputs is None else as_keys(outputs, "outputs"))
 
     @property
     def device(self) -> str:
@@ -141,12 +180,12 @@ class Model:
     @property
     def n_bad_ids(self) -> int:
         """How many ids all calls so far have skipped or read as row 0."""
-        return sum(ids for ids, _ in self._open.counts.copy().values())
+        return self._open.n_bad_ids
 
     @property
     def n_truncated_bags(self) -> int:
         """How many bags all calls so far have cut to their position weights."""
-        return sum(bags for _, bags in self._open.counts.copy().values())
+        return self._open.n_truncated_bags
 
     def describe(
         self, *, max_batch: int | None = None, max_ids: MaxIds | None = None
@@ -201,7 +240,7 @@ def _start(
         raise ValueError(f"threads is {threads}, but must be at least 1")
     runner = _Runner(native, threads, choose("bad_ids", bad_ids, _BAD_IDS), truncate, bounds)
     if native.device() != "meta" and runner.outputs:
-        runner.idle.append(_native.Context(native, *runner.options))
+        runner.keep_context(None, runner.take_context(None))
     _warn_of_device(native, stacklevel=3)
     return Model._wrap(runner)
 

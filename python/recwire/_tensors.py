@@ -1,8 +1,10 @@
-"""TorchRec's KeyedJaggedTensor and KeyedTensor, over the arrays of any library."""
+"""TorchRec's KeyedJaggedTensor, KeyedTensor and JaggedTensor, over the arrays of any library."""
 
 from __future__ import annotations
 
 import array
+import itertools
+import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -280,3 +282,53 @@ class KeyedTensor:
     def __repr__(self) -> str:
         values = self.values()
         return f"<recwire.KeyedTensor {values.dtype} {values.shape} keys={self.keys()}>"
+
+
+class JaggedTensor:
+    """An output with a row for each id of a feature, bag after bag. Only a model makes one.
+
+    Threads may share it, and a view keeps its memory alive.
+    """
+
+    __slots__ = ("_lengths", "_values")
+    _values: Array
+    _lengths: Array
+
+    def __init__(self) -> None:
+        raise TypeError("a JaggedTensor comes from calling a Model")
+
+    @classmethod
+    def _wrap(cls, values: Array, lengths: Array) -> JaggedTensor:
+        self = cls.__new__(cls)
+        self._values, self._lengths = values, lengths
+        return self
+
+    def values(self) -> Array:
+        """A view of the [ids, width] matrix."""
+        return self._values
+
+    def lengths(self) -> Array:
+        """A view of how many rows each bag has, as int64."""
+        return self._lengths
+
+    def offsets(self) -> Array:
+        """Where each bag starts, and the last ends, as int64."""
+        sums = itertools.accumulate(memoryview(self._lengths), initial=0)
+        return _native.as_array(array.array("q", sums), "offsets")
+
+    def to_padded_dense(
+        self, desired_length: int | None = None, padding_value: float = 0.0
+    ) -> Array:
+        """A [bags, desired_length, width] copy, in which each bag is cut or padded at its end.
+
+        The default length is that of the longest bag.
+        """
+        if desired_length is None:
+            desired_length = max(memoryview(self._lengths), default=0)
+        if operator.index(desired_length) < 0:
+            raise ValueError(f"desired_length cannot be {desired_length}")
+        return _native.pad_bags(self._values, self._lengths, desired_length, padding_value)
+
+    def __repr__(self) -> str:
+        values = self._values
+        return f"<recwire.JaggedTensor {values.dtype} {values.shape} bags={self._lengths.shape[0]}>"

@@ -111,12 +111,6 @@ match_feature (RwBinding *self, const RwKeyedJaggedTensor *batch, gsize index, G
   if (feature->weighted && self->bags.weights == NULL)
     return rw_fail (error, RW_ERROR_NOT_FOUND,
                     "the feature '%s' is weighted, but the batch has no weights", feature->name);
-  if (feature->refuses_weights && self->bags.weights != NULL)
-    return rw_fail (
-        error, RW_ERROR_INVALID,
-        "the batch has weights, but the config does not say whether the feature '%s' is "
-        "weighted; export it with is_weighted true to apply them, or false to ignore them",
-        feature->name);
 
   bags->n_bags = rw_kjt_get_stride (batch, self->keys[index]);
   bags->first_bag = rw_kjt_get_first_bag (batch, self->keys[index]);
@@ -192,11 +186,37 @@ rw_binding_match_keys (RwBinding *self, const RwKeyedJaggedTensor *batch, GError
   return TRUE;
 }
 
+/* Weights of 1, as rw_kjt_join() gives, mean the same whether or not they are applied. Those on a
+ * GPU cannot be seen. */
+static gboolean
+check_weights (const RwBinding *self, gsize index, GError **error)
+{
+  const RwPlanFeature *feature = &self->plan->features[index];
+  const RwFeatureBags *bags = &self->bags.features[index];
+  if (!feature->refuses_weights || self->bags.weights == NULL)
+    return TRUE;
+
+  gboolean are_ones = self->bags.gpu == RW_HOST;
+  for (gsize i = 0; are_ones && i < rw_feature_bags_count_ids (bags); i++)
+    are_ones = self->bags.weights[bags->offsets[0] + i] == 1;
+  return are_ones
+         || rw_fail (
+             error, RW_ERROR_INVALID,
+             "the batch has weights, but the config does not say whether the feature '%s' is "
+             "weighted; export it with is_weighted true to apply them, or false to ignore them",
+             feature->name);
+}
+
 gboolean
 rw_binding_find_bags (RwBinding *self, const RwKeyedJaggedTensor *batch, GError **error)
 {
   if (self->bags.gpu != RW_HOST)
-    return TRUE;
+    {
+      for (gsize i = 0; i < self->plan->n_features; i++)
+        if (!check_weights (self, i, error))
+          return FALSE;
+      return TRUE;
+    }
   if (!reserve_offsets (self, self->bags.most_bags, error))
     return FALSE;
 
@@ -208,6 +228,7 @@ rw_binding_find_bags (RwBinding *self, const RwKeyedJaggedTensor *batch, GError 
       if (!rw_kjt_write_key_offsets (batch, self->keys[i], offsets, error)
           || !rw_plan_bounds_check_n_ids (self->bounds, self->plan, i,
                                           rw_feature_bags_count_ids (bags), error)
+          || !check_weights (self, i, error)
           || (bags->is_expanded
               && !rw_kjt_check_inverse_row (batch, bags->inverse_row, self->keys[i], error)))
         return FALSE;

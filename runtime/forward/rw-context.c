@@ -109,3 +109,12 @@ rw_context_get_output_name (const RwContext *self, gsize index)
   g_return_val_if_fail (index < rw_context_get_n_outputs (self), NULL);
   return self->forward->setup.plan->outputs[index].name;
 }
+
+const char *
+rw_context_get_jagged_feature (const RwContext *self, gsize index)
+{
+  g_return_val_if_fail (index < rw_context_get_n_outputs (self), NULL);
+  const RwPlan *plan = self->forward->setup.plan;
+  const RwPlanInput *sequence = rw_plan_find_sequence (plan, &plan->outputs[index]);
+  return sequence != NULL ? plan->features[sequence->feature].name : NULL;
+}

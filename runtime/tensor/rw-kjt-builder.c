@@ -10,8 +10,11 @@ gboolean
 rw_kjt_builder_init (RwKjtBuilder *self, const RwKeyedJaggedTensor *like, gsize n_keys,
                      GError **error)
 {
-  /* The three lists share an allocation, which is much of the cost of copying a small batch. */
   self->like = like;
+  self->has_weights = rw_kjt_get_weights (like) != NULL;
+  self->has_variable_stride = like->has_variable_stride;
+
+  /* The three lists share an allocation, which is much of the cost of copying a small batch. */
   self->keys
       = rw_try_allocate (n_keys, sizeof (RwKjtSourceKey) + sizeof (char *) + sizeof (gsize), error);
   if (self->keys == NULL)
@@ -77,7 +80,7 @@ allocate_bags (RwKjtBuilder *self, DLDataType values_dtype, GError **error)
 
   rw_held_tensor_set_vector (&self->arrays[RW_KJT_OFFSETS], NULL, RW_DTYPE_INT64, end.bag + 1);
   rw_held_tensor_set_vector (&self->arrays[RW_KJT_VALUES], NULL, values_dtype, end.value);
-  if (rw_kjt_get_weights (self->like) != NULL)
+  if (self->has_weights)
     rw_held_tensor_set_vector (&self->arrays[RW_KJT_WEIGHTS], NULL, RW_DTYPE_FP32, end.value);
   return rw_kjt_builder_allocate (self, rw_kjt_get_gpu (self->like), error);
 }
@@ -100,8 +103,11 @@ copy_bags_on_host (RwKjtBuilder *self, GError **error)
 
       gsize n_values = key->end.value - key->first.value;
       rw_held_tensor_copy (values, at.value, &key->source->values, key->first.value, n_values);
-      if (rw_held_tensor_get (weights) != NULL)
+      if (rw_kjt_get_weights (key->source) != NULL)
         rw_held_tensor_copy (weights, at.value, &key->source->weights, key->first.value, n_values);
+      else if (self->has_weights)
+        for (gsize i = 0; i < n_values; i++)
+          ((float *) weights->tensor.data)[at.value + i] = 1;
       at = step_over (at, key);
     }
   return TRUE;
@@ -195,7 +201,7 @@ rw_kjt_builder_finish (RwKjtBuilder *self, GError **error)
     .weights = rw_held_tensor_get (&self->arrays[RW_KJT_WEIGHTS]),
     .lengths = rw_held_tensor_get (&self->arrays[RW_KJT_LENGTHS]),
     .offsets = rw_held_tensor_get (&self->arrays[RW_KJT_OFFSETS]),
-    .stride_per_key = self->like->has_variable_stride ? self->strides : NULL,
+    .stride_per_key = self->has_variable_stride ? self->strides : NULL,
     .inverse_indices = rw_held_tensor_get (&self->arrays[RW_KJT_INVERSE_INDICES]),
     .inverse_keys = self->inverse_keys.names,
     .n_inverse_keys = self->inverse_keys.length,

@@ -25,7 +25,8 @@ typedef struct
  * result is to have, allocates them, fills them, and finishes. */
 typedef struct
 {
-  const RwKeyedJaggedTensor *like; /* the result has weights and variable stride if this has */
+  const RwKeyedJaggedTensor *like;
+  gboolean has_weights, has_variable_stride; /* at first, as @like has */
   RwKjtSourceKey *keys;
   const char **names;
   gsize *strides;
@@ -48,7 +49,8 @@ void rw_kjt_builder_add_key (RwKjtBuilder *self, const RwKeyedJaggedTensor *sour
 gboolean rw_kjt_builder_allocate (RwKjtBuilder *self, int gpu, GError **error);
 
 /* Shapes the offsets, the values and any weights, allocates, and lays the keys' bags end to end.
- * On a GPU every key must come from @like, whose values must be of @values_dtype. */
+ * A key that has no weights gets 1s. On a GPU every key must come from @like, whose values must be
+ * of @values_dtype. */
 gboolean rw_kjt_builder_copy_bags (RwKjtBuilder *self, DLDataType values_dtype, GError **error);
 
 RwKeyedJaggedTensor *rw_kjt_builder_finish (RwKjtBuilder *self, GError **error);

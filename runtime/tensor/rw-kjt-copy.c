@@ -1,4 +1,5 @@
-/* The operations that copy a KeyedJaggedTensor: to another device, permuted, or concatenated. */
+/* The operations that copy a KeyedJaggedTensor: to another device, permuted, concatenated or
+ * joined. */
 #include "runtime/base/rw-memory.h"
 #include "runtime/cuda/rw-gpu-choice.h"
 #include "runtime/tensor/rw-kjt-builder.h"
@@ -84,16 +85,12 @@ check_both_or_neither (gboolean first_has, gboolean other_has, gsize place, cons
 }
 
 static gboolean
-check_alike (const RwKeyedJaggedTensor *first, const RwKeyedJaggedTensor *other, gsize place,
-             GError **error)
+check_inverse_indices (const RwKeyedJaggedTensor *first, const RwKeyedJaggedTensor *other,
+                       gsize place, GError **error)
 {
-  if (!check_both_or_neither (rw_kjt_get_weights (first) != NULL,
-                              rw_kjt_get_weights (other) != NULL, place, "weights", error)
-      || !check_both_or_neither (first->has_variable_stride, other->has_variable_stride, place,
-                                 "variable stride", error)
-      || !check_both_or_neither (rw_kjt_get_inverse_indices (first) != NULL,
-                                 rw_kjt_get_inverse_indices (other) != NULL, place,
-                                 "inverse indices", error))
+  if (!check_both_or_neither (rw_kjt_get_inverse_indices (first) != NULL,
+                              rw_kjt_get_inverse_indices (other) != NULL, place, "inverse indices",
+                              error))
     return FALSE;
 
   gsize first_width = first->inverse_indices.shape[1], width = other->inverse_indices.shape[1];
@@ -162,39 +159,107 @@ stack_inverse_indices (RwKjtBuilder *builder, const RwKeyedJaggedTensor *const *
   builder->inverse_keys = (RwKeys){ names, row };
 }
 
+/* Starts @builder with the keys of all @inputs. */
+static gboolean
+add_inputs (RwKjtBuilder *builder, const RwKeyedJaggedTensor *const *inputs, gsize n_inputs,
+            GError **error)
+{
+  if (n_inputs == 0)
+    return rw_fail (error, RW_ERROR_INVALID, "cannot concatenate an empty list");
+
+  gsize n_keys = 0;
+  for (gsize i = 0; i < n_inputs; i++)
+    {
+      if (!rw_kjt_check_on_host (inputs[i], "concatenating", error))
+        return FALSE;
+      n_keys += inputs[i]->keys.length;
+    }
+  if (!rw_kjt_builder_init (builder, inputs[0], n_keys, error))
+    return FALSE;
+  for (gsize i = 0; i < n_inputs; i++)
+    add_all_keys (builder, inputs[i]);
+  return TRUE;
+}
+
+static RwKeyedJaggedTensor *
+copy_inputs (RwKjtBuilder *builder, const RwKeyedJaggedTensor *const *inputs, gsize n_inputs,
+             GError **error)
+{
+  DLDataType values_dtype = RW_DTYPE_INT32;
+  for (gsize i = 0; i < n_inputs; i++)
+    {
+      if (!check_inverse_indices (inputs[0], inputs[i], i, error))
+        return NULL;
+      values_dtype = get_wider (values_dtype, inputs[i]->values.tensor.dtype);
+    }
+
+  gboolean has_inverse_indices = rw_kjt_get_inverse_indices (inputs[0]) != NULL;
+  g_autofree const char **inverse_keys = NULL;
+  if ((has_inverse_indices
+       && (inverse_keys = shape_inverse_indices (builder, inputs, n_inputs, error)) == NULL)
+      || !rw_kjt_builder_copy_bags (builder, values_dtype, error))
+    return NULL;
+  if (has_inverse_indices)
+    stack_inverse_indices (builder, inputs, n_inputs, inverse_keys);
+  return rw_kjt_builder_finish (builder, error);
+}
+
 RwKeyedJaggedTensor *
 rw_kjt_concat (const RwKeyedJaggedTensor *const *inputs, gsize n_inputs, GError **error)
 {
   g_return_val_if_fail (inputs != NULL || n_inputs == 0, NULL);
 
-  if (n_inputs == 0)
-    return rw_fail_null (error, RW_ERROR_INVALID, "cannot concatenate an empty list");
-
-  DLDataType values_dtype = RW_DTYPE_INT32;
-  gsize n_keys = 0;
+  g_auto (RwKjtBuilder) builder = { 0 };
+  if (!add_inputs (&builder, inputs, n_inputs, error))
+    return NULL;
   for (gsize i = 0; i < n_inputs; i++)
-    {
-      if (!rw_kjt_check_on_host (inputs[i], "concatenating", error)
-          || !check_alike (inputs[0], inputs[i], i, error))
-        return NULL;
-      n_keys += inputs[i]->keys.length;
-      values_dtype = get_wider (values_dtype, inputs[i]->values.tensor.dtype);
-    }
+    if (!check_both_or_neither (builder.has_weights, rw_kjt_get_weights (inputs[i]) != NULL, i,
+                                "weights", error)
+        || !check_both_or_neither (builder.has_variable_stride, inputs[i]->has_variable_stride, i,
+                                   "variable stride", error))
+      return NULL;
+  if (!builder.has_variable_stride && !check_one_stride (&builder, error))
+    return NULL;
+  return copy_inputs (&builder, inputs, n_inputs, error);
+}
+
+static int
+compare_source_keys (gconstpointer a, gconstpointer b)
+{
+  const RwKjtSourceKey *first = a, *second = b;
+  return strcmp (first->source->keys.names[first->key], second->source->keys.names[second->key]);
+}
+
+/* It sorts, because whoever names the keys could make them collide in a hash table. */
+static gboolean
+check_distinct_keys (const RwKjtBuilder *builder, GError **error)
+{
+  g_autofree RwKjtSourceKey *keys = rw_try_allocate (builder->n_keys, sizeof *keys, error);
+  if (keys == NULL)
+    return FALSE;
+  memcpy (keys, builder->keys, builder->n_keys * sizeof *keys);
+  qsort (keys, builder->n_keys, sizeof *keys, compare_source_keys);
+  for (gsize i = 1; i < builder->n_keys; i++)
+    if (compare_source_keys (&keys[i - 1], &keys[i]) == 0)
+      return rw_fail (error, RW_ERROR_INVALID,
+                      "cannot join the batches: they have the key '%s' twice",
+                      keys[i].source->keys.names[keys[i].key]);
+  return TRUE;
+}
+
+RwKeyedJaggedTensor *
+rw_kjt_join (const RwKeyedJaggedTensor *const *inputs, gsize n_inputs, GError **error)
+{
+  g_return_val_if_fail (inputs != NULL || n_inputs == 0, NULL);
 
   g_auto (RwKjtBuilder) builder = { 0 };
-  if (!rw_kjt_builder_init (&builder, inputs[0], n_keys, error))
+  if (!add_inputs (&builder, inputs, n_inputs, error) || !check_distinct_keys (&builder, error))
     return NULL;
   for (gsize i = 0; i < n_inputs; i++)
-    add_all_keys (&builder, inputs[i]);
-
-  gboolean has_inverse_indices = rw_kjt_get_inverse_indices (inputs[0]) != NULL;
-  g_autofree const char **inverse_keys = NULL;
-  if ((!inputs[0]->has_variable_stride && !check_one_stride (&builder, error))
-      || (has_inverse_indices
-          && (inverse_keys = shape_inverse_indices (&builder, inputs, n_inputs, error)) == NULL)
-      || !rw_kjt_builder_copy_bags (&builder, values_dtype, error))
-    return NULL;
-  if (has_inverse_indices)
-    stack_inverse_indices (&builder, inputs, n_inputs, inverse_keys);
-  return rw_kjt_builder_finish (&builder, error);
+    {
+      builder.has_weights |= rw_kjt_get_weights (inputs[i]) != NULL;
+      builder.has_variable_stride |= inputs[i]->has_variable_stride;
+    }
+  builder.has_variable_stride |= !check_one_stride (&builder, NULL);
+  return copy_inputs (&builder, inputs, n_inputs, error);
 }
