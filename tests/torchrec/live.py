@@ -8,6 +8,8 @@ from torch import nn
 from torchrec import (
     EmbeddingBagCollection,
     EmbeddingBagConfig,
+    EmbeddingCollection,
+    EmbeddingConfig,
     KeyedJaggedTensor,
     KeyedTensor,
     PoolingType,
@@ -34,6 +36,11 @@ def ebc(*features, dim=8, is_weighted=False, device=None, **options):
         EmbeddingBagConfig(ROWS, dim, f"t_{f}", feature_names=[f], **options) for f in features
     ]
     return EmbeddingBagCollection(tables, is_weighted, device and torch.device(device))
+
+
+def ec(*features, dim=8, device=None):
+    tables = [EmbeddingConfig(ROWS, dim, f"t_{f}", feature_names=[f]) for f in features]
+    return EmbeddingCollection(tables, device and torch.device(device))
 
 
 def randomise(model, seed=0):

@@ -25,8 +25,6 @@ from torchrec import (
     DataType,
     EmbeddingBagCollection,
     EmbeddingBagConfig,
-    EmbeddingCollection,
-    EmbeddingConfig,
     KeyedJaggedTensor,
     KeyedTensor,
 )
@@ -125,10 +123,6 @@ def managed_collision():
 @pytest.mark.parametrize(
     ("make", "named"),
     [
-        (
-            lambda: EmbeddingCollection([EmbeddingConfig(5, 4, "t")]),
-            "other' is a .*EmbeddingCollection",
-        ),
         (managed_collision, "other' is a .*ManagedCollisionEmbeddingBagCollection"),
         (lambda: nn.EmbeddingBag(5, 4), "other' is a .*EmbeddingBag"),
         (

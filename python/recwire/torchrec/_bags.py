@@ -48,9 +48,10 @@ class Bags:
 Batch = Mapping[str, Bags]
 
 
-def read_batch(batch: KeyedJaggedTensor) -> dict[str, Bags]:
-    """A copy, with inverse indices applied."""
-    inverse = dict(zip(*(batch.inverse_indices_or_none() or ((), ())), strict=True))
+def read_batch(batch: KeyedJaggedTensor, is_jagged: bool = False) -> dict[str, Bags]:
+    """A copy, with inverse indices applied unless it is for jagged outputs, which ignore them."""
+    indices = None if is_jagged else batch.inverse_indices_or_none()
+    inverse = dict(zip(*(indices or ((), ())), strict=True))
     features = {}
     for key in batch.keys():  # noqa: SIM118 (it is no dict)
         jagged = batch[key]
@@ -99,9 +100,11 @@ def merge_features(modules: Iterable[Sequence[Feature]]) -> list[Feature]:
     return list(merged.values())
 
 
-def choose_lengths(n_features: int, width: int) -> list[int]:
+def choose_lengths(n_features: int, width: int, is_jagged: bool) -> list[int]:
     """Of the bags of the largest probe that is judged: one id, none, many, and then short ones."""
     n_ids = MOST_IDS // n_features // 2
+    if is_jagged:
+        n_ids = min(n_ids, MOST_VALUES // width // 2)
     n_samples = min(MOST_VALUES // width, n_ids // 4, _MOST_SAMPLES)
     return [1, 0, 2, max(min(n_ids, _LONGEST_BAG), 9), *(i % 8 for i in range(4, n_samples))]
 

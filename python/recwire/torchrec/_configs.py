@@ -35,29 +35,47 @@ def envelope(kind: type, fields: Fields) -> dict[str, Any]:
     return {"typename": typename(kind), "metadata_dict": fields}
 
 
+def list_tables(collection: nn.Module) -> list[Any]:
+    """The table configs of an EBC or an EC."""
+    is_pooled = hasattr(collection, "embedding_bag_configs")
+    return list(collection.embedding_bag_configs() if is_pooled else collection.embedding_configs())
+
+
+def name_owners(collection: nn.Module) -> str:
+    """The child of an EBC or an EC that has a module for each table."""
+    return "embedding_bags" if hasattr(collection, "embedding_bag_configs") else "embeddings"
+
+
 def ebc_fields(ebc: nn.Module) -> Fields:
-    tables = [
+    is_weighted = bool(ebc.is_weighted())
+    return {"tables": _table_fields(ebc), "is_weighted": is_weighted, "device": str(ebc.device)}
+
+
+def ec_fields(ec: nn.Module) -> Fields:
+    return {"tables": _table_fields(ec), "device": str(ec.device)}
+
+
+def _table_fields(collection: nn.Module) -> list[Fields]:
+    return [
         {
             "num_embeddings": int(table.num_embeddings),
             "embedding_dim": int(table.embedding_dim),
             "name": table.name,
-            "data_type": _name_data_type(ebc, table),
+            "data_type": _name_data_type(collection, table),
             "feature_names": list(table.feature_names),
             "weight_init_max": _optional_float(table.weight_init_max),
             "weight_init_min": _optional_float(table.weight_init_min),
             "need_pos": bool(table.need_pos),
-            "pooling": table.pooling.value,
+            "pooling": getattr(table, "pooling", PoolingType.SUM).value,
         }
-        for table in ebc.embedding_bag_configs()
+        for table in list_tables(collection)
     ]
-    return {"tables": tables, "is_weighted": bool(ebc.is_weighted()), "device": str(ebc.device)}
 
 
-def _name_data_type(ebc: nn.Module, table: Any) -> str:
+def _name_data_type(collection: nn.Module, table: Any) -> str:
     """A table that was made narrower and then cast to fp32 must not be rounded back."""
-    is_cast = isinstance(ebc, EmbeddingBagCollection) and any(
-        weight.dtype == torch.float32 for weight in ebc.embedding_bags[table.name].parameters()
-    )
+    owner = getattr(collection, name_owners(collection))[table.name]
+    is_cast = any(weight.dtype == torch.float32 for weight in owner.parameters())
     return "FP32" if is_cast else str(table.data_type.value)
 
 

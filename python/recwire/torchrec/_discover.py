@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import nn
 from torchrec.distributed.types import ShardedModule
-from torchrec.modules.embedding_modules import EmbeddingBagCollection
+from torchrec.modules.embedding_modules import EmbeddingBagCollection, EmbeddingCollection
 from torchrec.modules.feature_processor_ import (
     PositionWeightedModule,
     PositionWeightedModuleCollection,
@@ -24,17 +24,23 @@ from ._configs import (
     FIELDS,
     PROCESSORS_CHILD,
     ebc_fields,
+    ec_fields,
     envelope,
     fp_ebc_fields,
     join,
+    list_tables,
+    name_owners,
     typename,
 )
 
+QUANTISED = (quant.EmbeddingBagCollection, quant.EmbeddingCollection)
+
 _EXPORTED = (
     EmbeddingBagCollection,
+    EmbeddingCollection,
     FeatureProcessedEmbeddingBagCollection,
     KTRegroupAsDict,
-    quant.EmbeddingBagCollection,
+    *QUANTISED,
     quant.FeatureProcessedEmbeddingBagCollection,
 )
 
@@ -124,7 +130,7 @@ def find_fault(path: str, module: nn.Module) -> str | None:
         if not isinstance(child, kind):
             return f"'{join(path, name)}' is a {typename(type(child))}"
 
-    for table in _get_ebc(module).embedding_bag_configs():
+    for table in list_tables(_get_ebc(module)):
         if fault := _find_table_fault(_get_ebc(module), table):
             return f"{what}, whose table '{table.name}' {fault}"
     return None
@@ -135,13 +141,17 @@ def _find_table_fault(ebc: nn.Module, table: Any) -> str | None:
     is_pruned = getattr(table, "num_embeddings_post_pruning", None) is not None
     if is_pruned or getattr(table, "use_virtual_table", False):
         return "is pruned or virtual"
-    if not isinstance(ebc, EmbeddingBagCollection):
+    plain: dict[str, str | None] = {"max_norm": None}
+    if isinstance(ebc, EmbeddingBagCollection):
+        bag, kind = ebc.embedding_bags[table.name], nn.EmbeddingBag
+        plain |= {"mode": table.pooling.value.lower(), "padding_idx": None}
+    elif isinstance(ebc, EmbeddingCollection):
+        bag, kind = ebc.embeddings[table.name], nn.Embedding
+    else:
         return None
 
-    bag = ebc.embedding_bags[table.name]
-    if not isinstance(bag, nn.EmbeddingBag):
+    if not isinstance(bag, kind):
         return f"is a {typename(type(bag))}"
-    plain = {"mode": table.pooling.value.lower(), "max_norm": None, "padding_idx": None}
     changed = [f"{k}={getattr(bag, k)!r}" for k, v in plain.items() if getattr(bag, k) != v]
     return f"has {changed[0]}" if changed else None
 
@@ -229,24 +239,26 @@ def describe_modules(found: Mapping[str, nn.Module]) -> dict[str, Any]:
         if processors is not None:
             fields = fp_ebc_fields(processors)
             configs[path] = envelope(FeatureProcessedEmbeddingBagCollection, fields)
-        configs[ebc_path] = _describe_ebc(_get_ebc(module))
+        configs[ebc_path] = _describe_collection(_get_ebc(module))
         for name, processor, kind in _list_processors(module):
             configs[join(path, name)] = envelope(kind, FIELDS[kind](processor))
     return configs
 
 
-def _describe_ebc(ebc: nn.Module) -> dict[str, Any]:
-    fields = ebc_fields(ebc)
+def _describe_collection(module: nn.Module) -> dict[str, Any]:
+    is_pooled = not isinstance(module, EmbeddingCollection | quant.EmbeddingCollection)
+    fields = ebc_fields(module) if is_pooled else ec_fields(module)
 
-    # An EBC's `device` is where it was made, even after .to() has moved it.
-    fields["device"] = next((str(t.device) for t in ebc.embedding_bags.state_dict().values()), None)
-    if isinstance(ebc, quant.EmbeddingBagCollection):
+    # A collection's `device` is where it was made, even after .to() has moved it.
+    weights = getattr(module, name_owners(module)).state_dict().values()
+    fields["device"] = next((str(weight.device) for weight in weights), None)
+    if isinstance(module, QUANTISED):
         # It puts the tables of one pooling mode together, in the order that the modes first come.
         modes = [table["pooling"] for table in fields["tables"]]
         fields["tables"].sort(key=lambda table: modes.index(table["pooling"]))
         for table in fields["tables"]:
             table["data_type"] = {"UINT8": "INT8"}.get(table["data_type"], table["data_type"])
-    return envelope(EmbeddingBagCollection, fields)
+    return envelope(EmbeddingBagCollection if is_pooled else EmbeddingCollection, fields)
 
 
 def collect_tensors(module: nn.Module) -> dict[str, torch.Tensor]:
@@ -263,11 +275,12 @@ def collect_tensors(module: nn.Module) -> dict[str, torch.Tensor]:
             tensors |= {join(path, f"position_weights.{key}"): t for key, t in weights}
 
     ebc, ebc_path = _get_ebc(module), "" if _get_processors(module) is None else EBC_CHILD
-    is_quantised = isinstance(ebc, quant.EmbeddingBagCollection)
-    for table in ebc.embedding_bag_configs():
-        owner = ebc.embedding_bags[table.name]
+    is_quantised = isinstance(ebc, QUANTISED)
+    for table in list_tables(ebc):
+        owner_path = f"{name_owners(ebc)}.{table.name}"
+        owner = ebc.get_submodule(owner_path)
         views = _view_table(owner, table) if is_quantised else {"weight": owner.weight}
-        tensors |= {join(ebc_path, f"embedding_bags.{table.name}.{k}"): v for k, v in views.items()}
+        tensors |= {join(ebc_path, f"{owner_path}.{k}"): v for k, v in views.items()}
     return tensors
 
 

@@ -15,10 +15,9 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import nn
-from torchrec import KeyedTensor
+from torchrec import JaggedTensor, KeyedTensor
 from torchrec.modules.embedding_configs import data_type_to_dtype
 from torchrec.modules.regroup import KTRegroupAsDict
-from torchrec.quant import embedding_modules as quant
 
 from .. import _native
 from .._config import encode_config
@@ -29,6 +28,7 @@ from .._weights import StateDictSource
 from ._bags import (
     MOST_IDS,
     MOST_VALUES,
+    Bags,
     Batch,
     Feature,
     choose_lengths,
@@ -37,7 +37,7 @@ from ._bags import (
     to_kjt,
 )
 from ._configs import join
-from ._discover import collect_tensors, describe_modules, name_module
+from ._discover import QUANTISED, collect_tensors, describe_modules, name_module
 from ._live import FloatKernel, Pooling, make_stand_in_rows, undisturbed
 
 if TYPE_CHECKING:
@@ -74,45 +74,47 @@ class Judge:
 
     def __init__(self, path: str, module: nn.Module, uses_own_weights: bool) -> None:
         self._path, self._module = path, module
-        self._configs = describe_modules({"": module})
+        self._configs = describe_modules({path: module})
         description = describe(_new_model(self._configs))
-        (self._output,) = description["outputs"]
-        self._width = sum(self._output["length_per_key"])
+        self._outputs = description["outputs"]
+        self._width = sum(sum(output["length_per_key"]) for output in self._outputs)
+        self.is_jagged = self._outputs[0].get("jagged_feature") is not None
         self.features = [Feature(**fields) for fields in description["features"]]
-        self.tensors = collect_tensors(module)
+        self.tensors = self._collect_tensors()
         self.has_stand_ins = not (uses_own_weights and all(map(_has_values, self.tensors.values())))
-        if self.has_stand_ins and isinstance(module, quant.EmbeddingBagCollection):
+        if self.has_stand_ins and isinstance(module, QUANTISED):
             self._replace_kernels(module)
         self._pooling = Pooling(self.tensors if self.has_stand_ins else {})
 
+    def _collect_tensors(self) -> dict[str, torch.Tensor]:
+        return {join(self._path, key): t for key, t in collect_tensors(self._module).items()}
+
     def _replace_kernels(self, module: nn.Module) -> None:
         self.tensors = {key: t for key, t in self.tensors.items() if t.dim() == 1}
-        lookups: dict[str, list[tuple[torch.Tensor, str]]] = {}
+        lookups = {}
         for key, table in _list_tables(self._configs).items():
-            shape, mode = (
-                (table["num_embeddings"], table["embedding_dim"]),
-                table["pooling"].lower(),
-            )
+            shape = (table["num_embeddings"], table["embedding_dim"])
             self.tensors[key] = torch.empty(shape, device="meta")
-            lookups.setdefault(mode, []).extend(
-                (self.tensors[key], mode) for _ in table["feature_names"]
-            )
-        module._emb_modules = [FloatKernel(group) for group in lookups.values()]
+            mode = "none" if self.is_jagged else table["pooling"].lower()
+            lookups[table["name"]] = [(self.tensors[key], mode)] * len(table["feature_names"])
+        module._emb_modules = [
+            FloatKernel([lookup for table in tables for lookup in lookups[table.name]])
+            for tables in module._key_to_tables.values()
+        ]
 
     def list_rows(self, batch: Batch) -> dict[str, torch.Tensor]:
         """The rows of each weight that `batch` reads, in order."""
         rows = dict.fromkeys(self.tensors, torch.tensor([0]))
         for key, table in _list_tables(self._configs).items():
             rows[key] = torch.cat([batch[name].ids for name in table["feature_names"]]).unique()
-        return {join(self._path, key): ids for key, ids in rows.items()}
+        return rows
 
     def use_rows(
         self, rows: Mapping[str, torch.Tensor], values: Mapping[str, torch.Tensor]
     ) -> None:
         """Makes the stand-ins real, where `list_rows` named them. Other rows repeat those."""
 
-        def get_rows(name: str, ids: torch.Tensor, _dim: int) -> torch.Tensor:
-            key = join(self._path, name)
+        def get_rows(key: str, ids: torch.Tensor, _dim: int) -> torch.Tensor:
             return values[key][torch.searchsorted(rows[key], ids).clamp(max=len(rows[key]) - 1)]
 
         self._pooling.get_rows = get_rows
@@ -120,45 +122,72 @@ class Judge:
     def probe(self) -> None:
         """Features that should ignore a batch's weights get some too."""
         features = [replace(feature, is_weighted=True) for feature in self.features]
-        self.run(make_probe(features, choose_lengths(len(features), self._width)))
+        self.run(make_probe(features, choose_lengths(len(features), self._width, self.is_jagged)))
 
-    def run(self, batch: Batch) -> KeyedTensor:
+    def run(self, batch: Batch) -> Any:
         """The live module's output, once it is known to equal recwire's."""
         device = "cpu" if self.has_stand_ins else next(iter(self.tensors.values())).device
         features = to_kjt(batch).to(torch.device(device))
         with self._pooling:
             output = _call(self._path, self._module, lambda: self._module(features))
         if not self.has_stand_ins:
-            self.tensors = collect_tensors(self._module)  # a hook may compute a weight
+            self.tensors = self._collect_tensors()  # a hook may compute a weight
         self.compare(batch, output)
         return output
 
     def compare(self, batch: Batch, output: Any) -> None:
         """Raises unless recwire gives `output` for `batch`, or for as much of it as is judged."""
         batch = {feature.name: batch[feature.name] for feature in self.features}
-        lengths = torch.stack([bags.lengths for bags in batch.values()]).sum(0)
-        self._check_layout(output, len(lengths))
+        if self.is_jagged:
+            self._check_sequences(output, batch)
+            batch = _take_first_ids(batch, max(MOST_VALUES // self._width, 1))
+        else:
+            self._check_pooled(output, len(batch[self.features[0].name].lengths))
+            batch = _take_first_samples(batch, MOST_VALUES // self._width)
 
-        most = min(MOST_VALUES // self._width, (lengths.cumsum(0) < MOST_IDS).sum())
-        samples = torch.arange(len(lengths))[: max(int(most), 1)]
-        values = snapshot(output.values()[: len(samples)])
-        if not isinstance(self._module, quant.EmbeddingBagCollection):
-            values = values.float()  # only its output_dtype earns a 16-bit type's tolerance
-        self._replay({key: bags.select(samples) for key, bags in batch.items()}, values)
+        matrices = []
+        for described, matrix in zip(
+            self._outputs, self.name_matrices(output).values(), strict=True
+        ):
+            bags = batch[described.get("jagged_feature") or self.features[0].name]
+            values = snapshot(matrix[: len(bags.ids if self.is_jagged else bags.lengths)])
+            # Only a quantised module's output_dtype earns a 16-bit type's tolerance.
+            matrices.append(values if isinstance(self._module, QUANTISED) else values.float())
+        self._replay(batch, matrices)
 
-    def _check_layout(self, output: Any, batch_size: int) -> None:
+    def name_matrices(self, output: Any) -> dict[str, torch.Tensor]:
+        """The values of the live module's output, under the names of recwire's outputs."""
+        return {
+            o["name"]: (output[o["keys"][0]] if self.is_jagged else output).values()
+            for o in self._outputs
+        }
+
+    def _check_pooled(self, output: Any, batch_size: int) -> None:
         if not isinstance(output, KeyedTensor):
             raise _refuse(self._path, self._module, f"it gives a {type(output).__name__}")
-        for what, given, wanted in [
-            ("keys", output.keys(), self._output["keys"]),
-            ("widths", output.length_per_key(), self._output["length_per_key"]),
-            ("shape", output.values().shape, [batch_size, self._width]),
-        ]:
-            if list(given) != wanted:
-                why = f"its output has the {what} {list(given)}, not {wanted}"
+        self._expect("keys", output.keys(), self._outputs[0]["keys"])
+        self._expect("widths", output.length_per_key(), self._outputs[0]["length_per_key"])
+        self._expect("shape", output.values().shape, [batch_size, self._width])
+
+    def _check_sequences(self, output: Any, batch: Batch) -> None:
+        is_dict = isinstance(output, Mapping)
+        if not is_dict or not all(isinstance(item, JaggedTensor) for item in output.values()):
+            raise _refuse(self._path, self._module, "it does not give a dict of JaggedTensors")
+        self._expect("keys", sorted(output), sorted({o["keys"][0] for o in self._outputs}))
+        for described in self._outputs:
+            (key,), bags = described["keys"], batch[described["jagged_feature"]]
+            shape = [len(bags.ids), *described["length_per_key"]]
+            self._expect("shape", output[key].values().shape, shape)
+            if output[key].lengths().tolist() != bags.lengths.tolist():
+                why = f"its output '{key}' has other lengths than its input"
                 raise _refuse(self._path, self._module, why)
 
-    def _replay(self, batch: Batch, values: torch.Tensor) -> None:
+    def _expect(self, what: str, given: Sequence[object], wanted: Sequence[object]) -> None:
+        if list(given) != wanted:
+            why = f"its output has the {what} {list(given)}, not {wanted}"
+            raise _refuse(self._path, self._module, why)
+
+    def _replay(self, batch: Batch, matrices: Sequence[torch.Tensor]) -> None:
         """In a model of only the rows that are read, with no quantising to hide a fault."""
         configs, tensors, batch = self._excerpt(batch)
         if not all(tensor.isfinite().all() for tensor in tensors.values()):
@@ -175,7 +204,7 @@ class Judge:
                     device="cpu",
                     bounds=None,
                     metadata=None,
-                    sample=(batch_parts(to_kjt(batch)), (values.contiguous(),)),
+                    sample=(batch_parts(to_kjt(batch)), tuple(m.contiguous() for m in matrices)),
                     progress=None,
                     prefix=None,
                     exclude=(),
@@ -218,6 +247,19 @@ class Judge:
         return self._pooling.read(tensor, ids[ids < tensor.shape[0]]).cpu()
 
 
+def _take_first_samples(batch: Batch, most: int) -> Batch:
+    lengths = torch.stack([bags.lengths for bags in batch.values()]).sum(0)
+    most = min(most, int((lengths.cumsum(0) < MOST_IDS).sum()))
+    samples = torch.arange(len(lengths))[: max(most, 1)]
+    return {key: bags.select(samples) for key, bags in batch.items()}
+
+
+def _take_first_ids(batch: Batch, most: int) -> Batch:
+    """In one bag for each feature, since an id's row does not depend on its bag."""
+    firsts = {key: bags.ids[: min(most, MOST_IDS // len(batch))] for key, bags in batch.items()}
+    return {key: Bags(ids, torch.tensor([len(ids)]), None) for key, ids in firsts.items()}
+
+
 def _new_model(configs: Mapping[str, Any]) -> _native.Model:
     return _native.new_model(encode_config({"modules": configs}), "meta")
 
@@ -225,8 +267,11 @@ def _new_model(configs: Mapping[str, Any]) -> _native.Model:
 def _list_tables(configs: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """The config of each table, by the key of its weight."""
     return {
-        join(path, f"embedding_bags.{table['name']}.weight"): table
+        join(path, f"{owners}.{table['name']}.weight"): table
         for path, config in configs.items()
+        for owners in [
+            "embedding_bags" if "is_weighted" in config["metadata_dict"] else "embeddings"
+        ]
         for table in config["metadata_dict"].get("tables", ())
     }
 

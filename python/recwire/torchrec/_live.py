@@ -67,7 +67,7 @@ def _prepare(module: nn.Module) -> None:
     """Drops what a module remembers of an earlier batch's keys, and keeps it from writing rows."""
     if isinstance(module, KTRegroupAsDict):
         module.clear_cache()
-    elif isinstance(module, quant.EmbeddingBagCollection):
+    elif isinstance(module, quant.EmbeddingBagCollection | quant.EmbeddingCollection):
         module._features_order = None
     elif isinstance(module, nn.Embedding | nn.EmbeddingBag):
         module.max_norm = None  # an exported table that has one was refused before
@@ -109,13 +109,21 @@ class Pooling(TorchFunctionMode):
     ) -> Any:
         if self._names:
             args, kwargs = tree_map_only(torch.Tensor, self.read_vector, (args, kwargs))
-        return (self._pool if func is functional.embedding_bag else func)(*args, **kwargs or {})
+        ours = {functional.embedding_bag: self._pool, functional.embedding: self._look_up}
+        return ours.get(func, func)(*args, **kwargs or {})
 
     def read_vector(self, tensor: torch.Tensor) -> torch.Tensor:
         name = self._names.get(id(tensor))
         if name is None or tensor.dim() != 1:
             return tensor
         return self.get_rows(name, torch.tensor([0]), len(tensor))[0]
+
+    def _look_up(self, ids: torch.Tensor, table: torch.Tensor, **options: Any) -> torch.Tensor:
+        if options["max_norm"] is not None:
+            raise ValueError(f"it looks ids up with max_norm={options['max_norm']!r}")
+        if id(table) not in self._names:
+            return functional.embedding(ids, table, **options)
+        return self.read(table, ids.flatten().long()).unflatten(0, ids.shape)
 
     def _pool(self, ids: torch.Tensor, table: torch.Tensor, **options: Any) -> torch.Tensor:
         for option in ("max_norm", "padding_idx"):
@@ -137,15 +145,22 @@ class Pooling(TorchFunctionMode):
 
 
 class FloatKernel(nn.Module):
-    """Takes the place of one of a quantised EBC's kernels, which cannot read stand-ins."""
+    """Takes the place of one of a module's FBGEMM kernels, which cannot read stand-ins."""
 
     def __init__(self, lookups: Sequence[tuple[torch.Tensor, str]]) -> None:
         super().__init__()
-        self._lookups = lookups  # the table and the pooling mode of each feature
+        self._lookups = lookups  # the table and the pooling mode of each feature, or else "none"
 
     def forward(
-        self, indices: torch.Tensor, offsets: torch.Tensor, per_sample_weights: torch.Tensor | None
+        self,
+        indices: torch.Tensor,
+        offsets: torch.Tensor,
+        per_sample_weights: torch.Tensor | None = None,
     ) -> torch.Tensor:
+        if self._lookups[0][1] == "none":
+            counts = offsets[:: (len(offsets) - 1) // len(self._lookups)].diff().tolist()
+            pairs = zip(indices.split(counts), self._lookups, strict=True)
+            return torch.cat([functional.embedding(ids, table) for ids, (table, _) in pairs])
         pooled = [
             functional.embedding_bag(
                 indices.long(),

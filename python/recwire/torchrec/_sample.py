@@ -146,14 +146,18 @@ class Trace:
         if isinstance(module, KTRegroupAsDict):
             self._taken[path] = self._take_blocks(path, module, given)
         else:
-            self._taken[path] = self._take_bags(path, read_batch(maybe_td_to_kjt(given)))
+            batch = maybe_td_to_kjt(given)
+            self._taken[path] = self._take_bags(path, read_batch(batch))
+            if self._judges[path].is_jagged:
+                self._taken[path] = read_batch(batch, is_jagged=True)
 
     def _leave(self, path: str, module: nn.Module, _args: Any, _kwargs: Any, output: Any) -> None:
         if isinstance(module, KTRegroupAsDict):
             check_regroup(path, module, self._taken[path], output)
         else:
             self._judges[path].compare(self._taken[path], output)
-            self._pooled[path], self._blocks[path] = output.values(), _copy_blocks(output)
+            if isinstance(output, KeyedTensor):
+                self._pooled[path], self._blocks[path] = output.values(), _copy_blocks(output)
 
     def _take_bags(self, path: str, batch: Mapping[str, Bags]) -> dict[str, Bags]:
         taken = {}

@@ -20,7 +20,6 @@ from .._options import describe
 from .._tensors import batch_parts
 from .._wiring import refuse_ambiguous_keys
 from ._bags import Batch, make_probe, merge_features, to_kjt
-from ._configs import join
 from ._discover import Found, describe_modules, find_modules, list_keys, refuse_excluded_steps
 from ._judge import Judge, Sample, probe_regroup
 from ._live import undisturbed
@@ -63,12 +62,14 @@ def read_module(
         if preview is not None:
             _use_real_rows(model, judges, probe, preview)
         pooled = {path: judge.run(probe) for path, judge in judges.items()}
-        outputs = {path or "pooled": tensor.values() for path, tensor in pooled.items()}
+        outputs = {
+            k: m for p, judge in judges.items() for k, m in judge.name_matrices(pooled[p]).items()
+        }
         for path, regroup in regroups.items():
             sources = wiring.get(path) or _list_sources(regroup, found.modules)
             outputs |= _regroup(path, regroup, [pooled[source] for source in sources])
 
-        tensors = {join(p, k): t for p, judge in judges.items() for k, t in judge.tensors.items()}
+        tensors = {k: t for judge in judges.values() for k, t in judge.tensors.items()}
         if has_stand_ins and preview is None:
             return model, tensors, None
         matrices = (outputs[o["name"]].cpu().contiguous() for o in description["outputs"])
