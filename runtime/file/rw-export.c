@@ -80,7 +80,7 @@ static RwRowReader *
 new_reader (const Export *self, const RwWeight *weight, GError **error)
 {
   const RwExportOptions *options = &self->options;
-  if (options->source != NULL)
+  if (self->keys != NULL)
     return rw_row_reader_new_from_source (weight, options->source, self->keys[weight->place],
                                           options->packing,
                                           options->layout ? &self->asked_format : NULL, error);
