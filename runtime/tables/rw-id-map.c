@@ -5,6 +5,8 @@
 #include <inttypes.h>
 
 #define GROUP 64
+#define SLOTS_PER_LINE ((guint64) 8)
+#define MAX_PREFETCHED_SLOTS 128
 
 gboolean
 rw_id_map_finish (RwIdMap *self, gint64 input_hash_size, GError **error)
@@ -51,21 +53,22 @@ find_sorted_segment (const RwIdMap *self, guint64 id)
   return &self->segments[bucket / (self->n_buckets / self->n_segments)];
 }
 
-/* Moves each of @slots, which starts @lengths sorted slots, to the first of them that is not below
- * its id, or else to the last. No branch depends on what is read. */
+/* Moves each of @slots to the first sorted slot from there that is not below its id, or else to its
+ * place in @lasts, which is less than @length on. No branch depends on what is read. */
 static void
-search_group (const gint64 *sorted, const gint64 *ids, gint64 *slots, gint64 *lengths, gsize n_ids)
+search_group (const gint64 *sorted, const gint64 *ids, gint64 *slots, const gint64 *lasts,
+              gint64 length, gsize n_ids)
 {
-  for (gint64 longest = 2; longest > 1;)
+  while (length > 1)
     {
-      longest = 1;
+      gint64 half = length / 2;
+      length -= half;
       for (gsize i = 0; i < n_ids; i++)
         {
-          gint64 half = lengths[i] / 2;
-          slots[i] += half & -(gint64) (sorted[slots[i] + half - (half > 0)] < ids[i]);
-          lengths[i] -= half;
-          longest = MAX (longest, lengths[i]);
-          __builtin_prefetch (&sorted[slots[i] + lengths[i] / 2 - (lengths[i] > 1)]);
+          gint64 next = MIN (slots[i] + half, lasts[i]);
+          slots[i] += (next - slots[i]) & -(gint64) (sorted[MAX (next, 1) - 1] < ids[i]);
+          __builtin_prefetch (
+              (const void *) ((guintptr) sorted + (slots[i] + length / 2 - 1) * sizeof *sorted));
         }
     }
 }
@@ -76,15 +79,15 @@ static const RwWeight *
 map_sorted_group (const RwIdMap *self, const RwWeight *raw_ids, const RwWeight *rows, gint64 *ids,
                   gsize n_ids)
 {
-  gint64 slots[GROUP], lengths[GROUP], misses[GROUP];
+  gint64 slots[GROUP], misses[GROUP], longest = 0;
   for (gsize i = 0; i < n_ids; i++)
     {
       const gint64 *segment = find_sorted_segment (self, ids[i]);
       slots[i] = segment[0];
-      lengths[i] = segment[1] - segment[0];
+      longest = MAX (longest, segment[1] - segment[0]);
       misses[i] = segment[1] - 1;
     }
-  search_group (get_values (raw_ids), ids, slots, lengths, n_ids);
+  search_group (get_values (raw_ids), ids, slots, misses, longest, n_ids);
 
   gint64 before[GROUP];
   for (gsize i = 0; i < n_ids; i++)
@@ -195,14 +198,35 @@ check_probe (const RwIdMap *self, RwChecks *checks, const Probe *probe)
          && rw_checks_pass_rows (checks, probe->first, n_probes - n_before_end);
 }
 
+/* Most ids lie at or just after their first slot. For the rest, it asks for every slot at once. */
+static void
+prefetch_long_probe (const RwIdMap *self, const gint64 *raw_ids, const Probe *probe)
+{
+  const gint64 *slots = raw_ids + probe->first + probe->start;
+  guint64 n_slots
+      = MIN (MIN (self->max_probe, MAX_PREFETCHED_SLOTS), probe->n_slots - probe->start);
+  guint64 n_near = MIN (n_slots, SLOTS_PER_LINE);
+  if (find_key (slots, n_near, probe->key) == n_near)
+    for (guint64 i = 2 * SLOTS_PER_LINE; i < n_slots + SLOTS_PER_LINE - 1; i += SLOTS_PER_LINE)
+      __builtin_prefetch (&slots[MIN (i, n_slots - 1)]);
+}
+
 static const RwWeight *
 map_hashed_group (const RwIdMap *self, const RwWeight *raw_ids, gint64 *ids, gsize n_ids)
 {
+  const gint64 *slots = get_values (raw_ids);
   Probe probes[GROUP];
   gboolean has_bucket[GROUP];
   for (gsize i = 0; i < n_ids; i++)
     if ((has_bucket[i] = start_probe (self, ids[i], &probes[i])))
-      __builtin_prefetch (&get_values (raw_ids)[probes[i].first + probes[i].start]);
+      {
+        __builtin_prefetch (&slots[probes[i].first + probes[i].start]);
+        __builtin_prefetch (
+            &slots[probes[i].first + MIN (probes[i].start + SLOTS_PER_LINE, probes[i].n_slots)]);
+      }
+  for (gsize i = 0; i < n_ids; i++)
+    if (has_bucket[i])
+      prefetch_long_probe (self, slots, &probes[i]);
 
   gboolean needs_checks = rw_checks_are_pending (raw_ids->checks, n_ids);
   for (gsize i = 0; i < n_ids; i++)
@@ -211,7 +235,7 @@ map_hashed_group (const RwIdMap *self, const RwWeight *raw_ids, gint64 *ids, gsi
     else if (needs_checks && !check_probe (self, raw_ids->checks, &probes[i]))
       return raw_ids;
     else
-      ids[i] = finish_probe (self, get_values (raw_ids), &probes[i]);
+      ids[i] = finish_probe (self, slots, &probes[i]);
   return NULL;
 }
 
