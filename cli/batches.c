@@ -3,8 +3,7 @@
 #include "files.h"
 
 static gboolean
-run_batches (const RwModel *model, RwBatchReader *reader, RunFunc run, gpointer context,
-             GError **error)
+run_batches (const Runner *runner, RwBatchReader *reader, GError **error)
 {
   gboolean is_list = rw_batch_reader_is_list (reader);
   g_autoptr (GString) pending = g_string_new (is_list ? "[" : "");
@@ -17,8 +16,8 @@ run_batches (const RwModel *model, RwBatchReader *reader, RunFunc run, gpointer 
         break;
 
       g_string_append (pending, i > 0 ? ", " : "");
-      g_autoptr (GPtrArray) outputs = run (context, batch, error);
-      if (outputs == NULL || !append_result (model, outputs, pending, error))
+      g_autoptr (GPtrArray) outputs = runner->run (runner->context, batch, error);
+      if (outputs == NULL || !append_result (runner, outputs, pending, error))
         {
           if (is_list)
             g_prefix_error (error, "batch %zu: ", i);
@@ -30,16 +29,14 @@ run_batches (const RwModel *model, RwBatchReader *reader, RunFunc run, gpointer 
 }
 
 gboolean
-run_batch_file (const RwModel *model, const char *path, RunFunc run, gpointer context,
-                GError **error)
+run_batch_file (const Runner *runner, const char *path, GError **error)
 {
   GBytes *json = read_small_file (path, error);
   if (json == NULL)
     return FALSE;
   g_autoptr (RwBatchReader) reader = rw_batch_reader_new (json, error);
   g_bytes_unref (json);
-  return (reader != NULL && run_batches (model, reader, run, context, error))
-         || fail_in_file (error, path);
+  return (reader != NULL && run_batches (runner, reader, error)) || fail_in_file (error, path);
 }
 
 void

@@ -23,7 +23,7 @@ static gboolean
 measure (Bench *bench, const GPtrArray *batches, GError **error)
 {
   RwMeasurement measurement;
-  if (!measure_forward (bench->model, bench->context, batches, bench->seconds, &measurement, error))
+  if (!measure_forward (bench->context, batches, bench->seconds, &measurement, error))
     return FALSE;
   g_array_append_val (bench->measurements, measurement);
   return TRUE;
@@ -72,18 +72,15 @@ add_default_batch_sizes (GArray *sizes, const RwBounds *bounds)
 static gboolean
 measure_random (Bench *bench, GArray *sizes, gsize bag_length, GError **error)
 {
-  g_autoptr (RwArena) arena = rw_arena_new ();
-  const RwModelDescription *model = rw_model_describe (bench->model, NULL, arena, error);
-  if (model == NULL)
-    return FALSE;
   if (sizes->len == 0)
-    add_default_batch_sizes (sizes, model->bounds);
+    add_default_batch_sizes (sizes, rw_model_get_bounds (bench->model));
 
   for (guint i = 0; i < sizes->len; i++)
     {
       g_autoptr (RwArena) arrays = rw_arena_new ();
-      g_autoptr (GPtrArray) batches = make_random_batches (model, g_array_index (sizes, guint64, i),
-                                                           bag_length, arrays, error);
+      g_autoptr (GPtrArray) batches
+          = make_random_batches (bench->model, bench->context, g_array_index (sizes, guint64, i),
+                                 bag_length, arrays, error);
       if (batches == NULL || !measure (bench, batches, error))
         return FALSE;
     }
@@ -163,6 +160,7 @@ const Command bench_command = {
     TEXT_OPTION ("input", 0, &given.input, "BATCH", "Run this JSON batch, or list of them, instead"),
     TEXT_OPTION ("seconds", 0, &given.seconds, "SECONDS", "How long to run each size; default: 1"),
     FLAG_OPTION ("json", &given.json, "Print JSON"),
+    OUTPUTS_OPTION (given.running),
     RUNNING_OPTIONS (given.running),
     G_OPTION_ENTRY_NULL,
   },

@@ -131,6 +131,38 @@ print_outputs (const RwOutputDescriptionList *outputs)
   print_section (table);
 }
 
+/* These two print nothing for a model that has none. */
+
+static void
+print_raw_features (const RwFeatureDescriptionList *features)
+{
+  g_autoptr (Table) table = NULL;
+  for (gsize i = 0; i < features->length; i++)
+    if (features->items[i].has.id_map)
+      {
+        table = table != NULL ? table : table_new ("RAW_IDS ID_MAP");
+        table_add (table, "%s", features->items[i].name.data);
+        table_add (table, "%s", features->items[i].id_map.data);
+      }
+  if (table != NULL)
+    print_section (table);
+}
+
+static void
+print_jagged_outputs (const RwOutputDescriptionList *outputs)
+{
+  g_autoptr (Table) table = NULL;
+  for (gsize i = 0; i < outputs->length; i++)
+    if (outputs->items[i].has.jagged_feature)
+      {
+        table = table != NULL ? table : table_new ("JAGGED_OUTPUT A_ROW_FOR_EACH_ID_OF");
+        table_add (table, "%s", outputs->items[i].name.data);
+        table_add (table, "%s", outputs->items[i].jagged_feature.data);
+      }
+  if (table != NULL)
+    print_section (table);
+}
+
 static void
 add_shape (Table *table, const RwShape *shape)
 {
@@ -172,7 +204,9 @@ print_description (const RwModelDescription *model)
     print_bounds (model);
   print_modules (&model->modules);
   print_blobs (&model->blobs);
+  print_raw_features (&model->features);
   print_outputs (&model->outputs);
+  print_jagged_outputs (&model->outputs);
   if (model->bounds != NULL)
     print_shapes (&model->bound_shapes);
 }

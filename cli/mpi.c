@@ -33,6 +33,12 @@ run_batch (gpointer context, RwKeyedJaggedTensor *batch, GError **error)
 }
 
 static const char *
+get_output_name (gpointer context, gsize index)
+{
+  return rw_sharded_context_get_output_name (context, index);
+}
+
+static const char *
 get_warning (const RwModel *model)
 {
   return rw_model_get_warning (model) != NULL ? rw_model_get_warning (model) : "";
@@ -64,7 +70,8 @@ static gboolean
 lead (const RwModel *model, RwShardedContext *context, const char *batch_path, RwBadIds bad_ids,
       GError **error)
 {
-  gboolean ok = run_batch_file (model, batch_path, run_batch, context, error);
+  gboolean ok
+      = run_batch_file (&(Runner){ context, run_batch, get_output_name }, batch_path, error);
   share_order (ok ? SUCCEED : FAIL);
   if (!ok)
     return FALSE;
@@ -160,6 +167,7 @@ static const Command run_sharded_command = {
   .example = "mpirun -n 2 recwire-mpi run model.rwm batch.json --plan plan.json",
   .options = (const GOptionEntry[]){
     TEXT_OPTION ("plan", 0, &given.plan, "PLAN.json", "Which rank holds what: see `recwire plan`"),
+    OUTPUTS_OPTION (given.running),
     RUNNING_OPTIONS (given.running),
     G_OPTION_ENTRY_NULL,
   },

@@ -96,6 +96,14 @@ print_ranks (const RwShardPlan *plan, const RwRankDescriptions *ranks)
         table_add (totals, "%.0f%%", 100 * (double) rank->bytes / (double) plan->memory);
     }
   table_print (totals);
+
+  gint64 n_bytes = ranks->items[0].bytes;
+  for (gsize i = 0; i < ranks->items[0].shards.length; i++)
+    n_bytes -= ranks->items[0].shards.items[i].bytes;
+  g_autofree char *size = format_size (n_bytes);
+  if (n_bytes > 0)
+    printf ("\neach size includes %s of id maps and position weights, which every rank holds\n",
+            size);
 }
 
 static gboolean

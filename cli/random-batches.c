@@ -3,6 +3,7 @@
 #define IDS_IN_ROTATION (8 << 20)
 #define MAX_BATCHES 4096
 #define MAX_IDS (1 << 27)
+#define MAX_KNOWN_IDS (1 << 20)
 
 static gint64
 get_most_ids (const RwBounds *bounds, const char *feature)
@@ -18,7 +19,8 @@ typedef struct
 {
   gsize batch_size, n_ids;
   const char **keys;
-  gint64 *bag_lengths; /* by feature */
+  gint64 *bag_lengths;  /* by feature */
+  RwI64List *known_ids; /* by feature, for those with raw ids */
   gint32 *lengths;
   float *weights;
 } Shape;
@@ -49,8 +51,53 @@ choose_shape (Shape *shape, const RwModelDescription *model, gint64 wanted, RwAr
   for (gsize i = 0; i < n_features * shape->batch_size; i++)
     shape->lengths[i] = (gint32) shape->bag_lengths[i / shape->batch_size];
   for (gsize i = 0; i < shape->n_ids; i++)
-    shape->weights[i] = 0.5F;
+    shape->weights[i] = 1; /* which every feature takes */
   return TRUE;
+}
+
+/* The ids in evenly spread slots of an id map, or a lone 0 if those are all empty. An id that the
+ * map lacked would be a miss, and misses may all read one row. */
+static gboolean
+list_known_ids (const RwWeight *map, RwI64List *known, RwArena *arena, GError **error)
+{
+  guint64 n_slots = rw_weight_get_n_rows (map), step = n_slots / MAX_KNOWN_IDS + 1;
+  if (!ALLOCATE (known->items, n_slots / step + 1))
+    return FALSE;
+  for (guint64 slot = 0; slot < n_slots; slot += step)
+    {
+      gint64 id;
+      if (!rw_weight_read_ids (map, slot, 1, &id, error))
+        return FALSE;
+      if (id != -1 && id != G_MAXINT64) /* HashZch's empty slot, and MCH's */
+        known->items[known->length++] = id;
+    }
+  known->length = MAX (known->length, 1);
+  return TRUE;
+}
+
+static gboolean
+find_known_ids (Shape *shape, const RwModel *model, const RwFeatureDescriptionList *features,
+                RwArena *arena, GError **error)
+{
+  if (!ALLOCATE (shape->known_ids, features->length))
+    return FALSE;
+  for (gsize i = 0; i < features->length; i++)
+    {
+      if (!features->items[i].has.id_map)
+        continue;
+      const RwWeight *map = rw_model_find_weight (model, features->items[i].id_map.data, error);
+      if (map == NULL || !list_known_ids (map, &shape->known_ids[i], arena, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gint64
+draw_id (const RwFeatureDescription *feature, const RwI64List *known, GRand *random)
+{
+  if (known->length > 0)
+    return known->items[g_rand_int_range (random, 0, (gint32) known->length)];
+  return (gint64) (g_rand_double (random) * (double) feature->rows);
 }
 
 static RwKeyedJaggedTensor *
@@ -60,8 +107,7 @@ draw_batch (const Shape *shape, const RwFeatureDescriptionList *features, gint64
   gint64 *id = ids;
   for (gsize i = 0; i < features->length; i++)
     for (gint64 *end = id + shape->batch_size * shape->bag_lengths[i]; id < end; id++)
-      *id = (gint64) (g_rand_double (random)
-                      * (features->items[i].has.rows ? (double) features->items[i].rows : 0x1p62));
+      *id = draw_id (&features->items[i], &shape->known_ids[i], random);
 
   RwKjtParts parts = {
     .keys = shape->keys,
@@ -73,12 +119,28 @@ draw_batch (const Shape *shape, const RwFeatureDescriptionList *features, gint64
   return rw_kjt_new (&parts, error);
 }
 
-GPtrArray *
-make_random_batches (const RwModelDescription *model, gsize batch_size, gsize bag_length,
-                     RwArena *arena, GError **error)
+static void
+drop_unread_features (RwFeatureDescriptionList *features, const RwContext *context)
 {
+  gsize n_kept = 0;
+  for (gsize i = 0; i < features->length; i++)
+    if (rw_context_reads_feature (context, features->items[i].name.data))
+      features->items[n_kept++] = features->items[i];
+  features->length = n_kept;
+}
+
+GPtrArray *
+make_random_batches (const RwModel *model, const RwContext *context, gsize batch_size,
+                     gsize bag_length, RwArena *arena, GError **error)
+{
+  RwModelDescription *description = rw_model_describe (model, NULL, arena, error);
+  if (description == NULL)
+    return NULL;
+  drop_unread_features (&description->features, context);
+
   Shape shape = { .batch_size = batch_size };
-  if (!choose_shape (&shape, model, (gint64) bag_length, arena, error))
+  if (!choose_shape (&shape, description, (gint64) bag_length, arena, error)
+      || !find_known_ids (&shape, model, &description->features, arena, error))
     return NULL;
 
   gint64 *ids;
@@ -90,7 +152,7 @@ make_random_batches (const RwModelDescription *model, gsize batch_size, gsize ba
   g_autoptr (GPtrArray) batches = g_ptr_array_new_full (n_batches, (GDestroyNotify) rw_kjt_unref);
   for (gsize i = 0; i < n_batches; i++, ids += shape.n_ids)
     {
-      RwKeyedJaggedTensor *batch = draw_batch (&shape, &model->features, ids, random, error);
+      RwKeyedJaggedTensor *batch = draw_batch (&shape, &description->features, ids, random, error);
       if (batch == NULL)
         return NULL;
       g_ptr_array_add (batches, batch);

@@ -84,21 +84,31 @@ append_rows (GString *pending, const DLTensor *matrix, GError **error)
                         &(RwDoubleList){ values, width }, error))
         return FALSE;
     }
-  g_string_append (pending, "]}");
+  g_string_append (pending, "]");
   return TRUE;
 }
 
+static gboolean
+append_lengths (GString *pending, const DLTensor *lengths, GError **error)
+{
+  return lengths == NULL
+         || append_json (pending, ", \"lengths\": ", FIELD_TYPE (3),
+                         &(RwI64List){ lengths->data, lengths->shape[0] }, error);
+}
+
 gboolean
-append_result (const RwModel *model, const GPtrArray *outputs, GString *pending, GError **error)
+append_result (const Runner *runner, const GPtrArray *outputs, GString *pending, GError **error)
 {
   g_string_append (pending, "{\"outputs\": {");
   for (guint i = 0; i < outputs->len; i++)
     {
-      RwString name = rw_string (rw_model_get_output_name (model, i));
+      RwString name = rw_string (runner->get_output_name (runner->context, i));
       if (!append_json (pending, i > 0 ? ", " : "", &rw_string_descriptor, &name, error)
           || !append_keys (pending, outputs->pdata[i], error)
-          || !append_rows (pending, rw_keyed_tensor_get_values (outputs->pdata[i]), error))
+          || !append_rows (pending, rw_keyed_tensor_get_values (outputs->pdata[i]), error)
+          || !append_lengths (pending, rw_keyed_tensor_get_bag_lengths (outputs->pdata[i]), error))
         return FALSE;
+      g_string_append (pending, "}");
     }
   g_string_append (pending, "}}");
   return TRUE;

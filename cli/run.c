@@ -40,6 +40,12 @@ run_batch (gpointer context, RwKeyedJaggedTensor *batch, GError **error)
   return rw_context_run (context, batch, error);
 }
 
+static const char *
+get_output_name (gpointer context, gsize index)
+{
+  return rw_context_get_output_name (context, index);
+}
+
 static gboolean
 run_model (char **operands, GError **error)
 {
@@ -55,7 +61,7 @@ run_model (char **operands, GError **error)
   if (context == NULL)
     return fail_in_file (error, model_path);
 
-  if (!run_batch_file (model, batch_path, run_batch, context, error))
+  if (!run_batch_file (&(Runner){ context, run_batch, get_output_name }, batch_path, error))
     return FALSE;
   print_device_warning (model);
   print_counts (running.context.bad_ids, rw_context_get_n_bad_ids (context),
@@ -69,6 +75,7 @@ const Command run_command = {
   .summary = "Pool a JSON batch, or a list of them, and print the outputs as JSON",
   .example = "recwire run model.rwm batch.json --threads 2 --bad-ids skip",
   .options = (const GOptionEntry[]){
+    OUTPUTS_OPTION (given.running),
     RUNNING_OPTIONS (given.running),
     TEXT_OPTION ("remote", 0, &given.remote, "HOST:PORT", "The `recwire serve` that has the tables"),
     TEXT_OPTION ("timeout", 0, &given.timeout, "SECONDS", "How long to wait for each of its replies; default: 10"),

@@ -17,7 +17,7 @@ static const char *const bad_ids_names[] = {
 };
 
 gboolean
-parse_running (const RunningOptions *given, Running *running, GError **error)
+parse_running (RunningOptions *given, Running *running, GError **error)
 {
   const RwDevice *device = NULL;
   guint64 n_threads = 1;
@@ -27,11 +27,19 @@ parse_running (const RunningOptions *given, Running *running, GError **error)
                 && parse_number ("--threads", given->threads, 1, RW_MAX_THREADS, &n_threads, error)
                 && parse_choice ("--bad-ids", given->bad_ids, bad_ids_names, &bad_ids, error);
 
+  if (given->outputs != NULL)
+    {
+      g_autofree char *names = g_strjoinv (",", given->outputs);
+      g_strfreev (given->outputs);
+      given->outputs = g_strsplit (names, ",", -1);
+    }
+
   running->open = (RwOpenOptions){ .device = device, .load = load };
   running->context = (RwContextOptions){
     .n_threads = n_threads,
     .bad_ids = bad_ids,
     .truncate = given->truncate,
+    .outputs = (const char *const *) given->outputs,
   };
   return ok;
 }

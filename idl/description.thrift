@@ -20,6 +20,8 @@ struct FeatureDescription {
   3: optional i64 rows (json.null)
   /** The most ids in a bag, where it has position weights. */
   4: optional i64 max_length (json.null)
+  /** Set if it has raw ids: the weight that holds those that its id map knows. */
+  5: optional string id_map
 }
 
 struct OutputDescription {

@@ -34,6 +34,10 @@ void rw_model_unref (RwModel *self);
 RW_AVAILABLE_IN_1_0
 const RwModelConfig *rw_model_get_config (const RwModel *self);
 
+/* Returns: (transfer none) (nullable): the weight whose key in a state_dict is @name. */
+RW_AVAILABLE_IN_1_1
+const RwWeight *rw_model_find_weight (const RwModel *self, const char *name, GError **error);
+
 /* Returns: (nullable): the id in its file, which both parts of a split model have too. */
 RW_AVAILABLE_IN_1_0
 const char *rw_model_get_id (const RwModel *self);

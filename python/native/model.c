@@ -135,21 +135,6 @@ model_replay_sample (Model *self, G_GNUC_UNUSED PyObject *unused)
             : raise_error (error);
 }
 
-static const RwWeight *
-find_weight (const RwModel *model, const char *name, GError **error)
-{
-  const RwModelConfig *config = rw_model_get_config (model);
-  for (gsize i = 0; i < rw_model_config_get_n_modules (config); i++)
-    {
-      const RwModule *module = rw_model_config_get_module (config, i);
-      for (gsize j = 0; j < rw_module_get_n_weights (module); j++)
-        if (g_str_equal (rw_weight_get_name (rw_module_get_weight (module, j)), name))
-          return rw_module_get_weight (module, j);
-    }
-  g_set_error (error, RW_ERROR, RW_ERROR_NOT_FOUND, "the model has no weight '%s'", name);
-  return NULL;
-}
-
 /* A negative count means the rest of the rows. */
 static PyObject *
 model_read_rows (Model *self, PyObject *args)
@@ -160,7 +145,7 @@ model_read_rows (Model *self, PyObject *args)
     return NULL;
 
   g_autoptr (GError) error = NULL;
-  const RwWeight *weight = find_weight (self->model, name, &error);
+  const RwWeight *weight = rw_model_find_weight (self->model, name, &error);
   if (weight == NULL)
     return raise_error (error);
   Py_ssize_t n_all = (Py_ssize_t) rw_weight_get_n_rows (weight);

@@ -118,3 +118,9 @@ rw_context_get_jagged_feature (const RwContext *self, gsize index)
   const RwPlanInput *sequence = rw_plan_find_sequence (plan, &plan->outputs[index]);
   return sequence != NULL ? plan->features[sequence->feature].name : NULL;
 }
+
+gboolean
+rw_context_reads_feature (const RwContext *self, const char *feature)
+{
+  return g_hash_table_contains (self->forward->setup.plan->features_by_name, feature);
+}

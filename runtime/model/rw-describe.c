@@ -2,6 +2,7 @@
 #include "runtime/base/rw-memory.h"
 #include "runtime/model/rw-model-private.h"
 #include "runtime/plan/rw-bounds.h"
+#include "runtime/tables/rw-id-map.h"
 
 gboolean
 rw_model_list_blobs (const RwModel *self, RwArena *arena, RwBlobList *blobs, GError **error)
@@ -83,7 +84,11 @@ describe_features (const RwPlan *plan, RwFeatureDescription *features)
     {
       const RwPlanLookup *lookup = &plan->lookups[i];
       RwFeatureDescription *feature = &features[lookup->feature];
-      if (plan->inputs[lookup->input].id_map == NULL)
+      const RwIdMap *map = plan->inputs[lookup->input].id_map;
+      feature->has.id_map |= map != NULL;
+      if (map != NULL)
+        feature->id_map = rw_string (map->raw_ids->name);
+      else
         lower_limit (&feature->rows, &feature->has.rows, lookup->table->rows.n_rows);
       if (lookup->position_weights != NULL)
         lower_limit (&feature->max_length, &feature->has.max_length,

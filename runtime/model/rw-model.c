@@ -183,6 +183,15 @@ rw_model_get_output_name (const RwModel *self, gsize index)
   return self->plan->outputs[index].name;
 }
 
+const RwWeight *
+rw_model_find_weight (const RwModel *self, const char *name, GError **error)
+{
+  for (guint i = 0; i < self->tables.weights->len; i++)
+    if (g_str_equal (((const RwWeight *) self->tables.weights->pdata[i])->name, name))
+      return self->tables.weights->pdata[i];
+  return rw_fail_null (error, RW_ERROR_NOT_FOUND, "the model has no weight '%s'", name);
+}
+
 const char *
 rw_model_get_jagged_feature (const RwModel *self, gsize index)
 {

@@ -188,23 +188,26 @@ unpack_integers (const RwPackedIntegers *packed, const char *what, RwArena *aren
   return *tensor != NULL;
 }
 
+const char *const *
+rw_unpack_names (RwStringList packed, const char *what, RwArena *arena, GError **error)
+{
+  const char **names = rw_arena_alloc (arena, packed.length + 1, sizeof *names, error);
+  for (gsize i = 0; names != NULL && i < packed.length; i++)
+    {
+      names[i] = packed.items[i].data;
+      if (strlen (names[i]) != packed.items[i].length)
+        return rw_fail_null (error, RW_ERROR_INVALID, "the %s that starts '%s' holds a NUL", what,
+                             names[i]);
+    }
+  return names;
+}
+
 static gboolean
 unpack_keys (RwStringList packed, RwArena *arena, const char *const **keys, gsize *n_keys,
              GError **error)
 {
-  const char **names = rw_arena_alloc (arena, packed.length, sizeof *names, error);
-  if (names == NULL)
-    return FALSE;
-
-  for (gsize i = 0; i < packed.length; i++)
-    {
-      names[i] = packed.items[i].data;
-      if (strlen (names[i]) != packed.items[i].length)
-        return rw_fail (error, RW_ERROR_INVALID, "the key that starts '%s' holds a NUL", names[i]);
-    }
-  *keys = names;
   *n_keys = packed.length;
-  return TRUE;
+  return (*keys = rw_unpack_names (packed, "key", arena, error)) != NULL;
 }
 
 static gboolean

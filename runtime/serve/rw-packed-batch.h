@@ -16,6 +16,10 @@ RwPackedBatch *rw_packed_batch_from_bags (const RwPlan *plan, const RwBags *bags
 RwPackedIntegers *rw_pack_lengths (const RwFeatureBags *features, gsize n_features, RwArena *arena,
                                    GError **error);
 
+/* Returns: (nullable): @packed as C strings, and then NULL. @what is what a message calls one. */
+const char *const *rw_unpack_names (RwStringList packed, const char *what, RwArena *arena,
+                                    GError **error);
+
 /* Checks all of @self, which may come from anyone.
  * Returns: (transfer full) (nullable): a batch that borrows from it and from @arena. */
 RwKeyedJaggedTensor *rw_packed_batch_to_kjt (const RwPackedBatch *self, RwArena *arena,

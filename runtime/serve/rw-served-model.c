@@ -211,9 +211,7 @@ choose_pipeline (RwServedModel *self, const RwLookupRequest *request, RwArena *a
   if (!request->has.outputs)
     return take_pipeline (self, NULL, error);
 
-  const char **names = rw_arena_alloc (arena, request->outputs.length + 1, sizeof *names, error);
-  for (gsize i = 0; names != NULL && i < request->outputs.length; i++)
-    names[i] = request->outputs.items[i].data;
+  const char *const *names = rw_unpack_names (request->outputs, "output", arena, error);
   return names != NULL ? take_pipeline (self, names, error) : NULL;
 }
 

@@ -76,11 +76,11 @@ weigh_table (const Attempt *self, const RwTableDemand *demand)
   return self->only_fit ? size.held : MAX (size.held, size.read);
 }
 
-/* The bytes that a sample's pooled blocks of it take. */
+/* The bytes that a sample's blocks of it take. */
 static double
 count_block_bytes (const RwTableDemand *demand)
 {
-  return (double) (demand->n_blocks * demand->table->rows.dim * sizeof (float));
+  return demand->results * (double) (demand->table->rows.dim * sizeof (float));
 }
 
 static gsize

@@ -7,7 +7,8 @@ typedef struct
 {
   const RwWeight *table;
   double lookups; /* the rows that a sample is expected to read */
-  gsize n_blocks; /* the lookups of the plan that read it */
+  double results; /* the rows that come back for a sample: one for a bag, or for each id of a
+                     sequence */
 } RwTableDemand;
 
 typedef struct

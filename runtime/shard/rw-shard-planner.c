@@ -65,9 +65,11 @@ list_demands (const RwPlan *plan, const GPtrArray *tables, const double *ids)
 
   for (gsize i = 0; i < plan->n_lookups; i++)
     {
-      RwTableDemand *demand = g_hash_table_lookup (by_weight, plan->lookups[i].table);
-      demand->lookups += ids[plan->lookups[i].feature];
-      demand->n_blocks++;
+      const RwPlanLookup *lookup = &plan->lookups[i];
+      RwTableDemand *demand = g_hash_table_lookup (by_weight, lookup->table);
+      demand->lookups += ids[lookup->feature];
+      demand->results
+          += plan->inputs[lookup->input].is_sequence ? MAX (ids[lookup->feature], 1) : 1;
     }
   return demands;
 }

@@ -95,7 +95,8 @@ read_inverse_indices (const RwInverseIndices *inverse, DLTensor *matrix, RwKjtPa
   return parts->inverse_keys != NULL;
 }
 
-/* Takes @arena, which holds @batch. */
+/* Takes @arena, which then lives as long as the result. It holds @batch, unless that outlives both.
+ */
 static RwKeyedJaggedTensor *
 read_batch (const RwBatch *batch, RwArena *arena, GError **error)
 {
@@ -121,6 +122,23 @@ read_batch (const RwBatch *batch, RwArena *arena, GError **error)
   parts.owner = g_steal_pointer (&owner);
   parts.release = (GDestroyNotify) rw_arena_free;
   return rw_kjt_new (&parts, error);
+}
+
+static RwKeyedJaggedTensor *
+read_joined_batch (const RwJoinedBatch *joined, GError **error)
+{
+  g_autoptr (GPtrArray) inputs = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_kjt_unref);
+  for (gsize i = 0; i < joined->join.length; i++)
+    {
+      RwKeyedJaggedTensor *input = read_batch (&joined->join.items[i], rw_arena_new (), error);
+      if (input == NULL)
+        {
+          g_prefix_error (error, "join[%zu]: ", i);
+          return NULL;
+        }
+      g_ptr_array_add (inputs, input);
+    }
+  return rw_kjt_join ((const RwKeyedJaggedTensor *const *) inputs->pdata, inputs->len, error);
 }
 
 struct _RwBatchReader
@@ -206,14 +224,19 @@ rw_batch_reader_next (RwBatchReader *self, RwKeyedJaggedTensor **batch, GError *
     return TRUE;
 
   g_autoptr (RwArena) arena = rw_arena_new ();
-  const RwBatch *decoded = rw_decode_json_node (
-      &rw_batch_descriptor, &(RwJson){ self->text, self->piece }, self->next, arena, error);
+  gboolean is_joined = cJSON_IsObject (self->next)
+                       && cJSON_GetObjectItemCaseSensitive (self->next, "join") != NULL;
+  gconstpointer decoded
+      = rw_decode_json_node (is_joined ? &rw_joined_batch_descriptor : &rw_batch_descriptor,
+                             &(RwJson){ self->text, self->piece }, self->next, arena, error);
   self->next = self->next->next;
   if (!self->is_list)
     g_clear_pointer (&self->text, g_free);
 
   gsize index = self->n_read++;
-  *batch = decoded != NULL ? read_batch (decoded, g_steal_pointer (&arena), error) : NULL;
+  if (decoded != NULL)
+    *batch = is_joined ? read_joined_batch (decoded, error)
+                       : read_batch (decoded, g_steal_pointer (&arena), error);
   return *batch != NULL || (self->is_list && rw_fail_in (error, "batch %zu: ", index));
 }
 

@@ -122,7 +122,7 @@ first_fault_is_the_cpus_and_the_context_goes_on (void)
 static void
 batch_full_of_faults_gives_the_first_or_counts_them_all (void)
 {
-  const char *path = export_random_model (3, 4);
+  const char *path = export_random_pooled_model (3, 4);
   for (RwBadIds policy = RW_BAD_IDS_ERROR; policy <= RW_BAD_IDS_SKIP; policy++)
     {
       g_auto (Pair) pair = pair_open (path, (RwContextOptions){ .bad_ids = policy });
@@ -133,7 +133,7 @@ batch_full_of_faults_gives_the_first_or_counts_them_all (void)
 static void
 more_features_than_a_launch_carries_equal_the_cpu (void)
 {
-  g_auto (Pair) pair = pair_open (export_random_model (500, 3), (RwContextOptions){ 0 });
+  g_auto (Pair) pair = pair_open (export_random_pooled_model (500, 3), (RwContextOptions){ 0 });
   CHECK (compare_random (pair, (BatchSpec){ 500, 3, 3, 0 }));
   CHECK (compare_random (pair, (BatchSpec){ 500, 2, 3, 0 }));
 }

@@ -216,7 +216,7 @@ graph_outlasts_other_calls (void)
     {
       BatchSpec spec = { feature_counts[i], 2, 3, 0 };
       g_auto (Fixture) fixture
-          = fixture_open (export_random_model (spec.n_features, 2), (RwContextOptions){ 0 });
+          = fixture_open (export_random_pooled_model (spec.n_features, 2), (RwContextOptions){ 0 });
       g_autoptr (RwKeyedJaggedTensor) on_host = new_random_batch (spec);
       g_autoptr (RwKeyedJaggedTensor) batch = move_batch (on_host, GPU (0));
       g_autoptr (GPtrArray) expected = rw_context_run (fixture.context, on_host, NULL);
@@ -384,6 +384,34 @@ data_on_the_wrong_side_is_refused (void)
   CHECK_ERROR (error, RW_ERROR_DEVICE, "no streams");
 }
 
+static void
+ids_to_remap_are_queued_only_from_the_host (void)
+{
+  const char *outputs[] = { "mc", NULL };
+  g_auto (Fixture) fixture = fixture_open (export_counting_model (SEQUENCE_AND_RAW_IDS, NULL),
+                                           (RwContextOptions){ .outputs = outputs });
+  g_autoptr (RwKeyedJaggedTensor) first
+      = new_batch ("{'keys': ['user'], 'lengths': [2], 'values': [2, 4]}");
+  g_autoptr (RwKeyedJaggedTensor) second
+      = new_batch ("{'keys': ['user'], 'lengths': [1], 'values': [4]}");
+  g_autoptr (RwKeyedTensor) first_output = new_output_on (fixture.model, 1, GPU (0));
+  g_autoptr (RwKeyedTensor) second_output = new_output_on (fixture.model, 1, GPU (0));
+  queue (&fixture, first, first_output);
+  queue (&fixture, second, second_output);
+  finish (&fixture);
+  CHECK_MATRIX (first_output, "5");
+  CHECK_MATRIX (second_output, "2");
+
+  GError *error = NULL;
+  g_autoptr (RwKeyedJaggedTensor) on_gpu = move_batch (first, GPU (0));
+  CHECK (!try_queue (&fixture, on_gpu, second_output, &error));
+  CHECK_ERROR (error, RW_ERROR_DEVICE, "need the batch in CPU memory");
+  REQUIRE_OK (rw_context_forward (fixture.context, on_gpu,
+                                  rw_keyed_tensor_get_values (second_output), 1, &error),
+              error);
+  CHECK_MATRIX (second_output, "5");
+}
+
 RW_TEST_MAIN (RW_TEST (first_call_of_a_process_can_be_captured),
               RW_TEST (host_batches_queue_up_on_two_streams),
               RW_TEST (wait_reports_the_first_fault_once),
@@ -395,4 +423,5 @@ RW_TEST_MAIN (RW_TEST (first_call_of_a_process_can_be_captured),
               RW_TEST (bounds_make_lengths_capturable_at_once),
               RW_TEST (capture_and_another_threads_model_leave_each_other_alone),
               RW_TEST (callers_capture_mode_is_honoured_and_kept),
-              RW_TEST (data_on_the_wrong_side_is_refused))
+              RW_TEST (data_on_the_wrong_side_is_refused),
+              RW_TEST (ids_to_remap_are_queued_only_from_the_host))

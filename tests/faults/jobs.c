@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <glob.h>
 
-#define FIXTURE "tests/fixtures/models/regroup-fp-ebc/"
 #define OLD_CONTENTS "" /* which a file of any kind may replace */
 
 Given given;
@@ -70,15 +69,22 @@ run_and_recover (GByteArray *result, RwModel *model, const RwContextOptions *opt
   return FALSE;
 }
 
+static GBytes *
+read_from (const char *folder, const char *name)
+{
+  g_autofree char *path = g_build_filename (folder, name, NULL);
+  return rw_test_read_source_file (path);
+}
+
 static void
-set_up (void)
+set_up (const char *folder)
 {
   given.model_path = rw_test_scratch_path ("model.rwm");
   given.weights_path = rw_test_scratch_path ("weights.safetensors");
   given.outputs[0] = rw_test_scratch_path ("first");
   given.outputs[1] = rw_test_scratch_path ("second");
-  given.config_json = rw_test_read_source_file (FIXTURE "config.json");
-  given.batch_json = rw_test_read_source_file (FIXTURE "batch.json");
+  given.config_json = read_from (folder, "config.json");
+  given.batch_json = read_from (folder, "batch.json");
 
   GError *error = NULL;
   g_autoptr (RwModelConfig) config = rw_model_config_parse (given.config_json, &error);
@@ -186,10 +192,10 @@ attempt (Job job, int variant, FaultKind kind, guint n_good_calls, Fault *fault)
   return g_byte_array_free_to_bytes (g_steal_pointer (&result));
 }
 
-void
-fail_each_call (Job job, int variant, const char *function)
+static void
+fail_each_call_on (const char *folder, Job job, int variant, const char *function)
 {
-  set_up ();
+  set_up (folder);
   Fault fault;
   g_autoptr (GBytes) usual = attempt (job, variant, FAULT_SHORT, 0, &fault);
   gboolean has_met_function = FALSE;
@@ -203,4 +209,11 @@ fail_each_call (Job job, int variant, const char *function)
       }
   CHECK_MSG (has_met_function, "no failure of %s stopped it", function);
   tear_down ();
+}
+
+void
+fail_each_call (Job job, int variant, const char *function)
+{
+  fail_each_call_on ("tests/fixtures/models/regroup-fp-ebc", job, variant, function);
+  fail_each_call_on ("tests/modules/every-kind", job, variant, function);
 }

@@ -114,10 +114,21 @@ rearrange_batch (GByteArray *result, G_GNUC_UNUSED int variant, GError **error)
          && append_tensor (result, rw_kjt_get_offsets (joined, error));
 }
 
+static gboolean
+read_joined_batch (GByteArray *result, G_GNUC_UNUSED int variant, GError **error)
+{
+  g_autoptr (GBytes) json
+      = json_bytes ("{'join': [{'keys': ['a'], 'lengths': [1], 'values': [1]}, "
+                    "{'keys': ['b'], 'lengths': [1], 'values': [2], 'weights': [3]}]}");
+  g_autoptr (GPtrArray) batches = rw_kjt_parse_batches (json, NULL, error);
+  return batches != NULL && append_tensor (result, rw_kjt_get_weights (batches->pdata[0]));
+}
+
 static void
 reading_and_rearranging_a_batch (void)
 {
   fail_each_call (rearrange_batch, 0, "posix_memalign");
+  fail_each_call (read_joined_batch, 0, "posix_memalign");
 }
 
 static gboolean

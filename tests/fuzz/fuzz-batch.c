@@ -1,7 +1,8 @@
 /* Batch files. A batch that is read can be taken apart and put together, and run. */
 #include "tests/fuzz/models.h"
 
-static const char *const fixtures[] = { "ebc-sum", "pea-position-weights", "regroup-fp-ebc" };
+static const char *const fixtures[]
+    = { "ebc-sum", "pea-position-weights", "regroup-fp-ebc", "../../modules/every-kind" };
 static RwContext *strict[G_N_ELEMENTS (fixtures)], *lenient[G_N_ELEMENTS (fixtures)];
 
 void

@@ -19,8 +19,9 @@ fuzz_export_fixture (const char *name)
   g_autoptr (RwModel) model = fuzz_read_config (config);
   const RwExportOptions options = { sizeof options, .init_seed = &(guint64){ 1 } };
   GError *error = NULL;
-  EXPECT_OK (rw_model_export (model, name, &options, &error), error);
-  return name;
+  const char *path = strchr (name, '/') != NULL ? strrchr (name, '/') + 1 : name;
+  EXPECT_OK (rw_model_export (model, path, &options, &error), error);
+  return path;
 }
 
 RwModel *

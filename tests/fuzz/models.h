@@ -13,7 +13,7 @@
 /* Returns: a model on `meta`, from the config at @path. */
 RwModel *fuzz_read_config (const char *path);
 
-/* Exports tests/fixtures/models/@name to a scratch file of that name. Returns @name. */
+/* Exports tests/fixtures/models/@name to a scratch file of its last step, which it returns. */
 const char *fuzz_export_fixture (const char *name);
 RwModel *fuzz_open_fixture (const char *name);
 

@@ -11,6 +11,7 @@ TESTS = ROOT / "tests"
 
 # The model that fuzz-plan.c and servers.c open.
 SERVED = TESTS / "fixtures/models/regroup-fp-ebc"
+EVERY_KIND = TESTS / "modules/every-kind"
 
 CALL, REPLY, EXCEPTION = 1, 2, 3
 PROTOCOLS = ("binary", "compact")
@@ -80,10 +81,12 @@ def lookup_requests():
             "inverse_indices": {"type": "INT32", "data": packed("i", [1, 0] * len(keys))},
         },
     ]
+    choices = [{}, {"bad_ids": "SKIP", "truncate": True}, {"model_id": "0" * 32}]
+    choices.append(
+        {"outputs": list(json.loads((SERVED / "expected.json").read_bytes())["outputs"])[:1]}
+    )
     return [
-        {"batch": plain | variation, **options}
-        for variation in variations
-        for options in ({}, {"bad_ids": "SKIP", "truncate": True}, {"model_id": "0" * 32})
+        {"batch": plain | variation, **options} for variation in variations for options in choices
     ]
 
 
@@ -182,6 +185,10 @@ class Seeds:
         models = TESTS / "fixtures/models"
         sampled = ("ebc-weighted", "ebc-variable-stride", "pea-position-weights", "regroup-fp16")
         seeds = [self._head_with_sample(models / name) for name in sampled]
+        seeds += [
+            self._head_with_sample(EVERY_KIND),
+            self._export(EVERY_KIND, "--init-seed=1").read_bytes(),
+        ]
         for fixture, options in {
             "ebc-mean": "--no-weights",
             "ebc-odd-dims": "--init-seed=1 --dtype=int2 --device=cuda:1",
@@ -206,11 +213,14 @@ class Seeds:
     def batch(self):
         batches = [json.loads(text) for text in contents("tests/fixtures/*/*/batch.json")]
         by_offsets = {"keys": ["a", "b", "c"], "offsets": [0, 1, 1, 2], "values": [0, 1]}
+        batches.append(json.loads((EVERY_KIND / "batch.json").read_bytes()))
+        batches.append({"join": [by_offsets, batches[-1]]})
         return [terse(batch) for batch in (*batches, by_offsets, [by_offsets, batches[0]])]
 
     def config(self):
         seeds = contents("tests/fixtures/*/*/*config.json", "tests/fixtures/older/*.json")
-        for fixture in (SERVED, SERVED.with_name("pea-position-weights")):
+        seeds.append((EVERY_KIND / "config.json").read_bytes())
+        for fixture in (SERVED, SERVED.with_name("pea-position-weights"), EVERY_KIND):
             for protocol in PROTOCOLS:
                 path = self.scratch / "config"
                 run(self.recwire, "convert", fixture / "config.json", "--to", protocol, "-o", path)

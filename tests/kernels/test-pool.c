@@ -53,7 +53,10 @@ random_lookup (Buffers *buffers, RwPoolTarget *targets, size_t *n_ids)
   lookup.offsets = offsets;
   *n_ids = (size_t) offsets[lookup.n_bags];
 
-  if (one_in (3))
+  lookup.max = !lookup.mean && one_in (4);
+  if (lookup.max)
+    lookup.is_partial = one_in (2);
+  else if (one_in (3))
     lookup.id_weights = random_weights (buffers, *n_ids);
   else if (one_in (2))
     {
@@ -179,6 +182,28 @@ check_report (const RwPoolReport *actual, const RwPoolReport *expected)
     CHECK_INT (actual->value, expected->value);
 }
 
+/* Decoding a quantised value rounds it once or twice. */
+static bool
+is_largest_value (double actual, const RwPoolJob *job, const RwPoolLookup *lookup, size_t bag,
+                  size_t column)
+{
+  double least = -INFINITY, most = -INFINITY;
+  for (int64_t place = lookup->offsets[bag]; place < lookup->offsets[bag + 1]; place++)
+    {
+      int64_t id = read_id (job, place);
+      if (is_bad (lookup, id) && job->policy.bad_ids == RW_POOL_BAD_ID_SKIP)
+        continue;
+
+      Stored stored = read_stored (&lookup->table, is_bad (lookup, id) ? 0 : (size_t) id, column);
+      double value = stored.scale * stored.code + stored.bias, error = 0;
+      if (lookup->table.format > RW_ROW_BF16)
+        error = FLT_EPSILON * (fabs (stored.scale * stored.code) + fabs (stored.bias));
+      least = fmax (least, value - error);
+      most = fmax (most, value + error);
+    }
+  return most == -INFINITY && !lookup->is_partial ? actual == 0 : least <= actual && actual <= most;
+}
+
 /* Whether @actual is within what rounding to fp32 at each step can explain. */
 static bool
 is_pooled_value (double actual, const RwPoolJob *job, const RwPoolLookup *lookup, size_t bag,
@@ -212,7 +237,7 @@ bag_is_right (const RwPoolJob *job, const RwPoolLookup *lookup, size_t bag)
     {
       float value;
       memcpy (&value, lookup->targets[0].base + bag * lookup->targets[0].stride + column * 4, 4);
-      if (!is_pooled_value (value, job, lookup, bag, column))
+      if (!(lookup->max ? is_largest_value : is_pooled_value) (value, job, lookup, bag, column))
         return false;
 
       for (size_t i = 0; i < lookup->n_targets; i++)

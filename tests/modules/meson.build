@@ -11,7 +11,7 @@ if has_mpi and get_option('b_sanitize') == 'none'
   modules_depends += recwire_mpi_cli
 endif
 
-foreach name : ['back_ends', 'id_maps']
+foreach name : ['back_ends', 'commands', 'id_maps']
   test(
     'modules-' + name.replace('_', '-'),
     test_python,

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tensor_files
-from configs import batch, ebc, export_with, table
-from harness import PROGRAM, ROOT, call, split, start, succeed, write_json
+from configs import batch, counting_rows, ebc, export_with, table
+from harness import PROGRAM, ROOT, call, inspect, split, start, succeed, write_json
 from kinds import (
     MAPS,
     ec,
@@ -149,6 +149,8 @@ def assert_gives(result, expected, bags):
         output = result["outputs"][name]
         found = np.reshape(output["values"], (-1, wanted.shape[1]))
         np.testing.assert_allclose(found, wanted, atol=1e-5, err_msg=name)
+        lengths = [len(bag) for bag in bags[SEQUENCES[name]]] if name in SEQUENCES else None
+        assert output.get("lengths") == lengths, name
 
 
 BACK_ENDS = ["portable", "threads", "cuda", "whole", "split", "row", "column"]
@@ -201,3 +203,55 @@ def test_under_inverse_indices_an_error_names_the_bag(back_end):
     )
     value = batch(a=[[0], [4]]) | {"inverse_indices": [["a"], [[1, 0]]]}
     assert "feature 'a', bag 1: id 4" in run_on(back_end, model, write_json("b.json", value)).stderr
+
+
+def damage(path, name):
+    (blob,) = [blob for blob in inspect(path)["blobs"] if blob["name"] == name]
+    data = bytearray(path.read_bytes())
+    data[blob["offset"]] ^= 1
+    path.write_bytes(data)
+
+
+@pytest.mark.parametrize("back_end", BACK_ENDS)
+def test_chosen_outputs_need_only_their_features(back_end):
+    model, bags = Model(), draw_bags(6, 5)
+    path = write_json("batch.json", batch(**{key: bags[key] for key in ("user", "seen", "a")}))
+    result = run_on(back_end, model.path, path, "--outputs", "mc,ec", "--outputs", "ebc")
+    assert result.returncode == 0, result.stderr
+    expected = model.expect(bags)
+    names = ["mc", "ec.seen@x", "ec.a", "ec.seen@y", "ebc"]
+    assert_gives(json.loads(result.stdout), {name: expected[name] for name in names}, bags)
+
+    assert "no output 'wort'" in run_on(back_end, model.path, path, "--outputs", "wort").stderr
+
+
+@pytest.mark.parametrize("other", ["word.weight", f"mc.{MAPS}.u._mch_sorted_raw_ids"])
+def test_chosen_outputs_touch_no_other_weight(other):
+    """The other back ends check whole tables as they load them."""
+    model, bags = Model(), draw_bags(7, 9)
+    damage(model.path, other)
+    path = write_json("batch.json", batch(**bags))
+    assert other in run_on("threads", model.path, path).stderr
+    result = run_on("threads", model.path, path, "--outputs", "mce")
+    assert_gives(json.loads(result.stdout), {"mce.clicks": model.expect(bags)["mce.clicks"]}, bags)
+
+
+@pytest.mark.parametrize("back_end", BACK_ENDS)
+def test_a_weighted_batch_beside_an_unweighted_one(back_end):
+    modules = {
+        "scored": ebc(table("t", 4, 8, "a"), is_weighted=True),
+        "plain": embedding_bag(4, 8, "sum"),
+        "word": embedding(4, 8),
+    }
+    names = ["scored.embedding_bags.t.weight", "plain.weight", "word.weight"]
+    model = export_with({"modules": modules}, dict.fromkeys(names, counting_rows(4, 8)))
+    scored = batch(a=[[0, 1], [3]]) | {"weights": [0.5, 2, -1]}
+    value = {"join": [batch(plain=[[1, 2], []]), scored, batch(word=[[3]])]}
+    result = run_on(back_end, model, write_json("batch.json", [value]))
+    assert result.returncode == 0, result.stderr
+    outputs = json.loads(result.stdout)[0]["outputs"]
+    assert {name: [row[0] for row in output["values"]] for name, output in outputs.items()} == {
+        "scored": [4.5, -4],
+        "plain": [5, 0],
+        "word": [4],
+    }

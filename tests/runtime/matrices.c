@@ -48,6 +48,12 @@ matrices_agree (RwKeyedTensor *actual, RwKeyedTensor *expected, double tolerance
   const DLTensor *a = rw_keyed_tensor_get_values (first), *b = rw_keyed_tensor_get_values (second);
   REQUIRE (a->shape[0] == b->shape[0] && a->shape[1] == b->shape[1]);
   REQUIRE (a->dtype.code == b->dtype.code && a->dtype.bits == b->dtype.bits);
+  const DLTensor *bags = rw_keyed_tensor_get_bag_lengths (first),
+                 *wanted_bags = rw_keyed_tensor_get_bag_lengths (second);
+  REQUIRE ((bags == NULL) == (wanted_bags == NULL));
+  REQUIRE (bags == NULL
+           || (bags->shape[0] == wanted_bags->shape[0]
+               && memcmp (bags->data, wanted_bags->data, bags->shape[0] * sizeof (gint64)) == 0));
   if (tolerance > 0 && a->dtype.bits == 16)
     tolerance += 0x1p-7;
 

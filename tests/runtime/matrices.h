@@ -17,6 +17,6 @@ char *format_matrix (RwKeyedTensor *matrix);
     }                                                        \
   while (0)
 
-/* Whether two matrices, wherever they are, hold the same values. @tolerance is for fp32, relative
- * to 1 + a value; unless it is 0, narrower types may differ by a rounding too. */
+/* Whether two matrices, wherever they are, hold the same values and bags. @tolerance is for fp32,
+ * relative to 1 + a value; unless it is 0, narrower types may differ by a rounding too. */
 gboolean matrices_agree (RwKeyedTensor *actual, RwKeyedTensor *expected, double tolerance);

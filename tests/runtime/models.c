@@ -43,9 +43,21 @@ describe_counting (RwWeightSource *source, const char *name, RwTensorInfo *info,
   const RwBlob *blob = find_blob (source, name, error);
   if (blob != NULL && blob->kind == RW_WEIGHT_KIND_TABLE)
     *info = (RwTensorInfo){ RW_DTYPE_FP32, 2, { blob->rows, blob->dim } };
+  else if (blob != NULL && blob->kind == RW_WEIGHT_KIND_ID_MAP)
+    *info = (RwTensorInfo){ RW_DTYPE_INT64,
+                            g_str_has_suffix (name, "identities") ? 2 : 1,
+                            { blob->rows, 1 } };
   else if (blob != NULL)
     *info = (RwTensorInfo){ RW_DTYPE_FP32, 1, { blob->dim } };
   return blob != NULL;
+}
+
+static void
+fill_id_map (const RwBlob *blob, gint64 first_slot, gsize n_slots, gint64 *values)
+{
+  gboolean has_rows = g_str_has_suffix (blob->name.data, "mapping");
+  for (gint64 slot = first_slot; n_slots-- > 0; slot++)
+    *values++ = has_rows ? blob->rows - 1 - slot : 2 * slot;
 }
 
 static gboolean
@@ -53,6 +65,11 @@ read_counting (RwWeightSource *source, const char *name, guint64 offset, gsize s
                gpointer buffer, GError **error)
 {
   const RwBlob *blob = find_blob (source, name, error);
+  if (blob != NULL && blob->kind == RW_WEIGHT_KIND_ID_MAP)
+    {
+      fill_id_map (blob, (gint64) (offset / sizeof (gint64)), size / sizeof (gint64), buffer);
+      return TRUE;
+    }
   for (gsize i = 0; blob != NULL && i < size / sizeof (float); i++)
     {
       guint64 place = offset / sizeof (float) + i, row = place / blob->dim;

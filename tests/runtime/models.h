@@ -10,10 +10,21 @@
 #define TABLE(name, rows, dim, rest) \
   "{'name': '" name "', 'num_embeddings': " #rows ", 'embedding_dim': " #dim rest "}"
 
+/* The sequence `word`, and the raw ids `user`, which have the rows 2 and 1 if they are 2 and 4. */
+#define SEQUENCE_AND_RAW_IDS                                                               \
+  "{'modules': {'word': {'typename': 'Embedding', 'metadata_dict': {'num_embeddings': 4, " \
+  "'embedding_dim': 1}}, 'mc': {'typename': 'ManagedCollisionEmbeddingBagCollection', "    \
+  "'metadata_dict': {'managed_collision_modules': ['user']}}, 'mc._embedding_module': "    \
+  "{'typename': 'EmbeddingBagCollection', 'metadata_dict': {'tables': [{'name': 'user', "  \
+  "'num_embeddings': 4, 'embedding_dim': 1}]}}, "                                          \
+  "'mc._managed_collision_collection._managed_collision_modules.user': "                   \
+  "{'typename': 'MCHManagedCollisionModule', 'metadata_dict': {'zch_size': 4}}}}"
+
 RwModel *try_model (const char *json, const RwDevice *device, GError **error);
 RwModel *new_model (const char *json, const RwDevice *device);
 
-/* Every value in row i of a table is i + 1, and position weights are 1, 10, 100, ... */
+/* Every value in row i of a table is i + 1, and position weights are 1, 10, 100, ... Slot i of an
+ * id map has the raw id 2i, which MCH gives the row that is i from the end. */
 RwWeightSource *new_counting_source (const RwModel *model);
 
 /* Exports the model with those weights to the scratch folder. @options is nullable. */

@@ -7,11 +7,17 @@ random_dim (void)
   return one_in (2) ? random_int (1, 70) : PICK (4, 16, 64, 127, 128, 129, 256, 260, 512, 531);
 }
 
+static const char *
+random_type (void)
+{
+  static const char *const types[] = { "FP32", "FP16", "BF16", "INT8", "INT4", "INT2" };
+  return types[random_int (0, 5)];
+}
+
 /* A table has one or two features. */
 static void
 append_tables (GString *json, int n_features, int dim, gboolean is_pea)
 {
-  static const char *const types[] = { "FP32", "FP16", "BF16", "INT8", "INT4", "INT2" };
   g_string_append (json, "'tables': [");
   for (int feature = 0; feature < n_features; feature++)
     {
@@ -19,7 +25,7 @@ append_tables (GString *json, int n_features, int dim, gboolean is_pea)
                               "%s{'name': 't%d', 'num_embeddings': %d, 'embedding_dim': %d, "
                               "'data_type': '%s', 'pooling': '%s', %s'feature_names': ['f%d'",
                               feature > 0 ? ", " : "", feature, RANDOM_ROWS,
-                              dim > 0 ? dim : random_dim (), types[random_int (0, 5)],
+                              dim > 0 ? dim : random_dim (), random_type (),
                               one_in (3) ? "MEAN" : "SUM",
                               !is_pea      ? ""
                               : one_in (3) ? "'is_weighted': true, "
@@ -76,28 +82,93 @@ append_regrouped_ebc (GString *json, int n_features, int dim)
 }
 
 static void
+begin_module (GString *json, const char *path, const char *rest, const char *type_name)
+{
+  g_string_append_printf (json, "%s'%s%s': {'typename': '%s', 'metadata_dict': {",
+                          json->str[json->len - 1] == '{' ? "" : ", ", path, rest, type_name);
+}
+
+static void
+append_torch_table (GString *json, const char *feature, const char *shape)
+{
+  static const char *const modes[]
+      = { "'max'", "'mean'", "'sum', 'is_weighted': true", "'sum', 'is_weighted': false" };
+  gboolean is_sequence = one_in (4);
+  begin_module (json, feature, "", is_sequence ? "Embedding" : "EmbeddingBag");
+  if (!is_sequence)
+    g_string_append_printf (json, "'mode': %s, ", modes[PICK (0, 0, 1, 2, 3)]);
+  if (one_in (2))
+    g_string_append_printf (json, "'padding_idx': %d, ",
+                            random_int (-RANDOM_ROWS, RANDOM_ROWS - 1));
+  g_string_append_printf (json, "%s}}", shape);
+}
+
+static void
+append_collection (GString *json, const char *feature, const char *shape)
+{
+  gboolean is_managed = !one_in (3), is_pooled = is_managed && one_in (2);
+  const char *type_name = is_pooled ? "EmbeddingBagCollection" : "EmbeddingCollection";
+  begin_module (json, feature, is_managed ? "._embedding_module" : "", type_name);
+  g_string_append_printf (json, "'tables': [{'name': '%s', %s}]%s}}", feature, shape,
+                          !is_pooled   ? ""
+                          : one_in (2) ? ", 'is_weighted': true"
+                                       : ", 'is_weighted': false");
+  if (!is_managed)
+    return;
+
+  g_autofree char *managed = g_strconcat ("ManagedCollision", type_name, NULL);
+  begin_module (json, feature, "", managed);
+  g_string_append (json, "'managed_collision_modules': ['m']}}");
+  gboolean hashes = one_in (2);
+  begin_module (json, feature, "._managed_collision_collection._managed_collision_modules.m",
+                hashes ? "HashZchManagedCollisionModule" : "MCHManagedCollisionModule");
+  g_string_append_printf (json, "'zch_size': %d%s}}", RANDOM_ROWS,
+                          hashes ? ", 'total_num_buckets': 1, 'max_probe': 9" : "");
+}
+
+/* A module for each feature, at a path of the feature's name. */
+static void
+append_remapping_modules (GString *json, int n_features, int dim)
+{
+  g_string_append (json, "{'modules': {");
+  for (int i = 0; i < n_features; i++)
+    {
+      g_autofree char *feature = g_strdup_printf ("f%d", i);
+      g_autofree char *shape
+          = g_strdup_printf ("'num_embeddings': %d, 'embedding_dim': %d, 'data_type': '%s'",
+                             RANDOM_ROWS, dim > 0 ? dim : random_dim (), random_type ());
+      (one_in (2) ? append_torch_table : append_collection) (json, feature, shape);
+    }
+  g_string_append (json, "}}");
+}
+
+static void
 fill_with_floats (float *values, gsize n_values)
 {
   for (gsize i = 0; i < n_values; i++)
     values[i] = (float) g_rand_double_range (rw_test_rand (), -1, 1);
 }
 
+static __typeof__ (((RwWeightSource *) NULL)->read) read_counting;
+
 static gboolean
-read_random (G_GNUC_UNUSED RwWeightSource *source, G_GNUC_UNUSED const char *name,
-             G_GNUC_UNUSED guint64 offset, gsize size, gpointer buffer,
-             G_GNUC_UNUSED GError **error)
+read_random (RwWeightSource *source, const char *name, guint64 offset, gsize size, gpointer buffer,
+             GError **error)
 {
+  if (strstr (name, "._managed_collision_modules.") != NULL)
+    return read_counting (source, name, offset, size, buffer, error);
   fill_with_floats (buffer, size / sizeof (float));
   return TRUE;
 }
 
-const char *
-export_random_model (int n_features, int dim)
+static const char *
+export_random (void (*append) (GString *, int, int), int n_features, int dim)
 {
   g_autoptr (GString) json = g_string_new (NULL);
-  (one_in (2) ? append_pea : append_regrouped_ebc) (json, n_features, dim);
+  append (json, n_features, dim);
   g_autoptr (RwModel) model = new_model (json->str, &rw_device_meta);
   g_autoptr (RwWeightSource) source = new_counting_source (model);
+  read_counting = source->read;
   source->read = read_random;
 
   static const RwRowLayout fused = RW_ROW_LAYOUT_INT8_FUSED;
@@ -106,6 +177,19 @@ export_random_model (int n_features, int dim)
   GError *error = NULL;
   REQUIRE_OK (rw_model_export (model, path, &options, &error), error);
   return path;
+}
+
+const char *
+export_random_pooled_model (int n_features, int dim)
+{
+  return export_random (one_in (2) ? append_pea : append_regrouped_ebc, n_features, dim);
+}
+
+const char *
+export_random_model (int n_features, int dim)
+{
+  return one_in (3) ? export_random (append_remapping_modules, n_features, dim)
+                    : export_random_pooled_model (n_features, dim);
 }
 
 static gpointer

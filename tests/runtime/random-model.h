@@ -7,6 +7,9 @@
 #define RANDOM_POSITIONS 40 /* in every vector of position weights */
 
 /* Exports a PEA, or an EBC and a regroup, with random weights. @dim is 0 for random ones. */
+const char *export_random_pooled_model (int n_features, int dim);
+
+/* Exports one of those, or modules with sequences, raw ids, padding and max pooling. */
 const char *export_random_model (int n_features, int dim);
 
 typedef struct

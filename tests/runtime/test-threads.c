@@ -232,8 +232,33 @@ without_bounds_the_workspace_grows_once (void)
   CHECK_INT (allocations_in_forward (context, small), 0);
 }
 
+static void
+sequences_and_raw_ids_allocate_nothing_once_warm (void)
+{
+  g_autoptr (RwModel) model = open_counting_model (SEQUENCE_AND_RAW_IDS, NULL);
+  g_autoptr (RwContext) context = new_context (model, (RwContextOptions){ .n_threads = 2 });
+  g_autoptr (RwKeyedJaggedTensor) batch = new_batch (
+      "{'keys': ['user', 'word'], 'lengths': [2, 1, 0, 3], 'values': [2, 4, -7, 3, 0, 1]}");
+  for (int call = 0; call < 2; call++)
+    {
+      float words[] = { -1, -1, -1, -1 }, users[] = { -1, -1, -1 };
+      const DLTensor outputs[] = { *RW_TENSOR (words, 3, 1), *RW_TENSOR (users, 2, 1) };
+      GError *error = NULL;
+      guint64 before = count_allocations ();
+      REQUIRE_OK (rw_context_forward (context, batch, outputs, 2, &error), error);
+      CHECK_INT (count_allocations () > before, call == 0);
+      CHECK (words[0] == 4 && words[1] == 1 && words[2] == 2 && words[3] == -1);
+      CHECK (users[0] == 5 && users[1] == 4 && users[2] == -1);
+
+      CHECK (
+          !rw_context_forward (context, batch, (DLTensor[]){ outputs[1], outputs[1] }, 2, &error));
+      CHECK_ERROR (error, RW_ERROR_SHAPE, "output 'word'", "[3, 1]");
+    }
+}
+
 RW_TEST_MAIN (RW_TEST (threads_change_no_bit),
               RW_TEST (threads_report_the_first_bad_id_and_count_them_all),
               RW_TEST (threads_share_a_model_and_a_batch), RW_TEST (a_context_works_after_fork),
               RW_TEST (forward_within_bounds_never_allocates),
-              RW_TEST (without_bounds_the_workspace_grows_once))
+              RW_TEST (without_bounds_the_workspace_grows_once),
+              RW_TEST (sequences_and_raw_ids_allocate_nothing_once_warm))

@@ -20,7 +20,7 @@ foreach name, extra_deps : {'server': [], 'processor': [recwire_internals_dep]}
 endforeach
 
 serve_test_env = test_env + {'PYTHONPATH': meson.project_source_root() / 'tests' / 'cli'}
-foreach name : ['limits', 'remote', 'service', 'signals']
+foreach name : ['limits', 'remote', 'sequences', 'service', 'signals']
   test(
     'serve-' + name,
     test_python,

@@ -140,6 +140,25 @@ test_forward_writes_only_its_own_columns (void)
     CHECK_NEAR (wide[i], expected[i], 0);
 }
 
+static void
+test_ranks_may_choose_different_outputs (void)
+{
+  const char *path = export_counting_model (SEQUENCE_AND_RAW_IDS, NULL);
+  const char *outputs[] = { rank % 2 ? "word" : "mc", NULL };
+  for (int sharding = RW_SHARDING_TABLE; sharding <= RW_SHARDING_REPLICATED; sharding++)
+    {
+      g_autoptr (RwShardedContext) context = open_sharded_by (
+          path, sharding, &rw_device_cpu, (RwContextOptions){ .outputs = outputs });
+      CHECK_STR (rw_sharded_context_get_output_name (context, 0), outputs[0]);
+      if (rank % 2)
+        check_sharded_run (context, "{'keys': ['word'], 'lengths': [3], 'values': [3, 0, 1]}",
+                           "4; 1; 2");
+      else
+        check_sharded_run (context, "{'keys': ['user'], 'lengths': [2, 1], 'values': [2, 4, -7]}",
+                           "5; 4");
+    }
+}
+
 /* Shards of a megabyte or more are mapped, from offsets inside a page, or read in several chunks.
  */
 static void
@@ -203,5 +222,6 @@ RANKS_TEST_MAIN (RW_TEST (test_random_models_plans_and_batches),
                  RW_TEST (test_mean_and_positions_are_of_the_whole_bag),
                  RW_TEST (test_only_some_ranks_have_weights_that_the_model_ignores),
                  RW_TEST (test_forward_writes_only_its_own_columns),
+                 RW_TEST (test_ranks_may_choose_different_outputs),
                  RW_TEST (test_large_shards_however_they_are_loaded),
                  RW_TEST (test_any_communicator_will_do))
