@@ -25,4 +25,9 @@ struct Batch {
   7: optional InverseIndices inverse_indices
 }
 
+/** In a batch file, it stands for one batch: those that a model takes side by side, joined by key. */
+struct JoinedBatch {
+  1: required list<Batch> join
+}
+
 typedef list<Batch> BatchList

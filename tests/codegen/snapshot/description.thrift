@@ -16,10 +16,12 @@ struct FeatureDescription {
   1: required string name
   /** Whether the batch must hold a weight for each of its ids. */
   2: required bool is_weighted
-  /** Its ids are below this: the rows of the smallest table that it reads. */
+  /** Its ids are below this: the rows of the smallest table that it reads. Unset for raw ids. */
   3: optional i64 rows (json.null)
   /** The most ids in a bag, where it has position weights. */
   4: optional i64 max_length (json.null)
+  /** Set if it has raw ids: the weight that holds those that its id map knows. */
+  5: optional string id_map
 }
 
 struct OutputDescription {
@@ -27,6 +29,8 @@ struct OutputDescription {
   2: required string dtype
   3: required list<string> keys
   4: required list<i64> length_per_key
+  /** Set if it is jagged: it has a row for each id of this feature, and not for each sample. */
+  5: optional string jagged_feature
 }
 
 /** The size of the batch that a file stores for `recwire verify`. */

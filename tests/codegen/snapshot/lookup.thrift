@@ -48,6 +48,8 @@ struct LookupRequest {
   /** These two replace the server's own choice, for this request. */
   3: optional BadIdPolicy bad_ids
   4: optional bool truncate
+  /** Only these outputs, in this order. The batch then needs only the features that they read. */
+  5: optional list<string> outputs
 }
 
 struct PackedMatrix {
@@ -58,6 +60,8 @@ struct PackedMatrix {
   4: required i64 columns
   /** Row-major and little-endian, with no padding. */
   5: required binary data
+  /** Set if it is jagged: how many of the rows belong to each bag. */
+  6: optional PackedIntegers lengths
 }
 
 struct LookupResponse {

@@ -43,7 +43,7 @@ struct Manifest {
   /** A lone module has the empty path. */
   2: required envelope.ModuleSetEnvelope config
   3: required device.DeviceRecord recorded_device
-  /** In file order: preload blobs, then tables. */
+  /** In file order: preload blobs, id maps, then tables. */
   4: required list<weights.Blob> blobs
   /** Whether every weight is stored. A compute part says no, and stores its preload blobs. */
   5: required bool has_weights

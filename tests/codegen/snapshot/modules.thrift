@@ -131,3 +131,98 @@ struct PeaConfig {
   recwire.module = "pea",
   recwire.typename = "recwire.PooledEmbeddingArch",
 )
+
+/** Gives a row for each id, in an output for each feature. It ignores its tables' pooling. */
+struct EcConfig {
+  1: required list<TableConfig> tables
+  2: optional string device (json.null)
+} (
+  recwire.module = "ec",
+  recwire.typename = "torchrec.modules.embedding_modules.EmbeddingCollection",
+)
+
+/** PyTorch's nn.Embedding: a row for each id of the feature that its path names. */
+struct EmbeddingConfig {
+  1: required i64 num_embeddings
+  2: required i32 embedding_dim
+  3: DataType data_type = DataType.FP32
+  /** It changes no result: the padding id gives its stored row. */
+  4: optional i64 padding_idx (json.null)
+  5: optional string device (json.null)
+} (
+  recwire.module = "embedding",
+  recwire.typename = "torch.nn.modules.sparse.Embedding",
+)
+
+enum BagMode {
+  sum = 0,
+  mean = 1,
+  max = 2,
+}
+
+/** PyTorch's nn.EmbeddingBag: it pools the feature that its path names. */
+struct EmbeddingBagConfig {
+  1: required i64 num_embeddings
+  2: required i32 embedding_dim
+  3: DataType data_type = DataType.FP32
+  4: BagMode mode = BagMode.mean
+  /** This id is left out of its bag, and out of a mean's count. */
+  5: optional i64 padding_idx (json.null)
+  /** Whether it is called with per_sample_weights. Unset, a sum refuses a batch that has weights. */
+  6: optional bool is_weighted (json.null)
+  7: optional string device (json.null)
+} (
+  recwire.module = "embedding_bag",
+  recwire.typename = "torch.nn.modules.sparse.EmbeddingBag",
+)
+
+/** An id map that keeps its raw ids sorted. An id that it lacks reads its segment's last row. */
+struct MchConfig {
+  1: required i64 zch_size
+  /** The buckets share this many raw ids in equal runs; with 0, ids are dealt round them. */
+  2: i64 input_hash_size = 9223372036854775807
+  /** The first slot of each rank that trained it, and then zch_size; empty if it was not sharded. */
+  3: list<i64> output_segments
+  /** Unset, there is one for each segment. */
+  4: optional i64 buckets (json.null)
+} (
+  recwire.module = "mch",
+  recwire.typename = "torchrec.modules.mc_modules.MCHManagedCollisionModule",
+)
+
+/** An id map that hashes. An id that it lacks reads the row at which its probe started. */
+struct HashZchConfig {
+  1: required i64 zch_size
+  2: required i64 total_num_buckets
+  3: i64 max_probe = 128
+  /** The buckets share this many raw ids in equal runs; with 0, ids are dealt round them. */
+  4: i64 input_hash_size = 0
+  /** The first slot of each bucket, and then zch_size; empty if they are equal in size. */
+  5: list<i64> output_segments
+  6: bool inference_dispatch_div_train_world_size = false
+  /** With opt-in, an id that it lacks reads one of this many rows at the end of its bucket. */
+  7: i64 reserved_slots_per_bucket = 0
+} (
+  recwire.module = "hash_zch",
+  recwire.typename = "torchrec.modules.hash_mc_modules.HashZchManagedCollisionModule",
+)
+
+/**
+ * An EBC that takes raw ids. Its children are `_embedding_module`, and an id map at each
+ * `_managed_collision_collection._managed_collision_modules.<name>`.
+ */
+struct McEbcConfig {
+  /** The maps' names. The first maps the ids of the first table, whatever that is called. */
+  1: required list<string> managed_collision_modules
+} (
+  recwire.module = "mc_ebc",
+  recwire.typename = "torchrec.modules.mc_embedding_modules.ManagedCollisionEmbeddingBagCollection",
+)
+
+/** An EmbeddingCollection that takes raw ids, with children like those of McEbcConfig. */
+struct McEcConfig {
+  1: required list<string> managed_collision_modules
+} (
+  recwire.module = "mc_ec",
+  recwire.typename = "torchrec.modules.mc_embedding_modules.ManagedCollisionEmbeddingCollection",
+)

@@ -8,6 +8,8 @@ struct OutputValues {
   1: required list<string> keys
   2: required list<i64> length_per_key
   3: required list<list<double>> values
+  /** Set if it is jagged: how many of the rows belong to each bag. */
+  4: optional list<i64> lengths
 }
 
 struct RunResult {

@@ -65,7 +65,7 @@ struct ShardDescription {
 /** What one rank holds under a plan. */
 struct RankDescription {
   1: required list<ShardDescription> shards
-  /** Of its shards, and of the position weights, which every rank holds. */
+  /** Of its shards, and of the position weights and id maps, which every rank holds. */
   2: required i64 bytes
   3: required double lookups
   4: required double bytes_read

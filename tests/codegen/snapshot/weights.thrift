@@ -17,6 +17,8 @@ enum RowLayout {
   INT2 = 5,
   /** Codes, fp32 scale, fp32 bias: FBGEMM's fused 8-bit row. */
   INT8_FUSED = 6,
+  /** One integer: a slot of an id map. No table has it. */
+  INT64 = 7,
 }
 
 enum WeightKind {
@@ -24,6 +26,8 @@ enum WeightKind {
   preload = 0,
   /** An embedding table: last in the file, and mapped. */
   table = 1,
+  /** A vector of an id map: before the tables, and mapped as they are. */
+  id_map = 2,
 }
 
 /** What a file holds of its model. `recwire split` makes the two parts. */
