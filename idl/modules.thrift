@@ -226,3 +226,23 @@ struct McEcConfig {
   recwire.module = "mc_ec",
   recwire.typename = "torchrec.modules.mc_embedding_modules.ManagedCollisionEmbeddingCollection",
 )
+
+/** An EBC that holds fp32 rows, whatever its tables' data_type. Its optimiser is left out. */
+struct FusedEbcConfig {
+  /** Tables of one pooling and data_type must be next to one another. */
+  1: required list<TableConfig> tables
+  /** As in EbcConfig. */
+  2: optional bool is_weighted (json.null)
+  3: optional string device (json.null)
+} (
+  recwire.module = "fused_ebc",
+  recwire.typename = "torchrec.modules.fused_embedding_modules.FusedEmbeddingBagCollection",
+)
+
+/** Position weights for the weighted modules that list it as their input. */
+struct PwProcessorConfig {
+  1: required map<string, i32> max_feature_lengths (json.pairs)
+} (
+  recwire.module = "pw_processor",
+  recwire.typename = "torchrec.modules.feature_processor.PositionWeightedProcessor",
+)

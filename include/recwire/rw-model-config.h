@@ -35,8 +35,9 @@ RW_AVAILABLE_IN_1_0
 gboolean rw_model_config_add_module (RwModelConfig *self, const char *path, RwModule *module,
                                      GError **error);
 
-/* Makes the regroup at @path read only the modules at @input_paths, a NULL-terminated array. A path
- * that has not been added is %RW_ERROR_NOT_FOUND. */
+/* Makes the regroup at @path read only the modules at @input_paths, a NULL-terminated array. Any
+ * other module may have one processor as its input. A path that has not been added is
+ * %RW_ERROR_NOT_FOUND. */
 RW_AVAILABLE_IN_1_0
 gboolean rw_model_config_set_inputs (RwModelConfig *self, const char *path,
                                      const char *const *input_paths, GError **error);

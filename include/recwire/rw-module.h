@@ -80,6 +80,9 @@ typedef struct
 
   /* Whether it rearranges other modules' outputs, and so is lowered after them. */
   gboolean reads_outputs;
+
+  /* For a processor, which has no `lower`: changes each lookup of a module whose input it is. */
+  gboolean (*process) (const RwModule *module, RwLookup *lookup, GError **error);
 } RwModuleClass;
 
 typedef struct

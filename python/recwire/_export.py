@@ -83,7 +83,7 @@ def export(
     Each live module is first compared with its config, on a probe batch that the file then stores.
 
     Args:
-        source: an nn.Module that holds TorchRec modules; a torch.export program or the path of a
+        source: an nn.Module that holds sparse modules; a torch.export program or the path of a
             .pt2 file; a recwire Model or the path of a model file; or a config, with `weights`.
         dtype: how to store every table: fp32, fp16, bf16, int8, int4 or int2.
         max_batch, max_ids: the bounds to store, laid over any that `source` has. `max_ids` may map
@@ -91,7 +91,8 @@ def export(
         sample: what to call the nn.Module with: one argument, a tuple, or a dict of keywords.
             Export follows the model's forward on it. It is not stored.
         exclude: the paths or types of modules to leave out, with everything below them.
-        inputs: the paths of the modules that feed each regroup, where no sample shows them.
+        inputs: the paths of the modules that feed each regroup, or of the processor that feeds an
+            EBC, where no sample shows them.
         weights: to use in place of the source's own: a state_dict, a file from safetensors or
             torch.save, or a checkpoint folder. Sparse state that `source` lacks is an error.
         weights_prefix: what the keys of a state_dict or a checkpoint have before the model's own;

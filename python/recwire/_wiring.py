@@ -24,6 +24,15 @@ def explain_change(path: str, is_regroup: bool) -> str:
     return f"A model file cannot hold that part of the forward. {advice}"
 
 
+def explain_plain_change(path: str) -> str:
+    """The same for a plain table, which may as well be a part of the dense layers."""
+    return (
+        f"If it belongs to the dense layers, as a table of positions does, pass exclude={[path]}. "
+        f"Otherwise export it alone, as model.get_submodule({path!r}), and make the same change "
+        "to each batch before you run the file"
+    )
+
+
 def refuse_ambiguous_keys(
     path: str, groups: Iterable[Iterable[str]], keys: Mapping[str, Collection[str]]
 ) -> None:

@@ -199,6 +199,11 @@ check_weights (const RwBinding *self, gsize index, GError **error)
   gboolean are_ones = self->bags.gpu == RW_HOST;
   for (gsize i = 0; are_ones && i < rw_feature_bags_count_ids (bags); i++)
     are_ones = self->bags.weights[bags->offsets[0] + i] == 1;
+  if (!are_ones && feature->is_processed)
+    return rw_fail (error, RW_ERROR_INVALID,
+                    "the batch has weights for the feature '%s', which TorchRec's "
+                    "PositionWeightedProcessor would read as positions; give it none",
+                    feature->name);
   return are_ones
          || rw_fail (
              error, RW_ERROR_INVALID,

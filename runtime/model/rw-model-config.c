@@ -68,6 +68,16 @@ find_entry (const RwModelConfig *self, const char *path, GError **error)
   return rw_fail_null (error, RW_ERROR_NOT_FOUND, "there is no module at '%s'%s", path, hint);
 }
 
+/* A path that is unknown is left for find_entry() to refuse. */
+static gboolean
+is_one_processor (const RwModelConfig *self, const char *const *paths)
+{
+  if (paths[0] == NULL || paths[1] != NULL)
+    return FALSE;
+  const RwModelEntry *entry = g_hash_table_lookup (self->entries_by_path, paths[0]);
+  return entry == NULL || entry->module->serializer->module_class->process != NULL;
+}
+
 gboolean
 rw_model_config_set_inputs (RwModelConfig *self, const char *path, const char *const *input_paths,
                             GError **error)
@@ -77,9 +87,10 @@ rw_model_config_set_inputs (RwModelConfig *self, const char *path, const char *c
   RwModelEntry *entry = find_entry (self, path, error);
   if (entry == NULL)
     return FALSE;
-  if (!entry->module->serializer->module_class->reads_outputs)
-    return rw_fail (error, RW_ERROR_INVALID, "the module '%s' is no regroup, and so has no inputs",
-                    path);
+  if (!entry->module->serializer->module_class->reads_outputs
+      && !is_one_processor (self, input_paths))
+    return rw_fail (error, RW_ERROR_INVALID,
+                    "the module '%s' is no regroup, and so has no inputs but one processor", path);
 
   for (const char *const *input = input_paths; *input != NULL; input++)
     if (find_entry (self, *input, error) == NULL)

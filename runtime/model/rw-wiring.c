@@ -55,6 +55,41 @@ fill_slots (const RwModelConfig *config, GHashTable *children, GError **error)
   return TRUE;
 }
 
+/* Returns: (nullable): the processor that @entry's batch goes through. */
+static RwModelEntry *
+find_processor (const RwModelConfig *config, const RwModelEntry *entry)
+{
+  if (entry->inputs == NULL || class_of (entry)->reads_outputs)
+    return NULL;
+  return g_hash_table_lookup (config->entries_by_path, entry->inputs[0]);
+}
+
+/* Like a child, a processor is spoken for by the module that it feeds. */
+static gboolean
+adopt_processors (const RwModelConfig *config, GHashTable *children, GError **error)
+{
+  for (guint i = 0; i < config->entries->len; i++)
+    {
+      const RwModelEntry *entry = config->entries->pdata[i];
+      RwModelEntry *processor = find_processor (config, entry);
+      if (processor == NULL)
+        continue;
+      if (g_hash_table_contains (children, entry) || class_of (entry)->lower == NULL)
+        return rw_fail (error, RW_ERROR_INVALID,
+                        "the module '%s' has no output of its own, and so takes no processor",
+                        entry->path);
+      g_hash_table_add (children, processor);
+    }
+  return TRUE;
+}
+
+static gboolean
+process_lookup (gconstpointer processor, RwLookup *lookup, GError **error)
+{
+  const RwModelEntry *entry = processor;
+  return class_of (entry)->process (entry->module, lookup, error);
+}
+
 static gboolean
 check_inputs (const RwModelConfig *config, const RwModelEntry *entry, GHashTable *children,
               GError **error)
@@ -79,12 +114,16 @@ lower_module (const RwModelConfig *config, const RwModelEntry *entry, GHashTable
   if (class_of (entry)->lower == NULL)
     return config->entries->len == 1
            || rw_fail (error, RW_ERROR_INVALID,
-                       "a %s does nothing unless it is the child of a module that applies it",
-                       rw_module_get_type_name (entry->module));
+                       "a %s does nothing unless it is the %s of a module that applies it",
+                       rw_module_get_type_name (entry->module),
+                       class_of (entry)->process != NULL ? "input" : "child");
 
   rw_plan_builder_begin_module (builder, entry->path, class_of (entry)->reads_outputs,
                                 (const char *const *) entry->inputs);
-  return check_inputs (config, entry, children, error)
+  const RwModelEntry *processor = find_processor (config, entry);
+  if (processor != NULL)
+    rw_plan_builder_set_processor (builder, process_lookup, processor);
+  return (processor != NULL || check_inputs (config, entry, children, error))
          && class_of (entry)->lower (entry->module, builder, error);
 }
 
@@ -109,7 +148,7 @@ rw_wire_and_lower (RwModelConfig *config, GError **error)
   g_autoptr (GHashTable) children = g_hash_table_new (NULL, NULL);
   g_autoptr (RwPlanBuilder) builder = rw_plan_builder_new ();
 
-  if (!fill_slots (config, children, error)
+  if (!fill_slots (config, children, error) || !adopt_processors (config, children, error)
       || !lower_modules (config, FALSE, children, builder, error)
       || !lower_modules (config, TRUE, children, builder, error))
     return NULL;

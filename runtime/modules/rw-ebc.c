@@ -13,12 +13,7 @@ rw_ebc_list_features (const RwModule *module)
 {
   const RwEbcConfig *config = rw_module_get_config (module, &rw_ebc_config_descriptor);
   GArray *features = rw_tables_list_features (module, &config->tables);
-  for (guint i = 0; i < features->len; i++)
-    {
-      RwLookup *lookup = &g_array_index (features, RwTableFeature, i).lookup;
-      lookup->weighted = config->is_weighted;
-      lookup->refuses_weights = !config->has.is_weighted;
-    }
+  rw_tables_set_weighted (features, config->has.is_weighted, config->is_weighted);
   return features;
 }
 

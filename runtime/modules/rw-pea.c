@@ -50,9 +50,9 @@ list_features (const RwModule *module, const RwPeaConfig *config)
     {
       RwTableFeature *feature = &g_array_index (features, RwTableFeature, i);
       feature->lookup.weighted = config->tables.items[feature->table_index].is_weighted;
-      feature->lookup.refuses_weights = refuses_weights;
       feature->lookup.position_weights
           = rw_position_weights_find (module, PROCESSOR, feature->lookup.feature);
+      feature->lookup.refuses_weights = refuses_weights && feature->lookup.position_weights == NULL;
     }
   return features;
 }

@@ -140,6 +140,17 @@ rw_tables_list_features (const RwModule *module, const RwTableConfigList *tables
   return features;
 }
 
+void
+rw_tables_set_weighted (GArray *features, gboolean is_stated, gboolean is_weighted)
+{
+  for (guint i = 0; i < features->len; i++)
+    {
+      RwLookup *lookup = &g_array_index (features, RwTableFeature, i).lookup;
+      lookup->weighted = is_weighted;
+      lookup->refuses_weights = !is_stated;
+    }
+}
+
 GHashTable *
 rw_tables_get_feature_names (const GArray *features)
 {

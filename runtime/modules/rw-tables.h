@@ -23,6 +23,9 @@ typedef struct
 /* Returns: the RwTableFeatures of the tables that @module declared, in TorchRec's output order. */
 GArray *rw_tables_list_features (const RwModule *module, const RwTableConfigList *tables);
 
+/* Unless the config @is_stated either way, a batch that has weights is refused. */
+void rw_tables_set_weighted (GArray *features, gboolean is_stated, gboolean is_weighted);
+
 /* Returns: the set of the features' names, borrowed from @features. */
 GHashTable *rw_tables_get_feature_names (const GArray *features);
 

@@ -37,7 +37,9 @@ struct _RwPlanBuilder
   /* The module that is being lowered. */
   const char *path;
   gboolean reads_outputs;
-  GHashTable *inputs; /* a set of paths; NULL for every module */
+  GHashTable *inputs;      /* a set of paths; NULL for every module */
+  RwProcessLookup process; /* nullable */
+  gconstpointer processor;
   DraftOutput *output;
 };
 
@@ -107,6 +109,7 @@ rw_plan_builder_begin_module (RwPlanBuilder *self, const char *path, gboolean re
 {
   self->path = path;
   self->reads_outputs = reads_outputs;
+  self->process = NULL;
   self->output = NULL;
   g_hash_table_insert (self->offers_by_path, (gpointer) path, new_offers ());
 
@@ -118,6 +121,14 @@ rw_plan_builder_begin_module (RwPlanBuilder *self, const char *path, gboolean re
       g_hash_table_add (self->inputs, (gpointer) *inputs);
       g_hash_table_add (self->consumed_paths, (gpointer) *inputs);
     }
+}
+
+void
+rw_plan_builder_set_processor (RwPlanBuilder *self, RwProcessLookup process,
+                               gconstpointer processor)
+{
+  self->process = process;
+  self->processor = processor;
 }
 
 const char *
@@ -149,7 +160,8 @@ RwBlock *
 rw_plan_builder_add_lookup (RwPlanBuilder *self, const RwLookup *lookup, GError **error)
 {
   RwBlock wanted = { .lookup = *lookup };
-  if (!check_lookup (&wanted.lookup, error))
+  if (!check_lookup (&wanted.lookup, error)
+      || (self->process != NULL && !self->process (self->processor, &wanted.lookup, error)))
     return NULL;
   wanted.lookup.mean = !!wanted.lookup.mean;
   wanted.lookup.weighted = wanted.lookup.weighted && wanted.lookup.position_weights == NULL;

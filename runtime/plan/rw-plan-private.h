@@ -11,6 +11,7 @@ typedef struct
   char *name;
   gboolean weighted;        /* some lookup reads the batch's weights */
   gboolean refuses_weights; /* some lookup does not know whether it should */
+  gboolean is_processed;    /* it refuses them because a processor would take them for positions */
   gboolean is_pooled;       /* some lookup gives a row for each sample */
   gsize plain_input;        /* the one that takes its bags as they come, plus 1; or 0 */
 } RwPlanFeature;
@@ -120,6 +121,12 @@ void rw_plan_builder_free (RwPlanBuilder *self);
  * may find. Both are borrowed. */
 void rw_plan_builder_begin_module (RwPlanBuilder *self, const char *path, gboolean reads_outputs,
                                    const char *const *inputs);
+
+typedef gboolean (*RwProcessLookup) (gconstpointer processor, RwLookup *lookup, GError **error);
+
+/* Lets @process change each lookup that the current module adds. */
+void rw_plan_builder_set_processor (RwPlanBuilder *self, RwProcessLookup process,
+                                    gconstpointer processor);
 
 /* Makes the plan, without the outputs that were consumed or the lookups that only they needed. */
 RwPlan *rw_plan_builder_finish (RwPlanBuilder *self, GError **error);

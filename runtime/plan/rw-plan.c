@@ -70,7 +70,8 @@ rw_plan_add_lookup (RwPlan *self, const RwLookup *lookup)
 {
   RwPlanFeature *feature = ensure_feature (self, lookup->feature);
   feature->weighted |= lookup->weighted;
-  feature->refuses_weights |= lookup->refuses_weights && lookup->position_weights == NULL;
+  feature->refuses_weights |= lookup->refuses_weights;
+  feature->is_processed |= lookup->refuses_weights && lookup->position_weights != NULL;
   feature->is_pooled |= !lookup->is_sequence;
   self->pooled_width += lookup->is_sequence ? 0 : lookup->table->rows.dim;
 

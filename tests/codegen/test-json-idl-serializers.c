@@ -17,6 +17,7 @@ DEFINE_CLASS (rw_ec_class);
 DEFINE_CLASS (rw_embedding_bag_class);
 DEFINE_CLASS (rw_embedding_class);
 DEFINE_CLASS (rw_fp_ebc_class);
+DEFINE_CLASS (rw_fused_ebc_class);
 DEFINE_CLASS (rw_hash_zch_class);
 DEFINE_CLASS (rw_mc_ebc_class);
 DEFINE_CLASS (rw_mc_ec_class);
@@ -24,6 +25,7 @@ DEFINE_CLASS (rw_mch_class);
 DEFINE_CLASS (rw_pea_class);
 DEFINE_CLASS (rw_pw_class);
 DEFINE_CLASS (rw_pw_pea_class);
+DEFINE_CLASS (rw_pw_processor_class);
 DEFINE_CLASS (rw_pwc_class);
 DEFINE_CLASS (rw_regroup_class);
 

@@ -111,8 +111,8 @@ def assert_same_outputs(actual, expected):
     """Each of `actual` equals its namesake. Either may be a KeyedTensor or a plain tensor."""
 
     def as_tensor(output):
-        if isinstance(output, recwire.KeyedTensor):
-            return torch.from_dlpack(output)
+        if isinstance(output, recwire.KeyedTensor | recwire.JaggedTensor):
+            return torch.from_dlpack(output.values())
         return output if isinstance(output, torch.Tensor) else output.values()
 
     assert actual

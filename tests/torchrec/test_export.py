@@ -124,7 +124,6 @@ def managed_collision():
     ("make", "named"),
     [
         (managed_collision, "other' is a .*ManagedCollisionEmbeddingBagCollection"),
-        (lambda: nn.EmbeddingBag(5, 4), "other' is a .*EmbeddingBag"),
         (
             lambda: FeatureProcessedEmbeddingBagCollection(
                 ebc("c", is_weighted=True), {"c": Doubling()}
@@ -176,7 +175,7 @@ def test_either_name_of_a_shared_module_can_be_excluded(path):
 def test_refuses_what_makes_no_sense(path, ranker):
     with pytest.raises(recwire.NotFoundError, match=r"'sparse.plane'"):
         recwire.export(ranker, path, exclude=["sparse.plane"])
-    with pytest.raises(recwire.NotFoundError, match="Linear holds no TorchRec module"):
+    with pytest.raises(recwire.NotFoundError, match="Linear holds no sparse module"):
         recwire.export(ranker.dense, path)
     with pytest.raises(recwire.DeviceError, match=r"on meta.*weights="):
         recwire.export(Ranker("meta"), path)

@@ -84,6 +84,7 @@ class Feature:
     is_weighted: bool
     rows: int
     max_length: int | None
+    padding_id: int | None = None
 
 
 def merge_features(modules: Iterable[Sequence[Feature]]) -> list[Feature]:
@@ -126,7 +127,8 @@ def _draw_bags(feature: Feature, lengths: torch.Tensor, random: torch.Generator)
         rows = torch.randperm(n_rows, generator=random)
     else:
         rows = torch.randint(n_rows, (n_drawn,), generator=random)
-    ids = torch.cat([torch.tensor([0, n_rows - 1]), rows.repeat(n_ids // len(rows) + 1)])[:n_ids]
+    firsts = [0, n_rows - 1] + ([] if feature.padding_id is None else [feature.padding_id])
+    ids = torch.cat([torch.tensor(firsts), rows.repeat(n_ids // len(rows) + 1)])[:n_ids]
 
     # From -4 to 4 in steps that every float type holds exactly, and never 0.
     weights = (torch.randint(-64, 64, (n_ids,), generator=random) + 0.5) / 16

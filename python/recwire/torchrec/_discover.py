@@ -9,11 +9,13 @@ import torch
 from torch import nn
 from torchrec.distributed.types import ShardedModule
 from torchrec.modules.embedding_modules import EmbeddingBagCollection, EmbeddingCollection
+from torchrec.modules.feature_processor import PositionWeightedProcessor
 from torchrec.modules.feature_processor_ import (
     PositionWeightedModule,
     PositionWeightedModuleCollection,
 )
 from torchrec.modules.fp_embedding_modules import FeatureProcessedEmbeddingBagCollection
+from torchrec.modules.fused_embedding_modules import FusedEmbeddingBagCollection
 from torchrec.modules.regroup import KTRegroupAsDict
 from torchrec.quant import embedding_modules as quant
 
@@ -32,6 +34,7 @@ from ._configs import (
     name_owners,
     typename,
 )
+from ._plain import PLAIN, describe_plain, find_norm_fault
 
 QUANTISED = (quant.EmbeddingBagCollection, quant.EmbeddingCollection)
 
@@ -39,7 +42,10 @@ _EXPORTED = (
     EmbeddingBagCollection,
     EmbeddingCollection,
     FeatureProcessedEmbeddingBagCollection,
+    FusedEmbeddingBagCollection,
     KTRegroupAsDict,
+    PositionWeightedProcessor,
+    *PLAIN,
     *QUANTISED,
     quant.FeatureProcessedEmbeddingBagCollection,
 )
@@ -111,7 +117,7 @@ def _list_processors(module: nn.Module) -> Iterator[tuple[str, nn.Module, type]]
         yield PROCESSORS_CHILD, processors, PositionWeightedModuleCollection
 
 
-def find_fault(path: str, module: nn.Module) -> str | None:
+def find_fault(path: str, module: nn.Module, uses_own_weights: bool = False) -> str | None:
     """Why a sparse module cannot be exported, if it cannot."""
     what = f"{repr(path) if path else 'it'} is a {_name_type(module)}"
     if isinstance(module, torch.jit.ScriptModule):
@@ -120,8 +126,11 @@ def find_fault(path: str, module: nn.Module) -> str | None:
         return f"{what}: save a checkpoint, and export the unsharded model with weights="
     if not isinstance(module, _EXPORTED):
         return what
-    if isinstance(module, KTRegroupAsDict):
+    if isinstance(module, KTRegroupAsDict | PositionWeightedProcessor):
         return None
+    if isinstance(module, PLAIN):
+        fault = find_norm_fault(module, uses_own_weights)
+        return fault and f"{what} that {fault}"
 
     children = [*_list_processors(module)]
     if _get_ebc(module) is not module:
@@ -164,7 +173,7 @@ def _list_sparse(path: str, module: nn.Module) -> Iterator[tuple[str, nn.Module]
             yield from _list_sparse(join(path, name), child)
 
 
-def find_modules(root: nn.Module, exclude: list[str | type]) -> Found:
+def find_modules(root: nn.Module, exclude: list[str | type], uses_own_weights: bool) -> Found:
     """Raises unless recwire has every sparse module that is not excluded."""
     found: dict[str, nn.Module] = {}
     excluded: dict[str, nn.Module] = {}
@@ -194,14 +203,14 @@ def find_modules(root: nn.Module, exclude: list[str | type]) -> Found:
         raise NotFoundError(
             f"exclude names '{min(unused)}', which is no module's path or is inside a sparse one"
         )
-    _refuse_faults(found)
+    _refuse_faults(found, uses_own_weights)
     if not found:
-        raise NotFoundError(f"the {type(root).__name__} holds no TorchRec module to export")
+        raise NotFoundError(f"the {type(root).__name__} holds no sparse module to export")
     return Found(found, {path: module for path, module in excluded.items() if module not in seen})
 
 
-def _refuse_faults(found: Mapping[str, nn.Module]) -> None:
-    faults = {path: fault for path, module in found.items() if (fault := find_fault(path, module))}
+def _refuse_faults(found: Mapping[str, nn.Module], uses_own_weights: bool) -> None:
+    faults = {p: fault for p, m in found.items() if (fault := find_fault(p, m, uses_own_weights))}
     if not faults:
         return
     message = f"recwire cannot export every sparse module: {'; '.join(faults.values())}"
@@ -230,8 +239,8 @@ def describe_modules(found: Mapping[str, nn.Module]) -> dict[str, Any]:
     """The config of each module and child by path. A quantised one has its float form's paths."""
     configs = {}
     for path, module in found.items():
-        if isinstance(module, KTRegroupAsDict):
-            configs[path] = envelope(KTRegroupAsDict, FIELDS[KTRegroupAsDict](module))
+        if config := _describe_leaf(module):
+            configs[path] = config
             continue
 
         processors = _get_processors(module)
@@ -243,6 +252,15 @@ def describe_modules(found: Mapping[str, nn.Module]) -> dict[str, Any]:
         for name, processor, kind in _list_processors(module):
             configs[join(path, name)] = envelope(kind, FIELDS[kind](processor))
     return configs
+
+
+def _describe_leaf(module: nn.Module) -> dict[str, Any] | None:
+    """The config of a module that is no collection of tables."""
+    if isinstance(module, KTRegroupAsDict):
+        return envelope(KTRegroupAsDict, FIELDS[KTRegroupAsDict](module))
+    if isinstance(module, PositionWeightedProcessor):
+        return envelope(PositionWeightedProcessor, FIELDS[PositionWeightedModuleCollection](module))
+    return describe_plain(module) if isinstance(module, PLAIN) else None
 
 
 def _describe_collection(module: nn.Module) -> dict[str, Any]:
@@ -258,6 +276,8 @@ def _describe_collection(module: nn.Module) -> dict[str, Any]:
         fields["tables"].sort(key=lambda table: modes.index(table["pooling"]))
         for table in fields["tables"]:
             table["data_type"] = {"UINT8": "INT8"}.get(table["data_type"], table["data_type"])
+    if isinstance(module, FusedEmbeddingBagCollection):
+        return envelope(FusedEmbeddingBagCollection, fields)
     return envelope(EmbeddingBagCollection if is_pooled else EmbeddingCollection, fields)
 
 
@@ -266,6 +286,11 @@ def collect_tensors(module: nn.Module) -> dict[str, torch.Tensor]:
 
     A state_dict would not do: it has a parametrised weight's sources, and hooks may rewrite it.
     """
+    if isinstance(module, PLAIN):
+        return {"weight": module.weight}
+    if isinstance(module, PositionWeightedProcessor):
+        return {f"position_weights.{key}": t for key, t in module.position_weights.items()}
+
     tensors: dict[str, torch.Tensor] = {}
     for path, processor, kind in _list_processors(module):
         if kind is PositionWeightedModule:

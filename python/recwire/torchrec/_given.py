@@ -58,11 +58,26 @@ class Given:
         if named:
             return named[0] if all(named) else None
 
-        # A forward may build its batch out of plain tensors, with lengths, offsets or neither.
+        part = self._find_missing(bags)  # a forward may build its batch out of plain tensors
+        return "keys" if part == "ids" and self._batches else part
+
+    def find_plain_change(self, bags: Bags, is_jagged: bool) -> str | None:
+        """The same for a plain table, which has no key and so may take any feature of a batch."""
+        for batch in filter(None, self._batches):
+            ids = [theirs.ids for theirs in batch.values()]
+            if is_jagged and any(torch.equal(bags.ids, run) for run in [*ids, torch.cat(ids)]):
+                return None
+            if not all(map(bags.find_difference, batch.values())):
+                return None
+        return self._find_missing(bags)
+
+    def _find_missing(self, bags: Bags) -> str | None:
+        """Which part no plain tensor holds. Bags may come with lengths, offsets or neither."""
         if not self._holds(bags.ids):
-            return "keys" if self._batches else "ids"
+            return "ids"
         is_fixed = len(bags.lengths.unique()) <= 1
-        if not is_fixed and not self._holds(bags.lengths):
+        starts = bags.lengths.cumsum(0) - bags.lengths
+        if not (is_fixed or self._holds(bags.lengths) or self._holds(starts)):
             return "lengths"
         if bags.weights is not None and not self._holds(bags.weights):
             return "weights"

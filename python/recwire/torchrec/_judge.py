@@ -8,7 +8,8 @@ from __future__ import annotations
 import copy
 import os
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,7 @@ import torch
 from torch import nn
 from torchrec import JaggedTensor, KeyedTensor
 from torchrec.modules.embedding_configs import data_type_to_dtype
+from torchrec.modules.fused_embedding_modules import FusedEmbeddingBagCollection
 from torchrec.modules.regroup import KTRegroupAsDict
 
 from .. import _native
@@ -39,6 +41,7 @@ from ._bags import (
 from ._configs import join
 from ._discover import QUANTISED, collect_tensors, describe_modules, name_module
 from ._live import FloatKernel, Pooling, make_stand_in_rows, undisturbed
+from ._plain import PLAIN, call_plain, describe_plain, name_feature, wrap_output
 
 if TYPE_CHECKING:
     from .._native import _Parts
@@ -69,25 +72,46 @@ def _has_values(tensor: torch.Tensor) -> bool:
 class Judge:
     """Of one module that looks ids up. Make and use it while the module is `undisturbed`.
 
-    If the module's weights are absent, or are not the ones to export, it runs on stand-ins.
+    If the module's weights are absent, or are not the ones to export, it runs on stand-ins. A
+    module that is behind a processor, which `processor` has by its path, is judged together with
+    that. `is_weighted` says whether an nn.EmbeddingBag is called with weights, if that is known.
     """
 
-    def __init__(self, path: str, module: nn.Module, uses_own_weights: bool) -> None:
-        self._path, self._module = path, module
-        self._configs = describe_modules({path: module})
-        description = describe(_new_model(self._configs))
+    def __init__(
+        self,
+        path: str,
+        module: nn.Module,
+        uses_own_weights: bool,
+        *,
+        processor: Mapping[str, nn.Module] | None = None,
+        is_weighted: bool | None = None,
+    ) -> None:
+        self._path, self._module, self._processor = path, module, dict(processor or {})
+        self._configs = describe_modules(self._processor | {path: module})
+        if isinstance(module, PLAIN):
+            self._configs[path] = describe_plain(module, is_weighted)
+        self.config = self._configs[path]
+        description = describe(self._new_model(self._configs))
         self._outputs = description["outputs"]
         self._width = sum(sum(output["length_per_key"]) for output in self._outputs)
         self.is_jagged = self._outputs[0].get("jagged_feature") is not None
-        self.features = [Feature(**fields) for fields in description["features"]]
+        padding = module.padding_idx if isinstance(module, PLAIN) else None
+        self.features = [Feature(**f, padding_id=padding) for f in description["features"]]
         self.tensors = self._collect_tensors()
         self.has_stand_ins = not (uses_own_weights and all(map(_has_values, self.tensors.values())))
-        if self.has_stand_ins and isinstance(module, QUANTISED):
+        if self.has_stand_ins and isinstance(module, (*QUANTISED, FusedEmbeddingBagCollection)):
             self._replace_kernels(module)
-        self._pooling = Pooling(self.tensors if self.has_stand_ins else {})
+        self._pooling = Pooling(self.tensors if self.has_stand_ins else {}, padding)
+
+    def _new_model(self, configs: Mapping[str, Any]) -> _native.Model:
+        inputs = {self._path: list(self._processor)} if self._processor else {}
+        return _native.new_model(encode_config({"modules": configs, "inputs": inputs}), "meta")
 
     def _collect_tensors(self) -> dict[str, torch.Tensor]:
-        return {join(self._path, key): t for key, t in collect_tensors(self._module).items()}
+        modules = {self._path: self._module} | self._processor
+        return {
+            join(p, key): t for p, m in modules.items() for key, t in collect_tensors(m).items()
+        }
 
     def _replace_kernels(self, module: nn.Module) -> None:
         self.tensors = {key: t for key, t in self.tensors.items() if t.dim() == 1}
@@ -121,19 +145,36 @@ class Judge:
 
     def probe(self) -> None:
         """Features that should ignore a batch's weights get some too."""
-        features = [replace(feature, is_weighted=True) for feature in self.features]
+        features = self.features
+        if not (self._processor or isinstance(self._module, PLAIN)):
+            features = [replace(feature, is_weighted=True) for feature in features]
         self.run(make_probe(features, choose_lengths(len(features), self._width, self.is_jagged)))
 
     def run(self, batch: Batch) -> Any:
         """The live module's output, once it is known to equal recwire's."""
         device = "cpu" if self.has_stand_ins else next(iter(self.tensors.values())).device
-        features = to_kjt(batch).to(torch.device(device))
         with self._pooling:
-            output = _call(self._path, self._module, lambda: self._module(features))
+            output = _call(self._path, self._module, lambda: self.call(batch, torch.device(device)))
         if not self.has_stand_ins:
             self.tensors = self._collect_tensors()  # a hook may compute a weight
         self.compare(batch, output)
         return output
+
+    def call(self, batch: Batch, device: torch.device) -> Any:
+        """Runs the live module as a model would, and gives its output as a collection would."""
+        if isinstance(self._module, PLAIN):
+            (feature,) = self.features
+            bags = batch[feature.name]
+            bags = bags if feature.is_weighted else replace(bags, weights=None)
+            output = call_plain(self._module, bags, device)
+            return wrap_output(self._module, feature.name, bags, output)
+
+        if self._processor:
+            batch = {key: replace(bags, weights=None) for key, bags in batch.items()}
+        features = to_kjt(batch).to(device)
+        for processor in self._processor.values():
+            features = processor(features)
+        return self._module(features)
 
     def compare(self, batch: Batch, output: Any) -> None:
         """Raises unless recwire gives `output` for `batch`, or for as much of it as is judged."""
@@ -195,7 +236,7 @@ class Judge:
         with tempfile.TemporaryDirectory() as folder:
             try:
                 _native.export(
-                    model=_new_model(configs),
+                    model=self._new_model(configs),
                     path=os.fsencode(Path(folder) / "excerpt.rwm"),
                     weights=StateDictSource(tensors),
                     label="the module",
@@ -220,7 +261,8 @@ class Judge:
         tables = _list_tables(configs)
         used: dict[str, torch.Tensor] = {}
         for features in _group_features(tables):
-            ids = torch.cat([torch.tensor([0]), *(batch[f].ids for f in features)]).unique()
+            kept = torch.tensor([0, self.features[0].padding_id or 0])
+            ids = torch.cat([kept, *(batch[f].ids for f in features)]).unique()
             used |= dict.fromkeys(features, ids)
 
         tensors = {}
@@ -231,6 +273,8 @@ class Judge:
             tensors[key] = self._read(tensor, ids)
         for key, table in tables.items():
             table["num_embeddings"] = len(tensors[key])
+            if padding := table.get("padding_idx"):
+                table["padding_idx"] = used[table["feature_names"][0]].tolist().index(padding)
             if tensors[key].is_floating_point():
                 table["data_type"] = "FP32"
 
@@ -260,20 +304,16 @@ def _take_first_ids(batch: Batch, most: int) -> Batch:
     return {key: Bags(ids, torch.tensor([len(ids)]), None) for key, ids in firsts.items()}
 
 
-def _new_model(configs: Mapping[str, Any]) -> _native.Model:
-    return _native.new_model(encode_config({"modules": configs}), "meta")
-
-
-def _list_tables(configs: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+def _list_tables(configs: Mapping[str, Any]) -> dict[str, MutableMapping[str, Any]]:
     """The config of each table, by the key of its weight."""
-    return {
-        join(path, f"{owners}.{table['name']}.weight"): table
-        for path, config in configs.items()
-        for owners in [
-            "embedding_bags" if "is_weighted" in config["metadata_dict"] else "embeddings"
-        ]
-        for table in config["metadata_dict"].get("tables", ())
-    }
+    tables: dict[str, MutableMapping[str, Any]] = {}
+    for path, config in configs.items():
+        fields = config["metadata_dict"]
+        if "num_embeddings" in fields:  # a plain table
+            tables[join(path, "weight")] = ChainMap(fields, {"feature_names": [name_feature(path)]})
+        owners = "embedding_bags" if "is_weighted" in fields else "embeddings"
+        tables |= {join(path, f"{owners}.{t['name']}.weight"): t for t in fields.get("tables", ())}
+    return tables
 
 
 def _group_features(tables: Mapping[str, Any]) -> set[frozenset[str]]:

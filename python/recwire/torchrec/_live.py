@@ -12,6 +12,7 @@ from torch import nn
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_map_only
+from torchrec.modules.fused_embedding_modules import FusedEmbeddingBagCollection
 from torchrec.modules.regroup import KTRegroupAsDict
 from torchrec.quant import embedding_modules as quant
 
@@ -33,13 +34,20 @@ def undisturbed(root: nn.Module) -> Iterator[None]:
         for kind in ("cpu", "cuda"):
             if torch.is_autocast_enabled(kind):
                 stack.enter_context(torch.autocast(kind, enabled=False))
-        for module in root.modules():
+        for module in _list_modules(root):
             stack.enter_context(_restoring(module))
             _prepare(module)
             # Not eval(): a subclass's may do more than can be undone, such as merging weights.
             stack.callback(setattr, module, "training", module.training)
             module.training = False
         yield
+
+
+def _list_modules(root: nn.Module) -> list[nn.Module]:
+    """A fused EBC's kernels are not its children, and count each call as an optimiser's step."""
+    modules = list(root.modules())
+    fused = [module for module in modules if isinstance(module, FusedEmbeddingBagCollection)]
+    return modules + [m for ebc in fused for kernel in ebc._emb_modules for m in kernel.modules()]
 
 
 @contextmanager
@@ -70,7 +78,7 @@ def _prepare(module: nn.Module) -> None:
     elif isinstance(module, quant.EmbeddingBagCollection | quant.EmbeddingCollection):
         module._features_order = None
     elif isinstance(module, nn.Embedding | nn.EmbeddingBag):
-        module.max_norm = None  # an exported table that has one was refused before
+        module.max_norm = None  # an exported table that it would change was refused before
     if BLOB in module._buffers:
         vars(module).pop("forward", None)  # what encapsulating it put there
 
@@ -90,8 +98,9 @@ class Pooling(TorchFunctionMode):
     may be of another type than their table, and go with MEAN, as in FBGEMM's kernels.
     """
 
-    def __init__(self, replaced: Mapping[str, torch.Tensor]) -> None:
+    def __init__(self, replaced: Mapping[str, torch.Tensor], padding_idx: int | None) -> None:
         super().__init__()
+        self._expected = {"max_norm": None, "padding_idx": padding_idx}
         self.get_rows: Callable[[str, torch.Tensor, int], torch.Tensor] = make_stand_in_rows
         self._names = {id(tensor): name for name, tensor in replaced.items()}
 
@@ -126,12 +135,11 @@ class Pooling(TorchFunctionMode):
         return self.read(table, ids.flatten().long()).unflatten(0, ids.shape)
 
     def _pool(self, ids: torch.Tensor, table: torch.Tensor, **options: Any) -> torch.Tensor:
-        for option in ("max_norm", "padding_idx"):
-            if options[option] is not None:
+        for option, expected in self._expected.items():
+            if options[option] != expected:
                 raise ValueError(f"it pools with {option}={options[option]!r}")
         if id(table) in self._names:
-            used, ids = ids.unique(return_inverse=True)
-            table = self.read(table, used)
+            ids, table = self._excerpt(ids, table, options)
 
         weights = options["per_sample_weights"]
         if weights is not None:
@@ -139,9 +147,18 @@ class Pooling(TorchFunctionMode):
                 lengths = options["offsets"].diff()
                 weights, options["mode"] = weights / lengths.repeat_interleave(lengths), "sum"
             if weights.dtype != table.dtype:
-                used, ids = ids.unique(return_inverse=True)
-                table, weights = table[used].float(), weights.float()
+                ids, table = self._excerpt(ids, table, options)
+                table, weights = table.float(), weights.float()
         return functional.embedding_bag(ids, table, **options | {"per_sample_weights": weights})
+
+    def _excerpt(
+        self, ids: torch.Tensor, table: torch.Tensor, options: dict[str, Any]
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """Only the rows that are read, numbered afresh in `ids` and in `options`."""
+        used, ids = ids.unique(return_inverse=True)
+        if (padding := options["padding_idx"]) is not None:
+            options["padding_idx"] = used.tolist().index(padding) if padding in used else None
+        return ids, self.read(table, used)
 
 
 class FloatKernel(nn.Module):

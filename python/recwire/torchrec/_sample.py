@@ -12,16 +12,18 @@ from typing import Any
 import torch
 from torch import nn
 from torchrec import KeyedJaggedTensor, KeyedTensor
+from torchrec.modules.feature_processor import PositionWeightedProcessor
 from torchrec.modules.regroup import KTRegroupAsDict
 from torchrec.sparse.tensor_dict import maybe_td_to_kjt
 
 from .. import _tensors
 from .._errors import Error, InvalidError, UnsupportedError
-from .._wiring import explain_change
+from .._wiring import explain_change, explain_plain_change
 from ._bags import Bags, Feature, make_probe, read_batch, snapshot, to_kjt
 from ._given import Given, is_batch
 from ._judge import Judge, check_regroup
 from ._live import undisturbed
+from ._plain import PLAIN, call_plain, name_feature, read_call, wrap_output
 
 _LONG_BAG = 257  # the dense layers may pad every bag to this
 
@@ -54,8 +56,10 @@ class Trace:
         if isinstance(sample, _tensors.KeyedJaggedTensor):
             raise TypeError("the module is run on the sample, so give TorchRec's KeyedJaggedTensor")
         self.inputs: dict[str, list[str]] = {}
-        """The paths of the modules that feed each regroup."""
-        self._root, self._found, self._judges, self._sample = root, found, judges, sample
+        """The paths of the modules that feed each regroup, and of the processor before an EBC."""
+        self.is_weighted: dict[str, bool] = {}
+        """Whether each nn.EmbeddingBag is called with weights."""
+        self._root, self._found, self._judges, self._sample = root, found, dict(judges), sample
         self._refusal: Error | None = None
         self._follow(sample)
         if idle := [p for p in (found if has_forward(root) else judges) if p not in self._taken]:
@@ -76,6 +80,7 @@ class Trace:
         self._given = Given(sample)
         self._features: dict[str, Bags] = {}
         self._taken: dict[str, Any] = {}  # each module's latest batch or blocks
+        self._processed: dict[str, dict[str, Bags]] = {}  # what each processor gave
         self._pooled: dict[str, torch.Tensor] = {}  # the outputs themselves, to be recognised later
         self._blocks: dict[str, dict[str, torch.Tensor]] = {}
 
@@ -95,26 +100,41 @@ class Trace:
 
     def _run(self, root: nn.Module, sample: Any) -> None:
         if isinstance(sample, tuple) and not hasattr(sample, "_fields"):
-            root(*sample)
+            if has_forward(root) or not all(map(is_batch, sample)):
+                root(*sample)
+            else:
+                self._run_on_batches(root, sample)
         elif isinstance(sample, dict):
             root(**sample)
         elif is_batch(sample):
-            self._run_on_batch(root, sample)
+            self._run_on_batches(root, [sample])
         else:
             root(sample)
 
-    def _run_on_batch(self, module: nn.Module, batch: Any) -> None:
+    def _run_on_batches(self, module: nn.Module, batches: Sequence[Any]) -> None:
         below = set(module.modules())
         paths = [path for path in self._judges if self._found[path] in below]
         if not paths:
             return
         if not has_forward(module):
             for child in module.children():
-                self._run_on_batch(child, batch)
+                self._run_on_batches(child, batches)
+            return
+
+        wanted = {feature.name for path in paths for feature in self._judges[path].features}
+        batch = max(batches, key=lambda batch: len(wanted.intersection(batch.keys())))
+        if isinstance(module, PLAIN):
+            if wanted.issubset(batch.keys()):
+                self._call_plain(paths[0], module, maybe_td_to_kjt(batch))
         elif (n_arguments := _count_arguments(module)) <= 1:
             module(batch)
         else:
             self._run_with_zeros(module, batch, n_arguments)
+
+    def _call_plain(self, path: str, table: nn.Module, batch: KeyedJaggedTensor) -> None:
+        bags = read_batch(batch)[name_feature(path)]
+        takes_weights = getattr(table, "mode", None) == "sum"
+        call_plain(table, bags if takes_weights else replace(bags, weights=None), batch.device())
 
     def _run_with_zeros(self, module: nn.Module, batch: Any, n_arguments: int) -> None:
         """For a forward that also takes dense features, as DLRM's does."""
@@ -145,6 +165,10 @@ class Trace:
         given = args[0] if args else next(iter(kwargs.values()))
         if isinstance(module, KTRegroupAsDict):
             self._taken[path] = self._take_blocks(path, module, given)
+        elif isinstance(module, PLAIN):
+            self._taken[path] = self._take_plain(path, module, read_call(module, *args, **kwargs))
+        elif isinstance(module, PositionWeightedProcessor):
+            self._taken[path] = self._take_unprocessed(path, module, given)
         else:
             batch = maybe_td_to_kjt(given)
             self._taken[path] = self._take_bags(path, read_batch(batch))
@@ -154,14 +178,73 @@ class Trace:
     def _leave(self, path: str, module: nn.Module, _args: Any, _kwargs: Any, output: Any) -> None:
         if isinstance(module, KTRegroupAsDict):
             check_regroup(path, module, self._taken[path], output)
+        elif isinstance(module, PLAIN):
+            ((feature, bags),) = self._taken[path].items()
+            self._judges[path].compare({feature: bags}, wrap_output(module, feature, bags, output))
+        elif isinstance(module, PositionWeightedProcessor):
+            self._processed[path] = read_batch(output)
         else:
             self._judges[path].compare(self._taken[path], output)
             if isinstance(output, KeyedTensor):
                 self._pooled[path], self._blocks[path] = output.values(), _copy_blocks(output)
 
+    def _take_plain(self, path: str, table: nn.Module, bags: Bags) -> dict[str, Bags]:
+        """It may be called several times, since no other module reads its feature."""
+        if part := self._given.find_plain_change(bags, self._judges[path].is_jagged):
+            raise UnsupportedError(
+                f"'{path}' gets other {part} than the model was given. {explain_plain_change(path)}"
+            )
+        if isinstance(table, nn.EmbeddingBag):
+            # Weights of 1 then stand for a call that has none.
+            is_weighted = bags.weights is not None or self.is_weighted.get(path, False)
+            if self.is_weighted.get(path) != is_weighted:
+                self.is_weighted[path] = is_weighted
+                self._judges[path] = Judge(path, table, True, is_weighted=is_weighted)
+            if is_weighted and bags.weights is None:
+                bags = replace(bags, weights=torch.ones(len(bags.ids)))
+        return {name_feature(path): bags}
+
+    def _take_unprocessed(self, path: str, processor: nn.Module, batch: Any) -> dict[str, Bags]:
+        taken = {k: b for k, b in read_batch(batch).items() if k in processor.max_feature_lengths}
+        if any(bags.weights is not None for bags in taken.values()):
+            raise InvalidError(
+                f"'{path}' gets a batch with weights, which it reads as positions. A model file "
+                "counts positions itself, so give the processor a batch without weights"
+            )
+        return taken
+
+    def _find_processor(self, path: str, batch: Mapping[str, Bags]) -> list[str]:
+        """The one whose weights the module gets, if any. It must be the same in every call."""
+        features = self._judges[path].features
+        found = [
+            processor
+            for processor, gave in self._processed.items()
+            if all(
+                f.is_weighted
+                and f.name in self._taken[processor]
+                and f.name in gave
+                and batch[f.name].find_difference(gave[f.name]) is None
+                for f in features
+            )
+        ]
+        if len(found) > 1:
+            raise InvalidError(
+                f"'{path}' gets weights that each of {found} gives, so the sample cannot show "
+                f"which feeds it. Leave out sample=, and say which with inputs={{'{path}': [...]}}"
+            )
+        if self.inputs.setdefault(path, found) != found:
+            raise UnsupportedError(
+                f"'{path}' is called both with and without the weights of a processor. "
+                f"{explain_change(path, is_regroup=False)}"
+            )
+        return found
+
     def _take_bags(self, path: str, batch: Mapping[str, Bags]) -> dict[str, Bags]:
-        taken = {}
-        for feature, is_weighted in ((f.name, f.is_weighted) for f in self._judges[path].features):
+        features = self._judges[path].features
+        is_processed = bool(self._find_processor(path, batch))
+        for feature, is_weighted in (
+            (f.name, f.is_weighted and not is_processed) for f in features
+        ):
             bags = batch[feature] if is_weighted else replace(batch[feature], weights=None)
             if part := self._given.find_change(feature, bags):
                 raise UnsupportedError(
@@ -175,10 +258,9 @@ class Trace:
                     "did, but one batch feeds every module of a recwire model. Export that module "
                     f"alone, as model.get_submodule('{path}'), and run it for each batch"
                 )
-            taken[feature] = bags
             if is_weighted:
                 self._features[feature] = bags
-        return taken
+        return {feature.name: batch[feature.name] for feature in features}
 
     def _take_blocks(
         self, path: str, regroup: nn.Module, tensors: Sequence[KeyedTensor]
@@ -225,9 +307,11 @@ def _swap_in_probe(features: Sequence[Feature], value: Any) -> Any:
     if type(value) is not KeyedJaggedTensor or value.variable_stride_per_key():
         return value
     batch, is_weighted = read_batch(value), value.weights_or_none() is not None
-    held = [replace(f, is_weighted=is_weighted) for f in features if f.name in batch]
     lengths = [_LONG_BAG, *(i % 3 for i in range(value.stride() - 1))]
-    return to_kjt(batch | make_probe(held, lengths)).to(value.device())
+
+    # All are drawn, so that a feature which two batches hold has the same bags in both.
+    probe = make_probe([replace(f, is_weighted=is_weighted) for f in features], lengths)
+    return to_kjt({key: probe.get(key, bags) for key, bags in batch.items()}).to(value.device())
 
 
 def _is_same(ours: torch.Tensor | None, theirs: torch.Tensor) -> bool:

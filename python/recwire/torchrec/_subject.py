@@ -11,16 +11,24 @@ from torch import nn
 from torch.nn.utils import parametrize
 from torchrec import KeyedTensor
 from torchrec.modules.embedding_configs import data_type_to_dtype
+from torchrec.modules.feature_processor import PositionWeightedProcessor
 from torchrec.modules.regroup import KTRegroupAsDict
 
 from .. import _native
 from .._config import encode_config
-from .._errors import DeviceError
+from .._errors import DeviceError, InvalidError
 from .._options import describe
 from .._tensors import batch_parts
 from .._wiring import refuse_ambiguous_keys
 from ._bags import Batch, make_probe, merge_features, to_kjt
-from ._discover import Found, describe_modules, find_modules, list_keys, refuse_excluded_steps
+from ._discover import (
+    Found,
+    describe_modules,
+    find_modules,
+    list_keys,
+    name_module,
+    refuse_excluded_steps,
+)
 from ._judge import Judge, Sample, probe_regroup
 from ._live import undisturbed
 from ._sample import Trace, has_forward, only_refusals
@@ -38,25 +46,18 @@ def read_module(
     root: nn.Module, sample: Any, exclude: list[str | type], inputs: Inputs, preview: Preview | None
 ) -> tuple[_native.Model, dict[str, torch.Tensor], Sample | None]:
     """The model on meta, its tensors by key, and the probe to store unless weights are missing."""
-    found = find_modules(root, exclude)
+    found = find_modules(root, exclude, uses_own_weights=preview is None)
     regroups = {p: m for p, m in found.modules.items() if isinstance(m, KTRegroupAsDict)}
     with ExitStack() as stack:
         if preview is None:
             stack.enter_context(parametrize.cached())
-        judges = {}
-        for path, module in found.modules.items():
-            if path not in regroups:
-                stack.enter_context(undisturbed(module))
-                judges[path] = Judge(path, module, uses_own_weights=preview is None)
+        for module in found.modules.values():
+            stack.enter_context(undisturbed(module))
+        judges, wiring = _judge_modules(root, found, sample, inputs, preview is None)
         has_stand_ins = any(judge.has_stand_ins for judge in judges.values())
-        if sample is not None and has_stand_ins:
-            raise DeviceError("the module is on meta or sharded, and so cannot run a sample")
-        for judge in judges.values():
-            judge.probe()
 
-        wiring = _find_wiring(root, found, judges, sample, inputs)
-        config = {"modules": describe_modules(found.modules), "inputs": wiring}
-        model = _native.new_model(encode_config(config), "meta")
+        modules = describe_modules(found.modules) | {p: j.config for p, j in judges.items()}
+        model = _native.new_model(encode_config({"modules": modules, "inputs": wiring}), "meta")
 
         description, probe = describe(model), _make_stored_probe(judges)
         if preview is not None:
@@ -93,26 +94,72 @@ def _use_real_rows(
         judge.use_rows(rows, values)
 
 
-def _find_wiring(
-    root: nn.Module, found: Found, judges: Mapping[str, Judge], sample: Any, inputs: Inputs
-) -> Inputs:
-    """What feeds each regroup, where `sample` or `inputs` says. The others' keys must show it."""
-    wiring = dict(inputs)
-    if sample is not None:
-        trace = Trace(root, found.modules, judges, sample)
-        trace.repeat_on_probe(merge_features(judge.features for judge in judges.values()))
-        wiring |= trace.inputs
-    if sample is None or not has_forward(root):
-        refuse_excluded_steps(found)
+def _judge_modules(
+    root: nn.Module, found: Found, sample: Any, inputs: Inputs, uses_own_weights: bool
+) -> tuple[dict[str, Judge], Inputs]:
+    """Probes each module that looks ids up: alone, and then as `sample` or `inputs` has it used.
 
-    keys = {path: list_keys(module) for path, module in (found.modules | found.excluded).items()}
-    unwired = [path for path in found.modules if path not in judges and path not in wiring]
-    for path in unwired:
-        refuse_ambiguous_keys(path, found.modules[path]._groups, keys)
-    if unwired and not any(judge.has_stand_ins for judge in judges.values()):
+    Gives the judges, and what is known of the wiring.
+    """
+    alone = {
+        path: Judge(path, module, uses_own_weights)
+        for path, module in found.modules.items()
+        if not isinstance(module, KTRegroupAsDict | PositionWeightedProcessor)
+    }
+    has_stand_ins = any(judge.has_stand_ins for judge in alone.values())
+    if sample is not None and has_stand_ins:
+        raise DeviceError("the module is on meta or sharded, and so cannot run a sample")
+    for judge in alone.values():
+        judge.probe()
+
+    wiring = dict(inputs)
+    trace = None if sample is None else Trace(root, found.modules, alone, sample)
+    if trace is not None:
+        wiring = {
+            p: paths for p, paths in (wiring | trace.inputs).items() if paths or p not in alone
+        }
+    if trace is None or not has_forward(root):
+        refuse_excluded_steps(found)
+    _refuse_idle_processors(found, wiring, is_traced=trace is not None and has_forward(root))
+
+    judges = dict(alone)
+    for path in alone:
+        processor = {p: m for p, m in found.modules.items() if p in wiring.get(path, ())}
+        is_weighted = trace and trace.is_weighted.get(path)
+        if processor or is_weighted is not None:
+            module = found.modules[path]
+            judges[path] = Judge(
+                path, module, uses_own_weights, processor=processor, is_weighted=is_weighted
+            )
+            judges[path].probe()
+    if trace is not None:
+        trace.repeat_on_probe(merge_features(judge.features for judge in judges.values()))
+    if _check_unwired_regroups(found, wiring) and not has_stand_ins:
         with only_refusals():  # keys cannot show that something stands before a regroup
-            Trace(root, found.modules, judges, to_kjt(_make_stored_probe(judges)))
-    return wiring
+            Trace(root, found.modules, alone, to_kjt(_make_stored_probe(judges)))
+    return judges, wiring
+
+
+def _refuse_idle_processors(found: Found, wiring: Inputs, is_traced: bool) -> None:
+    for path, module in found.modules.items():
+        is_used = any(path in sources for sources in wiring.values())
+        if isinstance(module, PositionWeightedProcessor) and not is_used:
+            raise InvalidError(
+                f"no exported module takes the weights of '{path}', so pass exclude={[path]}"
+                if is_traced
+                else f"nothing shows which modules take the weights of {name_module(path, module)}. "
+                f"Show it with sample=, or give inputs={{'<path of an EBC>': {[path]}}}"
+            )
+
+
+def _check_unwired_regroups(found: Found, wiring: Inputs) -> bool:
+    """Whether there is a regroup of which only the keys show what feeds it."""
+    keys = {path: list_keys(module) for path, module in (found.modules | found.excluded).items()}
+    regroups = {p: m for p, m in found.modules.items() if isinstance(m, KTRegroupAsDict)}
+    unwired = [path for path in regroups if path not in wiring]
+    for path in unwired:
+        refuse_ambiguous_keys(path, regroups[path]._groups, keys)
+    return bool(unwired)
 
 
 def _list_sources(regroup: nn.Module, modules: Mapping[str, nn.Module]) -> list[str]:

@@ -6,6 +6,7 @@ sources = files(
   '_given.py',
   '_judge.py',
   '_live.py',
+  '_plain.py',
   '_restore.py',
   '_sample.py',
   '_serializer.py',

@@ -17,6 +17,9 @@ struct ModuleEnvelope {
 struct ModuleSetEnvelope {
   /** Each ModuleEnvelope, by its path in the TorchRec model. */
   3: required map<string, Embedded> modules
-  /** The modules that each regroup reads; all pooled outputs for one that is not listed. */
+  /**
+   * The modules that each regroup reads; all pooled outputs for one that is not listed. Any other
+   * module may have one input, which is the processor that its batch goes through.
+   */
   4: optional map<string, list<string>> inputs
 }
