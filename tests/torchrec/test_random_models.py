@@ -8,16 +8,19 @@ from functools import cache
 
 import numpy as np
 import pytest
+import random_sequences
 import recwire
 import torch
 from random_models import KINDS, QUANTISED_TYPES, ROUNDING, Case
 from recording.ir_json import describe
 
 SEEDS = range(400)
+MIXED_SEEDS = range(100)
 FP32_SHARE = 1e-6
 FP16_STEP = 2.0**-24
 
 make_case = cache(Case)
+make_mixed_case = cache(random_sequences.MixedCase)
 
 
 def assert_near(actual, expected, magnitudes, rounding, what):
@@ -87,3 +90,26 @@ def test_the_seeds_cover_every_trait():
     assert set().union(*(case.traits for case in judged)) == wanted
     assert len(judged) >= 200
     assert {make_case(seed).refusal for seed in SEEDS} == {None, "weights", "inverse indices"}
+
+
+@pytest.mark.parametrize("seed", MIXED_SEEDS)
+@torch.no_grad()
+def test_random_mixed_model(seed, path):
+    case = make_mixed_case(seed)
+    recwire.export(case.exported, path, case.dtype, sample=case.batches)
+    ours = recwire.open(path, threads=1 + seed % 2)(*case.batches)
+    theirs = case.exported(*case.batches)
+
+    assert ours.keys() == case.outputs.keys()
+    for name, lookups in case.outputs.items():
+        actual = torch.from_dlpack(ours[name].values()).double().numpy()
+        exact, magnitudes = map(np.hstack, zip(*(x.pool(case.batch) for x in lookups), strict=True))
+        assert_near(actual, exact, magnitudes, 0, f"{name}, by float64")
+        if case.dtype is None:
+            assert_near(actual, theirs[name].double().numpy(), magnitudes, 0, name)
+
+
+def test_the_mixed_seeds_cover_every_trait():
+    judged = [case for case in map(make_mixed_case, MIXED_SEEDS) if case.dtype is None]
+    wanted = {*random_sequences.KINDS, "quantised ec", "two batches", "sum", "mean", "max"}
+    assert set().union(*(case.traits for case in judged)) >= wanted

@@ -304,7 +304,7 @@ def _map_arguments(change: Callable[[Any], Any], sample: Any) -> Any:
 
 
 def _swap_in_probe(features: Sequence[Feature], value: Any) -> Any:
-    if type(value) is not KeyedJaggedTensor or value.variable_stride_per_key():
+    if type(value) is not KeyedJaggedTensor or value.variable_stride_per_key() or not value.keys():
         return value
     batch, is_weighted = read_batch(value), value.weights_or_none() is not None
     lengths = [_LONG_BAG, *(i % 3 for i in range(value.stride() - 1))]
