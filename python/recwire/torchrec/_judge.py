@@ -40,7 +40,7 @@ from ._bags import (
 )
 from ._configs import join
 from ._discover import QUANTISED, collect_tensors, describe_modules, name_module
-from ._live import FloatKernel, Pooling, make_stand_in_rows, undisturbed
+from ._live import FloatKernel, Pooling, forget_keys, make_stand_in_rows, undisturbed
 from ._plain import PLAIN, call_plain, describe_plain, name_feature, wrap_output
 
 if TYPE_CHECKING:
@@ -154,13 +154,13 @@ class Judge:
         """The live module's output, once it is known to equal recwire's."""
         device = "cpu" if self.has_stand_ins else next(iter(self.tensors.values())).device
         with self._pooling:
-            output = _call(self._path, self._module, lambda: self.call(batch, torch.device(device)))
+            output = _call(self._path, self._module, lambda: self._call(batch, torch.device(device)))
         if not self.has_stand_ins:
             self.tensors = self._collect_tensors()  # a hook may compute a weight
         self.compare(batch, output)
         return output
 
-    def call(self, batch: Batch, device: torch.device) -> Any:
+    def _call(self, batch: Batch, device: torch.device) -> Any:
         """Runs the live module as a model would, and gives its output as a collection would."""
         if isinstance(self._module, PLAIN):
             (feature,) = self.features
@@ -174,6 +174,7 @@ class Judge:
         features = to_kjt(batch).to(device)
         for processor in self._processor.values():
             features = processor(features)
+        self._module.apply(forget_keys)
         return self._module(features)
 
     def compare(self, batch: Batch, output: Any) -> None:

@@ -71,13 +71,18 @@ def _is_small(tensor: torch.Tensor) -> bool:
     return is_plain and not tensor.is_meta and tensor.nbytes <= _MOST_SAVED_BYTES
 
 
-def _prepare(module: nn.Module) -> None:
-    """Drops what a module remembers of an earlier batch's keys, and keeps it from writing rows."""
+def forget_keys(module: nn.Module) -> None:
+    """Some modules take every batch to have its keys in the order of their first one."""
     if isinstance(module, KTRegroupAsDict):
         module.clear_cache()
     elif isinstance(module, quant.EmbeddingBagCollection | quant.EmbeddingCollection):
         module._features_order = None
-    elif isinstance(module, nn.Embedding | nn.EmbeddingBag):
+
+
+def _prepare(module: nn.Module) -> None:
+    """Drops what a module remembers of an earlier batch, and keeps it from writing rows."""
+    forget_keys(module)
+    if isinstance(module, nn.Embedding | nn.EmbeddingBag):
         module.max_norm = None  # an exported table that it would change was refused before
     if BLOB in module._buffers:
         vars(module).pop("forward", None)  # what encapsulating it put there
