@@ -45,7 +45,7 @@ check_export (const RwModel *on_meta)
       = rw_model_open ("model", has_weights ? &rw_device_cpu : &rw_device_meta, &error);
   EXPECT_OK (model, error);
   if (has_weights)
-    fuzz_run (model);
+    fuzz_run (model, TRUE);
 }
 
 void

@@ -83,12 +83,12 @@ check_file (GBytes *contents, gsize choice)
     return;
   g_autoptr (RwArena) arena = rw_arena_new ();
   fuzz_describe (on_meta, arena);
-  MAY_FAIL (rw_verify_model_file (path, NULL, NULL, &error), error);
+  gboolean is_intact = SUCCEEDS (rw_verify_model_file (path, NULL, NULL, &error), error);
 
   g_autoptr (RwModel) model = rw_model_open (path, &rw_device_cpu, &error);
   if (!SUCCEEDS (model, error))
     return;
-  fuzz_run (model);
+  fuzz_run (model, is_intact);
   RwReplayReport report = { .size = sizeof report };
   MAY_FAIL (rw_model_replay_sample (model, &report, &error), error);
   check_rewriting (model, path, choice);

@@ -44,7 +44,7 @@ check_export (const char *path, const RwModel *config, RwExportOptions options)
   EXPECT_OK (rw_verify_model_file ("model", NULL, NULL, &error), error);
   g_autoptr (RwModel) model = rw_model_open ("model", &rw_device_cpu, &error);
   EXPECT_OK (model, error);
-  fuzz_run (model);
+  fuzz_run (model, TRUE);
 }
 
 /* The largest number that ends a list: where a sound header's last tensor ends. */

@@ -76,11 +76,11 @@ new_batch (const RwFeatureDescriptionList *features, RwArena *arena)
 }
 
 void
-fuzz_run (RwModel *model)
+fuzz_run (RwModel *model, gboolean is_intact)
 {
   g_autoptr (RwArena) arena = rw_arena_new ();
-  g_autoptr (RwKeyedJaggedTensor) batch
-      = new_batch (&fuzz_describe (model, arena)->features, arena);
+  const RwFeatureDescriptionList *features = &fuzz_describe (model, arena)->features;
+  g_autoptr (RwKeyedJaggedTensor) batch = new_batch (features, arena);
 
   /* The stored bounds may ask for more memory than there is, or for a smaller batch. */
   GError *error = NULL;
@@ -91,10 +91,19 @@ fuzz_run (RwModel *model)
       MAY_FAIL (outputs, error);
     }
 
-  const RwContextOptions options = { sizeof options, .bounds = &(RwBounds){ .max_batch = 2 } };
+  /* A raw id may have no bucket, and a map may give any row. */
+  RwContextOptions options = { sizeof options, .bounds = &(RwBounds){ .max_batch = 2 } };
+  for (gsize i = 0; i < features->length; i++)
+    if (features->items[i].has.id_map)
+      options.bad_ids = RW_BAD_IDS_SKIP;
   g_autoptr (RwContext) context = rw_context_new (model, &options, &error);
   EXPECT_OK (context, error);
   g_autoptr (GPtrArray) outputs = rw_context_run (context, batch, &error);
+  if (!is_intact && g_error_matches (error, RW_ERROR, RW_ERROR_CORRUPT))
+    {
+      g_error_free (error);
+      return;
+    }
   EXPECT_OK (outputs, error);
   EXPECT (outputs->len == rw_model_get_n_outputs (model));
 }

@@ -21,7 +21,7 @@ RwModel *fuzz_open_fixture (const char *name);
 const RwModelDescription *fuzz_describe (const RwModel *model, RwArena *arena);
 
 /* Any model that has weights can read the first and the last row of each feature's table. */
-void fuzz_run (RwModel *model);
+void fuzz_run (RwModel *model, gboolean is_intact); /* if not, a checksum may fail */
 
 /* Appends bytes, as far as @size, that are small and finite numbers in every row layout. */
 void fuzz_append_weights (GByteArray *file, gsize size);
