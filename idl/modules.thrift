@@ -179,12 +179,13 @@ struct EmbeddingBagConfig {
 /** An id map that keeps its raw ids sorted. An id that it lacks reads its segment's last row. */
 struct MchConfig {
   1: required i64 zch_size
-  /** The buckets share this many raw ids in equal runs; with 0, ids are dealt round them. */
+  /** The segments share this many raw ids in equal runs. Any other id is dealt round them. */
   2: i64 input_hash_size = 9223372036854775807
   /** The first slot of each rank that trained it, and then zch_size; empty if it was not sharded. */
   3: list<i64> output_segments
-  /** Unset, there is one for each segment. */
-  4: optional i64 buckets (json.null)
+  /** These two change no result. The policy is the name of its class in TorchRec. */
+  5: string eviction_policy = "LFU_EvictionPolicy"
+  6: i64 eviction_interval = 1
 } (
   recwire.module = "mch",
   recwire.typename = "torchrec.modules.mc_modules.MCHManagedCollisionModule",

@@ -20,6 +20,7 @@ runtime_sources = files(
   'file/rw-export.c',
   'file/rw-file-image.c',
   'file/rw-format.c',
+  'file/rw-id-map-state.c',
   'file/rw-input-file.c',
   'file/rw-lease.c',
   'file/rw-open.c',

@@ -104,12 +104,26 @@ RW_AVAILABLE_IN_1_0
 gboolean rw_model_export (const RwModel *self, const char *path, const RwExportOptions *options,
                           GError **error);
 
+/**
+ * rw_model_complete_config:
+ * @prefix: (nullable): as for rw_model_find_weights()
+ *
+ * The config that an export from @source stores. It is the model's own, with the `output_segments`
+ * that @source records for each id map that has none. Fails if the two disagree.
+ *
+ * Returns: (transfer full) (nullable): the config, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_1_1
+RwModelConfig *rw_model_complete_config (const RwModel *self, RwWeightSource *source,
+                                         const char *prefix, GError **error);
+
 /* Some rows of one weight. A vector is one row. */
 typedef struct
 {
   const guint64 *rows;
   gsize n_rows;
   float *values; /* room for those rows, with no padding */
+  gint64 *ids;   /* nullable: for a vector of an id map, room for the whole of it instead */
 } RwRowSelection;
 
 /* Reads rows as they would come into an export with @options, widened to float, so that a sample's

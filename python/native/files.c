@@ -163,11 +163,27 @@ read_sample (PyObject *given, RwKeyedJaggedTensor **batch, PyObject **arrays)
          && (*arrays = borrow_all (outputs, "the sample's outputs", FALSE)) != NULL;
 }
 
+typedef struct
+{
+  RwRowSelection *selections;
+  GBytes *config; /* as JSON: the one that an export would store */
+} Preview;
+
+static gboolean
+fill_preview (const RwModel *model, const RwExportOptions *options, Preview *preview,
+              GError **error)
+{
+  g_autoptr (RwModelConfig) config
+      = rw_model_complete_config (model, options->source, options->weights_prefix, error);
+  return config != NULL && rw_model_preview_rows (model, options, preview->selections, error)
+         && (preview->config = rw_model_config_serialize (config, RW_PROTOCOL_JSON, error)) != NULL;
+}
+
 /* @weights is None for the model's own, the path of safetensors as bytes, or a WeightSource. With
  * @preview, it only fills that. */
 static PyObject *
 write_model (const RwModel *model, const char *path, PyObject *weights, const char *label,
-             PyObject *progress, RwExportOptions options, const RwRowSelection *preview)
+             PyObject *progress, RwExportOptions options, Preview *preview)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (RwWeightSource) safetensors = NULL;
@@ -201,7 +217,7 @@ write_model (const RwModel *model, const char *path, PyObject *weights, const ch
   options.report = callbacks_report;
   options.user_data = &callbacks;
   callbacks.thread = PyEval_SaveThread ();
-  gboolean ok = preview != NULL ? rw_model_preview_rows (model, &options, preview, &error)
+  gboolean ok = preview != NULL ? fill_preview (model, &options, preview, &error)
                                 : rw_model_export (model, path, &options, &error);
   PyEval_RestoreThread (callbacks.thread);
   return ok && !PyErr_Occurred () ? g_steal_pointer (&tables) : raise_error (error);
@@ -256,7 +272,8 @@ export_model (G_GNUC_UNUSED PyObject *module, PyObject *args, PyObject *keywords
                         replay.largest_share);
 }
 
-/* The package gives each weight a contiguous array of int64 rows, and one of float32 to fill. */
+/* The package gives each weight a contiguous array of int64 rows, and one of float32 to fill. An id
+ * map's is of int64, and either empty or as long as the map. */
 static PyObject *
 preview_rows (G_GNUC_UNUSED PyObject *module, PyObject *args, PyObject *keywords)
 {
@@ -278,17 +295,24 @@ preview_rows (G_GNUC_UNUSED PyObject *module, PyObject *args, PyObject *keywords
 
   g_autofree RwRowSelection *selections = g_new0 (RwRowSelection, PyTuple_GET_SIZE (rows) + 1);
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE (rows); i++)
-    selections[i] = (RwRowSelection){ ARRAY_AT (rows, i)->tensor.data, ARRAY_AT (rows, i)->shape[0],
-                                      ARRAY_AT (values, i)->tensor.data };
+    {
+      gpointer room = ARRAY_AT (values, i)->shape[0] > 0 ? ARRAY_AT (values, i)->tensor.data : NULL;
+      selections[i] = (RwRowSelection){ ARRAY_AT (rows, i)->tensor.data,
+                                        ARRAY_AT (rows, i)->shape[0], room, room };
+    }
   RwExportOptions options = {
     .packing = packing,
     .weights_prefix = prefix,
     .exclude = excluded,
     .layout = layout >= 0 ? &(RwRowLayout){ layout } : NULL,
   };
+  Preview preview = { selections, NULL };
   g_autoptr (PyObject) done
-      = write_model (model->model, NULL, weights, label, Py_None, options, selections);
-  return done != NULL ? Py_NewRef (Py_None) : NULL;
+      = write_model (model->model, NULL, weights, label, Py_None, options, &preview);
+  g_autoptr (GBytes) config = preview.config;
+  return done != NULL ? PyBytes_FromStringAndSize (g_bytes_get_data (config, NULL),
+                                                   (Py_ssize_t) g_bytes_get_size (config))
+                      : NULL;
 }
 
 static PyObject *

@@ -163,6 +163,25 @@ model_read_rows (Model *self, PyObject *args)
   return ok ? (PyObject *) array_from_keyed_tensor (rows, FALSE) : raise_error (error);
 }
 
+/* The package gives a contiguous array of int64 to fill. */
+static PyObject *
+model_read_ids (Model *self, PyObject *args)
+{
+  const char *name;
+  Py_ssize_t first_row;
+  Py_buffer ids;
+  if (!PyArg_ParseTuple (args, "snw*", &name, &first_row, &ids))
+    return NULL;
+
+  g_autoptr (GError) error = NULL;
+  const RwWeight *weight = rw_model_find_weight (self->model, name, &error);
+  gboolean ok
+      = weight != NULL
+        && rw_weight_read_ids (weight, first_row, ids.len / sizeof (gint64), ids.buf, &error);
+  PyBuffer_Release (&ids);
+  return ok ? Py_NewRef (Py_None) : raise_error (error);
+}
+
 PyTypeObject model_type = {
   .ob_base = { PyObject_HEAD_INIT (NULL) 0 },
   .tp_name = "recwire._native.Model",
@@ -176,6 +195,7 @@ PyTypeObject model_type = {
     METHOD ("has_sample", model_has_sample, METH_NOARGS),
     METHOD ("replay_sample", model_replay_sample, METH_NOARGS),
     METHOD ("read_rows", model_read_rows, METH_VARARGS),
+    METHOD ("read_ids", model_read_ids, METH_VARARGS),
     { 0 },
   },
 };

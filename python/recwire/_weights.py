@@ -11,7 +11,7 @@ from ._options import StrPath
 
 Weights: TypeAlias = Mapping[str, Any] | StrPath
 
-_ITEM_SIZES = {"float32": 4, "float16": 2, "bfloat16": 2, "uint8": 1}
+_ITEM_SIZES = {"float32": 4, "float16": 2, "bfloat16": 2, "uint8": 1, "int64": 8}
 
 # TorchRec's tensors of narrow codes. Their type is uint8, though their shape counts values.
 _CODE_TYPES = {"UInt4Tensor": "uint4", "UInt2Tensor": "uint2"}

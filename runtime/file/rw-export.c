@@ -17,13 +17,24 @@ typedef struct
   RwRowFormat asked_format; /* if options.layout is set */
 
   RwArena *arena;
-  char **keys;        /* of each weight in options.source */
+  RwModel
+      *completed; /* nullable: the caller's model, with what options.source adds to its config */
+  char **keys;    /* of each weight in options.source */
   GPtrArray *readers; /* one for each weight, if weights are written */
   RwDeviceRecord device;
   RwManifest manifest;
 
   RwOutputFile *file;
 } Export;
+
+static void
+clear_export (Export *self)
+{
+  g_clear_pointer (&self->completed, rw_model_unref);
+  g_strfreev (self->keys);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Export, clear_export)
 
 static gboolean
 read_options (Export *self, const RwExportOptions *given, GError **error)
@@ -149,7 +160,7 @@ plan_manifest (Export *self, GError **error)
     manifest->metadata = *self->options.metadata;
 
   g_autofree RwPlanBounds *bounds = rw_plan_bounds_new (plan, manifest->bounds, error);
-  if (bounds == NULL || !choose_recorded_device (self, error) || !plan_blobs (self, error)
+  if (bounds == NULL || !plan_blobs (self, error)
       || !rw_plan_infer_shapes (plan, bounds, &manifest->blobs, self->arena,
                                 &manifest->bound_shapes, error)
       || !rw_sample_plan (self->model, &self->options, self->readers, self->arena,
@@ -226,17 +237,22 @@ write_file (Export *self, const char *path, GError **error)
          && rw_output_file_put_in_place (file, error);
 }
 
-/* The caller frees @keys, which @self borrows. */
 static gboolean
-find_keys (Export *self, char ***keys, GError **error)
+find_keys (Export *self, GError **error)
 {
   const RwExportOptions *options = &self->options;
   if (options->source == NULL)
     return TRUE;
 
-  self->keys = *keys
-      = rw_model_find_weights (self->model, options->source, options->weights_prefix, error);
-  return *keys != NULL && rw_check_no_sparse_state_is_left (self->model, options, *keys, error);
+  g_autoptr (RwModelConfig) config
+      = rw_model_complete_config (self->model, options->source, options->weights_prefix, error);
+  if (config == NULL || (self->completed = rw_model_new_on_meta (config, error)) == NULL)
+    return FALSE;
+
+  self->model = self->completed;
+  self->keys = rw_model_find_weights (self->model, options->source, options->weights_prefix, error);
+  return self->keys != NULL
+         && rw_check_no_sparse_state_is_left (self->model, options, self->keys, error);
 }
 
 gboolean
@@ -247,10 +263,26 @@ rw_model_export (const RwModel *self, const char *path, const RwExportOptions *o
 
   g_autoptr (RwArena) arena = rw_arena_new ();
   g_autoptr (GPtrArray) readers = g_ptr_array_new_with_free_func (g_free);
-  Export export = { .model = self, .arena = arena, .readers = readers };
-  g_auto (GStrv) keys = NULL;
-  return read_options (&export, options, error) && find_keys (&export, &keys, error)
-         && plan_manifest (&export, error) && write_file (&export, path, error);
+  g_auto (Export) export = { .model = self, .arena = arena, .readers = readers };
+  return read_options (&export, options, error) && choose_recorded_device (&export, error)
+         && find_keys (&export, error) && plan_manifest (&export, error)
+         && write_file (&export, path, error);
+}
+
+static gboolean
+append_ids (const RwRows *chunk, gpointer end, G_GNUC_UNUSED GError **error)
+{
+  *(gpointer *) end = mempcpy (*(gpointer *) end, chunk->data, chunk->n_rows * chunk->stride);
+  return TRUE;
+}
+
+static gboolean
+preview (const RwRowReader *reader, const RwRowSelection *wanted, GError **error)
+{
+  gpointer end = wanted->ids;
+  if (reader->weight->kind == RW_WEIGHT_KIND_ID_MAP)
+    return end == NULL || rw_row_stream (reader, RW_ROW_INT64, NULL, append_ids, &end, error);
+  return rw_row_reader_gather (reader, wanted->rows, wanted->n_rows, wanted->values, error);
 }
 
 gboolean
@@ -259,17 +291,15 @@ rw_model_preview_rows (const RwModel *self, const RwExportOptions *options,
 {
   g_return_val_if_fail (self != NULL && selections != NULL, FALSE);
 
-  Export export = { .model = self };
-  g_auto (GStrv) keys = NULL;
-  if (!read_options (&export, options, error) || !find_keys (&export, &keys, error))
+  g_auto (Export) export = { .model = self };
+  if (!read_options (&export, options, error) || !find_keys (&export, error))
     return FALSE;
 
   for (guint i = 0; i < self->tables.weights->len; i++)
     {
-      const RwRowSelection *wanted = &selections[i];
-      g_autofree RwRowReader *reader = new_reader (&export, self->tables.weights->pdata[i], error);
-      if (reader == NULL
-          || !rw_row_reader_gather (reader, wanted->rows, wanted->n_rows, wanted->values, error))
+      const RwWeight *weight = export.model->tables.weights->pdata[i];
+      g_autofree RwRowReader *reader = new_reader (&export, weight, error);
+      if (reader == NULL || !preview (reader, &selections[i], error))
         return FALSE;
     }
   return TRUE;

@@ -81,7 +81,7 @@ typedef struct
   char *prefix; /* nullable: unwrapped, if the caller chose one part of the checkpoint */
 
   /* Sets of unwrapped names and paths. */
-  GHashTable *weights, *excluded, *owners, *used_owners;
+  GHashTable *weights, *id_maps, *excluded, *owners, *used_owners;
 } Audit;
 
 static GHashTable *
@@ -106,6 +106,14 @@ mentions (const Key *key, GHashTable *set)
           return TRUE;
       }
   return FALSE;
+}
+
+/* What else an id map saves changes no lookup: counts, times and the record of its layout. */
+static gboolean
+is_for_training (const Key *key)
+{
+  return !g_str_has_suffix (key->unwrapped, "._mch_sorted_raw_ids")
+         && !g_str_has_suffix (key->unwrapped, "._hash_zch_identities");
 }
 
 static gboolean
@@ -149,6 +157,8 @@ check_key (const Audit *self, const char *text, GError **error)
   /* It is one of the model's weights, another copy of one, or an optimiser's state for one. */
   if (mentions (&key, self->weights))
     return TRUE;
+  if (key.kind == KIND_MODIFIER && is_for_training (&key) && mentions (&key, self->id_maps))
+    return TRUE;
 
   if (key.kind == KIND_TABLE || !g_hash_table_contains (self->used_owners, key.owner))
     {
@@ -182,6 +192,14 @@ add_unwrapped (GHashTable *set, const char *const *names)
     g_hash_table_add (set, rw_key_unwrap (*names));
 }
 
+static void
+add_module_of (GHashTable *set, const char *key)
+{
+  const char *dot = strrchr (key, '.');
+  g_autofree char *module = g_strndup (key, dot != NULL ? dot - key : 0);
+  g_hash_table_add (set, rw_key_unwrap (module));
+}
+
 gboolean
 rw_check_no_sparse_state_is_left (const RwModel *model, const RwExportOptions *options,
                                   char *const *keys, GError **error)
@@ -192,18 +210,23 @@ rw_check_no_sparse_state_is_left (const RwModel *model, const RwExportOptions *o
 
   g_autofree char *prefix
       = options->weights_prefix ? rw_key_unwrap (options->weights_prefix) : NULL;
-  g_autoptr (GHashTable) weights = new_set (), excluded = new_set ();
+  g_autoptr (GHashTable) weights = new_set (), id_maps = new_set (), excluded = new_set ();
   g_autoptr (GHashTable) owners = new_set (), used_owners = new_set ();
   for (guint i = 0; i < model->tables.weights->len; i++)
     {
       const RwWeight *weight = model->tables.weights->pdata[i];
       add_unwrapped (weights, (const char *[]){ keys[i], weight->name, weight->alias, NULL });
+      if (weight->kind == RW_WEIGHT_KIND_ID_MAP)
+        {
+          add_module_of (id_maps, keys[i]);
+          add_module_of (id_maps, weight->name);
+        }
     }
   add_unwrapped (excluded, options->exclude);
   add_owners (owners, source->keys);
   add_owners (used_owners, (const char *const *) keys);
 
-  Audit audit = { source, prefix, weights, excluded, owners, used_owners };
+  Audit audit = { source, prefix, weights, id_maps, excluded, owners, used_owners };
   for (const char *const *key = source->keys; *key != NULL; key++)
     if (!check_key (&audit, *key, error))
       return FALSE;

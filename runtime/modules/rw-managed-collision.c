@@ -50,7 +50,6 @@ declare_mch (RwModule *module, GError **error)
   rows->ids = (RwIdVector){ .initial_step = 1 };
   map->raw_ids = raw_ids;
   map->rows = rows;
-  map->n_buckets = config->has.buckets ? (guint64) config->buckets : map->n_segments;
   return rw_id_map_finish (map, config->input_hash_size, error);
 }
 
@@ -73,7 +72,6 @@ declare_hash_zch (RwModule *module, GError **error)
 
   raw_ids->ids = (RwIdVector){ .initial = -1, .is_column = TRUE };
   map->raw_ids = raw_ids;
-  map->n_buckets = config->total_num_buckets;
   map->divides_ids = config->inference_dispatch_div_train_world_size;
   map->max_probe = config->max_probe;
   map->n_reserved_slots = config->reserved_slots_per_bucket;
@@ -93,7 +91,8 @@ declare_slots (RwModule *module, const RwDescriptor *tables_type, const RwString
   return rw_module_add_slot (module, TABLES_SLOT, tables_type, error);
 }
 
-/* TorchRec pairs maps with tables by their places, and not by their names. */
+/* TorchRec pairs maps with tables by their places, and not by their names. Every table that reads a
+ * feature gets the rows from the last one's map. */
 static gboolean
 apply_maps (const RwModule *module, const RwStringList *maps, gsize n_tables, GArray *features,
             GError **error)
@@ -102,10 +101,19 @@ apply_maps (const RwModule *module, const RwStringList *maps, gsize n_tables, GA
     return rw_fail (error, RW_ERROR_INVALID, "it has %zu tables, but %zu managed_collision_modules",
                     n_tables, maps->length);
 
+  g_autoptr (GHashTable) last_maps = g_hash_table_new (g_str_hash, g_str_equal);
+  for (guint i = 0; i < features->len; i++)
+    {
+      const RwTableFeature *feature = &g_array_index (features, RwTableFeature, i);
+      g_hash_table_insert (last_maps, (gpointer) feature->lookup.feature,
+                           (gpointer) maps->items[feature->table_index].data);
+    }
+
   for (guint i = 0; i < features->len; i++)
     {
       RwTableFeature *feature = &g_array_index (features, RwTableFeature, i);
-      g_autofree char *slot = rw_names_join (MAPS_SLOT, maps->items[feature->table_index].data);
+      g_autofree char *slot
+          = rw_names_join (MAPS_SLOT, g_hash_table_lookup (last_maps, feature->lookup.feature));
       feature->lookup.id_map = rw_module_get_child (module, slot)->id_map;
       if (feature->lookup.id_map == NULL)
         return rw_fail (error, RW_ERROR_INVALID, "its child '%s' is not an id map", slot);

@@ -22,15 +22,13 @@ rw_id_map_finish (RwIdMap *self, gint64 input_hash_size, GError **error)
                     "output_segments must rise from 0 to the zch_size of %" PRIu64
                     ", and leave each segment a slot that is not reserved",
                     n_slots);
-  if (self->n_buckets < 1 || self->n_buckets > RW_MAX_ID_BUCKETS
-      || self->n_buckets % self->n_segments != 0)
-    return rw_fail (error, RW_ERROR_INVALID,
-                    "%zu output segments cannot share %" PRId64 " buckets equally",
-                    self->n_segments, (gint64) self->n_buckets);
+  if (self->n_segments > RW_MAX_ID_BUCKETS)
+    return rw_fail (error, RW_ERROR_LIMIT, "output_segments has more than %d segments",
+                    RW_MAX_ID_BUCKETS);
   if (input_hash_size < 0)
     return rw_fail (error, RW_ERROR_INVALID, "input_hash_size cannot be negative");
 
-  self->ids_per_bucket = rw_divide_up (input_hash_size, self->n_buckets);
+  self->ids_per_bucket = rw_divide_up (input_hash_size, self->n_segments);
   return TRUE;
 }
 
@@ -47,10 +45,10 @@ find_sorted_segment (const RwIdMap *self, guint64 id)
   if (self->n_segments == 1)
     return self->segments;
 
-  guint64 bucket = self->ids_per_bucket > 0 ? id / self->ids_per_bucket : self->n_buckets;
-  if (bucket >= self->n_buckets)
-    bucket = id % self->n_buckets;
-  return &self->segments[bucket / (self->n_buckets / self->n_segments)];
+  guint64 bucket = self->ids_per_bucket > 0 ? id / self->ids_per_bucket : self->n_segments;
+  if (bucket >= self->n_segments)
+    bucket = id % self->n_segments;
+  return &self->segments[bucket];
 }
 
 /* Moves each of @slots to the first sorted slot from there that is not below its id, or else to its
@@ -145,11 +143,11 @@ typedef struct
 static gboolean
 start_probe (const RwIdMap *self, gint64 id, Probe *probe)
 {
-  gint64 divisor = (gint64) (self->ids_per_bucket > 0 ? self->ids_per_bucket : self->n_buckets);
+  gint64 divisor = (gint64) (self->ids_per_bucket > 0 ? self->ids_per_bucket : self->n_segments);
   gint64 quotient = id / divisor - (id % divisor < 0), remainder = id % divisor;
   remainder += remainder < 0 ? divisor : 0;
   guint64 bucket = self->ids_per_bucket > 0 ? quotient : remainder;
-  if (bucket >= self->n_buckets)
+  if (bucket >= self->n_segments)
     return FALSE;
 
   probe->key = !self->divides_ids ? id : self->ids_per_bucket > 0 ? remainder : quotient;

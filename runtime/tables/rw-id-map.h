@@ -15,10 +15,9 @@ struct _RwIdMap
   const RwWeight *raw_ids;
   const RwWeight *rows; /* nullable: the row of each slot */
 
-  /* An id falls in a bucket, and the segments share the buckets equally. */
+  /* An id falls in one of the segments, which HashZch calls buckets. */
   const gint64 *segments; /* the first slot of each, and the end */
   gsize n_segments;
-  guint64 n_buckets;
   guint64 ids_per_bucket; /* or 0, if ids are dealt round the buckets */
 
   /* For HashZch. */

@@ -6,9 +6,11 @@ from configs import batch, counting_rows, ebc, export_with, table
 from harness import inspect, pooled, refuse, succeed, write_json
 from kinds import EMPTY_SLOT, MAPS, hash_zch, managed, mch, mch_tensors, murmur, probe
 from manifests import read_manifest
+from tensor_files import save
 from test_checksums import flip_bit
 
 MAP = f"mc.{MAPS}.t"
+TABLE = "mc._embedding_module.embedding_bags.t.weight"
 LARGE = 10_000  # slots, which take several blocks
 
 
@@ -19,7 +21,7 @@ def config_of(id_map):
 
 def export_map(id_map, tensors):
     rows = counting_rows(id_map["metadata_dict"]["zch_size"], 1)
-    tensors = tensors | {"mc._embedding_module.embedding_bags.t.weight": rows}
+    tensors = tensors | {TABLE: rows}
     return export_with(config_of(id_map), tensors)
 
 
@@ -64,6 +66,40 @@ def test_a_sharded_mch_needs_its_segments():
     export_map(mch(7, output_segments=[0, 3, 7]), SHARDED)
     command = ["export", write_json("whole.json", config_of(mch(7))), "-o", "new.rwm"]
     refuse(*command, "--weights", "weights.safetensors", naming=["order", "output_segments"])
+
+
+def with_record(*segments):
+    record = np.int64([*segments, *[-1] * (1025 - len(segments))])
+    return SHARDED | {f"{MAP}._output_segments_tensor": record, f"{MAP}._mch_counts": np.arange(7)}
+
+
+@pytest.mark.parametrize("given", [[], [0, 3, 7]])
+def test_a_checkpoint_gives_its_segments(given):
+    model = export_map(mch(7, input_hash_size=100, output_segments=given), with_record(0, 3, 7))
+    assert rows_of(model, [7, 49, 50, 99]) == [1, 2, 5, 6]
+
+
+@pytest.mark.parametrize(
+    ("id_map", "tensors", "words"),
+    [
+        (mch(7, output_segments=[0, 3, 5, 7]), with_record(0, 3, 7), ["0, 3, 7", "0, 3, 5, 7"]),
+        (mch(7, output_segments=[0, 3, 7]), with_record(0, 7), ["output_segments 0, 7"]),
+        (mch(7), with_record(0, 3, 8), ["output_segments", "zch_size"]),
+        (mch(7), SHARDED | {f"{MAP}._output_segments_tensor": np.float32([0, 7])}, ["int64"]),
+        (
+            hash_zch(7, 1),
+            {
+                f"{MAP}._hash_zch_identities": np.full((7, 1), -1),
+                f"{MAP}._hash_zch_bucket": np.int64([[7]]),
+            },
+            ["total_num_buckets 7"],
+        ),
+    ],
+)
+def test_a_config_must_agree_with_its_checkpoint(id_map, tensors, words):
+    weights = save("weights.safetensors", tensors | {TABLE: counting_rows(7, 1)})
+    config = write_json("config.json", config_of(id_map))
+    refuse("export", config, "--weights", weights, "-o", "m.rwm", naming=[MAP, *words])
 
 
 @pytest.mark.parametrize(
@@ -116,7 +152,6 @@ def test_a_new_map_is_empty_and_takes_any_id():
         (mch(9, output_segments=[0, 5, 8]), "output_segments"),
         (mch(9, output_segments=[0, 9, 9]), "output_segments"),
         (mch(9, output_segments=[0]), "output_segments"),
-        (mch(9, output_segments=[0, 4, 9], buckets=3), "buckets"),
         (mch(9, input_hash_size=-1), "input_hash_size"),
         (hash_zch(9, 2), "total_num_buckets"),
         (hash_zch(9, 0), "total_num_buckets"),

@@ -1,5 +1,9 @@
 """Small TorchRec models and batches, and comparing them with recwire's."""
 
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import recwire
@@ -105,6 +109,16 @@ def changed(batch, **parts):
 def id_map(tables):
     module = MCHManagedCollisionModule(ROWS, torch.device("cpu"), LFU_EvictionPolicy(), 1)
     return ManagedCollisionCollection({tables[0].name: module}, tables)
+
+
+def run_ranks(script, folder, n_ranks):
+    command = [sys.executable, "-W", "ignore", Path(__file__).with_name(script), folder]
+    env = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+    with ExitStack() as cleanup:
+        ranks = [subprocess.Popen([*command, str(rank)], env=env) for rank in range(n_ranks)]
+        for rank in ranks:
+            cleanup.callback(rank.kill)
+        assert all(rank.wait(timeout=600) == 0 for rank in ranks)
 
 
 def assert_same_outputs(actual, expected):

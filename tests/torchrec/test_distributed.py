@@ -2,17 +2,13 @@
 
 import os
 import shutil
-import subprocess
-import sys
 import tracemalloc
-from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 import recwire
 import torch
 import torch.distributed.checkpoint as dcp
-from live import Ranker, assert_same_outputs, ebc, make_batch, randomise
+from live import Ranker, assert_same_outputs, ebc, make_batch, randomise, run_ranks
 from torchrec import EmbeddingBagCollection, EmbeddingBagConfig
 
 # What each rank holds of one 20 x 16 table.
@@ -28,14 +24,7 @@ LOCAL_SHAPES = {
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ranks")
     recwire.export(randomise(Ranker()), folder / "m.rwm")
-
-    command = [sys.executable, "-W", "ignore", Path(__file__).with_name("rank.py"), folder]
-    env = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
-    with ExitStack() as cleanup:
-        ranks = [subprocess.Popen([*command, str(rank)], env=env) for rank in range(2)]
-        for rank in ranks:
-            cleanup.callback(rank.kill)
-        assert all(rank.wait(timeout=600) == 0 for rank in ranks)
+    run_ranks("rank.py", folder, 2)
     return folder
 
 

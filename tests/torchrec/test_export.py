@@ -13,7 +13,6 @@ from live import (
     assert_file_matches,
     assert_same_outputs,
     ebc,
-    id_map,
     make_batch,
     randomise,
     scaled,
@@ -32,7 +31,6 @@ from torchrec.inference.modules import quantize_inference_model
 from torchrec.models.dlrm import DLRM
 from torchrec.modules.feature_processor_ import FeatureProcessor
 from torchrec.modules.fp_embedding_modules import FeatureProcessedEmbeddingBagCollection
-from torchrec.modules.mc_embedding_modules import ManagedCollisionEmbeddingBagCollection
 from torchrec.modules.regroup import KTRegroupAsDict
 from torchrec.quant.embedding_modules import MODULE_ATTR_ROW_ALIGNMENT_INT
 
@@ -115,15 +113,9 @@ def with_bag(**attributes):
     return module
 
 
-def managed_collision():
-    inner = ebc("m")
-    return ManagedCollisionEmbeddingBagCollection(inner, id_map(inner.embedding_bag_configs()))
-
-
 @pytest.mark.parametrize(
     ("make", "named"),
     [
-        (managed_collision, "other' is a .*ManagedCollisionEmbeddingBagCollection"),
         (
             lambda: FeatureProcessedEmbeddingBagCollection(
                 ebc("c", is_weighted=True), {"c": Doubling()}

@@ -390,18 +390,19 @@ def test_a_program_can_exclude_an_id_map_with_its_tables(path):
     mapped = ManagedCollisionEmbeddingBagCollection(inner, id_map(inner.embedding_bag_configs()))
     model = Wired(lambda m, batch: m.part(batch).values(), part=ebc("a"), mapped=mapped)
     program = to_program(model, path, is_saved=False)
-    with pytest.raises(recwire.UnsupportedError, match=r"exclude=\['mapped'\]"):
-        recwire.export(program, path)
     recwire.export(program, path, exclude=["mapped"])
     assert recwire.open(path).output_names == ["part"]
 
 
 @pytest.mark.parametrize("is_saved", [False, True])
 def test_a_program_omits_no_table(path, is_saved):
+    class Words(nn.Embedding):
+        """No serializer is listed for it."""
+
     def forward(model, batch):
         return model.part(batch).values(), model.dense(model.words(batch.values()))
 
-    model = Wired(forward, part=ebc("a"), words=nn.Embedding(ROWS, 4), dense=nn.Linear(4, 1))
+    model = Wired(forward, part=ebc("a"), words=Words(ROWS, 4), dense=nn.Linear(4, 1))
     program = to_program(model, path, is_saved)
     with pytest.raises(recwire.UnsupportedError, match=r"exclude=\['words'\]"):
         recwire.export(program, path)

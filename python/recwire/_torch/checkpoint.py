@@ -28,7 +28,13 @@ from .stored import Extent, ExtentFile, StoredTensor
 
 _Corner: TypeAlias = tuple[int, ...]
 
-_DTYPES = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16, "U8": torch.uint8}
+_DTYPES = {
+    "F32": torch.float32,
+    "F16": torch.float16,
+    "BF16": torch.bfloat16,
+    "U8": torch.uint8,
+    "I64": torch.int64,
+}
 _MAX_HEADER_BYTES = 100_000_000
 
 

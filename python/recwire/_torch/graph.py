@@ -39,7 +39,7 @@ class Graph:
     def list_changed_inputs(self) -> Iterator[tuple[str, str]]:
         """Each encapsulated module whose input comes out of arithmetic, with the operator."""
         for node in self.nodes.values():
-            for name in node.inputs if _STAND_IN.fullmatch(node.operator) else ():
+            for name in node.inputs if _takes_ids(node.operator) else ():
                 source = self.nodes.get(name)
                 while source and len(source.inputs) == 1 and not _computes(source.operator):
                     source = self.nodes.get(source.inputs[0])
@@ -51,6 +51,10 @@ class Graph:
         slices = [self.nodes.get(name) for name in node.inputs]
         sliced = [s.inputs[0] for s in slices if s and s.operator == "aten.slice.Tensor"]
         return node.operator == "aten.sub.Tensor" and len(sliced) == 2 and sliced[0] == sliced[1]
+
+
+def _takes_ids(operator: str) -> bool:
+    return bool(_STAND_IN.fullmatch(operator) or _LOOKUP.fullmatch(operator))
 
 
 def _computes(operator: str) -> bool:

@@ -21,8 +21,15 @@ from .stored import Extent, StoredTensor
 
 _BLOB = "ir_metadata"
 
-# The numbers of ScalarType in torch.export's schema, for the types that a table or a blob has.
-_DTYPES = {1: torch.uint8, 6: torch.float16, 7: torch.float32, 8: torch.float64, 13: torch.bfloat16}
+# The numbers of ScalarType in torch.export's schema, for the types that a weight or a blob has.
+_DTYPES = {
+    1: torch.uint8,
+    5: torch.int64,
+    6: torch.float16,
+    7: torch.float32,
+    8: torch.float64,
+    13: torch.bfloat16,
+}
 
 
 def read_program(

@@ -1,6 +1,7 @@
 """recwire inside TorchRec: its serializer for torch.export, and filling modules from a file."""
 
-from ._restore import SparseModel, load_weights
+from ._load import load_weights
+from ._restore import SparseModel
 from ._serializer import ThriftSerializer, decapsulate_ir_modules, encapsulate_ir_modules
 
 __all__ = [

@@ -82,9 +82,12 @@ class Feature:
 
     name: str
     is_weighted: bool
-    rows: int
+    rows: int | None
     max_length: int | None
     padding_id: int | None = None
+    id_map: str | None = None
+    raw_ids: tuple[int, ...] = ()
+    """To probe with, where it goes through an id map: misses and hits in turn."""
 
 
 def merge_features(modules: Iterable[Sequence[Feature]]) -> list[Feature]:
@@ -95,8 +98,9 @@ def merge_features(modules: Iterable[Sequence[Feature]]) -> list[Feature]:
         merged[ours.name] = Feature(
             ours.name,
             any(f.is_weighted for f in both),
-            min(f.rows for f in both),
+            min((f.rows for f in both if f.rows), default=None),
             min((f.max_length for f in both if f.max_length), default=None),
+            raw_ids=ours.raw_ids or both[1].raw_ids,
         )
     return list(merged.values())
 
@@ -116,19 +120,24 @@ def make_probe(features: Iterable[Feature], lengths: Sequence[int]) -> dict[str,
     return {f.name: _draw_bags(f, torch.tensor(lengths), random) for f in features}
 
 
-def _draw_bags(feature: Feature, lengths: torch.Tensor, random: torch.Generator) -> Bags:
-    n_rows = feature.rows
-    lengths = lengths.clamp(max=feature.max_length or _LONGEST_BAG)
-    n_ids = int(lengths.sum())
-
-    # Few rows are drawn, so that little of a huge table is read. A small one is read whole.
-    n_drawn = 4 * len(lengths)
+def _draw_ids(feature: Feature, n_ids: int, n_drawn: int, random: torch.Generator) -> torch.Tensor:
+    """Few rows are drawn, so that little of a huge table is read. A small one is read whole."""
+    n_rows = feature.rows or 0
+    if raw_ids := [i for i in feature.raw_ids if not n_rows or 0 <= i < n_rows]:
+        return torch.tensor(raw_ids).repeat(n_ids // len(raw_ids) + 1)[:n_ids]
     if n_rows <= n_drawn:
         rows = torch.randperm(n_rows, generator=random)
     else:
         rows = torch.randint(n_rows, (n_drawn,), generator=random)
     firsts = [0, n_rows - 1] + ([] if feature.padding_id is None else [feature.padding_id])
-    ids = torch.cat([torch.tensor(firsts), rows.repeat(n_ids // len(rows) + 1)])[:n_ids]
+    return torch.cat([torch.tensor(firsts), rows.repeat(n_ids // len(rows) + 1)])[:n_ids]
+
+
+def _draw_bags(feature: Feature, lengths: torch.Tensor, random: torch.Generator) -> Bags:
+    lengths = lengths.clamp(max=feature.max_length or _LONGEST_BAG)
+    n_ids = int(lengths.sum())
+
+    ids = _draw_ids(feature, n_ids, 4 * len(lengths), random)
 
     # From -4 to 4 in steps that every float type holds exactly, and never 0.
     weights = (torch.randint(-64, 64, (n_ids,), generator=random) + 0.5) / 16

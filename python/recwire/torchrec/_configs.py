@@ -1,20 +1,27 @@
-"""TorchRec's modules to their configs, which are its JSON as dicts, and back."""
+"""TorchRec's modules to their configs, which are its JSON as dicts."""
 
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import nn
-from torchrec.modules.embedding_configs import DataType, EmbeddingBagConfig, PoolingType
-from torchrec.modules.embedding_modules import EmbeddingBagCollection
+from torchrec.modules.embedding_configs import PoolingType
+from torchrec.modules.embedding_modules import EmbeddingBagCollection, EmbeddingCollection
 from torchrec.modules.feature_processor_ import (
     PositionWeightedModule,
     PositionWeightedModuleCollection,
 )
 from torchrec.modules.fp_embedding_modules import FeatureProcessedEmbeddingBagCollection
+from torchrec.modules.hash_mc_modules import HashZchManagedCollisionModule
+from torchrec.modules.mc_modules import MCHManagedCollisionModule
 from torchrec.modules.regroup import KTRegroupAsDict
 
-from .._errors import UnsupportedError
+from ._id_maps import (
+    MANAGED,
+    hash_zch_fields,
+    managed_fields,
+    mch_fields,
+)
 
 BLOB = "ir_metadata"
 EBC_CHILD = "_embedding_bag_collection"
@@ -90,6 +97,7 @@ def fp_ebc_fields(processors: nn.Module) -> Fields:
 
 FIELDS: dict[type, Callable[[Any], Fields]] = {
     EmbeddingBagCollection: ebc_fields,
+    EmbeddingCollection: ec_fields,
     PositionWeightedModule: lambda module: {"max_feature_length": len(module.position_weight)},
     PositionWeightedModuleCollection: lambda module: {
         "max_feature_lengths": [[key, int(n)] for key, n in module.max_feature_lengths.items()]
@@ -97,39 +105,12 @@ FIELDS: dict[type, Callable[[Any], Fields]] = {
     FeatureProcessedEmbeddingBagCollection: lambda module: fp_ebc_fields(
         module._feature_processors
     ),
+    **dict.fromkeys(MANAGED, managed_fields),
+    MCHManagedCollisionModule: mch_fields,
+    HashZchManagedCollisionModule: hash_zch_fields,
     KTRegroupAsDict: lambda module: {
         "groups": [list(group) for group in module._groups],
         "keys": list(module._keys),
         "emb_dtype": None if module._emb_dtype is None else module._emb_dtype.value,
     },
 }
-
-
-def build(
-    config: dict[str, Any], device: torch.device | None, get_child: Callable[[str], nn.Module]
-) -> nn.Module:
-    """A module with fresh weights. `get_child` gives the one at a path below it."""
-    kind, fields = config["typename"], config["metadata_dict"]
-    if kind == typename(EmbeddingBagCollection):
-        tables = [_build_table(table) for table in fields["tables"]]
-        return EmbeddingBagCollection(tables, fields["is_weighted"], device)
-    if kind == typename(PositionWeightedModule):
-        return PositionWeightedModule(fields["max_feature_length"], device)
-    if kind == typename(PositionWeightedModuleCollection):
-        return PositionWeightedModuleCollection(dict(fields["max_feature_lengths"]), device)
-    if kind == typename(KTRegroupAsDict):
-        emb_dtype = fields["emb_dtype"] and DataType(fields["emb_dtype"])
-        return KTRegroupAsDict(fields["groups"], fields["keys"], emb_dtype)
-    if kind == typename(FeatureProcessedEmbeddingBagCollection):
-        processors = (
-            get_child(PROCESSORS_CHILD)
-            if fields["is_fp_collection"]
-            else {name: get_child(join(PROCESSORS_CHILD, name)) for name in fields["features"]}
-        )
-        return FeatureProcessedEmbeddingBagCollection(get_child(EBC_CHILD), processors)
-    raise UnsupportedError(f"TorchRec has no module for {kind}")
-
-
-def _build_table(fields: Fields) -> EmbeddingBagConfig:
-    enums = {"data_type": DataType(fields["data_type"]), "pooling": PoolingType(fields["pooling"])}
-    return EmbeddingBagConfig(**fields | enums)

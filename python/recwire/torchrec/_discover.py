@@ -34,6 +34,7 @@ from ._configs import (
     name_owners,
     typename,
 )
+from ._id_maps import ID_MAPS, MANAGED, MAPS_CHILD, TABLES_CHILD, find_map_fault, get_maps
 from ._plain import PLAIN, describe_plain, find_norm_fault
 
 QUANTISED = (quant.EmbeddingBagCollection, quant.EmbeddingCollection)
@@ -46,6 +47,7 @@ _EXPORTED = (
     KTRegroupAsDict,
     PositionWeightedProcessor,
     *PLAIN,
+    *MANAGED,
     *QUANTISED,
     quant.FeatureProcessedEmbeddingBagCollection,
 )
@@ -131,6 +133,8 @@ def find_fault(path: str, module: nn.Module, uses_own_weights: bool = False) -> 
     if isinstance(module, PLAIN):
         fault = find_norm_fault(module, uses_own_weights)
         return fault and f"{what} that {fault}"
+    if isinstance(module, MANAGED):
+        return _find_managed_fault(path, module)
 
     children = [*_list_processors(module)]
     if _get_ebc(module) is not module:
@@ -143,6 +147,16 @@ def find_fault(path: str, module: nn.Module, uses_own_weights: bool = False) -> 
         if fault := _find_table_fault(_get_ebc(module), table):
             return f"{what}, whose table '{table.name}' {fault}"
     return None
+
+
+def _find_managed_fault(path: str, module: nn.Module) -> str | None:
+    for name, id_map in get_maps(module).items():
+        if fault := find_map_fault(id_map):
+            return f"'{join(path, MAPS_CHILD)}.{name}' is a {_name_type(id_map)}, which {fault}"
+    tables_path, tables = join(path, TABLES_CHILD), module.get_submodule(TABLES_CHILD)
+    if not isinstance(tables, EmbeddingBagCollection | EmbeddingCollection):
+        return f"'{tables_path}' is a {_name_type(tables)}: export the float model, with dtype="
+    return find_fault(tables_path, tables)
 
 
 def _find_table_fault(ebc: nn.Module, table: Any) -> str | None:
@@ -242,6 +256,9 @@ def describe_modules(found: Mapping[str, nn.Module]) -> dict[str, Any]:
         if config := _describe_leaf(module):
             configs[path] = config
             continue
+        if isinstance(module, MANAGED):
+            configs |= _describe_managed(path, module)
+            continue
 
         processors = _get_processors(module)
         ebc_path = path if processors is None else join(path, EBC_CHILD)
@@ -261,6 +278,15 @@ def _describe_leaf(module: nn.Module) -> dict[str, Any] | None:
     if isinstance(module, PositionWeightedProcessor):
         return envelope(PositionWeightedProcessor, FIELDS[PositionWeightedModuleCollection](module))
     return describe_plain(module) if isinstance(module, PLAIN) else None
+
+
+def _describe_managed(path: str, module: nn.Module) -> dict[str, Any]:
+    maps = {join(path, f"{MAPS_CHILD}.{name}"): m for name, m in get_maps(module).items()}
+    configs = {join(path, TABLES_CHILD): _describe_collection(module.get_submodule(TABLES_CHILD))}
+    for where, part in {path: module, **maps}.items():
+        kind = next(kind for kind in (*MANAGED, *ID_MAPS) if isinstance(part, kind))
+        configs[where] = envelope(kind, FIELDS[kind](part))
+    return configs
 
 
 def _describe_collection(module: nn.Module) -> dict[str, Any]:
@@ -290,6 +316,9 @@ def collect_tensors(module: nn.Module) -> dict[str, torch.Tensor]:
         return {"weight": module.weight}
     if isinstance(module, PositionWeightedProcessor):
         return {f"position_weights.{key}": t for key, t in module.position_weights.items()}
+    if isinstance(module, MANAGED):
+        tables = collect_tensors(module.get_submodule(TABLES_CHILD))
+        return {join(TABLES_CHILD, key): table for key, table in tables.items()}
 
     tensors: dict[str, torch.Tensor] = {}
     for path, processor, kind in _list_processors(module):

@@ -84,12 +84,15 @@ class Given:
         return None
 
     def _holds(self, part: torch.Tensor) -> bool:
-        wanted = part.double().numpy().tobytes()
+        """Raw ids may be too large for a float to tell apart."""
+        is_large = not part.is_floating_point() and bool((part.double().abs() >= 2**53).any())
+        wanted = (part.long() if is_large else part.double()).numpy().tobytes()
         return not wanted or any(wanted in run for run in self._runs)
 
     @cached_property
     def _runs(self) -> list[bytes]:
         """Each tensor along its first and its second axis, or else as the offsets of lengths."""
         tensors = [tensor.double() for tensor in self._tensors if tensor.dim() > 0]
+        tensors += [t for t in self._tensors if t.dim() > 0 and t.dtype == torch.int64]
         tensors += [t.diff() if t.dim() == 1 else t.transpose(0, 1) for t in tensors]
         return [tensor.numpy().tobytes() for tensor in tensors]

@@ -19,7 +19,6 @@ from torch import nn
 from torchrec import JaggedTensor, KeyedTensor
 from torchrec.modules.embedding_configs import data_type_to_dtype
 from torchrec.modules.fused_embedding_modules import FusedEmbeddingBagCollection
-from torchrec.modules.regroup import KTRegroupAsDict
 
 from .. import _native
 from .._config import encode_config
@@ -98,6 +97,7 @@ class Judge:
         padding = module.padding_idx if isinstance(module, PLAIN) else None
         self.features = [Feature(**f, padding_id=padding) for f in description["features"]]
         self.tensors = self._collect_tensors()
+        self.id_maps: dict[str, torch.Tensor] = {}
         self.has_stand_ins = not (uses_own_weights and all(map(_has_values, self.tensors.values())))
         if self.has_stand_ins and isinstance(module, (*QUANTISED, FusedEmbeddingBagCollection)):
             self._replace_kernels(module)
@@ -157,6 +157,7 @@ class Judge:
             output = _call(self._path, self._module, lambda: self._call(batch, torch.device(device)))
         if not self.has_stand_ins:
             self.tensors = self._collect_tensors()  # a hook may compute a weight
+        output = self.unwrap(output)
         self.compare(batch, output)
         return output
 
@@ -176,6 +177,10 @@ class Judge:
             features = processor(features)
         self._module.apply(forget_keys)
         return self._module(features)
+
+    def unwrap(self, output: Any) -> Any:
+        """The part of what the live module returns that a file gives too."""
+        return output
 
     def compare(self, batch: Batch, output: Any) -> None:
         """Raises unless recwire gives `output` for `batch`, or for as much of it as is judged."""
@@ -352,12 +357,3 @@ def probe_regroup(path: str, regroup: nn.Module, layouts: Sequence[Mapping[str, 
         blocks |= dict(zip(widths, values.split(list(widths.values()), dim=1), strict=True))
     with undisturbed(regroup):
         check_regroup(path, regroup, blocks, _call(path, regroup, lambda: regroup(tensors)))
-
-
-def probe_alone(module: nn.Module) -> None:
-    """Raises unless a module with no model around it does what its config says."""
-    if isinstance(module, KTRegroupAsDict):
-        probe_regroup("", module, [{key: 4 for group in module._groups for key in group}])
-    else:
-        with undisturbed(module):
-            Judge("", module, uses_own_weights=False).probe()

@@ -13,6 +13,8 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_map_only
 from torchrec.modules.fused_embedding_modules import FusedEmbeddingBagCollection
+from torchrec.modules.hash_mc_modules import HashZchManagedCollisionModule
+from torchrec.modules.mc_modules import ManagedCollisionCollection
 from torchrec.modules.regroup import KTRegroupAsDict
 from torchrec.quant import embedding_modules as quant
 
@@ -77,12 +79,17 @@ def forget_keys(module: nn.Module) -> None:
         module.clear_cache()
     elif isinstance(module, quant.EmbeddingBagCollection | quant.EmbeddingCollection):
         module._features_order = None
+    elif isinstance(module, ManagedCollisionCollection):
+        module._features_order, module._created_feature_order = [], [False]
 
 
 def _prepare(module: nn.Module) -> None:
-    """Drops what a module remembers of an earlier batch, and keeps it from writing rows."""
+    """Keeps a module from writing rows, and from what only training needs."""
     forget_keys(module)
-    if isinstance(module, nn.Embedding | nn.EmbeddingBag):
+    if isinstance(module, HashZchManagedCollisionModule):
+        unused = ("_eviction_module", "_scalar_logger", "_hash_zch_runtime_meta")
+        vars(module).update(dict.fromkeys(unused), _evicted_indices=[], _tb_logging_frequency=0)
+    elif isinstance(module, nn.Embedding | nn.EmbeddingBag):
         module.max_norm = None  # an exported table that it would change was refused before
     if BLOB in module._buffers:
         vars(module).pop("forward", None)  # what encapsulating it put there

@@ -184,6 +184,7 @@ class Trace:
         elif isinstance(module, PositionWeightedProcessor):
             self._processed[path] = read_batch(output)
         else:
+            output = self._judges[path].unwrap(output)
             self._judges[path].compare(self._taken[path], output)
             if isinstance(output, KeyedTensor):
                 self._pooled[path], self._blocks[path] = output.values(), _copy_blocks(output)

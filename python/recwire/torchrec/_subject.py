@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -29,15 +30,17 @@ from ._discover import (
     name_module,
     refuse_excluded_steps,
 )
+from ._id_maps import MANAGED
 from ._judge import Judge, Sample, probe_regroup
 from ._live import undisturbed
+from ._managed import ManagedJudge
 from ._sample import Trace, has_forward, only_refusals
 
 # The probe that a file keeps in its head is small, so that opening stays quick.
 _STORED_LENGTHS = (1, 0, 2, 9)
 
-Preview = Callable[[_native.Model, tuple[object, ...], tuple[object, ...]], None]
-"""Fills a matrix with the listed rows of each weight, out of `weights=`."""
+Preview = Callable[[_native.Model, tuple[object, ...], tuple[object, ...]], bytes]
+"""Fills a matrix with the listed rows of each weight, out of `weights=`. Gives the config to store."""
 
 Inputs = Mapping[str, Sequence[str]]
 
@@ -59,6 +62,8 @@ def read_module(
         modules = describe_modules(found.modules) | {p: j.config for p, j in judges.items()}
         model = _native.new_model(encode_config({"modules": modules, "inputs": wiring}), "meta")
 
+        if preview is not None:
+            _use_real_maps(model, judges, preview)
         description, probe = describe(model), _make_stored_probe(judges)
         if preview is not None:
             _use_real_rows(model, judges, probe, preview)
@@ -70,21 +75,53 @@ def read_module(
             sources = wiring.get(path) or _list_sources(regroup, found.modules)
             outputs |= _regroup(path, regroup, [pooled[source] for source in sources])
 
-        tensors = {k: t for judge in judges.values() for k, t in judge.tensors.items()}
+        tensors = {
+            k: t for judge in judges.values() for k, t in (judge.tensors | judge.id_maps).items()
+        }
         if has_stand_ins and preview is None:
             return model, tensors, None
         matrices = (outputs[o["name"]].cpu().contiguous() for o in description["outputs"])
         return model, tensors, (batch_parts(to_kjt(probe)), tuple(matrices))
 
 
+def _new_judge(path: str, module: nn.Module, uses_own_weights: bool, **use: Any) -> Judge:
+    kind = ManagedJudge if isinstance(module, MANAGED) else Judge
+    return kind(path, module, uses_own_weights, **use)
+
+
+def probe_alone(module: nn.Module) -> None:
+    """Raises unless a module with no model around it does what its config says."""
+    if isinstance(module, KTRegroupAsDict):
+        probe_regroup("", module, [{key: 4 for group in module._groups for key in group}])
+    else:
+        with undisturbed(module):
+            _new_judge("", module, uses_own_weights=False).probe()
+
+
 def _make_stored_probe(judges: Mapping[str, Judge]) -> Batch:
     return make_probe(merge_features(judge.features for judge in judges.values()), _STORED_LENGTHS)
+
+
+def _use_real_maps(model: _native.Model, judges: Mapping[str, Judge], preview: Preview) -> None:
+    """Whole, since a search may read any slot."""
+    managed = [judge for judge in judges.values() if isinstance(judge, ManagedJudge)]
+    if not managed:
+        return
+    vectors = {
+        blob["name"]: torch.empty(blob["rows"] if blob["kind"] == "id_map" else 0, dtype=torch.long)
+        for blob in describe(model)["blobs"]
+    }
+    no_rows = (torch.empty(0, dtype=torch.long),) * len(vectors)
+    configs = json.loads(preview(model, no_rows, tuple(vectors.values())))["modules"]
+    for judge in managed:
+        judge.use_maps(configs, vectors)
 
 
 def _use_real_rows(
     model: _native.Model, judges: Mapping[str, Judge], probe: Batch, preview: Preview
 ) -> None:
     rows = {key: ids for judge in judges.values() for key, ids in judge.list_rows(probe).items()}
+    rows |= {key: torch.arange(0) for judge in judges.values() for key in judge.id_maps}
     values = {
         blob["name"]: torch.empty(len(rows[blob["name"]]), blob["dim"], dtype=torch.float32)
         for blob in describe(model)["blobs"]
@@ -102,7 +139,7 @@ def _judge_modules(
     Gives the judges, and what is known of the wiring.
     """
     alone = {
-        path: Judge(path, module, uses_own_weights)
+        path: _new_judge(path, module, uses_own_weights)
         for path, module in found.modules.items()
         if not isinstance(module, KTRegroupAsDict | PositionWeightedProcessor)
     }
@@ -128,7 +165,7 @@ def _judge_modules(
         is_weighted = trace and trace.is_weighted.get(path)
         if processor or is_weighted is not None:
             module = found.modules[path]
-            judges[path] = Judge(
+            judges[path] = _new_judge(
                 path, module, uses_own_weights, processor=processor, is_weighted=is_weighted
             )
             judges[path].probe()

@@ -1,15 +1,20 @@
 sources = files(
   '__init__.py',
   '_bags.py',
+  '_build.py',
   '_configs.py',
   '_discover.py',
   '_given.py',
+  '_id_maps.py',
   '_judge.py',
   '_live.py',
+  '_load.py',
+  '_managed.py',
   '_plain.py',
   '_restore.py',
   '_sample.py',
   '_serializer.py',
+  '_stand_ins.py',
   '_subject.py',
 )
 foreach source : sources
