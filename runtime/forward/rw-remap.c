@@ -47,7 +47,7 @@ rw_remapper_free (RwRemapper *self)
 typedef struct
 {
   gint64 *offsets, *ids;
-  float *weights; /* nullable */
+  float *weights; /* used if the bags have any */
   gint64 next;    /* place in @ids and @weights */
 } Room;
 
@@ -59,7 +59,7 @@ copy_bags (const RwBags *bags, const RwFeatureBags *given, Room *room)
   rw_integers_widen ((RwIntegers){ given->offsets, given->n_bags + 1, TRUE }, room->next - first,
                      room->offsets);
   rw_integers_widen (rw_integers_slice (bags->ids, first, n_ids), 0, room->ids + room->next);
-  if (room->weights != NULL)
+  if (bags->weights != NULL)
     memcpy (room->weights + room->next, bags->weights + first, n_ids * sizeof (float));
   room->next += (gint64) n_ids;
 }
@@ -73,7 +73,7 @@ drop_padding (const RwBags *bags, const RwFeatureBags *given, gint64 padding_id,
       for (gint64 i = given->offsets[bag]; i < given->offsets[bag + 1]; i++)
         {
           room->ids[room->next] = rw_integers_get (bags->ids, i);
-          if (room->weights != NULL)
+          if (bags->weights != NULL)
             room->weights[room->next] = bags->weights[i];
           room->next += room->ids[room->next] != padding_id;
         }
@@ -97,7 +97,7 @@ copy_ids (RwRemapper *self, RwBags *bags, GError **error)
       || !rw_scratch_reserve (&self->weights, bags->weights ? n_ids : 0, sizeof (float), error))
     return FALSE;
 
-  Room room = { self->offsets.data, self->ids.data, bags->weights ? self->weights.data : NULL, 0 };
+  Room room = { self->offsets.data, self->ids.data, self->weights.data, 0 };
   for (gsize i = 0; i < plan->n_inputs; i++)
     {
       if (plan->inputs[i].has_padding)
@@ -108,7 +108,7 @@ copy_ids (RwRemapper *self, RwBags *bags, GError **error)
       room.offsets += self->inputs[i].n_bags + 1;
     }
   bags->ids = (RwIntegers){ room.ids, room.next, TRUE };
-  bags->weights = room.weights;
+  bags->weights = bags->weights != NULL ? room.weights : NULL;
   return TRUE;
 }
 
