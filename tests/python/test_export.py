@@ -185,6 +185,7 @@ def test_a_signal_cancels_while_no_python_runs(tmp_path):
             signal.setitimer(signal.ITIMER_VIRTUAL, 0.005)
             recwire.export(source, tmp_path / "m.rwm", dtype="int4")
     finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, previous)
     assert list(tmp_path.iterdir()) == []
 
