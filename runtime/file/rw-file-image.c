@@ -31,7 +31,8 @@ map_file (const RwInputFile *self, GError **error)
    * works where the file system has large folios. */
   madvise (g_mapped_file_get_contents (mapping), self->size, MADV_HUGEPAGE);
   g_autoptr (GBytes) bytes = g_mapped_file_get_bytes (mapping);
-  return rw_lease_guard (self, bytes);
+  g_autoptr (RwLease) lease = rw_lease_new (self);
+  return rw_lease_guard (lease, 0, bytes);
 }
 
 /* Returns: (nullable): @size writable bytes that start a huge page, if the kernel has any. */

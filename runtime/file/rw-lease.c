@@ -5,45 +5,78 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* It goes to the watcher alone, which has it blocked, so the process needs no handler. */
 #define WAKE_SIGNAL SIGURG
 
-typedef struct
+/* How long a writer must stay to count as one. */
+#define WRITER_WAIT_MS 50
+
+struct _RwLease
 {
   RwInputFile file;
-  GBytes *mapping;
   pid_t process; /* a child of fork() has no watcher */
   pthread_t watcher;
   sem_t has_asked;
   gint is_ending;
-} Lease;
+
+  GMutex lock;
+  GQueue guarded; /* of Guarded */
+};
+
+typedef struct
+{
+  GList link;
+  RwLease *lease;
+  guint64 offset;
+  GBytes *mapping;
+} Guarded;
 
 /* mremap() swaps the pages in one step, so lookups that are under way never notice. */
 static void
-detach_mapping (const Lease *self)
+detach_mapping (gpointer data, gpointer file)
 {
-  gsize size;
-  gpointer start = (gpointer) g_bytes_get_data (self->mapping, &size);
+  const Guarded *self = data;
+  gsize lead = self->offset % sysconf (_SC_PAGESIZE);
+  gsize size = lead + g_bytes_get_size (self->mapping);
+  guint8 *start = (guint8 *) g_bytes_get_data (self->mapping, NULL) - lead;
   gpointer copy = mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (copy == MAP_FAILED)
     return;
 
   madvise (copy, size, MADV_HUGEPAGE);
-  if (!rw_input_file_read (&self->file, 0, size, copy, NULL)
+  if (!rw_input_file_read (file, self->offset - lead, size, copy, NULL)
       || mremap (copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start) == MAP_FAILED)
     munmap (copy, size);
+}
+
+/* Giving a lease up forgets who is to be told. */
+static gboolean
+take_lease (int fd)
+{
+  return fcntl (fd, F_SETOWN_EX, &(struct f_owner_ex){ F_OWNER_TID, gettid () }) == 0
+         && fcntl (fd, F_SETSIG, WAKE_SIGNAL) == 0 && fcntl (fd, F_SETLEASE, F_RDLCK) == 0;
+}
+
+/* `touch` breaks a lease and leaves at once, which is not worth a copy. Asking again fails while a
+ * writer waits, but does not call the break off: only a new lease does. */
+static gboolean
+renew_lease (int fd)
+{
+  for (int i = 0; i < WRITER_WAIT_MS; i++, g_usleep (1000))
+    if (fcntl (fd, F_SETLEASE, F_RDLCK) == 0)
+      return fcntl (fd, F_SETLEASE, F_UNLCK) == 0 && take_lease (fd);
+  return FALSE;
 }
 
 static void *
 watch (void *data)
 {
-  Lease *self = data;
+  RwLease *self = data;
   int fd = self->file.fd;
-  gboolean is_held = fcntl (fd, F_SETOWN_EX, &(struct f_owner_ex){ F_OWNER_TID, gettid () }) == 0
-                     && fcntl (fd, F_SETSIG, WAKE_SIGNAL) == 0
-                     && fcntl (fd, F_SETLEASE, F_RDLCK) == 0;
+  gboolean is_held = take_lease (fd);
   sem_post (&self->has_asked);
   if (!is_held)
     return NULL;
@@ -51,16 +84,19 @@ watch (void *data)
   sigset_t wake;
   sigemptyset (&wake);
   sigaddset (&wake, WAKE_SIGNAL);
-  while (!g_atomic_int_get (&self->is_ending) && fcntl (fd, F_GETLEASE) == F_RDLCK)
+  while (!g_atomic_int_get (&self->is_ending)
+         && (fcntl (fd, F_GETLEASE) == F_RDLCK || renew_lease (fd)))
     sigwaitinfo (&wake, NULL);
-  if (!g_atomic_int_get (&self->is_ending))
-    detach_mapping (self);
+
+  g_mutex_lock (&self->lock);
+  g_queue_foreach (&self->guarded, detach_mapping, &self->file);
+  g_mutex_unlock (&self->lock);
   fcntl (fd, F_SETLEASE, F_UNLCK);
   return NULL;
 }
 
 static gboolean
-start_watcher (Lease *self)
+start_watcher (RwLease *self)
 {
   sigset_t all, before;
   sigfillset (&all);
@@ -70,31 +106,88 @@ start_watcher (Lease *self)
   return has_started && TEMP_FAILURE_RETRY (sem_wait (&self->has_asked)) == 0;
 }
 
+/* A process that opens very many models must not run out of descriptors for their leases. */
+static gboolean
+can_spare_descriptor (int lowest_free)
+{
+  struct rlimit limit;
+  return getrlimit (RLIMIT_NOFILE, &limit) == 0 && (rlim_t) lowest_free < limit.rlim_cur / 2;
+}
+
+RwLease *
+rw_lease_new (const RwInputFile *file)
+{
+  RwLease *self = g_atomic_rc_box_new0 (RwLease);
+  self->file = (RwInputFile){ -1, file->size };
+  if (can_spare_descriptor (file->fd))
+    self->file.fd = fcntl (file->fd, F_DUPFD_CLOEXEC, 0);
+  g_mutex_init (&self->lock);
+  sem_init (&self->has_asked, 0, 0);
+  if (self->file.fd >= 0 && start_watcher (self))
+    self->process = getpid ();
+  return self;
+}
+
+static gboolean
+is_watched (const RwLease *self)
+{
+  return self->process == getpid ();
+}
+
 static void
 end_lease (gpointer data)
 {
-  Lease *self = data;
-  if (self->process == getpid ())
+  RwLease *self = data;
+  if (is_watched (self))
     {
       g_atomic_int_set (&self->is_ending, TRUE);
       pthread_kill (self->watcher, WAKE_SIGNAL);
       pthread_join (self->watcher, NULL);
+      g_mutex_clear (&self->lock); /* fork() may have copied it locked */
     }
   if (self->file.fd >= 0)
     close (self->file.fd);
   sem_destroy (&self->has_asked);
+}
+
+void
+rw_lease_unref (RwLease *self)
+{
+  g_atomic_rc_box_release_full (self, end_lease);
+}
+
+static void
+change_guarded (Guarded *self, void (*change) (GQueue *, GList *))
+{
+  if (!is_watched (self->lease))
+    return;
+
+  g_mutex_lock (&self->lease->lock);
+  change (&self->lease->guarded, &self->link);
+  g_mutex_unlock (&self->lease->lock);
+}
+
+static void
+free_guarded (gpointer data)
+{
+  Guarded *self = data;
+  change_guarded (self, g_queue_unlink);
   g_bytes_unref (self->mapping);
+  rw_lease_unref (self->lease);
   g_free (self);
 }
 
 GBytes *
-rw_lease_guard (const RwInputFile *file, GBytes *mapping)
+rw_lease_guard (RwLease *self, guint64 offset, GBytes *mapping)
 {
-  Lease *self = g_new (Lease, 1);
-  *self = (Lease){ .file = *file, .mapping = g_bytes_ref (mapping) };
-  self->file.fd = fcntl (file->fd, F_DUPFD_CLOEXEC, 0);
-  sem_init (&self->has_asked, 0, 0);
-  if (start_watcher (self))
-    self->process = getpid ();
-  return g_bytes_new_with_free_func (g_bytes_get_data (mapping, NULL), file->size, end_lease, self);
+  Guarded *guarded = g_new (Guarded, 1);
+  *guarded = (Guarded){
+    .link.data = guarded,
+    .lease = g_atomic_rc_box_acquire (self),
+    .offset = offset,
+    .mapping = g_bytes_ref (mapping),
+  };
+  change_guarded (guarded, g_queue_push_tail_link);
+  return g_bytes_new_with_free_func (g_bytes_get_data (mapping, NULL), g_bytes_get_size (mapping),
+                                     free_guarded, guarded);
 }

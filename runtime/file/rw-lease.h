@@ -1,11 +1,20 @@
 /* Keeps a mapped file's contents from changing under its reader, as `cp` over the file would do.
  *
  * With a read lease, Linux holds back whoever opens the file for writing, and tells us. A thread
- * then moves a private copy to the mapping's address, and lets the writer go on. */
+ * then moves a private copy to each mapping's address, and lets the writer go on. */
 #pragma once
 
 #include "runtime/file/rw-input-file.h"
 
-/* @mapping is all of @file. Returns: (transfer full): the same memory, guarded if Linux grants a
- * lease: on a local file that nobody has open for writing, to its owner or to root. */
-GBytes *rw_lease_guard (const RwInputFile *file, GBytes *mapping);
+typedef struct _RwLease RwLease;
+
+/* It guards nothing unless Linux grants a lease: on a local file that nobody has open for writing,
+ * to its owner or to root. An open file can have only one. */
+RwLease *rw_lease_new (const RwInputFile *file);
+void rw_lease_unref (RwLease *self);
+
+/* @mapping shows the file from @offset on. Returns: (transfer full): the same memory, which keeps
+ * the lease for as long as it lives. */
+GBytes *rw_lease_guard (RwLease *self, guint64 offset, GBytes *mapping);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwLease, rw_lease_unref)

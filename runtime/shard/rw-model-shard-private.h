@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/file/rw-input-file.h"
+#include "runtime/file/rw-lease.h"
 #include "runtime/shard/rw-shard-layout.h"
 
 struct _RwModelShard
@@ -17,9 +17,9 @@ struct _RwModelShard
 
 /* Returns: (nullable): a table of just @shard, under the whole table's name. @blob is that table in
  * @file. */
-RwWeight *rw_table_shard_load (const RwTableShard *shard, const RwInputFile *file,
+RwWeight *rw_table_shard_load (const RwTableShard *shard, const RwInputFile *file, RwLease *lease,
                                const RwBlob *blob, RwLoad load, GError **error);
 
 /* Gives @weight, a vector of an id map, the whole of @blob. */
-gboolean rw_id_vector_map (RwWeight *weight, const RwInputFile *file, const RwBlob *blob,
-                           RwLoad load, GError **error);
+gboolean rw_id_vector_map (RwWeight *weight, const RwInputFile *file, RwLease *lease,
+                           const RwBlob *blob, RwLoad load, GError **error);

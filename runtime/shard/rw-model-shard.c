@@ -13,6 +13,7 @@
 typedef struct
 {
   const RwInputFile *file;
+  RwLease *lease;
   RwLoad load;
   GPtrArray *pending; /* RwWeight: loaded, but not yet on their device */
   guint64 pending_bytes;
@@ -44,7 +45,8 @@ load_table (RwModelShard *self, const RwWeight *table, const RwBlob *blob, Loadi
       if (!rw_table_shard_is_on (shard, self->rank))
         continue;
 
-      RwWeight *part = rw_table_shard_load (shard, loading->file, blob, loading->load, error);
+      RwWeight *part
+          = rw_table_shard_load (shard, loading->file, loading->lease, blob, loading->load, error);
       if (part == NULL)
         return FALSE;
       g_ptr_array_add (own, part);
@@ -64,14 +66,15 @@ load_weights (RwModelShard *self, const RwInputFile *file, RwLoad load, GError *
 {
   g_autoptr (GPtrArray) pending = g_ptr_array_new ();
   gboolean is_on_host = rw_device_get_gpu (&self->device) == RW_HOST;
-  Loading loading = { file, is_on_host ? load : RW_LOAD_MAP, pending, 0 };
+  g_autoptr (RwLease) lease = rw_lease_new (file);
+  Loading loading = { file, lease, is_on_host ? load : RW_LOAD_MAP, pending, 0 };
   for (guint i = 0; i < self->model->tables.weights->len; i++)
     {
       RwWeight *weight = self->model->tables.weights->pdata[i];
       const RwBlob *blob = &self->model->manifest->blobs.items[i];
       if (!(weight->kind == RW_WEIGHT_KIND_TABLE ? load_table (self, weight, blob, &loading, error)
             : weight->kind == RW_WEIGHT_KIND_ID_MAP
-                ? rw_id_vector_map (weight, file, blob, load, error)
+                ? rw_id_vector_map (weight, file, lease, blob, load, error)
                 : rw_weight_preload (weight, blob, file, error)))
         return FALSE;
     }

@@ -13,7 +13,8 @@
 
 /* Only these bytes are mapped, so that no read-ahead or large page can bring in a neighbour's. */
 static GBytes *
-map_rows (const RwInputFile *file, guint64 offset, gsize size, RwLoad load, GError **error)
+map_rows (const RwInputFile *file, RwLease *lease, guint64 offset, gsize size, RwLoad load,
+          GError **error)
 {
   gsize lead = offset % sysconf (_SC_PAGESIZE);
   int flags = MAP_PRIVATE | (load == RW_LOAD_PREFAULT ? MAP_POPULATE : 0);
@@ -24,7 +25,8 @@ map_rows (const RwInputFile *file, guint64 offset, gsize size, RwLoad load, GErr
                          "cannot map %zu bytes: %s", size, g_strerror (errno));
 
   madvise (mapping.start, mapping.size, MADV_HUGEPAGE);
-  return rw_mapping_to_bytes (mapping, lead, size);
+  g_autoptr (GBytes) rows = rw_mapping_to_bytes (mapping, lead, size);
+  return rw_lease_guard (lease, offset, rows);
 }
 
 /* A quantised shard takes its own copy of each row's scale and bias. */
@@ -85,21 +87,22 @@ copy_shard (RwWeight *weight, const RwTableShard *shard, const RwInputFile *file
 
 /* The mapping takes in the whole of the first and last blocks, so that they can be checked. */
 static gboolean
-map_shard (RwWeight *weight, const RwTableShard *shard, const RwInputFile *file, const RwBlob *blob,
-           RwLoad load, GError **error)
+map_shard (RwWeight *weight, const RwTableShard *shard, const RwInputFile *file, RwLease *lease,
+           const RwBlob *blob, RwLoad load, GError **error)
 {
   RwBlockRange blocks = rw_blob_find_blocks (blob, shard->first_row, shard->n_rows);
   g_autoptr (GBytes) checksums = NULL;
-  g_autoptr (GBytes) rows = map_rows (file, blob->offset + blocks.first_row * blob->row_stride,
-                                      blocks.n_rows * blob->row_stride, load, error);
+  g_autoptr (GBytes) rows
+      = map_rows (file, lease, blob->offset + blocks.first_row * blob->row_stride,
+                  blocks.n_rows * blob->row_stride, load, error);
   if (rows == NULL || !rw_blob_load_checksums (blob, file, blocks, &checksums, error))
     return rw_fail_in_weight (error, weight);
   return rw_weight_bind_blocks (weight, blob, shard->first_row, rows, checksums, error);
 }
 
 RwWeight *
-rw_table_shard_load (const RwTableShard *shard, const RwInputFile *file, const RwBlob *blob,
-                     RwLoad load, GError **error)
+rw_table_shard_load (const RwTableShard *shard, const RwInputFile *file, RwLease *lease,
+                     const RwBlob *blob, RwLoad load, GError **error)
 {
   RwWeight *self = rw_weight_new (shard->table->name, RW_WEIGHT_KIND_TABLE, (gint64) shard->n_rows,
                                   (gint64) shard->n_columns, blob->layout, error);
@@ -109,16 +112,16 @@ rw_table_shard_load (const RwTableShard *shard, const RwInputFile *file, const R
   self->rows.stride = rw_table_shard_get_stride (shard);
   gboolean is_mapped = shard->n_columns == shard->table->rows.dim && load != RW_LOAD_HUGE_PAGES
                        && rw_table_shard_get_n_bytes (shard) >= MIN_MAPPED_BYTES;
-  if (!(is_mapped ? map_shard (self, shard, file, blob, load, error)
+  if (!(is_mapped ? map_shard (self, shard, file, lease, blob, load, error)
                   : copy_shard (self, shard, file, blob, error)))
     g_clear_pointer (&self, rw_weight_free);
   return self;
 }
 
 gboolean
-rw_id_vector_map (RwWeight *weight, const RwInputFile *file, const RwBlob *blob, RwLoad load,
-                  GError **error)
+rw_id_vector_map (RwWeight *weight, const RwInputFile *file, RwLease *lease, const RwBlob *blob,
+                  RwLoad load, GError **error)
 {
   RwTableShard whole = rw_table_shard_of_whole (weight, RW_EVERY_RANK);
-  return map_shard (weight, &whole, file, blob, load, error);
+  return map_shard (weight, &whole, file, lease, blob, load, error);
 }

@@ -1,8 +1,11 @@
 """Files that are written over: by others while a model is open, and by recwire."""
 
 import os
+import resource
 import shutil
 import subprocess
+import time
+from pathlib import Path
 
 import pytest
 import recwire
@@ -21,6 +24,26 @@ def test_an_open_model_keeps_its_weights_under_cp(model_file, tmp_path, load, is
     subprocess.run(["cp", other, model_file], check=True)
     assert model_file.read_bytes() == other.read_bytes()
     assert pooled(warm) == pooled(cold) == EXPECTED
+
+
+def test_touch_costs_no_copy_and_ends_no_guard(model_file):
+    model = recwire.open(model_file)
+    subprocess.run(["touch", model_file], check=True)
+    model_file.chmod(0o600)
+    time.sleep(0.3)  # for the watcher to act, wrongly or not
+    assert str(model_file) in Path("/proc/self/maps").read_text()
+    model_file.write_bytes(b"")
+    assert pooled(model) == EXPECTED
+
+
+def test_leases_do_not_use_up_descriptors(model_file):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (128, limits[1]))
+    try:
+        models = [recwire.open(model_file) for _ in range(200)]
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert pooled(models[-1]) == EXPECTED
 
 
 def test_a_closed_model_holds_no_writer_back(model_file):

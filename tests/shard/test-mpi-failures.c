@@ -76,6 +76,24 @@ test_the_lowest_rank_is_heard_even_if_it_takes_no_error (void)
   check_goes_on (context);
 }
 
+static void
+test_mapped_shards_outlast_their_files_contents (void)
+{
+  const char *path = export_counting_model (
+      EBC ("'is_weighted': true, 'tables': [" TABLE ("t", 1000000, 1, "") "]"), NULL);
+  g_autoptr (RwShardedContext) context
+      = open_sharded_by (path, RW_SHARDING_ROW, &rw_device_cpu, (RwContextOptions){ 0 });
+  CHECK_INT (truncate (path, 0), 0);
+
+  GError *error = NULL;
+  float pooled = 0;
+  g_autoptr (RwKeyedJaggedTensor) batch = new_batch (
+      "{'keys': ['t'], 'lengths': [3], 'values': [0, 500000, 999999], 'weights': [1, 1, 1]}");
+  REQUIRE_OK (rw_sharded_context_forward (context, batch, RW_TENSOR (&pooled, 1, 1), 1, &error),
+              error);
+  CHECK_NEAR (pooled, 1500002, 0);
+}
+
 /* Rank 1 asks for the sums of @n_bags empty bags, of 4 MiB each, though it wants only one. */
 static gboolean
 ask_for_bags (RwShardedContext *context, gsize n_bags, GError **error)
@@ -206,7 +224,8 @@ test_agreeing_on_a_step_of_the_callers (void)
     CHECK_ERROR (error, RW_ERROR_INVALID, "rank 1: it failed");
 }
 
-RANKS_TEST_MAIN (RW_TEST (test_a_bad_batch_on_one_rank),
+RANKS_TEST_MAIN (RW_TEST (test_mapped_shards_outlast_their_files_contents),
+                 RW_TEST (test_a_bad_batch_on_one_rank),
                  RW_TEST (test_the_lowest_rank_is_heard_even_if_it_takes_no_error),
                  RW_TEST (test_an_exchange_past_what_mpi_can_count),
                  RW_TEST (test_no_memory_on_the_rank_that_answers),
