@@ -253,6 +253,7 @@ def test_the_file_stores_the_probe_and_never_the_sample(path, ranker):
     assert path.read_bytes() == plain
 
 
+@pytest.mark.parametrize("route", ["sample", "probe", "meta"])
 @pytest.mark.parametrize("n_arguments", [1, 2])
 @pytest.mark.parametrize(
     ("change", "part"),
@@ -260,22 +261,63 @@ def test_the_file_stores_the_probe_and_never_the_sample(path, ranker):
         (shift, "ids"),
         (lambda b: (b.values().copy_(b.values() // 2), b)[1], "ids"),
         (lambda b: changed(b, values=b.values().clamp(max=ROWS - 2)), "ids"),
-        (lambda b: changed(b, keys=list("bacde")), "lengths"),
+        (lambda b: changed(b, keys=b.keys()[::-1]), "(lengths|ids)"),
         (lambda b: changed(b, weights=2 * b.weights()), "weights"),
         (lambda b: cut(b, 1), "lengths"),
         (cut, "lengths"),  # no bag of the sample is that long
     ],
 )
-def test_a_forward_that_changes_the_batch_is_refused(path, change, part, n_arguments):
+def test_a_forward_that_changes_the_batch_is_refused(path, change, part, n_arguments, route):
     class WithDense(Wired):
         def forward(self, dense, batch):
             return self.dense(dense), self.part(change(batch))
 
     kind = WithDense if n_arguments == 2 else Wired
-    parts = {"part": ebc("a", is_weighted=True), "dense": nn.Linear(3, 1)}
+    parts = {"part": ebc("a", "b", is_weighted=True), "dense": nn.Linear(3, 1)}
     model = kind(lambda m, batch: m.part(change(batch)), **parts)
+    options = {"sample": make_batch(weighted=True)} if route == "sample" else {}
+    if route == "meta":
+        options["weights"] = model.state_dict()
+        model.to("meta")
     with pytest.raises(recwire.UnsupportedError, match=f"'part' gets other {part} .* 'a'.* alone"):
-        recwire.export(model, path, sample=make_batch(weighted=True))
+        recwire.export(model, path, **options)
+
+
+@pytest.mark.parametrize("sample", [None, make_batch()])
+def test_a_call_to_forward_itself_is_followed(path, sample):
+    model = Wired(lambda m, batch: m.part.forward(batch), part=ebc("a"))
+    recwire.export(model, path, sample=sample)
+    assert "forward" not in vars(model.part)
+    model.run = lambda m, batch: m.part.forward(shift(batch))
+    with pytest.raises(recwire.UnsupportedError, match="other ids"):
+        recwire.export(model, path, sample=sample)
+
+
+def test_the_parts_of_a_model_that_takes_no_batch_are_followed(path):
+    inner = Wired(lambda m, batch: m.part(shift(batch)), part=ebc("a"))
+    with pytest.raises(recwire.UnsupportedError, match=r"'inner\.part' gets other ids"):
+        recwire.export(Wired(lambda m, example: m.inner(example.sparse), inner=inner), path)
+
+
+def test_the_probe_leaves_a_lazy_module_lazy(path):
+    parts = {"part": ebc("a"), "dense": nn.LazyLinear(1)}
+    recwire.export(Wired(lambda m, batch: m.dense(m.part(batch).values()), **parts), path)
+    assert parts["dense"].has_uninitialized_params()
+
+
+def test_the_probe_waits_for_no_other_rank(path):
+    torch.distributed.init_process_group(
+        "gloo", store=torch.distributed.HashStore(), rank=0, world_size=1
+    )
+    try:
+        model = nn.parallel.DistributedDataParallel(
+            Wired(lambda m, batch: m.part(shift(batch)), part=ebc("a"))
+        )
+        model._pre_forward = lambda *_: pytest.fail("DDP's forward ran")
+        with pytest.raises(recwire.UnsupportedError, match="other ids"):
+            recwire.export(model, path)
+    finally:
+        torch.distributed.destroy_process_group()
 
 
 def test_a_renamed_feature_is_refused(path):

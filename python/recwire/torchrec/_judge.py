@@ -101,7 +101,7 @@ class Judge:
         self.has_stand_ins = not (uses_own_weights and all(map(_has_values, self.tensors.values())))
         if self.has_stand_ins and isinstance(module, (*QUANTISED, FusedEmbeddingBagCollection)):
             self._replace_kernels(module)
-        self._pooling = Pooling(self.tensors if self.has_stand_ins else {}, padding)
+        self.pooling = Pooling(self.tensors if self.has_stand_ins else {}, padding)
 
     def _new_model(self, configs: Mapping[str, Any]) -> _native.Model:
         inputs = {self._path: list(self._processor)} if self._processor else {}
@@ -141,7 +141,7 @@ class Judge:
         def get_rows(key: str, ids: torch.Tensor, _dim: int) -> torch.Tensor:
             return values[key][torch.searchsorted(rows[key], ids).clamp(max=len(rows[key]) - 1)]
 
-        self._pooling.get_rows = get_rows
+        self.pooling.get_rows = get_rows
 
     def probe(self) -> None:
         """Features that should ignore a batch's weights get some too."""
@@ -153,7 +153,7 @@ class Judge:
     def run(self, batch: Batch) -> Any:
         """The live module's output, once it is known to equal recwire's."""
         device = "cpu" if self.has_stand_ins else next(iter(self.tensors.values())).device
-        with self._pooling:
+        with self.pooling:
             output = _call(self._path, self._module, lambda: self._call(batch, torch.device(device)))
         if not self.has_stand_ins:
             self.tensors = self._collect_tensors()  # a hook may compute a weight
@@ -293,8 +293,8 @@ class Judge:
     def _read(self, tensor: torch.Tensor, ids: torch.Tensor | None) -> torch.Tensor:
         """The rows that a table has of `ids`, or all of a vector."""
         if ids is None:
-            return snapshot(self._pooling.read_vector(tensor))
-        return self._pooling.read(tensor, ids[ids < tensor.shape[0]]).cpu()
+            return snapshot(self.pooling.read_vector(tensor))
+        return self.pooling.read(tensor, ids[ids < tensor.shape[0]]).cpu()
 
 
 def _take_first_samples(batch: Batch, most: int) -> Batch:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -26,10 +26,12 @@ from ._live import undisturbed
 from ._plain import PLAIN, call_plain, name_feature, read_call, wrap_output
 
 _LONG_BAG = 257  # the dense layers may pad every bag to this
+_COLLECTIVE = ("torch.nn.parallel.distributed", "torch.distributed.fsdp")
+_PROBE_LENGTHS = ((1, 0, 2, 9), (_LONG_BAG, 1))  # apart, since a forward may take no long bags
 
 
 @contextmanager
-def only_refusals() -> Iterator[None]:
+def _only_refusals() -> Iterator[None]:
     """For a forward on a batch of export's own, which the rest of the model need not take."""
     try:
         yield
@@ -38,45 +40,77 @@ def only_refusals() -> Iterator[None]:
             raise type(error)(f"on export's probe batch, {error}") from None
 
 
+@contextmanager
+def _stopping_before_harm(root: nn.Module) -> Iterator[None]:
+    """A lazy module would take its shape from the probe, and DDP or FSDP wait for other ranks."""
+
+    def stop(*_: object) -> None:
+        raise RuntimeError("this module is not for the probe")
+
+    with ExitStack() as hooks:
+        for module in root.modules():
+            is_lazy = any(map(nn.parameter.is_lazy, module.parameters(recurse=False)))
+            if is_lazy or any(
+                kind.__module__.startswith(_COLLECTIVE) for kind in type(module).__mro__
+            ):
+                hooks.enter_context(module.register_forward_pre_hook(stop, prepend=True))
+        yield
+
+
 def has_forward(module: nn.Module) -> bool:
     """A container has none, and its parts are then called one by one."""
     return type(module).forward is not nn.Module.forward or "forward" in vars(module)
 
 
 class Trace:
-    """Calls `root` with `sample`, and raises wherever a model file would give other results."""
+    """Calls `root`, and raises wherever a model file would give other results."""
 
     def __init__(
-        self,
-        root: nn.Module,
-        found: Mapping[str, nn.Module],
-        judges: Mapping[str, Judge],
-        sample: Any,
+        self, root: nn.Module, found: Mapping[str, nn.Module], judges: Mapping[str, Judge]
     ) -> None:
-        if isinstance(sample, _tensors.KeyedJaggedTensor):
-            raise TypeError("the module is run on the sample, so give TorchRec's KeyedJaggedTensor")
         self.inputs: dict[str, list[str]] = {}
         """The paths of the modules that feed each regroup, and of the processor before an EBC."""
         self.is_weighted: dict[str, bool] = {}
         """Whether each nn.EmbeddingBag is called with weights."""
-        self._root, self._found, self._judges, self._sample = root, found, dict(judges), sample
-        self._refusal: Error | None = None
-        self._follow(sample)
-        if idle := [p for p in (found if has_forward(root) else judges) if p not in self._taken]:
+        self._root, self._found, self._judges = root, found, dict(judges)
+
+    def follow_sample(self, sample: Any) -> None:
+        """Follows the forward on `sample`, which must reach every module."""
+        if isinstance(sample, _tensors.KeyedJaggedTensor):
+            raise TypeError("the module is run on the sample, so give TorchRec's KeyedJaggedTensor")
+        self._follow(self._root, sample)
+        needed = self._found if has_forward(self._root) else self._judges
+        if idle := [path for path in needed if path not in self._taken]:
             raise InvalidError(
                 f"the sample never reaches '{idle[0]}'. To leave it out, pass exclude={idle}"
             )
 
-    def repeat_on_probe(self, features: Sequence[Feature]) -> None:
+    def repeat_on_probe(self, sample: Any, features: Sequence[Feature]) -> None:
         """Follows the forward again, with long bags and last rows in the sample's batches.
 
         That finds a change that spares the sample, such as cutting bags to a length.
         """
-        sample = _map_arguments(partial(_swap_in_probe, features), self._sample)
-        with only_refusals():
-            self._follow(sample)
+        with _only_refusals():
+            swap = partial(_swap_in_probe, features)
+            self._follow(self._root, _map_arguments(swap, sample))
 
-    def _follow(self, sample: Any) -> None:
+    def follow_probe(self, module: nn.Module, features: Sequence[Feature]) -> None:
+        """Follows the forward of `module` if it takes a batch, or else those of its parts."""
+        below = set(module.modules())
+        paths = {path for path in self._judges if self._found[path] in below}
+        if not paths or module in self._found.values():
+            return
+        for lengths in _PROBE_LENGTHS:
+            with _only_refusals(), _stopping_before_harm(module):
+                self._follow(module, to_kjt(make_probe(features, lengths)))
+            paths -= self._taken.keys()
+        if paths:
+            for child in module.children():
+                self.follow_probe(child, features)
+
+    def _follow(self, root: nn.Module, sample: Any) -> None:
+        self._refusal: Error | None = None
+        self._running: set[str] = set()
         self._given = Given(sample)
         self._features: dict[str, Bags] = {}
         self._taken: dict[str, Any] = {}  # each module's latest batch or blocks
@@ -84,8 +118,11 @@ class Trace:
         self._pooled: dict[str, torch.Tensor] = {}  # the outputs themselves, to be recognised later
         self._blocks: dict[str, dict[str, torch.Tensor]] = {}
 
-        with undisturbed(self._root), ExitStack() as hooks:
-            for path, module in self._found.items():
+        with undisturbed(root), ExitStack() as hooks:
+            below = set(root.modules())
+            for path, module in ((p, m) for p, m in self._found.items() if m in below):
+                # `undisturbed` takes this away again.
+                vars(module)["forward"] = partial(self._forward, path, module.forward)
                 before, after = (partial(self._guard, f, path) for f in (self._enter, self._leave))
                 # Outside the module's own hooks, which the probe has judged along with it.
                 hooks.enter_context(
@@ -93,7 +130,7 @@ class Trace:
                 )
                 hooks.enter_context(module.register_forward_hook(after, with_kwargs=True))
             try:
-                self._run(self._root, sample)
+                self._run(root, sample)
             finally:
                 if self._refusal is not None:
                     raise self._refusal
@@ -153,6 +190,14 @@ class Trace:
             "a tuple of all its arguments"
         ) from failure
 
+    def _forward(self, path: str, forward: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        if path not in self._running:  # the model called forward() itself, which runs no hooks
+            self._running.add(path)
+            return self._found[path](*args, **kwargs)
+        judge = self._judges.get(path)
+        with judge.pooling if judge is not None and judge.has_stand_ins else nullcontext():
+            return forward(*args, **kwargs)
+
     def _guard(self, hook: Any, *arguments: Any) -> None:
         """Keeps a refusal for later, since the model's forward might catch it."""
         try:
@@ -162,6 +207,7 @@ class Trace:
             self._refusal = error
 
     def _enter(self, path: str, module: nn.Module, args: Any, kwargs: Any) -> None:
+        self._running.add(path)
         given = args[0] if args else next(iter(kwargs.values()))
         if isinstance(module, KTRegroupAsDict):
             self._taken[path] = self._take_blocks(path, module, given)
@@ -176,6 +222,7 @@ class Trace:
                 self._taken[path] = read_batch(batch, is_jagged=True)
 
     def _leave(self, path: str, module: nn.Module, _args: Any, _kwargs: Any, output: Any) -> None:
+        self._running.discard(path)
         if isinstance(module, KTRegroupAsDict):
             check_regroup(path, module, self._taken[path], output)
         elif isinstance(module, PLAIN):

@@ -34,7 +34,7 @@ from ._id_maps import MANAGED
 from ._judge import Judge, Sample, probe_regroup
 from ._live import undisturbed
 from ._managed import ManagedJudge
-from ._sample import Trace, has_forward, only_refusals
+from ._sample import Trace, has_forward
 
 # The probe that a file keeps in its head is small, so that opening stays quick.
 _STORED_LENGTHS = (1, 0, 2, 9)
@@ -150,30 +150,32 @@ def _judge_modules(
         judge.probe()
 
     wiring = dict(inputs)
-    trace = None if sample is None else Trace(root, found.modules, alone, sample)
-    if trace is not None:
+    trace = Trace(root, found.modules, alone)
+    if sample is not None:
+        trace.follow_sample(sample)
         wiring = {
             p: paths for p, paths in (wiring | trace.inputs).items() if paths or p not in alone
         }
-    if trace is None or not has_forward(root):
+    if sample is None or not has_forward(root):
         refuse_excluded_steps(found)
-    _refuse_idle_processors(found, wiring, is_traced=trace is not None and has_forward(root))
+    _refuse_idle_processors(found, wiring, is_traced=sample is not None and has_forward(root))
 
     judges = dict(alone)
     for path in alone:
         processor = {p: m for p, m in found.modules.items() if p in wiring.get(path, ())}
-        is_weighted = trace and trace.is_weighted.get(path)
+        is_weighted = trace.is_weighted.get(path)
         if processor or is_weighted is not None:
             module = found.modules[path]
             judges[path] = _new_judge(
                 path, module, uses_own_weights, processor=processor, is_weighted=is_weighted
             )
             judges[path].probe()
-    if trace is not None:
-        trace.repeat_on_probe(merge_features(judge.features for judge in judges.values()))
-    if _check_unwired_regroups(found, wiring) and not has_stand_ins:
-        with only_refusals():  # keys cannot show that something stands before a regroup
-            Trace(root, found.modules, alone, to_kjt(_make_stored_probe(judges)))
+    _check_unwired_regroups(found, wiring)
+    features = merge_features(judge.features for judge in judges.values())
+    if sample is None:
+        trace.follow_probe(root, features)
+    else:
+        trace.repeat_on_probe(sample, features)
     return judges, wiring
 
 
@@ -189,14 +191,13 @@ def _refuse_idle_processors(found: Found, wiring: Inputs, is_traced: bool) -> No
             )
 
 
-def _check_unwired_regroups(found: Found, wiring: Inputs) -> bool:
-    """Whether there is a regroup of which only the keys show what feeds it."""
+def _check_unwired_regroups(found: Found, wiring: Inputs) -> None:
+    """Where nothing else says what feeds a regroup, its keys must show it."""
     keys = {path: list_keys(module) for path, module in (found.modules | found.excluded).items()}
     regroups = {p: m for p, m in found.modules.items() if isinstance(m, KTRegroupAsDict)}
     unwired = [path for path in regroups if path not in wiring]
     for path in unwired:
         refuse_ambiguous_keys(path, regroups[path]._groups, keys)
-    return bool(unwired)
 
 
 def _list_sources(regroup: nn.Module, modules: Mapping[str, nn.Module]) -> list[str]:
