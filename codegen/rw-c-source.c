@@ -83,7 +83,8 @@ emit_enum (RwCWriter *self, const RwIdlDefinition *definition)
 static void
 emit_field_flags (RwCWriter *self, guint16 flags)
 {
-  static const char *const names[] = { "REQUIRED", "OPTIONAL", "JSON_NULL", "JSON_PAIRS" };
+  static const char *const names[]
+      = { "REQUIRED", "OPTIONAL", "JSON_NULL", "JSON_PAIRS", "SET_IF_TRUE" };
   const char *separator = ",\n    .flags = ";
   for (gsize bit = 0; bit < G_N_ELEMENTS (names); bit++)
     if ((flags >> bit & 1) != 0)

@@ -13,6 +13,7 @@ typedef enum
   ON_NULLABLE_FIELD = 1 << 4,
   ON_MAP_FIELD = 1 << 5,
   ON_BINARY = 1 << 6,
+  ON_OPTIONAL_BOOL = 1 << 7,
 } Place;
 
 typedef enum
@@ -34,6 +35,7 @@ typedef struct
 static const Rule rules[] = {
   { "c.name", TAKES_IDENTIFIER, ON_NAMED, "a definition, an enum's member or a function" },
   { "c.prefix", TAKES_PREFIX, ON_NAMESPACE, "a namespace" },
+  { "c.set_if_true", TAKES_NOTHING, ON_OPTIONAL_BOOL, "an optional field that is a bool" },
   { "json.embedded", TAKES_NOTHING, ON_BINARY, "the type binary, as in `binary (json.embedded)`" },
   { "json.name", TAKES_TEXT, ON_FIELD, "a field" },
   { "json.null", TAKES_NOTHING, ON_NULLABLE_FIELD, "an optional field" },
@@ -134,6 +136,9 @@ check_fields (RwDiagnostics *diagnostics, const RwIdlDefinition *definition)
       Place places = ON_FIELD;
       if (field->requiredness == RW_IDL_OPTIONAL)
         places |= ON_NULLABLE_FIELD;
+      if (field->requiredness == RW_IDL_OPTIONAL
+          && (field->type->kind == RW_KIND_BOOL || !field->type->is_valid))
+        places |= ON_OPTIONAL_BOOL;
       if (field->type->kind == RW_KIND_MAP || !field->type->is_valid)
         places |= ON_MAP_FIELD;
       check_list (diagnostics, field->head.annotations, places);

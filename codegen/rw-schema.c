@@ -202,7 +202,8 @@ rw_idl_field_flags (const RwIdlField *field)
   return (field->requiredness == RW_IDL_REQUIRED ? RW_FIELD_REQUIRED : 0)
          | (field->requiredness == RW_IDL_OPTIONAL ? RW_FIELD_OPTIONAL : 0)
          | (rw_idl_annotation (&field->head, "json.null") != NULL ? RW_FIELD_JSON_NULL : 0)
-         | (rw_idl_annotation (&field->head, "json.pairs") != NULL ? RW_FIELD_JSON_PAIRS : 0);
+         | (rw_idl_annotation (&field->head, "json.pairs") != NULL ? RW_FIELD_JSON_PAIRS : 0)
+         | (rw_idl_annotation (&field->head, "c.set_if_true") != NULL ? RW_FIELD_SET_IF_TRUE : 0);
 }
 
 const RwIdlEnumMember *

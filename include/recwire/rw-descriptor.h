@@ -75,10 +75,11 @@ typedef enum
 
 typedef enum
 {
-  RW_FIELD_REQUIRED = 1 << 0,   /* input that lacks it is refused */
-  RW_FIELD_OPTIONAL = 1 << 1,   /* written only when set; every union member is optional */
-  RW_FIELD_JSON_NULL = 1 << 2,  /* (json.null): written as null when unset */
-  RW_FIELD_JSON_PAIRS = 1 << 3, /* (json.pairs): a map with string keys, as [[key, value]] */
+  RW_FIELD_REQUIRED = 1 << 0,    /* input that lacks it is refused */
+  RW_FIELD_OPTIONAL = 1 << 1,    /* written only when set; every union member is optional */
+  RW_FIELD_JSON_NULL = 1 << 2,   /* (json.null): written as null when unset */
+  RW_FIELD_JSON_PAIRS = 1 << 3,  /* (json.pairs): a map with string keys, as [[key, value]] */
+  RW_FIELD_SET_IF_TRUE = 1 << 4, /* (c.set_if_true): a true bool needs no flag in `has` */
 } RwFieldFlags;
 
 typedef enum

@@ -99,7 +99,8 @@ rw_field_get_of_kind (const RwField *field, const guint8 *owner, RwKind kind)
 {
   if (rw_kind_has_fields (kind))
     return *(const gconstpointer *) (owner + field->offset);
-  if ((field->flags & RW_FIELD_OPTIONAL) && !owner[field->has_offset])
+  if ((field->flags & RW_FIELD_OPTIONAL) && !owner[field->has_offset]
+      && !((field->flags & RW_FIELD_SET_IF_TRUE) && owner[field->offset]))
     return NULL;
   return rw_not_null (owner + field->offset);
 }

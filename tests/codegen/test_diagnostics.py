@@ -71,6 +71,7 @@ THRIFT_ERRORS = [
     ("service B { void f() } service V extends B { void §f() }", "already a function of 'B'"),
     ("struct S { 1: optional i8 a (§json.nul) }", "did you mean 'json.null'?"),
     ("struct S { 1: i8 a (§json.null) }", "json.null belongs on an optional field"),
+    ("struct S { 1: optional i8 a (§c.set_if_true) }", "an optional field that is a bool"),
     ("struct S { 1: i8 a (§json.pairs) }", "belongs on a field that is a map"),
     ("typedef string (§json.embedded) T", "belongs on the type binary"),
     ("enum E {} (§json.tuple)", "belongs on a struct"),

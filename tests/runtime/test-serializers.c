@@ -355,7 +355,37 @@ a_serializer_of_ones_own_gets_its_modules_bytes (void)
              5);
 }
 
-RW_TEST_MAIN (RW_TEST (every_kind_round_trips_on_cpu_and_meta),
+static void
+is_weighted_needs_no_flag_to_be_true (void)
+{
+  RwString feature = rw_string ("a");
+  RwTableConfig table = { .num_embeddings = 2,
+                          .embedding_dim = 4,
+                          .name = rw_string ("t"),
+                          .feature_names = { &feature, 1 } };
+  RwEbcConfig config = { .tables = { &table, 1 }, .is_weighted = true };
+
+  g_autoptr (GError) error = NULL;
+  g_autoptr (RwModule) module = rw_module_new (&rw_ebc_json_serializer, &config, NULL, &error);
+  REQUIRE_OK (module, error);
+  const RwEbcConfig *kept = rw_module_get_config (module, &rw_ebc_config_descriptor);
+  CHECK (kept->is_weighted && kept->has.is_weighted);
+
+  for (RwProtocol protocol = RW_PROTOCOL_BINARY; protocol <= RW_PROTOCOL_JSON; protocol++)
+    {
+      g_autoptr (RwArena) arena = rw_arena_new ();
+      g_autoptr (GBytes) bytes = rw_ebc_config_encode (&config, protocol, &error);
+      REQUIRE_OK (bytes, error);
+      const RwEbcConfig *saved
+          = rw_decode (&rw_ebc_config_descriptor, g_bytes_get_data (bytes, NULL),
+                       g_bytes_get_size (bytes), protocol, NULL, arena, &error);
+      REQUIRE_OK (saved, error);
+      CHECK (saved->is_weighted);
+    }
+}
+
+RW_TEST_MAIN (RW_TEST (is_weighted_needs_no_flag_to_be_true),
+              RW_TEST (every_kind_round_trips_on_cpu_and_meta),
               RW_TEST (device_follows_the_argument_then_the_record),
               RW_TEST (device_strings_parse_or_are_refused),
               RW_TEST (initial_weights_are_torchrecs), RW_TEST (meta_allocates_no_weights),
