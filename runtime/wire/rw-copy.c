@@ -79,6 +79,8 @@ detach_field (RwBuilder *self, const RwDescriptor *type, const RwField *field, g
     return value == NULL
            || (*(gpointer *) (owner + field->offset) = copy_value (self, field->type, value))
                   != NULL;
+  if (field->flags & RW_FIELD_SET_IF_TRUE)
+    owner[field->has_offset] = value != NULL;
   if (value != NULL)
     return detach (self, field->type, owner + field->offset);
   reset_field (type, field, owner);

@@ -243,8 +243,7 @@ bad_configs_name_their_fault (void)
       "0 keys" },
     { MODULE ("KTRegroupAsDict", "'groups': [['a'], ['a']], 'keys': ['x', 'x']"), RW_ERROR_INVALID,
       "'x'", "two groups" },
-    { MODULE ("EmbeddingCollection", ""), RW_ERROR_UNSUPPORTED, "unknown typename",
-      "'EmbeddingCollection'" },
+    { MODULE ("EmbeddingTower", ""), RW_ERROR_UNSUPPORTED, "unknown typename", "'EmbeddingTower'" },
     { MODULE ("", ""), RW_ERROR_INVALID, "typename", "empty" },
     { "{'modules': {}}", RW_ERROR_INVALID, "set of modules", "not one" },
   };

@@ -45,7 +45,7 @@ struct TableConfig {
 struct EbcConfig {
   1: required list<TableConfig> tables
   /** False ignores a batch's weights. Unset, a batch that has any is refused. */
-  2: optional bool is_weighted (json.null)
+  2: optional bool is_weighted (json.null, c.set_if_true)
   3: optional string device (json.null)
 } (
   recwire.module = "ebc",
@@ -104,7 +104,7 @@ struct PeaTableConfig {
   8: bool need_pos = false
   9: Pooling pooling = Pooling.SUM
   /** Unset in every table, a batch that has weights is refused. Otherwise unset is false. */
-  10: optional bool is_weighted (json.null)
+  10: optional bool is_weighted (json.null, c.set_if_true)
 }
 
 struct EmbeddingGroup {
@@ -169,7 +169,7 @@ struct EmbeddingBagConfig {
   /** This id is left out of its bag, and out of a mean's count. */
   5: optional i64 padding_idx (json.null)
   /** Whether it is called with per_sample_weights. Unset, a sum refuses a batch that has weights. */
-  6: optional bool is_weighted (json.null)
+  6: optional bool is_weighted (json.null, c.set_if_true)
   7: optional string device (json.null)
 } (
   recwire.module = "embedding_bag",
