@@ -263,6 +263,7 @@ def test_the_file_stores_the_probe_and_never_the_sample(path, ranker):
         (lambda b: changed(b, values=b.values().clamp(max=ROWS - 2)), "ids"),
         (lambda b: changed(b, keys=b.keys()[::-1]), "(lengths|ids)"),
         (lambda b: changed(b, weights=2 * b.weights()), "weights"),
+        (lambda b: changed(b, weights=b.weights().clamp(-100, 100)), "weights"),
         (lambda b: cut(b, 1), "lengths"),
         (cut, "lengths"),  # no bag of the sample is that long
     ],
@@ -291,6 +292,11 @@ def test_a_call_to_forward_itself_is_followed(path, sample):
     model.run = lambda m, batch: m.part.forward(shift(batch))
     with pytest.raises(recwire.UnsupportedError, match="other ids"):
         recwire.export(model, path, sample=sample)
+
+
+def test_the_probe_finds_a_cut_of_very_long_bags(path):
+    with pytest.raises(recwire.UnsupportedError, match="other lengths"):
+        recwire.export(Wired(lambda m, batch: m.part(cut(batch, 2048)), part=ebc("a")), path)
 
 
 def test_the_parts_of_a_model_that_takes_no_batch_are_followed(path):

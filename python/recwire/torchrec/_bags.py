@@ -13,7 +13,7 @@ MOST_VALUES = 1 << 20
 MOST_IDS = 1 << 18
 
 _MOST_SAMPLES = 64
-_LONGEST_BAG = 2049
+LONGEST_BAG = 2049
 
 
 def snapshot(tensor: torch.Tensor) -> torch.Tensor:
@@ -111,13 +111,15 @@ def choose_lengths(n_features: int, width: int, is_jagged: bool) -> list[int]:
     if is_jagged:
         n_ids = min(n_ids, MOST_VALUES // width // 2)
     n_samples = min(MOST_VALUES // width, n_ids // 4, _MOST_SAMPLES)
-    return [1, 0, 2, max(min(n_ids, _LONGEST_BAG), 9), *(i % 8 for i in range(4, n_samples))]
+    return [1, 0, 2, max(min(n_ids, LONGEST_BAG), 9), *(i % 8 for i in range(4, n_samples))]
 
 
-def make_probe(features: Iterable[Feature], lengths: Sequence[int]) -> dict[str, Bags]:
+def make_probe(
+    features: Iterable[Feature], lengths: Sequence[int], factor: int = 1
+) -> dict[str, Bags]:
     """A seeded batch that reads each feature's first row, its last one, and then random ones."""
     random = torch.Generator().manual_seed(0)
-    return {f.name: _draw_bags(f, torch.tensor(lengths), random) for f in features}
+    return {f.name: _draw_bags(f, torch.tensor(lengths), factor, random) for f in features}
 
 
 def _draw_ids(feature: Feature, n_ids: int, n_drawn: int, random: torch.Generator) -> torch.Tensor:
@@ -133,12 +135,14 @@ def _draw_ids(feature: Feature, n_ids: int, n_drawn: int, random: torch.Generato
     return torch.cat([torch.tensor(firsts), rows.repeat(n_ids // len(rows) + 1)])[:n_ids]
 
 
-def _draw_bags(feature: Feature, lengths: torch.Tensor, random: torch.Generator) -> Bags:
-    lengths = lengths.clamp(max=feature.max_length or _LONGEST_BAG)
+def _draw_bags(
+    feature: Feature, lengths: torch.Tensor, factor: int, random: torch.Generator
+) -> Bags:
+    lengths = lengths.clamp(max=feature.max_length or LONGEST_BAG)
     n_ids = int(lengths.sum())
 
     ids = _draw_ids(feature, n_ids, 4 * len(lengths), random)
 
     # From -4 to 4 in steps that every float type holds exactly, and never 0.
     weights = (torch.randint(-64, 64, (n_ids,), generator=random) + 0.5) / 16
-    return Bags(ids, lengths, weights if feature.is_weighted else None)
+    return Bags(ids, lengths, factor * weights if feature.is_weighted else None)

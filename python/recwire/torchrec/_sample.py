@@ -19,7 +19,7 @@ from torchrec.sparse.tensor_dict import maybe_td_to_kjt
 from .. import _tensors
 from .._errors import Error, InvalidError, UnsupportedError
 from .._wiring import explain_change, explain_plain_change
-from ._bags import Bags, Feature, make_probe, read_batch, snapshot, to_kjt
+from ._bags import LONGEST_BAG, Bags, Feature, make_probe, read_batch, snapshot, to_kjt
 from ._given import Given, is_batch
 from ._judge import Judge, check_regroup
 from ._live import undisturbed
@@ -27,17 +27,20 @@ from ._plain import PLAIN, call_plain, name_feature, read_call, wrap_output
 
 _LONG_BAG = 257  # the dense layers may pad every bag to this
 _COLLECTIVE = ("torch.nn.parallel.distributed", "torch.distributed.fsdp")
-_PROBE_LENGTHS = ((1, 0, 2, 9), (_LONG_BAG, 1))  # apart, since a forward may take no long bags
+_HEAVY = 1024  # a factor for weights, which a forward may cap
+
+# Bag lengths and a factor for weights. They are tried apart, since a forward may fail on long bags.
+_PROBES = (((1, 0, 2, 9), 1), ((1, 2), _HEAVY), ((_LONG_BAG, 1), 1), ((LONGEST_BAG,), 1))
 
 
 @contextmanager
-def _only_refusals() -> Iterator[None]:
+def _only_refusals(hint: str = "") -> Iterator[None]:
     """For a forward on a batch of export's own, which the rest of the model need not take."""
     try:
         yield
     except Exception as error:  # the user's code may raise anything
         if isinstance(error, UnsupportedError):
-            raise type(error)(f"on export's probe batch, {error}") from None
+            raise type(error)(f"on export's probe batch, {error}{hint}") from None
 
 
 @contextmanager
@@ -90,9 +93,10 @@ class Trace:
 
         That finds a change that spares the sample, such as cutting bags to a length.
         """
-        with _only_refusals():
-            swap = partial(_swap_in_probe, features)
-            self._follow(self._root, _map_arguments(swap, sample))
+        for first_length, factor in ((_LONG_BAG, 1), (2, _HEAVY)):
+            swap = partial(_swap_in_probe, features, first_length, factor)
+            with _only_refusals():
+                self._follow(self._root, _map_arguments(swap, sample))
 
     def follow_probe(self, module: nn.Module, features: Sequence[Feature]) -> None:
         """Follows the forward of `module` if it takes a batch, or else those of its parts."""
@@ -100,9 +104,12 @@ class Trace:
         paths = {path for path in self._judges if self._found[path] in below}
         if not paths or module in self._found.values():
             return
-        for lengths in _PROBE_LENGTHS:
-            with _only_refusals(), _stopping_before_harm(module):
-                self._follow(module, to_kjt(make_probe(features, lengths)))
+        for lengths, factor in _PROBES:
+            with (
+                _only_refusals(". If it leaves real batches alone, show that with sample="),
+                _stopping_before_harm(module),
+            ):
+                self._follow(module, to_kjt(make_probe(features, lengths, factor)))
             paths -= self._taken.keys()
         if paths:
             for child in module.children():
@@ -351,14 +358,14 @@ def _map_arguments(change: Callable[[Any], Any], sample: Any) -> Any:
     return tuple(map(change, sample)) if type(sample) is tuple else change(sample)
 
 
-def _swap_in_probe(features: Sequence[Feature], value: Any) -> Any:
+def _swap_in_probe(features: Sequence[Feature], first_length: int, factor: int, value: Any) -> Any:
     if type(value) is not KeyedJaggedTensor or value.variable_stride_per_key() or not value.keys():
         return value
     batch, is_weighted = read_batch(value), value.weights_or_none() is not None
-    lengths = [_LONG_BAG, *(i % 3 for i in range(value.stride() - 1))]
+    lengths = [first_length, *(i % 3 for i in range(value.stride() - 1))]
 
     # All are drawn, so that a feature which two batches hold has the same bags in both.
-    probe = make_probe([replace(f, is_weighted=is_weighted) for f in features], lengths)
+    probe = make_probe([replace(f, is_weighted=is_weighted) for f in features], lengths, factor)
     return to_kjt({key: probe.get(key, bags) for key, bags in batch.items()}).to(value.device())
 
 
@@ -378,8 +385,9 @@ def _count_arguments(module: nn.Module) -> int:
 def _fill_arguments(module: nn.Module, batch: Any, n_arguments: int) -> Iterator[list[Any]]:
     """`batch` in each place, among zeros that are as wide as one of the dense layers takes."""
     kjt = maybe_td_to_kjt(batch)
-    widths = [layer.in_features for layer in module.modules() if hasattr(layer, "in_features")]
-    for width in dict.fromkeys([*widths, 1]):
-        zeros = torch.zeros(kjt.stride(), width, device=kjt.device())
+    layers = [layer for layer in module.modules() if hasattr(layer, "in_features")]
+    kinds = [(layer.in_features, any(p.is_meta for p in layer.parameters())) for layer in layers]
+    for width, is_meta in dict.fromkeys([*kinds, (1, False)]):
+        zeros = torch.zeros(kjt.stride(), width, device="meta" if is_meta else kjt.device())
         for place in reversed(range(n_arguments)):
             yield [batch if i == place else zeros for i in range(n_arguments)]
