@@ -22,8 +22,8 @@ struct _RwLease
   sem_t has_asked;
   gint is_ending;
 
-  GMutex lock;
-  GQueue guarded; /* of Guarded */
+  pthread_mutex_t lock; /* ThreadSanitizer cannot see a GMutex */
+  GQueue guarded;       /* of Guarded */
 };
 
 typedef struct
@@ -88,9 +88,9 @@ watch (void *data)
          && (fcntl (fd, F_GETLEASE) == F_RDLCK || renew_lease (fd)))
     sigwaitinfo (&wake, NULL);
 
-  g_mutex_lock (&self->lock);
+  pthread_mutex_lock (&self->lock);
   g_queue_foreach (&self->guarded, detach_mapping, &self->file);
-  g_mutex_unlock (&self->lock);
+  pthread_mutex_unlock (&self->lock);
   fcntl (fd, F_SETLEASE, F_UNLCK);
   return NULL;
 }
@@ -121,7 +121,7 @@ rw_lease_new (const RwInputFile *file)
   self->file = (RwInputFile){ -1, file->size };
   if (can_spare_descriptor (file->fd))
     self->file.fd = fcntl (file->fd, F_DUPFD_CLOEXEC, 0);
-  g_mutex_init (&self->lock);
+  pthread_mutex_init (&self->lock, NULL);
   sem_init (&self->has_asked, 0, 0);
   if (self->file.fd >= 0 && start_watcher (self))
     self->process = getpid ();
@@ -143,7 +143,7 @@ end_lease (gpointer data)
       g_atomic_int_set (&self->is_ending, TRUE);
       pthread_kill (self->watcher, WAKE_SIGNAL);
       pthread_join (self->watcher, NULL);
-      g_mutex_clear (&self->lock); /* fork() may have copied it locked */
+      pthread_mutex_destroy (&self->lock); /* fork() may have copied it locked */
     }
   if (self->file.fd >= 0)
     close (self->file.fd);
@@ -162,9 +162,9 @@ change_guarded (Guarded *self, void (*change) (GQueue *, GList *))
   if (!is_watched (self->lease))
     return;
 
-  g_mutex_lock (&self->lease->lock);
+  pthread_mutex_lock (&self->lease->lock);
   change (&self->lease->guarded, &self->link);
-  g_mutex_unlock (&self->lease->lock);
+  pthread_mutex_unlock (&self->lease->lock);
 }
 
 static void
