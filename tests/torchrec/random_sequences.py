@@ -1,4 +1,4 @@
-"""Seeded models that take two batches: sequences, plain tables, fused EBCs and processors."""
+"""Seeded models that take two batches: sequences, raw ids, plain tables, fused EBCs and processors."""
 
 import copy
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 import reference
 import torch
 from random_models import LONGEST_BAG, QUANTISED_TYPES, Case, Lookup
+from raw_ids import fill, hash_zch, mch, remap
 from recording.quantised import quantise
 from torch import nn
 from torchrec import (
@@ -21,8 +22,14 @@ from torchrec import (
 from torchrec.modules.embedding_modules import get_embedding_names_by_table
 from torchrec.modules.feature_processor import PositionWeightedProcessor
 from torchrec.modules.fused_embedding_modules import FusedEmbeddingBagCollection
+from torchrec.modules.mc_embedding_modules import (
+    ManagedCollisionEmbeddingBagCollection,
+    ManagedCollisionEmbeddingCollection,
+)
+from torchrec.modules.mc_modules import ManagedCollisionCollection
 
-KINDS = ["ec", "embedding", "embedding_bag", "fused", "processor"]
+KINDS = ["ec", "embedding", "embedding_bag", "fused", "processor", "managed"]
+N_RAW_IDS = 90
 
 
 class Sequence(Lookup):
@@ -56,6 +63,30 @@ class Bag(Lookup):
         return pooled, sizes
 
 
+def drop_remapped(output):
+    return output[0] if isinstance(output, tuple) else output
+
+
+def make_raw(ids):
+    """Spreads N_RAW_IDS small ids over all 64 bits."""
+    return (ids.long() - N_RAW_IDS // 2) * (2**63 // N_RAW_IDS * 2 - 1)
+
+
+@dataclass
+class Mapped:
+    """A lookup behind a live id map."""
+
+    lookup: Lookup
+    id_map: nn.Module
+
+    def pool(self, batch):
+        bags = batch[self.lookup.feature]
+        rows = remap(self.id_map, bags.values())
+        return self.lookup.pool(
+            KeyedJaggedTensor([self.lookup.feature], rows, bags.weights_or_none(), bags.lengths())
+        )
+
+
 class Mixed(nn.Module):
     """Calls each part on the batch with weights if it takes them. Gives matrices by name."""
 
@@ -73,7 +104,7 @@ class Mixed(nn.Module):
                 bags = batch[name]
                 offsets = bags.offsets()[: None if part.include_last_offset else -1]
                 outputs[name] = part(bags.values(), offsets, bags.weights_or_none())
-            elif isinstance(output := part(batch), dict):
+            elif isinstance(output := drop_remapped(part(batch)), dict):
                 outputs |= {f"{name}.{key}": jagged.values() for key, jagged in output.items()}
             else:
                 outputs[f"{name}.1" if isinstance(part, nn.Sequential) else name] = output.values()
@@ -91,6 +122,7 @@ class MixedCase(Case):
         self.dtype = self.pick(["int8", "int4", "int2", "fp16", "bf16"]) if seed % 3 == 0 else None
         self.storage, self.has_inverse = "converted", False  # for widths that FBGEMM takes
         self.features, self.traits, self.outputs = {}, set(), {}
+        self.raw_features = set()
         self.data_type = (self.dtype or "fp32").upper()
 
         self.exported = Mixed()
@@ -100,6 +132,14 @@ class MixedCase(Case):
             self.exported.add_module(name, getattr(self, f"make_{kind}")(name))
 
         batch = self.make_batch()
+        if self.raw_features:
+            ids = [
+                make_raw(bags.values()) if key in self.raw_features else bags.values().long()
+                for key, bags in batch.to_dict().items()
+            ]
+            batch = KeyedJaggedTensor(
+                batch.keys(), torch.cat(ids), batch.weights(), batch.lengths()
+            )
         is_scored = [key == "unread" or key[0] in self.exported.weighted for key in batch.keys()]  # noqa: SIM118
         plain, scored = (
             batch.permute([i for i, is_so in enumerate(is_scored) if is_so == wanted])
@@ -114,8 +154,8 @@ class MixedCase(Case):
             self.traits.add("two batches")
         return "input" if name in self.exported.weighted else None
 
-    def make_ec(self, name):
-        drawn, _ = self.make_tables(name)
+    def make_ec(self, name, drawn=None):
+        may_quantise, drawn = drawn is None, drawn or self.make_tables(name)[0]
         dim = drawn[0].embedding_dim
         tables = [
             EmbeddingConfig(t.num_embeddings, dim, t.name, feature_names=t.feature_names)
@@ -123,7 +163,7 @@ class MixedCase(Case):
         ]
         module, data_type = self.fill(EmbeddingCollection(tables)), self.data_type
         exported = module
-        if self.dtype is None and self.chance(0.5):
+        if may_quantise and self.dtype is None and self.chance(0.5):
             data_type = self.pick(QUANTISED_TYPES)
             exported = quantise(copy.deepcopy(module), [DataType[data_type]] * len(tables))
             self.traits.add("quantised ec")
@@ -178,3 +218,37 @@ class MixedCase(Case):
             module, lambda _table, feature: processor.position_weights[feature].detach().numpy()
         )
         return nn.Sequential(processor, module)
+
+    def make_id_map(self, size):
+        if self.chance(0.5):
+            id_map = mch(size=size)
+        else:
+            buckets, max_probe = self.pick([1, 2, 3, 6]), self.pick([1, 3, 128])
+            options = {"inference_dispatch_div_train_world_size": self.chance(0.3)}
+            id_map = hash_zch("cpu", size, buckets, max_probe=max_probe, **options)
+        self.traits.add(type(id_map).__name__)
+        known = torch.from_numpy(self.random.permutation(N_RAW_IDS)[: N_RAW_IDS // 2])
+        return fill(id_map, make_raw(known)).eval()
+
+    def make_managed(self, name):
+        (tables, used), size = self.make_tables(name), 6 * self.random.randint(1, 10)
+        for table in tables:
+            table.num_embeddings, table.pooling = size, PoolingType.SUM
+        self.features |= dict.fromkeys(used, N_RAW_IDS)
+        self.raw_features |= set(used)
+
+        if self.chance(0.5):
+            kind, module = ManagedCollisionEmbeddingCollection, self.make_ec(name, tables)
+            tables = module.embedding_configs()
+        else:
+            kind, weights = ManagedCollisionEmbeddingBagCollection, self.weigh(name, 0.5)
+            module = self.fill(EmbeddingBagCollection(tables, bool(weights)))
+            self.outputs[name] = self.list_lookups(module, lambda _table, _key: weights)
+        self.traits.add(kind.__name__)
+
+        maps = {table.name: self.make_id_map(size) for table in tables}
+        last_maps = {f: maps[table.name] for table in tables for f in table.feature_names}
+        for output, lookups in self.outputs.items():
+            if output[0] == name:
+                lookups[:] = [Mapped(lookup, last_maps[lookup.feature]) for lookup in lookups]
+        return kind(module, ManagedCollisionCollection(maps, tables)).eval()

@@ -141,8 +141,11 @@ def test_a_program_on_meta_needs_weights(ranker, path):
 
 
 def test_refuses_a_program_with_other_sparse_modules(ranker, path):
+    class Unlisted(EmbeddingCollection):
+        pass
+
     model = fresh_ranker()
-    model.sequence = EmbeddingCollection([EmbeddingConfig(5, 4, "t")])
+    model.sequence = Unlisted([EmbeddingConfig(5, 4, "t")])
     program = trace(model)
     with pytest.raises(recwire.UnsupportedError, match=r"exclude=\['sequence'\]"):
         recwire.export(program, path)

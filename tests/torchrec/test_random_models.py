@@ -15,7 +15,7 @@ from random_models import KINDS, QUANTISED_TYPES, ROUNDING, Case
 from recording.ir_json import describe
 
 SEEDS = range(400)
-MIXED_SEEDS = range(100)
+MIXED_SEEDS = range(120)
 FP32_SHARE = 1e-6
 FP16_STEP = 2.0**-24
 
@@ -112,4 +112,6 @@ def test_random_mixed_model(seed, path):
 def test_the_mixed_seeds_cover_every_trait():
     judged = [case for case in map(make_mixed_case, MIXED_SEEDS) if case.dtype is None]
     wanted = {*random_sequences.KINDS, "quantised ec", "two batches", "sum", "mean", "max"}
+    wanted |= {"MCHManagedCollisionModule", "HashZchManagedCollisionModule"}
+    wanted |= {"ManagedCollisionEmbeddingBagCollection", "ManagedCollisionEmbeddingCollection"}
     assert set().union(*(case.traits for case in judged)) >= wanted

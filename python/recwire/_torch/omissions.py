@@ -25,6 +25,10 @@ def _list_owners(keys: Iterable[str], pattern: re.Pattern[str]) -> set[str]:
     return {match[1] or match[2].partition(".")[0] for match in matches}  # "" would be everything
 
 
+def _is_plain(config: Mapping[str, Any]) -> bool:
+    return "num_embeddings" in config["metadata_dict"]
+
+
 def refuse_omissions(
     keys: Collection[str],
     graphs: Sequence[Graph],
@@ -38,6 +42,12 @@ def refuse_omissions(
     # A step that is excluded together with tables is theirs.
     closed = [path for path in exclude if any(is_below(key, path) for key in tables)]
     owners = [path for path, c in configs.items() if "feature_processor_." not in c["typename"]]
+    # A plain table that lies as a collection's would may be in one whose forward does anything.
+    owners = [
+        path
+        for path in owners
+        if not (_is_plain(configs[path]) and _TABLE.fullmatch(f"{path}.weight"))
+    ]
     loose = [key for key in keys if not any(is_below(key, path) for path in (*owners, *closed))]
     wrappers = {key.rpartition("._managed_collision_collection.")[0] for key in loose} - {""}
     loose = [key for key in loose if not any(is_below(key, path) for path in wrappers)]

@@ -14,10 +14,13 @@ import numpy as np
 import torch
 from torch import nn
 from torchrec import JaggedTensor
+from torchrec.modules.mc_modules import MCHManagedCollisionModule
 
+from .._errors import InvalidError
 from ._bags import Batch, Feature
 from ._build import build
 from ._configs import join, list_tables
+from ._discover import name_module
 from ._id_maps import (
     IDENTITIES,
     MAPS_CHILD,
@@ -28,7 +31,6 @@ from ._id_maps import (
     name_vectors,
 )
 from ._judge import Judge, _refuse
-from ._live import forget_keys
 
 _N_DRAWN = 64  # of the ids that a map has, and of those that it lacks
 _LARGEST_ID = 2**63 - 1
@@ -52,10 +54,26 @@ class ManagedJudge(Judge):
             for name in name_vectors(live)
         }
         stand_ins = self.has_stand_ins and {k: _make_stand_in(v) for k, v in self.id_maps.items()}
-        self.use_maps(self._configs, stand_ins or self.id_maps)
+        self._use_maps(self._configs, stand_ins or self.id_maps)
 
-    def use_maps(self, configs: Mapping[str, Any], vectors: Mapping[str, torch.Tensor]) -> None:
-        """Gives the live maps these vectors, and the segments that a checkpoint has added."""
+    def use_checkpoint(
+        self, configs: Mapping[str, Any], vectors: Mapping[str, torch.Tensor]
+    ) -> None:
+        """Gives the live maps a checkpoint's vectors, and the segments that it has added."""
+        self._use_maps(configs, vectors)
+        tables = [table.name for table in list_tables(self._module.get_submodule(TABLES_CHILD))]
+        may_be_sharded = any(
+            type(m) is not MCHManagedCollisionModule for m in self._references.values()
+        )
+        if may_be_sharded and list(get_maps(self._module)) != tables:
+            raise InvalidError(
+                f"{name_module(self._path, self._module)} lists its id maps in another order than "
+                f"its tables {tables}. TorchRec pairs them by name when it is sharded, and by place "
+                "when it is not. List them in the tables' order, or else load the checkpoint into "
+                "the module and leave out weights="
+            )
+
+    def _use_maps(self, configs: Mapping[str, Any], vectors: Mapping[str, torch.Tensor]) -> None:
         self._references = {}
         for path, live in self._live.items():
             reference = self._references[path] = build(configs[path], torch.device("meta"))
@@ -89,11 +107,6 @@ class ManagedJudge(Judge):
 
     def list_rows(self, batch: Batch) -> dict[str, torch.Tensor]:
         return super().list_rows(self._find_rows(batch))
-
-    def run(self, batch: Batch) -> Any:
-        for module in self._module.modules():
-            forget_keys(module)
-        return super().run(batch)
 
     def unwrap(self, output: Any) -> Any:
         """It also gives the rows' numbers, or None."""

@@ -114,7 +114,7 @@ def _use_real_maps(model: _native.Model, judges: Mapping[str, Judge], preview: P
     no_rows = (torch.empty(0, dtype=torch.long),) * len(vectors)
     configs = json.loads(preview(model, no_rows, tuple(vectors.values())))["modules"]
     for judge in managed:
-        judge.use_maps(configs, vectors)
+        judge.use_checkpoint(configs, vectors)
 
 
 def _use_real_rows(
