@@ -1,4 +1,4 @@
-"""Seeded models that take two batches: sequences, raw ids, plain tables, fused EBCs and processors."""
+"""Seeded models that take two batches: sequences, raw ids, plain and fused tables, processors."""
 
 import copy
 from dataclasses import dataclass

@@ -1,7 +1,7 @@
 """From configs to modules with fresh weights."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 from torch import nn
@@ -19,14 +19,15 @@ from torchrec.modules.feature_processor_ import (
 )
 from torchrec.modules.fp_embedding_modules import FeatureProcessedEmbeddingBagCollection
 from torchrec.modules.fused_embedding_modules import FusedEmbeddingBagCollection
+from torchrec.modules.hash_mc_modules import HashZchManagedCollisionModule
 from torchrec.modules.mc_modules import ManagedCollisionCollection, MCHManagedCollisionModule
 from torchrec.modules.regroup import KTRegroupAsDict
 
 from .._errors import UnsupportedError
 from ._configs import EBC_CHILD, PROCESSORS_CHILD, Fields, join, list_tables, typename
-from ._id_maps import MANAGED, MAPS_CHILD, TABLES_CHILD, HashZch, build_hash_zch, build_mch
+from ._id_maps import MANAGED, MAPS_CHILD, TABLES_CHILD, build_hash_zch, build_mch
 
-Device = torch.device | None
+Device: TypeAlias = torch.device | None
 GetChild = Callable[[str], nn.Module]
 
 
@@ -92,7 +93,7 @@ _LEAVES: dict[type | None, Callable[[Fields, Device], nn.Module]] = {
     nn.Embedding: _build_plain,
     nn.EmbeddingBag: _build_plain,
     MCHManagedCollisionModule: build_mch,
-    HashZch: build_hash_zch,
+    HashZchManagedCollisionModule: build_hash_zch,
     PositionWeightedModule: lambda fields, device: PositionWeightedModule(
         fields["max_feature_length"], device
     ),

@@ -154,7 +154,9 @@ class Judge:
         """The live module's output, once it is known to equal recwire's."""
         device = "cpu" if self.has_stand_ins else next(iter(self.tensors.values())).device
         with self.pooling:
-            output = _call(self._path, self._module, lambda: self._call(batch, torch.device(device)))
+            output = _call(
+                self._path, self._module, lambda: self._call(batch, torch.device(device))
+            )
         if not self.has_stand_ins:
             self.tensors = self._collect_tensors()  # a hook may compute a weight
         output = self.unwrap(output)

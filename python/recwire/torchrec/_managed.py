@@ -68,9 +68,9 @@ class ManagedJudge(Judge):
         if may_be_sharded and list(get_maps(self._module)) != tables:
             raise InvalidError(
                 f"{name_module(self._path, self._module)} lists its id maps in another order than "
-                f"its tables {tables}. TorchRec pairs them by name when it is sharded, and by place "
-                "when it is not. List them in the tables' order, or else load the checkpoint into "
-                "the module and leave out weights="
+                f"its tables {tables}. TorchRec pairs them by name when it is sharded, and by "
+                "place when it is not. List them in the tables' order, or else load the checkpoint "
+                "into the module and leave out weights="
             )
 
     def _use_maps(self, configs: Mapping[str, Any], vectors: Mapping[str, torch.Tensor]) -> None:

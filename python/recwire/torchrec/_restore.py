@@ -27,8 +27,8 @@ from ._plain import PLAIN
 class SparseModel(nn.Module):
     """A file's modules at their paths. Its forward gives the outputs that recwire does, by name.
 
-    Those of pooled modules are KeyedTensors, those of sequences JaggedTensors, and those of regroups
-    plain tensors. Only `recwire.to_torchrec` makes one.
+    Those of pooled modules are KeyedTensors, those of sequences JaggedTensors, and those of
+    regroups plain tensors. Only `recwire.to_torchrec` makes one.
     """
 
     def __init__(self, modules: Mapping[str, nn.Module], inputs: Mapping[str, Sequence[str]]):

@@ -40,7 +40,7 @@ from ._sample import Trace, has_forward
 _STORED_LENGTHS = (1, 0, 2, 9)
 
 Preview = Callable[[_native.Model, tuple[object, ...], tuple[object, ...]], bytes]
-"""Fills a matrix with the listed rows of each weight, out of `weights=`. Gives the config to store."""
+"""Fills a matrix with the listed rows of each weight, out of `weights=`. Gives its config."""
 
 Inputs = Mapping[str, Sequence[str]]
 
