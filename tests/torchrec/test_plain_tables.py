@@ -153,3 +153,16 @@ def test_max_norm_is_refused_unless_it_changes_nothing(path, kind):
 
     with pytest.raises(recwire.UnsupportedError, match="only in its own weights"):
         recwire.export(table, path, weights={"weight": before})
+
+
+@pytest.mark.parametrize("pick", [lambda ids: ids, lambda ids: ids[:, 1]])
+def test_a_change_that_spares_the_samples_ids_is_refused(path, pick):
+    model = Wired(lambda m, x: m.words(pick(x["ids"]).clamp(max=15)), words=nn.Embedding(ROWS, 4))
+    with pytest.raises(recwire.UnsupportedError, match="probe batch, 'words' gets other ids"):
+        recwire.export(model, path, sample=({"ids": MATRIX},))
+
+
+def test_ids_that_equal_their_offsets_are_no_change(path):
+    bag = nn.EmbeddingBag(ROWS, 4)
+    recwire.export(bag, path, sample=(torch.arange(3), torch.arange(3)))
+    assert_same_outputs(recwire.open(path)(as_batch("input")), {"pooled": bag(IDS, OFFSETS[:-1])})

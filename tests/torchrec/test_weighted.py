@@ -90,6 +90,8 @@ def test_a_processors_wiring_is_never_guessed(path):
         recwire.export(model, path, inputs=INPUTS | {"plain": ["seen"]})
     with pytest.raises(recwire.InvalidError, match="which it reads as positions"):
         recwire.export(model, path, sample=make_batch(weighted=True))
+    with pytest.raises(recwire.InvalidError, match=r"has no forward.*inputs="):
+        recwire.export(torch.nn.ModuleDict(model.named_children()), path, sample=make_batch())
 
 
 @pytest.mark.parametrize("wiring", [{"inputs": INPUTS}, {"sample": make_batch()}])

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
 import torch
 from torch import nn
+from torch.utils._pytree import tree_map
 from torchrec import JaggedTensor, KeyedJaggedTensor
 from torchrec.sparse.tensor_dict import maybe_td_to_kjt
 
@@ -19,6 +20,11 @@ def is_batch(value: object) -> bool:
     if type(value).__name__ == "TensorDict" and isinstance(value, Mapping):
         return all(getattr(item, "is_nested", False) for item in value.values())
     return isinstance(value, KeyedJaggedTensor)
+
+
+def map_arguments(change: Callable[[Any], Any], sample: Any) -> Any:
+    """Changes whatever a sample has in its plain dicts, lists and tuples."""
+    return tree_map(change, sample, is_leaf=lambda value: type(value) not in (dict, list, tuple))
 
 
 class Given:

@@ -25,9 +25,9 @@ _MOST_SAVED_BYTES = 1 << 20
 
 
 @contextmanager
-def undisturbed(root: nn.Module) -> Iterator[None]:
-    """Eval mode, with no gradients or autocast, after which `root` is as it was."""
-    devices = {t.device for t in (*root.parameters(), *root.buffers())}
+def undisturbed(*roots: nn.Module) -> Iterator[None]:
+    """Eval mode, with no gradients or autocast, after which each root is as it was."""
+    devices = {t.device for root in roots for t in (*root.parameters(), *root.buffers())}
     with ExitStack() as stack:
         stack.enter_context(torch.random.fork_rng([d for d in devices if d.type == "cuda"]))
         stack.enter_context(torch.compiler.set_stance("force_eager"))
@@ -36,7 +36,7 @@ def undisturbed(root: nn.Module) -> Iterator[None]:
         for kind in ("cpu", "cuda"):
             if torch.is_autocast_enabled(kind):
                 stack.enter_context(torch.autocast(kind, enabled=False))
-        for module in _list_modules(root):
+        for module in _list_modules(roots):
             stack.enter_context(_restoring(module))
             _prepare(module)
             # Not eval(): a subclass's may do more than can be undone, such as merging weights.
@@ -45,9 +45,9 @@ def undisturbed(root: nn.Module) -> Iterator[None]:
         yield
 
 
-def _list_modules(root: nn.Module) -> list[nn.Module]:
+def _list_modules(roots: Sequence[nn.Module]) -> list[nn.Module]:
     """A fused EBC's kernels are not its children, and count each call as an optimiser's step."""
-    modules = list(root.modules())
+    modules = [module for root in roots for module in root.modules()]
     fused = [module for module in modules if isinstance(module, FusedEmbeddingBagCollection)]
     return modules + [m for ebc in fused for kernel in ebc._emb_modules for m in kernel.modules()]
 

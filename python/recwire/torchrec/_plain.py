@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -10,6 +11,7 @@ from torchrec import JaggedTensor, KeyedTensor
 
 from ._bags import Bags, snapshot
 from ._configs import envelope
+from ._given import map_arguments
 
 PLAIN = (nn.Embedding, nn.EmbeddingBag)
 
@@ -36,7 +38,7 @@ def describe_plain(table: nn.Module, is_weighted: bool | None = None) -> dict[st
 
 
 def find_norm_fault(table: nn.Module, uses_own_weights: bool) -> str | None:
-    """max_norm scales a row as it is looked up, so a table may hold rows that are not yet scaled."""
+    """max_norm scales a row as it is looked up, so a table may hold rows not yet scaled."""
     if table.max_norm is None:
         return None
     weight = table.weight.detach()
@@ -68,7 +70,7 @@ def _flatten(tensor: torch.Tensor) -> torch.Tensor:
 
 def read_call(
     table: nn.Module,
-    input: torch.Tensor,  # noqa: A002 (a caller may name it, as PyTorch does)
+    input: torch.Tensor,  # a caller may give it by PyTorch's name
     offsets: torch.Tensor | None = None,
     per_sample_weights: torch.Tensor | None = None,
 ) -> Bags:
@@ -84,6 +86,35 @@ def read_call(
         lengths = torch.full((n_bags,), len(ids) // max(n_bags, 1))
     weights = None if per_sample_weights is None else _flatten(per_sample_weights).float()
     return Bags(ids, lengths, weights)
+
+
+def spread_ids(sample: Any, calls: Sequence[tuple[nn.Module, Bags]]) -> Any:
+    """A sample in which each tensor or column that a table took has ids from across that table.
+
+    Where several hold the same numbers, one may be offsets or lengths, so all are left alone.
+    """
+    dense: list[torch.Tensor] = []
+
+    def copy_ids(value: Any) -> Any:
+        is_dense = type(value) is torch.Tensor and value.layout == torch.strided
+        if not is_dense or value.is_floating_point():
+            return value
+        dense.append(value.clone())
+        return dense[-1]
+
+    sample = map_arguments(copy_ids, sample)
+    columns = [c for t in dense if t.dim() == 2 and t.shape[1] > 1 for c in t.unbind(1)]
+    parts: dict[bytes, list[torch.Tensor]] = {}
+    for part in dense + columns:
+        parts.setdefault(_flatten(part).long().numpy().tobytes(), []).append(part)
+
+    # Of tables that share their ids, the smallest comes last.
+    for table, bags in sorted(calls, key=lambda call: -len(call[0].weight)):
+        matches = parts.get(bags.ids.numpy().tobytes(), [])
+        if len(matches) == 1:
+            ids = torch.linspace(len(table.weight) - 1, 0, len(bags.ids), dtype=torch.float64)
+            matches[0].copy_(ids.view(matches[0].shape))
+    return sample
 
 
 def wrap_output(table: nn.Module, feature: str, bags: Bags, output: Any) -> Any:

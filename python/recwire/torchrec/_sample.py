@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
@@ -20,10 +19,11 @@ from .. import _tensors
 from .._errors import Error, InvalidError, UnsupportedError
 from .._wiring import explain_change, explain_plain_change
 from ._bags import LONGEST_BAG, Bags, Feature, make_probe, read_batch, snapshot, to_kjt
-from ._given import Given, is_batch
+from ._caller import Caller, has_forward
+from ._given import Given, map_arguments
 from ._judge import Judge, check_regroup
 from ._live import undisturbed
-from ._plain import PLAIN, call_plain, name_feature, read_call, wrap_output
+from ._plain import PLAIN, name_feature, read_call, spread_ids, wrap_output
 
 _LONG_BAG = 257  # the dense layers may pad every bag to this
 _COLLECTIVE = ("torch.nn.parallel.distributed", "torch.distributed.fsdp")
@@ -60,11 +60,6 @@ def _stopping_before_harm(root: nn.Module) -> Iterator[None]:
         yield
 
 
-def has_forward(module: nn.Module) -> bool:
-    """A container has none, and its parts are then called one by one."""
-    return type(module).forward is not nn.Module.forward or "forward" in vars(module)
-
-
 class Trace:
     """Calls `root`, and raises wherever a model file would give other results."""
 
@@ -91,12 +86,14 @@ class Trace:
     def repeat_on_probe(self, sample: Any, features: Sequence[Feature]) -> None:
         """Follows the forward again, with long bags and last rows in the sample's batches.
 
-        That finds a change that spares the sample, such as cutting bags to a length.
+        That finds a change that spares the sample, such as cutting bags or clamping ids.
         """
+        tables = [(path, m) for path, m in self._found.items() if isinstance(m, PLAIN)]
+        sample = spread_ids(sample, [(m, self._taken[p][name_feature(p)]) for p, m in tables])
         for first_length, factor in ((_LONG_BAG, 1), (2, _HEAVY)):
             swap = partial(_swap_in_probe, features, first_length, factor)
             with _only_refusals():
-                self._follow(self._root, _map_arguments(swap, sample))
+                self._follow(self._root, map_arguments(swap, sample))
 
     def follow_probe(self, module: nn.Module, features: Sequence[Feature]) -> None:
         """Follows the forward of `module` if it takes a batch, or else those of its parts."""
@@ -137,65 +134,10 @@ class Trace:
                 )
                 hooks.enter_context(module.register_forward_hook(after, with_kwargs=True))
             try:
-                self._run(root, sample)
+                Caller(self._found, self._judges, self._has_seen_enough).run(root, sample)
             finally:
                 if self._refusal is not None:
                     raise self._refusal
-
-    def _run(self, root: nn.Module, sample: Any) -> None:
-        if isinstance(sample, tuple) and not hasattr(sample, "_fields"):
-            if has_forward(root) or not all(map(is_batch, sample)):
-                root(*sample)
-            else:
-                self._run_on_batches(root, sample)
-        elif isinstance(sample, dict):
-            root(**sample)
-        elif is_batch(sample):
-            self._run_on_batches(root, [sample])
-        else:
-            root(sample)
-
-    def _run_on_batches(self, module: nn.Module, batches: Sequence[Any]) -> None:
-        below = set(module.modules())
-        paths = [path for path in self._judges if self._found[path] in below]
-        if not paths:
-            return
-        if not has_forward(module):
-            for child in module.children():
-                self._run_on_batches(child, batches)
-            return
-
-        wanted = {feature.name for path in paths for feature in self._judges[path].features}
-        batch = max(batches, key=lambda batch: len(wanted.intersection(batch.keys())))
-        if isinstance(module, PLAIN):
-            if wanted.issubset(batch.keys()):
-                self._call_plain(paths[0], module, maybe_td_to_kjt(batch))
-        elif (n_arguments := _count_arguments(module)) <= 1:
-            module(batch)
-        else:
-            self._run_with_zeros(module, batch, n_arguments)
-
-    def _call_plain(self, path: str, table: nn.Module, batch: KeyedJaggedTensor) -> None:
-        bags = read_batch(batch)[name_feature(path)]
-        takes_weights = getattr(table, "mode", None) == "sum"
-        call_plain(table, bags if takes_weights else replace(bags, weights=None), batch.device())
-
-    def _run_with_zeros(self, module: nn.Module, batch: Any, n_arguments: int) -> None:
-        """For a forward that also takes dense features, as DLRM's does."""
-        failure = None
-        for arguments in _fill_arguments(module, batch, n_arguments):
-            try:
-                module(*arguments)
-            except Exception as error:  # the user's code may raise anything
-                failure = error
-            else:
-                return
-            if self._refusal is not None or self._taken.keys() == self._found.keys():
-                return
-        raise InvalidError(
-            f"the forward of the {type(module).__name__} needs more than a batch, so give sample= "
-            "a tuple of all its arguments"
-        ) from failure
 
     def _forward(self, path: str, forward: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         if path not in self._running:  # the model called forward() itself, which runs no hooks
@@ -204,6 +146,9 @@ class Trace:
         judge = self._judges.get(path)
         with judge.pooling if judge is not None and judge.has_stand_ins else nullcontext():
             return forward(*args, **kwargs)
+
+    def _has_seen_enough(self) -> bool:
+        return self._refusal is not None or self._taken.keys() == self._found.keys()
 
     def _guard(self, hook: Any, *arguments: Any) -> None:
         """Keeps a refusal for later, since the model's forward might catch it."""
@@ -352,12 +297,6 @@ class Trace:
             yield equals[0]
 
 
-def _map_arguments(change: Callable[[Any], Any], sample: Any) -> Any:
-    if isinstance(sample, dict):
-        return {name: change(value) for name, value in sample.items()}
-    return tuple(map(change, sample)) if type(sample) is tuple else change(sample)
-
-
 def _swap_in_probe(features: Sequence[Feature], first_length: int, factor: int, value: Any) -> Any:
     if type(value) is not KeyedJaggedTensor or value.variable_stride_per_key() or not value.keys():
         return value
@@ -375,19 +314,3 @@ def _is_same(ours: torch.Tensor | None, theirs: torch.Tensor) -> bool:
 
 def _copy_blocks(tensor: KeyedTensor) -> dict[str, torch.Tensor]:
     return {key: snapshot(block) for key, block in tensor.to_dict().items()}
-
-
-def _count_arguments(module: nn.Module) -> int:
-    parameters = inspect.signature(module.forward).parameters.values()
-    return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
-
-
-def _fill_arguments(module: nn.Module, batch: Any, n_arguments: int) -> Iterator[list[Any]]:
-    """`batch` in each place, among zeros that are as wide as one of the dense layers takes."""
-    kjt = maybe_td_to_kjt(batch)
-    layers = [layer for layer in module.modules() if hasattr(layer, "in_features")]
-    kinds = [(layer.in_features, any(p.is_meta for p in layer.parameters())) for layer in layers]
-    for width, is_meta in dict.fromkeys([*kinds, (1, False)]):
-        zeros = torch.zeros(kjt.stride(), width, device="meta" if is_meta else kjt.device())
-        for place in reversed(range(n_arguments)):
-            yield [batch if i == place else zeros for i in range(n_arguments)]

@@ -22,6 +22,7 @@ from .._options import describe
 from .._tensors import batch_parts
 from .._wiring import refuse_ambiguous_keys
 from ._bags import Batch, make_probe, merge_features, to_kjt
+from ._caller import has_forward
 from ._discover import (
     Found,
     describe_modules,
@@ -34,7 +35,7 @@ from ._id_maps import MANAGED
 from ._judge import Judge, Sample, probe_regroup
 from ._live import undisturbed
 from ._managed import ManagedJudge
-from ._sample import Trace, has_forward
+from ._sample import Trace
 
 # The probe that a file keeps in its head is small, so that opening stays quick.
 _STORED_LENGTHS = (1, 0, 2, 9)
@@ -54,8 +55,7 @@ def read_module(
     with ExitStack() as stack:
         if preview is None:
             stack.enter_context(parametrize.cached())
-        for module in found.modules.values():
-            stack.enter_context(undisturbed(module))
+        stack.enter_context(undisturbed(*found.modules.values()))
         judges, wiring = _judge_modules(root, found, sample, inputs, preview is None)
         has_stand_ins = any(judge.has_stand_ins for judge in judges.values())
 
@@ -186,7 +186,7 @@ def _refuse_idle_processors(found: Found, wiring: Inputs, is_traced: bool) -> No
             raise InvalidError(
                 f"no exported module takes the weights of '{path}', so pass exclude={[path]}"
                 if is_traced
-                else f"nothing shows which modules take the weights of {name_module(path, module)}. "
+                else f"nothing shows what {name_module(path, module)} feeds. "
                 f"Show it with sample=, or give inputs={{'<path of an EBC>': {[path]}}}"
             )
 

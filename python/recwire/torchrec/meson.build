@@ -2,6 +2,7 @@ sources = files(
   '__init__.py',
   '_bags.py',
   '_build.py',
+  '_caller.py',
   '_configs.py',
   '_discover.py',
   '_given.py',
