@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from . import _native
+from ._bags import Feature, read_dict
 from ._native import Array
 
 if TYPE_CHECKING:
@@ -107,6 +108,34 @@ class KeyedJaggedTensor:
         self._parts = Parts(*parts)
         return self
 
+    @classmethod
+    def _join(cls, features: list[Feature]) -> KeyedJaggedTensor:
+        if not features:
+            raise ValueError("a batch needs at least one key")
+        parts = (
+            Parts((key,), values, lengths, None, weights, None, (), None)
+            for key, values, lengths, weights in features
+        )
+        return cls._wrap(_native.join_batches(*parts))
+
+    @classmethod
+    def from_dict(
+        cls, bags: Mapping[str, Any], weights: Mapping[str, Any] | None = None
+    ) -> KeyedJaggedTensor:
+        """A copy of `{key: [a bag for each sample]}`, with int64 ids.
+
+        A bag is a list, a tuple or an array of ids. A plain id is a bag of one. None is an empty
+        bag, and within a bag it is left out. `weights` has the same shape, for some or all of the
+        keys. They are rounded to float32, and the other keys get weights of 1.
+
+        Raises these, each of which names the key:
+            TypeError: an id is a float, a bool or anything else but an integer.
+            InvalidError: an id is outside int64, or its weight is None or not finite.
+            ShapeError: keys differ in their number of bags, or weights do not match their ids.
+            NotFoundError: `weights` has a key that `bags` lacks.
+        """
+        return cls._join(read_dict(bags, {} if weights is None else weights))
+
     def _complete(self) -> Parts:
         return Parts(*_native.complete_batch(self._parts))
 
@@ -177,7 +206,7 @@ def _flatten(key: str, bags: Any) -> tuple[Any, Any]:
     if not getattr(bags, "is_nested", False) or bags.dim() != 2:
         raise TypeError(
             f"a batch is a KeyedJaggedTensor, or maps each key to a nested tensor of bags; "
-            f"{key!r} is no such tensor"
+            f"{key!r} is no such tensor, so use KeyedJaggedTensor.from_dict()"
         )
     import torch  # it made the tensor
 

@@ -37,3 +37,9 @@ def batch(values=VALUES, lengths=LENGTHS, **parts):
 
 def pooled(model, *args, **parts):
     return np.from_dlpack(model(batch(*args, **parts))["pooled"]).tolist()
+
+
+def contents(kjt):
+    """A batch's keys, ids, lengths and weights, as lists."""
+    arrays = kjt.values(), kjt.lengths(), kjt.weights_or_none()
+    return kjt.keys(), *(None if array is None else memoryview(array).tolist() for array in arrays)
