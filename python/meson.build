@@ -8,6 +8,8 @@ endif
 
 native_sources = files(
   'native/array.c',
+  'native/arrow-column.c',
+  'native/arrow-stream.c',
   'native/batch.c',
   'native/borrow.c',
   'native/context.c',

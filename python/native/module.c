@@ -18,8 +18,9 @@ PyMODINIT_FUNC
 PyInit__native (void)
 {
   PyTypeObject *types[] = { &array_type, &model_type, &context_type };
-  PyMethodDef *functions[] = { borrow_functions,  batch_functions, jagged_functions,
-                               permute_functions, model_functions, file_functions };
+  PyMethodDef *functions[]
+      = { arrow_functions,   borrow_functions, batch_functions, jagged_functions,
+          permute_functions, model_functions,  file_functions };
 
   g_autoptr (PyObject) module = PyModule_Create (&definition);
   if (module == NULL || PyModule_AddStringConstant (module, "VERSION", VERSION) < 0

@@ -141,5 +141,5 @@ typedef struct
 extern PyTypeObject model_type, context_type;
 
 /* The module's functions, by file. */
-extern PyMethodDef borrow_functions[], batch_functions[], jagged_functions[], permute_functions[],
-    model_functions[], file_functions[];
+extern PyMethodDef arrow_functions[], borrow_functions[], batch_functions[], jagged_functions[],
+    permute_functions[], model_functions[], file_functions[];

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from . import _native
+from ._arrow import read_arrow
 from ._bags import Feature, read_dict
 from ._native import Array
 
@@ -135,6 +136,29 @@ class KeyedJaggedTensor:
             NotFoundError: `weights` has a key that `bags` lacks.
         """
         return cls._join(read_dict(bags, {} if weights is None else weights))
+
+    @classmethod
+    def from_arrow(
+        cls, table: Any, keys: Iterable[str] | None = None, weights: Mapping[str, str] | None = None
+    ) -> KeyedJaggedTensor:
+        """A copy of a table that has `__arrow_c_stream__`, with a sample for each row.
+
+        pyarrow, polars and pandas give such tables. A reader is read to its end, without the GIL.
+        Cells and nulls are taken as `from_dict` takes bags and None. A float is an id if it is
+        whole and cannot have been rounded, and NaN is a null.
+
+        `keys` names the columns of ids. By default those are all but the weights and a pandas
+        index. `weights` names, by key, the column that has its weights.
+
+        Raises these, each of which names the column:
+            NotFoundError: there is no such column.
+            ShapeError: it holds neither numbers nor lists of them, or weights do not match ids.
+            InvalidError: a value is no int64 id, or its weight is null or not finite.
+            MalformedError: its offsets or indices are out of range.
+        A reader's own failure is a FileError, an OutOfMemoryError or an InvalidError.
+        """
+        chosen = None if keys is None else as_keys(keys)
+        return cls._join(read_arrow(table, chosen, {} if weights is None else weights))
 
     def _complete(self) -> Parts:
         return Parts(*_native.complete_batch(self._parts))

@@ -10,6 +10,7 @@ python_package += python.extension_module(
 
 sources = files(
   '__init__.py',
+  '_arrow.py',
   '_bags.py',
   '_config.py',
   '_errors.py',
