@@ -106,6 +106,7 @@ subdir('kernels')
 subdir('runtime')
 subdir('runtime/shard')
 subdir('runtime/bridge')
+subdir('runtime/onnx')
 subdir('cli')
 subdir('docs/man')
 

@@ -42,6 +42,22 @@ need_python_environment() {
   cp "$requirements" "$folder/requirements.txt"
 }
 
+# need_onnxruntime: puts ONNX Runtime's C header and library in $environments/onnxruntime. Debian 12
+# has neither, so this fails, and says why, where micromamba cannot fetch them.
+need_onnxruntime() {
+  local folder=$environments/onnxruntime package='onnxruntime-cpp=1.24.2=*cpu'
+  [[ -f $folder/package.txt && $(<"$folder/package.txt") == "$package" ]] && return
+
+  if command -v micromamba >/dev/null; then
+    echo "Installing $package into $folder" >&2
+    micromamba create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge \
+      "$package" >&2 && echo "$package" >"$folder/package.txt" && return
+  fi
+  echo "micromamba is missing, or cannot fetch $package." \
+    "librecwire-onnx is built only if the system has ONNX Runtime's header." >&2
+  return 1
+}
+
 # need_arm_libraries: unpacks arm64 packages into $environments/arm64. Apt gets a state of its own,
 # so that the system gains no second architecture.
 need_arm_libraries() {

@@ -8,6 +8,16 @@ python_package += python.extension_module(
   install: get_option('python'),
 )
 
+if has_onnx
+  python_package += shared_library(
+    'recwire-onnx',
+    kwargs: onnx_settings,
+    install: get_option('python'),
+    install_dir: python.get_install_dir() / 'recwire',
+    install_tag: 'python-runtime',
+  )
+endif
+
 sources = files(
   '__init__.py',
   '_arrow.py',

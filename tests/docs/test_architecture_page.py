@@ -16,6 +16,7 @@ USES_ONLY = {
     "kernels": set(),
     "runtime/rpc": {PUBLIC, "runtime/wire"},
     "runtime/bridge": {PUBLIC, "runtime/wire"},
+    "runtime/onnx": {PUBLIC, IDL},
     "cli": {PUBLIC, IDL, "runtime/program"},
     "python": {PUBLIC, IDL},
     "examples": {PUBLIC, IDL},

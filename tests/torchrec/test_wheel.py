@@ -39,7 +39,8 @@ def test_sdist_to_wheel_to_install(tmp_path):
         p for p in (ROOT / "python/recwire").rglob("*") if p.suffix in (".py", ".pyi", ".typed")
     ]
     assert {str(path.relative_to(ROOT / "python")) for path in sources} <= names
-    assert [name for name in names if ".so" in name and "_native" not in name] == []
+    libraries = {name for name in names if ".so" in name and "_native" not in name}
+    assert libraries <= {"recwire/librecwire-onnx.so"}
 
     venv.create(tmp_path / "env")
     programs = tmp_path / "env/bin"
