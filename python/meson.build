@@ -19,6 +19,8 @@ native_sources = files(
   'native/model.c',
   'native/module.c',
   'native/permute.c',
+  'native/pickle.c',
+  'native/shard.c',
   'native/values.c',
 )
 

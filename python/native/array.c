@@ -209,6 +209,23 @@ array_dlpack_device (G_GNUC_UNUSED Array *self, G_GNUC_UNUSED PyObject *unused)
   return Py_BuildValue ("(ii)", kDLCPU, 0);
 }
 
+Py_buffer
+array_view_bytes (Array *self)
+{
+  const DLTensor *tensor = &self->tensor;
+  Py_ssize_t item_size = tensor->dtype.bits / 8;
+  return (Py_buffer){
+    .buf = tensor->data != NULL ? tensor->data : self, /* never NULL, even with no elements */
+    .len = (Py_ssize_t) count_items (tensor) * item_size,
+    .itemsize = item_size,
+    .readonly = self->is_read_only,
+    .ndim = tensor->ndim,
+    .format = "B",
+    .shape = self->buffer_shape,
+    .strides = self->buffer_strides,
+  };
+}
+
 static const char *
 find_buffer_fault (const Py_buffer *view, int flags)
 {
@@ -229,18 +246,8 @@ static int
 array_get_buffer (PyObject *object, Py_buffer *view, int flags)
 {
   Array *self = (Array *) object;
-  const DLTensor *tensor = &self->tensor;
-  Py_ssize_t item_size = tensor->dtype.bits / 8;
-  *view = (Py_buffer){
-    .buf = tensor->data != NULL ? tensor->data : self, /* never NULL, even with no elements */
-    .len = (Py_ssize_t) count_items (tensor) * item_size,
-    .itemsize = item_size,
-    .readonly = self->is_read_only,
-    .ndim = tensor->ndim,
-    .format = (char *) find_element_type (tensor->dtype)->format,
-    .shape = self->buffer_shape,
-    .strides = self->buffer_strides,
-  };
+  *view = array_view_bytes (self);
+  view->format = (char *) find_element_type (self->tensor.dtype)->format;
 
   const char *fault = find_buffer_fault (view, flags);
   if (fault != NULL)
@@ -297,6 +304,8 @@ PyTypeObject array_type = {
   .tp_methods = (PyMethodDef[]){
     METHOD ("__dlpack__", array_dlpack, METH_VARARGS | METH_KEYWORDS),
     METHOD ("__dlpack_device__", array_dlpack_device, METH_NOARGS),
+    METHOD ("__reduce__", array_reduce, METH_NOARGS),
+    METHOD ("_restore", array_restore, METH_VARARGS | METH_CLASS),
     { 0 },
   },
   .tp_getset = (PyGetSetDef[]){

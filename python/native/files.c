@@ -81,15 +81,7 @@ call_read (Callbacks *self, const char *name, guint64 offset, gsize size, gpoint
   if (rows == NULL)
     return;
 
-  Py_buffer view = {
-    .buf = rows->tensor.data,
-    .itemsize = rows->tensor.dtype.bits / 8,
-    .ndim = rows->tensor.ndim,
-    .shape = rows->buffer_shape,
-    .strides = rows->buffer_strides,
-    .format = "B", /* elements are copied, never interpreted */
-  };
-  view.len = view.itemsize * rows->shape[0] * (view.ndim == 2 ? rows->shape[1] : 1);
+  Py_buffer view = array_view_bytes (rows);
   if ((gsize) view.len != size)
     PyErr_Format (PyExc_ValueError, "the weight '%s' changed its shape while it was read", name);
   else
@@ -227,19 +219,20 @@ static PyObject *
 export_model (G_GNUC_UNUSED PyObject *module, PyObject *args, PyObject *keywords)
 {
   static char *names[]
-      = { "model",  "path",     "weights", "label",    "layout", "packing", "device",
-          "bounds", "metadata", "sample",  "progress", "prefix", "exclude", NULL };
+      = { "model",    "path",   "weights",  "label",  "layout",  "packing",   "device", "bounds",
+          "metadata", "sample", "progress", "prefix", "exclude", "init_seed", NULL };
   Model *model;
   const char *path, *label, *prefix;
-  PyObject *weights, *bounds, *metadata, *sample, *progress, *exclude;
+  PyObject *weights, *bounds, *metadata, *sample, *progress, *exclude, *init_seed;
   int layout, packing;
   OptionalDevice device;
-  if (!PyArg_ParseTupleAndKeywords (args, keywords, "O!yOsiiO&OOOOzO", names, &model_type, &model,
+  if (!PyArg_ParseTupleAndKeywords (args, keywords, "O!yOsiiO&OOOOzOO", names, &model_type, &model,
                                     &path, &weights, &label, &layout, &packing, convert_device,
                                     &device, &bounds, &metadata, &sample, &progress, &prefix,
-                                    &exclude))
+                                    &exclude, &init_seed))
     return NULL;
-  g_autofree const char **excluded = read_names (exclude, "exclude");
+  guint64 seed = init_seed != Py_None ? PyLong_AsUnsignedLongLong (init_seed) : 0;
+  g_autofree const char **excluded = PyErr_Occurred () ? NULL : read_names (exclude, "exclude");
   if (excluded == NULL)
     return NULL;
 
@@ -250,6 +243,7 @@ export_model (G_GNUC_UNUSED PyObject *module, PyObject *args, PyObject *keywords
     .exclude = excluded,
     .layout = layout >= 0 ? &(RwRowLayout){ layout } : NULL,
     .device = device.given,
+    .init_seed = init_seed != Py_None ? &seed : NULL,
     .metadata = metadata != Py_None ? &map : NULL,
   };
   g_autoptr (RwArena) arena = rw_arena_new ();
@@ -355,6 +349,21 @@ verify_checksums (G_GNUC_UNUSED PyObject *module, PyObject *args)
 }
 
 static PyObject *
+split_model (G_GNUC_UNUSED PyObject *module, PyObject *args)
+{
+  const char *path, *compute, *remote;
+  Callbacks callbacks = { 0 };
+  if (!PyArg_ParseTuple (args, "yyyO", &path, &compute, &remote, &callbacks.progress))
+    return NULL;
+
+  g_autoptr (GError) error = NULL;
+  callbacks.thread = PyEval_SaveThread ();
+  gboolean ok = rw_split_model_file (path, compute, remote, callbacks_progress, &callbacks, &error);
+  PyEval_RestoreThread (callbacks.thread);
+  return ok ? Py_NewRef (Py_None) : raise_error (error);
+}
+
+static PyObject *
 is_model_file (G_GNUC_UNUSED PyObject *module, PyObject *args)
 {
   const char *path;
@@ -366,6 +375,7 @@ PyMethodDef file_functions[] = {
   METHOD ("preview_rows", preview_rows, METH_VARARGS | METH_KEYWORDS),
   METHOD ("find_weights", find_weights, METH_VARARGS),
   METHOD ("verify_checksums", verify_checksums, METH_VARARGS),
+  METHOD ("split", split_model, METH_VARARGS),
   METHOD ("is_model_file", is_model_file, METH_VARARGS),
   { 0 },
 };

@@ -39,6 +39,21 @@ open_model (G_GNUC_UNUSED PyObject *module, PyObject *args)
   return take_model (model, error);
 }
 
+static PyObject *
+open_remote (G_GNUC_UNUSED PyObject *module, PyObject *args)
+{
+  const char *path, *address;
+  RwRemoteOptions options = { 0 };
+  if (!PyArg_ParseTuple (args, "ysI", &path, &address, &options.timeout_ms))
+    return NULL;
+
+  g_autoptr (GError) error = NULL;
+  PyThreadState *thread = PyEval_SaveThread ();
+  RwModel *model = rw_model_open_remote (path, address, &options, &error);
+  PyEval_RestoreThread (thread);
+  return take_model (model, error);
+}
+
 static RwModelConfig *
 parse_config (const char *data, Py_ssize_t size, GError **error)
 {
@@ -202,6 +217,7 @@ PyTypeObject model_type = {
 
 PyMethodDef model_functions[] = {
   METHOD ("open_model", open_model, METH_VARARGS),
+  METHOD ("open_remote", open_remote, METH_VARARGS),
   METHOD ("new_model", new_model, METH_VARARGS),
   METHOD ("transcode", transcode, METH_VARARGS),
   { 0 },

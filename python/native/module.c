@@ -20,7 +20,7 @@ PyInit__native (void)
   PyTypeObject *types[] = { &array_type, &model_type, &context_type };
   PyMethodDef *functions[]
       = { arrow_functions,   borrow_functions, batch_functions, jagged_functions,
-          permute_functions, model_functions,  file_functions };
+          permute_functions, model_functions,  file_functions,  shard_functions };
 
   g_autoptr (PyObject) module = PyModule_Create (&definition);
   if (module == NULL || PyModule_AddStringConstant (module, "VERSION", VERSION) < 0

@@ -79,6 +79,9 @@ Array *array_new (const DLTensor *tensor, gboolean is_read_only, gpointer owner,
 /* The values of @tensor, which it references. */
 Array *array_from_keyed_tensor (RwKeyedTensor *tensor, gboolean is_read_only);
 
+/* A buffer that holds no reference, for copying elements of any type. */
+Py_buffer array_view_bytes (Array *self);
+
 /* Drops a reference to a PyObject, from any thread. */
 void release_object (gpointer object);
 
@@ -95,6 +98,12 @@ const ElementType *find_named_type (const char *name);
 
 /* Returns: (nullable) */
 const ElementType *find_element_type (DLDataType dtype);
+
+/* pickle.c */
+
+/* Array.__reduce__(), and the class method that it names. */
+PyObject *array_reduce (Array *self, PyObject *unused);
+PyObject *array_restore (PyObject *type, PyObject *args);
 
 /* borrow.c */
 
@@ -142,4 +151,4 @@ extern PyTypeObject model_type, context_type;
 
 /* The module's functions, by file. */
 extern PyMethodDef arrow_functions[], borrow_functions[], batch_functions[], jagged_functions[],
-    permute_functions[], model_functions[], file_functions[];
+    permute_functions[], model_functions[], file_functions[], shard_functions[];

@@ -27,6 +27,8 @@ from ._errors import (
     MalformedError,
     NotFoundError,
     OutOfMemoryError,
+    RemoteError,
+    RemoteTimeoutError,
     ShapeError,
     UnsupportedError,
 )
@@ -39,6 +41,7 @@ from ._permute import (
     permute_pooled_embs,
     regroup,
 )
+from ._spread import PlanReport, plan, split
 from ._tensors import JaggedTensor, KeyedJaggedTensor, KeyedTensor
 
 if _typing.TYPE_CHECKING:
@@ -65,6 +68,9 @@ __all__ = [
     "Model",
     "NotFoundError",
     "OutOfMemoryError",
+    "PlanReport",
+    "RemoteError",
+    "RemoteTimeoutError",
     "ReplayReport",
     "ShapeError",
     "TableReport",
@@ -77,8 +83,10 @@ __all__ = [
     "permute_duplicate_pooled_embs",
     "permute_multi_embedding",
     "permute_pooled_embs",
+    "plan",
     "regroup",
     "serialize",
+    "split",
     "to_torchrec",
     "verify",
 ]

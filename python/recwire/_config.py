@@ -32,10 +32,10 @@ def encode_config(config: Config) -> bytes:
         raise TypeError(f"a config is a dict, bytes or a path, not this {type(config).__name__}")
     if not is_config(config):
         raise ValueError(f"{os.fspath(config)!r} is a model file: open it, and take its .config")
-    return _read_config(config)
+    return read_small_file(config)
 
 
-def _read_config(path: StrPath) -> bytes:
+def read_small_file(path: StrPath) -> bytes:
     try:
         with Path(path).open("rb") as file:
             # Enough for the library to refuse: weights, given by mistake, are not read whole.

@@ -58,6 +58,14 @@ class FileError(Error, OSError):
     """The operating system refused a read or a write."""
 
 
+class RemoteError(Error):
+    """A server reported a failure of its own."""
+
+
+class RemoteTimeoutError(Error, TimeoutError):
+    """A server did not answer in time."""
+
+
 class DeviceWarning(UserWarning):
     """A model is on another device than was recorded."""
 
@@ -74,6 +82,8 @@ _BY_CODE: dict[int, type[Error]] = {
     9: BadIdError,
     10: OutOfMemoryError,
     11: FileError,
+    13: RemoteError,
+    14: RemoteTimeoutError,
 }
 
 

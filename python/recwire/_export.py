@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from . import _native
 from ._config import encode_config, is_config
 from ._errors import InvalidError
-from ._model import Model, ReplayReport
+from ._model import Model, ReplayReport, load_on_meta
 from ._options import MaxIds, Progress, StrPath, choose, encode_bounds, name_device
 from ._tensors import as_keys
 from ._weights import StateDictSource, Weights, list_left_out, open_weights
@@ -77,6 +78,7 @@ def export(
     device: object = None,
     metadata: Mapping[str, str] | None = None,
     progress: Progress | None = None,
+    init_seed: int | None = None,
 ) -> ExportReport:
     """Writes the sparse modules of `source` to a model file, a few rows at a time.
 
@@ -84,7 +86,8 @@ def export(
 
     Args:
         source: an nn.Module that holds sparse modules; a torch.export program or the path of a
-            .pt2 file; a recwire Model or the path of a model file; or a config, with `weights`.
+            .pt2 file; a recwire Model or the path of a model file; or a config, with `weights`
+            or `init_seed`.
         dtype: how to store every table: fp32, fp16, bf16, int8, int4 or int2.
         max_batch, max_ids: the bounds to store, laid over any that `source` has. `max_ids` may map
             features to their own limits, and None to that of the rest.
@@ -103,6 +106,7 @@ def export(
         metadata: strings to store.
         progress: called on this thread with the bytes done and their total. An exception from it
             cancels.
+        init_seed: store initial weights for a config or a recwire model, drawn from this seed.
 
     No thread may change the weights meanwhile, or use the module, which export runs. After any
     exception, an earlier file at `path` is as it was.
@@ -121,11 +125,14 @@ def export(
         raise ValueError("a sample shows what the module's own weights give, so leave out weights=")
     if weights is None and (weights_prefix is not None or packing is not None):
         raise ValueError("weights_prefix= and packing= describe weights=, which is not given")
+    seed = None if init_seed is None else _check_seed(init_seed)
     for read in (source, weights):
         _refuse_overwriting(read, path)
 
     wiring = {regroup: as_keys(paths, "inputs") for regroup, paths in (inputs or {}).items()}
     excluded = _list_excluded(exclude)
+    if seed is not None and (weights is not None or sample is not None or excluded or wiring):
+        raise ValueError("init_seed= takes no weights=, sample=, exclude= or inputs=")
     reading: dict[str, Any] = {
         "layout": row_layout,
         "packing": row_packing,
@@ -136,7 +143,11 @@ def export(
     if weights is not None:
         reading["weights"], reading["label"] = open_weights(weights, weights_prefix)
         preview = partial(_native.preview_rows, **reading)
-    subject = _read_source(source, sample, excluded, wiring, preview)
+    subject = (
+        _read_source(source, sample, excluded, wiring, preview)
+        if seed is None
+        else _read_for_seed(source)
+    )
     bounds = encode_bounds(subject.model, max_batch, max_ids)
     flat = None if metadata is None else tuple(s for pair in metadata.items() for s in pair)
     rows, (batch_size, error, share) = _native.export(
@@ -147,6 +158,7 @@ def export(
         metadata=flat,
         sample=subject.sample,
         progress=progress,
+        init_seed=seed,
         **{"weights": subject.weights, "label": subject.label, **reading},
     )
     replay = ReplayReport(batch_size=batch_size, largest_error=error, largest_share=share)
@@ -168,6 +180,20 @@ def _report_table(
         largest_error=largest,
         mean_error=mean,
     )
+
+
+def _check_seed(seed: int) -> int:
+    if not 0 <= operator.index(seed) < 2**64:
+        raise ValueError(f"init_seed is {seed}, but must be from 0 to 2**64 - 1")
+    return operator.index(seed)
+
+
+def _read_for_seed(source: Any) -> _Subject:
+    if not isinstance(source, Model | str | os.PathLike) and not is_config(source):
+        raise TypeError(
+            f"init_seed= is for a config or a recwire model, not a {type(source).__name__}"
+        )
+    return _Subject(load_on_meta(source))
 
 
 def _refuse_overwriting(read: object, path: StrPath) -> None:
@@ -227,5 +253,5 @@ def _read_source(
         raise TypeError(f"cannot export a {type(source).__name__}")
     model = _native.new_model(encode_config(source), "meta")
     if not has_weights:
-        raise ValueError("a config holds no weights, so give some with weights=")
+        raise ValueError("a config holds no weights, so give some with weights= or init_seed=")
     return _Subject(model)

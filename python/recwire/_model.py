@@ -8,11 +8,12 @@ import threading
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from . import _native
 from ._config import Config, Protocol, encode_config, is_config, serialize
-from ._errors import DeviceWarning
+from ._errors import DeviceWarning, InvalidError
 from ._native import Array
 from ._options import MaxIds, Progress, StrPath, choose, describe, encode_bounds, name_device
 from ._tensors import ArrayLike, JaggedTensor, KeyedTensor, as_keys, batch_parts, detached
@@ -24,6 +25,7 @@ BadIds: TypeAlias = Literal["error", "skip", "row0"]
 _BAD_IDS = ("error", "skip", "row0")  # as RwBadIds numbers them
 Load: TypeAlias = Literal["map", "prefault", "huge-pages"]
 _LOADS = ("map", "prefault", "huge-pages")  # as RwLoad numbers them
+_MAX_TIMEOUT = 86400  # seconds
 _MAX_KEPT_CHOICES = 16  # of outputs, each of which keeps its contexts and their threads
 
 
@@ -56,9 +58,12 @@ class _Runner:
     ) -> None:
         self.native = native
         self.options = (threads, bad_ids, truncate, bounds)
+        description = describe(native, bounds)
+        # The two parts of a split model have its id too.
+        self.identity = (description["model_id"], description.get("part"))
         self.outputs = {
             output["name"]: (tuple(output["keys"]), tuple(output["length_per_key"]))
-            for output in describe(native, bounds)["outputs"]
+            for output in description["outputs"]
         }
         self.idle: dict[tuple[str, ...] | None, list[_native.Context]] = {}
         self.n_bad_ids = self.n_truncated_bags = 0
@@ -110,9 +115,13 @@ class Model:
 
     Any number of threads may use one at the same time, and close it. From then on everything else
     raises ValueError. As a context manager it closes itself.
+
+    One from `open` pickles and copies as its absolute path and its options. Unpickling opens that
+    file again, with counts of 0, and raises InvalidError if it now holds another model.
     """
 
     _runner: _Runner | None
+    _opened_with: dict[str, Any] | None = None  # the arguments of `open`
 
     def __init__(self) -> None:
         raise TypeError("a Model comes from recwire.open() or recwire.deserialize()")
@@ -155,6 +164,7 @@ class Model:
             ShapeError, InvalidError: the arrays do not fit one another or the model.
             LimitError: the batch is past the bounds.
             DeviceError: the model is on meta, or its GPU failed.
+            RemoteError, RemoteTimeoutError: its server failed, or did not answer.
         """
         runner, parts = self._open, batch_parts(batch)
         if more:
@@ -215,6 +225,25 @@ class Model:
         """Lets go of the file. Calls that are under way finish, and earlier outputs stay valid."""
         self._runner = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        identity = self._open.identity
+        if self._opened_with is None:
+            raise TypeError(
+                "a model pickles by its path, and one from deserialize() has no file: "
+                "export it, and open that"
+            )
+        return self._reopen, (self._opened_with, identity)
+
+    @classmethod
+    def _reopen(cls, arguments: dict[str, Any], identity: tuple[str, str | None]) -> Model:
+        self = open(**arguments)
+        if self._open.identity != identity:
+            self.close()
+            raise InvalidError(
+                f"{arguments['path']}: it no longer holds the model that was pickled"
+            )
+        return self
+
     def __enter__(self) -> Self:
         return self
 
@@ -245,6 +274,12 @@ def _start(
     return Model._wrap(runner)
 
 
+def _open_remote(path: StrPath, address: str, timeout: float | None) -> _native.Model:
+    if timeout is not None and not 0.001 <= timeout <= _MAX_TIMEOUT:
+        raise ValueError(f"timeout is {timeout}, but must be from 0.001 to {_MAX_TIMEOUT} seconds")
+    return _native.open_remote(os.fsencode(path), address, round((timeout or 0) * 1000))
+
+
 def open(
     path: StrPath,
     device: object = None,
@@ -255,12 +290,17 @@ def open(
     truncate: bool = False,
     max_batch: int | None = None,
     max_ids: MaxIds | None = None,
+    remote: str | None = None,
+    timeout: float | None = None,
 ) -> Model:
     """Opens a model file on `device`, or else on the recorded one.
 
     `threads` work on each call. `load` says how the tables come into memory, `bad_ids` what to do
     with an id outside its table, and `truncate` cuts a bag that is longer than its position
     weights. Bounds are laid over the stored ones.
+
+    With `remote`, the HOST:PORT of a `recwire serve`, the tables are that server's, and the file
+    may be a compute part. `timeout` is then the most seconds for a call, by default 10.
 
     The file stays mapped until the model is closed or collected. It may be deleted or replaced by
     a rename meanwhile, but not written to. A device of another type than was recorded gives a
@@ -272,10 +312,32 @@ def open(
             the tables.
         UnsupportedError: it needs a later release.
         DeviceError, OutOfMemoryError: the device cannot be used, or lacks the memory.
+        InvalidError, RemoteTimeoutError: the server has another model, or does not answer.
     """
-    how = choose("load", load, _LOADS)
-    native = _native.open_model(os.fsencode(path), name_device(device), how)
-    return _start(native, threads, bad_ids, truncate, encode_bounds(native, max_batch, max_ids))
+    how, device_name = choose("load", load, _LOADS), name_device(device)
+    if remote is None and timeout is not None:
+        raise ValueError("timeout= needs remote=")
+    if remote is None:
+        native = _native.open_model(os.fsencode(path), device_name, how)
+    elif device_name in (None, "cpu") and _LOADS[how] == "map":
+        native = _open_remote(path, remote, timeout)
+    else:
+        raise ValueError("with remote= the tables are the server's, so leave out device= and load=")
+
+    model = _start(native, threads, bad_ids, truncate, encode_bounds(native, max_batch, max_ids))
+    model._opened_with = {
+        "path": str(Path(os.fsdecode(path)).absolute()),
+        "device": device_name,
+        "threads": threads,
+        "load": load,
+        "bad_ids": bad_ids,
+        "truncate": truncate,
+        "max_batch": max_batch,
+        "max_ids": dict(max_ids.items()) if isinstance(max_ids, Mapping) else max_ids,
+        "remote": remote,
+        "timeout": timeout,
+    }
+    return model
 
 
 def deserialize(config: Config, device: object = None, threads: int = 1) -> Model:
@@ -287,6 +349,15 @@ def deserialize(config: Config, device: object = None, threads: int = 1) -> Mode
     return _start(native, threads, "error", False, None)
 
 
+def load_on_meta(model: Model | Config) -> _native.Model:
+    """Enough to describe a model, a config or a model file by. An open model stays where it is."""
+    if isinstance(model, Model):
+        return model._open.native
+    if isinstance(model, str | os.PathLike) and not is_config(model):
+        return _native.open_model(os.fsencode(model), "meta")
+    return _native.new_model(encode_config(model), "meta")
+
+
 def infer_shapes(
     model: Model | Config, max_batch: int, max_ids: MaxIds | None = None
 ) -> list[dict[str, Any]]:
@@ -294,12 +365,7 @@ def infer_shapes(
 
     It reads no weights. Raises what `open`, `serialize` and `Model.describe` do.
     """
-    if isinstance(model, Model):
-        native = model._open.native
-    elif isinstance(model, str | os.PathLike) and not is_config(model):
-        native = _native.open_model(os.fsencode(model), "meta")
-    else:
-        native = _native.new_model(encode_config(model), "meta")
+    native = load_on_meta(model)
     bounds = encode_bounds(native, max_batch, max_ids)
     shapes: list[dict[str, Any]] = describe(native, bounds)["shapes"]
     return shapes

@@ -221,6 +221,14 @@ class KeyedJaggedTensor:
         """A copy with the keys of all `batches`, which are recwire's or TorchRec's."""
         return cls._wrap(_native.concat_batches(*map(batch_parts, batches)))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # As Arrays, the parts need no other library, and a view leaves the rest of its memory out.
+        parts = (
+            part if part is None or isinstance(part, tuple) else _native.as_array(part, name)
+            for name, part in self._parts._asdict().items()
+        )
+        return self._wrap, (tuple(parts),)
+
     def __repr__(self) -> str:
         return f"<recwire.KeyedJaggedTensor keys={self.keys()}>"
 
@@ -332,6 +340,9 @@ class KeyedTensor:
         values = numpy.asarray(memoryview(self.values()), dtype)
         return values.copy() if copy else values
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._wrap, ((*self._columns[:2], self.values()),)
+
     def __repr__(self) -> str:
         values = self.values()
         return f"<recwire.KeyedTensor {values.dtype} {values.shape} keys={self.keys()}>"
@@ -381,6 +392,9 @@ class JaggedTensor:
         if operator.index(desired_length) < 0:
             raise ValueError(f"desired_length cannot be {desired_length}")
         return _native.pad_bags(self._values, self._lengths, desired_length, padding_value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._wrap, (self._values, self._lengths)
 
     def __repr__(self) -> str:
         values = self._values

@@ -29,6 +29,7 @@ sources = files(
   '_native.pyi',
   '_options.py',
   '_permute.py',
+  '_spread.py',
   '_tensors.py',
   '_weights.py',
   '_wiring.py',

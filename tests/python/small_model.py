@@ -1,5 +1,6 @@
 """One EBC whose outputs can be worked out by eye: row i of a table is filled with i + 1."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -43,3 +44,7 @@ def contents(kjt):
     """A batch's keys, ids, lengths and weights, as lists."""
     arrays = kjt.values(), kjt.lengths(), kjt.weights_or_none()
     return kjt.keys(), *(None if array is None else memoryview(array).tolist() for array in arrays)
+
+
+def command(*arguments):
+    return [Path(os.environ["RECWIRE_BUILD_DIR"], "cli/recwire"), *arguments]

@@ -3,11 +3,12 @@
 import json
 import os
 import signal
+import subprocess
 
 import numpy as np
 import pytest
 import recwire
-from small_model import CONFIG, EXPECTED, FIXTURES, ITEMS, USERS, WEIGHTS, ebc, pooled
+from small_model import CONFIG, EXPECTED, FIXTURES, ITEMS, USERS, WEIGHTS, command, ebc, pooled
 
 BIG = ebc(("big", 100_000, 16, "f"))
 BIG_KEY = "embedding_bags.big.weight"
@@ -255,3 +256,23 @@ def test_infers_bound_shapes(model, model_file):
     model_file.with_suffix(".json").write_text(json.dumps(CONFIG))
     for same in (model, model_file, model_file.with_suffix(".json")):
         assert recwire.infer_shapes(same, 8, {"user": 1, "item": 5}) == shapes
+
+
+@pytest.mark.parametrize("seed", [0, 2**64 - 1])
+def test_a_seed_gives_the_weights_that_the_command_draws(model, model_file, tmp_path, seed):
+    theirs, ours = tmp_path / "theirs.rwm", tmp_path / "ours.rwm"
+    export = command("export", model_file, "--init-seed", str(seed), "-o", theirs)
+    subprocess.run(export, check=True)
+    for source in (CONFIG, model_file, model):
+        recwire.export(source, ours, init_seed=seed)
+        assert ours.read_bytes() == theirs.read_bytes() != model_file.read_bytes()
+
+
+def test_what_does_not_go_with_a_seed(model_file, tmp_path):
+    for options in ({"init_seed": -1}, {"init_seed": 2**64}, {"init_seed": 1, "weights": WEIGHTS}):
+        with pytest.raises(ValueError, match="init_seed"):
+            recwire.export(CONFIG, tmp_path / "new.rwm", **options)
+    with pytest.raises(TypeError, match="for a config or a recwire model"):
+        recwire.export(object(), tmp_path / "new.rwm", init_seed=1)
+    with pytest.raises(recwire.InvalidError, match="is an input"):
+        recwire.export(model_file, model_file, init_seed=1)
