@@ -37,7 +37,9 @@ def _to_python(data: Any) -> Any:
 def _list_bags(data: Any, what: str) -> list[Sequence[Any] | None]:
     bags = _to_python(data)
     if not isinstance(bags, list | tuple | range):
-        raise TypeError(f"{what} are a list with a bag for each sample, not {type(bags).__name__}")
+        raise TypeError(
+            f"{what} must be a list with a bag for each sample, not {type(bags).__name__}"
+        )
     return [
         bag if bag is None or isinstance(bag, list | tuple | range) else (bag,)
         for bag in map(_to_python, bags)
@@ -53,7 +55,7 @@ def _flatten(bags: Iterable[Sequence[Any] | None], what: str, *kinds: type) -> l
     for item in items:
         if item is not None and (isinstance(item, bool) or not isinstance(item, kinds)):
             wanted = "numbers" if float in kinds else "integers"
-            raise TypeError(f"{what} are {wanted}, but one is of type {type(item).__name__}")
+            raise TypeError(f"{what} must be {wanted}, but one is of type {type(item).__name__}")
     return items
 
 

@@ -71,7 +71,7 @@ def test_weights_follow_their_ids_and_are_1_for_other_keys():
         ([b"12", []], None, TypeError, "'b' .* bytes"),
         ([{1, 2}, []], None, TypeError, "'b' .* set"),
         ([[[1]], []], None, TypeError, "'b' .* list"),
-        (7, None, TypeError, "'b' are a list with a bag for each sample, not int"),
+        (7, None, TypeError, "'b' must be a list with a bag for each sample"),
         ([[2**63], []], None, InvalidError, "'b' does not fit"),
         ([[-(2**63) - 1], []], None, InvalidError, "'b' does not fit"),
         (np.array([2**63, 1], np.uint64), None, InvalidError, "'b' does not fit"),
