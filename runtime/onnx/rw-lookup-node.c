@@ -4,11 +4,13 @@
 
 #include <cJSON.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 /* What one call needs to itself. */
 typedef struct
 {
   RwContext *context;
+  int n_helpers;
   DLTensor *outputs;
   int64_t (*shapes)[2];
 } Workspace;
@@ -20,7 +22,7 @@ struct _LookupNode
   char **keys, **output_names;
   gsize n_keys, n_outputs;
   int64_t *widths;
-  RwContextOptions options;
+  const Settings *settings;
 
   pthread_mutex_t lock;
   GPtrArray *idle_workspaces;
@@ -28,14 +30,48 @@ struct _LookupNode
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (cJSON, cJSON_Delete)
 
+/* Each context starts threads of its own, and a graph may have hundreds of nodes. So the process
+ * has an allowance, and a context that finds it spent works on its caller's thread alone. */
+static atomic_int n_spare_helpers = RW_MAX_THREADS;
+
+static int
+claim_helpers (int n_wanted)
+{
+  if (atomic_fetch_sub (&n_spare_helpers, n_wanted) >= n_wanted)
+    return n_wanted;
+  atomic_fetch_add (&n_spare_helpers, n_wanted);
+  return 0;
+}
+
 static void
 free_workspace (gpointer data)
 {
   Workspace *workspace = data;
-  rw_context_unref (workspace->context);
+  g_clear_pointer (&workspace->context, rw_context_unref);
+  atomic_fetch_add (&n_spare_helpers, workspace->n_helpers);
   g_free (workspace->outputs);
   g_free (workspace->shapes);
   g_free (workspace);
+}
+
+static Workspace *
+new_workspace (const LookupNode *self, GError **error)
+{
+  Workspace *workspace = g_new (Workspace, 1);
+  workspace->outputs = g_new (DLTensor, self->n_outputs);
+  workspace->shapes = g_malloc_n (self->n_outputs, sizeof *workspace->shapes);
+  workspace->n_helpers = claim_helpers ((int) self->settings->n_threads - 1);
+
+  RwContextOptions options = {
+    .n_threads = (guint) workspace->n_helpers + 1,
+    .bad_ids = self->settings->bad_ids,
+    .truncate = self->settings->truncate,
+    .outputs = (const char *const *) self->output_names,
+  };
+  workspace->context = rw_context_new (model_file_get_model (self->file), &options, error);
+  if (workspace->context == NULL)
+    g_clear_pointer (&workspace, free_workspace);
+  return workspace;
 }
 
 static Workspace *
@@ -45,18 +81,7 @@ take_workspace (LookupNode *self, GError **error)
   pthread_mutex_lock (&self->lock);
   Workspace *workspace = idle->len > 0 ? g_ptr_array_steal_index (idle, idle->len - 1) : NULL;
   pthread_mutex_unlock (&self->lock);
-  if (workspace != NULL)
-    return workspace;
-
-  RwContext *context = rw_context_new (model_file_get_model (self->file), &self->options, error);
-  if (context == NULL)
-    return NULL;
-
-  workspace = g_new (Workspace, 1);
-  workspace->context = context;
-  workspace->outputs = g_new (DLTensor, self->n_outputs);
-  workspace->shapes = g_malloc_n (self->n_outputs, sizeof *workspace->shapes);
-  return workspace;
+  return workspace != NULL ? workspace : new_workspace (self, error);
 }
 
 static void
@@ -173,6 +198,7 @@ lookup_node_new (const OrtApi *ort, const OrtKernelInfo *info, const Settings *s
 {
   g_autoptr (LookupNode) self = g_new0 (LookupNode, 1);
   self->ort = ort;
+  self->settings = settings;
   self->idle_workspaces = g_ptr_array_new_with_free_func (free_workspace);
   pthread_mutex_init (&self->lock, NULL);
 
@@ -183,12 +209,7 @@ lookup_node_new (const OrtApi *ort, const OrtKernelInfo *info, const Settings *s
   if (self->keys == NULL)
     return NULL;
 
-  self->options = (RwContextOptions){
-    .n_threads = settings->n_threads,
-    .bad_ids = settings->bad_ids,
-    .truncate = settings->truncate,
-    .outputs = (const char *const *) self->output_names,
-  };
+  /* Now, so that a fault in the node refuses the session. */
   Workspace *first = take_workspace (self, error);
   if (first == NULL)
     return NULL;

@@ -15,6 +15,7 @@ enum
 /* Any number of threads may run one at once. */
 typedef struct _LookupNode LookupNode;
 
+/* @settings is borrowed. */
 LookupNode *lookup_node_new (const OrtApi *ort, const OrtKernelInfo *info, const Settings *settings,
                              GError **error);
 void lookup_node_free (LookupNode *self);

@@ -1,5 +1,7 @@
 """What a node gives, and what it refuses."""
 
+import gc
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -159,3 +161,18 @@ def test_a_bag_past_its_position_weights_is_cut_only_on_request(tmp_path):
     with pytest.raises(Exception, match=r"recwire: .*'a'"):
         run(strict, range(5), [5, 0, 0])
     assert np.array_equal(run(cutting, range(5), [5, 0, 0]), run(strict, range(4), [4, 0, 0]))
+
+
+def test_many_nodes_do_not_multiply_the_threads(folder):
+    def count_threads():
+        return len(os.listdir("/proc/self/task"))
+
+    nodes = [lookup(folder, [*KEYS, str(i)], ["pooled"], edges=[f"o{i}"]) for i in range(20)]
+    write_graph(folder, *nodes)
+    gc.collect()  # the sessions of earlier tests
+    for _ in range(2):
+        before = count_threads()
+        session = open_session(folder, threads="33")
+        assert 250 < count_threads() - before < 260
+        assert [each.tolist() for each in run(session, VALUES, [*LENGTHS, 0, 0])] == [EXPECTED] * 20
+        del session
