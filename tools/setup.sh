@@ -58,6 +58,20 @@ need_onnxruntime() {
   return 1
 }
 
+# need_bare_debian: installs Debian 12 with nothing but Python in $environments/bare-debian.
+need_bare_debian() {
+  local folder=$environments/bare-debian sudo=()
+  [[ ! -f $folder.done ]] || return 0
+
+  need_packages bare-debian
+  ((EUID == 0)) || sudo=(sudo)
+  echo "Installing a bare Debian with ${sudo[*]:+sudo }debootstrap into $folder" >&2
+  "${sudo[@]}" rm -rf --one-file-system "$folder"
+  "${sudo[@]}" debootstrap --variant=minbase --include=python3-venv bookworm "$folder" |
+    sed '/^I: /d' >&2
+  touch "$folder.done"
+}
+
 # need_arm_libraries: unpacks arm64 packages into $environments/arm64. Apt gets a state of its own,
 # so that the system gains no second architecture.
 need_arm_libraries() {

@@ -31,7 +31,9 @@ def build_sdist(folder, **options):
 def test_sdist_to_wheel_to_install(tmp_path):
     build_sdist(tmp_path)
     (sdist,) = tmp_path.glob("recwire-*.tar.gz")
-    run(*PIP, "wheel", "--no-build-isolation", "--no-index", "-w", tmp_path, sdist)
+    # This tests packaging, so it needs no optimiser. tests/wheel has the build that users get.
+    cheap = "--config-settings=setup-args=-Doptimization=0"
+    run(*PIP, "wheel", "--no-build-isolation", "--no-index", cheap, "-w", tmp_path, sdist)
     (wheel,) = tmp_path.glob("recwire-*.whl")
 
     names = set(zipfile.ZipFile(wheel).namelist())
