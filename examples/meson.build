@@ -22,3 +22,15 @@ endforeach
 if has_mpi
   executable('sharded-example', 'sharded/sharded.c', dependencies: mpi_dep)
 endif
+
+# tests/torchrec runs this one.
+if has_onnx
+  ort_library = cc.find_library(
+    'onnxruntime',
+    dirs: ort_prefix != '' ? [ort_prefix / 'lib'] : [],
+    required: false,
+  )
+  if ort_library.found()
+    executable('score-example', 'dlrm/score.c', dependencies: [ort_header_dep, ort_library])
+  endif
+endif
