@@ -257,6 +257,7 @@ class Judge:
                     progress=None,
                     prefix=None,
                     exclude=(),
+                    init_seed=None,
                 )
             except InvalidError as error:
                 _, is_replay, why = str(error).partition("the stored sample: ")
