@@ -71,9 +71,9 @@ rw_forward_new (const RwPlan *plan, const RwTableStore *tables, int gpu,
     return NULL;
 
   self->outputs = g_new (RwMatrix, self->setup.plan->n_outputs);
-  self->remapper = rw_remapper_new (&self->setup, self->backend->takes_raw_ids);
   self->placer = rw_placer_new (&self->setup);
-  return g_steal_pointer (&self);
+  self->remapper = rw_remapper_new (&self->setup, self->backend->takes_raw_ids, error);
+  return self->remapper != NULL ? g_steal_pointer (&self) : NULL;
 }
 
 static gboolean

@@ -11,24 +11,41 @@
 struct _RwRemapper
 {
   const RwBackendSetup *setup;
-  gboolean rewrites_ids;
+  gboolean rewrites_ids, reads_weights;
   RwFeatureBags *inputs;
   RwScratch ids, weights, offsets;
   RwScratch counting; /* 0, 1, 2 and so on: the offsets of bags of one id */
+  gsize n_counted;    /* how many of them are written */
 
   /* What the threads share. */
   gsize n_pieces;
   _Atomic (const RwWeight *) altered;
 };
 
-RwRemapper *
-rw_remapper_new (const RwBackendSetup *setup, gboolean keeps_ids)
+static gboolean
+reserve_copy (RwRemapper *self, gsize n_offsets, gsize n_ids, GError **error)
 {
+  return rw_scratch_reserve (&self->offsets, n_offsets, sizeof (gint64), error)
+         && rw_scratch_reserve (&self->ids, n_ids, sizeof (gint64), error)
+         && (!self->reads_weights
+             || rw_scratch_reserve (&self->weights, n_ids, sizeof (float), error));
+}
+
+RwRemapper *
+rw_remapper_new (const RwBackendSetup *setup, gboolean keeps_ids, GError **error)
+{
+  RwRemapSizes sizes = rw_plan_measure_remap (setup->plan, setup->bounds);
   RwRemapper *self = g_new (RwRemapper, 1);
-  *self = (RwRemapper){ setup, .inputs = g_new (RwFeatureBags, setup->plan->n_inputs) };
-  for (gsize i = 0; !keeps_ids && i < setup->plan->n_inputs; i++)
-    self->rewrites_ids
-        |= setup->plan->inputs[i].id_map != NULL || setup->plan->inputs[i].has_padding;
+  *self = (RwRemapper){
+    .setup = setup,
+    .rewrites_ids = sizes.n_ids > 0 && !keeps_ids,
+    .reads_weights = sizes.n_weights > 0,
+    .inputs = g_new (RwFeatureBags, setup->plan->n_inputs),
+  };
+  if ((self->rewrites_ids && !reserve_copy (self, sizes.n_offsets, sizes.n_ids, error))
+      || (sizes.n_counted > 0
+          && !rw_scratch_reserve (&self->counting, sizes.n_counted, sizeof (gint64), error)))
+    g_clear_pointer (&self, rw_remapper_free);
   return self;
 }
 
@@ -92,11 +109,10 @@ copy_ids (RwRemapper *self, RwBags *bags, GError **error)
       n_ids += rw_feature_bags_count_ids (&self->inputs[i]);
       n_offsets += self->inputs[i].n_bags + 1;
     }
-  if (!rw_scratch_reserve (&self->ids, n_ids, sizeof (gint64), error)
-      || !rw_scratch_reserve (&self->offsets, n_offsets, sizeof (gint64), error)
-      || !rw_scratch_reserve (&self->weights, bags->weights ? n_ids : 0, sizeof (float), error))
+  if (!reserve_copy (self, n_offsets, n_ids, error))
     return FALSE;
 
+  bags->weights = self->reads_weights ? bags->weights : NULL;
   Room room = { self->offsets.data, self->ids.data, self->weights.data, 0 };
   for (gsize i = 0; i < plan->n_inputs; i++)
     {
@@ -147,12 +163,13 @@ static gboolean
 count_up_to (RwRemapper *self, gsize last, GError **error)
 {
   RwScratch *counting = &self->counting;
-  if (counting->data != NULL && last < counting->size / sizeof (gint64))
-    return TRUE;
+  if (last >= counting->size / sizeof (gint64))
+    self->n_counted = 0;
   if (!rw_scratch_reserve (counting, last + 1, sizeof (gint64), error))
     return FALSE;
-  for (gsize i = 0; i < counting->size / sizeof (gint64); i++)
+  for (gsize i = self->n_counted; i <= last; i++)
     ((gint64 *) counting->data)[i] = (gint64) i;
+  self->n_counted = MAX (self->n_counted, last + 1);
   return TRUE;
 }
 

@@ -10,7 +10,7 @@
 typedef struct _RwRemapper RwRemapper;
 
 /* @setup is borrowed. With @keeps_ids, only the sequences are remapped. */
-RwRemapper *rw_remapper_new (const RwBackendSetup *setup, gboolean keeps_ids);
+RwRemapper *rw_remapper_new (const RwBackendSetup *setup, gboolean keeps_ids, GError **error);
 void rw_remapper_free (RwRemapper *self);
 
 /* Sets the inputs of @bags, and may point it at new ids and weights, which last until the next

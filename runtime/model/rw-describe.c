@@ -153,7 +153,7 @@ describe_shapes (const RwPlan *plan, RwArena *arena, RwModelDescription *descrip
 
   description->has.context_bytes = bounds->max_batch >= 0;
   if (description->has.context_bytes
-      && !rw_plan_measure_workspace (plan, bounds->max_batch, &description->context_bytes, error))
+      && !rw_plan_measure_workspace (plan, bounds, &description->context_bytes, error))
     return FALSE;
   return rw_plan_infer_shapes (plan, bounds, &description->blobs, arena, &description->bound_shapes,
                                error);

@@ -76,3 +76,50 @@ rw_plan_bounds_check_n_ids (const RwPlanBounds *self, const RwPlan *plan, gsize 
                      plan->features[feature].name, n_ids, max_ids, self->max_batch,
                      max_ids / self->max_batch);
 }
+
+/* It stops at G_MAXSSIZE, which is more than can be allocated. */
+static gsize
+add_product (gsize sum, gsize count, gsize size)
+{
+  return size > 0 && count > (G_MAXSSIZE - sum) / size ? G_MAXSSIZE : sum + count * size;
+}
+
+RwRemapSizes
+rw_plan_measure_remap (const RwPlan *plan, const RwPlanBounds *bounds)
+{
+  gboolean is_copied = FALSE, is_weighted = FALSE, has_sequence = FALSE;
+  gsize n_ids = 1; /* an array that is used is never empty */
+  for (gsize i = 0; i < plan->n_inputs; i++)
+    {
+      const RwPlanInput *input = &plan->inputs[i];
+      n_ids = add_product (n_ids, MAX (bounds->features[input->feature].max_ids, 0), 1);
+      is_copied |= input->id_map != NULL || input->has_padding;
+      is_weighted |= plan->features[input->feature].weighted;
+      has_sequence |= input->is_sequence;
+    }
+  return (RwRemapSizes){
+    .n_offsets = is_copied ? plan->n_inputs * (MAX (bounds->max_batch, 0) + 1) : 0,
+    .n_ids = is_copied ? n_ids : 0,
+    .n_weights = is_copied && is_weighted ? n_ids : 0,
+    .n_counted = has_sequence ? n_ids : 0,
+  };
+}
+
+gboolean
+rw_plan_measure_workspace (const RwPlan *plan, const RwPlanBounds *bounds, gint64 *n_bytes,
+                           GError **error)
+{
+  RwRemapSizes remap = rw_plan_measure_remap (plan, bounds);
+  gsize size = add_product (0, bounds->max_batch + 1, plan->n_features * sizeof (gint64));
+  size = add_product (size, bounds->max_batch, plan->pooled_width * sizeof (float));
+  size = add_product (size, remap.n_offsets, sizeof (gint64));
+  size = add_product (size, remap.n_ids, sizeof (gint64));
+  size = add_product (size, remap.n_weights, sizeof (float));
+  size = add_product (size, remap.n_counted, sizeof (gint64));
+
+  *n_bytes = (gint64) size;
+  return size < G_MAXSSIZE
+         || rw_fail (error, RW_ERROR_LIMIT,
+                     "the workspace for %" PRId64 " samples would not fit in memory",
+                     bounds->max_batch);
+}

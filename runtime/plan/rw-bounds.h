@@ -40,7 +40,17 @@ gboolean rw_plan_infer_shapes (const RwPlan *plan, const RwPlanBounds *bounds,
                                const RwBlobList *blobs, RwArena *arena, RwShapeList *shapes,
                                GError **error);
 
-/* The bytes that a context on the CPU needs for keys of up to @n_bags bags: each feature's offsets,
- * and the pooled bags before inverse indices expand them. */
-gboolean rw_plan_measure_workspace (const RwPlan *plan, gsize n_bags, gint64 *n_bytes,
+/* The items in each array of the remap step. Those that the plan does not use have none. */
+typedef struct
+{
+  gsize n_offsets, n_ids, n_weights; /* of the copy in which ids are mapped or dropped */
+  gsize n_counted;                   /* the offsets that make each id of a sequence a bag */
+} RwRemapSizes;
+
+/* What a batch at @bounds needs. A feature with no bound counts as having no ids. */
+RwRemapSizes rw_plan_measure_remap (const RwPlan *plan, const RwPlanBounds *bounds);
+
+/* The bytes that a context on the CPU needs at @bounds, which must have a max_batch: each feature's
+ * offsets, the remap step's arrays, and the pooled bags before inverse indices expand them. */
+gboolean rw_plan_measure_workspace (const RwPlan *plan, const RwPlanBounds *bounds, gint64 *n_bytes,
                                     GError **error);

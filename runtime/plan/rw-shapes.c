@@ -127,15 +127,3 @@ rw_plan_infer_shapes (const RwPlan *plan, const RwPlanBounds *bounds, const RwBl
     ok = add_output (&self, &plan->outputs[i], error);
   return ok;
 }
-
-gboolean
-rw_plan_measure_workspace (const RwPlan *plan, gsize n_bags, gint64 *n_bytes, GError **error)
-{
-  gsize bytes_per_bag = plan->n_features * sizeof (gint64) + plan->pooled_width * sizeof (float);
-  if (n_bags >= G_MAXSSIZE / MAX (bytes_per_bag, 1))
-    return rw_fail (error, RW_ERROR_LIMIT, "the workspace for %zu samples would not fit in memory",
-                    n_bags);
-
-  *n_bytes = (gint64) (n_bags * bytes_per_bag + plan->n_features * sizeof (gint64));
-  return TRUE;
-}

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tensor_files
-from configs import batch, counting_rows, ebc, export_with, table
+from configs import batch, counting_rows, ebc, export_with, module, table
 from harness import PROGRAM, ROOT, call, inspect, split, start, succeed, write_json
 from kinds import (
     MAPS,
@@ -59,6 +59,11 @@ TABLES = {
 }
 
 
+def read_weights(model):
+    succeed("weights", model, "--dtype", "fp32", "-o", "stored.safetensors")
+    return tensor_files.load("stored.safetensors")
+
+
 class Model:
     def __init__(self, dtype="fp32"):
         random = np.random.default_rng(1)
@@ -75,8 +80,7 @@ class Model:
         tensors[f"mce.{MAPS}.c._hash_zch_identities"] = np.int64(self.slots)[:, None]
         self.path = export_with({"modules": MODULES}, tensors, "--dtype", dtype)
 
-        succeed("weights", self.path, "--dtype", "fp32", "-o", "stored.safetensors")
-        stored = tensor_files.load("stored.safetensors")
+        stored = read_weights(self.path)
         assert all(np.array_equal(stored[k], v) for k, v in tensors.items() if v.dtype == np.int64)
         self.tables = {name: stored[f"{path}.weight"] for name, path in TABLES.items()}
 
@@ -255,3 +259,53 @@ def test_a_weighted_batch_beside_an_unweighted_one(back_end):
         "plain": [5, 0],
         "word": [4],
     }
+
+
+@pytest.mark.parametrize("dtype", ["fp32", "int8"])
+@pytest.mark.parametrize("back_end", BACK_ENDS)
+def test_fused_tables_and_a_processor(back_end, dtype):
+    def fused(*tables, is_weighted):
+        return module("FusedEmbeddingBagCollection", tables=list(tables), is_weighted=is_weighted)
+
+    modules = {
+        "fused": fused(table("t", ROWS, DIM, "mean", pooling="MEAN"), is_weighted=False),
+        "positions": module(
+            "PositionWeightedProcessor", max_feature_lengths=[["a", 9], ["seen", 12]]
+        ),
+        "ebc": ebc(table("t", ROWS, DIM, "a"), is_weighted=True),
+        "both": fused(table("t", ROWS, DIM, "seen"), is_weighted=True),
+    }
+    random = np.random.default_rng(2)
+    shapes = {f"{path}.embedding_bags.t.weight": (ROWS, DIM) for path in ("fused", "ebc", "both")}
+    shapes |= {"positions.position_weights.a": 9, "positions.position_weights.seen": 12}
+    config = {"modules": modules, "inputs": {"ebc": ["positions"], "both": ["positions"]}}
+    tensors = {key: np.float32(random.normal(size=shape)) for key, shape in shapes.items()}
+    model = export_with(config, tensors, "--dtype", dtype)
+    stored, bags = read_weights(model), draw_bags(8, 40)
+
+    def weigh(path, feature):
+        rows = stored[f"{path}.embedding_bags.t.weight"]
+        weights = tensors[f"positions.position_weights.{feature}"]
+        return np.array([weights[: len(bag)] @ gather(rows, [bag]) for bag in bags[feature]])
+
+    result = run_on(back_end, model, write_json("batch.json", batch(**bags)))
+    assert result.returncode == 0, result.stderr
+    means = pool(stored["fused.embedding_bags.t.weight"], bags["mean"], "mean")
+    expected = {"fused": means, "ebc": weigh("ebc", "a"), "both": weigh("both", "seen")}
+    assert_gives(json.loads(result.stdout), expected, bags)
+
+    for part, why in [
+        (batch(a=[[0] * 10], seen=[[]], mean=[[]]), "more than the 9 position weights"),
+        (batch(a=[[0]], seen=[[]], mean=[[]]) | {"weights": [2]}, "weights for the feature 'a'"),
+    ]:
+        Path("plan.json").unlink(missing_ok=True)
+        assert why in run_on(back_end, model, write_json("batch.json", part)).stderr
+
+
+def test_the_workspace_counts_the_ids_that_are_remapped():
+    def measure(model, max_ids):
+        return inspect(model, "--max-batch", 10, "--max-ids", max_ids)["context_bytes"]
+
+    # Each of the 9 inputs has its ids copied, and a place among the sequences' offsets.
+    model = Model().path
+    assert measure(model, 101) - measure(model, 1) == 9 * 10 * 100 * (8 + 8)

@@ -233,10 +233,11 @@ without_bounds_the_workspace_grows_once (void)
 }
 
 static void
-sequences_and_raw_ids_allocate_nothing_once_warm (void)
+check_remap_allocations (const RwBounds *bounds)
 {
   g_autoptr (RwModel) model = open_counting_model (SEQUENCE_AND_RAW_IDS, NULL);
-  g_autoptr (RwContext) context = new_context (model, (RwContextOptions){ .n_threads = 2 });
+  g_autoptr (RwContext) context
+      = new_context (model, (RwContextOptions){ .n_threads = 2, .bounds = bounds });
   g_autoptr (RwKeyedJaggedTensor) batch = new_batch (
       "{'keys': ['user', 'word'], 'lengths': [2, 1, 0, 3], 'values': [2, 4, -7, 3, 0, 1]}");
   for (int call = 0; call < 2; call++)
@@ -246,7 +247,7 @@ sequences_and_raw_ids_allocate_nothing_once_warm (void)
       GError *error = NULL;
       guint64 before = count_allocations ();
       REQUIRE_OK (rw_context_forward (context, batch, outputs, 2, &error), error);
-      CHECK_INT (count_allocations () > before, call == 0);
+      CHECK_INT (count_allocations () > before, call == 0 && bounds == NULL);
       CHECK (words[0] == 4 && words[1] == 1 && words[2] == 2 && words[3] == -1);
       CHECK (users[0] == 5 && users[1] == 4 && users[2] == -1);
 
@@ -256,9 +257,22 @@ sequences_and_raw_ids_allocate_nothing_once_warm (void)
     }
 }
 
+static void
+sequences_and_raw_ids_allocate_nothing_once_warm (void)
+{
+  check_remap_allocations (NULL);
+}
+
+static void
+sequences_and_raw_ids_allocate_nothing_within_bounds (void)
+{
+  check_remap_allocations (&(RwBounds){ .max_batch = 3, .max_ids = 1, .has.max_ids = true });
+}
+
 RW_TEST_MAIN (RW_TEST (threads_change_no_bit),
               RW_TEST (threads_report_the_first_bad_id_and_count_them_all),
               RW_TEST (threads_share_a_model_and_a_batch), RW_TEST (a_context_works_after_fork),
               RW_TEST (forward_within_bounds_never_allocates),
               RW_TEST (without_bounds_the_workspace_grows_once),
-              RW_TEST (sequences_and_raw_ids_allocate_nothing_once_warm))
+              RW_TEST (sequences_and_raw_ids_allocate_nothing_once_warm),
+              RW_TEST (sequences_and_raw_ids_allocate_nothing_within_bounds))
