@@ -15,6 +15,7 @@ from bench.lookup.extras import EXTRAS
 from bench.lookup.lookups import measure_lookups
 from bench.lookup.report import describe_machine, print_lookups
 from bench.lookup.setting import Setting
+from bench.lookup.sparse_modules import SPARSE_MODULES
 from bench.lookup.targets import judge_lookups
 from bench.lookup.workloads import TYPES, WORKLOADS
 
@@ -32,7 +33,7 @@ def positive(text: str) -> int:
 
 
 def parse_options() -> argparse.Namespace:
-    cases = [*(workload.name for workload in WORKLOADS), *EXTRAS]
+    cases = [*(workload.name for workload in WORKLOADS), *SPARSE_MODULES, *EXTRAS]
     parser = argparse.ArgumentParser(prog="./dev bench lookup", description=__doc__)
     add = parser.add_argument
     add("--build", type=Path, required=True, help=argparse.SUPPRESS)
@@ -63,7 +64,7 @@ def main() -> int:
 
     verdicts = list(judge_lookups(cells))
     torch.set_num_threads(1)
-    for name, measure in EXTRAS.items():
+    for name, measure in (SPARSE_MODULES | EXTRAS).items():
         if name in options.cases:
             verdicts += measure(setting)
 

@@ -49,11 +49,12 @@ class Recwire:
         finally:
             self.library.functions.rw_context_unref(context)
 
-    def prepare(self, context: ctypes.c_void_p, batch: Batch) -> Call:
-        outputs = self.outputs(batch.lengths.shape[1])
+    def prepare(self, context: ctypes.c_void_p, batch: Batch, n_rows: int = 0) -> Call:
+        """Each output has a row for each sample, unless `n_rows` says otherwise."""
+        outputs = self.outputs(n_rows or batch.lengths.shape[1])
         addresses = torch.tensor([output.data_ptr() for output in outputs])
         arrays = (self._keys, batch.ids, len(batch.ids), batch.lengths, *batch.lengths.shape)
-        buffers = (addresses, self._widths, len(outputs))
+        buffers = (addresses, len(outputs[0]), self._widths, len(outputs))
         return giving(outputs, self.library.bind("bench_forward", context, *arrays, *buffers))
 
 

@@ -2,8 +2,9 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Any
 
 import recwire
 
@@ -19,13 +20,16 @@ class Setting:
         self.load, self.n_rounds = load, n_rounds
 
     @contextmanager
-    def export(self, model: Model, weights: Weights, dtype: str) -> Iterator[Path]:
+    def export_module(self, source: Any, **options: Any) -> Iterator[Path]:
         """Into the build folder, because /tmp is often not a disk."""
         with tempfile.TemporaryDirectory(dir=self.programs) as folder:
             path = Path(folder, "model.rwm")
-            config = model.config(weights.tables[0].shape[1])
-            recwire.export(config, path, weights=weights.state_dict(model), dtype=dtype)
+            recwire.export(source, path, **options)
             yield path
+
+    def export(self, model: Model, weights: Weights, dtype: str) -> AbstractContextManager[Path]:
+        config = model.config(weights.tables[0].shape[1])
+        return self.export_module(config, weights=weights.state_dict(model), dtype=dtype)
 
     @contextmanager
     def export_and_open(self, model: Model, weights: Weights, dtype: str) -> Iterator[Recwire]:

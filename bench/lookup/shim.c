@@ -2,14 +2,14 @@
  * API alone. A function that fails sets its GError. */
 #include <recwire/recwire.h>
 
-#define MAX_OUTPUTS 4
+#define MAX_OUTPUTS 8
 
 RwModel *bench_open (const char *path, gint64 load, GError **error);
 RwContext *bench_new_context (RwModel *model, gint64 n_threads, GError **error);
 gboolean bench_forward (RwContext *context, const char *const *keys, const gint64 *ids,
                         gint64 n_ids, const gint32 *lengths, gint64 n_keys, gint64 batch_size,
-                        float *const *outputs, const gint64 *widths, gint64 n_outputs,
-                        GError **error);
+                        float *const *outputs, gint64 n_rows, const gint64 *widths,
+                        gint64 n_outputs, GError **error);
 gboolean bench_permute (const float *input, gint64 n_rows, const gint64 *offsets, gint64 n_blocks,
                         const gint64 *order, gint64 n_taken, float *output, gint64 width,
                         GError **error);
@@ -17,14 +17,14 @@ gboolean bench_permute (const float *input, gint64 n_rows, const gint64 *offsets
 RwModel *
 bench_open (const char *path, gint64 load, GError **error)
 {
-  RwOpenOptions options = { sizeof options, .load = (RwLoad) load };
+  RwOpenOptions options = { .load = (RwLoad) load };
   return rw_model_open_with_options (path, &options, error);
 }
 
 RwContext *
 bench_new_context (RwModel *model, gint64 n_threads, GError **error)
 {
-  RwContextOptions options = { sizeof options, .n_threads = (guint) n_threads };
+  RwContextOptions options = { .n_threads = (guint) n_threads };
   return rw_context_new (model, &options, error);
 }
 
@@ -32,7 +32,7 @@ bench_new_context (RwModel *model, gint64 n_threads, GError **error)
 gboolean
 bench_forward (RwContext *context, const char *const *keys, const gint64 *ids, gint64 n_ids,
                const gint32 *lengths, gint64 n_keys, gint64 batch_size, float *const *outputs,
-               const gint64 *widths, gint64 n_outputs, GError **error)
+               gint64 n_rows, const gint64 *widths, gint64 n_outputs, GError **error)
 {
   g_return_val_if_fail (n_outputs <= MAX_OUTPUTS, FALSE);
 
@@ -40,13 +40,14 @@ bench_forward (RwContext *context, const char *const *keys, const gint64 *ids, g
   gint64 shapes[MAX_OUTPUTS][2];
   for (gint64 i = 0; i < n_outputs; i++)
     {
-      buffers[i] = *RW_TENSOR (outputs[i], batch_size, widths[i]);
+      buffers[i] = *RW_TENSOR (outputs[i], n_rows, widths[i]);
       buffers[i].shape = memcpy (shapes[i], buffers[i].shape, sizeof shapes[i]);
     }
 
-  RwKjtParts parts
-      = { sizeof parts, .keys = keys, .n_keys = (gsize) n_keys, .values = RW_TENSOR (ids, n_ids),
-          .lengths = RW_TENSOR (lengths, n_keys * batch_size) };
+  RwKjtParts parts = { .keys = keys,
+                       .n_keys = (gsize) n_keys,
+                       .values = RW_TENSOR (ids, n_ids),
+                       .lengths = RW_TENSOR (lengths, n_keys * batch_size) };
   g_autoptr (RwKeyedJaggedTensor) batch = rw_kjt_new (&parts, error);
 
   return batch != NULL && rw_context_forward (context, batch, buffers, (gsize) n_outputs, error);

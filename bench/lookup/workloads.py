@@ -23,6 +23,7 @@ class Model:
     rows: tuple[int, ...]
     groups: tuple[tuple[int, ...], ...] = ()
     n_positions: int = 0
+    tables_path = "embedding_bags"
 
     @property
     def names(self) -> list[str]:
@@ -109,7 +110,7 @@ class Weights:
     positions: list[torch.Tensor]  # one for each table, or none
 
     def state_dict(self, model: Model) -> dict[str, torch.Tensor]:
-        module = "embedding_modules" if model.groups else "embedding_bags"
+        module = "embedding_modules" if model.groups else model.tables_path
         tables = (f"{module}.{name}.weight" for name in model.names)
         positions = (f"feature_processor.position_weights.{name}" for name in model.names)
         return dict(zip(tables, self.tables, strict=True)) | dict(

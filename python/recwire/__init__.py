@@ -1,7 +1,7 @@
 """TorchRec's embedding modules, exported to one file and run from C.
 
 Importing this package and running a model need neither PyTorch nor TorchRec. The public names are
-those in `__all__`, here and in `recwire.torchrec`.
+those in `__all__`, here, in `recwire.onnx` and in `recwire.torchrec`.
 
 Unless its docstring says otherwise, a function:
 - may be called from any number of threads at once;
@@ -47,6 +47,7 @@ from ._tensors import JaggedTensor, KeyedJaggedTensor, KeyedTensor
 if _typing.TYPE_CHECKING:
     import torch
 
+    from . import onnx as onnx
     from . import torchrec as torchrec
 
 __version__ = _native.VERSION
@@ -118,9 +119,9 @@ for _name in __all__:
 if not _typing.TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        """`recwire.torchrec` imports TorchRec, so it is loaded on first use."""
-        if name != "torchrec":
+        """`recwire.torchrec` imports TorchRec and `recwire.onnx` NumPy, so they load on first use."""
+        if name not in ("onnx", "torchrec"):
             raise AttributeError(f"module 'recwire' has no attribute '{name}'")
         from importlib import import_module
 
-        return import_module("recwire.torchrec")
+        return import_module(f"recwire.{name}")

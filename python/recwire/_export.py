@@ -130,7 +130,7 @@ def export(
         _refuse_overwriting(read, path)
 
     wiring = {regroup: as_keys(paths, "inputs") for regroup, paths in (inputs or {}).items()}
-    excluded = _list_excluded(exclude)
+    excluded = list_excluded(exclude)
     if seed is not None and (weights is not None or sample is not None or excluded or wiring):
         raise ValueError("init_seed= takes no weights=, sample=, exclude= or inputs=")
     reading: dict[str, Any] = {
@@ -213,7 +213,7 @@ def _on_meta(modules: Mapping[str, Any], inputs: Inputs) -> _native.Model:
     return _native.new_model(encode_config(config), "meta")
 
 
-def _list_excluded(exclude: Iterable[str | type]) -> list[str | type]:
+def list_excluded(exclude: Iterable[str | type]) -> list[str | type]:
     excluded: list[str | type] = [exclude] if isinstance(exclude, str | type) else list(exclude)
     for item in excluded:
         if not isinstance(item, str | type):

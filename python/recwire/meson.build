@@ -44,3 +44,4 @@ endif
 
 subdir('_torch')
 subdir('torchrec')
+subdir('onnx')

@@ -75,7 +75,7 @@ def test_a_damaged_file_is_refused(folder):
     data = bytearray((folder / "sparse.rwm").read_bytes())
     data[100] ^= 1
     (folder / "sparse.rwm").write_bytes(data)
-    with pytest.raises(Exception, match=r"recwire: .*sparse\.rwm: .*checksum"):
+    with pytest.raises(Exception, match=r"recwire error .*sparse\.rwm: .*checksum"):
         open_session(folder)
 
 

@@ -50,7 +50,7 @@ def test_no_ids(session, batch_size):
     ],
 )
 def test_a_bad_batch_is_an_error_and_the_session_goes_on(session, values, lengths, message):
-    with pytest.raises(Exception, match=f"INVALID_ARGUMENT.*recwire: .*{message}"):
+    with pytest.raises(Exception, match=f"INVALID_ARGUMENT.*recwire error .*{message}"):
         run(session, values, lengths)
     assert run(session, VALUES, LENGTHS)[0].tolist() == EXPECTED
 
@@ -133,7 +133,7 @@ def test_weights_and_sequences(mixed):
     assert scored.tolist() == [[0], [7]]
     assert words.tolist() == [[5, 5], [1, 1], [10, 10]]
     assert [each.shape for each in run(session, [], [0, 0], [])] == [(1, 1), (0, 2)]
-    with pytest.raises(Exception, match=r"recwire: .*weights"):
+    with pytest.raises(Exception, match=r"recwire error .*weights"):
         run(session, [1, 2], [1, 1], [0.5])
 
 
@@ -158,7 +158,7 @@ def test_a_bag_past_its_position_weights_is_cut_only_on_request(tmp_path):
     recwire.export(fixture / "config.json", tmp_path / "sparse.rwm", weights=weights)
     write_graph(tmp_path, lookup(tmp_path, ["a", "b", "c"], ["pooled"]))
     strict, cutting = open_session(tmp_path), open_session(tmp_path, truncate="1")
-    with pytest.raises(Exception, match=r"recwire: .*'a'"):
+    with pytest.raises(Exception, match=r"recwire error .*'a'"):
         run(strict, range(5), [5, 0, 0])
     assert np.array_equal(run(cutting, range(5), [5, 0, 0]), run(strict, range(4), [4, 0, 0]))
 

@@ -1,4 +1,5 @@
 import pytest
+import recwire.onnx
 import torch
 from live import Ranker, randomise
 
@@ -13,3 +14,11 @@ def path(tmp_path):
 @pytest.fixture
 def ranker():
     return randomise(Ranker())
+
+
+@pytest.fixture(scope="session")
+def operator():
+    try:
+        return recwire.onnx.get_library_path()
+    except recwire.UnsupportedError as error:
+        pytest.skip(str(error))

@@ -15,6 +15,9 @@ from ._given import map_arguments
 
 PLAIN = (nn.Embedding, nn.EmbeddingBag)
 
+CALLED_WITH_WEIGHTS = "_recwire_is_weighted"
+"""An attribute for a copy of an nn.EmbeddingBag whose calls have been seen."""
+
 _DATA_TYPES = {torch.float16: "FP16", torch.bfloat16: "BF16"}
 
 
@@ -34,6 +37,7 @@ def describe_plain(table: nn.Module, is_weighted: bool | None = None) -> dict[st
     }
     if isinstance(table, nn.Embedding):
         return envelope(nn.Embedding, fields)
+    is_weighted = getattr(table, CALLED_WITH_WEIGHTS, is_weighted)
     return envelope(nn.EmbeddingBag, fields | {"mode": table.mode, "is_weighted": is_weighted})
 
 

@@ -1,0 +1,21 @@
+sources = files(
+  '__init__.py',
+  '_arguments.py',
+  '_check.py',
+  '_export.py',
+  '_fbgemm.py',
+  '_folder.py',
+  '_graph.py',
+  '_intercept.py',
+  '_lookup.py',
+  '_other_batches.py',
+  '_predictor.py',
+  '_signature.py',
+  '_trace.py',
+)
+foreach source : sources
+  python_package += fs.copyfile(source)
+endforeach
+if get_option('python')
+  python.install_sources(sources, subdir: 'recwire/onnx')
+endif
