@@ -117,7 +117,7 @@ read_names (const OrtApi *ort, const OrtKernelInfo *info, const char *attribute,
   g_autoptr (cJSON) list = cJSON_ParseWithOpts (text, NULL, TRUE);
   g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
   const cJSON *item = cJSON_IsArray (list) ? list->child : NULL;
-  for (*n_names = 0; cJSON_IsString (item); item = item->next, ++*n_names)
+  for (*n_names = 0; item != NULL && cJSON_IsString (item); item = item->next, ++*n_names)
     g_strv_builder_add (names, item->valuestring);
   if (item == NULL && *n_names > 0)
     return g_strv_builder_end (names);

@@ -1,8 +1,8 @@
 """What a node gives, and what it refuses."""
 
 import gc
-import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -165,7 +165,7 @@ def test_a_bag_past_its_position_weights_is_cut_only_on_request(tmp_path):
 
 def test_many_nodes_do_not_multiply_the_threads(folder):
     def count_threads():
-        return len(os.listdir("/proc/self/task"))
+        return len(list(Path("/proc/self/task").iterdir()))
 
     nodes = [lookup(folder, [*KEYS, str(i)], ["pooled"], edges=[f"o{i}"]) for i in range(20)]
     write_graph(folder, *nodes)
