@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 
 from ._errors import InvalidError
 
+OR_WHOLE = "or export the whole prediction with recwire.onnx.export"
+
 
 def explain_step(path: str) -> str:
     """Why an id map or a feature processor cannot be left out, and what to do instead."""
@@ -21,7 +23,7 @@ def explain_change(path: str, is_regroup: bool) -> str:
         else f"Export that module alone, as model.get_submodule({path!r}), and make the same "
         "change to each batch before you run the file"
     )
-    return f"A model file cannot hold that part of the forward. {advice}"
+    return f"A model file cannot hold that part of the forward. {advice}, {OR_WHOLE}"
 
 
 def explain_plain_change(path: str) -> str:
@@ -29,7 +31,7 @@ def explain_plain_change(path: str) -> str:
     return (
         f"If it belongs to the dense layers, as a table of positions does, pass exclude={[path]}. "
         f"Otherwise export it alone, as model.get_submodule({path!r}), and make the same change "
-        "to each batch before you run the file"
+        f"to each batch before you run the file, {OR_WHOLE}"
     )
 
 

@@ -26,6 +26,7 @@ from .._errors import Error, InvalidError
 from .._options import describe
 from .._tensors import batch_parts
 from .._weights import StateDictSource
+from .._wiring import OR_WHOLE
 from ._bags import (
     MOST_IDS,
     MOST_VALUES,
@@ -52,7 +53,7 @@ def _refuse(path: str, module: nn.Module, why: str) -> Error:
     return InvalidError(
         f"{name_module(path, module)} does not do what its config says: {why}. A model file cannot "
         "hold a hook, a forward or a __call__ that changes a result. Take that out of the module, "
-        "and apply it to the file's input or output"
+        f"and apply it to the file's input or output, {OR_WHOLE}"
     )
 
 

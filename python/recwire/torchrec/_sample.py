@@ -17,7 +17,7 @@ from torchrec.sparse.tensor_dict import maybe_td_to_kjt
 
 from .. import _tensors
 from .._errors import Error, InvalidError, UnsupportedError
-from .._wiring import explain_change, explain_plain_change
+from .._wiring import OR_WHOLE, explain_change, explain_plain_change
 from ._bags import LONGEST_BAG, Bags, Feature, make_probe, read_batch, snapshot, to_kjt
 from ._caller import Caller, has_forward
 from ._given import Given, map_arguments
@@ -256,7 +256,8 @@ class Trace:
                 raise UnsupportedError(
                     f"'{path}' gets other bags of the feature '{feature}' than an earlier call "
                     "did, but one batch feeds every module of a recwire model. Export that module "
-                    f"alone, as model.get_submodule('{path}'), and run it for each batch"
+                    f"alone, as model.get_submodule('{path}'), and run it for each batch, "
+                    f"{OR_WHOLE}"
                 )
             if is_weighted:
                 self._features[feature] = bags
