@@ -47,7 +47,8 @@ main (int argc, char **argv)
   check (ort->CreateSession (env, argv[1], options, &session));
 
   /* The bags go key by key, in the order of the export's sample: user, item and history. */
-  int64_t values[] = { 17, 42, 8, 31, 5, 8, 60, 99 }, lengths[] = { 1, 1, 1, 1, 3, 1 };
+  int64_t values[] = { 17, 42, 8, 31, 5, 8, 60, 99 };
+  int64_t lengths[][BATCH_SIZE] = { { 1, 1 }, { 1, 1 }, { 3, 1 } };
   float dense[BATCH_SIZE][4] = { { 0.5F, -1, 0, 2 }, { -0.25F, 0, 1, 1 } }, logits[BATCH_SIZE];
 
   const ONNXTensorElementDataType f32 = ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT;
@@ -56,7 +57,7 @@ main (int argc, char **argv)
   OrtValue *inputs[] = {
     wrap (dense, sizeof dense, (int64_t[]){ BATCH_SIZE, COUNT (*dense) }, 2, f32),
     wrap (values, sizeof values, (int64_t[]){ COUNT (values) }, 1, i64),
-    wrap (lengths, sizeof lengths, (int64_t[]){ COUNT (lengths) }, 1, i64),
+    wrap (lengths, sizeof lengths, (int64_t[]){ COUNT (lengths), BATCH_SIZE }, 2, i64),
   };
   OrtValue *output = wrap (logits, sizeof logits, (int64_t[]){ BATCH_SIZE, 1 }, 2, f32);
   check (ort->Run (session, NULL, names, (const OrtValue *const *) inputs, COUNT (names),

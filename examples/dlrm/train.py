@@ -1,14 +1,11 @@
 """Usage: train.py FOLDER
 
-Trains a small DLRM on made-up clicks. Writes its sparse half to FOLDER/sparse.rwm, its dense half
-to FOLDER/dense.onnx, and some requests with PyTorch's predictions to FOLDER/requests.npz.
+Trains a small DLRM on made-up clicks, and exports the whole of it to FOLDER.
 """
 
 import sys
-from pathlib import Path
 
-import numpy as np
-import recwire
+import recwire.onnx
 import torch
 from torch import nn
 from torchrec import EmbeddingBagCollection, EmbeddingBagConfig, KeyedJaggedTensor, PoolingType
@@ -49,50 +46,15 @@ def train() -> DLRM:
     return model.eval()
 
 
-class DenseHalf(nn.Module):
-    """The rest of a DLRM, from the matrix that recwire pools to the chance of a click."""
-
-    def __init__(self, model: DLRM) -> None:
-        super().__init__()
-        self.bottom, self.interact, self.top = model.dense_arch, model.inter_arch, model.over_arch
-
-    def forward(self, dense: torch.Tensor, pooled: torch.Tensor) -> torch.Tensor:
-        features = self.interact(self.bottom(dense), pooled.reshape(-1, len(ROWS), DIM))
-        return torch.sigmoid(self.top(features))
-
-
-def main(folder: Path) -> None:
+def main(folder: str) -> None:
     torch.manual_seed(0)
-    folder.mkdir(parents=True, exist_ok=True)
     model = train()
-
     dense, sparse, _ = make_batch(8)
-    recwire.export(
-        model, folder / "sparse.rwm", max_batch=256, max_ids=LONGEST_BAG, sample=(dense, sparse)
-    )
-    batch = {0: torch.export.Dim.DYNAMIC}
-    torch.onnx.export(
-        DenseHalf(model).eval(),
-        (dense, torch.zeros(len(dense), len(ROWS) * DIM)),
-        folder / "dense.onnx",
-        dynamic_shapes=(batch, batch),
-        verbose=False,
-    )
-
-    dense, sparse, _ = make_batch(100)
-    with torch.no_grad():
-        predictions = torch.sigmoid(model(dense, sparse))
-    np.savez(
-        folder / "requests.npz",
-        dense=dense.numpy(),
-        keys=sparse.keys(),
-        values=sparse.values().numpy(),
-        lengths=sparse.lengths().numpy(),
-        predictions=predictions.numpy(),
-    )
+    report = recwire.onnx.export(model, folder, sample=(dense, sparse), dtype="int8")
+    print(f"int8 tables move the sample's logits by up to {report.outputs[0].largest_error:.4f}")
 
 
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]))
+    main(sys.argv[1])

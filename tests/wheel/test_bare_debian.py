@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+EXAMPLE = ROOT / "examples/dlrm"
 DEBIAN = Path(os.environ["RECWIRE_BARE_DEBIAN"])
 (WHEEL,) = ROOT.glob("dist/recwire-*.whl")
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
@@ -32,21 +34,21 @@ def run_inside(folder, script):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    """Where `env` has the wheel with its extra, and nothing else."""
+    """Where `env` has the wheel and its extra alone, and `outside` the wheel for this system."""
     folder = tmp_path_factory.mktemp("mnt")
     versions = ROOT / "tools/requirements/peer.txt"
     download = ["download", "--dest", folder / "wheels", "-c", versions, f"{WHEEL}[onnx]"]
     subprocess.run([*PIP, *download], check=True)
     install = "pip install --quiet --no-compile --no-index --find-links wheels 'recwire[onnx]'"
     run_inside(folder, f"python3 -m venv env; {install}")
-    return folder
-
-
-def export_outside(folder, *arguments):
-    """With this environment's TorchRec, and the wheel's recwire."""
     subprocess.run(
         [*PIP, "install", "--no-deps", "--target", folder / "outside", WHEEL], check=True
     )
+    return folder
+
+
+def run_outside(folder, *arguments):
+    """With this environment's TorchRec, and the wheel's recwire."""
     environment = os.environ | {"PYTHONPATH": str(folder / "outside")}
     command = [sys.executable, *arguments]
     return subprocess.check_output(command, cwd=folder, env=environment, text=True)
@@ -68,3 +70,10 @@ def test_each_library_comes_with_its_licence():
 def test_the_commands_run(folder):
     for name in ("recwire", "recwire-gen"):
         assert run_inside(folder, f"{name} --version").split()[0] == name
+
+
+def test_a_model_from_elsewhere_is_scored(folder):
+    run_outside(folder, EXAMPLE / "train.py", "dlrm")
+    expected = run_outside(folder, shutil.copy(EXAMPLE / "predict.py", folder), "dlrm")
+    assert len(expected.split()) == 2
+    assert run_inside(folder, "python predict.py dlrm") == expected
