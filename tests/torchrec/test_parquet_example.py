@@ -45,9 +45,7 @@ def to_torch(rows):
 @pytest.fixture(scope="module")
 def dlrm():
     torch.manual_seed(0)
-    tables = [
-        EmbeddingBagConfig(50, 8, name=key, feature_names=[key]) for key in ("user", "seen")
-    ]
+    tables = [EmbeddingBagConfig(50, 8, name=key, feature_names=[key]) for key in ("user", "seen")]
     return DLRM(EmbeddingBagCollection(tables), 2, [16, 8], [16, 1]).eval()
 
 
