@@ -119,7 +119,7 @@ for _name in __all__:
 if not _typing.TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        """`recwire.torchrec` imports TorchRec and `recwire.onnx` NumPy, so they load on first use."""
+        """`recwire.torchrec` needs TorchRec and `recwire.onnx` NumPy, so each loads on use."""
         if name not in ("onnx", "torchrec"):
             raise AttributeError(f"module 'recwire' has no attribute '{name}'")
         from importlib import import_module

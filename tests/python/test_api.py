@@ -4,6 +4,7 @@ import dataclasses
 import importlib
 import inspect
 import pickle
+import re
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,7 @@ OPERATORS = {
 CONSTRUCTED = {"KeyedJaggedTensor", "KeyedTensor"}
 
 
-@pytest.fixture(params=["recwire", "recwire.torchrec"])
+@pytest.fixture(params=["recwire", "recwire.onnx", "recwire.torchrec"])
 def package(request):
     if request.param == "recwire.torchrec":
         pytest.importorskip("torchrec", reason="it needs TorchRec: ./dev test-torchrec")
@@ -58,11 +59,10 @@ def only_grew(before, after):
 
 def test_names_and_parameters_are_only_ever_added(package):
     today = {name: spell(name, value) for name, value in list_public(package)}
-    is_torchrec = package is not recwire
     released = {
         name: text.strip()
         for name, _, text in (line.partition(":") for line in RELEASED.read_text().splitlines())
-        if name.startswith("recwire.") and name.startswith("recwire.torchrec.") == is_torchrec
+        if re.match(rf"{package.__name__}\.(?!onnx\.|torchrec\.)", name)
     }
     for name, text in released.items():
         assert name in today and only_grew(text, today[name]), f"programs use {name}: {text}"
@@ -71,7 +71,7 @@ def test_names_and_parameters_are_only_ever_added(package):
 
 def test_nothing_else_looks_public(package):
     names = {name for name in dir(package) if not name.startswith("_")}
-    assert names - {"torchrec"} == set(package.__all__)
+    assert names - {"onnx", "torchrec"} == set(package.__all__)
     files = {path.name for path in Path(package.__file__).parent.glob("[!_]*.py")}
     assert not files
 

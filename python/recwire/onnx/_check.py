@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from .._errors import Error, InvalidError
-from . import OutputReport
+from ._api import OutputReport
 from ._arguments import Call
 from ._predictor import Predictor
 

@@ -26,7 +26,7 @@ from .._tensors import KeyedJaggedTensor
 from ..torchrec._discover import find_modules
 from ..torchrec._live import undisturbed
 from ..torchrec._plain import PLAIN, find_norm_fault
-from . import PredictionReport
+from ._api import PredictionReport
 from ._arguments import Call, describe, describe_result
 from ._check import Outputs, refuse_differences, report_errors, run_folder
 from ._folder import TABLES, replacing

@@ -1,5 +1,6 @@
 sources = files(
   '__init__.py',
+  '_api.py',
   '_arguments.py',
   '_check.py',
   '_export.py',
