@@ -17,8 +17,10 @@ def code_blocks(page):
     return re.findall(r"^```\w+\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
 
 
-# A block that the README gains fails here, until a test runs it. tests/torchrec runs the last.
-README_DEV, README_INSTALL, README_USE, _ = code_blocks(ROOT / "README.md")
+# A block that the README gains fails here, until a test runs it. tests/torchrec runs the Python.
+README_EXPORT, README_PREDICT, README_DEV, README_INSTALL, README_USE, _ = code_blocks(
+    ROOT / "README.md"
+)
 
 
 def shell(script, folder, environment):

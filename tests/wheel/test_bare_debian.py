@@ -2,16 +2,14 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
 import pytest
+from installations import README_EXPORT, README_PREDICT, ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
-EXAMPLE = ROOT / "examples/dlrm"
 DEBIAN = Path(os.environ["RECWIRE_BARE_DEBIAN"])
 (WHEEL,) = ROOT.glob("dist/recwire-*.whl")
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
@@ -47,10 +45,10 @@ def folder(tmp_path_factory):
     return folder
 
 
-def run_outside(folder, *arguments):
+def run_outside(folder, code):
     """With this environment's TorchRec, and the wheel's recwire."""
     environment = os.environ | {"PYTHONPATH": str(folder / "outside")}
-    command = [sys.executable, *arguments]
+    command = [sys.executable, "-c", code]
     return subprocess.check_output(command, cwd=folder, env=environment, text=True)
 
 
@@ -72,8 +70,8 @@ def test_the_commands_run(folder):
         assert run_inside(folder, f"{name} --version").split()[0] == name
 
 
-def test_a_model_from_elsewhere_is_scored(folder):
-    run_outside(folder, EXAMPLE / "train.py", "dlrm")
-    expected = run_outside(folder, shutil.copy(EXAMPLE / "predict.py", folder), "dlrm")
-    assert len(expected.split()) == 2
-    assert run_inside(folder, "python predict.py dlrm") == expected
+def test_the_readme_scores_a_model_that_was_exported_elsewhere(folder):
+    (folder / "predict.py").write_text(README_PREDICT)
+    expected = run_outside(folder, README_EXPORT + README_PREDICT)
+    assert len(re.findall(r"\d\.\d+", expected)) == 2
+    assert run_inside(folder, "python predict.py") == expected
