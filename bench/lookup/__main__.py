@@ -4,7 +4,6 @@ Exits with 1 if their outputs differ, or if a target is missed.
 """
 
 import argparse
-import os
 import sys
 from pathlib import Path
 
@@ -13,23 +12,12 @@ import torch
 from bench.lookup.chart import make_chart
 from bench.lookup.extras import EXTRAS
 from bench.lookup.lookups import measure_lookups
+from bench.lookup.pages import restart_on_huge_pages
 from bench.lookup.report import describe_machine, print_lookups
-from bench.lookup.setting import Setting
+from bench.lookup.setting import Setting, positive
 from bench.lookup.sparse_modules import SPARSE_MODULES
 from bench.lookup.targets import judge_lookups
 from bench.lookup.workloads import TYPES, WORKLOADS
-
-# The best that glibc can do for the peers: huge pages, and outputs that need no new page faults.
-HUGE_PAGE_TUNABLES = ":".join(
-    f"glibc.malloc.{tunable}"
-    for tunable in ("hugetlb=1", f"mmap_threshold={128 << 20}", f"trim_threshold={1 << 30}")
-)
-
-
-def positive(text: str) -> int:
-    if (number := int(text)) < 1:
-        raise ValueError(text)
-    return number
 
 
 def parse_options() -> argparse.Namespace:
@@ -50,9 +38,8 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
-    if options.huge_pages and os.environ.get("GLIBC_TUNABLES") != HUGE_PAGE_TUNABLES:
-        environment = os.environ | {"GLIBC_TUNABLES": HUGE_PAGE_TUNABLES}
-        os.execve(sys.executable, sys.orig_argv, environment)
+    if options.huge_pages:
+        restart_on_huge_pages()
 
     setting = Setting(options.build, "huge-pages" if options.huge_pages else "map", options.rounds)
     print(describe_machine(setting), "Options: " + " ".join(sys.argv[1:]), sep="\n", flush=True)

@@ -1,9 +1,7 @@
 """What stands beside lookups: permutation, start-up, quantising, growth, and waking a thread."""
 
 import itertools
-import re
 import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -18,7 +16,7 @@ from bench.lookup.fbgemm import SCALE_BIAS_BYTES, make_permutation, make_regroup
 from bench.lookup.native import LOADS, giving, open_model
 from bench.lookup.setting import Setting
 from bench.lookup.targets import Verdict
-from bench.lookup.timing import Call, check_agreement, median_seconds
+from bench.lookup.timing import Call, check_agreement, median_seconds, start
 from bench.lookup.workloads import N_TABLES, Model, Workload, make_batches, make_weights
 
 # Ten times the work may take this many times as long, and still count as linear.
@@ -69,19 +67,6 @@ def measure_permutation(setting: Setting, n_rows: int = 2048, dim: int = 128) ->
     yield Verdict("permutation, time over a streaming copy's", ours / seconds["copy"], at_most=1.25)
 
 
-def start(command: Sequence[str | Path]) -> tuple[float, float, float]:
-    """Gives the seconds until its first line, the sum on that line, and its anonymous megabytes."""
-    began = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout is not None
-        first_line = process.stdout.readline()
-        seconds = time.perf_counter() - began
-        memory = re.search(r"RssAnon:\s*(\d+) kB", process.stdout.read())
-    if process.returncode != 0 or memory is None:
-        raise SystemExit(f"{command[0]} failed")
-    return seconds, float(first_line), int(memory[1]) * 1024 / 1e6
-
-
 def time_opening(setting: Setting, path: Path, load: str, model: Model) -> float:
     def once() -> float:
         began = time.perf_counter()
@@ -104,12 +89,13 @@ def measure_start_up(setting: Setting) -> Iterator[Verdict]:
         rounds = [{name: start(each) for name, each in commands.items()} for _ in range(5)]
         show("Opening 2 GB", {load: time_opening(setting, path, load, model) for load in LOADS})
 
-    if len({total for runs in rounds for _, total, _ in runs.values()}) != 1:
+    if len({run.answer for runs in rounds for run in runs.values()}) != 1:
         raise SystemExit("recwire disagrees with PyTorch on a first lookup")
-    seconds = {name: statistics.median(runs[name][0] for runs in rounds) for name in commands}
+    seconds = {name: statistics.median(runs[name].seconds for runs in rounds) for name in commands}
     show("From process start to a first lookup in 2 GB", seconds)
     yield Verdict("start-up, over PyTorch", seconds["PyTorch"] / seconds["recwire"], 100)
-    yield Verdict("start-up, anonymous MB", max(runs["recwire"][2] for runs in rounds), at_most=5)
+    anonymous = max(runs["recwire"].megabytes["RssAnon"] for runs in rounds)
+    yield Verdict("start-up, anonymous MB", anonymous, at_most=5)
 
 
 def measure_quantising(setting: Setting, n_rows: int = 32_768, dim: int = 128) -> Iterator[Verdict]:

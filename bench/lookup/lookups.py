@@ -1,17 +1,16 @@
 """Measures each workload: recwire, PyTorch, FBGEMM and the limit, in turns."""
 
 import itertools
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 
 import torch
 
 from bench.lookup.fbgemm import Fbgemm
 from bench.lookup.native import Limit, Recwire
+from bench.lookup.pages import count_huge_pages
 from bench.lookup.pytorch import PyTorch
 from bench.lookup.setting import Setting
 from bench.lookup.timing import Call, check_agreement, median_seconds
@@ -68,14 +67,6 @@ class Contest:
             seconds = median_seconds(calls, self.setting.n_rounds, n_threads)
         seconds.setdefault("recwire_alone", seconds["recwire"])
         return Cell(workload.name, self.dtype, recwire.dim, n_threads, **seconds)
-
-
-def count_huge_pages() -> str:
-    """Asking for them is only advice, so this shows who got any."""
-    text = Path("/proc/self/smaps_rollup").read_text()
-    sizes = {name: int(size) / 1024 for name, size in re.findall(r"(\w+): +(\d+) kB", text)}
-    mapped, own = sizes.get("FilePmdMapped", 0), sizes.get("AnonHugePages", 0)
-    return f"on huge pages: {mapped:.0f} MiB of files, {own:.0f} MiB of other memory"
 
 
 def measure_model(

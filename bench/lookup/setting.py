@@ -13,6 +13,12 @@ from bench.lookup.native import Recwire, open_model
 from bench.lookup.workloads import Model, Weights
 
 
+def positive(text: str) -> int:
+    if (number := int(text)) < 1:
+        raise ValueError(text)
+    return number
+
+
 class Setting:
     def __init__(self, build: Path, load: str, n_rounds: int) -> None:
         self.programs = build / "bench/lookup"

@@ -1,9 +1,13 @@
 """Checking that contenders agree, and timing them in turns."""
 
 import itertools
+import re
 import statistics
+import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 import torch
 
@@ -41,9 +45,28 @@ def median_seconds(
         if n_threads > 1:
             time.sleep(SETTLE_SECONDS)
         end_of_turn = time.perf_counter() + TURN_SECONDS
-        while (start := time.perf_counter()) < end_of_turn:
+        while (began := time.perf_counter()) < end_of_turn:
             next(rotations[name])()
-            samples[name].append(time.perf_counter() - start)
+            samples[name].append(time.perf_counter() - began)
             if gap:
                 time.sleep(gap)
     return {name: statistics.median(seconds) for name, seconds in samples.items()}
+
+
+class Start(NamedTuple):
+    seconds: float  # until the first line
+    answer: float  # on that line
+    megabytes: dict[str, float]  # by their names in /proc/self/status
+
+
+def start(command: Sequence[str | Path]) -> Start:
+    """Times a fresh process, which prints a number and then its /proc/self/status."""
+    began = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout is not None
+        first_line = process.stdout.readline()
+        seconds = time.perf_counter() - began
+        sizes = re.findall(r"(\w+):\s*(\d+) kB", process.stdout.read())
+    if process.returncode != 0 or not sizes:
+        raise SystemExit(f"{command[0]} failed")
+    return Start(seconds, float(first_line), {name: int(kb) * 1024 / 1e6 for name, kb in sizes})

@@ -150,9 +150,9 @@ def draw_ids(shape: tuple[int, ...], n_rows: int, zipf_exponent: float, seed: in
 
 
 @cache
-def make_batches(workload: Workload) -> list[Batch]:
+def make_batches(workload: Workload, most: int = MAX_BATCHES_IN_ROTATION) -> list[Batch]:
     size, bags = workload.batch_size, workload.bag_lengths
-    n_batches = min(IDS_IN_ROTATION // (size * sum(bags)) + 1, MAX_BATCHES_IN_ROTATION)
+    n_batches = min(IDS_IN_ROTATION // (size * sum(bags)) + 1, most)
     ids = [
         draw_ids((n_batches, size * length), n_rows, workload.zipf_exponent, seed=table)
         for table, (n_rows, length) in enumerate(zip(workload.model.rows, bags, strict=True))
