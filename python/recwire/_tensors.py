@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # Anything with a buffer or __dlpack__, which is used in place; or a list, which is converted.
 ArrayLike: TypeAlias = Any
+_LISTS = (list, tuple, range)
 
 
 def detached(data: ArrayLike) -> Any:
@@ -27,7 +28,9 @@ def detached(data: ArrayLike) -> Any:
 
 def lendable(data: ArrayLike, what: str, typecode: str = "q") -> Any:
     """`data` in a form that the extension can borrow. A list becomes an array of `typecode`."""
-    if not isinstance(data, list | tuple | range):
+    if data is None:
+        return None
+    if not isinstance(data, _LISTS):
         return detached(data)
     try:
         is_matrix = data and isinstance(data[0], list | tuple)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import numpy as np
 import onnxruntime
@@ -98,6 +99,16 @@ def test_bad_arguments_are_named(predict, capfd, change, error, message):
     with pytest.raises(error, match=message):
         predict(*change(*make_arguments()))
     assert capfd.readouterr().err == ""
+
+
+def test_a_batch_is_checked_again_before_the_graph_reads_it(predict):
+    dense, batch = make_arguments()
+    lengths = batch.lengths().numpy()
+    kept = recwire.KeyedJaggedTensor(batch.keys(), batch.values().numpy(), lengths=lengths)
+    lengths[0] += 1
+    with mock.patch.object(predict.session, "run") as run, pytest.raises(recwire.Error, match="up"):
+        predict(dense, kept)
+    run.assert_not_called()
 
 
 def test_bad_ids_may_be_skipped(exported, predict):

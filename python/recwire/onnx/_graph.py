@@ -16,6 +16,7 @@ from torch import nn
 from ._arguments import Call
 from ._folder import DENSE_WEIGHTS, GRAPH, TABLES
 from ._lookup import Request
+from ._rewrite import skip_rejoining
 from ._signature import METADATA_KEY, PARTS, VERSION, Layout
 from ._trace import Trace, explaining, list_inputs
 
@@ -65,6 +66,7 @@ class Graph:
             self._model: Any = torch.onnx.export(
                 trace.program, input_names=names, output_names=outputs, verbose=False
             ).model
+        skip_rejoining(self._model)
 
         graph = self._model.graph
         for given, axis in trace.fixed:

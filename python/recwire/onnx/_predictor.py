@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +21,9 @@ from .._errors import (
 )
 from .._model import _BAD_IDS, _LOADS, BadIds, Load
 from .._options import StrPath, choose
-from .._tensors import detached
 from . import _signature
+from ._feeds import Arrays, Feeder, make_feeder
 from ._folder import GRAPH, TABLES
-from ._signature import Layout
 
 Axis = tuple[str, int]  # of an input
 
@@ -46,20 +45,6 @@ def _translate(error: Exception, otherwise: type[Error], context: str) -> Error:
     if found := _OPERATOR_ERROR.search(str(error)):
         return _for_code(int(found[1]))(found[2].strip())
     return otherwise(f"{context}: {error}")
-
-
-def _convert(name: str, given: Any, dtype: np.dtype[Any]) -> Any:
-    """Floats are rounded to the graph's type. Anything else must convert exactly."""
-    array = np.asarray(detached(given))
-    if array.dtype == dtype:
-        return array
-    if array.dtype.kind not in "biuf":
-        raise ShapeError(f"'{name}' must hold numbers, but holds {array.dtype}")
-    with np.errstate(invalid="ignore"):
-        converted = array.astype(dtype)
-    if dtype.kind != "f" and not np.array_equal(converted, array):
-        raise ShapeError(f"'{name}' has {array.dtype} values that {dtype} cannot hold")
-    return converted
 
 
 def _list_tied_axes(session: Any) -> list[tuple[Axis, Axis]]:
@@ -94,7 +79,13 @@ class Predictor:
         self._signature: dict[str, Any] = json.loads(stored)
         if self._signature["version"] > _signature.VERSION:
             raise UnsupportedError(f"{folder} needs a later release of recwire")
-        self._dtypes = {name: np.dtype(t) for name, t in self._signature["dtypes"].items()}
+        dtypes = {name: np.dtype(t) for name, t in self._signature["dtypes"].items()}
+        leaves = _signature.list_layouts(self._signature["arguments"])
+        self._feeders = {leaf["name"]: make_feeder(leaf, dtypes) for leaf in leaves}
+        # The usual call gives each leaf by position, and so needs neither binding nor a walk.
+        items = self._signature["arguments"]["items"]
+        is_flat = list(items) == list(self._feeders) == self._signature["positional"]
+        self._in_order = list(self._feeders.values()) if is_flat else None
         self._outputs = [output.name for output in session.get_outputs()]
         self._tied_axes = _list_tied_axes(session)
 
@@ -114,17 +105,23 @@ class Predictor:
         return _signature.rebuild(self._signature["result"], self._run(args, kwargs))
 
     def _run(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
-        feeds: dict[str, Any] = {}
-        for layout, leaf in _signature.list_leaves(
-            self._signature["arguments"], self._bind(args, kwargs)
-        ):
-            feeds |= self._feed(layout, leaf)
+        feeds: Arrays = {}
+        for feed, leaf in self._match(args, kwargs):
+            feed(leaf, feeds)
         _refuse_unequal_sizes(self._tied_axes, feeds)
         try:
             arrays = self._session.run(self._outputs, feeds)
         except Exception as error:  # ONNX Runtime's have no common base
             raise _translate(error, ShapeError, "the arguments do not fit the model") from None
         return dict(zip(self._outputs, arrays, strict=True))
+
+    def _match(
+        self, args: Sequence[Any], kwargs: Mapping[str, Any]
+    ) -> Iterable[tuple[Feeder, Any]]:
+        if self._in_order and len(args) == len(self._in_order) and not kwargs:
+            return zip(self._in_order, args, strict=True)
+        leaves = _signature.list_leaves(self._signature["arguments"], self._bind(args, kwargs))
+        return ((self._feeders[layout["name"]], leaf) for layout, leaf in leaves)
 
     def _bind(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         names, known = self._signature["positional"], self._signature["arguments"]["items"]
@@ -136,24 +133,6 @@ class Predictor:
                 why = "it got twice" if name in bound else "the sample did not have"
                 raise TypeError(f"the model cannot take '{name}', which {why}")
         return bound | dict(kwargs)
-
-    def _feed(self, layout: Layout, leaf: Any) -> dict[str, Any]:
-        kind, name = layout["kind"], layout["name"]
-        if kind == "batch":
-            leaf = _signature.arrange_batch(layout, leaf)
-        if kind in ("batch", "jagged"):
-            has_weights = getattr(leaf, "weights_or_none", lambda: None)() is not None
-            is_missed = f"{name}.weights" in self._dtypes and not has_weights
-            if is_missed or has_weights > layout["is_weighted"]:
-                had = "had" if is_missed else "had no"
-                raise InvalidError(
-                    f"'{name}' {had} weights at export, and must be given the same way"
-                )
-        arrays = _signature.name_arrays(layout, leaf).items()
-        feeds = {k: _convert(k, array, self._dtypes[k]) for k, array in arrays if k in self._dtypes}
-        if kind == "batch" and (key := f"{name}.lengths") in feeds:
-            feeds[key] = feeds[key].reshape(len(layout["keys"]), -1)
-        return feeds
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopen, (self._folder, self._options, self._signature)

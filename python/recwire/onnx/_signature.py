@@ -10,15 +10,24 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, TypeAlias
 
-from .._errors import InvalidError, NotFoundError, ShapeError, UnsupportedError
+from .._errors import InvalidError
 from .._native import as_array
-from .._tensors import JaggedTensor, KeyedJaggedTensor, KeyedTensor, batch_parts
+from .._tensors import JaggedTensor, KeyedJaggedTensor, KeyedTensor
 
 Layout: TypeAlias = dict[str, Any]
 
 METADATA_KEY = "recwire.signature"
 VERSION = 1
 PARTS = ("values", "lengths", "weights")
+
+
+def list_layouts(layout: Layout) -> Iterator[Layout]:
+    """Those of the tensors and batches."""
+    if (items := layout.get("items")) is not None:
+        for item in items.values() if isinstance(items, Mapping) else items:
+            yield from list_layouts(item)
+    elif layout["kind"] not in ("constant", "unused"):
+        yield layout
 
 
 def list_leaves(layout: Layout, value: Any) -> Iterator[tuple[Layout, Any]]:
@@ -62,29 +71,6 @@ def name_arrays(layout: Layout, leaf: Any) -> dict[str, Any]:
 def flatten(layout: Layout, value: Any) -> dict[str, Any]:
     """For a value that a live or a traced model gave."""
     return {k: v for pair in list_leaves(layout, value) for k, v in name_arrays(*pair).items()}
-
-
-def arrange_batch(layout: Layout, value: Any) -> KeyedJaggedTensor:
-    """A batch with exactly the sample's keys, in their order."""
-    name, keys = layout["name"], layout["keys"]
-    is_lists = isinstance(value, Mapping) and not any(
-        hasattr(b, "is_nested") for b in value.values()
-    )
-    batch = KeyedJaggedTensor._wrap(
-        batch_parts(KeyedJaggedTensor.from_dict(value) if is_lists else value)
-    )
-    if batch._parts.inverse_indices is not None:
-        raise UnsupportedError(
-            f"'{name}' has inverse indices, but a graph takes every sample's bag"
-        )
-    if (given := batch.keys()) != keys:
-        places = {key: place for place, key in enumerate(given)}
-        if missing := [key for key in keys if key not in places]:
-            raise NotFoundError(f"'{name}' lacks the feature '{missing[0]}'")
-        batch = batch.permute(places[key] for key in keys)
-    if len(set(batch._parts.stride_per_key or ())) > 1:
-        raise ShapeError(f"the features of '{name}' must all have the same number of bags")
-    return KeyedJaggedTensor._wrap(batch._complete())
 
 
 def rebuild(layout: Layout, arrays: Mapping[str, Any]) -> Any:
