@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from installations import builder_environment
 
 ROOT = Path(__file__).resolve().parents[2]
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check", "--no-cache-dir"]
@@ -31,9 +32,8 @@ def build_sdist(folder, **options):
 def test_sdist_to_wheel_to_install(tmp_path):
     build_sdist(tmp_path)
     (sdist,) = tmp_path.glob("recwire-*.tar.gz")
-    # This tests packaging, so it needs no optimiser. tests/wheel has the build that users get.
-    cheap = "--config-settings=setup-args=-Doptimization=0"
-    run(*PIP, "wheel", "--no-build-isolation", "--no-index", cheap, "-w", tmp_path, sdist)
+    cheap = ENV | {"PATH": builder_environment(tmp_path)["PATH"]}  # tests/wheel has the full build
+    run(*PIP, "wheel", "--no-build-isolation", "--no-index", "-w", tmp_path, sdist, env=cheap)
     (wheel,) = tmp_path.glob("recwire-*.whl")
 
     names = set(zipfile.ZipFile(wheel).namelist())
