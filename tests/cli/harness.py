@@ -135,6 +135,7 @@ def assert_same_outputs(result, expected, rtol=1e-5, atol=1e-5):
         output = result["outputs"][name]
         assert output["keys"] == wanted["keys"]
         assert output["length_per_key"] == wanted["length_per_key"]
+        assert output.get("lengths") == wanted.get("lengths")
         assert np.shape(output["values"]) == np.shape(wanted["values"])
         np.testing.assert_allclose(
             output["values"], wanted["values"], rtol=rtol, atol=atol, equal_nan=False, err_msg=name

@@ -87,7 +87,7 @@ def position_of(word, text):
 def test_each_misspelt_key_gets_its_place_and_a_suggestion(name):
     export(*FILES[:2])
     text = rewritten(Path(name).read_text(), indent=2)
-    keys = set(re.findall(r'"(\w+)":', text)) - {"total_size"}  # an index's metadata is free
+    keys = set(re.findall(r'"(\w+)":', text)) - {"metadata", "total_size"}  # free in an index
     assert keys
     for key in sorted(keys):
         before, _, after = text.rpartition(f'"{key}":')

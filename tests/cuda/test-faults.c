@@ -124,7 +124,8 @@ rows_past_four_gigabytes_are_reached (void)
     .n_bags = 2,
     .batch_size = 2,
     .n_tiles = 1,
-    .slots = { { .feature = { .n_bags = 2 } }, { .output = { rows + 32, FAR } } },
+    .slots = { { .feature = { .n_bags = 2, .first_inverse_index = RW_CUDA_NO_INDICES } },
+               { .output = { rows + 32, FAR } } },
   };
   CUmodule module;
   CUfunction pool;

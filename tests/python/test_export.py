@@ -180,14 +180,14 @@ def test_a_failed_export_loses_nothing(model_file, rows, options, error, message
 def test_a_signal_cancels_while_no_python_runs(tmp_path):
     """Copying a model calls no Python code, so only the library's progress hook can see it."""
     source = recwire.deserialize(ebc(("big", 1_000_000, 16, "f")))
-    previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0.005)
+            signal.setitimer(signal.ITIMER_REAL, 0.005)
             recwire.export(source, tmp_path / "m.rwm", dtype="int4")
     finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
     assert list(tmp_path.iterdir()) == []
 
 

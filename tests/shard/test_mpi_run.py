@@ -176,7 +176,7 @@ def test_a_device_warning_from_any_rank_is_printed_once(monkeypatch):
 
 @pytest.mark.parametrize("sharding", ["table", "row", "column", "auto"])
 def test_a_plan_of_format_1_equals_torchrec(sharding):
-    case = ROOT / "tests/format-1/cases/plans"
+    case = ROOT / "tests/released/cases/plans"
     stored = case / f"plan-{sharding}.json"
     result = mpi_run(2, case / "model.rwm", case / "batch.json", "--plan", stored)
     assert (result.returncode, result.stderr) == (0, "")

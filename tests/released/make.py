@@ -73,10 +73,18 @@ def with_padded_rows():
     write_file(MODEL, manifest, blobs)
 
 
+def export_live(script, case):
+    path = f"{FIXTURES}:{HERE.with_name('torchrec')}:{PROGRAM.parents[1] / 'python'}"
+    command = [sys.argv[1], "-B", HERE / script, case]
+    subprocess.run(command, env=os.environ | {"PYTHONPATH": path}, check=True)
+
+
 def with_sample(case):
-    path = {"PYTHONPATH": f"{FIXTURES}:{PROGRAM.parents[1] / 'python'}"}
-    command = [sys.argv[1], "-B", HERE / "export_live.py", case]
-    subprocess.run(command, env=os.environ | path, check=True)
+    export_live("export_live.py", case)
+
+
+def live(case):
+    return lambda: export_live("export_modules.py", case)
 
 
 def split():
@@ -126,6 +134,14 @@ CASES = {
     "lone-pea-position-weights": lone_module(
         configs.module("recwire.PositionWeightedModulePEA", max_feature_lengths=[["a", 20]])
     ),
+    # Release 1.1 stored those from here on.
+    "sequences": live("sequences"),
+    "plain-tables": live("plain_tables"),
+    "fused-with-processor": live("fused_with_processor"),
+    "mch": live("mch"),
+    "hash-zch": live("hash_zch"),
+    "block-checksums": live("block_checksums"),
+    "prediction": live("prediction"),
 }
 
 

@@ -5,7 +5,7 @@ format_env = test_env + {
 
 foreach name : ['stored', 'later']
   test(
-    'format-1-@0@-files'.format(name),
+    'released-@0@-files'.format(name),
     test_python,
     args: pytest_args + files('test_@0@_files.py'.format(name)),
     env: format_env,
