@@ -83,11 +83,19 @@ def position_of(word, text):
     return f"line {len(lines)}, column {len(lines[-1]) + 1}: "
 
 
-@pytest.mark.parametrize("name", FILES)
+def test_an_index_may_have_other_keys_but_needs_its_map():
+    index = Path(FILES[1])
+    index.write_text(index.read_text().replace('"metadata"', '"notes"'))
+    export(*FILES[:2])
+    index.write_text(index.read_text().replace('"weight_map"', '"weights_map"'))
+    refuse(*READERS[index.name], naming=["weight_map", "missing"])
+
+
+@pytest.mark.parametrize("name", [name for name in FILES if "index" not in name])
 def test_each_misspelt_key_gets_its_place_and_a_suggestion(name):
     export(*FILES[:2])
     text = rewritten(Path(name).read_text(), indent=2)
-    keys = set(re.findall(r'"(\w+)":', text)) - {"metadata", "total_size"}  # free in an index
+    keys = set(re.findall(r'"(\w+)":', text))
     assert keys
     for key in sorted(keys):
         before, _, after = text.rpartition(f'"{key}":')
