@@ -18,6 +18,7 @@ from ._model import Model, ReplayReport, load_on_meta
 from ._options import MaxIds, Progress, StrPath, choose, encode_bounds, name_device
 from ._tensors import as_keys
 from ._weights import StateDictSource, Weights, list_left_out, open_weights
+from ._wiring import unwrap_path
 
 if TYPE_CHECKING:
     from ._native import _Parts
@@ -129,7 +130,10 @@ def export(
     for read in (source, weights):
         _refuse_overwriting(read, path)
 
-    wiring = {regroup: as_keys(paths, "inputs") for regroup, paths in (inputs or {}).items()}
+    wiring = {
+        unwrap_path(path): [*map(unwrap_path, as_keys(paths, "inputs"))]
+        for path, paths in (inputs or {}).items()
+    }
     excluded = list_excluded(exclude)
     if seed is not None and (weights is not None or sample is not None or excluded or wiring):
         raise ValueError("init_seed= takes no weights=, sample=, exclude= or inputs=")
@@ -218,7 +222,7 @@ def list_excluded(exclude: Iterable[str | type]) -> list[str | type]:
     for item in excluded:
         if not isinstance(item, str | type):
             raise TypeError(f"exclude takes paths and types, not a {type(item).__name__} object")
-    return excluded
+    return [unwrap_path(item) if isinstance(item, str) else item for item in excluded]
 
 
 def _read_source(

@@ -1,10 +1,18 @@
-"""What live models and programs alike are told when a model file cannot hold their wiring."""
+"""The paths and the wiring of live models and programs alike, and what a file cannot hold."""
 
 from collections.abc import Collection, Iterable, Mapping
 
 from ._errors import InvalidError
 
 OR_WHOLE = "or export the whole prediction with recwire.onnx.export"
+
+# What torch.compile and activation checkpointing call the module that they wrap. They pass its
+# attributes on, so a path without these steps still leads to the same place.
+WRAPPED = ("_orig_mod", "_checkpoint_wrapped_module")
+
+
+def unwrap_path(path: str) -> str:
+    return ".".join(step for step in path.split(".") if step not in WRAPPED)
 
 
 def explain_step(path: str) -> str:

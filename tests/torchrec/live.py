@@ -8,6 +8,7 @@ from pathlib import Path
 
 import recwire
 import torch
+from recwire.torchrec import encapsulate_ir_modules
 from torch import nn
 from torchrec import (
     EmbeddingBagCollection,
@@ -106,9 +107,36 @@ def changed(batch, **parts):
     return KeyedJaggedTensor(**{**kept, "weights": batch.weights_or_none(), **parts})
 
 
+def shift(batch):
+    return changed(batch, values=(batch.values() + 1) % ROWS)
+
+
+def cut(batch, most=50):
+    lengths = batch.lengths()
+    places = torch.cat([torch.arange(int(n)) for n in lengths])
+    weights = batch.weights_or_none()
+    return changed(
+        batch,
+        values=batch.values()[places < most],
+        lengths=lengths.clamp(max=most),
+        weights=None if weights is None else weights[places < most],
+    )
+
+
 def id_map(tables):
     module = MCHManagedCollisionModule(ROWS, torch.device("cpu"), LFU_EvictionPolicy(), 1)
     return ManagedCollisionCollection({tables[0].name: module}, tables)
+
+
+def to_program(model, path, is_saved, *args):
+    model, paths = encapsulate_ir_modules(model)
+    program = torch.export.export(
+        model, args or (make_batch(),), strict=False, preserve_module_call_signature=tuple(paths)
+    )
+    if not is_saved:
+        return program
+    torch.export.save(program, path.with_suffix(".pt2"))
+    return path.with_suffix(".pt2")
 
 
 def run_ranks(script, folder, n_ranks):

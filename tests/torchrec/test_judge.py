@@ -14,11 +14,14 @@ from live import (
     assert_file_matches,
     assert_same_outputs,
     changed,
+    cut,
     ebc,
     id_map,
     make_batch,
     randomise,
     scaled,
+    shift,
+    to_program,
 )
 from recording.quantised import quantise
 from recwire.torchrec import encapsulate_ir_modules
@@ -38,22 +41,6 @@ from torchrec.modules.feature_processor_ import PositionWeightedModuleCollection
 from torchrec.modules.mc_embedding_modules import ManagedCollisionEmbeddingBagCollection
 from torchrec.modules.regroup import KTRegroupAsDict
 from torchrec.quant.embedding_modules import MODULE_ATTR_CACHE_FEATURES_ORDER
-
-
-def shift(batch):
-    return changed(batch, values=(batch.values() + 1) % ROWS)
-
-
-def cut(batch, most=50):
-    lengths = batch.lengths()
-    places = torch.cat([torch.arange(int(n)) for n in lengths])
-    weights = batch.weights_or_none()
-    return changed(
-        batch,
-        values=batch.values()[places < most],
-        lengths=lengths.clamp(max=most),
-        weights=None if weights is None else weights[places < most],
-    )
 
 
 def before(change):
@@ -294,11 +281,6 @@ def test_a_call_to_forward_itself_is_followed(path, sample):
         recwire.export(model, path, sample=sample)
 
 
-def test_the_probe_finds_a_cut_of_very_long_bags(path):
-    with pytest.raises(recwire.UnsupportedError, match="other lengths"):
-        recwire.export(Wired(lambda m, batch: m.part(cut(batch, 2048)), part=ebc("a")), path)
-
-
 def test_the_parts_of_a_model_that_takes_no_batch_are_followed(path):
     inner = Wired(lambda m, batch: m.part(shift(batch)), part=ebc("a"))
     with pytest.raises(recwire.UnsupportedError, match=r"'inner\.part' gets other ids"):
@@ -397,17 +379,6 @@ def test_excluding_a_module_does_not_settle_what_feeds_a_regroup(path):
             recwire.export(source, path, exclude=["left"])
 
 
-def to_program(model, path, is_saved):
-    model, paths = encapsulate_ir_modules(model)
-    program = torch.export.export(
-        model, (make_batch(),), strict=False, preserve_module_call_signature=tuple(paths)
-    )
-    if not is_saved:
-        return program
-    torch.export.save(program, path.with_suffix(".pt2"))
-    return path.with_suffix(".pt2")
-
-
 @pytest.mark.parametrize("is_program", [False, True])
 @pytest.mark.parametrize(
     "make_step", [id_map, lambda _: PositionWeightedModuleCollection({"a": 3})]
@@ -440,35 +411,6 @@ def test_a_program_can_exclude_an_id_map_with_its_tables(path):
     program = to_program(model, path, is_saved=False)
     recwire.export(program, path, exclude=["mapped"])
     assert recwire.open(path).output_names == ["part"]
-
-
-@pytest.mark.parametrize("is_saved", [False, True])
-def test_a_program_omits_no_table(path, is_saved):
-    class Words(nn.Embedding):
-        """No serializer is listed for it."""
-
-    def forward(model, batch):
-        return model.part(batch).values(), model.dense(model.words(batch.values()))
-
-    model = Wired(forward, part=ebc("a"), words=Words(ROWS, 4), dense=nn.Linear(4, 1))
-    program = to_program(model, path, is_saved)
-    with pytest.raises(recwire.UnsupportedError, match=r"exclude=\['words'\]"):
-        recwire.export(program, path)
-    recwire.export(program, path, exclude=["words"])
-
-
-@pytest.mark.parametrize("is_saved", [False, True])
-@pytest.mark.parametrize(
-    ("forward", "named"),
-    [
-        (lambda m, batch: m.regroup([m.part(shift(batch))]), "'part' .*remainder"),
-        (lambda m, batch: m.regroup([scaled(m.part(batch))]), "'regroup' .*mul"),
-    ],
-)
-def test_a_program_that_changes_a_modules_input_is_refused(path, forward, named, is_saved):
-    model = Wired(forward, part=ebc("a"), regroup=KTRegroupAsDict([["a"]], ["all"]))
-    with pytest.raises(recwire.UnsupportedError, match=named):
-        recwire.export(to_program(model, path, is_saved), path)
 
 
 @pytest.mark.parametrize(

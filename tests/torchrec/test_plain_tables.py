@@ -166,3 +166,21 @@ def test_ids_that_equal_their_offsets_are_no_change(path):
     bag = nn.EmbeddingBag(ROWS, 4)
     recwire.export(bag, path, sample=(torch.arange(3), torch.arange(3)))
     assert_same_outputs(recwire.open(path)(as_batch("input")), {"pooled": bag(IDS, OFFSETS[:-1])})
+
+
+@pytest.mark.parametrize(
+    ("sample", "pick"),
+    [
+        (torch.tensor(3), lambda one: one),
+        (torch.arange(12).view(2, 3, 2), lambda events: events[:, :, 1]),
+        (IDS.numpy(), torch.as_tensor),
+    ],
+)
+def test_ids_may_be_a_scalar_a_field_of_events_or_an_array(path, sample, pick):
+    model = Wired(lambda m, given: m.words(pick(given)), words=nn.Embedding(ROWS, 4))
+    recwire.export(model, path, sample=sample)
+    assert_same_outputs(recwire.open(path)(as_batch("words")), {"words": model.words(IDS)})
+
+    model.run = lambda m, given: m.words(pick(given) + 1)
+    with pytest.raises(recwire.UnsupportedError, match="other ids"):
+        recwire.export(model, path, sample=sample)

@@ -9,7 +9,7 @@ import pytest
 import recwire
 import torch
 import torchrec.models
-from live import ROWS, ebc, ec, make_batch, randomise
+from live import ROWS, assert_same_outputs, ebc, ec, make_batch, randomise
 from recording.quantised import quantise
 from torch import nn
 from torchrec import (
@@ -21,6 +21,7 @@ from torchrec import (
     KeyedTensor,
 )
 from torchrec.datasets.utils import Batch
+from torchrec.distributed.test_utils import test_model
 from torchrec.inference.modules import quantize_inference_model
 from torchrec.models import deepfm, dlrm
 from torchrec.models.experimental.transformerdlrm import DLRM_Transformer
@@ -206,3 +207,20 @@ def test_itep_is_refused_by_name(path):
     pruner.table_name_to_unpruned_hash_sizes = {"t_a": 10 * ROWS}
     with pytest.raises(recwire.UnsupportedError, match="ITEPEmbeddingBagCollection"):
         recwire.export(ITEPEmbeddingBagCollection(ebc("a"), pruner), path)
+
+
+@pytest.mark.parametrize("processed", ["t_a", "a"])
+def test_torchrecs_test_model(path, processed):
+    """`max_feature_lengths` chooses tables by name, so a feature alone leaves its FP-EBC empty."""
+    tables, scored = ebc("a", "b").embedding_bag_configs(), ebc("c").embedding_bag_configs()
+    lengths = {"a": 9, processed: 9}
+    model = randomise(test_model.TestSparseNN(tables, 10, scored, max_feature_lengths=lengths))
+    recwire.export(model, path)
+
+    plain, weighted = make_batch("ab"), make_batch("c", weighted=True)
+    expected = {"ebc": model.sparse.ebc(plain), "weighted_ebc": model.sparse.weighted_ebc(weighted)}
+    if processed == "t_a":
+        expected["fp_ebc"] = model.sparse.fp_ebc(plain)
+    outputs = {k.removeprefix("sparse."): v for k, v in recwire.open(path)(plain, weighted).items()}
+    assert outputs.keys() == expected.keys()
+    assert_same_outputs(outputs, expected)

@@ -15,7 +15,8 @@ from .. import _native
 from .._config import encode_config
 from .._errors import UnsupportedError
 from .._options import describe
-from ..torchrec._discover import describe_modules, name_module
+from ..torchrec._describe import describe_modules
+from ..torchrec._discover import name_module
 from ..torchrec._id_maps import MANAGED
 from ..torchrec._plain import CALLED_WITH_WEIGHTS, PLAIN, name_feature
 from ._fbgemm import regroup

@@ -13,7 +13,7 @@ MOST_VALUES = 1 << 20
 MOST_IDS = 1 << 18
 
 _MOST_SAMPLES = 64
-LONGEST_BAG = 2049
+_LONGEST_BAG = 2049
 
 
 def snapshot(tensor: torch.Tensor) -> torch.Tensor:
@@ -48,12 +48,14 @@ class Bags:
 Batch = Mapping[str, Bags]
 
 
-def read_batch(batch: KeyedJaggedTensor, is_jagged: bool = False) -> dict[str, Bags]:
-    """A copy, with inverse indices applied unless it is for jagged outputs, which ignore them."""
+def read_batch(
+    batch: KeyedJaggedTensor, keys: Iterable[str] | None = None, is_jagged: bool = False
+) -> dict[str, Bags]:
+    """A copy of `keys` or of all. Inverse indices are applied, but jagged outputs ignore them."""
     indices = None if is_jagged else batch.inverse_indices_or_none()
-    inverse = dict(zip(*(indices or ((), ())), strict=True))
+    rows = {key: row for row, key in enumerate(indices[0])} if indices else {}
     features = {}
-    for key in batch.keys():  # noqa: SIM118 (it is no dict)
+    for key in batch.keys() if keys is None else keys:
         jagged = batch[key]
         weights = jagged.weights_or_none()
         bags = Bags(
@@ -61,7 +63,9 @@ def read_batch(batch: KeyedJaggedTensor, is_jagged: bool = False) -> dict[str, B
             snapshot(jagged.lengths()).long(),
             None if weights is None else snapshot(weights).float(),
         )
-        features[key] = bags.select(inverse[key].cpu().long()) if key in inverse else bags
+        features[key] = (
+            bags.select(indices[1][rows[key]].cpu().long()) if indices and key in rows else bags
+        )
     return features
 
 
@@ -111,7 +115,7 @@ def choose_lengths(n_features: int, width: int, is_jagged: bool) -> list[int]:
     if is_jagged:
         n_ids = min(n_ids, MOST_VALUES // width // 2)
     n_samples = min(MOST_VALUES // width, n_ids // 4, _MOST_SAMPLES)
-    return [1, 0, 2, max(min(n_ids, LONGEST_BAG), 9), *(i % 8 for i in range(4, n_samples))]
+    return [1, 0, 2, max(min(n_ids, _LONGEST_BAG), 9), *(i % 8 for i in range(4, n_samples))]
 
 
 def make_probe(
@@ -138,7 +142,7 @@ def _draw_ids(feature: Feature, n_ids: int, n_drawn: int, random: torch.Generato
 def _draw_bags(
     feature: Feature, lengths: torch.Tensor, factor: int, random: torch.Generator
 ) -> Bags:
-    lengths = lengths.clamp(max=feature.max_length or LONGEST_BAG)
+    lengths = lengths.clamp(0, feature.max_length)
     n_ids = int(lengths.sum())
 
     ids = _draw_ids(feature, n_ids, 4 * len(lengths), random)

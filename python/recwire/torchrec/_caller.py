@@ -15,6 +15,7 @@ from torchrec.sparse.tensor_dict import maybe_td_to_kjt
 
 from .._errors import InvalidError
 from ._bags import read_batch
+from ._discover import unwrap
 from ._given import is_batch
 from ._judge import Judge
 from ._plain import PLAIN, call_plain, name_feature
@@ -22,12 +23,13 @@ from ._plain import PLAIN, call_plain, name_feature
 
 def has_forward(module: nn.Module) -> bool:
     """A container has none, and its parts are then called one by one."""
+    module = unwrap(module)
     return type(module).forward is not nn.Module.forward or "forward" in vars(module)
 
 
 @dataclass(frozen=True)
 class Caller:
-    found: Mapping[str, nn.Module]
+    paths: Mapping[nn.Module, str]
     judges: Mapping[str, Judge]
     has_seen_enough: Callable[[], bool]
     """Whether a forward that failed on made-up dense features had first shown all that matters."""
@@ -46,8 +48,9 @@ class Caller:
             root(sample)
 
     def _run_on_batches(self, module: nn.Module, batches: Sequence[Any]) -> None:
-        below = set(module.modules())
-        paths = [path for path in self.judges if self.found[path] in below]
+        paths = [
+            p for m in module.modules() if (p := self.paths.get(m)) is not None and p in self.judges
+        ]
         if not paths:
             return
         if not has_forward(module):
@@ -58,24 +61,24 @@ class Caller:
 
         wanted = {feature.name for path in paths for feature in self.judges[path].features}
         batch = max(batches, key=lambda batch: len(wanted.intersection(batch.keys())))
-        if isinstance(module, PLAIN):
+        if isinstance(unwrap(module), PLAIN):
             if wanted.issubset(batch.keys()):
-                self._call_plain(paths[0], module, maybe_td_to_kjt(batch))
+                self._call_plain(paths[0], unwrap(module), maybe_td_to_kjt(batch))
         elif (n_arguments := _count_arguments(module)) <= 1:
             module(batch)
         else:
             self._run_with_zeros(module, batch, n_arguments)
 
     def _refuse_processors(self, container: nn.Module) -> None:
-        for path, module in self.found.items():
-            if isinstance(module, PositionWeightedProcessor) and module in container.children():
+        for module in map(unwrap, container.children()):
+            if isinstance(module, PositionWeightedProcessor) and (path := self.paths.get(module)):
                 raise InvalidError(
                     f"the {type(container).__name__} has no forward to show what '{path}' feeds. "
                     f"Leave out sample=, and give inputs={{'<path of an EBC>': {[path]}}}"
                 )
 
     def _call_plain(self, path: str, table: nn.Module, batch: KeyedJaggedTensor) -> None:
-        bags = read_batch(batch)[name_feature(path)]
+        bags = read_batch(batch, [name_feature(path)])[name_feature(path)]
         takes_weights = getattr(table, "mode", None) == "sum"
         call_plain(table, bags if takes_weights else replace(bags, weights=None), batch.device())
 
@@ -98,7 +101,7 @@ class Caller:
 
 
 def _count_arguments(module: nn.Module) -> int:
-    parameters = inspect.signature(module.forward).parameters.values()
+    parameters = inspect.signature(unwrap(module).forward).parameters.values()
     return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
 
 

@@ -1,4 +1,4 @@
-"""Finding the sparse modules in any nn.Module, with their configs and their tensors."""
+"""Finding the sparse modules in any nn.Module, and refusing those that recwire lacks."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -10,34 +10,22 @@ from torch import nn
 from torchrec.distributed.types import ShardedModule
 from torchrec.modules.embedding_modules import EmbeddingBagCollection, EmbeddingCollection
 from torchrec.modules.feature_processor import PositionWeightedProcessor
-from torchrec.modules.feature_processor_ import (
-    PositionWeightedModule,
-    PositionWeightedModuleCollection,
-)
 from torchrec.modules.fp_embedding_modules import FeatureProcessedEmbeddingBagCollection
 from torchrec.modules.fused_embedding_modules import FusedEmbeddingBagCollection
 from torchrec.modules.regroup import KTRegroupAsDict
 from torchrec.quant import embedding_modules as quant
 
 from .._errors import NotFoundError, UnsupportedError
-from .._wiring import explain_step
+from .._wiring import WRAPPED, explain_step, unwrap_path
 from ._configs import (
     EBC_CHILD,
-    FIELDS,
-    PROCESSORS_CHILD,
-    ebc_fields,
-    ec_fields,
-    envelope,
-    fp_ebc_fields,
     join,
     list_tables,
-    name_owners,
     typename,
 )
-from ._id_maps import ID_MAPS, MANAGED, MAPS_CHILD, TABLES_CHILD, find_map_fault, get_maps
-from ._plain import PLAIN, describe_plain, find_norm_fault
-
-QUANTISED = (quant.EmbeddingBagCollection, quant.EmbeddingCollection)
+from ._describe import QUANTISED, get_ebc, list_processors
+from ._id_maps import MANAGED, MAPS_CHILD, TABLES_CHILD, find_map_fault, get_maps
+from ._plain import PLAIN, find_norm_fault
 
 _EXPORTED = (
     EmbeddingBagCollection,
@@ -63,9 +51,6 @@ _SPARSE_ORIGINS = re.compile(
 # Those of them whose classes look nothing up, but change the batch for the modules after them.
 _STEP_ORIGINS = re.compile(r"torchrec\.modules\.(feature_processor_?|(hash_)?mc_modules)")
 
-_CODE_BITS = {"INT8": 8, "UINT8": 8, "INT4": 4, "INT2": 2}
-_FLOAT_TYPES = {"FP32": torch.float32, "FP16": torch.float16, "BF16": torch.bfloat16}
-
 
 @dataclass(frozen=True)
 class Found:
@@ -73,6 +58,11 @@ class Found:
 
     modules: dict[str, nn.Module]
     excluded: dict[str, nn.Module]
+
+
+def unwrap(module: nn.Module) -> nn.Module:
+    inner = next((module._modules[name] for name in WRAPPED if name in module._modules), None)
+    return module if inner is None else unwrap(inner)
 
 
 def _name_type(module: nn.Module) -> str:
@@ -98,25 +88,11 @@ def _is_sparse(module: nn.Module) -> bool:
     )
 
 
-def _get_ebc(module: nn.Module) -> nn.Module:
-    return getattr(module, EBC_CHILD, module)
-
-
-def _get_processors(module: nn.Module) -> nn.Module | None:
-    """Quantising flattens an FP-EBC, and renames its processors."""
-    if isinstance(module, quant.FeatureProcessedEmbeddingBagCollection):
-        return module.feature_processor
-    return getattr(module, PROCESSORS_CHILD, None)
-
-
-def _list_processors(module: nn.Module) -> Iterator[tuple[str, nn.Module, type]]:
-    """Each feature processor, with its path below `module` and the kind that it must be."""
-    processors = _get_processors(module)
-    if isinstance(processors, nn.ModuleDict):
-        for feature, processor in processors.items():
-            yield join(PROCESSORS_CHILD, feature), processor, PositionWeightedModule
-    elif processors is not None:
-        yield PROCESSORS_CHILD, processors, PositionWeightedModuleCollection
+def _is_empty(module: nn.Module) -> bool:
+    """A model that deals its tables out to several collections may leave one with none."""
+    tables = get_ebc(module)
+    is_collection = isinstance(tables, (EmbeddingBagCollection, EmbeddingCollection, *QUANTISED))
+    return is_collection and not list_tables(tables)
 
 
 def find_fault(path: str, module: nn.Module, uses_own_weights: bool = False) -> str | None:
@@ -136,15 +112,15 @@ def find_fault(path: str, module: nn.Module, uses_own_weights: bool = False) -> 
     if isinstance(module, MANAGED):
         return _find_managed_fault(path, module)
 
-    children = [*_list_processors(module)]
-    if _get_ebc(module) is not module:
-        children.append((EBC_CHILD, _get_ebc(module), EmbeddingBagCollection))
+    children = [*list_processors(module)]
+    if get_ebc(module) is not module:
+        children.append((EBC_CHILD, get_ebc(module), EmbeddingBagCollection))
     for name, child, kind in children:
         if not isinstance(child, kind):
             return f"'{join(path, name)}' is a {typename(type(child))}"
 
-    for table in list_tables(_get_ebc(module)):
-        if fault := _find_table_fault(_get_ebc(module), table):
+    for table in list_tables(get_ebc(module)):
+        if fault := _find_table_fault(get_ebc(module), table):
             return f"{what}, whose table '{table.name}' {fault}"
     return None
 
@@ -184,7 +160,7 @@ def _list_sparse(path: str, module: nn.Module) -> Iterator[tuple[str, nn.Module]
         yield path, module
     else:
         for name, child in module.named_children():
-            yield from _list_sparse(join(path, name), child)
+            yield from _list_sparse(join(path, unwrap_path(name)), child)
 
 
 def find_modules(root: nn.Module, exclude: list[str | type], uses_own_weights: bool) -> Found:
@@ -205,12 +181,13 @@ def find_modules(root: nn.Module, exclude: list[str | type], uses_own_weights: b
         elif module not in seen:
             seen.add(module)
             if _is_sparse(module):
-                found[path] = module
+                if not _is_empty(module):
+                    found[path] = module
                 return
             # named_children() would hide a module's second name, which `exclude` may hold.
             for name, child in module._modules.items():
                 if child is not None:
-                    visit(join(path, name), child)
+                    visit(join(path, unwrap_path(name)), child)
 
     visit("", root)
     if unused:
@@ -242,117 +219,3 @@ def refuse_excluded_steps(found: Found) -> None:
             raise UnsupportedError(
                 f"{explain_step(path)}. If it feeds no exported module, show that with sample="
             )
-
-
-def list_keys(module: nn.Module) -> set[str]:
-    """The keys of the KeyedTensor that a sparse module gives, if it gives one."""
-    return {key for m in module.modules() for key in getattr(m, "_embedding_names", ())}
-
-
-def describe_modules(found: Mapping[str, nn.Module]) -> dict[str, Any]:
-    """The config of each module and child by path. A quantised one has its float form's paths."""
-    configs = {}
-    for path, module in found.items():
-        if config := _describe_leaf(module):
-            configs[path] = config
-            continue
-        if isinstance(module, MANAGED):
-            configs |= _describe_managed(path, module)
-            continue
-
-        processors = _get_processors(module)
-        ebc_path = path if processors is None else join(path, EBC_CHILD)
-        if processors is not None:
-            fields = fp_ebc_fields(processors)
-            configs[path] = envelope(FeatureProcessedEmbeddingBagCollection, fields)
-        configs[ebc_path] = _describe_collection(_get_ebc(module))
-        for name, processor, kind in _list_processors(module):
-            configs[join(path, name)] = envelope(kind, FIELDS[kind](processor))
-    return configs
-
-
-def _describe_leaf(module: nn.Module) -> dict[str, Any] | None:
-    """The config of a module that is no collection of tables."""
-    if isinstance(module, KTRegroupAsDict):
-        return envelope(KTRegroupAsDict, FIELDS[KTRegroupAsDict](module))
-    if isinstance(module, PositionWeightedProcessor):
-        return envelope(PositionWeightedProcessor, FIELDS[PositionWeightedModuleCollection](module))
-    return describe_plain(module) if isinstance(module, PLAIN) else None
-
-
-def _describe_managed(path: str, module: nn.Module) -> dict[str, Any]:
-    maps = {join(path, f"{MAPS_CHILD}.{name}"): m for name, m in get_maps(module).items()}
-    configs = {join(path, TABLES_CHILD): _describe_collection(module.get_submodule(TABLES_CHILD))}
-    for where, part in {path: module, **maps}.items():
-        kind = next(kind for kind in (*MANAGED, *ID_MAPS) if isinstance(part, kind))
-        configs[where] = envelope(kind, FIELDS[kind](part))
-    return configs
-
-
-def _describe_collection(module: nn.Module) -> dict[str, Any]:
-    is_pooled = not isinstance(module, EmbeddingCollection | quant.EmbeddingCollection)
-    fields = ebc_fields(module) if is_pooled else ec_fields(module)
-
-    # A collection's `device` is where it was made, even after .to() has moved it.
-    weights = getattr(module, name_owners(module)).state_dict().values()
-    fields["device"] = next((str(weight.device) for weight in weights), None)
-    if isinstance(module, QUANTISED):
-        # It puts the tables of one pooling mode together, in the order that the modes first come.
-        modes = [table["pooling"] for table in fields["tables"]]
-        fields["tables"].sort(key=lambda table: modes.index(table["pooling"]))
-        for table in fields["tables"]:
-            table["data_type"] = {"UINT8": "INT8"}.get(table["data_type"], table["data_type"])
-    if isinstance(module, FusedEmbeddingBagCollection):
-        return envelope(FusedEmbeddingBagCollection, fields)
-    return envelope(EmbeddingBagCollection if is_pooled else EmbeddingCollection, fields)
-
-
-def collect_tensors(module: nn.Module) -> dict[str, torch.Tensor]:
-    """The weights that a module's forward reads, under the keys that its configs call for.
-
-    A state_dict would not do: it has a parametrised weight's sources, and hooks may rewrite it.
-    """
-    if isinstance(module, PLAIN):
-        return {"weight": module.weight}
-    if isinstance(module, PositionWeightedProcessor):
-        return {f"position_weights.{key}": t for key, t in module.position_weights.items()}
-    if isinstance(module, MANAGED):
-        tables = collect_tensors(module.get_submodule(TABLES_CHILD))
-        return {join(TABLES_CHILD, key): table for key, table in tables.items()}
-
-    tensors: dict[str, torch.Tensor] = {}
-    for path, processor, kind in _list_processors(module):
-        if kind is PositionWeightedModule:
-            tensors[join(path, "position_weight")] = processor.position_weight
-        else:
-            weights = processor.position_weights_dict.items()
-            tensors |= {join(path, f"position_weights.{key}"): t for key, t in weights}
-
-    ebc, ebc_path = _get_ebc(module), "" if _get_processors(module) is None else EBC_CHILD
-    is_quantised = isinstance(ebc, QUANTISED)
-    for table in list_tables(ebc):
-        owner_path = f"{name_owners(ebc)}.{table.name}"
-        owner = ebc.get_submodule(owner_path)
-        views = _view_table(owner, table) if is_quantised else {"weight": owner.weight}
-        tensors |= {join(ebc_path, f"{owner_path}.{k}"): v for k, v in views.items()}
-    return tensors
-
-
-def _view_table(owner: nn.Module, table: Any) -> dict[str, torch.Tensor]:
-    """Table-batched rows as TorchRec's split mode has them, which has no padding to guess."""
-    rows, data_type = owner.weight.view(torch.uint8), table.data_type.value
-    if data_type in _FLOAT_TYPES:
-        return {"weight": rows.view(_FLOAT_TYPES[data_type])[:, : table.embedding_dim]}
-    if data_type not in _CODE_BITS:
-        raise UnsupportedError(f"the table '{table.name}' is quantised to {data_type}")
-
-    n_bytes = -(-table.embedding_dim * _CODE_BITS[data_type] // 8)
-    if getattr(owner, "weight_qscale", None) is not None:
-        codes, scale, bias = rows, owner.weight_qscale, owner.weight_qbias
-    else:
-        codes, scale, bias = rows[:, 4:], rows[:, 0:2], rows[:, 2:4]
-    return {
-        "weight": codes[:, :n_bytes],
-        "weight_qscale": scale.view(torch.float16),
-        "weight_qbias": bias.view(torch.float16),
-    }

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from operator import setitem
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
-from torch.utils._pytree import tree_map
 from torchrec import JaggedTensor, KeyedJaggedTensor
 from torchrec.sparse.tensor_dict import maybe_td_to_kjt
 
@@ -22,9 +24,44 @@ def is_batch(value: object) -> bool:
     return isinstance(value, KeyedJaggedTensor)
 
 
+def _list_parts(value: Any) -> dict[Any, Any]:
+    """The items of a container, or the attributes of any other object that may hold ids."""
+    if isinstance(value, type | nn.Module | torch.Tensor | KeyedJaggedTensor | JaggedTensor):
+        return {}
+    if isinstance(value, list | tuple):
+        return dict(enumerate(value))
+    if isinstance(value, Mapping):
+        return dict(value.items())
+    slots = {name: getattr(value, name, None) for name in getattr(value, "__slots__", ())}
+    return {**getattr(value, "__dict__", {}), **slots}
+
+
+def _replace_parts(value: Any, parts: Mapping[Any, Any]) -> Any:
+    if isinstance(value, tuple):
+        items = [parts.get(place, item) for place, item in enumerate(value)]
+        return getattr(value, "_make", type(value))(items)
+    if isinstance(value, Mapping) and not isinstance(value, dict):
+        return value  # a copy might share its items with the user's
+    changed = copy.copy(value)
+    assign: Any = setitem if isinstance(value, list | dict) else object.__setattr__
+    for key, part in parts.items():
+        assign(changed, key, part)
+    return changed
+
+
 def map_arguments(change: Callable[[Any], Any], sample: Any) -> Any:
-    """Changes whatever a sample has in its plain dicts, lists and tuples."""
-    return tree_map(change, sample, is_leaf=lambda value: type(value) not in (dict, list, tuple))
+    """Changes whatever a sample holds, at any depth, in copies of the objects around it."""
+    results: dict[int, tuple[Any, Any]] = {}  # each keeps its value, lest the id be used again
+
+    def visit(value: Any) -> Any:
+        if id(value) not in results:
+            results[id(value)] = (value, change(value))
+            parts = {k: new for k, v in _list_parts(value).items() if (new := visit(v)) is not v}
+            if parts:
+                results[id(value)] = (value, _replace_parts(value, parts))
+        return results[id(value)][1]
+
+    return visit(sample)
 
 
 class Given:
@@ -37,7 +74,7 @@ class Given:
         self._visit(sample)
 
     def _visit(self, value: Any) -> None:
-        if id(value) in self._seen or isinstance(value, type | nn.Module):
+        if id(value) in self._seen:
             return
         self._seen[id(value)] = value
         if is_batch(value):
@@ -48,15 +85,14 @@ class Given:
             if value.is_nested:
                 self._visit([value.values(), value.offsets()])
             elif value.layout == torch.strided:
-                self._tensors.append(snapshot(value))
-        elif isinstance(value, list | tuple):
-            for item in value:
-                self._visit(item)
-        elif isinstance(value, Mapping):
-            self._visit(list(value.values()))
+                self._tensors.append(snapshot(torch.atleast_1d(value)))
+        elif isinstance(value, np.ndarray) and value.dtype.kind in "iuf":
+            self._visit(
+                torch.from_numpy(value.astype(np.float64 if value.dtype.kind == "f" else np.int64))
+            )
         else:
-            slots = [getattr(value, name, None) for name in getattr(value, "__slots__", ())]
-            self._visit([*getattr(value, "__dict__", {}).values(), *slots])
+            for part in _list_parts(value).values():
+                self._visit(part)
 
     def find_change(self, feature: str, bags: Bags) -> str | None:
         """Which part of a feature's bags the model was not given."""
@@ -69,13 +105,21 @@ class Given:
 
     def find_plain_change(self, bags: Bags, is_jagged: bool) -> str | None:
         """The same for a plain table, which has no key and so may take any feature of a batch."""
-        for batch in filter(None, self._batches):
-            ids = [theirs.ids for theirs in batch.values()]
-            if is_jagged and any(torch.equal(bags.ids, run) for run in [*ids, torch.cat(ids)]):
-                return None
-            if not all(map(bags.find_difference, batch.values())):
-                return None
+        alike = self._bags_by_ids.get(bags.ids.numpy().tobytes())
+        if alike is not None and (is_jagged or not all(map(bags.find_difference, alike))):
+            return None
         return self._find_missing(bags)
+
+    @cached_property
+    def _bags_by_ids(self) -> dict[bytes, list[Bags]]:
+        """The ids of a whole batch are listed too, with no bags."""
+        found: dict[bytes, list[Bags]] = {}
+        for batch in self._batches:
+            runs = [bags.ids.numpy().tobytes() for bags in batch.values()]
+            found.setdefault(b"".join(runs), [])
+            for run, bags in zip(runs, batch.values(), strict=True):
+                found.setdefault(run, []).append(bags)
+        return found
 
     def _find_missing(self, bags: Bags) -> str | None:
         """Which part no plain tensor holds. Bags may come with lengths, offsets or neither."""
@@ -97,8 +141,11 @@ class Given:
 
     @cached_property
     def _runs(self) -> list[bytes]:
-        """Each tensor along its first and its second axis, or else as the offsets of lengths."""
-        tensors = [tensor.double() for tensor in self._tensors if tensor.dim() > 0]
-        tensors += [t for t in self._tensors if t.dim() > 0 and t.dtype == torch.int64]
-        tensors += [t.diff() if t.dim() == 1 else t.transpose(0, 1) for t in tensors]
+        """Each tensor along its first, second and last axes, or else as the offsets of lengths."""
+        tensors = [tensor.double() for tensor in self._tensors]
+        tensors += [tensor for tensor in self._tensors if tensor.dtype == torch.int64]
+        tensors += [
+            *(t.diff() if t.dim() == 1 else t.transpose(0, 1) for t in tensors),
+            *(t.movedim(-1, 0) for t in tensors if t.dim() > 2),
+        ]
         return [tensor.numpy().tobytes() for tensor in tensors]

@@ -17,7 +17,6 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import nn
 from torchrec import JaggedTensor, KeyedTensor
-from torchrec.modules.embedding_configs import data_type_to_dtype
 from torchrec.modules.fused_embedding_modules import FusedEmbeddingBagCollection
 
 from .. import _native
@@ -39,8 +38,9 @@ from ._bags import (
     to_kjt,
 )
 from ._configs import join
-from ._discover import QUANTISED, collect_tensors, describe_modules, name_module
-from ._live import FloatKernel, Pooling, forget_keys, make_stand_in_rows, undisturbed
+from ._describe import QUANTISED, collect_tensors, describe_modules
+from ._discover import name_module
+from ._live import FloatKernel, Pooling, forget_keys
 from ._plain import PLAIN, call_plain, describe_plain, name_feature, wrap_output
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ if TYPE_CHECKING:
 Sample = tuple["_Parts", tuple[object, ...]]
 
 
-def _refuse(path: str, module: nn.Module, why: str) -> Error:
+def refuse(path: str, module: nn.Module, why: str) -> Error:
     return InvalidError(
         f"{name_module(path, module)} does not do what its config says: {why}. A model file cannot "
         "hold a hook, a forward or a __call__ that changes a result. Take that out of the module, "
@@ -57,12 +57,12 @@ def _refuse(path: str, module: nn.Module, why: str) -> Error:
     )
 
 
-def _call(path: str, module: nn.Module, run: Callable[[], Any]) -> Any:
+def call_on_probe(path: str, module: nn.Module, run: Callable[[], Any]) -> Any:
     try:
         return run()
     except Exception as error:  # the user's code may raise anything
         why = f"on export's probe batch it raised {type(error).__name__}: {error}"
-        raise _refuse(path, module, why) from error
+        raise refuse(path, module, why) from error
 
 
 def _has_values(tensor: torch.Tensor) -> bool:
@@ -153,9 +153,10 @@ class Judge:
 
     def run(self, batch: Batch) -> Any:
         """The live module's output, once it is known to equal recwire's."""
+        batch = {feature.name: batch[feature.name] for feature in self.features}
         device = "cpu" if self.has_stand_ins else next(iter(self.tensors.values())).device
         with self.pooling:
-            output = _call(
+            output = call_on_probe(
                 self._path, self._module, lambda: self._call(batch, torch.device(device))
             )
         if not self.has_stand_ins:
@@ -214,7 +215,7 @@ class Judge:
 
     def _check_pooled(self, output: Any, batch_size: int) -> None:
         if not isinstance(output, KeyedTensor):
-            raise _refuse(self._path, self._module, f"it gives a {type(output).__name__}")
+            raise refuse(self._path, self._module, f"it gives a {type(output).__name__}")
         self._expect("keys", output.keys(), self._outputs[0]["keys"])
         self._expect("widths", output.length_per_key(), self._outputs[0]["length_per_key"])
         self._expect("shape", output.values().shape, [batch_size, self._width])
@@ -222,7 +223,7 @@ class Judge:
     def _check_sequences(self, output: Any, batch: Batch) -> None:
         is_dict = isinstance(output, Mapping)
         if not is_dict or not all(isinstance(item, JaggedTensor) for item in output.values()):
-            raise _refuse(self._path, self._module, "it does not give a dict of JaggedTensors")
+            raise refuse(self._path, self._module, "it does not give a dict of JaggedTensors")
         self._expect("keys", sorted(output), sorted({o["keys"][0] for o in self._outputs}))
         for described in self._outputs:
             (key,), bags = described["keys"], batch[described["jagged_feature"]]
@@ -230,12 +231,12 @@ class Judge:
             self._expect("shape", output[key].values().shape, shape)
             if output[key].lengths().tolist() != bags.lengths.tolist():
                 why = f"its output '{key}' has other lengths than its input"
-                raise _refuse(self._path, self._module, why)
+                raise refuse(self._path, self._module, why)
 
     def _expect(self, what: str, given: Sequence[object], wanted: Sequence[object]) -> None:
         if list(given) != wanted:
             why = f"its output has the {what} {list(given)}, not {wanted}"
-            raise _refuse(self._path, self._module, why)
+            raise refuse(self._path, self._module, why)
 
     def _replay(self, batch: Batch, matrices: Sequence[torch.Tensor]) -> None:
         """In a model of only the rows that are read, with no quantising to hide a fault."""
@@ -263,7 +264,7 @@ class Judge:
             except InvalidError as error:
                 _, is_replay, why = str(error).partition("the stored sample: ")
                 if is_replay:
-                    raise _refuse(self._path, self._module, why) from None
+                    raise refuse(self._path, self._module, why) from None
                 raise
 
     def _excerpt(self, batch: Batch) -> tuple[dict[str, Any], dict[str, torch.Tensor], Batch]:
@@ -334,30 +335,3 @@ def _group_features(tables: Mapping[str, Any]) -> set[frozenset[str]]:
         group = frozenset(names).union(*(groups.get(name, ()) for name in names))
         groups |= dict.fromkeys(group, group)
     return set(groups.values())
-
-
-def check_regroup(
-    path: str, regroup: nn.Module, blocks: Mapping[str, torch.Tensor], output: Any
-) -> None:
-    """Raises unless each matrix of `output` is exactly its group's `blocks`, side by side."""
-    if not isinstance(output, Mapping) or set(output) != set(regroup._keys):
-        raise _refuse(path, regroup, f"it does not give a dict of {list(regroup._keys)}")
-    for name, keys in zip(regroup._keys, regroup._groups, strict=True):
-        expected = torch.cat([blocks[key] for key in keys], dim=1).cpu()
-        if regroup._emb_dtype is not None:
-            expected = expected.to(data_type_to_dtype(regroup._emb_dtype))
-        given = output[name].cpu()
-        if not torch.equal(given.float().nan_to_num(), expected.float().nan_to_num()):
-            raise _refuse(path, regroup, f"its group '{name}' is not the features {list(keys)}")
-
-
-def probe_regroup(path: str, regroup: nn.Module, layouts: Sequence[Mapping[str, int]]) -> None:
-    """`layouts` has the width of each key, for each of the tensors that the regroup takes."""
-    tensors = []
-    blocks: dict[str, torch.Tensor] = {}
-    for widths in layouts:
-        values = make_stand_in_rows(str(widths), torch.arange(4), sum(widths.values())) * 9.87
-        tensors.append(KeyedTensor(list(widths), list(widths.values()), values.clone()))
-        blocks |= dict(zip(widths, values.split(list(widths.values()), dim=1), strict=True))
-    with undisturbed(regroup):
-        check_regroup(path, regroup, blocks, _call(path, regroup, lambda: regroup(tensors)))

@@ -30,7 +30,7 @@ from ._id_maps import (
     get_maps,
     name_vectors,
 )
-from ._judge import Judge, _refuse
+from ._judge import Judge, refuse
 
 _N_DRAWN = 64  # of the ids that a map has, and of those that it lacks
 _LARGEST_ID = 2**63 - 1
@@ -111,7 +111,7 @@ class ManagedJudge(Judge):
     def unwrap(self, output: Any) -> Any:
         """It also gives the rows' numbers, or None."""
         if not (isinstance(output, tuple) and len(output) == 2):
-            raise _refuse(self._path, self._module, "it does not give a pair")
+            raise refuse(self._path, self._module, "it does not give a pair")
         return output[0]
 
     def _excerpt(self, batch: Batch) -> tuple[dict[str, Any], dict[str, torch.Tensor], Batch]:

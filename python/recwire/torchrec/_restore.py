@@ -18,7 +18,7 @@ from .._errors import DeviceError, DeviceWarning, UnsupportedError
 from .._options import StrPath, describe
 from ._build import build
 from ._configs import join, typename
-from ._discover import list_keys
+from ._describe import list_keys
 from ._id_maps import MANAGED
 from ._load import load_weights
 from ._plain import PLAIN

@@ -21,7 +21,8 @@ from .._config import encode_config, parse_config, serialize
 from .._errors import DeviceWarning, Error, UnsupportedError
 from ._build import build
 from ._configs import BLOB, EBC_CHILD, FIELDS, PROCESSORS_CHILD, envelope, join, typename
-from ._discover import describe_modules, find_fault
+from ._describe import describe_modules
+from ._discover import find_fault
 from ._id_maps import ID_MAPS, MANAGED, MAPS_CHILD, TABLES_CHILD
 from ._plain import PLAIN
 from ._stand_ins import STAND_INS

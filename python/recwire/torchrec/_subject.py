@@ -10,8 +10,6 @@ from typing import Any
 import torch
 from torch import nn
 from torch.nn.utils import parametrize
-from torchrec import KeyedTensor
-from torchrec.modules.embedding_configs import data_type_to_dtype
 from torchrec.modules.feature_processor import PositionWeightedProcessor
 from torchrec.modules.regroup import KTRegroupAsDict
 
@@ -20,21 +18,21 @@ from .._config import encode_config
 from .._errors import DeviceError, InvalidError
 from .._options import describe
 from .._tensors import batch_parts
-from .._wiring import refuse_ambiguous_keys
 from ._bags import Batch, make_probe, merge_features, to_kjt
 from ._caller import has_forward
+from ._describe import describe_modules
 from ._discover import (
     Found,
-    describe_modules,
     find_modules,
-    list_keys,
     name_module,
     refuse_excluded_steps,
 )
+from ._forward_probes import probe_forward, vary_sample
 from ._id_maps import MANAGED
-from ._judge import Judge, Sample, probe_regroup
+from ._judge import Judge, Sample
 from ._live import undisturbed
 from ._managed import ManagedJudge
+from ._regroups import check_unwired_regroups, list_sources, probe_regroup, run_regroup
 from ._sample import Trace
 
 # The probe that a file keeps in its head is small, so that opening stays quick.
@@ -72,8 +70,8 @@ def read_module(
             k: m for p, judge in judges.items() for k, m in judge.name_matrices(pooled[p]).items()
         }
         for path, regroup in regroups.items():
-            sources = wiring.get(path) or _list_sources(regroup, found.modules)
-            outputs |= _regroup(path, regroup, [pooled[source] for source in sources])
+            sources = wiring.get(path) or list_sources(regroup, found.modules)
+            outputs |= run_regroup(path, regroup, [pooled[source] for source in sources])
 
         tensors = {
             k: t for judge in judges.values() for k, t in (judge.tensors | judge.id_maps).items()
@@ -162,7 +160,7 @@ def _judge_modules(
 
     judges = dict(alone)
     for path in alone:
-        processor = {p: m for p, m in found.modules.items() if p in wiring.get(path, ())}
+        processor = {p: found.modules[p] for p in wiring.get(path, ()) if p in found.modules}
         is_weighted = trace.is_weighted.get(path)
         if processor or is_weighted is not None:
             module = found.modules[path]
@@ -170,12 +168,11 @@ def _judge_modules(
                 path, module, uses_own_weights, processor=processor, is_weighted=is_weighted
             )
             judges[path].probe()
-    _check_unwired_regroups(found, wiring)
-    features = merge_features(judge.features for judge in judges.values())
+    check_unwired_regroups(found, wiring)
     if sample is None:
-        trace.follow_probe(root, features)
+        probe_forward(trace, root, judges)
     else:
-        trace.repeat_on_probe(sample, features)
+        vary_sample(trace, root, judges, sample)
     return judges, wiring
 
 
@@ -189,28 +186,3 @@ def _refuse_idle_processors(found: Found, wiring: Inputs, is_traced: bool) -> No
                 else f"nothing shows what {name_module(path, module)} feeds. "
                 f"Show it with sample=, or give inputs={{'<path of an EBC>': {[path]}}}"
             )
-
-
-def _check_unwired_regroups(found: Found, wiring: Inputs) -> None:
-    """Where nothing else says what feeds a regroup, its keys must show it."""
-    keys = {path: list_keys(module) for path, module in (found.modules | found.excluded).items()}
-    regroups = {p: m for p, m in found.modules.items() if isinstance(m, KTRegroupAsDict)}
-    unwired = [path for path in regroups if path not in wiring]
-    for path in unwired:
-        refuse_ambiguous_keys(path, regroups[path]._groups, keys)
-
-
-def _list_sources(regroup: nn.Module, modules: Mapping[str, nn.Module]) -> list[str]:
-    wanted = {key for group in regroup._groups for key in group}
-    return [path for path, module in modules.items() if wanted & list_keys(module)]
-
-
-def _regroup(
-    path: str, regroup: nn.Module, tensors: Sequence[KeyedTensor]
-) -> dict[str, torch.Tensor]:
-    """Judges the live regroup, and then gives what it makes of `tensors`."""
-    layouts = [dict(zip(t.keys(), t.length_per_key(), strict=True)) for t in tensors]
-    probe_regroup(path, regroup, layouts)
-    groups = KeyedTensor.regroup_as_dict(list(tensors), regroup._groups, regroup._keys)
-    dtype = regroup._emb_dtype and data_type_to_dtype(regroup._emb_dtype)
-    return {name: matrix.to(dtype or matrix.dtype) for name, matrix in groups.items()}
