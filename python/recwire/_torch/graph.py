@@ -3,14 +3,26 @@
 import json
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
+from torch.utils._pytree import tree_leaves
+
+from .._wiring import unwrap_path
 
 _LOOKUP = re.compile(r"aten\._?embedding(_bag\w*)?\.\w+")
 _STAND_IN = re.compile(r"(recwire\.placeholder|torchrec\.ir_(emb_lookup|kt_regroup))\.\w+")
+
+# Operators that choose, arrange or convert the elements of their first tensor, and make up none.
+_MOVES = re.compile(
+    r".*getitem.*|aten\.(alias|clone|contiguous|detach|to|_to_copy|_unsafe_view|view|reshape|flatten"
+    r"|unflatten|squeeze|unsqueeze|expand|t|numpy_T|transpose|permute|select|slice|narrow|chunk"
+    r"|split|split_with_sizes|tensor_split|unbind)(_copy)?\.\w+"
+)
+_JOINS = re.compile(r"aten\.(cat|concat|stack)\.\w+")
+_PERMUTES_KEYS = re.compile(r"fbgemm\.permute_[12]D_sparse_data\w*\.\w+")
 
 
 @dataclass(frozen=True)
@@ -36,15 +48,53 @@ class Graph:
             elif node := unseen.pop(name, None):
                 pending += node.inputs
 
-    def list_changed_inputs(self) -> Iterator[tuple[str, str]]:
-        """Each encapsulated module whose input comes out of arithmetic, with the operator."""
+    def list_weighted(self) -> set[str]:
+        """The modules that give a lookup per_sample_weights."""
+        return {node.module for node in self.nodes.values() if _get_weights(node)}
+
+    def list_changed_inputs(self, regroups: Container[str]) -> Iterator[tuple[str, str]]:
+        """Each module that takes what the program was not given, with where that comes from."""
+        given: set[str] = set()
         for node in self.nodes.values():
-            for name in node.inputs if _takes_ids(node.operator) else ():
-                source = self.nodes.get(name)
-                while source and len(source.inputs) == 1 and not _computes(source.operator):
-                    source = self.nodes.get(source.inputs[0])
-                if source and _computes(source.operator) and not self._is_lengths(source):
-                    yield node.module, source.operator
+            if _LOOKUP.fullmatch(node.operator):
+                exact = [node.inputs[1], *_get_weights(node)]
+            elif _STAND_IN.fullmatch(node.operator):
+                exact = node.inputs if node.module in regroups else node.inputs[:1]
+            else:
+                continue
+            if origin := self._find_origin(exact, given) or self._find_arithmetic(node.inputs):
+                yield node.module, origin
+
+    def _find_origin(self, names: list[str], given: set[str]) -> str | None:
+        """What made tensors that are no mere parts of the inputs. `given` gains those that are."""
+        pending, seen = list(names), set()
+        while pending:
+            if (name := pending.pop()) in self.keys:
+                return f"the stored tensor '{self.keys[name]}'"
+            node = self.nodes.get(name)
+            if not node or name in seen or name in given or _STAND_IN.fullmatch(node.operator):
+                continue
+            seen.add(name)
+            if _MOVES.fullmatch(node.operator):
+                pending += node.inputs[:1]
+            elif _JOINS.fullmatch(node.operator):
+                pending += node.inputs
+            elif _PERMUTES_KEYS.fullmatch(node.operator):
+                pending += node.inputs[2:]  # after the order and the lengths
+            else:
+                return f"the result of {node.operator}"
+        given |= seen
+        return None
+
+    def _find_arithmetic(self, names: list[str]) -> str | None:
+        """A looser test, since there are many fair ways to make lengths or offsets."""
+        for name in names:
+            source = self.nodes.get(name)
+            while source and len(source.inputs) == 1 and not _computes(source.operator):
+                source = self.nodes.get(source.inputs[0])
+            if source and _computes(source.operator) and not self._is_lengths(source):
+                return f"the result of {source.operator}"
+        return None
 
     def _is_lengths(self, node: _Node) -> bool:
         """Whether it subtracts two slices of one tensor, as lengths are made from offsets."""
@@ -53,8 +103,9 @@ class Graph:
         return node.operator == "aten.sub.Tensor" and len(sliced) == 2 and sliced[0] == sliced[1]
 
 
-def _takes_ids(operator: str) -> bool:
-    return bool(_STAND_IN.fullmatch(operator) or _LOOKUP.fullmatch(operator))
+def _get_weights(node: _Node) -> list[str]:
+    """A lookup's tensors are its table, its ids, and then any offsets and weights."""
+    return node.inputs[3:] if _LOOKUP.fullmatch(node.operator) else []
 
 
 def _computes(operator: str) -> bool:
@@ -66,12 +117,17 @@ def _computes(operator: str) -> bool:
 
 def read_graph(program: Any) -> Graph:
     specs = program.graph_signature.input_specs
-    graph = Graph(keys={spec.arg.name: spec.target for spec in specs if spec.target})
+    graph = Graph(keys={spec.arg.name: unwrap_path(spec.target) for spec in specs if spec.target})
     for node in program.graph.nodes:
         if node.op == "call_function":
             paths = ["", *(path for path, _ in node.meta.get("nn_module_stack", {}).values())]
-            inputs = [source.name for source in node.all_input_nodes]
-            graph.nodes[node.name] = _Node(str(node.target), inputs, paths[-1])
+            sources = [
+                a for a in tree_leaves((node.args, node.kwargs)) if isinstance(a, torch.fx.Node)
+            ]
+            inputs = [
+                s.name for s in sources if not isinstance(s.meta.get("val"), int | torch.SymInt)
+            ]
+            graph.nodes[node.name] = _Node(str(node.target), inputs, unwrap_path(paths[-1]))
     return graph
 
 
@@ -86,13 +142,13 @@ def _parse_graph(module: Any) -> Graph:
     for spec in module["signature"]["input_specs"]:
         for kind, fields in spec.items():
             if key := fields.get(f"{kind}_name"):
-                graph.keys[fields["arg"]["name"]] = key
+                graph.keys[fields["arg"]["name"]] = unwrap_path(key)
 
     for node in module["graph"]["nodes"]:
         # The stack is "key,path,type" for each module, joined by semicolons.
         innermost = node["metadata"].get("nn_module_stack", "").rpartition(";")[2]
         inputs = _name_tensors([given["arg"] for given in node["inputs"]])
-        path = innermost.partition(",")[2].partition(",")[0]
+        path = unwrap_path(innermost.partition(",")[2].partition(",")[0])
         parsed = _Node(node["target"].removeprefix("torch.ops."), inputs, path)
         graph.nodes |= dict.fromkeys(_name_tensors(node["outputs"]), parsed)
     return graph

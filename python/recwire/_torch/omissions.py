@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from .._errors import UnsupportedError
-from .._wiring import explain_change, explain_step
+from .._wiring import explain_change, explain_plain_change, explain_step
 from .graph import Graph
 
 # How its keys give away a sparse module with no config, even one that the graph never calls.
@@ -64,7 +64,9 @@ def refuse_omissions(
             f"To leave them out, pass exclude={sorted(paths)}"
         )
 
-    for path, operator in (change for graph in graphs for change in graph.list_changed_inputs()):
+    regroups = {path for path, config in configs.items() if "groups" in config["metadata_dict"]}
+    for path, origin in (c for graph in graphs for c in graph.list_changed_inputs(regroups)):
         if path in configs:
-            advice = explain_change(path, "groups" in configs[path]["metadata_dict"])
-            raise UnsupportedError(f"'{path}' takes the result of {operator}. {advice}")
+            advice = explain_change(path, path in regroups)
+            advice = explain_plain_change(path) if _is_plain(configs[path]) else advice
+            raise UnsupportedError(f"'{path}' takes {origin}. {advice}")

@@ -14,7 +14,7 @@ import torch
 
 from .._config import parse_config
 from .._errors import Error, FileError, MalformedError, NotFoundError, UnsupportedError
-from .._wiring import refuse_ambiguous_keys
+from .._wiring import refuse_ambiguous_keys, unwrap_path
 from .graph import Graph, read_graph, read_stored_graphs
 from .omissions import is_below, refuse_omissions
 from .stored import Extent, StoredTensor
@@ -40,6 +40,7 @@ def read_program(
         everything, graphs = read_archive(Path(source))
     else:
         everything, graphs = {**source.constants, **source.state_dict}, [read_graph(source)]
+    everything = {unwrap_path(key): tensor for key, tensor in everything.items()}
 
     paths = [path for path in exclude if isinstance(path, str)]
     if paths != exclude:
@@ -59,6 +60,8 @@ def read_program(
             f"the program has no {_BLOB}; call encapsulate_ir_modules before torch.export.export"
         )
     refuse_omissions(everything, graphs, modules, paths)
+    for path in (path for graph in graphs for path in graph.list_weighted() & modules.keys()):
+        modules[path]["metadata_dict"]["is_weighted"] = True
 
     # An excluded module may give the same keys as one that is kept.
     for path, config in modules.items() if paths else ():
