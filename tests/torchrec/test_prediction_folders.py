@@ -1,6 +1,7 @@
 """What recwire.onnx refuses, what it keeps, and how a predictor takes its arguments."""
 
 import dataclasses
+import logging
 import pickle
 import shutil
 import subprocess
@@ -192,6 +193,54 @@ def test_a_folder_that_holds_something_else_is_kept(scorer, folder, removed):
         with pytest.raises(recwire.FileError):
             recwire.onnx.export(scorer, path, make_arguments())
     assert read_all(folder) == before
+
+
+def test_the_working_directory_is_not_replaced(scorer, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(recwire.FileError, match="working directory"):
+        recwire.onnx.export(scorer, ".", make_arguments())
+
+
+def test_a_wrapper_keeps_the_names_of_its_models_arguments(scorer, tmp_path):
+    wrapped, (dense, batch) = torch.compile(nn.DataParallel(scorer)), make_arguments()
+    (tmp_path / "link").symlink_to(tmp_path / "out")
+    predict = export_and_open(wrapped, tmp_path / "link", (dense, batch))
+    assert_close(predict(batch=batch, dense=dense), scorer(dense, batch).detach())
+    assert (tmp_path / "out/model.onnx").exists()
+
+
+@pytest.mark.parametrize("package", ["onnx", "onnxruntime", "onnxscript"])
+def test_a_missing_package_is_named(scorer, tmp_path, monkeypatch, package):
+    monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(recwire.UnsupportedError, match=rf"{package}: install recwire\[export"):
+        recwire.onnx.export(scorer, tmp_path, make_arguments())
+
+
+def test_an_interrupted_trace_changes_nothing(folder):
+    def forward(model, batch):
+        if torch.compiler.is_exporting():
+            raise KeyboardInterrupt
+        return model.tables(batch)
+
+    def look():
+        patched = (len, torch._check, nn.GRU.forward, sys.stderr, logging.root.manager.disable)
+        return read_all(folder), type(model.tables), model.training, patched
+
+    model = Wired(forward, tables=ebc("a"))
+    before = look()
+    with pytest.raises(KeyboardInterrupt):
+        recwire.onnx.export(model, folder, make_batch())
+    assert look() == before
+
+
+def test_export_prints_nothing(tmp_path, capfd, caplog):
+    def forward(model, batch):
+        logging.warning("as TorchRec does") if torch.compiler.is_exporting() else None
+        return model.tables(batch) if batch.values().sum() > 0 else None
+
+    with pytest.raises(recwire.UnsupportedError):
+        recwire.onnx.export(Wired(forward, tables=ebc("a")), tmp_path, make_batch())
+    assert (*capfd.readouterr(), caplog.text) == ("", "", "")
 
 
 def pool(model, batch):

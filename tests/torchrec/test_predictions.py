@@ -7,7 +7,9 @@ from live import ROWS, Ranker, Wired, changed, ebc, ec, id_map, make_batch, rand
 from predictions import assert_predicts, export_and_open
 from test_public_models import DIM, MODELS
 from torch import nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from torchrec import KeyedJaggedTensor, KeyedTensor
+from torchrec.inference.modules import quantize_inference_model
 from torchrec.modules.feature_processor import PositionWeightedProcessor
 from torchrec.modules.mc_embedding_modules import ManagedCollisionEmbeddingBagCollection
 
@@ -60,6 +62,36 @@ def test_attention_over_a_history_beside_a_plain_table(tmp_path):
         for (size, seed), n in zip(SHAPES, (4, 2, 7), strict=True)
     ]
     assert_predicts(export_and_open(model, tmp_path, calls[0]), model, calls)
+
+
+def test_recurrences_take_sequences_of_any_length(tmp_path):
+    def forward(m, ids, lengths):
+        rows = m.items(ids)
+        packed = pack_padded_sequence(rows, lengths, batch_first=True, enforce_sorted=False)
+        steps, last = m.lstm(packed, (rows[:, 0].repeat(4, 1, 1),) * 2)
+        whole, _ = pad_packed_sequence(steps, True, -1.0, total_length=ids.shape[1])
+        return m.gru(rows), pad_packed_sequence(steps), whole, last
+
+    model = Wired(
+        forward,
+        items=nn.Embedding(ROWS, 4),
+        gru=nn.GRU(4, 3, bias=False, batch_first=True),
+        lstm=nn.LSTM(4, 4, num_layers=2, bidirectional=True),
+    )
+    calls = [
+        (torch.arange(size * n).view(size, n) % ROWS, torch.arange(size) % (n - 1) + 1)
+        for size, n in [(3, 4), (1, 2), (9, 7)]
+    ]
+    predict = export_and_open(randomise(model), tmp_path, calls[0])
+    assert_predicts(predict, model, calls)
+    with pytest.raises(recwire.InvalidError, match="packed length"):
+        predict([[1, 2]], [3])
+
+
+def test_a_model_that_torchrec_quantised(tmp_path):
+    model = randomise(Wired(lambda m, batch: m.tables(batch), tables=ebc("a", "b", dim=16)))
+    model = quantize_inference_model(model)
+    assert_predicts(export_and_open(model, tmp_path, make_batch()), model, batches())
 
 
 def test_raw_ids_are_mapped(tmp_path):

@@ -8,6 +8,7 @@ from typing import Any
 
 from .._export import TableReport
 from .._options import Progress, StrPath
+from ._predictor import require
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,8 +48,8 @@ def export(
 
     Args:
         path: a new or empty folder, or one that holds only an earlier export.
-        sample: what to call the model with: one argument, a tuple, or a dict of keywords. It is
-            not stored.
+        sample: what to call the model with: one argument, a tuple, or a dict of keywords. Its
+            tensors are not stored.
         dtype: how to store every table: fp32, fp16, bf16, int8, int4 or int2.
         check: more samples to compare on.
         exclude: the paths or types of sparse modules that stay in the graph, as they are.
@@ -62,6 +63,7 @@ def export(
         FileError: the folder cannot be written, or holds something else.
         And what `recwire.export` does.
     """
+    require("export", "onnx", "onnxruntime", "onnxscript")
     from ._export import export_folder
 
     options = {"dtype": dtype, "metadata": metadata, "progress": progress}

@@ -23,12 +23,12 @@ from .._model import Model
 from .._model import open as open_file
 from .._options import StrPath
 from .._tensors import KeyedJaggedTensor
-from ..torchrec._discover import find_modules
+from ..torchrec._discover import find_modules, name_module
 from ..torchrec._live import undisturbed
 from ..torchrec._plain import PLAIN, find_norm_fault
 from ._api import PredictionReport
 from ._arguments import Call, describe, describe_result
-from ._check import Outputs, refuse_differences, report_errors, run_folder
+from ._check import Outputs, choose_tolerances, refuse_differences, report_errors, run_folder
 from ._folder import TABLES, replacing
 from ._graph import Graph, emit_lookup
 from ._intercept import intercepting
@@ -37,9 +37,23 @@ from ._other_batches import OtherBatches
 from ._predictor import Predictor, get_library_path
 from ._predictor import open as open_folder
 from ._signature import flatten, list_leaves
+from ._strict import is_library
+from ._ties import Ties
 
 # They weight a batch by its positions, which a graph can do by itself.
 _PROCESSORS = (PositionWeightedModule, PositionWeightedModuleCollection, PositionWeightedProcessor)
+
+
+def _has_own_eval(module: nn.Module) -> bool:
+    kinds = [kind for kind in type(module).__mro__ if not is_library(kind.__module__)]
+    return any(vars(kind).keys() & {"train", "eval"} for kind in kinds)
+
+
+def _unwrap(model: nn.Module) -> nn.Module:
+    """These wrappers hide the forward's signature."""
+    if isinstance(model, nn.DataParallel | nn.parallel.DistributedDataParallel):
+        return _unwrap(model.module)
+    return _unwrap(model._orig_mod) if hasattr(model, "_orig_mod") else model
 
 
 class _Live:
@@ -54,6 +68,13 @@ class _Live:
             # `undisturbed` turns max_norm off, in the tables that stay in the graph too.
             if isinstance(module, PLAIN) and (fault := find_norm_fault(module, True)):
                 raise UnsupportedError(f"'{path}' {fault}")
+            if isinstance(module, torch.jit.ScriptModule):
+                raise UnsupportedError(f"'{path}' is in TorchScript: give what it was made from")
+            if module.training and _has_own_eval(module):
+                raise InvalidError(
+                    f"{name_module(path, module)} has its own train() or eval(), which export "
+                    "cannot undo. Call model.eval() first"
+                )
 
     def observe(self, call: Call) -> Any:
         """Runs the model, and learns how it uses its tables."""
@@ -67,9 +88,13 @@ class _Live:
         with undisturbed(self.model), intercepting(tables, handle):
             return call.run(self.model)
 
-    def run(self, call: Call) -> Any:
+    def run(self, call: Call, n_times: int = 1) -> tuple[Any, int]:
+        """The last result, and how many ties were ranked for it."""
         with undisturbed(self.model):
-            return call.run(self.model)
+            for _ in range(n_times):
+                with Ties() as ties:
+                    result = call.run(self.model)
+        return result, ties.count
 
     @contextmanager
     def looking_up_with(self, operator: Operator) -> Iterator[None]:
@@ -89,6 +114,7 @@ class _Case:
     label: str
     call: Call
     expected: Outputs
+    n_ties: int
 
 
 def _look_up_in(file: Model, request: Request) -> list[torch.Tensor]:
@@ -123,25 +149,26 @@ class _Cases(list[_Case]):
         if not live.lookups:
             raise NotFoundError("the sample reaches no sparse module")
         self.result = describe_result(output)
-        self.add("the sample", sample, output)
+        # A second call shows any state that the forward keeps, which a graph would not.
+        self.add("the sample", sample, *live.run(sample, 2))
 
-    def add(self, label: str, call: Call, output: Any) -> None:
+    def add(self, label: str, call: Call, output: Any, n_ties: int) -> None:
         if describe_result(output) != self.result:
             raise UnsupportedError(
                 f"on {label}, the model's result is laid out otherwise than on the sample, or has "
                 "another Python value. A graph can vary only the values in tensors"
             )
-        self.append(_Case(label, call, flatten(self.result, output)))
+        self.append(_Case(label, call, flatten(self.result, output), n_ties))
 
     def try_each(self, calls: Iterable[tuple[str, Call]]) -> list[Call]:
         """Adds those of export's own batches that the model takes, and gives them."""
         taken = []
         for label, call in calls:
             try:
-                output = self._live.run(call)
+                output, n_ties = self._live.run(call)
             except Exception:  # the user's code may raise anything
                 continue
-            self.add(label, call, output)
+            self.add(label, call, output, n_ties)
             taken.append(call)
         return taken
 
@@ -151,7 +178,7 @@ def _trace(live: _Live, sample: Call, check: Iterable[Any]) -> tuple[Graph, _Cas
     cases, others = _Cases(live, sample), OtherBatches(sample)
     for place, other in enumerate(check):
         call = Call.bind(live.model, other)
-        cases.add(f"check[{place}]", call, live.run(call))
+        cases.add(f"check[{place}]", call, *live.run(call))
     doubled = cases.try_each(others.list_doubled())
     if len(cases) == 1:
         raise InvalidError(
@@ -171,12 +198,15 @@ def _trace(live: _Live, sample: Call, check: Iterable[Any]) -> tuple[Graph, _Cas
 
 def _check(live: _Live, cases: _Cases, predictor: Predictor, rounded: Model | None) -> None:
     """If the file's tables are `rounded`, the live model takes its rows from them too."""
+    tolerances = choose_tolerances(live.model, [case.expected for case in cases])
     for case in cases:
-        expected = case.expected
+        expected, n_ties = case.expected, case.n_ties
         if rounded is not None:
-            with live.looking_up_with(partial(_look_up_in, rounded)):
+            with live.looking_up_with(partial(_look_up_in, rounded)), Ties() as ties:
                 expected = flatten(cases.result, case.call.run(live.model))
-        refuse_differences(case.label, run_folder(predictor, case.label, case.call), expected)
+            n_ties = ties.count
+        given = run_folder(predictor, case.label, case.call)
+        refuse_differences(case.label, given, expected, tolerances, n_ties)
 
 
 def export_folder(
@@ -190,7 +220,7 @@ def export_folder(
     if not isinstance(model, nn.Module):
         raise TypeError(f"cannot export a {type(model).__name__}: give an nn.Module")
     get_library_path()  # without the operator, fail before the work
-    model = getattr(model, "_orig_mod", model)  # torch.compile's wrapper hides the signature
+    model = _unwrap(model)
 
     with replacing(path) as folder:
         live = _Live(model, list_excluded(exclude))

@@ -63,6 +63,20 @@ def _arrange(name: str, keys: tuple[str, ...], batch: KeyedJaggedTensor) -> Part
     return parts
 
 
+def _read_lengths(name: str, jagged: Any) -> Any:
+    lengths, n_values = _convert(name, jagged.lengths(), np.dtype("int64")), len(jagged.values())
+    if ((lengths < 0) | (lengths > n_values)).any() or lengths.sum() != n_values:
+        raise ShapeError(f"the lengths of '{name}' must be counts that add up to {n_values}")
+    return lengths
+
+
+def _read_columns(layout: Layout, keyed: Any) -> Any:
+    keys, widths = layout["keys"], layout["length_per_key"]
+    if list(keyed.keys()) != keys or list(keyed.length_per_key()) != widths:
+        raise ShapeError(f"'{layout['name']}' must have the keys {keys}, of the widths {widths}")
+    return keyed.values()
+
+
 def _make_bags_feeder(layout: Layout, dtypes: Mapping[str, Any]) -> Feeder:
     name, keys, is_batch = layout["name"], tuple(layout.get("keys", ())), layout["kind"] == "batch"
     names = [f"{name}.{part}" for part in PARTS]
@@ -76,7 +90,7 @@ def _make_bags_feeder(layout: Layout, dtypes: Mapping[str, Any]) -> Feeder:
             given = (parts.values, parts.lengths, parts.weights)
         else:
             weights = getattr(leaf, "weights_or_none", lambda: None)()
-            given = (leaf.values(), leaf.lengths(), weights)
+            given = (leaf.values(), _read_lengths(name, leaf), weights)
         if refused[has_weights := given[2] is not None]:
             had = "had no" if has_weights else "had"
             raise InvalidError(f"'{name}' {had} weights at export, and must be given the same way")
@@ -99,6 +113,8 @@ def make_feeder(layout: Layout, dtypes: Mapping[str, Any]) -> Feeder:
     name, is_keyed = layout["name"], layout["kind"] == "keyed"
 
     def feed(leaf: Any, feeds: Arrays) -> None:
-        feeds[name] = _convert(name, leaf.values() if is_keyed else leaf, dtypes[name])
+        feeds[name] = _convert(
+            name, _read_columns(layout, leaf) if is_keyed else leaf, dtypes[name]
+        )
 
     return feed

@@ -20,6 +20,11 @@ def _refuse_other_contents(folder: Path) -> None:
         return
     if not folder.is_dir():
         raise FileError(f"{folder} is not a folder, so export will not replace it")
+    if folder.is_mount() or folder.samefile("."):
+        raise FileError(
+            f"{folder} is the working directory or a mount point, and export replaces the whole "
+            "folder. Name one inside it"
+        )
     names = {entry.name for entry in folder.iterdir()}
     is_export = TABLES in names and _native.is_model_file(bytes(folder / TABLES))
     if others := names - ({GRAPH, DENSE_WEIGHTS, TABLES} if is_export else set()):

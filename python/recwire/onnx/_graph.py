@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import operator
 import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 import onnx_ir as ir
 import torch
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass
+from onnxscript import INT64, opset18
 from torch import nn
 
 from ._arguments import Call
@@ -18,6 +20,7 @@ from ._folder import DENSE_WEIGHTS, GRAPH, TABLES
 from ._lookup import Request
 from ._rewrite import skip_rejoining
 from ._signature import METADATA_KEY, PARTS, VERSION, Layout
+from ._strict import MESSAGE_KEY
 from ._trace import Trace, explaining, list_inputs
 
 _DOMAIN = "recwire"
@@ -53,6 +56,11 @@ def emit_lookup(request: Request) -> Sequence[torch.Tensor]:
     return matrices
 
 
+def _divide_sizes(size: INT64, divisor: INT64) -> INT64:
+    """The exporter's own form rounds a negative quotient up."""
+    return opset18.Div(opset18.Sub(size, opset18.Mod(size, divisor)), divisor)
+
+
 class Graph:
     """Of `model`, whose lookups must meanwhile go to `emit_lookup`."""
 
@@ -64,11 +72,18 @@ class Graph:
         names = [given.name for given in inputs]
         with explaining("the forward has no ONNX form"):
             self._model: Any = torch.onnx.export(
-                trace.program, input_names=names, output_names=outputs, verbose=False
+                trace.program,
+                input_names=names,
+                output_names=outputs,
+                verbose=False,
+                custom_translation_table={operator.floordiv: _divide_sizes},
             ).model
         skip_rejoining(self._model)
 
         graph = self._model.graph
+        for place, node in enumerate(graph.all_nodes()):
+            if MESSAGE_KEY in node.metadata_props:  # ONNX Runtime's error quotes the node's name
+                node.name = f"{place} {node.metadata_props[MESSAGE_KEY]}"
         for given, axis in trace.fixed:
             value = graph.inputs[names.index(given.name)]
             value.shape = value.shape.copy()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +30,8 @@ Axis = tuple[str, int]  # of an input
 
 _FATAL = 4  # ONNX Runtime's log would repeat each error that it raises
 
-# ONNX Runtime wraps the operator's message, which starts with the RwError.
-_OPERATOR_ERROR = re.compile(r"recwire error (\d+): (.*)", re.DOTALL)
+# ONNX Runtime wraps the operator's message, or a check's name, which starts with the RwError.
+_OPERATOR_ERROR = re.compile(r"recwire error (\d+): (.*?)(' Status Message|$)", re.DOTALL)
 
 
 def get_library_path() -> str:
@@ -41,10 +42,15 @@ def get_library_path() -> str:
     return str(path)
 
 
+def require(extra: str, *packages: str) -> None:
+    if missing := [name for name in packages if find_spec(name) is None]:
+        raise UnsupportedError(f"this needs {' and '.join(missing)}: install recwire[{extra}]")
+
+
 def _translate(error: Exception, otherwise: type[Error], context: str) -> Error:
     if found := _OPERATOR_ERROR.search(str(error)):
         return _for_code(int(found[1]))(found[2].strip())
-    return otherwise(f"{context}: {error}")
+    return otherwise(f"{context}: {' '.join(str(error).split())}")
 
 
 def _list_tied_axes(session: Any) -> list[tuple[Axis, Axis]]:
@@ -159,6 +165,7 @@ def open(
     Raises what `recwire.open` does, and InvalidError if the graph and the model file were not
     exported together.
     """
+    require("onnx", "onnxruntime")
     import onnxruntime
 
     folder = Path(path).absolute()

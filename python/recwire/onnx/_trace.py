@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import builtins
+import io
+import logging
 import sys
 import traceback
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from contextlib import ExitStack, contextmanager, redirect_stderr
 from typing import Any, NamedTuple
 from unittest import mock
 
@@ -22,11 +23,12 @@ from torchrec import KeyedTensor
 from .._errors import Error, UnsupportedError
 from ._arguments import Call, with_parts
 from ._fbgemm import PlainOperators
+from ._recurrent import keeping_recurrences
 from ._signature import Layout, flatten, list_leaves, name_arrays
+from ._strict import StrictOperators, is_library
 
 _LARGEST_SIZE = 2**31  # a bound past this is one of PyTorch's own
 _TRIED_SIZES = (*range(2, 1025), *(1 << bits for bits in range(11, 31)))
-_LIBRARIES = ("builtins", "torch", "torchrec", "recwire", *sys.stdlib_module_names)
 
 
 class _Branch(NamedTuple):
@@ -70,9 +72,25 @@ def _keeping_sizes_free(model: nn.Module) -> Iterator[None]:
     names = {kind.__module__ for module in model.modules() for kind in type(module).__mro__}
     with ExitStack() as stack:
         for name in names & sys.modules.keys():
-            if name.partition(".")[0] not in _LIBRARIES and not hasattr(sys.modules[name], "int"):
+            if not is_library(name) and not hasattr(sys.modules[name], "int"):
                 stack.enter_context(mock.patch.object(sys.modules[name], "int", _Int, create=True))
         stack.enter_context(mock.patch.object(builtins, "len", _len))
+        yield
+
+
+@contextmanager
+def _avoiding_untraceable_code(model: nn.Module) -> Iterator[None]:
+    with keeping_recurrences(), ExitStack() as stack:
+        # A transformer reads its mask's values only to choose a faster way to the same result.
+        stack.enter_context(
+            mock.patch.object(
+                nn.modules.transformer, "_detect_is_causal_mask", lambda _, hint, *__: bool(hint)
+            )
+        )
+        # FBGEMM's quantised kernels hold these, and a trace never runs those kernels.
+        for module in model.modules():
+            for name in [k for k, v in vars(module).items() if isinstance(v, torch.ScriptObject)]:
+                stack.enter_context(mock.patch.object(module, name, None))
         yield
 
 
@@ -96,8 +114,10 @@ class _Flat(nn.Module):
             weights = None if leaf.weights_or_none() is None else next(remaining)
             return with_parts(leaf, first, lengths, weights)
 
-        with PlainOperators(), _keeping_sizes_free(self.model):
-            return tuple(flatten(self._result, self._call.map(take).run(self.model)).values())
+        strict = StrictOperators(self.model)
+        with PlainOperators(), strict.applying(), _keeping_sizes_free(self.model):
+            first, *rest = flatten(self._result, self._call.map(take).run(self.model)).values()
+        return strict.wait_for_assertions(first), *rest
 
 
 def list_inputs(arguments: Layout, call: Call) -> Iterator[Input]:
@@ -115,28 +135,39 @@ def list_inputs(arguments: Layout, call: Call) -> Iterator[Input]:
 
 
 def _find_users_line(error: BaseException) -> str:
-    libraries = tuple(f"{Path(path).parent}/" for path in (torch.__file__, Path(__file__).parent))
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.line]
-    frames = [f for f in frames if not f.filename.startswith(libraries)]
-    frames = [f for f in frames if "/torchrec/" not in f.filename] or frames
-    if not frames or frames[-1].filename.endswith("contextlib.py"):
-        return ""
-    return f" at {frames[-1].filename}:{frames[-1].lineno}, `{frames[-1].line}`"
+    steps = traceback.walk_tb(error.__traceback__)
+    ours = [step for step in steps if not is_library(step[0].f_globals.get("__name__", ""))]
+    frames = traceback.StackSummary.extract(iter(ours[-1:]))
+    return "".join(f" at {f.filename}:{f.lineno}, `{f.line}`" for f in frames if f.line)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """PyTorch warns of its own internals, and prints the graph that it has when a trace fails."""
+    with ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.simplefilter("ignore")
+        stack.enter_context(redirect_stderr(io.StringIO()))
+        # TorchRec's logging.warning() would otherwise give the root a handler on that stream.
+        stack.enter_context(mock.patch.object(logging, "basicConfig", lambda **_: None))
+        stack.callback(logging.disable, logging.root.manager.disable)
+        logging.disable(logging.ERROR)
+        yield
 
 
 @contextmanager
 def explaining(what: str) -> Iterator[None]:
     """PyTorch's own errors run to pages, and stay as the cause."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # they are of its own deprecations and internals
+        with _quietly():
             yield
     except Error:
         raise
     except GuardOnDataDependentSymNode as error:
         raise UnsupportedError(
             f"the forward branches or loops on a batch's values{_find_users_line(error)}, and a "
-            "graph holds one path. Write that step with tensor operations, such as torch.where"
+            "graph holds one path. Write that step with tensor operations, such as torch.where, "
+            "and an assertion as torch._assert_async"
         ) from error
     except Exception as error:  # the user's code may raise anything
         cause: BaseException = error
@@ -155,7 +186,7 @@ def _noting_branches(branches: list[_Branch]) -> Iterator[None]:
         caller, is_true = sys._getframe(1), bool(decide(condition))
         if caller.f_code is torch.SymInt.__bool__.__code__:
             caller = sys._getframe(2)
-        if caller.f_globals.get("__name__", "").partition(".")[0] not in _LIBRARIES:
+        if not is_library(caller.f_globals.get("__name__", "")):
             expression = condition.node.expr if is_true else ~condition.node.expr
             branches.append(
                 _Branch(expression, f" at {caller.f_code.co_filename}:{caller.f_lineno}")
@@ -180,6 +211,7 @@ class Trace:
             explaining("PyTorch cannot trace the forward"),
             shape_config.patch(backed_size_oblivious=True),
             _noting_branches(self._branches),
+            _avoiding_untraceable_code(model),
         ):
             flat = _Flat(model, call, result)
             self.program = torch.export.export(

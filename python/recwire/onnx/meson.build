@@ -12,8 +12,11 @@ sources = files(
   '_lookup.py',
   '_other_batches.py',
   '_predictor.py',
+  '_recurrent.py',
   '_rewrite.py',
   '_signature.py',
+  '_strict.py',
+  '_ties.py',
   '_trace.py',
 )
 foreach source : sources
