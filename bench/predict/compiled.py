@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from bench.predict.contenders import Contender, Request, as_arguments, call_torchrec
+from bench.predict.contenders import Contender, Request, as_arguments
 
 
 class Flat(torch.nn.Module):
@@ -22,7 +22,9 @@ class Flat(torch.nn.Module):
 
 def compile_in_process(model: Any) -> Contender:
     torch.compiler.reset()
-    return call_torchrec(torch.compile(model, dynamic=False))
+    # Left to break its graph at the lengths, it is slower than eager.
+    compiled = torch.compile(Flat(model), dynamic=False, fullgraph=True)
+    return lambda request: partial(compiled, *request.tensors)
 
 
 def compile_ahead(model: Any, request: Request, package: Path) -> Contender:
