@@ -14,6 +14,8 @@ from live import ROOT
 from torchrec import EmbeddingBagCollection, EmbeddingBagConfig, KeyedJaggedTensor
 from torchrec.models.dlrm import DLRM
 
+pytestmark = pytest.mark.usefixtures("operator")
+
 N_ROWS = 20_000  # more than a batch
 COLUMNS = ["--dense", "age", "price", "--sparse", "seen", "user"]
 
