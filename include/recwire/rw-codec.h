@@ -57,6 +57,59 @@ gpointer rw_decode (const RwDescriptor *type, gconstpointer data, gsize size, Rw
                     const RwLimits *limits, RwArena *arena, GError **error);
 
 /**
+ * rw_decode_prefix:
+ * @data: a value, and whatever follows it; in JSON, the value must be an object or an array
+ * @limits: (nullable): their max_bytes limits the value, and not @size
+ * @used: (out): the value's size; after %RW_ERROR_INCOMPLETE, the least size that could hold it
+ *
+ * As rw_decode(), for a value whose size is not known. If @data ends inside the value, the error is
+ * %RW_ERROR_INCOMPLETE. Each call starts again, so use an RwScanner while bytes trickle in.
+ *
+ * Returns: (transfer none) (nullable): the value, which @arena owns, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_1_1
+gpointer rw_decode_prefix (const RwDescriptor *type, gconstpointer data, gsize size,
+                           RwProtocol protocol, const RwLimits *limits, RwArena *arena, gsize *used,
+                           GError **error);
+
+/* Finds where each value of a stream ends, in time that is linear however its bytes arrive. */
+typedef struct _RwScanner RwScanner;
+
+/**
+ * rw_scanner_new:
+ * @type: (nullable): only its kind matters; %NULL stands for any struct
+ * @limits: (nullable): on each value
+ *
+ * Returns: (transfer full): a scanner at the start of a value
+ */
+RW_AVAILABLE_IN_1_1
+RwScanner *rw_scanner_new (const RwDescriptor *type, RwProtocol protocol, const RwLimits *limits);
+
+/* @self is nullable. */
+RW_AVAILABLE_IN_1_1
+void rw_scanner_free (RwScanner *self);
+
+/* Forgets a value that was begun, or that was refused. */
+RW_AVAILABLE_IN_1_1
+void rw_scanner_reset (RwScanner *self);
+
+/**
+ * rw_scanner_scan:
+ * @data: all that has arrived, from the value's first byte; it may move between calls
+ * @value_size: (out): the value's size, or 0 if more bytes are needed
+ *
+ * Goes on from where the last call stopped. Once it has found a value, the next call starts
+ * another. In JSON it finds objects and arrays, and leaves their contents for the decoder to check.
+ *
+ * Returns: %FALSE with @error set if no further bytes could make a value within the limits
+ */
+RW_AVAILABLE_IN_1_1
+gboolean rw_scanner_scan (RwScanner *self, gconstpointer data, gsize size, gsize *value_size,
+                          GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwScanner, rw_scanner_free)
+
+/**
  * rw_copy:
  *
  * Returns: (transfer none) (nullable): a deep copy of @value in @arena, or %NULL with @error set

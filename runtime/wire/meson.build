@@ -47,9 +47,11 @@ wire_lib = library(
   '../rpc/rw-service-client.c',
   '../rpc/rw-service-dispatch.c',
   '../rpc/rw-service.c',
+  'rw-scanner.c',
   'rw-thrift-decode.c',
   'rw-thrift-encode.c',
   'rw-thrift-numbers.c',
+  'rw-thrift-skip.c',
   dependencies: codec_parts_dep,
   kwargs: library_settings,
 )

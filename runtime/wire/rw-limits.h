@@ -32,3 +32,21 @@ rw_limits_check_size (gsize size, gsize max_bytes, GError **error)
          || rw_fail (error, RW_ERROR_LIMIT, "the input has %zu bytes, past the limit of %zu", size,
                      max_bytes);
 }
+
+/* For a value that is still arriving, and is known to have at least @needed bytes. */
+static inline gboolean
+rw_limits_check_needed (gsize needed, gsize max_bytes, GError **error)
+{
+  return needed <= max_bytes
+         || rw_fail (error, RW_ERROR_LIMIT,
+                     "the value has at least %zu bytes, past the limit of %zu", needed, max_bytes);
+}
+
+/* Fails with RW_ERROR_INCOMPLETE, unless more input would be past the limit. */
+static inline gboolean
+rw_limits_want_more (gsize needed, gsize max_bytes, GError **error)
+{
+  return rw_limits_check_needed (needed, max_bytes, error)
+         && rw_fail (error, RW_ERROR_INCOMPLETE,
+                     "the input ends inside a value, which needs at least %zu bytes", needed);
+}

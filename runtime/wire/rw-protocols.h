@@ -1,14 +1,23 @@
 /* The codecs behind rw_encode() and rw_decode(). */
 #pragma once
 
-#include "runtime/wire/rw-builder.h"
 #include "runtime/wire/rw-output.h"
+#include "runtime/wire/rw-thrift-reader.h"
+
+static inline gboolean
+rw_protocol_is_text (RwProtocol protocol)
+{
+  return protocol != RW_PROTOCOL_BINARY && protocol != RW_PROTOCOL_COMPACT;
+}
 
 /* These give the cursor after the value, or NULL after a fault. */
 guint8 *rw_thrift_encode (RwOutput *output, gboolean compact, guint8 *cursor,
                           const RwDescriptor *type, gconstpointer value);
 guint8 *rw_json_encode (RwOutput *output, guint8 *cursor, const RwDescriptor *type,
                         gconstpointer value);
+
+/* Reads the value at the reader's start, or gives NULL after a fault. */
+gpointer rw_thrift_read (RwReader *reader, gboolean compact, const RwDescriptor *type, gsize *used);
 
 gpointer rw_thrift_decode (RwBuilder builder, gboolean compact, const RwDescriptor *type,
                            gconstpointer data, gsize size, GError **error);

@@ -1,7 +1,7 @@
 /* Thrift bytes to values, by walking descriptors. */
 #include "runtime/wire/rw-protocols.h"
 #include "runtime/wire/rw-thrift-numbers.h"
-#include "runtime/wire/rw-thrift-reader.h"
+#include "runtime/wire/rw-thrift-skip.h"
 
 /* The recursive functions, which exist once for each protocol. */
 typedef const guint8 *ReadNested (RwReader *self, const guint8 *cursor, const RwDescriptor *type,
@@ -393,8 +393,8 @@ SPECIALISE (read_compact_list, read_list, TRUE)
 SPECIALISE (read_compact_map, read_map, TRUE)
 SPECIALISE (read_compact_struct, read_struct, TRUE)
 
-static gpointer
-read_whole_input (RwReader *self, gboolean compact, const RwDescriptor *type)
+gpointer
+rw_thrift_read (RwReader *self, gboolean compact, const RwDescriptor *type, gsize *used)
 {
   gpointer value = rw_builder_take (&self->builder, 1, type->size);
   if (value == NULL)
@@ -403,8 +403,7 @@ read_whole_input (RwReader *self, gboolean compact, const RwDescriptor *type)
   const guint8 *cursor = read_value (self, compact, self->start, type->kind, type, value);
   if (cursor == NULL)
     return NULL;
-  if (cursor != self->end)
-    return rw_reader_fail (self, cursor, "trailing bytes follow the %s", type->name);
+  *used = cursor - self->start;
   return value;
 }
 
@@ -412,8 +411,12 @@ gpointer
 rw_thrift_decode (RwBuilder builder, gboolean compact, const RwDescriptor *type, gconstpointer data,
                   gsize size, GError **error)
 {
+  gsize used = 0;
   RwReader reader = rw_reader_make (builder, data, size);
-  gpointer value = read_whole_input (&reader, compact, type);
+  gpointer value = rw_thrift_read (&reader, compact, type, &used);
+  if (value != NULL && used != size)
+    value
+        = rw_reader_fail (&reader, reader.start + used, "trailing bytes follow the %s", type->name);
   if (value == NULL)
     rw_reader_propagate (&reader, error);
   return value;

@@ -99,6 +99,24 @@ rw_wire_code_is (gboolean compact, guint code, RwKind kind)
          || (compact && kind == RW_KIND_BOOL && code == RW_COMPACT_FALSE);
 }
 
+/* Finds the first kind that is written as @code. */
+RW_INLINE gboolean
+rw_wire_code_find_kind (gboolean compact, guint code, RwKind *kind)
+{
+#pragma GCC unroll 16
+  for (RwKind each = RW_KIND_BOOL; each <= RW_KIND_STRUCT; each++)
+    if (rw_wire_code_is (compact, code, *kind = each))
+      return TRUE;
+  return FALSE;
+}
+
+/* Some writers give an empty container no element type. */
+RW_INLINE gboolean
+rw_is_untyped_and_empty (guint code, gsize length)
+{
+  return code == RW_THRIFT_STOP && length == 0;
+}
+
 /* Whether a list of @kind is an array of numbers, which rw-thrift-numbers.h converts in bulk. */
 RW_INLINE gboolean
 rw_kind_is_number (RwKind kind)

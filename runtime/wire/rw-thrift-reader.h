@@ -14,6 +14,7 @@ typedef struct
   const guint8 *end;
   const guint8 *failed_at;
   gsize unclaimed; /* see rw_reader_claim() */
+  gsize needed;    /* if the fault is that the input ends early, the least size that might do */
 } RwReader;
 
 typedef struct
@@ -36,24 +37,26 @@ typedef struct
   (rw_fault_set (&(self)->builder.fault, RW_ERROR_MALFORMED, __VA_ARGS__), \
    rw_reader_fail_at (self, cursor))
 
+/* The fault that the input ends before the @size bytes at @cursor do. */
+#define rw_reader_fail_short(self, cursor, size, ...)            \
+  ((self)->needed = (gsize) ((cursor) - (self)->start) + (size), \
+   rw_reader_fail (self, cursor, "the input is truncated" __VA_ARGS__))
+
 RwReader rw_reader_make (RwBuilder builder, gconstpointer data, gsize size);
 
 /* Moves the fault into @error, with its path and offset. */
 void rw_reader_propagate (RwReader *self, GError **error);
 
+/* The same for input that may go on, whose early end is RW_ERROR_INCOMPLETE. */
+void rw_reader_propagate_prefix (RwReader *self, gsize max_bytes, GError **error);
+
 /* Reads a varint of any length whose value fits @n_bits. */
 const guint8 *rw_read_long_varint (RwReader *self, const guint8 *cursor, guint n_bits,
                                    guint64 *bits);
 
-/* Passes over the value of a field whose type is @code, checking its structure. */
-const guint8 *rw_skip_field (RwReader *self, gboolean compact, const guint8 *cursor, guint code);
-
 /* Checks the type @code of a container's keys or elements, where it is not simply @type's. */
 gboolean rw_check_element_code (RwReader *self, gboolean compact, const guint8 *cursor, guint code,
                                 const RwDescriptor *type, gsize length);
-
-/* Finds the first kind that is written as @code. */
-gboolean rw_wire_code_find_kind (gboolean compact, guint code, RwKind *kind);
 
 /* "i32", "list", or "an unknown type". */
 const char *rw_wire_code_get_name (gboolean compact, guint code);
@@ -63,7 +66,7 @@ rw_reader_has (RwReader *self, const guint8 *cursor, gsize size)
 {
   if (G_LIKELY (size <= (gsize) (self->end - cursor)))
     return TRUE;
-  (void) rw_reader_fail (self, cursor, "the input is truncated");
+  (void) rw_reader_fail_short (self, cursor, size, "");
   return FALSE;
 }
 
@@ -73,11 +76,12 @@ rw_reader_has (RwReader *self, const guint8 *cursor, gsize size)
 RW_INLINE gboolean
 rw_reader_claim (RwReader *self, const guint8 *cursor, gsize length, gsize smallest_size)
 {
-  if (G_UNLIKELY ((guint64) length * smallest_size > (gsize) (self->end - cursor)
-                  || length > self->unclaimed))
+  gsize rest = self->end - cursor;
+  guint64 size = (guint64) length * smallest_size;
+  if (G_UNLIKELY (size > rest || length > self->unclaimed))
     {
-      (void) rw_reader_fail (
-          self, cursor, "the input is truncated: it cannot hold the %zu elements declared", length);
+      (void) rw_reader_fail_short (self, cursor, MAX (size, rest + 1),
+                                   ": it cannot hold the %zu elements declared", length);
       return FALSE;
     }
   self->unclaimed -= length;
@@ -167,8 +171,8 @@ rw_read_byte_count (RwReader *self, gboolean compact, const guint8 *cursor, gsiz
 {
   cursor = rw_read_length (self, compact, cursor, length);
   if (G_UNLIKELY (cursor != NULL && *length > (gsize) (self->end - cursor)))
-    return rw_reader_fail (
-        self, cursor, "the input is truncated: it cannot hold the %zu bytes declared", *length);
+    return rw_reader_fail_short (self, cursor, *length, ": it cannot hold the %zu bytes declared",
+                                 *length);
   return cursor;
 }
 
