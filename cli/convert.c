@@ -20,12 +20,6 @@ print_config (const RwModelConfig *config, RwProtocol protocol, GError **error)
 static gboolean
 convert_config (char **operands, GError **error)
 {
-  static const char *const protocols[] = {
-    [RW_PROTOCOL_BINARY] = "binary",
-    [RW_PROTOCOL_COMPACT] = "compact",
-    [RW_PROTOCOL_JSON] = "json",
-    NULL,
-  };
   if (given.to == NULL)
     return usage_error (error, "name the protocol with --to");
 
@@ -34,7 +28,7 @@ convert_config (char **operands, GError **error)
   gboolean is_printed
       = g_strcmp0 (given.output, "-") == 0 || g_strcmp0 (given.output, "/dev/stdout") == 0;
   int protocol;
-  if (!parse_choice ("--to", given.to, protocols, &protocol, error)
+  if (!parse_protocol ("--to", given.to, &protocol, error)
       || (!is_printed && !check_output ("-o", given.output, inputs, error)))
     return FALSE;
 
@@ -53,7 +47,7 @@ const Command convert_command = {
   .summary = "Write a config in TorchRec's JSON or in Thrift",
   .example = "recwire convert ebc.json --to compact -o ebc.compact",
   .options = (const GOptionEntry[]){
-    TEXT_OPTION ("to", 0, &given.to, "PROTOCOL", "json, binary or compact"),
+    TEXT_OPTION ("to", 0, &given.to, "PROTOCOL", "json, binary, compact or apache-json"),
     TEXT_OPTION ("output", 'o', &given.output, "FILE", "The file to write, or - for standard output"),
     G_OPTION_ENTRY_NULL,
   },

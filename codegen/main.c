@@ -79,14 +79,12 @@ check (char **operands, GError **error)
 static gboolean
 transcode (const char *path, gboolean to_json, GError **error)
 {
-  static const char *const names[]
-      = { [RW_PROTOCOL_BINARY] = "binary", [RW_PROTOCOL_COMPACT] = "compact", NULL };
   if (given.type == NULL)
     return usage_error (error, "name the value's type with --type");
   if (given.protocol == NULL)
     return usage_error (error, "name the protocol with --protocol");
   int from = RW_PROTOCOL_JSON, to = RW_PROTOCOL_JSON;
-  if (!parse_choice ("--protocol", given.protocol, names, to_json ? &from : &to, error))
+  if (!parse_protocol ("--protocol", given.protocol, to_json ? &from : &to, error))
     return FALSE;
 
   g_autoptr (RwSchema) schema = load (path);
@@ -165,7 +163,7 @@ static const Command check_command = {
 
 static const GOptionEntry codec_options[] = {
   TEXT_OPTION ("type", 0, &given.type, "TYPE", "The value's type, such as Order or list<Order>"),
-  TEXT_OPTION ("protocol", 0, &given.protocol, "PROTOCOL", "binary or compact"),
+  TEXT_OPTION ("protocol", 0, &given.protocol, "PROTOCOL", "binary, compact or apache-json"),
   INCLUDE_OPTION,
   G_OPTION_ENTRY_NULL,
 };

@@ -15,7 +15,8 @@ typedef enum
 {
   RW_PROTOCOL_BINARY = 0,
   RW_PROTOCOL_COMPACT = 1,
-  RW_PROTOCOL_JSON = 2, /* plain JSON by field name, not Apache's TJSONProtocol */
+  RW_PROTOCOL_JSON = 2,        /* plain JSON, by field name */
+  RW_PROTOCOL_APACHE_JSON = 3, /* Apache's TJSONProtocol, by field id */
 } RwProtocol;
 
 /* Limits on one decode. A member left at zero takes its default. */

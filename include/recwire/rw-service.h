@@ -1,7 +1,7 @@
 /* Thrift services, bytes in and bytes out: sockets and framing are the caller's.
  *
  * Generated code wraps these functions in typed ones. The messages are Apache Thrift's, in the
- * binary or the compact protocol.
+ * binary, the compact or Apache's JSON protocol.
  */
 #pragma once
 

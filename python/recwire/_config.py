@@ -11,9 +11,9 @@ from ._errors import FileError, NotFoundError
 from ._options import StrPath, choose
 
 Config: TypeAlias = Mapping[str, Any] | bytes | bytearray | memoryview | StrPath
-Protocol: TypeAlias = Literal["binary", "compact", "json"]
+Protocol: TypeAlias = Literal["binary", "compact", "json", "apache-json"]
 
-_PROTOCOLS = ("binary", "compact", "json")  # as RwProtocol numbers them
+_PROTOCOLS = ("binary", "compact", "json", "apache-json")  # as RwProtocol numbers them
 
 
 def is_config(source: object) -> bool:

@@ -36,7 +36,8 @@ read_member (RwModelConfig *self, const char *path, RwBinary bytes, RwJson *json
   if (member != NULL)
     {
       const cJSON *node = member->string != NULL ? member : member->child->next;
-      return read_module (self, path, &(RwEncoded){ bytes, RW_PROTOCOL_JSON, json, node }, error);
+      return read_module (self, path, &(RwEncoded){ bytes, RW_PROTOCOL_JSON, json, node, 0 },
+                          error);
     }
   g_auto (RwEncoded) encoded = { 0 };
   return rw_encoded_init (&encoded, bytes, error) ? read_module (self, path, &encoded, error)

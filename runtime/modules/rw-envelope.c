@@ -34,18 +34,36 @@ first_field_id (RwBinary bytes, RwProtocol protocol)
   return id <= LAST_SET_FIELD && type == (id >= FIRST_SET_FIELD ? map_type : string_type) ? id : 0;
 }
 
+/* Returns: the id of the envelope field that @root starts with, if it is in Apache's JSON protocol,
+ * or 0. No config in plain JSON has such a key. */
+static int
+first_json_field_id (const cJSON *root)
+{
+  gint64 id;
+  return cJSON_IsObject (root) && cJSON_IsObject (root->child)
+                 && g_ascii_string_to_signed (root->child->string, 10, 1, LAST_SET_FIELD, &id, NULL)
+             ? (int) id
+             : 0;
+}
+
 gboolean
 rw_encoded_init (RwEncoded *self, RwBinary bytes, GError **error)
 {
   *self = (RwEncoded){ .bytes = bytes, .protocol = RW_PROTOCOL_BINARY };
   for (; self->protocol != RW_PROTOCOL_JSON; self->protocol++)
-    if (first_field_id (bytes, self->protocol) != 0)
+    if ((self->first_id = first_field_id (bytes, self->protocol)) != 0)
       return TRUE;
 
   if (!rw_limits_check_size (bytes.length, RW_DEFAULT_MAX_BYTES, error)
       || (self->json = rw_json_parse (bytes.data, bytes.length, error)) == NULL)
     return FALSE;
-  self->node = self->json->root;
+  if ((self->first_id = first_json_field_id (self->json->root)) == 0)
+    self->node = self->json->root;
+  else
+    {
+      self->protocol = RW_PROTOCOL_APACHE_JSON;
+      rw_encoded_clear (self);
+    }
   return TRUE;
 }
 
@@ -76,7 +94,7 @@ gboolean
 rw_encoded_is_set (const RwEncoded *self)
 {
   if (self->json == NULL)
-    return first_field_id (self->bytes, self->protocol) >= FIRST_SET_FIELD;
+    return self->first_id >= FIRST_SET_FIELD;
   return !has_key_of (self->node, &rw_module_envelope_descriptor)
          && has_key_of (self->node, &rw_module_set_envelope_descriptor);
 }
@@ -228,12 +246,12 @@ rw_serialize (RwModule *module, RwProtocol protocol, GError **error)
 {
   g_return_val_if_fail (module != NULL, NULL);
 
-  /* Looked up even for the binary protocol, so that whatever is written can be read back. */
+  /* Looked up in every protocol, so that whatever is written can be read back. */
   const RwSerializerInterface *serializer
       = rw_serializer_find (rw_module_get_type_name (module), format_of (protocol), error);
   if (serializer == NULL)
     return NULL;
-  if (protocol == RW_PROTOCOL_BINARY)
+  if (protocol == RW_PROTOCOL_BINARY || protocol == RW_PROTOCOL_APACHE_JSON)
     return seal_envelope (module, protocol, error);
   return serializer->serialize (serializer, module, error);
 }

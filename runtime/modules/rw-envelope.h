@@ -13,6 +13,7 @@ typedef struct
   RwProtocol protocol;
   RwJson *json; /* NULL for Thrift */
   const cJSON *node;
+  int first_id; /* of the Thrift field that @bytes start with */
 } RwEncoded;
 
 /* Finds the protocol of @bytes, which @self borrows. */

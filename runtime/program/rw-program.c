@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <recwire/rw-codec.h>
 #include <recwire/rw-version.h>
 #include <signal.h>
 
@@ -30,6 +31,19 @@ parse_choice (const char *option, const char *text, const char *const *choices, 
 
   g_autofree char *list = g_strjoinv (", ", (char **) choices);
   return usage_error (error, "%s takes one of %s, not '%s'", option, list, text);
+}
+
+gboolean
+parse_protocol (const char *option, const char *text, int *protocol, GError **error)
+{
+  static const char *const names[] = {
+    [RW_PROTOCOL_BINARY] = "binary",
+    [RW_PROTOCOL_COMPACT] = "compact",
+    [RW_PROTOCOL_JSON] = "json",
+    [RW_PROTOCOL_APACHE_JSON] = "apache-json",
+    NULL,
+  };
+  return parse_choice (option, text, names, protocol, error);
 }
 
 static void

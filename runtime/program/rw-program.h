@@ -27,6 +27,9 @@
 gboolean parse_choice (const char *option, const char *text, const char *const *choices,
                        int *choice, GError **error);
 
+/* The same for the name of an RwProtocol. */
+gboolean parse_protocol (const char *option, const char *text, int *protocol, GError **error);
+
 typedef struct
 {
   const char *name;

@@ -65,8 +65,8 @@ read_reply (const RwServiceClient *self, const RwServiceMethod *method, const Rw
   if (header.type == RW_MESSAGE_EXCEPTION)
     {
       const RwApplicationException *exception
-          = rw_decode (&rw_application_exception_descriptor, data, size, self->protocol,
-                       &self->limits, arena, error);
+          = rw_decode_message_body (&rw_application_exception_descriptor, data, size,
+                                    self->protocol, &self->limits, arena, error);
       if (exception == NULL)
         return NULL;
       g_autofree char *message
@@ -85,7 +85,8 @@ read_reply (const RwServiceClient *self, const RwServiceMethod *method, const Rw
       g_autofree char *name = rw_text_quote (header.name.data, header.name.length);
       return rw_fail_null (error, RW_ERROR_MALFORMED, "got a reply from %s", name);
     }
-  return rw_decode (method->result, data, size, self->protocol, &self->limits, arena, error);
+  return rw_decode_message_body (method->result, data, size, self->protocol, &self->limits, arena,
+                                 error);
 }
 
 static gboolean

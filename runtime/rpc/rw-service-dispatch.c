@@ -119,8 +119,8 @@ answer (Call *call, GError **error)
     return rw_fail_null (error, RW_ERROR_UNSUPPORTED, "%s is not implemented", method->name);
 
   call->fault = RW_APPLICATION_PROTOCOL_ERROR;
-  gconstpointer args = rw_decode (method->args, call->body.data, call->body.length, call->protocol,
-                                  call->limits, call->arena, error);
+  gconstpointer args = rw_decode_message_body (method->args, call->body.data, call->body.length,
+                                               call->protocol, call->limits, call->arena, error);
   if (args == NULL)
     return NULL;
 

@@ -35,6 +35,9 @@ codec_parts_dep = declare_dependency(
 
 wire_lib = library(
   'recwire-wire',
+  'rw-apache-json-decode.c',
+  'rw-apache-json-encode.c',
+  'rw-apache-json-tokens.c',
   'rw-arena.c',
   'rw-codec.c',
   'rw-copy.c',

@@ -7,12 +7,14 @@ GBytes *
 rw_encode (const RwDescriptor *type, gconstpointer value, RwProtocol protocol, GError **error)
 {
   g_return_val_if_fail (type != NULL && value != NULL, NULL);
-  g_return_val_if_fail (protocol <= RW_PROTOCOL_JSON, NULL);
+  g_return_val_if_fail (protocol <= RW_PROTOCOL_APACHE_JSON, NULL);
 
   RwOutput output;
   guint8 *cursor = rw_output_open (&output, RW_DEFAULT_MAX_DEPTH);
   if (cursor != NULL && protocol == RW_PROTOCOL_JSON)
     cursor = rw_json_encode (&output, cursor, type, value);
+  else if (cursor != NULL && protocol == RW_PROTOCOL_APACHE_JSON)
+    cursor = rw_apache_json_encode (&output, cursor, type, value);
   else if (cursor != NULL)
     cursor = rw_thrift_encode (&output, protocol == RW_PROTOCOL_COMPACT, cursor, type, value);
   return rw_output_close (&output, cursor, error);
@@ -32,7 +34,7 @@ rw_decode (const RwDescriptor *type, gconstpointer data, gsize size, RwProtocol 
 {
   g_return_val_if_fail (type != NULL && arena != NULL, NULL);
   g_return_val_if_fail (data != NULL || size == 0, NULL);
-  g_return_val_if_fail (protocol <= RW_PROTOCOL_JSON, NULL);
+  g_return_val_if_fail (protocol <= RW_PROTOCOL_APACHE_JSON, NULL);
 
   RwLimits filled;
   rw_limits_read (limits, &filled);
@@ -42,6 +44,8 @@ rw_decode (const RwDescriptor *type, gconstpointer data, gsize size, RwProtocol 
   RwBuilder builder = make_builder (arena, &filled);
   if (protocol == RW_PROTOCOL_JSON)
     return rw_json_decode (builder, type, data, size, error);
+  if (protocol == RW_PROTOCOL_APACHE_JSON)
+    return rw_apache_json_decode (builder, type, data, size, error);
   return rw_thrift_decode (builder, protocol == RW_PROTOCOL_COMPACT, type, data, size, error);
 }
 

@@ -113,8 +113,8 @@ read_uuid (RwBuilder *self, const cJSON *node, RwUuid *value)
          || fail_expecting (self, "a uuid of 8-4-4-4-12 hex digits", node);
 }
 
-static gboolean
-read_scalar (RwBuilder *self, const cJSON *node, const RwDescriptor *type, gpointer value)
+gboolean
+rw_json_read_scalar (RwBuilder *self, const cJSON *node, const RwDescriptor *type, gpointer value)
 {
   switch (type->kind)
     {
@@ -353,7 +353,7 @@ static gboolean
 read_value (RwBuilder *self, const cJSON *node, const RwDescriptor *type, gpointer value)
 {
   gboolean done = rw_kind_is_nested (type->kind) ? read_nested (self, node, type, value)
-                                                 : read_scalar (self, node, type, value);
+                                                 : rw_json_read_scalar (self, node, type, value);
   if (!done)
     blame (self, node);
   return done;

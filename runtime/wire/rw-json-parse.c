@@ -10,12 +10,6 @@
 /* Put in place of a byte to make cJSON stop there. */
 #define STOP '?'
 
-static gboolean
-is_word_character (char character)
-{
-  return g_ascii_isalnum (character) || character == '+' || character == '-' || character == '.';
-}
-
 /* cJSON takes any control character for white space. */
 static const char *
 skip_blanks (const char *text)
@@ -40,7 +34,7 @@ skip_token (const char *token)
         }
       return next + 1;
     }
-  while (is_word_character (*next))
+  while (rw_json_is_word_character (*next))
     next++;
   return next > token || *token == '\0' ? next : g_utf8_next_char (token);
 }
@@ -65,7 +59,7 @@ measure_run (const char *text)
       const char *end = item
                         + (*item == '"' ? rw_json_measure_quoted_integer (item)
                                         : rw_json_measure_number (item));
-      if (end == item || is_word_character (*end))
+      if (end == item || rw_json_is_word_character (*end))
         return length;
       length = item > text ? end - text : 0;
       if (*(end = skip_blanks (end)) != ',')

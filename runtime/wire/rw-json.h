@@ -67,6 +67,13 @@ rw_json_count_children (const cJSON *node)
   return count;
 }
 
+/* Whether @character can be part of a number, or of a word such as true. */
+static inline gboolean
+rw_json_is_word_character (char character)
+{
+  return g_ascii_isalnum (character) || character == '+' || character == '-' || character == '.';
+}
+
 /* The length of the number that @text starts with, or 0. */
 gsize rw_json_measure_number (const char *text);
 

@@ -3,22 +3,28 @@
  *   binary, strict   80 01 00 <type>, name, i32 sequence id
  *   binary, old      name, <type>, i32 sequence id
  *   compact          82, <type and version>, sequence id as a varint with no zigzag, name
+ *   Apache's JSON    [1,"name",<type>,<sequence id>, and a ] after the body
  */
 #include "runtime/wire/rw-message.h"
+#include "runtime/wire/rw-apache-json.h"
 #include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-json-print.h"
 #include "runtime/wire/rw-protocols.h"
 #include "runtime/wire/rw-thrift-reader.h"
 
 #define BINARY_VERSION 0x8001u /* the high half of the first word */
 #define COMPACT_VERSION 1
 #define COMPACT_VERSION_BITS 5
+#define JSON_VERSION 1
 #define LARGEST_PREFIX 7 /* before the name */
 
 static gboolean
 check_protocol (RwProtocol protocol, GError **error)
 {
   return protocol == RW_PROTOCOL_BINARY || protocol == RW_PROTOCOL_COMPACT
-         || rw_fail (error, RW_ERROR_UNSUPPORTED, "messages need the binary or compact protocol");
+         || protocol == RW_PROTOCOL_APACHE_JSON
+         || rw_fail (error, RW_ERROR_UNSUPPORTED,
+                     "messages need the binary, compact or apache-json protocol");
 }
 
 static gboolean
@@ -55,6 +61,20 @@ write_header (RwOutput *output, gboolean compact, guint8 *cursor, const RwMessag
   return rw_thrift_encode (output, FALSE, cursor, &rw_i32_descriptor, &header->sequence_id);
 }
 
+static guint8 *
+write_json_message (RwOutput *output, guint8 *cursor, const RwMessageHeader *header,
+                    const RwDescriptor *type, gconstpointer body)
+{
+  cursor = rw_print_text (output, cursor, "[" G_STRINGIFY (JSON_VERSION) ",");
+  cursor = rw_apache_json_encode (output, cursor, &rw_string_descriptor, &header->name);
+  if (cursor == NULL)
+    return rw_fault_in_null (&output->fault, "method name");
+  cursor = rw_print_integer (output, rw_print_text (output, cursor, ","), header->type);
+  cursor = rw_print_integer (output, rw_print_text (output, cursor, ","), header->sequence_id);
+  cursor = rw_apache_json_encode (output, rw_print_text (output, cursor, ","), type, body);
+  return rw_print_text (output, cursor, "]");
+}
+
 GBytes *
 rw_encode_message_with_gaps (const RwMessageHeader *header, const RwDescriptor *type,
                              gconstpointer body, RwProtocol protocol, GArray *gaps, GError **error)
@@ -68,6 +88,9 @@ rw_encode_message_with_gaps (const RwMessageHeader *header, const RwDescriptor *
   RwOutput output;
   guint8 *cursor = rw_output_open (&output, RW_DEFAULT_MAX_DEPTH);
   output.gaps = gaps;
+  if (protocol == RW_PROTOCOL_APACHE_JSON)
+    return rw_output_close (&output, write_json_message (&output, cursor, header, type, body),
+                            error);
   if (cursor != NULL)
     cursor = write_header (&output, compact, cursor, header);
   if (cursor != NULL)
@@ -145,6 +168,28 @@ read_binary_header (RwReader *self, const guint8 *cursor, RwMessageHeader *heade
   return rw_read_number (self, FALSE, cursor, RW_KIND_I32, 4, &header->sequence_id);
 }
 
+static const guint8 *
+read_json_item (RwReader *self, const guint8 *cursor, const RwDescriptor *type, gpointer value)
+{
+  return rw_apache_json_expect (self, rw_apache_json_read_scalar (self, cursor, type, value), ',');
+}
+
+static const guint8 *
+read_json_header (RwReader *self, const guint8 *start, RwMessageHeader *header)
+{
+  gint32 version = 0, type = 0;
+  const guint8 *cursor = rw_apache_json_expect (self, start, '[');
+  cursor = read_json_item (self, cursor, &rw_i32_descriptor, &version);
+  if (cursor != NULL && version != JSON_VERSION)
+    return rw_reader_fail (self, start, "JSON protocol version %d is unknown", version);
+
+  const guint8 *type_start = read_json_item (self, cursor, &rw_string_descriptor, &header->name);
+  cursor = read_json_item (self, type_start, &rw_i32_descriptor, &type);
+  if (cursor == NULL || !store_type (self, type_start, type, header))
+    return NULL;
+  return read_json_item (self, cursor, &rw_i32_descriptor, &header->sequence_id);
+}
+
 gboolean
 rw_decode_message_header (gconstpointer data, gsize size, RwProtocol protocol, RwArena *arena,
                           RwMessageHeader *header, gsize *header_size, GError **error)
@@ -155,9 +200,10 @@ rw_decode_message_header (gconstpointer data, gsize size, RwProtocol protocol, R
     return FALSE;
 
   RwReader reader = rw_reader_make (rw_builder_make (arena, G_MAXSIZE, 0), data, size);
-  const guint8 *cursor = protocol == RW_PROTOCOL_COMPACT
-                             ? read_compact_header (&reader, reader.start, header)
-                             : read_binary_header (&reader, reader.start, header);
+  const guint8 *cursor
+      = protocol == RW_PROTOCOL_APACHE_JSON ? read_json_header (&reader, reader.start, header)
+        : protocol == RW_PROTOCOL_COMPACT   ? read_compact_header (&reader, reader.start, header)
+                                            : read_binary_header (&reader, reader.start, header);
   if (cursor == NULL)
     {
       rw_reader_propagate (&reader, error);
@@ -165,4 +211,19 @@ rw_decode_message_header (gconstpointer data, gsize size, RwProtocol protocol, R
     }
   *header_size = cursor - reader.start;
   return TRUE;
+}
+
+gpointer
+rw_decode_message_body (const RwDescriptor *type, gconstpointer data, gsize size,
+                        RwProtocol protocol, const RwLimits *limits, RwArena *arena, GError **error)
+{
+  if (protocol == RW_PROTOCOL_APACHE_JSON)
+    {
+      const char *text = data;
+      while (size > 0 && g_ascii_isspace (text[size - 1]))
+        size--;
+      if (size == 0 || text[--size] != ']')
+        return rw_fail_null (error, RW_ERROR_MALFORMED, "the message does not end with ']'");
+    }
+  return rw_decode (type, data, size, protocol, limits, arena, error);
 }

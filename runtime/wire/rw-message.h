@@ -23,7 +23,7 @@ typedef struct
 /**
  * rw_encode_message:
  * @body: a struct of @type: the call's arguments, its result, or an exception
- * @protocol: %RW_PROTOCOL_BINARY, whose strict header is written, or %RW_PROTOCOL_COMPACT
+ * @protocol: any but %RW_PROTOCOL_JSON; the binary protocol's header is strict
  *
  * Returns: (transfer full) (nullable): the message, unframed, or %NULL with @error set
  */
@@ -40,7 +40,7 @@ GBytes *rw_encode_message_with_gaps (const RwMessageHeader *header, const RwDesc
  * rw_decode_message_header:
  * @data: a message; binary headers may be strict or of the old form without a version
  * @header: (out): the header, whose name @arena owns
- * @header_size: (out): where the body starts; rw_decode() reads it from there
+ * @header_size: (out): where the body starts; rw_decode_message_body() reads it from there
  *
  * Returns: %FALSE with @error set if @data does not start with a whole header
  */
@@ -48,3 +48,9 @@ RW_PRIVATE_EXPORT
 gboolean rw_decode_message_header (gconstpointer data, gsize size, RwProtocol protocol,
                                    RwArena *arena, RwMessageHeader *header, gsize *header_size,
                                    GError **error);
+
+/* rw_decode() for all that follows a message's header. */
+RW_PRIVATE_EXPORT
+gpointer rw_decode_message_body (const RwDescriptor *type, gconstpointer data, gsize size,
+                                 RwProtocol protocol, const RwLimits *limits, RwArena *arena,
+                                 GError **error);

@@ -13,6 +13,8 @@ rw_protocol_is_text (RwProtocol protocol)
 /* These give the cursor after the value, or NULL after a fault. */
 guint8 *rw_thrift_encode (RwOutput *output, gboolean compact, guint8 *cursor,
                           const RwDescriptor *type, gconstpointer value);
+guint8 *rw_apache_json_encode (RwOutput *output, guint8 *cursor, const RwDescriptor *type,
+                               gconstpointer value);
 guint8 *rw_json_encode (RwOutput *output, guint8 *cursor, const RwDescriptor *type,
                         gconstpointer value);
 
@@ -21,5 +23,12 @@ gpointer rw_thrift_read (RwReader *reader, gboolean compact, const RwDescriptor 
 
 gpointer rw_thrift_decode (RwBuilder builder, gboolean compact, const RwDescriptor *type,
                            gconstpointer data, gsize size, GError **error);
+gpointer rw_apache_json_decode (RwBuilder builder, const RwDescriptor *type, gconstpointer data,
+                                gsize size, GError **error);
 gpointer rw_json_decode (RwBuilder builder, const RwDescriptor *type, gconstpointer data,
                          gsize size, GError **error);
+
+/* Reads a value of plain JSON whose @type is not nested. */
+struct cJSON;
+gboolean rw_json_read_scalar (RwBuilder *self, const struct cJSON *node, const RwDescriptor *type,
+                              gpointer value);

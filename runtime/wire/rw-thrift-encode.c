@@ -47,10 +47,7 @@ bool_byte (gboolean compact, const bool *value)
 RW_INLINE gboolean
 check_length (Writer *self, gconstpointer data, gsize length)
 {
-  if (G_UNLIKELY (length > RW_THRIFT_MAX_LENGTH))
-    return rw_fault (&self->output.fault, RW_ERROR_LIMIT,
-                     "the length %zu is past Thrift's limit of %zu", length, RW_THRIFT_MAX_LENGTH);
-  return rw_check_span (data, length, &self->output.fault);
+  return rw_check_length (data, length, &self->output.fault);
 }
 
 /* Writes the length of a string or binary, and reserves room for its bytes. */

@@ -130,6 +130,16 @@ rw_kind_is_varint (gboolean compact, RwKind kind)
   return compact && rw_kind_is_number (kind) && kind != RW_KIND_I8 && kind != RW_KIND_DOUBLE;
 }
 
+/* Checks a string or a container before it is written. */
+RW_INLINE gboolean
+rw_check_length (gconstpointer data, gsize length, RwFault *fault)
+{
+  if (G_UNLIKELY (length > RW_THRIFT_MAX_LENGTH))
+    return rw_fault (fault, RW_ERROR_LIMIT, "the length %zu is past Thrift's limit of %zu", length,
+                     RW_THRIFT_MAX_LENGTH);
+  return rw_check_span (data, length, fault);
+}
+
 RW_INLINE guint64
 rw_zigzag (gint64 integer)
 {

@@ -12,7 +12,7 @@ CONFIGS = [
     *FIXTURES.glob("configs/*.json"),
     FIXTURES / "quantised/mixed/typed-config.json",
 ]
-PROTOCOLS = ["json", "binary", "compact"]
+PROTOCOLS = ["json", "binary", "compact", "apache-json"]
 
 
 def convert(source, protocol):

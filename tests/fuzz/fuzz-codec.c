@@ -40,10 +40,10 @@ check_round_trip (const RwDescriptor *type, gconstpointer value, RwProtocol prot
                   GBytes *as_binary, RwArena *arena)
 {
   /* JSON cannot say all that Thrift can: a repeated key, a NaN's payload, embedded Thrift. */
-  gboolean is_lossy = protocol == RW_PROTOCOL_JSON && protocol != PROTOCOL;
+  gboolean is_lossy = protocol >= RW_PROTOCOL_JSON && protocol != PROTOCOL;
   GError *error = NULL;
   g_autoptr (GBytes) bytes = rw_encode (type, value, protocol, &error);
-  if (is_lossy && !SUCCEEDS (bytes, error))
+  if (is_lossy && protocol == RW_PROTOCOL_JSON && !SUCCEEDS (bytes, error))
     return;
   EXPECT_OK (bytes, error);
 
@@ -82,7 +82,7 @@ check_type (const RwDescriptor *type, GBytes *input)
   EXPECT_OK (as_binary, error);
   gconstpointer copy = rw_copy (type, value, arena, &error);
   EXPECT_OK (copy, error);
-  for (RwProtocol protocol = RW_PROTOCOL_BINARY; protocol <= RW_PROTOCOL_JSON; protocol++)
+  for (RwProtocol protocol = RW_PROTOCOL_BINARY; protocol <= RW_PROTOCOL_APACHE_JSON; protocol++)
     check_round_trip (type, copy, protocol, as_binary, arena);
   check_limits (type, input, as_binary, arena);
 }

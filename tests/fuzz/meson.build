@@ -20,6 +20,7 @@ fuzz_targets = {
   'binary': {'source': 'codec', 'defines': '-DPROTOCOL=RW_PROTOCOL_BINARY'},
   'compact': {'source': 'codec', 'defines': '-DPROTOCOL=RW_PROTOCOL_COMPACT'},
   'json': {'source': 'codec', 'defines': '-DPROTOCOL=RW_PROTOCOL_JSON'},
+  'apache-json': {'source': 'codec', 'defines': '-DPROTOCOL=RW_PROTOCOL_APACHE_JSON'},
   'model-file': {},
   'safetensors': {},
   'batch': {},

@@ -19,6 +19,7 @@ TARGETS = {
     "binary": 20000,
     "compact": 20000,
     "json": 20000,
+    "apache-json": 20000,
     "model-file": 5000,
     "safetensors": 5000,
     "batch": 20000,

@@ -154,6 +154,10 @@ class Seeds:
     def compact(self):
         return self._thrift("compact")
 
+    def apache_json(self):
+        lists = [b'["i64", 2, "7", 1e3]', b'{"3":{"rec":{"21":{"lst":["dbl",2,-inf,"NaN"]}}}}']
+        return [*self._thrift("apache-json"), *lists, b'"\\ud83d\\ude00\\/\0"']
+
     def _export(self, fixture, *options):
         path = self.scratch / "model"
         run(self.recwire, "export", fixture / "config.json", "-o", path, *options)

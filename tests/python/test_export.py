@@ -207,7 +207,7 @@ def test_verify_finds_an_altered_table(model_file):
         recwire.verify(model_file)
 
 
-@pytest.mark.parametrize("protocol", ["binary", "compact", "json"])
+@pytest.mark.parametrize("protocol", ["binary", "compact", "json", "apache-json"])
 @pytest.mark.parametrize("case", ["ebc-init-bounds", "fp-ebc-per-feature", "pea", "regroup"])
 def test_configs_survive_each_protocol(case, protocol):
     text = (FIXTURES / "models" / case / "config.json").read_bytes()

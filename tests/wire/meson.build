@@ -16,7 +16,7 @@ wire_test_dep = declare_dependency(
   dependencies: [wire_dep, text_dep, test_support_dep],
 )
 
-foreach name : ['arena', 'hostile', 'json', 'properties', 'stream', 'text', 'thrift']
+foreach name : ['apache-json', 'arena', 'hostile', 'json', 'properties', 'stream', 'text', 'thrift']
   test(
     'wire-' + name,
     executable('test-' + name, 'test-' + name + '.c', dependencies: wire_test_dep),

@@ -34,7 +34,7 @@ values_survive_a_round_trip (void)
       g_autoptr (RwArena) arena = rw_arena_new ();
       const RwDescriptor *type = random_type (arena, DEPTH);
       gpointer value = random_value (arena, type);
-      for (RwProtocol protocol = BINARY; protocol <= JSON; protocol++)
+      for (RwProtocol protocol = BINARY; protocol <= APACHE_JSON; protocol++)
         check_round_trip (type, value, protocol);
     }
 }
@@ -107,7 +107,7 @@ an_older_reader_keeps_the_fields_that_it_knows (void)
       older.n_fields = g_rand_int_range (rw_test_rand (), 0, (gint32) type->n_fields + 1);
 
       GError *error = NULL;
-      RwProtocol protocol = i % 2 ? COMPACT : BINARY;
+      RwProtocol protocol = (RwProtocol[]){ BINARY, COMPACT, APACHE_JSON }[i % 3];
       g_autoptr (GBytes) bytes = encode (type, value, protocol);
       gpointer decoded = decode_bytes (&older, protocol, bytes, NULL, arena, &error);
       REQUIRE_OK (decoded, error);
@@ -140,7 +140,7 @@ truncation_at_any_offset_is_an_error (void)
     {
       g_autoptr (RwArena) arena = rw_arena_new ();
       const RwDescriptor *type = random_struct_type (arena, DEPTH - 1);
-      RwProtocol protocol = i % 3;
+      RwProtocol protocol = i % 4;
       g_autoptr (GBytes) bytes = encode (type, random_value (arena, type), protocol);
       check_every_cut (type, protocol, bytes);
       if (protocol != JSON)
@@ -189,7 +189,7 @@ mutated_input_gives_a_sound_value_or_a_one_line_error (void)
     {
       g_autoptr (RwArena) arena = rw_arena_new ();
       const RwDescriptor *type = random_type (arena, DEPTH);
-      RwProtocol protocol = i % 3;
+      RwProtocol protocol = i % 4;
       g_autoptr (GBytes) bytes = encode (type, random_value (arena, type), protocol);
       for (int j = 0; j < 30; j++, n_tried++)
         n_decoded += check_mutant (type, protocol, bytes);

@@ -253,7 +253,7 @@ bad_message_headers_are_named (void)
   decode_header (BINARY, "80010005 00000001 66 00000000", G_MAXSIZE, &error);
   CHECK_ERROR (error, RW_ERROR_MALFORMED, "message type 5");
   decode_header (JSON, "{}", G_MAXSIZE, &error);
-  CHECK_ERROR (error, RW_ERROR_UNSUPPORTED, "binary or compact");
+  CHECK_ERROR (error, RW_ERROR_UNSUPPORTED, "binary, compact or apache-json");
 }
 
 static void

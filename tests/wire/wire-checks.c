@@ -3,7 +3,7 @@
 GBytes *
 parse_input (RwProtocol protocol, const char *input)
 {
-  if (protocol == JSON)
+  if (protocol >= JSON)
     return g_bytes_new (input, strlen (input));
 
   g_autoptr (GByteArray) bytes = g_byte_array_new ();
@@ -25,7 +25,7 @@ format_output (RwProtocol protocol, GBytes *bytes)
 {
   gsize size;
   const guint8 *data = g_bytes_get_data (bytes, &size);
-  if (protocol == JSON)
+  if (protocol >= JSON)
     return g_strndup ((const char *) data, size);
 
   GString *hex = g_string_new (NULL);

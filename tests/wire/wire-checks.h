@@ -8,6 +8,7 @@
 #define BINARY RW_PROTOCOL_BINARY
 #define COMPACT RW_PROTOCOL_COMPACT
 #define JSON RW_PROTOCOL_JSON
+#define APACHE_JSON RW_PROTOCOL_APACHE_JSON
 
 /* The bytes of @input: JSON as it is, and Thrift in hex, where spaces mean nothing. */
 GBytes *parse_input (RwProtocol protocol, const char *input);
