@@ -8,30 +8,38 @@
 
 static struct
 {
-  char *output, *depfile, *export_macro, *type, *protocol;
-  char **include_dirs, **fail_on;
+  char *export_macro, *type, *protocol;
+  char **fail_on;
+  RwLoadOptions load;
+  RwCOptions c;
 } given;
 
-#define INCLUDE_OPTION \
-  LIST_OPTION ("include", 'I', &given.include_dirs, "DIR", "Look for includes here too")
+#define SCHEMA_OPTIONS                                                                         \
+  LIST_OPTION ("include", 'I', &given.load.include_dirs, "DIR", "Look for includes here too"), \
+      FLAG_OPTION ("allow-neg-keys", &given.load.keeps_low_ids,                                \
+                   "Keep field ids below 1 as they are written")
+#define LOAD_OPTIONS                                                             \
+  SCHEMA_OPTIONS, LIST_OPTION ("annotations", 0, &given.load.side_files, "FILE", \
+                               "Add the annotations in this side file")
 
 static RwSchema *
 load (const char *path)
 {
-  return rw_schema_load (path, (const char *const *) given.include_dirs);
+  return rw_schema_load (path, &given.load);
 }
 
 static gboolean
 write_c (char **operands, GError **error)
 {
   const char *macro = given.export_macro != NULL ? given.export_macro : "extern";
-  if (given.output == NULL || *given.output == '\0')
+  if (given.c.folder == NULL || *given.c.folder == '\0')
     return usage_error (error, "name the folder to write into with -o");
   if (!rw_idl_is_identifier (macro))
     return usage_error (error, "--export-macro takes a C identifier, not '%s'", macro);
 
+  given.c.export_macro = macro;
   g_autoptr (RwSchema) schema = load (operands[0]);
-  return schema != NULL && rw_c_write_files (schema, given.output, given.depfile, macro, error);
+  return schema != NULL && rw_c_write_files (schema, &given.c, error);
 }
 
 static gboolean
@@ -128,12 +136,14 @@ static const Command c_command = {
   .operands = "FILE",
   .needs = "-o DIR",
   .summary = "Write NAME.rw.h and NAME.rw.c for a schema",
-  .example = "recwire-gen c shop.thrift -I idl -o generated",
+  .example = "recwire-gen c shop.thrift -r -I idl -o generated",
   .options = (const GOptionEntry[]){
-    TEXT_OPTION ("output", 'o', &given.output, "DIR", "The folder to write into"),
-    TEXT_OPTION ("depfile", 0, &given.depfile, "FILE", "List the files read, for Make or Ninja"),
+    TEXT_OPTION ("output", 'o', &given.c.folder, "DIR", "The folder to write into"),
+    { "recurse", 'r', 0, G_OPTION_ARG_NONE, &given.c.recurses, "Write the C of its includes too", NULL },
+    FLAG_OPTION ("qualify", &given.c.qualifies, "Make C names unique, by namespace or else by file"),
+    TEXT_OPTION ("depfile", 0, &given.c.depfile, "FILE", "List the files read, for Make or Ninja"),
     TEXT_OPTION ("export-macro", 0, &given.export_macro, "NAME", "Start declarations with NAME instead of extern"),
-    INCLUDE_OPTION,
+    LOAD_OPTIONS,
     G_OPTION_ENTRY_NULL,
   },
   .run = write_c,
@@ -144,7 +154,7 @@ static const Command json_command = {
   .operands = "FILE",
   .summary = "Print a schema as JSON IDL",
   .example = "recwire-gen json shop.thrift > shop.json",
-  .options = (const GOptionEntry[]){ INCLUDE_OPTION, G_OPTION_ENTRY_NULL },
+  .options = (const GOptionEntry[]){ LOAD_OPTIONS, G_OPTION_ENTRY_NULL },
   .run = print_json,
 };
 
@@ -155,7 +165,7 @@ static const Command check_command = {
   .example = "recwire-gen check released/shop.thrift shop.thrift --fail-on json",
   .options = (const GOptionEntry[]){
     LIST_OPTION ("fail-on", 0, &given.fail_on, "KIND", "Also fail on these changes: json or additions"),
-    INCLUDE_OPTION,
+    SCHEMA_OPTIONS,
     G_OPTION_ENTRY_NULL,
   },
   .run = check,
@@ -164,7 +174,7 @@ static const Command check_command = {
 static const GOptionEntry codec_options[] = {
   TEXT_OPTION ("type", 0, &given.type, "TYPE", "The value's type, such as Order or list<Order>"),
   TEXT_OPTION ("protocol", 0, &given.protocol, "PROTOCOL", "binary, compact or apache-json"),
-  INCLUDE_OPTION,
+  LOAD_OPTIONS,
   G_OPTION_ENTRY_NULL,
 };
 

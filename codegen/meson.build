@@ -2,6 +2,7 @@
 codegen_dep = declare_dependency(
   link_with: static_library(
     'codegen',
+    'rw-c-claims.c',
     'rw-c-files.c',
     'rw-c-functions.c',
     'rw-c-header.c',
@@ -22,6 +23,7 @@ codegen_dep = declare_dependency(
     'rw-parse-json.c',
     'rw-parse-thrift.c',
     'rw-schema.c',
+    'rw-side-file.c',
     dependencies: [wire_dep, text_dep],
   ),
   dependencies: [program_dep, wire_dep],

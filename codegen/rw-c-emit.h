@@ -1,4 +1,4 @@
-/* The C emitter: a header and a source for the schema's root file. */
+/* The C emitter: a header and a source for each file of a schema. */
 #pragma once
 
 #include "codegen/rw-c-names.h"
@@ -19,10 +19,9 @@ rw_c_is_for_library (const RwCWriter *self)
   return !g_str_equal (self->export_macro, "extern");
 }
 
-/* Writes NAME.rw.c and NAME.rw.h into @folder, and @depfile unless that is NULL. If names collide,
- * it says so on stderr and sets no @error. */
-gboolean rw_c_write_files (RwSchema *schema, const char *folder, const char *depfile,
-                           const char *export_macro, GError **error);
+/* Writes NAME.rw.c and NAME.rw.h, and what else @options ask for. If names collide, it says so on
+ * stderr and sets no @error. */
+gboolean rw_c_write_files (RwSchema *schema, const RwCOptions *options, GError **error);
 
 void rw_c_emit_header (RwCWriter *self);
 void rw_c_emit_source (RwCWriter *self);

@@ -10,7 +10,7 @@
 typedef struct
 {
   const char *path;
-  const GString *contents;
+  const char *contents;
   RwFileKind kind;
 } Output;
 
@@ -50,49 +50,66 @@ append_make_path (GString *out, const char *path)
     }
 }
 
-/* The empty rules keep Make going after an include is deleted. */
-static void
-write_dependencies (GString *out, const RwSchema *schema, const Output outputs[2])
+static const char *
+output_path (RwSchema *schema, const RwCOptions *options, const RwIdlFile *file,
+             const char *extension)
 {
-  append_make_path (out, outputs[0].path);
-  g_string_append_c (out, ' ');
-  append_make_path (out, outputs[1].path);
-  g_string_append_c (out, ':');
+  const char *name = rw_schema_printf (schema, "%s.rw.%s", file->unique_name, extension);
+  return g_str_equal (options->folder, ".")
+             ? name
+             : rw_schema_keep (schema, g_build_filename (options->folder, name, NULL));
+}
+
+/* The empty rules keep Make going after an include is deleted. */
+static const char *
+list_dependencies (RwSchema *schema, const GArray *outputs)
+{
+  g_autoptr (GPtrArray) sources = g_ptr_array_new_null_terminated (0, NULL, TRUE);
   RW_FOR_EACH (RwIdlFile, file, schema->files)
+    g_ptr_array_add (sources, &file->source);
+  g_ptr_array_extend (sources, schema->side_files, NULL, NULL);
+
+  GString *out = g_string_new (NULL);
+  for (guint i = 0; i < outputs->len; i++)
+    {
+      /* The root's pair first, as Ninja wants. */
+      guint index = (i + outputs->len - 2) % outputs->len;
+      append_make_path (out, g_array_index (outputs, Output, index).path);
+      g_string_append_c (out, i + 1 < outputs->len ? ' ' : ':');
+    }
+  RW_FOR_EACH (RwSource, source, sources)
     {
       g_string_append_c (out, ' ');
-      append_make_path (out, file->source.path);
+      append_make_path (out, source->path);
     }
   g_string_append_c (out, '\n');
 
-  RW_FOR_EACH (RwIdlFile, file, schema->files)
-    if (file != schema->root)
+  RW_FOR_EACH (RwSource, source, sources)
+    if (source != &schema->root->source)
       {
-        append_make_path (out, file->source.path);
+        append_make_path (out, source->path);
         g_string_append (out, ":\n");
       }
+  return rw_schema_keep (schema, g_string_free (out, FALSE));
 }
 
 /* A file's name ends up in #include lines, which have no escapes. */
 static gboolean
-check_file_names (const RwSchema *schema, GError **error)
+check_file_names (const RwSchema *schema, const RwCOptions *options, GError **error)
 {
   RW_FOR_EACH (RwIdlFile, file, schema->files)
     {
-      g_autofree char *printable = rw_make_printable (file->name);
-      if (strpbrk (file->name, "\"\\?") != NULL || !g_str_equal (printable, file->name))
+      const char *name = file->unique_name;
+      g_autofree char *printable = rw_make_printable (name);
+      if (strpbrk (name, "\"\\?") != NULL || !g_str_equal (printable, name))
         return rw_fail (error, RW_ERROR_INVALID, "%s: C cannot #include a file of this name",
                         file->source.path);
+      if (!g_str_equal (name, file->name) && !(options->qualifies && options->recurses))
+        return rw_fail (error, RW_ERROR_INVALID,
+                        "%s: another file of the schema is also called '%s'; use -r with --qualify",
+                        file->source.path, file->name);
     }
   return TRUE;
-}
-
-static const char *
-output_path (RwSchema *schema, const char *folder, const char *extension)
-{
-  const char *name = rw_schema_printf (schema, "%s.rw.%s", schema->root->name, extension);
-  return g_str_equal (folder, ".") ? name
-                                   : rw_schema_keep (schema, g_build_filename (folder, name, NULL));
 }
 
 static gboolean
@@ -107,12 +124,12 @@ write_aside (const Output *output, GPtrArray *files, GError **error)
       return rw_fail (error, RW_ERROR_INVALID, "%s: two outputs would share this file",
                       output->path);
 
-  RwOutputFile *file
-      = rw_output_file_new (output->path, &output->kind, output->contents->len, NULL, NULL, error);
+  gsize size = strlen (output->contents);
+  RwOutputFile *file = rw_output_file_new (output->path, &output->kind, size, NULL, NULL, error);
   if (file == NULL)
     return FALSE;
   g_ptr_array_add (files, file);
-  return rw_output_file_append (file, output->contents->str, output->contents->len, error)
+  return rw_output_file_append (file, output->contents, size, error)
          && rw_output_file_finish (file, NULL, error);
 }
 
@@ -130,24 +147,49 @@ write_outputs (const Output *outputs, guint n_outputs, GError **error)
   return ok;
 }
 
+static void
+add_output (GArray *outputs, const RwCNames *names, const RwIdlFile *file, gboolean is_header)
+{
+  GString *code = g_string_new (NULL);
+  RwCWriter writer = { names, file, names->options->export_macro, code };
+  (is_header ? rw_c_emit_header : rw_c_emit_source) (&writer);
+
+  Output output = {
+    output_path (names->schema, names->options, file, is_header ? "h" : "c"),
+    rw_schema_keep (names->schema, g_string_free (code, FALSE)),
+    { "generated C", is_header ? ".rw.h" : ".rw.c", is_generated },
+  };
+  g_array_append_val (outputs, output);
+}
+
 gboolean
-rw_c_write_files (RwSchema *schema, const char *folder, const char *depfile,
-                  const char *export_macro, GError **error)
+rw_c_write_files (RwSchema *schema, const RwCOptions *options, GError **error)
 {
   RwCNames names;
-  if (!check_file_names (schema, error) || !rw_c_names_init (&names, schema))
+  if (!check_file_names (schema, options, error) || !rw_c_names_init (&names, schema, options))
     return FALSE;
 
-  g_autoptr (GString) source = g_string_new (NULL);
-  g_autoptr (GString) header = g_string_new (NULL);
-  g_autoptr (GString) dependencies = g_string_new (NULL);
-  const Output outputs[] = {
-    { output_path (schema, folder, "c"), source, { "generated C", ".rw.c", is_generated } },
-    { output_path (schema, folder, "h"), header, { "generated C", ".rw.h", is_generated } },
-    { depfile, dependencies, { "a depfile", ".d", is_depfile } },
-  };
-  rw_c_emit_source (&(RwCWriter){ &names, schema->root, export_macro, source });
-  rw_c_emit_header (&(RwCWriter){ &names, schema->root, export_macro, header });
-  write_dependencies (dependencies, schema, outputs);
-  return write_outputs (outputs, depfile != NULL ? 3 : 2, error);
+  g_autoptr (GArray) outputs = g_array_new (FALSE, FALSE, sizeof (Output));
+  RW_FOR_EACH (RwIdlFile, file, schema->files)
+    if (file == schema->root || options->recurses)
+      {
+        add_output (outputs, &names, file, FALSE);
+        add_output (outputs, &names, file, TRUE);
+      }
+  guint root_start = outputs->len - 2;
+  if (options->depfile != NULL)
+    {
+      Output depfile = { options->depfile,
+                         list_dependencies (schema, outputs),
+                         { "a depfile", ".d", is_depfile } };
+      g_array_append_val (outputs, depfile);
+    }
+
+  /* Pair by pair, since each output holds a file open. The root comes last, so that after a failure
+   * a build still finds it out of date. */
+  for (guint i = 0; i <= root_start; i += 2)
+    if (!write_outputs (&g_array_index (outputs, Output, i),
+                        i < root_start ? 2 : outputs->len - root_start, error))
+      return FALSE;
+  return TRUE;
 }

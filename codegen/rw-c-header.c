@@ -28,7 +28,7 @@ emit_preamble (RwCWriter *self)
                RW_GENERATED_CODE_VERSION, RW_GENERATED_CODE_VERSION);
 
   RW_FOR_EACH (RwIdlInclude, include, self->file->includes)
-    rw_c_printf (self, "#include \"%s.rw.h\"\n", include->file->name);
+    rw_c_printf (self, "#include \"%s.rw.h\"\n", include->file->unique_name);
   rw_c_printf (self, "%sG_BEGIN_DECLS\n", self->file->includes->len > 0 ? "\n" : "");
 }
 
@@ -92,6 +92,9 @@ emit_container (RwCWriter *self, const RwIdlType *type)
 static void
 emit_typedef (RwCWriter *self, const RwIdlDefinition *definition)
 {
+  if (rw_c_is_repeat (self->names, definition))
+    return;
+
   const char *name = rw_c_type_name (self->names, definition);
   const char *target = rw_c_type (self->names, rw_idl_type_resolve (definition->type));
 
@@ -215,7 +218,8 @@ rw_c_emit_header (RwCWriter *self)
     declare_struct (self, definition);
   emit_each (self, RW_IDL_SERVICE, declare_struct);
 
-  RW_FOR_EACH (RwIdlType, type, self->names->containers)
+  const GPtrArray *containers = g_hash_table_lookup (self->names->containers, file);
+  RW_FOR_EACH (RwIdlType, type, containers)
     emit_container (self, type);
   emit_each (self, RW_IDL_TYPEDEF, emit_typedef);
   RW_FOR_EACH (RwIdlDefinition, definition, file->structs)

@@ -5,14 +5,40 @@
 
 typedef struct
 {
+  const char *folder;
+  const char *depfile;      /* nullable */
+  const char *export_macro; /* what starts each declaration: "extern", unless the user says */
+  gboolean recurses;        /* the includes are generated too */
+  gboolean qualifies; /* a file's name stands in for a prefix, and names that collide give way */
+} RwCOptions;
+
+typedef struct
+{
   RwSchema *schema;
-  GHashTable *claims;    /* each name at file scope, in any of the schema's files */
-  GHashTable *members;   /* the name of each field and function, by its RwIdlHead */
-  GPtrArray *containers; /* RwIdlType: those that the root file uses, inner ones first */
+  const RwCOptions *options;
+  GHashTable *claims;          /* each name at file scope, in any of the schema's files */
+  GHashTable *numbered;        /* by RwIdlHead: the name that it took when its own collided */
+  GHashTable *members;         /* the name of each field and function, by its RwIdlHead */
+  GHashTable *repeats;         /* the typedefs whose C name already means their type */
+  GHashTable *container_names; /* by rw_c_type_key() */
+  GHashTable *containers; /* by file: an array of the RwIdlTypes that it uses, inner ones first */
 } RwCNames;
 
 /* Names everything in @schema. Returns %FALSE once it has reported names that collide. */
-gboolean rw_c_names_init (RwCNames *self, RwSchema *schema);
+gboolean rw_c_names_init (RwCNames *self, RwSchema *schema, const RwCOptions *options);
+
+/* The word that @head gives to its C names. */
+const char *rw_c_own_name (const RwCNames *self, const RwIdlHead *head);
+
+/* What a container is called unless something else has taken that name. */
+const char *rw_c_natural_container_name (const RwCNames *self, const RwIdlType *type);
+
+/* Whether a typedef needs no C, as `typedef base.Item Item` does if both have one prefix. */
+static inline gboolean
+rw_c_is_repeat (const RwCNames *self, const RwIdlDefinition *definition)
+{
+  return g_hash_table_contains (self->repeats, definition);
+}
 
 /* RwTableConfig; for a service, its handler. */
 const char *rw_c_type_name (const RwCNames *self, const RwIdlDefinition *definition);

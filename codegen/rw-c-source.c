@@ -205,13 +205,14 @@ rw_c_emit_source (RwCWriter *self)
   g_autoptr (GHashTable) defined = g_hash_table_new (g_str_hash, g_str_equal);
 
   rw_c_emit_banner (self);
-  rw_c_printf (self, "#include \"%s.rw.h\"\n", self->file->name);
+  rw_c_printf (self, "#include \"%s.rw.h\"\n", self->file->unique_name);
 
   RW_FOR_EACH (RwIdlDefinition, definition, definitions)
     if (definition->kind == RW_IDL_ENUM)
       emit_enum (self, definition);
   RW_FOR_EACH (RwIdlDefinition, definition, definitions)
-    if (definition->kind == RW_IDL_TYPEDEF && rw_idl_type_is_container (definition->type))
+    if (definition->kind == RW_IDL_TYPEDEF && rw_idl_type_is_container (definition->type)
+        && !rw_c_is_repeat (self->names, definition))
       emit_container (self, "", rw_c_symbol (self->names, definition, "descriptor"),
                       definition->type, defined);
   RW_FOR_EACH (RwIdlDefinition, definition, self->file->structs)

@@ -2,8 +2,6 @@
 #include "codegen/rw-check.h"
 #include "runtime/wire/rw-text.h"
 
-#define MAX_ANNOTATIONS 256
-
 typedef enum
 {
   ON_NAMESPACE = 1 << 0,
@@ -33,7 +31,7 @@ typedef struct
 } Rule;
 
 static const Rule rules[] = {
-  { "c.name", TAKES_IDENTIFIER, ON_NAMED, "a definition, an enum's member or a function" },
+  { "c.name", TAKES_IDENTIFIER, ON_NAMED | ON_FIELD, "a definition or its member" },
   { "c.prefix", TAKES_PREFIX, ON_NAMESPACE, "a namespace" },
   { "c.set_if_true", TAKES_NOTHING, ON_OPTIONAL_BOOL, "an optional field that is a bool" },
   { "json.embedded", TAKES_NOTHING, ON_BINARY, "the type binary, as in `binary (json.embedded)`" },
@@ -45,27 +43,27 @@ static const Rule rules[] = {
   { "recwire.typename", TAKES_TEXT, ON_STRUCT, "a struct" },
 };
 
-static gboolean
-check_use (RwDiagnostics *diagnostics, const Rule *rule, const RwIdlAnnotation *annotation,
-           Place places)
+/* Returns: (nullable): what is wrong, for g_free() */
+static char *
+find_misuse (const Rule *rule, const RwIdlAnnotation *annotation, Place places)
 {
   const char *value = annotation->value;
   if ((rule->place & places) == 0)
-    return rw_reject (diagnostics, annotation->at, "%s belongs on %s", rule->name,
-                      rule->place_name);
+    return g_strdup_printf ("%s belongs on %s", rule->name, rule->place_name);
 
   /* Thrift gives a bare annotation the value "1". */
   if (rule->argument == TAKES_NOTHING)
     return g_str_equal (value, "1") || g_str_equal (value, "true") || *value == '\0'
-           || rw_reject (diagnostics, annotation->at, "%s takes no value", rule->name);
+               ? NULL
+               : g_strdup_printf ("%s takes no value", rule->name);
   if (rule->argument == TAKES_TEXT)
-    return (*value != '\0' && !g_str_equal (value, "1") && strlen (value) <= RW_IDL_MAX_NAME_LENGTH)
-           || rw_reject (diagnostics, annotation->at,
-                         "%s needs a value of 1 to %d bytes: %s = \"...\"", rule->name,
-                         RW_IDL_MAX_NAME_LENGTH, rule->name);
+    return *value != '\0' && !g_str_equal (value, "1") && strlen (value) <= RW_IDL_MAX_NAME_LENGTH
+               ? NULL
+               : g_strdup_printf ("%s needs a value of 1 to %d bytes: %s = \"...\"", rule->name,
+                                  RW_IDL_MAX_NAME_LENGTH, rule->name);
   return rw_idl_is_identifier (value) || (rule->argument == TAKES_PREFIX && *value == '\0')
-         || rw_reject (diagnostics, annotation->at, "%s needs a C identifier as its value",
-                       rule->name);
+             ? NULL
+             : g_strdup_printf ("%s needs a C identifier as its value", rule->name);
 }
 
 /* Other generators' annotations are often near ours, as `cpp.name` and `js.name` are. */
@@ -79,6 +77,18 @@ is_misspelt (const RwSuggestion *suggestion)
   return suggestion->distance <= 1;
 }
 
+/* Gives FALSE, since the annotation is of no use. Other tools have json.* annotations too, so only
+ * one that is surely meant for us is an error. */
+static gboolean
+report (RwDiagnostics *diagnostics, const RwIdlAnnotation *annotation, gboolean is_ours,
+        const char *fault)
+{
+  if (is_ours || annotation->is_from_side_file || g_str_has_prefix (annotation->name, "recwire."))
+    return rw_reject (diagnostics, annotation->at, "%s", fault);
+  rw_diagnostics_warning (diagnostics, annotation->at, "ignored: %s", fault);
+  return FALSE;
+}
+
 static gboolean
 check_annotation (RwDiagnostics *diagnostics, const GPtrArray *all,
                   const RwIdlAnnotation *annotation, Place places)
@@ -86,35 +96,44 @@ check_annotation (RwDiagnostics *diagnostics, const GPtrArray *all,
   const char *name = annotation->name;
   for (gsize i = 0; i < G_N_ELEMENTS (rules); i++)
     if (g_str_equal (name, rules[i].name))
-      return rw_idl_find_annotation (all, name) == annotation
-                 ? check_use (diagnostics, &rules[i], annotation, places)
-                 : rw_reject (diagnostics, annotation->at, "%s is given twice", name);
+      {
+        g_autofree char *fault = rw_idl_find_annotation (all, name) == annotation
+                                     ? find_misuse (&rules[i], annotation, places)
+                                     : g_strdup_printf ("%s is given twice", name);
+        return fault == NULL
+               || report (diagnostics, annotation, g_str_has_prefix (name, "c."), fault);
+      }
 
   RwSuggestion suggestion = { .word = name };
   for (gsize i = 0; i < G_N_ELEMENTS (rules); i++)
     rw_suggestion_consider (&suggestion, rules[i].name);
   if (!g_str_has_prefix (name, "json.") && !g_str_has_prefix (name, "recwire.")
-      && !is_misspelt (&suggestion))
+      && !is_misspelt (&suggestion) && !annotation->is_from_side_file)
     return TRUE;
 
   g_autofree char *hint = rw_suggestion_to_hint (&suggestion);
-  return rw_reject (diagnostics, annotation->at, "unknown annotation '%.255s'%s", name, hint);
+  g_autofree char *fault = g_strdup_printf ("unknown annotation '%.255s'%s", name, hint);
+  return report (diagnostics, annotation, FALSE, fault);
 }
 
+/* Drops those that it reports. */
 static void
-check_list (RwDiagnostics *diagnostics, const GPtrArray *annotations, Place places)
+check_list (RwDiagnostics *diagnostics, GPtrArray *annotations, Place places)
 {
   if (annotations == NULL)
     return;
-  if (annotations->len > MAX_ANNOTATIONS)
+  if (annotations->len > RW_IDL_MAX_ANNOTATIONS)
     {
-      const RwIdlAnnotation *extra = annotations->pdata[MAX_ANNOTATIONS];
+      const RwIdlAnnotation *extra = annotations->pdata[RW_IDL_MAX_ANNOTATIONS];
       rw_diagnostics_error (diagnostics, extra->at, "more than %d annotations in one place",
-                            MAX_ANNOTATIONS);
+                            RW_IDL_MAX_ANNOTATIONS);
       return;
     }
-  RW_FOR_EACH (RwIdlAnnotation, annotation, annotations)
-    check_annotation (diagnostics, annotations, annotation, places);
+  for (guint i = 0; i < annotations->len;)
+    if (check_annotation (diagnostics, annotations, annotations->pdata[i], places))
+      i++;
+    else
+      g_ptr_array_remove_index (annotations, i);
 }
 
 static void

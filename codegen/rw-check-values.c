@@ -15,6 +15,7 @@ typedef struct
   RwDiagnostics *diagnostics;
   const RwIdlFile *file; /* where names are looked up */
   guint depth;
+  GHashTable *warned; /* RwIdlValue */
 } Scope;
 
 static const RwIdlValue *evaluate (Scope scope, const RwIdlType *type, const RwIdlValue *value);
@@ -29,6 +30,16 @@ spend (Scope scope, const RwIdlValue *value, gsize cost)
                           "constants and defaults come to more than %d values", MAX_COST);
   return scope.schema->value_cost <= MAX_COST;
 }
+
+/* For a value that Apache's compiler takes, though it is not quite of its type. A constant is
+ * evaluated again at each use, so only the first time counts. */
+#define warn_once(scope, value, ...)                                          \
+  G_STMT_START                                                                \
+  {                                                                           \
+    if (g_hash_table_add ((scope).warned, (gpointer) (value)))                \
+      rw_diagnostics_warning ((scope).diagnostics, (value)->at, __VA_ARGS__); \
+  }                                                                           \
+  G_STMT_END
 
 static RwIdlValue *
 new_value (Scope scope, RwIdlValueKind kind, const RwIdlValue *origin)
@@ -89,12 +100,20 @@ evaluate_integer (Scope scope, const RwIdlType *type, const RwIdlValue *value)
   if (type->kind == RW_KIND_ENUM && rw_idl_enum_find_value (type->definition, integer) == NULL)
     return rw_reject_null (scope.diagnostics, value->at,
                            "%s has no member with the value %" G_GINT64_FORMAT, name, integer);
-  if (integer < min || integer > max)
+  if (integer >= min && integer <= max)
+    return new_integer (scope, value, integer);
+
+  /* Thrift has no unsigned types, so people write an i8's bits as 0xff. */
+  if (type->kind != RW_KIND_BOOL && (integer < min || integer / 2 > max))
     return rw_reject_null (scope.diagnostics, value->at,
                            "%" G_GINT64_FORMAT " is out of range for %s (%" G_GINT64_FORMAT
                            " to %" G_GINT64_FORMAT ")",
                            integer, name, min, max);
-  return new_integer (scope, value, integer);
+  gint64 taken = type->kind == RW_KIND_BOOL ? integer > 0 : integer + 2 * min;
+  warn_once (scope, value,
+             "%" G_GINT64_FORMAT " is out of range for %s, and is taken as %" G_GINT64_FORMAT,
+             integer, name, taken);
+  return new_integer (scope, value, taken);
 }
 
 static const RwIdlValue *
@@ -191,21 +210,37 @@ append_identity (GString *out, const RwIdlValue *value)
   g_string_append_c (out, ')');
 }
 
-/* @checked are the values of @written, which say where a repeat stands. */
-static gboolean
-check_no_repeat (Scope scope, const GPtrArray *checked, const GPtrArray *written, const char *what)
+/* Keeps a set's member or a map's key in the first place that has it, and the key's last value.
+ * @written are the members or keys as they stand in the IDL. */
+static void
+merge_repeats (Scope scope, RwIdlValue *result, const GPtrArray *written)
 {
-  g_autoptr (GHashTable) seen
+  GPtrArray *keys = result->keys != NULL ? result->keys : result->items;
+  if (keys->len < 2)
+    return;
+
+  g_autoptr (GHashTable) slots
       = g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref, NULL);
-  for (guint i = 0; checked->len > 1 && i < checked->len; i++)
+  gint n_kept = 0;
+  for (guint i = 0; i < keys->len; i++)
     {
-      GString *identity = g_string_new (NULL);
-      append_identity (identity, checked->pdata[i]);
-      if (!g_hash_table_add (seen, g_string_free_to_bytes (identity)))
-        return rw_reject (scope.diagnostics, ((RwIdlValue *) written->pdata[i])->at,
-                          "this %s is given twice", what);
+      GString *text = g_string_new (NULL);
+      append_identity (text, keys->pdata[i]);
+      g_autoptr (GBytes) identity = g_string_free_to_bytes (text);
+      gpointer *slot = g_hash_table_lookup (slots, identity);
+      if (slot == NULL)
+        {
+          keys->pdata[n_kept] = keys->pdata[i];
+          slot = &result->items->pdata[n_kept++];
+          g_hash_table_insert (slots, g_steal_pointer (&identity), slot);
+        }
+      else if (result->keys != NULL)
+        warn_once (scope, (RwIdlValue *) written->pdata[i],
+                   "this key is given twice, and its last value counts");
+      *slot = result->items->pdata[i];
     }
-  return TRUE;
+  g_ptr_array_set_size (keys, n_kept);
+  g_ptr_array_set_size (result->items, n_kept);
 }
 
 /* As Apache's compiler does, this and evaluate_map() take {} or [] for any empty container. */
@@ -220,8 +255,8 @@ evaluate_list (Scope scope, const RwIdlType *type, const RwIdlValue *value)
   RW_FOR_EACH (RwIdlValue, item, value->items)
     if (!append_evaluated (scope, result->items, type->element, item))
       return NULL;
-  if (type->kind == RW_KIND_SET && !check_no_repeat (scope, result->items, value->items, "member"))
-    return NULL;
+  if (type->kind == RW_KIND_SET)
+    merge_repeats (scope, result, value->items);
   return result;
 }
 
@@ -248,8 +283,8 @@ evaluate_map (Scope scope, const RwIdlType *type, const RwIdlValue *value)
                                 is_pairs ? item->items->pdata[1] : item))
         return NULL;
     }
-  const GPtrArray *written = is_pairs ? value->items : value->keys;
-  return check_no_repeat (scope, result->keys, written, "key") ? result : NULL;
+  merge_repeats (scope, result, is_pairs ? value->items : value->keys);
+  return result;
 }
 
 static const char *
@@ -280,9 +315,9 @@ index_fields (Scope scope, const RwIdlDefinition *definition, const RwIdlValue *
                           definition->head.name, key->text,
                           suggest_member (scope, definition, key->text));
       if (!g_hash_table_insert (given, field, value->items->pdata[i]))
-        return rw_reject (scope.diagnostics, key->at, "'%s' is given twice", key->text);
+        warn_once (scope, key, "'%s' is given twice, and its last value counts", key->text);
     }
-  if (definition->kind == RW_IDL_UNION && value->keys->len > 1)
+  if (definition->kind == RW_IDL_UNION && g_hash_table_size (given) > 1)
     return rw_reject (scope.diagnostics, value->at, "a union holds only one member");
   return TRUE;
 }
@@ -344,20 +379,40 @@ evaluate_constant (Scope scope, const RwIdlType *type, RwIdlDefinition *constant
   return result;
 }
 
-/* The enum whose member @name may be: the `Enum` of `Enum.MEMBER`, or else the expected type. */
+/* Returns: (nullable): the `Enum` of `Enum.MEMBER` */
 static const RwIdlDefinition *
-find_enum (Scope scope, const RwIdlType *type, const char *name)
+find_enum (Scope scope, const char *name)
 {
-  const char *dot = strrchr (name, '.');
-  const RwIdlDefinition *definition = type->definition;
-  if (dot != NULL)
-    {
-      g_autofree char *enum_name = g_strndup (name, dot - name);
-      definition = rw_idl_lookup (scope.file, enum_name);
-      if (definition != NULL && definition->kind == RW_IDL_TYPEDEF)
-        definition = rw_idl_type_resolve (definition->type)->definition;
-    }
+  const RwIdlDefinition *definition = rw_idl_lookup (scope.file, name);
+  if (definition != NULL && definition->kind == RW_IDL_TYPEDEF)
+    definition = rw_idl_type_resolve (definition->type)->definition;
   return definition != NULL && definition->kind == RW_IDL_ENUM ? definition : NULL;
+}
+
+/* Where an enum is expected, Apache's compiler looks only at what follows the last dot. So IDL
+ * often leaves out the include of `paint.Tint.BLUE`, and sometimes names the wrong enum. */
+static const RwIdlValue *
+evaluate_member (Scope scope, const RwIdlType *type, const RwIdlValue *value)
+{
+  const char *name = value->text;
+  const char *dot = strrchr (name, '.');
+  const char *member_name = dot != NULL ? dot + 1 : name;
+  g_autofree char *enum_name = g_strndup (name, dot != NULL ? dot - name : 0);
+  const RwIdlDefinition *named = find_enum (scope, enum_name);
+  const RwIdlDefinition *owner = type->kind == RW_KIND_ENUM ? type->definition : named;
+  if (owner == NULL)
+    return rw_reject_null (scope.diagnostics, value->at, "unknown constant '%s'%s", name,
+                           rw_idl_suggest (scope.schema, scope.file, name, RW_IDL_WANT_VALUE));
+
+  const RwIdlEnumMember *member = g_hash_table_lookup (owner->members_by_name, member_name);
+  if (member == NULL)
+    return rw_reject_null (scope.diagnostics, value->at, "%s has no member '%s'%s",
+                           owner->head.name, member_name,
+                           suggest_member (scope, owner, member_name));
+  if (named != NULL ? named != owner : dot != NULL && !g_str_equal (enum_name, owner->head.name))
+    warn_once (scope, value, "'%s' is taken as %s.%s.%s", name, owner->file->name, owner->head.name,
+               member_name);
+  return evaluate (scope, type, new_integer (scope, value, member->value));
 }
 
 static const RwIdlValue *
@@ -367,26 +422,22 @@ evaluate_name (Scope scope, const RwIdlType *type, const RwIdlValue *value)
   if (g_str_equal (name, "true") || g_str_equal (name, "false"))
     return evaluate (scope, type, new_integer (scope, value, *name == 't'));
 
-  RwIdlDefinition *constant = rw_idl_lookup (scope.file, name);
-  if (constant != NULL && constant->kind == RW_IDL_CONSTANT)
-    return evaluate_constant (scope, type, constant, value->at);
+  RwIdlDefinition *constant = rw_idl_lookup_constant (scope.file, name);
+  return constant != NULL ? evaluate_constant (scope, type, constant, value->at)
+                          : evaluate_member (scope, type, value);
+}
 
-  const RwIdlDefinition *owner = find_enum (scope, type, name);
-  if (owner == NULL)
-    return rw_reject_null (scope.diagnostics, value->at, "unknown constant '%s'%s", name,
-                           rw_idl_suggest (scope.schema, scope.file, name, RW_IDL_WANT_VALUE));
+/* Apache's compiler makes an empty container of any scalar. These are the ones that mean it. */
+static gboolean
+means_nothing (Scope scope, const RwIdlValue *value)
+{
+  static const char *const words[] = { "null", "nil", "none", "empty", NULL };
+  if (value->kind != RW_IDL_VALUE_NAME)
+    return (value->kind == RW_IDL_VALUE_INTEGER && value->integer == 0)
+           || (value->kind == RW_IDL_VALUE_STRING && value->length == 0);
 
-  const char *dot = strrchr (name, '.');
-  const char *member_name = dot != NULL ? dot + 1 : name;
-  const RwIdlEnumMember *member = g_hash_table_lookup (owner->members_by_name, member_name);
-  if (member == NULL)
-    return rw_reject_null (scope.diagnostics, value->at, "%s has no member '%s'%s",
-                           owner->head.name, member_name,
-                           suggest_member (scope, owner, member_name));
-  if (type->kind == RW_KIND_ENUM && type->definition != owner)
-    return rw_reject_null (scope.diagnostics, value->at, "'%s' is not a member of %s", name,
-                           type->definition->head.name);
-  return evaluate (scope, type, new_integer (scope, value, member->value));
+  g_autofree char *word = g_ascii_strdown (value->text, -1);
+  return g_strv_contains (words, word) && rw_idl_lookup_constant (scope.file, value->text) == NULL;
 }
 
 static const RwIdlValue *
@@ -400,6 +451,13 @@ evaluate (Scope scope, const RwIdlType *type, const RwIdlValue *value)
                            RW_DEFAULT_MAX_DEPTH);
 
   type = rw_idl_type_resolve (type);
+  if (rw_idl_type_is_container (type) && means_nothing (scope, value))
+    {
+      warn_once (scope, value, "this is taken as an empty %s", rw_kind_get_name (type->kind));
+      RwIdlValue *empty = new_value (scope, RW_IDL_VALUE_LIST, value);
+      empty->items = rw_schema_new_array (scope.schema);
+      value = empty;
+    }
   if (value->kind == RW_IDL_VALUE_NAME)
     return evaluate_name (scope, type, value);
 
@@ -428,7 +486,8 @@ evaluate (Scope scope, const RwIdlType *type, const RwIdlValue *value)
 void
 rw_check_values (RwSchema *schema, RwIdlFile *file)
 {
-  Scope scope = { schema, &schema->diagnostics, file, 0 };
+  g_autoptr (GHashTable) warned = g_hash_table_new (NULL, NULL);
+  Scope scope = { schema, &schema->diagnostics, file, 0, warned };
 
   RW_FOR_EACH (RwIdlDefinition, constant, file->definitions)
     if (constant->kind == RW_IDL_CONSTANT)

@@ -46,8 +46,10 @@ declare_definition (Checker *self, RwIdlDefinition *definition)
   RwKind kind;
   const char *name = definition->head.name;
 
+  if (definition->kind == RW_IDL_CONSTANT)
+    declare (self, self->file->constants_by_name, &definition->head);
   /* Files older than the uuid type often define it themselves. */
-  if ((rw_idl_parse_kind (name, &kind) && kind != RW_KIND_UUID) || g_str_equal (name, "void"))
+  else if ((rw_idl_parse_kind (name, &kind) && kind != RW_KIND_UUID) || g_str_equal (name, "void"))
     rw_diagnostics_error (self->diagnostics, definition->head.at, "'%s' is a built-in type", name);
   else
     declare (self, self->file->definitions_by_name, &definition->head);
@@ -72,6 +74,8 @@ static gboolean
 check_named_type (Checker *self, RwIdlType *type, guint depth)
 {
   RwIdlDefinition *definition = rw_idl_lookup (self->file, type->name);
+  if (definition == NULL)
+    definition = rw_idl_lookup_constant (self->file, type->name);
   if (definition == NULL)
     return rw_reject (self->diagnostics, type->at, "unknown type '%.255s'%s", type->name,
                       rw_idl_suggest (self->schema, self->file, type->name, RW_IDL_WANT_TYPE));
@@ -176,12 +180,13 @@ check_field_ids (Checker *self, GPtrArray *fields)
     {
       if (!field->has_id)
         field->id = next_implicit--;
+      else if (self->schema->keeps_low_ids && field->id < 1 && field->id >= G_MININT16)
+        next_implicit = field->id - 1;
 
       const RwIdlField *earlier = g_hash_table_lookup (by_id, &field->id);
       if (field->id < G_MININT16 || field->id > G_MAXINT16)
         rw_diagnostics_error (self->diagnostics, field->head.at,
-                              "id %" G_GINT64_FORMAT " is out of range: the largest is %d",
-                              field->id, G_MAXINT16);
+                              "id %" G_GINT64_FORMAT " is out of range for an i16", field->id);
       else if (earlier != NULL)
         {
           rw_diagnostics_error (self->diagnostics, field->head.at,
@@ -257,16 +262,18 @@ make_result_fields (Checker *self, const RwIdlFunction *function)
 }
 
 static void
-check_exception (Checker *self, const RwIdlField *field)
+check_exception (Checker *self, RwIdlField *field)
 {
   const RwIdlType *type = rw_idl_type_resolve (field->type);
   if (type->is_valid && (type->definition == NULL || type->definition->kind != RW_IDL_EXCEPTION))
     rw_diagnostics_error (self->diagnostics, field->type->at, "only an exception can be thrown");
-  else if (field->written_default != NULL)
-    rw_diagnostics_error (self->diagnostics, field->written_default->at,
-                          "a thrown exception cannot have a default");
   else if (field->id == 0)
     rw_diagnostics_error (self->diagnostics, field->head.at, "id 0 is kept for the returned value");
+
+  if (field->written_default != NULL)
+    rw_diagnostics_warning (self->diagnostics, field->written_default->at,
+                            "the default of a thrown exception is ignored");
+  field->written_default = NULL;
 }
 
 static void
@@ -280,10 +287,15 @@ check_function (Checker *self, const RwIdlDefinition *service, RwIdlFunction *fu
       RW_FOR_EACH (RwIdlField, field, function->exceptions)
         check_exception (self, field);
     }
-  else if (function->returns != NULL || function->exceptions->len > 0)
+  else if (function->exceptions->len > 0)
     rw_diagnostics_error (self->diagnostics, function->head.at,
-                          "'%s' is oneway, so it can neither return a value nor throw",
-                          function->head.name);
+                          "'%s' is oneway, so it cannot throw", function->head.name);
+  else if (function->returns != NULL)
+    {
+      rw_diagnostics_warning (self->diagnostics, function->returns->at,
+                              "'%s' is oneway, so it returns nothing", function->head.name);
+      function->returns = NULL;
+    }
 }
 
 static void
@@ -360,6 +372,7 @@ rw_check_file (RwSchema *schema, RwIdlFile *file)
 {
   Checker checker = { schema, &schema->diagnostics, file };
   file->definitions_by_name = rw_schema_new_table (schema, g_str_hash, g_str_equal);
+  file->constants_by_name = rw_schema_new_table (schema, g_str_hash, g_str_equal);
   file->structs = rw_schema_new_array (schema);
   check_namespaces (&checker);
 

@@ -13,8 +13,12 @@ gboolean rw_check_type (RwSchema *schema, RwIdlFile *file, RwIdlType *type);
 void rw_check_values (RwSchema *schema, RwIdlFile *file);
 void rw_check_annotations (RwSchema *schema, const RwIdlFile *file);
 
-/* Returns: (nullable): what `Name` or `include.Name` means in @file. */
+/* Returns: (nullable): the type or service that `Name` or `include.Name` means in @file. */
 RwIdlDefinition *rw_idl_lookup (const RwIdlFile *file, const char *name);
+RwIdlDefinition *rw_idl_lookup_constant (const RwIdlFile *file, const char *name);
+
+/* Fills in what @file can see, once its includes are loaded. */
+void rw_idl_index_includes (RwSchema *schema, RwIdlFile *file);
 
 typedef enum
 {

@@ -9,6 +9,7 @@ typedef struct
   const char *text; /* UTF-8 with LF line ends, NUL-terminated */
   gsize length;
   gboolean is_json;
+  gboolean is_repaired; /* U+FFFD stands for bytes that were not UTF-8 */
 } RwSource;
 
 typedef struct

@@ -8,11 +8,32 @@ void rw_parse_thrift (RwSchema *schema, RwIdlFile *file);
 void rw_parse_json_idl (RwSchema *schema, RwIdlFile *file);
 RwIdlType *rw_parse_type (RwSchema *schema, const RwSource *source);
 
+/* The part of a side file that is about one IDL file. */
+typedef struct
+{
+  RwIdlInclude file;
+  RwIdlHead head;     /* holds the annotations of the file itself */
+  GPtrArray *entries; /* RwIdlHead: a dotted name, and its annotations */
+} RwIdlSection;
+
+/* Returns: the RwIdlSections of a side file */
+GPtrArray *rw_parse_side_file (RwSchema *schema, const RwSource *source);
+
+/* Gives the annotations of @sections to their files, which are loaded but not yet checked. */
+void rw_apply_sections (RwSchema *schema, const GPtrArray *sections);
+
+typedef struct
+{
+  char **include_dirs; /* nullable */
+  char **side_files;   /* nullable */
+  gboolean keeps_low_ids;
+} RwLoadOptions;
+
 /* Reads a .thrift or JSON IDL file and all that it includes, and checks them. An include is looked
- * for beside the file that names it, then in the nullable @include_dirs.
+ * for beside the file that names it, then in the folders of the nullable @options.
  *
  * Returns: (nullable): the schema, or %NULL once the errors are on stderr */
-RwSchema *rw_schema_load (const char *path, const char *const *include_dirs);
+RwSchema *rw_schema_load (const char *path, const RwLoadOptions *options);
 
 /* Reads a type such as `Order` or `list<common.Item>`, as the root file would. Messages name the
  * @text's place as @origin.

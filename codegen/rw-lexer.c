@@ -7,6 +7,7 @@
 
 #define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_."
 #define BYTE_ORDER_MARK 0xfeff
+#define NOT_UTF8 "this is not UTF-8 text; save the file as UTF-8"
 
 static RwLocation
 locate (const RwLexer *self, const char *position)
@@ -18,6 +19,12 @@ locate (const RwLexer *self, const char *position)
 #define invalid_token(self, position, ...)                                                    \
   (rw_diagnostics_error (&(self)->schema->diagnostics, locate (self, position), __VA_ARGS__), \
    RW_TOKEN_INVALID)
+
+static gboolean
+was_not_utf8 (const RwLexer *self, const char *position)
+{
+  return self->source->is_repaired && strncmp (position, "\xef\xbf\xbd", 3) == 0;
+}
 
 /* The text of a doc comment, less its stars and outer blank space; NULL if nothing is left. */
 static const char *
@@ -200,7 +207,9 @@ scan_string (RwLexer *self)
       if (*p == '\0' || *p == '\n')
         return invalid_token (self, start, "this string does not end on its line");
       self->next++;
-      if (*p != '\\')
+      if (was_not_utf8 (self, p) && kind == RW_TOKEN_STRING)
+        kind = invalid_token (self, p, NOT_UTF8);
+      else if (*p != '\\')
         g_string_append_c (text, *p);
       else if (!scan_escape (self, text))
         kind = invalid_token (self, p, "bad escape; write \\\\ for a backslash");
@@ -227,6 +236,8 @@ scan_token (RwLexer *self)
   take_text (self, g_utf8_next_char (start));
   if (strchr ("{}[]()<>,;:=*&", *start) != NULL)
     return RW_TOKEN_PUNCTUATION;
+  if (was_not_utf8 (self, start))
+    return invalid_token (self, start, NOT_UTF8);
   gunichar c = g_utf8_get_char (start);
   return invalid_token (self, start, "unexpected character '%s' (U+%04X)%s", self->token.text, c,
                         rw_text_is_curly_quote (c) ? "; strings take straight quotes" : "");

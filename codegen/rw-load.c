@@ -12,13 +12,15 @@
 #define MAX_FILES 1000
 #define MAX_INCLUDE_DEPTH 64
 
+#define CANNOT_FIND "cannot find '%s'; name its folder with -I"
+
 typedef struct
 {
   RwSchema *schema;
-  const char *const *include_dirs;
-  GHashTable *files_by_name;
-  GPtrArray *stack; /* the files being read, outermost first */
-  gsize size;       /* of all files so far */
+  char **include_dirs;
+  GHashTable *files; /* by identify() */
+  GPtrArray *stack;  /* the files being read, outermost first */
+  gsize size;        /* of all files so far */
 } Loader;
 
 static void load_includes (Loader *self, RwIdlFile *file);
@@ -37,6 +39,28 @@ static const char *
 name_of (RwSchema *schema, const char *path)
 {
   return strip_extension (schema, rw_schema_keep (schema, g_path_get_basename (path)));
+}
+
+static const char *
+real_folder_of (RwSchema *schema, const char *path)
+{
+  g_autofree char *folder = g_path_get_dirname (path);
+  char *real = realpath (folder, NULL);
+  return rw_schema_keep (schema, real != NULL ? real : g_steal_pointer (&folder));
+}
+
+/* Files of one name in one folder are the same schema, perhaps once in each format. */
+static char *
+identify (RwSchema *schema, const char *path)
+{
+  return g_build_filename (real_folder_of (schema, path), name_of (schema, path), NULL);
+}
+
+static RwIdlFile *
+find_loaded (const Loader *self, const char *path)
+{
+  g_autofree char *identity = identify (self->schema, path);
+  return g_hash_table_lookup (self->files, identity);
 }
 
 /* Turns CRLF and CR into LF, in place, and gives the new length. */
@@ -64,7 +88,15 @@ read_source (Loader *self, const char *path, RwSource *source, GError **error)
     return rw_fail (error, RW_ERROR_LIMIT, "%s: takes the schema past the limit of %zu MiB", path,
                     MAX_SIZE >> 20);
 
-  char *text = rw_text_new (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), error);
+  /* Apache's compiler takes comments in any encoding. The lexer refuses such bytes elsewhere. */
+  gsize size = 0;
+  const char *data = g_bytes_get_data (bytes, &size);
+  const char *extension = strrchr (path, '.');
+  source->is_json = extension != NULL && g_ascii_strcasecmp (extension, ".json") == 0;
+  source->is_repaired = !source->is_json && size > 0 && memchr (data, '\0', size) == NULL
+                        && !g_utf8_validate_len (data, size, NULL);
+  char *text = source->is_repaired ? g_utf8_make_valid (data, (gssize) size)
+                                   : rw_text_new (data, size, error);
   if (text == NULL)
     return rw_fail_in (error, "%s: ", path);
   rw_schema_keep (self->schema, text);
@@ -72,9 +104,7 @@ read_source (Loader *self, const char *path, RwSource *source, GError **error)
   source->path = path;
   source->text = text;
   source->length = normalise_line_ends (text);
-  const char *extension = strrchr (path, '.');
-  source->is_json = (extension != NULL && g_ascii_strcasecmp (extension, ".json") == 0)
-                    || text[strspn (text, " \t\n")] == '{';
+  source->is_json |= !source->is_repaired && text[strspn (text, " \t\n")] == '{';
   return TRUE;
 }
 
@@ -86,11 +116,12 @@ load_file (Loader *self, const char *path, GError **error)
   if (!read_source (self, path, &file->source, error))
     return NULL;
 
-  file->name = name_of (schema, path);
+  file->name = file->unique_name = name_of (schema, path);
+  file->real_folder = real_folder_of (schema, path);
   file->namespaces = rw_schema_new_array (schema);
   file->includes = rw_schema_new_array (schema);
   file->definitions = rw_schema_new_array (schema);
-  g_hash_table_insert (self->files_by_name, (gpointer) file->name, file);
+  g_hash_table_insert (self->files, rw_schema_keep (schema, identify (schema, path)), file);
 
   if (file->source.is_json)
     rw_parse_json_idl (schema, file);
@@ -114,23 +145,22 @@ find_in_folder (RwSchema *schema, const char *folder, const char *name)
 }
 
 static const char *
-search (Loader *self, const RwIdlFile *includer, const char *name)
+search (Loader *self, const RwSource *includer, const char *name)
 {
-  g_autofree char *beside = g_path_get_dirname (includer->source.path);
+  g_autofree char *beside = g_path_get_dirname (includer->path);
   const char *path = find_in_folder (self->schema, beside, name);
-  for (const char *const *dir = self->include_dirs; path == NULL && dir != NULL && *dir != NULL;
-       dir++)
+  for (char **dir = self->include_dirs; path == NULL && dir != NULL && *dir != NULL; dir++)
     path = find_in_folder (self->schema, *dir, name);
   return path;
 }
 
 /* JSON IDL prefers its includes as JSON IDL, which may all have been written to one folder. */
 static const char *
-find_include (Loader *self, const RwIdlFile *includer, const char *name)
+find_include (Loader *self, const RwSource *includer, const char *name)
 {
   RwSchema *schema = self->schema;
   const char *path = NULL;
-  if (includer->source.is_json)
+  if (includer->is_json)
     {
       path = search (self, includer,
                      rw_schema_printf (schema, "%s.json", strip_extension (schema, name)));
@@ -141,26 +171,10 @@ find_include (Loader *self, const RwIdlFile *includer, const char *name)
   return path != NULL ? path : search (self, includer, name);
 }
 
-/* Whether two files of one name are the same schema, perhaps once in each format. */
-static gboolean
-share_a_folder (const char *a, const char *b)
-{
-  g_autofree char *folder_a = g_path_get_dirname (a);
-  g_autofree char *folder_b = g_path_get_dirname (b);
-  g_autofree char *real_a = realpath (folder_a, NULL);
-  g_autofree char *real_b = realpath (folder_b, NULL);
-  return g_strcmp0 (real_a, real_b) == 0;
-}
-
 static RwIdlFile *
-reuse_file (Loader *self, const RwIdlInclude *include, const char *path, RwIdlFile *file)
+reuse_file (Loader *self, const RwIdlInclude *include, RwIdlFile *file)
 {
   RwDiagnostics *diagnostics = &self->schema->diagnostics;
-  if (!share_a_folder (path, file->source.path))
-    return rw_reject_null (diagnostics, include->at,
-                           "%s and %s would both be called '%s'; rename one", path,
-                           file->source.path, file->name);
-
   guint start;
   if (!g_ptr_array_find (self->stack, file, &start))
     return file;
@@ -173,22 +187,25 @@ reuse_file (Loader *self, const RwIdlInclude *include, const char *path, RwIdlFi
 }
 
 static RwIdlFile *
-load_include (Loader *self, const RwIdlFile *includer, const RwIdlInclude *include)
+load_include (Loader *self, const RwIdlInclude *include)
 {
   RwDiagnostics *diagnostics = &self->schema->diagnostics;
-  const char *path = find_include (self, includer, include->path);
+  const char *path = find_include (self, include->at.source, include->path);
   if (path == NULL)
-    return rw_reject_null (diagnostics, include->at, "cannot find '%s'; name its folder with -I",
-                           include->path);
+    {
+      /* Apache's compiler goes on too. Any use of the file is an error. */
+      rw_diagnostics_warning (diagnostics, include->at, CANNOT_FIND, include->path);
+      return NULL;
+    }
 
-  RwIdlFile *file = g_hash_table_lookup (self->files_by_name, name_of (self->schema, path));
+  RwIdlFile *file = find_loaded (self, path);
   if (file != NULL)
-    return reuse_file (self, include, path, file);
+    return reuse_file (self, include, file);
 
   if (self->stack->len >= MAX_INCLUDE_DEPTH)
     return rw_reject_null (diagnostics, include->at, "includes nest more than %d deep",
                            MAX_INCLUDE_DEPTH);
-  if (g_hash_table_size (self->files_by_name) >= MAX_FILES)
+  if (g_hash_table_size (self->files) >= MAX_FILES)
     return rw_reject_null (diagnostics, include->at, "a schema may have at most %d files",
                            MAX_FILES);
 
@@ -200,43 +217,106 @@ load_include (Loader *self, const RwIdlFile *includer, const RwIdlInclude *inclu
 static void
 load_includes (Loader *self, RwIdlFile *file)
 {
-  file->visible_files = rw_schema_new_table (self->schema, g_str_hash, g_str_equal);
+  GPtrArray *found = rw_schema_new_array (self->schema);
+  g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
   RW_FOR_EACH (RwIdlInclude, include, file->includes)
     {
       if (rw_diagnostics_is_full (&self->schema->diagnostics))
-        return;
-      include->file = load_include (self, file, include);
-      if (include->file == NULL
-          || !g_hash_table_insert (file->visible_files, (gpointer) include->file->name,
-                                   include->file))
-        continue;
+        break;
+      include->file = load_include (self, include);
+      if (include->file != NULL && g_hash_table_add (seen, include->file))
+        g_ptr_array_add (found, include);
+    }
+  file->includes = found;
+  rw_idl_index_includes (self->schema, file);
+}
 
-      GHashTableIter iter;
-      gpointer name, visible;
-      g_hash_table_iter_init (&iter, include->file->visible_files);
-      while (g_hash_table_iter_next (&iter, &name, &visible))
-        g_hash_table_insert (file->visible_files, name, visible);
+/* One side file may serve many schemas, so it may speak of files that this one lacks. */
+static gboolean
+load_side_file (Loader *self, const char *path, GError **error)
+{
+  RwSchema *schema = self->schema;
+  RwSource *source = rw_schema_new_node (schema, RwSource);
+  if (!read_source (self, path, source, error))
+    return FALSE;
+  source->is_json = FALSE;
+  g_ptr_array_add (schema->side_files, source);
+
+  GPtrArray *sections = rw_parse_side_file (schema, source);
+  RW_FOR_EACH (RwIdlSection, section, sections)
+    {
+      const char *found = find_include (self, source, section->file.path);
+      if (found == NULL)
+        rw_diagnostics_error (&schema->diagnostics, section->file.at, CANNOT_FIND,
+                              section->file.path);
+      else
+        section->file.file = find_loaded (self, found);
+    }
+  if (schema->diagnostics.n_errors == 0)
+    rw_apply_sections (schema, sections);
+  return TRUE;
+}
+
+/* "types" in /idl/orders gives "orders_types", then "idl_orders_types", then ends in @index. */
+static const char *
+lengthen_name (RwSchema *schema, const RwIdlFile *file, guint n_folders, guint index)
+{
+  g_auto (GStrv) folders = g_strsplit (file->real_folder + 1, "/", -1);
+  guint depth = g_strv_length (folders);
+  if (n_folders > depth)
+    return rw_schema_printf (schema, "%s_%u", file->unique_name, index);
+  g_autofree char *path = g_strjoinv ("_", folders + depth - n_folders);
+  return rw_schema_printf (schema, "%s_%s", path, file->name);
+}
+
+/* The root keeps its name, since a build has to know what will be written for it. */
+static void
+make_names_unique (RwSchema *schema)
+{
+  for (guint n_folders = 1;; n_folders++)
+    {
+      g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
+      g_autoptr (GHashTable) shared = g_hash_table_new (g_str_hash, g_str_equal);
+      RW_FOR_EACH (RwIdlFile, file, schema->files)
+        if (!g_hash_table_add (seen, (gpointer) file->unique_name))
+          g_hash_table_add (shared, (gpointer) file->unique_name);
+      if (g_hash_table_size (shared) == 0)
+        return;
+
+      for (guint i = 0; i < schema->files->len; i++)
+        {
+          RwIdlFile *file = schema->files->pdata[i];
+          if (file != schema->root && g_hash_table_contains (shared, file->unique_name))
+            file->unique_name = lengthen_name (schema, file, n_folders, i);
+        }
     }
 }
 
 RwSchema *
-rw_schema_load (const char *path, const char *const *include_dirs)
+rw_schema_load (const char *path, const RwLoadOptions *options)
 {
+  static const RwLoadOptions defaults = { 0 };
+  options = options != NULL ? options : &defaults;
+
   g_autoptr (RwSchema) schema = rw_schema_new ();
   g_autoptr (GError) error = NULL;
   Loader loader = {
     .schema = schema,
-    .include_dirs = include_dirs,
-    .files_by_name = rw_schema_new_table (schema, g_str_hash, g_str_equal),
+    .include_dirs = options->include_dirs,
+    .files = rw_schema_new_table (schema, g_str_hash, g_str_equal),
     .stack = rw_schema_new_array (schema),
   };
 
+  schema->keeps_low_ids = options->keeps_low_ids;
   schema->root = load_file (&loader, rw_schema_printf (schema, "%s", path), &error);
-  if (schema->root == NULL)
+  for (char **side = options->side_files; error == NULL && side != NULL && *side != NULL; side++)
+    load_side_file (&loader, rw_schema_printf (schema, "%s", *side), &error);
+  if (error != NULL)
     {
       print_message ("%s", error->message);
       return NULL;
     }
+  make_names_unique (schema);
 
   /* Checking a file that rests on a broken one would report errors that are not there. */
   RW_FOR_EACH (RwIdlFile, file, schema->files)

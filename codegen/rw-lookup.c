@@ -2,17 +2,69 @@
 #include "codegen/rw-check.h"
 #include "runtime/wire/rw-text.h"
 
-RwIdlDefinition *
-rw_idl_lookup (const RwIdlFile *file, const char *name)
+static void
+make_visible (RwSchema *schema, RwIdlFile *file, RwIdlFile *other)
+{
+  if (!g_hash_table_add (file->visible_files, other))
+    return;
+  if (!g_hash_table_contains (file->scopes, other->name))
+    g_hash_table_insert (file->scopes, (gpointer) other->name, rw_schema_new_array (schema));
+  g_ptr_array_add (g_hash_table_lookup (file->scopes, other->name), other);
+}
+
+/* As in Apache's compiler, a later include hides what an earlier one of its name also defines. */
+void
+rw_idl_index_includes (RwSchema *schema, RwIdlFile *file)
+{
+  file->visible_files = rw_schema_new_table (schema, NULL, NULL);
+  file->scopes = rw_schema_new_table (schema, g_str_hash, g_str_equal);
+  for (guint i = file->includes->len; i > 0; i--)
+    make_visible (schema, file, ((RwIdlInclude *) file->includes->pdata[i - 1])->file);
+
+  /* Each file comes after its includes, so one pass backwards reaches them all. */
+  for (guint i = schema->files->len; i > 0; i--)
+    {
+      const RwIdlFile *other = schema->files->pdata[i - 1];
+      if (g_hash_table_contains (file->visible_files, other))
+        RW_FOR_EACH (RwIdlInclude, include, other->includes)
+          make_visible (schema, file, include->file);
+    }
+}
+
+static RwIdlDefinition *
+find_own (const RwIdlFile *file, const char *name, gboolean is_constant)
+{
+  return g_hash_table_lookup (is_constant ? file->constants_by_name : file->definitions_by_name,
+                              name);
+}
+
+static RwIdlDefinition *
+find (const RwIdlFile *file, const char *name, gboolean is_constant)
 {
   const char *dot = strrchr (name, '.');
   if (dot == NULL)
-    return g_hash_table_lookup (file->definitions_by_name, name);
+    return find_own (file, name, is_constant);
 
   g_autofree char *scope = g_strndup (name, dot - name);
-  if (!g_str_equal (scope, file->name))
-    file = g_hash_table_lookup (file->visible_files, scope);
-  return file != NULL ? g_hash_table_lookup (file->definitions_by_name, dot + 1) : NULL;
+  const GPtrArray *others = g_hash_table_lookup (file->scopes, scope);
+  RwIdlDefinition *found = NULL;
+  for (guint i = 0; found == NULL && others != NULL && i < others->len; i++)
+    found = find_own (others->pdata[i], dot + 1, is_constant);
+  if (found == NULL && g_str_equal (scope, file->name))
+    found = find_own (file, dot + 1, is_constant);
+  return found;
+}
+
+RwIdlDefinition *
+rw_idl_lookup (const RwIdlFile *file, const char *name)
+{
+  return find (file, name, FALSE);
+}
+
+RwIdlDefinition *
+rw_idl_lookup_constant (const RwIdlFile *file, const char *name)
+{
+  return find (file, name, TRUE);
 }
 
 static gboolean
@@ -60,7 +112,7 @@ rw_idl_suggest (RwSchema *schema, const RwIdlFile *file, const char *name, RwIdl
   RwSuggestion suggestion = { .word = name };
   consider_file (schema, &suggestion, file, "", want);
   RW_FOR_EACH (RwIdlFile, other, schema->files)
-    if (g_hash_table_contains (file->visible_files, other->name))
+    if (g_hash_table_contains (file->visible_files, other))
       consider_file (schema, &suggestion, other, rw_schema_printf (schema, "%s.", other->name),
                      want);
 

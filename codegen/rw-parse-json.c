@@ -226,7 +226,7 @@ read_strings (Reader *self, const RwIdlValue *json)
       const RwIdlValue *key = json->keys->pdata[i];
       const RwIdlValue *value = json->items->pdata[i];
       RwIdlAnnotation *annotation = rw_schema_new_node (self->schema, RwIdlAnnotation);
-      *annotation = (RwIdlAnnotation){ key->at, key->text, value->text };
+      *annotation = (RwIdlAnnotation){ .at = key->at, .name = key->text, .value = value->text };
       if (expect (self, value, RW_IDL_VALUE_STRING))
         g_ptr_array_add (annotations, annotation);
     }

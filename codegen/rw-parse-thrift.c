@@ -262,19 +262,30 @@ parse_members (RwLexer *lexer, const char *opener, const char *closer, ParseMemb
   return TRUE;
 }
 
+/* Apache's compiler reads true and false as 1 and 0 wherever they stand. */
+static gboolean
+accept_integer (RwLexer *lexer, gint64 *integer)
+{
+  gboolean is_true = rw_lexer_is_at (lexer, "true");
+  if (lexer->token.kind != RW_TOKEN_INTEGER && !is_true && !rw_lexer_is_at (lexer, "false"))
+    return FALSE;
+  *integer = is_true ? 1 : lexer->token.integer;
+  rw_lexer_advance (lexer);
+  return TRUE;
+}
+
 static gboolean
 parse_field_id (RwLexer *lexer, RwIdlField *field)
 {
-  const RwToken *token = &lexer->token;
-  if (token->kind != RW_TOKEN_INTEGER)
+  RwLocation at = lexer->token.at;
+  if (!accept_integer (lexer, &field->id))
     return TRUE;
 
-  field->id = token->integer;
-  field->has_id = field->id > 0;
+  field->has_id = field->id > 0 || lexer->schema->keeps_low_ids;
   if (!field->has_id)
-    rw_diagnostics_warning (&lexer->schema->diagnostics, token->at,
-                            "an id below 1 is ignored: such fields are numbered -1, -2, ...");
-  rw_lexer_advance (lexer);
+    rw_diagnostics_warning (&lexer->schema->diagnostics, at,
+                            "an id below 1 is ignored without --allow-neg-keys: such fields are "
+                            "numbered -1, -2, ...");
   return rw_lexer_expect (lexer, ":");
 }
 
@@ -307,6 +318,11 @@ check_requiredness (RwLexer *lexer, const RwIdlField *field)
                      && (lexer->token.kind == RW_TOKEN_NAME || rw_lexer_is_at (lexer, "<"));
   if (!goes_on || !field->has_id || field->type->name == NULL
       || field->requiredness != RW_IDL_DEFAULT_REQUIREDNESS)
+    return TRUE;
+
+  /* But `1: Options a i32 b` is just that. */
+  RwKind kind;
+  if (g_ascii_isupper (*field->type->name) && !rw_idl_parse_kind (field->head.name, &kind))
     return TRUE;
 
   RwSuggestion suggestion = { .word = field->type->name };
@@ -351,11 +367,12 @@ parse_enum_member (RwLexer *lexer, GPtrArray *members)
   if (!parse_name (lexer, "a name", &member->head))
     return FALSE;
 
-  const char *digits;
   member->has_value = rw_lexer_accept (lexer, "=");
-  member->value = lexer->token.integer;
-  if (member->has_value && !parse_token (lexer, RW_TOKEN_INTEGER, "an integer", &digits))
-    return FALSE;
+  if (member->has_value && !accept_integer (lexer, &member->value))
+    {
+      rw_lexer_report_expected (lexer, "an integer");
+      return FALSE;
+    }
   return parse_ending (lexer, &member->head);
 }
 
@@ -503,4 +520,42 @@ rw_parse_thrift (RwSchema *schema, RwIdlFile *file)
     if (!parse_top_level (&lexer, file))
       while (!is_at_top_level (&lexer))
         rw_lexer_advance (&lexer);
+}
+
+static gboolean
+parse_section (RwLexer *lexer, GPtrArray *sections)
+{
+  RwIdlSection *section = rw_schema_new_node (lexer->schema, RwIdlSection);
+  section->entries = rw_schema_new_array (lexer->schema);
+  if (!rw_lexer_expect (lexer, "annotate"))
+    return FALSE;
+  section->file.at = lexer->token.at;
+  if (!parse_token (lexer, RW_TOKEN_STRING, "a quoted path", &section->file.path)
+      || !parse_ending (lexer, &section->head))
+    return FALSE;
+  g_ptr_array_add (sections, section);
+
+  while (lexer->token.kind != RW_TOKEN_END && !rw_lexer_is_at (lexer, "annotate"))
+    {
+      RwIdlHead *entry = rw_schema_new_node (lexer->schema, RwIdlHead);
+      if (!parse_name (lexer, "a name such as Order or Order.id", entry))
+        return FALSE;
+      if (!rw_lexer_is_at (lexer, "("))
+        return rw_lexer_expect (lexer, "(");
+      if (!parse_ending (lexer, entry))
+        return FALSE;
+      g_ptr_array_add (section->entries, entry);
+    }
+  return TRUE;
+}
+
+GPtrArray *
+rw_parse_side_file (RwSchema *schema, const RwSource *source)
+{
+  RwLexer lexer;
+  GPtrArray *sections = rw_schema_new_array (schema);
+  rw_lexer_init (&lexer, schema, source);
+  while (lexer.token.kind != RW_TOKEN_END && parse_section (&lexer, sections))
+    continue;
+  return sections;
 }

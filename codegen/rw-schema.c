@@ -13,6 +13,7 @@ rw_schema_new (void)
   self->arrays = g_ptr_array_new_with_free_func ((GDestroyNotify) g_ptr_array_unref);
   self->tables = g_ptr_array_new_with_free_func ((GDestroyNotify) g_hash_table_unref);
   self->files = rw_schema_new_array (self);
+  self->side_files = rw_schema_new_array (self);
   return self;
 }
 

@@ -10,6 +10,7 @@
 
 #define RW_IDL_MAX_NAME_LENGTH 255
 #define RW_IDL_MAX_NAMESPACES 64
+#define RW_IDL_MAX_ANNOTATIONS 256
 
 /* Walks an array from rw_schema_new_array(), which must not grow meanwhile. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares its arguments */
@@ -27,6 +28,7 @@ typedef struct
   RwLocation at;
   const char *name;
   const char *value; /* "1" when the IDL gives none */
+  gboolean is_from_side_file;
 } RwIdlAnnotation;
 
 /* What everything with a name has. */
@@ -175,14 +177,18 @@ typedef struct
 struct _RwIdlFile
 {
   RwSource source;
-  const char *name; /* the file's name less its extension: the `a` of `a.Type` */
-  const char *doc;  /* nullable */
+  const char *name;        /* the file's name less its extension: the `a` of `a.Type` */
+  const char *real_folder; /* absolute, with no links */
+  const char *unique_name; /* @name, led by its folders' if another file of the schema shares it */
+  const char *doc;         /* nullable */
   GPtrArray *namespaces;
   GPtrArray *includes;
   GPtrArray *definitions;
 
-  GHashTable *definitions_by_name; /* checked */
-  GHashTable *visible_files;       /* checked: all that it includes, directly or not, by name */
+  GHashTable *definitions_by_name; /* checked: types and services */
+  GHashTable *constants_by_name;   /* checked */
+  GHashTable *visible_files;       /* checked: the set of all that it includes, directly or not */
+  GHashTable *scopes; /* checked: arrays of those files by name, the one that counts first */
   GPtrArray *structs; /* checked: structs, unions, exceptions, then those of functions */
 };
 
@@ -191,9 +197,11 @@ typedef struct
   RwDiagnostics diagnostics;
   GPtrArray *files; /* each after those that it includes */
   RwIdlFile *root;
-  gsize value_cost; /* of the constants spelled out so far */
-  gsize type_cost;  /* the parts of the types checked so far */
-  gsize text_size;  /* of the strings made so far */
+  GPtrArray *side_files;  /* RwSource: the files of annotations */
+  gboolean keeps_low_ids; /* a field id below 1 stands as written */
+  gsize value_cost;       /* of the constants spelled out so far */
+  gsize type_cost;        /* the parts of the types checked so far */
+  gsize text_size;        /* of the strings made so far */
 
   GPtrArray *blocks;
   GPtrArray *arrays;

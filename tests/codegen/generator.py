@@ -1,6 +1,7 @@
 """Runs recwire-gen, and compilers on its output."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -47,8 +48,14 @@ def generate(schemas, folder, *options):
     return read_files(folder)
 
 
-def run_apache(language, schema, folder):
-    command = ["thrift", "-nowarn", "-r", "--gen", language, "-out", folder, schema]
+def files_in_manual():
+    """Each code block of docs/generator.md that follows a line with only a file's name."""
+    manual = (SOURCE / "docs" / "generator.md").read_text(encoding="utf-8")
+    return dict(re.findall(r"^`([\w.]+)`:\n\n```\w*\n(.*?)^```", manual, re.MULTILINE | re.DOTALL))
+
+
+def run_apache(language, schema, folder, *options):
+    command = ["thrift", "-nowarn", "-r", *options, "--gen", language, "-out", folder, schema]
     subprocess.run(command, check=True)
 
 

@@ -87,6 +87,14 @@ def test_the_depfile_lists_every_file_read(tmp_path):
     ]
 
 
+def test_recursion_writes_what_each_file_gives_alone(tmp_path):
+    depfile = tmp_path / "all.d"
+    together = generate([EVERYTHING], tmp_path / "all", "-r", "--depfile", depfile)
+    assert together == generate([EVERYTHING, HERE / "common.thrift"], tmp_path / "each")
+    names = ["everything.rw.c", "everything.rw.h", "common.rw.c", "common.rw.h"]
+    assert depfile.read_text().split(":")[0].split() == [str(tmp_path / "all" / n) for n in names]
+
+
 def test_a_failed_write_leaves_the_old_files(tmp_path):
     old = {"common.rw.c": b"old", "common.rw.h": b"old", "file": b""}
     write_files(tmp_path, old)

@@ -21,14 +21,6 @@ THRIFT_ERRORS = [
     ("struct S { 1: §optinal i32 a }", "did you mean 'optional'?"),
     ("struct S { 1: §Required list<i8> a }", "did you mean 'required'?"),
     ("const bool C = §True", "did you mean 'true'?"),
-    ('const map<string, i8> C = {"a": 1, "b": 2, §"a": 1}', "this key is given twice"),
-    ("enum E { A = 1 } const map<E, i8> C = {E.A: 1, §1: 2}", "this key is given twice"),
-    ("const i8 K = 1 struct S { 1: map<i8, i8> m = {1: 1, §K: 2} }", "this key is given twice"),
-    ("const map<double, i8> C = {0: 1, §-0.0: 2}", "this key is given twice"),
-    ("const set<list<i8>> C = [[1, 2], [1], [2], [], §[1, 2]]", "this member is given twice"),
-    ('union U { 1: i8 a, 2: i8 b } const set<U> C = [{"a": 1}, {"b": 1}, §{"b": 1}]', "twice"),
-    ('struct S { 1: i8 a (§jsn.name = "b") }', "did you mean 'json.name'?"),
-    ('namespace c S (§c.prefx = "s")', "did you mean 'c.prefix'?"),
     ("§/* open", "comment never ends"),
     ("const i32 C = §12abc", "not a number"),
     ("struct Table {} struct S { 1: §Tabel t }", "unknown type 'Tabel'; did you mean 'Table'?"),
@@ -46,12 +38,18 @@ THRIFT_ERRORS = [
     ("const i32 A = B const i32 B = §A", "cycle"),
     ("service A extends §A {}", "cycle"),
     ('include §"bad.thrift"', "includes form a cycle: bad -> bad"),
-    ('include §"missing.thrift"', "cannot find 'missing.thrift'"),
-    ('include "other.thrift" include §"sub/other.thrift"', "would both be called 'other'"),
     ("const i8 C = §300", "300 is out of range for i8 (-128 to 127)"),
+    ("const i8 C = §256", "out of range for i8"),
+    ("const i8 C = §-129", "out of range for i8"),
+    ("const list<i8> C = §{1: 2}", "expected a value of type list<i8>, found a map"),
+    ("const list<i8> C = §7", "found an integer"),
+    ("const list<i8> ALL = [1] const list<i8> C = §ALLL", "did you mean 'ALL'?"),
+    ("enum E { A } enum F { B } const E C = §F.B", "E has no member 'B'"),
+    ("const i8 C = 1 const i8 §C = 1", "'C' is declared twice"),
+    ("exception X {} service V { oneway void §f() throws (1: X x) }", "cannot throw"),
+    ('struct S {} (§recwire.modul = "m")', "did you mean 'recwire.module'?"),
     ("const i64 C = §9223372036854775808", "out of range for i64"),
     ("const double C = §1e999", "does not fit a double"),
-    ("const bool C = §2", "out of range for bool"),
     ("const i32 C = §1.5", "expected a value of type i32, found a floating-point number"),
     ('const list<i32> C = [1, §"2"]', "expected a value of type i32, found a string"),
     ('const string C = §"\\xff"', "must be UTF-8"),
@@ -59,30 +57,45 @@ THRIFT_ERRORS = [
     ("enum E { A = 2147483647, §B }", "out of range for an enum"),
     ("enum E { ALPHA } const E C = §E.ALPA", "E has no member 'ALPA'; did you mean 'ALPHA'?"),
     ("enum E { A } const E C = §3", "E has no member with the value 3"),
-    ("enum E { A } enum F { A } const E C = §F.A", "not a member of E"),
     ("const i32 LIMIT = 1 const i32 C = §LIMT", "did you mean 'LIMIT'?"),
     ('struct S { 1: i32 size } const S C = {§"sise": 1}', "did you mean 'size'?"),
     ('union U { 1: i8 a, 2: i8 b } const U C = §{"a": 1, "b": 2}', "only one member"),
     ("union U { 1: i8 a = 1, 2: i8 §b = 2 }", "only one member"),
     ("struct S { 1: optional S next = §{} }", "nests more than"),
-    ("service V { oneway i32 §f() }", "oneway"),
     ("struct S {} service V { void f() throws (1: §S s) }", "only an exception can be thrown"),
     ("service Base {} service V extends §Bsae {}", "did you mean 'Base'?"),
     ("service B { void f() } service V extends B { void §f() }", "already a function of 'B'"),
+    ("struct S { 1: optional i8 a (§c.set_if_true) }", "an optional field that is a bool"),
+    ('struct S { 1: i8 a (json.name = "b"), 2: i8 §b }', 'would both be "b" in JSON'),
+    ('struct §S {} (recwire.module = "m")', "needs both"),
+    ('struct S {} (§recwire.module = "a b", recwire.typename = "t")', "needs a C identifier"),
+    ("struct foo_bar {} struct §FooBar {}", "would be called FooBar in C; use --qualify"),
+    ("struct VInvoke {} service V { void §init() }", "would be called v_invoke_init"),
+    ("enum A { B_C } enum A_B { §C }", "two things would be called A_B_C in C"),
+    ('include "other.thrift" struct §Other {}', "two things would be called Other in C"),
+]
+
+# Apache's compiler takes all of these.
+WARNINGS = [
+    ('const map<string, i8> C = {"a": 1, "b": 2, §"a": 1}', "this key is given twice"),
+    ("enum E { A = 1 } const map<E, i8> C = {E.A: 1, §1: 2}", "this key is given twice"),
+    ("const map<double, i8> C = {0: 1, §-0.0: 2}", "this key is given twice"),
+    ('struct S { 1: i8 a } const S C = {"a": 1, §"a": 2}', "'a' is given twice"),
+    ("const bool C = §2 const bool D = C", "out of range for bool, and is taken as 1"),
+    ("const i8 C = §0xff", "255 is out of range for i8, and is taken as -1"),
+    ("const set<i8> C = §null", "taken as an empty set"),
+    ("enum E { A } enum F { A } const E C = §F.A", "'F.A' is taken as odd.E.A"),
+    ("service V { oneway §i32 f() }", "returns nothing"),
+    ("exception X {} service V { void f() throws (1: X x = §{}) }", "is ignored"),
+    ('include §"missing.thrift"', "cannot find 'missing.thrift'"),
+    ('struct S { 1: i8 a (§jsn.name = "b") }', "did you mean 'json.name'?"),
+    ('namespace c S (§c.prefx = "s")', "did you mean 'c.prefix'?"),
     ("struct S { 1: optional i8 a (§json.nul) }", "did you mean 'json.null'?"),
     ("struct S { 1: i8 a (§json.null) }", "json.null belongs on an optional field"),
-    ("struct S { 1: optional i8 a (§c.set_if_true) }", "an optional field that is a bool"),
     ("struct S { 1: i8 a (§json.pairs) }", "belongs on a field that is a map"),
     ("typedef string (§json.embedded) T", "belongs on the type binary"),
     ("enum E {} (§json.tuple)", "belongs on a struct"),
     ('struct S {} (§json.tuple = "false")', "takes no value"),
-    ('struct S { 1: i8 a (json.name = "b"), 2: i8 §b }', 'would both be "b" in JSON'),
-    ('struct §S {} (recwire.module = "m")', "needs both"),
-    ('struct S {} (§recwire.module = "a b", recwire.typename = "t")', "needs a C identifier"),
-    ("struct foo_bar {} struct §FooBar {}", "two things would be called FooBar in C"),
-    ("struct VInvoke {} service V { void §init() }", "would be called v_invoke_init"),
-    ("enum A { B_C } enum A_B { §C }", "two things would be called A_B_C in C"),
-    ('include "other.thrift" struct §Other {}', "two things would be called Other in C"),
 ]
 
 FIELD = '{"structs": [{"name": "S", "fields": [%s]}]}'
@@ -100,11 +113,6 @@ JSON_ERRORS = [
     ('{"enums": [{"name": §"a; int b"}]}', "is not a name"),
     (FIELD % '{"name": "a", "typeId": §"int"}', 'unknown typeId "int"'),
     (FIELD % '{"name": "a", "typeId": §"strng"}', "did you mean 'string'?"),
-    (
-        FIELD % '{"name": "a", "typeId": "map", "type": {"keyTypeId": "i8", "valueTypeId": "i8"},'
-        ' "default": [[1, 2], §[1.0, 3]]}',
-        "this key is given twice",
-    ),
     (FIELD % '{"name": "a", "typeId": §"list"}', 'a list needs a "type" object'),
     (FIELD % '{"name": "a", "typeId": "i8", "key": §null}', "expected an integer"),
     (
@@ -112,7 +120,7 @@ JSON_ERRORS = [
         "expected an integer",
     ),
     (FIELD % '{"name": "a", "typeId": "i8", "key": §1.5}', "expected an integer"),
-    (FIELD % '{"name": "a", "typeId": "i8", "default": §200}', "out of range for i8"),
+    (FIELD % '{"name": "a", "typeId": "i8", "default": §300}', "out of range for i8"),
     (FIELD % '{"name": "a", "typeId": "struct", "type": {"class": §"T"}}', "unknown type 'T'"),
 ]
 
@@ -156,7 +164,8 @@ EXCESSES = {
     ),
     "annotations": ("struct S {} (" + chain("a{this}", 257) + ")", "more than 256 annotations"),
     "namespaces": (chain("namespace l{this} n", 65), "may have 64 namespaces"),
-    "latin-1 string": (b'const string S = "caf\xe9"', "line 1, column 22: this is not UTF-8"),
+    "latin-1 string": (b'const string S = "caf\xe9"', ":1:22: error: this is not UTF-8"),
+    "latin-1 name": (b"struct Caf\xe9 {}", ":1:11: error: this is not UTF-8"),
     "name": ("struct " + "x" * 100_000 + " {}", "at most 255 characters"),
     "size": (" " * (9 << 20), "larger than the limit of 8 MiB"),
     "errors": ("@\n" * 100_000, "only the first 25 errors"),
@@ -165,8 +174,7 @@ EXCESSES = {
 
 
 def fail(folder, text, name="bad.thrift"):
-    other = "struct Other {}"
-    write_files(folder, {name: text, "other.thrift": other, "sub/other.thrift": other})
+    write_files(folder, {name: text, "other.thrift": "struct Other {}"})
     result = run("c", name, "-o", "out", cwd=folder)
     assert (result.returncode, result.stdout) == (1, b"")
     assert not (folder / "out").exists()
@@ -185,6 +193,22 @@ def test_an_error_is_placed_and_explained(tmp_path, name, text, message):
     assert message in first
 
 
+@pytest.mark.parametrize(("text", "message"), WARNINGS)
+def test_a_warning_is_placed_and_given_once(tmp_path, text, message):
+    write_files(tmp_path, {"odd.thrift": text.replace("§", "")})
+    result = run("c", "odd.thrift", "-o", "out", cwd=tmp_path)
+    first, _line, _caret = result.stderr.splitlines()
+    assert result.returncode == 0
+    assert first.startswith(f"odd.thrift:1:{text.index('§') + 1}: warning: ")
+    assert message in first
+
+
+def test_a_missing_include_is_an_error_where_it_is_used(tmp_path):
+    errors = fail(tmp_path, 'include "gone.thrift" const list<i8> C = gone.NONE')
+    assert "cannot find 'gone.thrift'" in errors
+    assert "error: unknown constant 'gone.NONE'" in errors
+
+
 def test_an_error_shows_its_line_and_a_caret(tmp_path):
     assert fail(tmp_path, "\ufeffstruct S {\r\n\t1: Missing m // é\r\n}\r\n") == (
         "bad.thrift:2:5: error: unknown type 'Missing'\n  \t1: Missing m // é\n  \t   ^\n"
@@ -195,7 +219,7 @@ def test_an_error_shows_its_line_and_a_caret(tmp_path):
     "text",
     [
         "struct A {\n  1 i32 a\n  2: i32 fine\n  3: list<> b\n}\nenum { X }\nstruct Fine {}",
-        "struct A {\n  1: Nope a\n  2: i32 fine\n  3: i8 b = 300\n}\nenum E { X (json.null) }",
+        "struct A {\n  1: Nope a\n  2: i32 fine\n  3: i8 b = 300\n}\nenum E { X (recwire.x) }",
     ],
     ids=["syntax", "meaning"],
 )

@@ -1,11 +1,10 @@
 """Builds the example of docs/generator.md with each of its recipes."""
 
 import os
-import re
 import subprocess
 
 import pytest
-from generator import BUILD, GENERATOR, SOURCE, write_files
+from generator import BUILD, GENERATOR, SOURCE, files_in_manual, write_files
 
 LIBRARY = BUILD / "runtime" / "wire"
 SANITIZE = os.environ.get("RECWIRE_SANITIZE", "none")
@@ -25,12 +24,6 @@ RECIPES = {
     "cmake": ("cmake -B build", "cmake --build build", "build/shop"),
     "make": ("true", "make", "./shop"),
 }
-
-
-def files_in_manual():
-    """Each code block that follows a line with only a file's name."""
-    manual = (SOURCE / "docs" / "generator.md").read_text(encoding="utf-8")
-    return dict(re.findall(r"^`([\w.]+)`:\n\n```\w*\n(.*?)^```", manual, re.MULTILINE | re.DOTALL))
 
 
 @pytest.mark.parametrize("tool", RECIPES)

@@ -59,8 +59,17 @@ def test_thrift_files_with_boms_may_be_joined(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("name", ["a.thrift", "a.json"])
-@pytest.mark.parametrize(("encoding", "offset"), [("utf-16", 0), ("utf-16-le", 1), ("latin-1", 6)])
+@pytest.mark.parametrize("encoding", ["latin-1", "gbk"])
+def test_thrift_comments_may_be_in_any_encoding(tmp_path, encoding):
+    text = "# é\n/* é*/ /** é */ struct S { 1: i8 a } // é"
+    (struct,) = read(tmp_path, "a.thrift", text.encode(encoding))["structs"]
+    assert (set(struct["doc"]), struct["fields"][0]["name"]) == ({"\ufffd"}, "a")
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "offset"),
+    [("a.thrift", "utf-16", 0), ("a.thrift", "utf-16-le", 1), ("a.json", "latin-1", 6)],
+)
 def test_other_encodings_get_one_message(tmp_path, name, encoding, offset):
     write_files(tmp_path, {name: "// café".encode(encoding)})
     assert run("json", name, cwd=tmp_path).stderr == (
@@ -88,7 +97,7 @@ def test_controls_do_not_reach_the_terminal(tmp_path, arguments):
         {
             "old.thrift": "struct S { 1: required i8 a }",
             f"new{CONTROLS}.thrift": f'struct S {{ 1: required i8 a (json.name = "{CONTROLS}") }}',
-            f"bad{CONTROLS}.thrift": f'include "{CONTROLS}"',
+            f"bad{CONTROLS}.thrift": f'include "{CONTROLS}" struct',
         },
     )
     result = run(*arguments, stdin=b"{}", cwd=tmp_path)

@@ -31,7 +31,7 @@ CONSTANTS = {
     "all the generated C names": ["MAX_TEXT_SIZE"],
     "the parts of a type": ["MAX_TYPE_PARTS", "MAX_TYPE_COST"],
     "the depth of services": ["MAX_SERVICE_DEPTH"],
-    "the annotations": ["MAX_ANNOTATIONS"],
+    "the annotations": ["RW_IDL_MAX_ANNOTATIONS"],
     "the namespaces": ["RW_IDL_MAX_NAMESPACES"],
     "the values in all constants": ["codegen:MAX_COST", "RW_DEFAULT_MAX_DEPTH"],
     "`--max-frame`": ["DEFAULT_MAX_BYTES", "RW_MAX_MESSAGE_BYTES"],

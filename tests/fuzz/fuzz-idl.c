@@ -32,10 +32,10 @@ check_messages (gboolean succeeded)
 }
 
 static void
-check_c (RwSchema *schema)
+check_c (RwSchema *schema, const RwCOptions *options)
 {
   RwCNames names;
-  gboolean is_named = rw_c_names_init (&names, schema);
+  gboolean is_named = rw_c_names_init (&names, schema, options);
   check_messages (is_named);
   if (!is_named)
     return;
@@ -93,7 +93,8 @@ fuzz_one (GBytes *input)
   if (schema == NULL)
     return;
 
-  check_c (schema);
+  check_c (schema, &(RwCOptions){ 0 });
+  check_c (schema, &(RwCOptions){ .qualifies = TRUE, .recurses = TRUE });
   check_json_idl (schema);
   check_defaults (schema);
 }
