@@ -164,6 +164,8 @@ emit_constant (RwCWriter *self, const RwIdlDefinition *constant)
       return;
     }
 
+  if (rw_c_is_function_macro (name))
+    rw_c_printf (self, "#undef %s\n", name);
   rw_c_printf (self, "#define %s (%s", name,
                constant->type->kind == RW_KIND_I64 ? "(gint64) " : "");
   rw_c_emit_value (self, constant->type, constant->value, 0);

@@ -84,3 +84,6 @@ char *rw_c_snake_case (const char *name);
  * a struct's member, or at file scope. */
 gboolean rw_c_is_reserved_member (const char *name);
 gboolean rw_c_is_reserved_global (const char *name);
+
+/* Whether those headers may define @name as a macro with arguments, which a constant replaces. */
+gboolean rw_c_is_function_macro (const char *name);

@@ -45,19 +45,28 @@ static const char reserved_members[] =
     "XTND)"
     "|STD(IN|OUT|ERR)_FILENO"
     /* GLib's macros, and its types that generated structs use */
-    "|TRUE|FALSE|MIN|MAX|ABS|CLAMP|G_[A-Z]\\w+|GLIB_\\w+|G(U?INT|U?LONG|S?SIZE|POINTER)\\w+"
-    "|g_(autofree|dirname|(date|macro|static|string)_\\w+)|gint(8|16|32|64)|gsize|gboolean|gpointer"
+    "|TRUE|FALSE|MIN|MAX|ABS|CLAMP|G_[A-Z]\\w*|GLIB_\\w+|G(U?INT|U?LONG|S?SIZE|POINTER)\\w+"
+    "|g_(autofree|dirname|s?list_free1|(date|macro|static|string)_\\w+)|gint(8|16|32|64)|gsize|"
+    "gboolean|gpointer"
     "|G(S|IO?|HR?|RW)?[A-Z][a-z][A-Za-z0-9]*"
     /* librecwire-wire */
     "|RW_(AVAILABLE_IN|DEFINED|DESCRIPTOR_JSON|GENERATED_CODE|KIND|MESSAGE|PROTOCOL|VERSION)_\\w+"
-    "|RW_ERROR(_\\w+)?|RW_FIELD_(REQUIRED|OPTIONAL|JSON_\\w+)|RW_ENUM_I32"
+    "|RW_ERROR(_\\w+)?|RW_FIELD_(REQUIRED|OPTIONAL|SET_IF_TRUE|JSON_\\w+)|RW_ENUM_I32"
+    "|RW_DEFAULT_MAX_BYTES"
     "|Rw(Arena|Binary|Descriptor|DescriptorFlags|EnumValue|Error|ExchangeFunc|Field|FieldFlags|Kind"
-    "|Limits|MessageHeader|MessageType|Protocol|String|Uuid|Service(Client|Descriptor|Method))";
+    "|Limits|MessageHeader|MessageType|Protocol|Scanner|String|Uuid|Service(Client|Descriptor|"
+    "Method))";
 
 static const char reserved_symbols[]
     = "(g|glib|pthread)_\\w+|(sem|mtx|cnd|res)_init|rw_service_dispatch"
       "|rw_(bool|i8|i16|i32|i64|double|string|binary|embedded|uuid)_descriptor"
       "|rw_(encode|decode|copy)(_\\w+)?";
+
+/* These take arguments, so they get in the way only of another macro. */
+static const char function_macros[]
+    = "ATEXIT|CPU_(ALLOC|ALLOC_SIZE|FREE|(AND|CLR|COUNT|EQUAL|ISSET|OR|SET|XOR|ZERO)(_S)?)|DTTOIF"
+      "|IFTODT|TEMP_FAILURE_RETRY|W(EXITSTATUS|IF(CONTINUED|EXITED|SIGNALED|STOPPED)|(STOP|TERM)"
+      "SIG)";
 
 static gboolean
 matches (GRegex **regex, const char *alternatives, const char *name)
@@ -82,6 +91,13 @@ rw_c_is_reserved_global (const char *name)
 {
   static GRegex *regex;
   return rw_c_is_reserved_member (name) || matches (&regex, reserved_symbols, name);
+}
+
+gboolean
+rw_c_is_function_macro (const char *name)
+{
+  static GRegex *regex;
+  return matches (&regex, function_macros, name);
 }
 
 char *

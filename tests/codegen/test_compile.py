@@ -1,5 +1,7 @@
 """Generated code is clean C11, and its headers are clean C++."""
 
+import re
+
 import pytest
 from generator import PROJECT_IDL, SCHEMAS, compile_strictly, generate, write_files
 
@@ -60,6 +62,25 @@ def test_headers_compile_together_as_cpp(folders, compiler):
         write_files(folder, {"all.cc": includes})
         result = compile_strictly(compiler, folder, ["all.cc"])
         assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize(
+    "template", ["optional i8 {}", "const i8 {} = 1", 'const string {} = ""', "typedef i8 {}"]
+)
+def test_no_word_of_the_headers_is_in_the_way(tmp_path, template):
+    """After a header gains a name, this fails until codegen/rw-c-spelling.c knows it."""
+    write_files(tmp_path, {"words.c": "#include <recwire/wire.h>"})
+    text = compile_strictly("gcc -D_GNU_SOURCE -E -P -dD", tmp_path, ["words.c"]).stdout
+    words = set(re.findall(r"\b[A-Za-z_]\w*", text))
+    assert {"EINTR", "GBytes", "RwArena"} <= words
+    words -= {"void", "bool", "byte", "double", "string", "binary", "list", "set", "map"}
+
+    idl = "\n".join(template.format(word) for word in sorted(words))
+    idl = f"struct Zz {{ {idl} }}" if template.startswith("optional") else idl
+    write_files(tmp_path, {"a.thrift": f'namespace c none (c.prefix = "") {idl}'})
+    generate([tmp_path / "a.thrift"], tmp_path / "out", "--qualify")
+    result = compile_strictly("gcc -D_GNU_SOURCE -fsyntax-only", tmp_path / "out", ["a.rw.c"])
+    assert result.returncode == 0, result.stderr[:2000]
 
 
 def test_code_for_another_library_version_does_not_compile(tmp_path):
