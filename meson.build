@@ -25,6 +25,8 @@ add_project_arguments(
 glib_dep = dependency('glib-2.0', version: '>= 2.74', include_type: 'system', required: false)
 cjson_dep = dependency('libcjson', include_type: 'system', required: false)
 xxhash_dep = dependency('libxxhash', version: '>= 0.8', required: false)
+zlib_dep = dependency('zlib', include_type: 'system', required: false)
+http_parser_dep = cc.find_library('http_parser', has_headers: 'http_parser.h', required: false)
 c_glib_dep = dependency('thrift_c_glib', required: get_option('thrift'), include_type: 'system')
 threads_dep = dependency('threads')
 math_dep = cc.find_library('m', required: false)
@@ -36,13 +38,16 @@ foreach package, is_found : {
   'libglib2.0-dev': glib_dep.found(),
   'libcjson-dev': cjson_dep.found(),
   'libxxhash-dev': xxhash_dep.found(),
+  'zlib1g-dev': zlib_dep.found(),
+  'libhttp-parser-dev': http_parser_dep.found(),
   'libdlpack-dev': cc.has_header('dlpack/dlpack.h'),
 }
   missing_packages += is_found ? [] : package
 endforeach
 if missing_packages.length() > 0
   error(
-    'recwire needs GLib 2.74, cJSON, xxHash 0.8 and DLPack. On Debian or Ubuntu, run:',
+    'recwire needs GLib 2.74, cJSON, xxHash 0.8, zlib, http-parser and DLPack.',
+    'On Debian or Ubuntu, run:',
     'apt-get install',
     ' '.join(missing_packages),
   )
@@ -99,6 +104,7 @@ library_settings = {
 }
 
 subdir('runtime/wire')
+subdir('runtime/rpc')
 subdir('runtime/program')
 subdir('codegen')
 subdir('idl')

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#define SECONDS_IN_A_DAY 86400
-
 gboolean
 parse_number (const char *option, const char *text, guint64 least, guint64 most, guint64 *number,
               GError **error)
@@ -14,15 +12,6 @@ parse_number (const char *option, const char *text, guint64 least, guint64 most,
                         ", not '%s'",
                         option, least, most, text);
   return TRUE;
-}
-
-double
-read_decimal (const char *text, const char **rest)
-{
-  char *end;
-  double number = g_ascii_strtod (text, &end);
-  *rest = end;
-  return end > text && (gsize) (end - text) == strspn (text, "0123456789.") ? number : NAN;
 }
 
 /* Returns: the bytes in "K", "MB" or "GiB", in any case; or NaN. */
@@ -54,21 +43,6 @@ parse_size (const char *option, const char *text, guint64 most, guint64 *n_bytes
     return usage_error (error, "%s takes at most %" G_GUINT64_FORMAT " bytes, not '%s'", option,
                         most, text);
   *n_bytes = (guint64) size;
-  return TRUE;
-}
-
-gboolean
-parse_seconds (const char *option, const char *text, guint *milliseconds, GError **error)
-{
-  if (text == NULL)
-    return TRUE;
-
-  const char *rest;
-  double seconds = read_decimal (text, &rest);
-  if (*rest != '\0' || isnan (seconds) || seconds < 0.001 || seconds > SECONDS_IN_A_DAY)
-    return usage_error (error, "%s takes seconds, from 0.001 to %d, not '%s'", option,
-                        SECONDS_IN_A_DAY, text);
-  *milliseconds = (guint) round (seconds * 1000);
   return TRUE;
 }
 

@@ -1,5 +1,6 @@
 /* recwire-gen's command line. */
 #include "codegen/rw-c-emit.h"
+#include "codegen/rw-call.h"
 #include "codegen/rw-generator.h"
 #include "runtime/program/rw-program.h"
 #include "runtime/wire/rw-fail.h"
@@ -12,6 +13,7 @@ static struct
   char **fail_on;
   RwLoadOptions load;
   RwCOptions c;
+  RwCallFlags call;
 } given;
 
 #define SCHEMA_OPTIONS                                                                         \
@@ -199,11 +201,39 @@ static const Command encode_command = {
   .run = encode,
 };
 
+static gboolean
+call (char **operands, GError **error)
+{
+  RwRpcClientOptions options;
+  if (!rw_call_read_flags (&given.call, &options, error))
+    return FALSE;
+  g_autoptr (RwSchema) schema = load (operands[0]);
+  return schema != NULL && rw_call (schema, operands[1], operands[2], &options, error);
+}
+
+static const Command call_command = {
+  .name = "call",
+  .operands = "FILE HOST:PORT SERVICE.METHOD",
+  .summary = "Call a service with the JSON arguments on standard input, and print its reply",
+  .example = "recwire-gen call shop.thrift 127.0.0.1:9090 Till.total < arguments.json",
+  .options = (const GOptionEntry[]){
+    TEXT_OPTION ("protocol", 0, &given.call.protocol, "PROTOCOL", "binary (the default), compact or apache-json"),
+    TEXT_OPTION ("transport", 0, &given.call.transport, "TRANSPORT", "framed (the default), unframed, header or http"),
+    FLAG_OPTION ("zlib", &given.call.zlib, "Compress with zlib"),
+    TEXT_OPTION ("multiplex", 0, &given.call.service, "NAME", "The service's name on a multiplexed server"),
+    TEXT_OPTION ("http-path", 0, &given.call.http_path, "PATH", "Post to this path instead of /"),
+    TEXT_OPTION ("timeout", 0, &given.call.timeout, "SECONDS", "How long to wait for the reply (default 10)"),
+    LOAD_OPTIONS,
+    G_OPTION_ENTRY_NULL,
+  },
+  .run = call,
+};
+
 static const Program program = {
   .name = "recwire-gen",
   .summary = "Generates C from Thrift IDL. Each schema is a .thrift file or JSON IDL.",
   .commands = (const Command *const[]){ &c_command, &json_command, &check_command, &decode_command,
-                                        &encode_command, NULL },
+                                        &encode_command, &call_command, NULL },
 };
 
 /* GOption lacks the -Ifolder that C compilers take, so split it in two. */

@@ -32,7 +32,8 @@ codegen_dep = declare_dependency(
 recwire_gen = executable(
   'recwire-gen',
   'main.c',
-  dependencies: codegen_dep,
+  'rw-call.c',
+  dependencies: [codegen_dep, rpc_dep],
   install: true,
   install_rpath: program_rpath,
 )

@@ -19,6 +19,15 @@ foreach name, example : {
   executable(name + '-example', example['sources'], generated, dependencies: recwire_dep)
 endforeach
 
+greeter = custom_target(
+  input: 'service/greeter.thrift',
+  output: ['@BASENAME@.rw.h', '@BASENAME@.rw.c'],
+  command: [recwire_gen, 'c', '@INPUT@', '-o', '@OUTDIR@'],
+)
+foreach name : ['client', 'server']
+  executable(name + '-example', 'service' / name + '.c', greeter, dependencies: rpc_dep)
+endforeach
+
 if has_mpi
   executable('sharded-example', 'sharded/sharded.c', dependencies: mpi_dep)
 endif

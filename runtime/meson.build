@@ -69,10 +69,6 @@ runtime_sources = files(
   'plan/rw-shapes.c',
   'program/rw-input.c',
   'program/rw-output-file.c',
-  'rpc/rw-connection.c',
-  'rpc/rw-rpc-client.c',
-  'rpc/rw-rpc-server.c',
-  'rpc/rw-socket.c',
   'serve/rw-lookup-client.c',
   'serve/rw-packed-batch.c',
   'serve/rw-processor.c',
@@ -109,7 +105,7 @@ runtime_sources = files(
   'tensor/rw-tensor.c',
 )
 
-recwire_deps = [wire_dep, text_dep, kernels_dep, xxhash_dep, threads_dep, math_dep, dependency('dl')]
+recwire_deps = [rpc_dep, text_dep, kernels_dep, xxhash_dep, threads_dep, math_dep, dependency('dl')]
 recwire_lib = library(
   'recwire',
   runtime_sources,
@@ -127,7 +123,7 @@ recwire_dep = declare_dependency(
   link_with: recwire_lib,
   sources: idl_headers,
   include_directories: idl_inc,
-  dependencies: wire_dep,
+  dependencies: rpc_dep,
 )
 
 # The same objects with nothing hidden, for the tests and benchmarks of what is inside.
@@ -145,5 +141,5 @@ recwire_internals_dep = declare_dependency(
 pkgconfig.generate(
   recwire_lib,
   description: 'TorchRec embedding modules: serializers, model files and pooled lookup',
-  requires: ['glib-2.0', 'recwire-wire'],
+  requires: ['glib-2.0', 'recwire-rpc', 'recwire-wire'],
 )

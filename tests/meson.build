@@ -9,6 +9,7 @@ endif
 
 subdir('wire')
 subdir('codegen')
+subdir('rpc')
 subdir('runtime')
 subdir('faults')
 subdir('cli')

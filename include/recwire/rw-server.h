@@ -3,11 +3,9 @@
 
 #include "rw-archive.h"
 #include "rw-context.h"
+#include "rw-rpc.h"
 
 G_BEGIN_DECLS
-
-/* The most that a limit on a frame or a response may be. */
-#define RW_MAX_MESSAGE_BYTES (1 << 30)
 
 /* Listens from when it is made until it is freed, with a thread for each connection. Any thread may
  * call its functions. */

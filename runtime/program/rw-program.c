@@ -5,9 +5,12 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <math.h>
 #include <recwire/rw-codec.h>
 #include <recwire/rw-version.h>
 #include <signal.h>
+
+#define SECONDS_IN_A_DAY 86400
 
 enum
 {
@@ -31,6 +34,30 @@ parse_choice (const char *option, const char *text, const char *const *choices, 
 
   g_autofree char *list = g_strjoinv (", ", (char **) choices);
   return usage_error (error, "%s takes one of %s, not '%s'", option, list, text);
+}
+
+double
+read_decimal (const char *text, const char **rest)
+{
+  char *end;
+  double number = g_ascii_strtod (text, &end);
+  *rest = end;
+  return end > text && (gsize) (end - text) == strspn (text, "0123456789.") ? number : NAN;
+}
+
+gboolean
+parse_seconds (const char *option, const char *text, guint *milliseconds, GError **error)
+{
+  if (text == NULL)
+    return TRUE;
+
+  const char *rest;
+  double seconds = read_decimal (text, &rest);
+  if (*rest != '\0' || isnan (seconds) || seconds < 0.001 || seconds > SECONDS_IN_A_DAY)
+    return usage_error (error, "%s takes seconds, from 0.001 to %d, not '%s'", option,
+                        SECONDS_IN_A_DAY, text);
+  *milliseconds = (guint) round (seconds * 1000);
+  return TRUE;
 }
 
 gboolean

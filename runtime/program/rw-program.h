@@ -30,6 +30,12 @@ gboolean parse_choice (const char *option, const char *text, const char *const *
 /* The same for the name of an RwProtocol. */
 gboolean parse_protocol (const char *option, const char *text, int *protocol, GError **error);
 
+/* Returns: the plain decimal that starts @text, or NaN. @rest is what follows it. */
+double read_decimal (const char *text, const char **rest);
+
+/* Seconds, such as "2.5", from a millisecond to a day. A NULL @text changes nothing. */
+gboolean parse_seconds (const char *option, const char *text, guint *milliseconds, GError **error);
+
 typedef struct
 {
   const char *name;

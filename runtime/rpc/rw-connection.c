@@ -10,6 +10,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+/* How long a frame that is too large has to show its start, and so get a reason. */
+#define REFUSAL_TIMEOUT_MS 1000
+
 void
 rw_connection_init (RwConnection *self, int fd, int drain_fd, gint64 drain_time)
 {
@@ -21,7 +24,7 @@ rw_connection_init (RwConnection *self, int fd, int drain_fd, gint64 drain_time)
     .n_owed = G_MAXUINT64,
   };
 
-  /* Otherwise the end of a frame could wait 40 ms for the peer to acknowledge its start. */
+  /* Otherwise the end of a message could wait 40 ms for the peer to acknowledge its start. */
   setsockopt (fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof (int));
 }
 
@@ -30,7 +33,7 @@ rw_connection_close (RwConnection *self)
 {
   if (self->fd >= 0)
     close (self->fd);
-  g_free (self->buffer);
+  g_clear_pointer (&self->transport, rw_transport_free);
   *self = (RwConnection){ .fd = -1 };
 }
 
@@ -83,11 +86,23 @@ rw_connection_wait (RwConnection *self, short events, gint64 deadline, GError **
   return TRUE;
 }
 
-gboolean
-rw_connection_await_frame (RwConnection *self, gint64 deadline, GError **error)
+/* Bytes that were read ahead are owed an answer, unless they came after the order to drain. */
+static gboolean
+is_owed_message (const RwConnection *self)
 {
-  gboolean is_ready = FALSE;
-  while (self->n_read < self->n_owed)
+  return self->n_read < self->n_owed
+         || (self->n_read == self->n_owed && rw_transport_has_input (self->transport));
+}
+
+gboolean
+rw_connection_await_message (RwConnection *self, gint64 deadline, GError **error)
+{
+  /* A client that is always ahead must not hide the order to drain. */
+  gboolean is_ready = rw_transport_has_input (self->transport);
+  if (is_ready && poll (&(struct pollfd){ self->drain_fd, POLLIN, 0 }, 1, 0) > 0)
+    start_draining (self);
+
+  while (is_owed_message (self))
     {
       if (is_ready)
         return TRUE;
@@ -107,53 +122,54 @@ wait_to_retry (RwConnection *self, short events, gint64 deadline, GError **error
 }
 
 static gboolean
-receive (RwConnection *self, gpointer data, gsize size, gint64 deadline, GError **error)
+receive_some (RwConnection *self, gint64 deadline, GError **error)
 {
-  for (gsize done = 0; done < size;)
-    {
-      gssize n_read = recv (self->fd, (guint8 *) data + done, size - done, 0);
-      if (n_read == 0)
-        return rw_fail (error, RW_ERROR_IO, "the connection was closed");
-      if (n_read < 0 && !wait_to_retry (self, POLLIN, deadline, error))
-        return FALSE;
-      done += MAX (n_read, 0);
-      self->n_read += MAX (n_read, 0);
-    }
+  gsize size;
+  guint8 *room = rw_transport_reserve (self->transport, &size, error);
+  if (room == NULL)
+    return FALSE;
+  if (self->n_read < self->n_owed)
+    size = MIN (size, self->n_owed - self->n_read);
+
+  gssize n_read = recv (self->fd, room, size, 0);
+  if (n_read < 0)
+    return wait_to_retry (self, POLLIN, deadline, error);
+  rw_transport_commit (self->transport, n_read);
+  self->n_read += n_read;
   return TRUE;
 }
 
 gboolean
-rw_connection_read_length (RwConnection *self, gsize *size, gint64 deadline, GError **error)
+rw_connection_read (RwConnection *self, RwBinary *message, gint64 deadline, GError **error)
 {
-  guint32 length = 0;
-  gboolean ok = receive (self, &length, sizeof length, deadline, error);
-  *size = GUINT32_FROM_BE (length);
-  return ok;
-}
-
-const guint8 *
-rw_connection_read (RwConnection *self, gsize size, gint64 deadline, GError **error)
-{
-  /* Nothing touches the pages, so a length that is only declared costs no memory. */
-  if (self->buffer == NULL || size > self->capacity)
+  while (rw_transport_read (self->transport, message, error))
     {
-      g_free (self->buffer);
-      self->buffer = g_try_malloc (MAX (size, 1));
-      if (self->buffer == NULL)
-        return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory for a frame of %zu bytes", size);
-      self->capacity = size;
+      if (message->data != NULL)
+        return TRUE;
+      if (rw_transport_is_refusing (self->transport))
+        {
+          deadline = MIN (deadline, rw_deadline_in (REFUSAL_TIMEOUT_MS));
+          if (!receive_some (self, deadline, NULL))
+            rw_transport_commit (self->transport, 0);
+        }
+      else if (!receive_some (self, deadline, error))
+        return FALSE;
     }
-  return receive (self, self->buffer, size, deadline, error) ? self->buffer : NULL;
+  return FALSE;
 }
 
 static gboolean
-send_all (RwConnection *self, struct iovec *next, const struct iovec *end, gint64 deadline,
-          GError **error)
+send_all (RwConnection *self, RwMessagePieces bytes, int flags, gint64 deadline, GError **error)
 {
+  g_autofree struct iovec *vectors = g_new (struct iovec, bytes.length + 1);
+  for (gsize i = 0; i < bytes.length; i++)
+    vectors[i] = (struct iovec){ (gpointer) bytes.items[i].data, bytes.items[i].length };
+
+  struct iovec *next = vectors, *end = vectors + bytes.length;
   while (next < end)
     {
       struct msghdr message = { .msg_iov = next, .msg_iovlen = MIN (end - next, IOV_MAX) };
-      gssize result = sendmsg (self->fd, &message, MSG_NOSIGNAL);
+      gssize result = sendmsg (self->fd, &message, MSG_NOSIGNAL | flags);
       if (result < 0 && !wait_to_retry (self, POLLOUT, deadline, error))
         return FALSE;
 
@@ -167,36 +183,48 @@ send_all (RwConnection *self, struct iovec *next, const struct iovec *end, gint6
 }
 
 gboolean
-rw_connection_write_frame (RwConnection *self, RwMessagePieces frame, gint64 deadline,
-                           GError **error)
+rw_connection_write (RwConnection *self, RwMessagePieces message, gint64 deadline, GError **error)
 {
-  g_autofree struct iovec *vectors = g_new (struct iovec, frame.length + 1);
-  gsize size = 0;
-  for (gsize i = 0; i < frame.length; i++)
-    {
-      vectors[i + 1] = (struct iovec){ (gpointer) frame.items[i].data, frame.items[i].length };
-      size += frame.items[i].length;
-    }
-  if (size > G_MAXINT32)
-    return rw_fail (error, RW_ERROR_LIMIT, "a frame of %zu bytes is past Thrift's limit of 2 GiB",
-                    size);
+  RwMessagePieces bytes;
+  return rw_transport_write (self->transport, message, &bytes, error)
+         && send_all (self, bytes, 0, deadline, error);
+}
 
-  guint32 length = GUINT32_TO_BE (size);
-  vectors[0] = (struct iovec){ &length, sizeof length };
-  return send_all (self, vectors, vectors + frame.length + 1, deadline, error);
+/* The last bytes are held back to leave with the end of the output, so that a client that has read
+ * them sends no further call here. It reads nothing until it has sent all of this one. */
+void
+rw_connection_refuse (RwConnection *self, const GError *cause, RwMessagePieces message,
+                      gint64 deadline)
+{
+  RwMessagePieces bytes;
+  if (rw_transport_write_refusal (self->transport, cause, message, &bytes) && bytes.length > 0
+      && send_all (self, bytes, MSG_MORE, deadline, NULL))
+    rw_connection_linger (self, deadline);
 }
 
 gboolean
 rw_connection_has_input (const RwConnection *self)
 {
-  return count_input (self) > 0;
+  return rw_transport_has_input (self->transport) || count_input (self) > 0;
+}
+
+gboolean
+rw_connection_is_closed_by_peer (const RwConnection *self)
+{
+  return poll (&(struct pollfd){ self->fd, POLLRDHUP, 0 }, 1, 0) > 0;
+}
+
+void
+rw_connection_end_output (RwConnection *self)
+{
+  shutdown (self->fd, SHUT_WR);
 }
 
 void
 rw_connection_linger (RwConnection *self, gint64 deadline)
 {
   guint8 dropped[1 << 14];
-  shutdown (self->fd, SHUT_WR);
+  rw_connection_end_output (self);
   while (rw_connection_wait (self, POLLIN, deadline, NULL)
          && recv (self->fd, dropped, sizeof dropped, 0) > 0)
     continue;

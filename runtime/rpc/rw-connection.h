@@ -1,4 +1,4 @@
-/* Frames on a socket, each a big-endian length and that many bytes, with a deadline on every wait.
+/* Messages on a socket, with a deadline on every wait.
  * Deadlines are in g_get_monotonic_time(). To miss one is RW_ERROR_TIMEOUT; any other failure of
  * the socket is RW_ERROR_IO.
  *
@@ -6,17 +6,16 @@
  * SIGPIPE. Here each send asks for no signal instead. */
 #pragma once
 
-#include "runtime/rpc/rw-service-answer.h"
+#include "runtime/rpc/rw-transport.h"
 
 typedef struct
 {
-  int fd;         /* it does not block; -1 once it is closed */
-  guint8 *buffer; /* the last frame */
-  gsize capacity;
+  int fd;                      /* it does not block; -1 once it is closed */
+  RwTransportStack *transport; /* the owner sets it, and closing frees it */
   guint64 n_read;
 
   /* A server's connection also watches for the order to drain. From then on no wait may pass
-   * @end_by, and only frames that start before byte @n_owed are read. */
+   * @end_by, and only messages that start before byte @n_owed are read. */
   int drain_fd; /* or -1 */
   gint64 drain_time;
   gint64 end_by;
@@ -31,19 +30,24 @@ void rw_connection_close (RwConnection *self);
 /* Waits for one of poll()'s @events. */
 gboolean rw_connection_wait (RwConnection *self, short events, gint64 deadline, GError **error);
 
-/* Waits for a frame to start. It is RW_ERROR_CANCELLED if the server drains first. */
-gboolean rw_connection_await_frame (RwConnection *self, gint64 deadline, GError **error);
+/* Waits for a message to start. It is RW_ERROR_CANCELLED if the server drains first. */
+gboolean rw_connection_await_message (RwConnection *self, gint64 deadline, GError **error);
 
-gboolean rw_connection_read_length (RwConnection *self, gsize *size, gint64 deadline,
-                                    GError **error);
+/* rw_transport_read(), with as many bytes as that needs. */
+gboolean rw_connection_read (RwConnection *self, RwBinary *message, gint64 deadline,
+                             GError **error);
 
-/* Returns: (nullable): the next @size bytes, which last until the next read. */
-const guint8 *rw_connection_read (RwConnection *self, gsize size, gint64 deadline, GError **error);
+gboolean rw_connection_write (RwConnection *self, RwMessagePieces message, gint64 deadline,
+                              GError **error);
 
-gboolean rw_connection_write_frame (RwConnection *self, RwMessagePieces frame, gint64 deadline,
-                                    GError **error);
+/* Sends rw_transport_write_refusal()'s bytes, if there are any, and lingers. */
+void rw_connection_refuse (RwConnection *self, const GError *cause, RwMessagePieces message,
+                           gint64 deadline);
 
 gboolean rw_connection_has_input (const RwConnection *self);
+gboolean rw_connection_is_closed_by_peer (const RwConnection *self);
+
+void rw_connection_end_output (RwConnection *self);
 
 /* Ends the output, and drops input until the peer closes. To close a socket that has unread input
  * resets it, and the peer could lose the last reply. */

@@ -1,18 +1,29 @@
 /* A client's connection, which is made when it is needed and again when it is lost. It carries
- * frames, and knows nothing of what they hold. One thread may use it at a time. */
+ * messages, and knows nothing of what they hold. One thread may use it at a time. */
 #pragma once
 
-#include <glib.h>
+#include "runtime/wire/rw-fail.h"
+
+#include <recwire/rw-rpc.h>
 
 typedef struct _RwRpcClient RwRpcClient;
 
-RwRpcClient *rw_rpc_client_new (const char *address, guint timeout_ms);
+/* @options must have a time-out; over HTTP, a path too; and unless it is framed, a max_bytes. */
+RW_PRIVATE_EXPORT
+RwRpcClient *rw_rpc_client_new (const char *address, const RwRpcClientOptions *options);
+RW_PRIVATE_EXPORT
 void rw_rpc_client_free (RwRpcClient *self);
+
+gboolean rw_rpc_client_connect (RwRpcClient *self, GError **error);
 
 /* With @may_retry, it sends @request again after each lost connection, until its time is up.
  * Returns: (nullable): the reply, whose bytes last until the next call. */
+RW_PRIVATE_EXPORT
 GBytes *rw_rpc_client_exchange (RwRpcClient *self, GBytes *request, gsize max_reply_bytes,
                                 gboolean may_retry, GError **error);
 
+gboolean rw_rpc_client_send_oneway (RwRpcClient *self, GBytes *request, GError **error);
+
 /* The next exchange gets a new connection. */
+RW_PRIVATE_EXPORT
 void rw_rpc_client_disconnect (RwRpcClient *self);

@@ -1,5 +1,6 @@
 #include "runtime/rpc/rw-rpc-server.h"
 
+#include "runtime/rpc/rw-rpc-limits.h"
 #include "runtime/rpc/rw-socket.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-value.h"
@@ -13,23 +14,26 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#define DEFAULT_ADDRESS "127.0.0.1:9090"
+#define DEFAULT_MAX_CONNECTIONS 128
+#define DEFAULT_IDLE_TIMEOUT_MS 60000
+#define DEFAULT_DRAIN_TIMEOUT_MS 10000
+
 /* For the standard streams, the listener, a model file, and a client that is being turned away. */
 #define SPARE_DESCRIPTORS 32
-
-/* How long a frame that is too large has to show its header, and so get a reason. */
-#define HEADER_TIMEOUT_MS 1000
 
 /* How long clients are left in the backlog when the process has no descriptor or memory for one. */
 #define SHORTAGE_PAUSE_MS 100
 
 struct _RwRpcServer
 {
-  RwRpcLimits limits;
+  RwRpcServerOptions options; /* with its defaults filled in */
   char *address;
   int listening_fd, drain_fd;
   const RwProcessorClass *processors; /* NULL until it is started */
   gpointer user_data;
   pthread_t acceptor;
+  gboolean is_accepting;
 
   pthread_mutex_t lock;
   pthread_cond_t has_emptied;
@@ -46,73 +50,69 @@ typedef struct
 static void
 count (const RwRpcServer *self, RwRpcEvent event)
 {
-  self->processors->count (self->user_data, event);
+  if (self->processors->count != NULL)
+    self->processors->count (self->user_data, event);
 }
 
 static gint64
 get_idle_deadline (const Client *self)
 {
-  return rw_deadline_in (self->server->limits.idle_timeout_ms);
+  return rw_deadline_in (self->server->options.idle_timeout_ms);
 }
 
-/* A client that speaks anything else, or Thrift without frames, also ends up here. */
-static void
-refuse_size (Client *self, gsize size)
-{
-  count (self->server, RW_RPC_FRAME_TOO_LARGE);
-  if (size > G_MAXINT32)
-    return;
-
-  gint64 deadline = MIN (get_idle_deadline (self), rw_deadline_in (HEADER_TIMEOUT_MS));
-  RwBinary start = { .length = MIN (size, RW_CALL_HEADER_BYTES) };
-  start.data = rw_connection_read (&self->connection, start.length, deadline, NULL);
-  g_autoptr (GBytes) reply
-      = start.data ? self->server->processors->refuse_size (self->processor, start, size) : NULL;
-  if (reply == NULL)
-    return;
-
-  /* The client reads nothing until it has sent the rest. */
-  RwBinary whole = rw_binary_from_bytes (reply);
-  if (rw_connection_write_frame (&self->connection, (RwMessagePieces){ &whole, 1 },
-                                 get_idle_deadline (self), NULL))
-    rw_connection_linger (&self->connection, get_idle_deadline (self));
-}
-
-/* One deadline covers the whole frame, so that a byte now and then cannot hold a connection. */
 static gboolean
-answer_frame (Client *self, GError **error)
+is_clients_fault (const GError *cause)
 {
-  gint64 deadline = get_idle_deadline (self);
-  gsize size;
-  if (!rw_connection_read_length (&self->connection, &size, deadline, error))
-    return FALSE;
-  if (size > self->server->limits.max_frame_bytes)
+  return cause->code == RW_ERROR_LIMIT || cause->code == RW_ERROR_MALFORMED
+         || cause->code == RW_ERROR_UNSUPPORTED;
+}
+
+/* Tells the client why its connection ends, if there is a way to. */
+static void
+refuse (Client *self, RwBinary start, const GError *cause)
+{
+  g_autoptr (GBytes) reply = cause->code == RW_ERROR_LIMIT && start.length > 0
+                                 ? self->server->processors->refuse (self->processor, start, cause)
+                                 : NULL;
+  RwBinary whole = reply != NULL ? rw_binary_from_bytes (reply) : (RwBinary){ 0 };
+  rw_connection_refuse (&self->connection, cause, (RwMessagePieces){ &whole, reply != NULL },
+                        get_idle_deadline (self));
+}
+
+/* One deadline covers the whole message, so that a byte now and then cannot hold a connection. */
+static gboolean
+answer_message (Client *self, GError **error)
+{
+  RwBinary message;
+  if (!rw_connection_read (&self->connection, &message, get_idle_deadline (self), error))
     {
-      refuse_size (self, size);
-      return rw_fail (error, RW_ERROR_LIMIT, "the frame is too large");
+      if (is_clients_fault (*error))
+        {
+          count (self->server, RW_RPC_TRANSPORT_FAULT);
+          refuse (self, message, *error);
+        }
+      return FALSE;
     }
 
-  RwBinary frame = { rw_connection_read (&self->connection, size, deadline, error), size };
   RwMessagePieces reply;
-  if (frame.data == NULL
-      || !self->server->processors->answer (self->processor, frame, &reply, error))
-    return FALSE;
-  return reply.length == 0
-         || rw_connection_write_frame (&self->connection, reply, get_idle_deadline (self), error);
+  if (self->server->processors->answer (self->processor, message, &reply, error))
+    return rw_connection_write (&self->connection, reply, get_idle_deadline (self), error);
+  refuse (self, (RwBinary){ 0 }, *error);
+  return FALSE;
 }
 
 /* Until the client leaves, breaks the rules or runs out of time, or the server drains. */
 static void
-answer_frames (Client *self)
+answer_messages (Client *self)
 {
   g_autoptr (GError) error = NULL;
-  while (rw_connection_await_frame (&self->connection, get_idle_deadline (self), &error)
-         && answer_frame (self, &error))
+  while (rw_connection_await_message (&self->connection, get_idle_deadline (self), &error)
+         && answer_message (self, &error) && !rw_transport_is_last (self->connection.transport))
     continue;
 
   if (g_error_matches (error, RW_ERROR, RW_ERROR_TIMEOUT))
     count (self->server, RW_RPC_CONNECTION_TIMED_OUT);
-  if (g_error_matches (error, RW_ERROR, RW_ERROR_CANCELLED)
+  if ((error == NULL || g_error_matches (error, RW_ERROR, RW_ERROR_CANCELLED))
       && rw_connection_has_input (&self->connection))
     rw_connection_linger (&self->connection, get_idle_deadline (self));
 }
@@ -127,7 +127,8 @@ serve_client (gpointer client)
   pthread_mutex_lock (&server->lock);
   self->processor = server->processors->open (server->user_data);
   pthread_mutex_unlock (&server->lock);
-  answer_frames (self);
+  self->connection.transport = rw_transport_new_for_server (&server->options.limits);
+  answer_messages (self);
   server->processors->close (self->processor);
   count (server, RW_RPC_CONNECTION_CLOSED);
 
@@ -148,11 +149,11 @@ admit (RwRpcServer *self, int fd)
   Client *client = g_new (Client, 1);
   client->server = self;
   rw_connection_init (&client->connection, fd, self->drain_fd,
-                      self->limits.drain_timeout_ms * G_TIME_SPAN_MILLISECOND);
+                      self->options.drain_timeout_ms * G_TIME_SPAN_MILLISECOND);
 
   pthread_t thread;
   pthread_mutex_lock (&self->lock);
-  gboolean is_admitted = self->n_connections < self->limits.max_connections
+  gboolean is_admitted = self->n_connections < self->options.max_connections
                          && pthread_create (&thread, NULL, serve_client, client) == 0;
   self->n_connections += is_admitted;
   count (self, is_admitted ? RW_RPC_CONNECTION_OPENED : RW_RPC_CONNECTION_REFUSED);
@@ -211,15 +212,28 @@ check_descriptors (guint max_connections, GError **error)
   return TRUE;
 }
 
-RwRpcServer *
-rw_rpc_server_new (const char *address, RwRpcLimits limits, GError **error)
+static gboolean
+read_options (const RwRpcServerOptions *given, RwRpcServerOptions *options, GError **error)
 {
-  if (!check_descriptors (limits.max_connections, error))
+  *options = given != NULL ? *given : (RwRpcServerOptions){ 0 };
+  RW_OR_DEFAULT (options->address, DEFAULT_ADDRESS);
+  RW_OR_DEFAULT (options->max_connections, DEFAULT_MAX_CONNECTIONS);
+  RW_OR_DEFAULT (options->idle_timeout_ms, DEFAULT_IDLE_TIMEOUT_MS);
+  RW_OR_DEFAULT (options->drain_timeout_ms, DEFAULT_DRAIN_TIMEOUT_MS);
+  return rw_rpc_limits_fill (&options->limits, error)
+         && check_descriptors (options->max_connections, error);
+}
+
+RwRpcServer *
+rw_rpc_server_listen (const RwRpcServerOptions *given, GError **error)
+{
+  RwRpcServerOptions options;
+  if (!read_options (given, &options, error))
     return NULL;
 
   g_autoptr (RwRpcServer) self = g_new (RwRpcServer, 1);
   *self = (RwRpcServer){
-    .limits = limits,
+    .options = options,
     .listening_fd = -1,
     .drain_fd = eventfd (0, EFD_CLOEXEC),
     .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -227,10 +241,10 @@ rw_rpc_server_new (const char *address, RwRpcLimits limits, GError **error)
   };
   if (self->drain_fd < 0)
     return rw_fail_null (error, RW_ERROR_IO, "cannot start a server: %s", g_strerror (errno));
-  if ((self->listening_fd = rw_socket_listen (address, error)) < 0)
-    return rw_fail_in_null (error, "cannot listen on %s: ", address);
+  if ((self->listening_fd = rw_socket_listen (options.address, error)) < 0)
+    return rw_fail_in_null (error, "cannot listen on %s: ", options.address);
 
-  self->address = rw_socket_get_address (self->listening_fd);
+  self->options.address = self->address = rw_socket_get_address (self->listening_fd);
   return g_steal_pointer (&self);
 }
 
@@ -241,17 +255,17 @@ rw_rpc_server_start (RwRpcServer *self, const RwProcessorClass *processors, gpoi
   self->processors = processors;
   self->user_data = user_data;
   int status = pthread_create (&self->acceptor, NULL, accept_clients, self);
-  if (status == 0)
-    return TRUE;
-
-  self->processors = NULL;
-  return rw_fail (error, RW_ERROR_NO_MEMORY, "cannot start a thread: %s", g_strerror (status));
+  self->is_accepting = status == 0;
+  return self->is_accepting
+         || rw_fail (error, RW_ERROR_NO_MEMORY, "cannot start a thread: %s", g_strerror (status));
 }
 
 void
 rw_rpc_server_free (RwRpcServer *self)
 {
-  if (self->processors != NULL)
+  g_return_if_fail (self != NULL);
+
+  if (self->is_accepting)
     {
       eventfd_write (self->drain_fd, 1);
       pthread_join (self->acceptor, NULL);
@@ -264,6 +278,8 @@ rw_rpc_server_free (RwRpcServer *self)
     pthread_cond_wait (&self->has_emptied, &self->lock);
   pthread_mutex_unlock (&self->lock);
 
+  if (self->processors != NULL && self->processors->free_user_data != NULL)
+    self->processors->free_user_data (self->user_data);
   if (self->drain_fd >= 0)
     close (self->drain_fd);
   pthread_cond_destroy (&self->has_emptied);
@@ -275,5 +291,6 @@ rw_rpc_server_free (RwRpcServer *self)
 const char *
 rw_rpc_server_get_address (const RwRpcServer *self)
 {
+  g_return_val_if_fail (self != NULL, NULL);
   return self->address;
 }

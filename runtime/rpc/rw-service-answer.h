@@ -1,9 +1,12 @@
-/* Dispatching a call with no copy of its bulk data, for the lookup server. */
+/* What the client and the servers need of services, beyond the public functions. */
 #pragma once
 
 #include "runtime/wire/rw-message.h"
 
 #include <recwire/rw-service.h>
+
+/* A multiplexed call's name is its service's, this, and its method's. */
+#define RW_SERVICE_SEPARATOR ":"
 
 /* A request whose header has been read. */
 typedef struct
@@ -19,6 +22,19 @@ typedef struct
   const RwBinary *items;
   gsize length;
 } RwMessagePieces;
+
+/* Reads the header of a @message in any protocol. @arena takes its name. */
+RW_PRIVATE_EXPORT
+gboolean rw_service_request_read (RwServiceRequest *request, RwBinary message, RwArena *arena,
+                                  GError **error);
+
+/* Returns: (nullable): a TApplicationException that gives @cause, unless the call is oneway. */
+RW_PRIVATE_EXPORT
+GBytes *rw_service_refuse (const RwServiceRequest *request, const GError *cause);
+
+/* Makes each call name @service, which is nullable, as TMultiplexedProtocol does. */
+RW_PRIVATE_EXPORT
+void rw_service_client_set_service (RwServiceClient *self, const char *service);
 
 /**
  * rw_service_answer:

@@ -1,4 +1,5 @@
 /* The client's side of a call. */
+#include "runtime/rpc/rw-service-answer.h"
 #include "runtime/rpc/rw-service-private.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-text.h"
@@ -10,6 +11,7 @@ struct _RwServiceClient
   RwExchangeFunc exchange;
   gpointer user_data;
   GDestroyNotify destroy;
+  char *service;         /* nullable: its multiplexed name */
   gint next_sequence_id; /* atomic; wraps */
 };
 
@@ -40,12 +42,56 @@ clear_client (gpointer data)
   RwServiceClient *self = data;
   if (self->destroy != NULL)
     self->destroy (self->user_data);
+  g_free (self->service);
 }
 
 void
 rw_service_client_unref (RwServiceClient *self)
 {
   g_atomic_rc_box_release_full (self, clear_client);
+}
+
+void
+rw_service_client_set_service (RwServiceClient *self, const char *service)
+{
+  g_free (self->service);
+  self->service = g_strdup (service);
+}
+
+static gboolean
+is_named (const RwMessageHeader *header, const char *name)
+{
+  return header->name.length == strlen (name) && g_str_equal (header->name.data, name);
+}
+
+static gboolean
+check_header (const RwServiceMethod *method, const RwMessageHeader *call,
+              const RwMessageHeader *reply, GError **error)
+{
+  /* A server that could not read the call cannot echo its name or number. */
+  gboolean is_exception = reply->type == RW_MESSAGE_EXCEPTION;
+  if (is_exception && reply->name.length == 0)
+    return TRUE;
+  if (!is_exception && reply->type != RW_MESSAGE_REPLY)
+    return rw_fail (error, RW_ERROR_MALFORMED, "expected a reply, but got a call");
+  if (reply->sequence_id != call->sequence_id)
+    return rw_fail (error, RW_ERROR_MALFORMED, "sent call %d, but got the reply to call %d",
+                    call->sequence_id, reply->sequence_id);
+
+  /* Apache's multiplexed servers take the service's name off, and some others leave it on. */
+  if (is_exception || is_named (reply, method->name) || is_named (reply, call->name.data))
+    return TRUE;
+  g_autofree char *name = rw_text_quote (reply->name.data, reply->name.length);
+  return rw_fail (error, RW_ERROR_MALFORMED, "got a reply from %s", name);
+}
+
+static gpointer
+fail_with_exception (const RwApplicationException *exception, GError **error)
+{
+  g_autofree char *message
+      = rw_text_escape (exception->message.data, exception->message.length, RW_LONGEST_MESSAGE);
+  return rw_fail_null (error, RW_ERROR_REMOTE, "%s (TApplicationException %d)", message,
+                       exception->type);
 }
 
 /* Gives the body of a reply to @call: the method's result, never a TApplicationException. */
@@ -56,37 +102,28 @@ read_reply (const RwServiceClient *self, const RwServiceMethod *method, const Rw
   gsize size, header_size;
   const guint8 *data = g_bytes_get_data (reply, &size);
   RwMessageHeader header;
-  if (!rw_decode_message_header (data, size, self->protocol, arena, &header, &header_size, error))
+  if (!rw_decode_message_header (data, size, self->protocol, arena, &header, &header_size, error)
+      || !check_header (method, call, &header, error))
     return NULL;
-  data += header_size;
-  size -= header_size;
 
-  /* A server that could not read the call cannot echo its name or number. */
-  if (header.type == RW_MESSAGE_EXCEPTION)
-    {
-      const RwApplicationException *exception
-          = rw_decode_message_body (&rw_application_exception_descriptor, data, size,
-                                    self->protocol, &self->limits, arena, error);
-      if (exception == NULL)
-        return NULL;
-      g_autofree char *message
-          = rw_text_escape (exception->message.data, exception->message.length, RW_LONGEST_MESSAGE);
-      return rw_fail_null (error, RW_ERROR_REMOTE, "%s (TApplicationException %d)", message,
-                           exception->type);
-    }
+  RwBinary body = { data + header_size, size - header_size };
+  gboolean is_exception = header.type == RW_MESSAGE_EXCEPTION;
+  gpointer value = rw_decode_message_body (
+      is_exception ? &rw_application_exception_descriptor : method->result, body.data, body.length,
+      self->protocol, &self->limits, arena, error);
+  if (value == NULL)
+    return NULL;
+  if (is_exception)
+    return fail_with_exception (value, error);
+  if (rw_service_find_thrown (method->result, value) != NULL)
+    return value;
 
-  if (header.type != RW_MESSAGE_REPLY)
-    return rw_fail_null (error, RW_ERROR_MALFORMED, "expected a reply, but got a call");
-  if (header.sequence_id != call->sequence_id)
-    return rw_fail_null (error, RW_ERROR_MALFORMED, "sent call %d, but got the reply to call %d",
-                         call->sequence_id, header.sequence_id);
-  if (header.name.length != call->name.length || !g_str_equal (header.name.data, method->name))
-    {
-      g_autofree char *name = rw_text_quote (header.name.data, header.name.length);
-      return rw_fail_null (error, RW_ERROR_MALFORMED, "got a reply from %s", name);
-    }
-  return rw_decode_message_body (method->result, data, size, self->protocol, &self->limits, arena,
-                                 error);
+  /* Decoding passes over an unknown field, and a void method would seem to have returned. */
+  gint16 id = rw_message_find_nonzero_field (body, self->protocol);
+  if (id != RW_SUCCESS_ID)
+    return rw_fail_null (error, RW_ERROR_REMOTE,
+                         "it threw an exception that the caller's IDL lacks (field %d)", id);
+  return value;
 }
 
 static gboolean
@@ -115,8 +152,12 @@ call_method (RwServiceClient *self, const RwServiceMethod *method, gconstpointer
              gpointer result, RwArena *arena, GError **error)
 {
   gboolean is_oneway = method->result == NULL;
+  g_autofree char *long_name
+      = self->service != NULL
+            ? g_strconcat (self->service, RW_SERVICE_SEPARATOR, method->name, NULL)
+            : NULL;
   RwMessageHeader header = {
-    .name = rw_string (method->name),
+    .name = rw_string (long_name != NULL ? long_name : method->name),
     .type = is_oneway ? RW_MESSAGE_ONEWAY : RW_MESSAGE_CALL,
     .sequence_id = g_atomic_int_add (&self->next_sequence_id, 1),
   };

@@ -139,6 +139,15 @@ answer (Call *call, GError **error)
 }
 
 static GBytes *
+explain (const Call *call, const GError *failure, GError **error)
+{
+  g_autofree char *message = g_utf8_make_valid (failure->message, -1);
+  RwApplicationException exception = { rw_string (message), call->fault };
+  return encode_reply (call, RW_MESSAGE_EXCEPTION, &rw_application_exception_descriptor, &exception,
+                       error);
+}
+
+static GBytes *
 answer_or_explain (Call *call, const RwServiceDescriptor *service, gconstpointer handler,
                    GError **error)
 {
@@ -153,10 +162,28 @@ answer_or_explain (Call *call, const RwServiceDescriptor *service, gconstpointer
 
   if (call->gaps != NULL)
     g_array_set_size (call->gaps, 0);
-  g_autofree char *message = g_utf8_make_valid (failure->message, -1);
-  RwApplicationException exception = { rw_string (message), call->fault };
-  return encode_reply (call, RW_MESSAGE_EXCEPTION, &rw_application_exception_descriptor, &exception,
-                       error);
+  return explain (call, failure, error);
+}
+
+gboolean
+rw_service_request_read (RwServiceRequest *request, RwBinary message, RwArena *arena,
+                         GError **error)
+{
+  gsize size;
+  request->protocol = rw_message_guess_protocol (message);
+  if (!rw_decode_message_header (message.data, MIN (message.length, RW_MAX_MESSAGE_HEADER_BYTES),
+                                 request->protocol, arena, &request->header, &size, error))
+    return FALSE;
+  request->body = (RwBinary){ message.data + size, message.length - size };
+  return TRUE;
+}
+
+GBytes *
+rw_service_refuse (const RwServiceRequest *request, const GError *cause)
+{
+  Call call
+      = { request->header, .protocol = request->protocol, .fault = RW_APPLICATION_PROTOCOL_ERROR };
+  return request->header.type == RW_MESSAGE_CALL ? explain (&call, cause, NULL) : NULL;
 }
 
 GBytes *

@@ -7,8 +7,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-#define LOOPBACK "127.0.0.1"
-
 typedef struct addrinfo Addresses;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Addresses, freeaddrinfo)
 
@@ -19,7 +17,7 @@ resolve (const char *address, GError **error)
   g_autofree char *uri = g_strconcat ("//", address, NULL);
   g_autofree char *host = NULL;
   int port;
-  if (strpbrk (address, "@/?#; ") != NULL
+  if (strpbrk (address, "@/?#; \t\r\n") != NULL
       || !g_uri_split (uri, G_URI_FLAGS_PARSE_RELAXED, NULL, NULL, &host, &port, NULL, NULL, NULL,
                        NULL)
       || port < 0)
@@ -28,7 +26,7 @@ resolve (const char *address, GError **error)
 
   g_autofree char *service = g_strdup_printf ("%d", port);
   Addresses wanted = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV }, *found;
-  int status = getaddrinfo (*host != '\0' ? host : LOOPBACK, service, &wanted, &found);
+  int status = getaddrinfo (*host != '\0' ? host : RW_LOOPBACK, service, &wanted, &found);
   if (status != 0)
     return rw_fail_null (error, RW_ERROR_IO, "cannot find the host: %s", gai_strerror (status));
   return found;

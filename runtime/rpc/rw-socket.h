@@ -4,6 +4,8 @@
 
 #include "runtime/rpc/rw-connection.h"
 
+#define RW_LOOPBACK "127.0.0.1"
+
 /* How many connections the kernel holds until they are accepted. */
 #define RW_LISTEN_BACKLOG 2000
 

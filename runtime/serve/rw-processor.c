@@ -2,9 +2,6 @@
 
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-text.h"
-#include "runtime/wire/rw-thrift-format.h"
-
-#define LONGEST_HEADER 1024 /* bytes: a reply repeats the method's name */
 
 /* What decoding may take beyond the frame's own size. A short key takes many times its bytes. */
 #define DECODING_MARGIN ((gsize) 1 << 20)
@@ -151,18 +148,10 @@ static const RwLookupServiceHandler handler = {
 };
 
 static gboolean
-read_header (RwLookupProcessor *self, RwBinary frame, RwServiceRequest *request, GError **error)
+read_header (RwLookupProcessor *self, RwBinary message, RwServiceRequest *request, GError **error)
 {
-  gboolean is_compact = frame.length > 0 && frame.data[0] == RW_COMPACT_PROTOCOL_ID;
-  request->protocol = is_compact ? RW_PROTOCOL_COMPACT : RW_PROTOCOL_BINARY;
-
-  gsize size;
   rw_arena_reset (self->arena);
-  if (!rw_decode_message_header (frame.data, MIN (frame.length, LONGEST_HEADER), request->protocol,
-                                 self->arena, &request->header, &size, error))
-    return FALSE;
-  request->body = (RwBinary){ frame.data + size, frame.length - size };
-  return TRUE;
+  return rw_service_request_read (request, message, self->arena, error);
 }
 
 static gboolean
@@ -190,7 +179,7 @@ answer (gpointer processor, RwBinary frame, RwMessagePieces *reply, GError **err
 
 /* No call but lookup has a reason to be large, or an exception to say so with. */
 static GBytes *
-refuse_size (gpointer processor, RwBinary start, gsize size)
+refuse (gpointer processor, RwBinary start, const GError *cause)
 {
   RwLookupProcessor *self = processor;
   RwServiceRequest request;
@@ -199,9 +188,6 @@ refuse_size (gpointer processor, RwBinary start, gsize size)
       || request.header.type != RW_MESSAGE_CALL)
     return NULL;
 
-  g_autoptr (GError) cause = g_error_new (RW_ERROR, RW_ERROR_LIMIT,
-                                          "a frame of %zu bytes is past the server's limit of %zu",
-                                          size, self->state->max_frame_bytes);
   RwLookupServiceLookupResult result = { .refusal = make_refusal (self, cause, NULL) };
   request.header.type = RW_MESSAGE_REPLY;
   return rw_encode_message (&request.header, &rw_lookup_service_lookup_result_descriptor, &result,
@@ -216,10 +202,10 @@ count (gpointer state, RwRpcEvent event)
     [RW_RPC_CONNECTION_CLOSED] = { .open_connections = -1 },
     [RW_RPC_CONNECTION_REFUSED] = { .refused_connections = 1 },
     [RW_RPC_CONNECTION_TIMED_OUT] = { .timed_out_connections = 1 },
-    [RW_RPC_FRAME_TOO_LARGE] = { .bad_frames = 1 },
+    [RW_RPC_TRANSPORT_FAULT] = { .bad_frames = 1 },
   };
   rw_server_state_count (state, amounts[event]);
 }
 
 const RwProcessorClass rw_lookup_processor
-    = { open_processor, close_processor, answer, refuse_size, count };
+    = { open_processor, close_processor, answer, refuse, count, NULL };

@@ -1,17 +1,10 @@
 /* A server's options, and loading its file. */
+#include "runtime/rpc/rw-rpc-limits.h"
 #include "runtime/serve/rw-processor.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-server.h>
 #include <sys/stat.h>
-
-#define DEFAULT_ADDRESS "127.0.0.1:9090"
-#define DEFAULT_MAX_BYTES ((gsize) 64 << 20)
-#define DEFAULT_MAX_CONNECTIONS 128
-#define DEFAULT_IDLE_TIMEOUT_MS 60000
-#define DEFAULT_DRAIN_TIMEOUT_MS 10000
-
-#define OR_DEFAULT(member, default) ((member) = (member) ? (member) : (default))
 
 struct _RwServer
 {
@@ -34,12 +27,8 @@ read_limits (const RwServerOptions *given, RwServerOptions *options, GError **er
   if (MAX (options->max_frame_bytes, options->max_response_bytes) > RW_MAX_MESSAGE_BYTES)
     return rw_fail (error, RW_ERROR_LIMIT, "a frame or a response may be allowed 1 GiB at most");
 
-  OR_DEFAULT (options->address, DEFAULT_ADDRESS);
-  OR_DEFAULT (options->max_frame_bytes, DEFAULT_MAX_BYTES);
-  OR_DEFAULT (options->max_response_bytes, DEFAULT_MAX_BYTES);
-  OR_DEFAULT (options->max_connections, DEFAULT_MAX_CONNECTIONS);
-  OR_DEFAULT (options->idle_timeout_ms, DEFAULT_IDLE_TIMEOUT_MS);
-  OR_DEFAULT (options->drain_timeout_ms, DEFAULT_DRAIN_TIMEOUT_MS);
+  RW_OR_DEFAULT (options->max_frame_bytes, RW_DEFAULT_MESSAGE_BYTES);
+  RW_OR_DEFAULT (options->max_response_bytes, RW_DEFAULT_MESSAGE_BYTES);
   return TRUE;
 }
 
@@ -117,9 +106,14 @@ rw_server_new (const char *path, const RwServerOptions *options, GError **error)
     return NULL;
 
   /* An address that is taken is better found before minutes of loading. */
-  RwRpcLimits limits = { checked.max_frame_bytes, checked.max_connections, checked.idle_timeout_ms,
-                         checked.drain_timeout_ms };
-  self->rpc = rw_rpc_server_new (checked.address, limits, error);
+  RwRpcServerOptions rpc_options = {
+    .address = checked.address,
+    .limits.max_bytes = checked.max_frame_bytes,
+    .max_connections = checked.max_connections,
+    .idle_timeout_ms = checked.idle_timeout_ms,
+    .drain_timeout_ms = checked.drain_timeout_ms,
+  };
+  self->rpc = rw_rpc_server_listen (&rpc_options, error);
   g_autoptr (RwServedModel) model = self->rpc != NULL ? load (self, error) : NULL;
   if (model == NULL)
     return NULL;

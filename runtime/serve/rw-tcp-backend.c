@@ -5,12 +5,12 @@
 #include "runtime/base/rw-memory.h"
 #include "runtime/cuda/rw-gpu-memory.h"
 #include "runtime/file/rw-open.h"
+#include "runtime/rpc/rw-rpc-limits.h"
 #include "runtime/serve/rw-lookup-client.h"
 #include "runtime/serve/rw-packed-batch.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-text.h"
 
-#define DEFAULT_TIMEOUT_MS 10000
 #define LONGEST_ID 64 /* characters */
 
 G_STATIC_ASSERT ((int) RW_BAD_ID_POLICY_ERROR == (int) RW_POOL_BAD_ID_STOP);
@@ -234,7 +234,7 @@ rw_model_open_remote (const char *path, const char *address, const RwRemoteOptio
     return rw_fail_null (error, RW_ERROR_UNSUPPORTED,
                          "a server speaks the binary or compact protocol");
   if (checked.timeout_ms == 0)
-    checked.timeout_ms = DEFAULT_TIMEOUT_MS;
+    checked.timeout_ms = RW_DEFAULT_TIMEOUT_MS;
 
   g_autoptr (RwModel) self = rw_model_open_without_tables (path, error);
   if (self == NULL)

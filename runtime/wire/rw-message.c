@@ -10,7 +10,7 @@
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-json-print.h"
 #include "runtime/wire/rw-protocols.h"
-#include "runtime/wire/rw-thrift-reader.h"
+#include "runtime/wire/rw-thrift-skip.h"
 
 #define BINARY_VERSION 0x8001u /* the high half of the first word */
 #define COMPACT_VERSION 1
@@ -190,6 +190,15 @@ read_json_header (RwReader *self, const guint8 *start, RwMessageHeader *header)
   return read_json_item (self, cursor, &rw_i32_descriptor, &header->sequence_id);
 }
 
+static const guint8 *
+read_header (RwReader *self, RwProtocol protocol, RwMessageHeader *header)
+{
+  if (protocol == RW_PROTOCOL_APACHE_JSON)
+    return read_json_header (self, self->start, header);
+  return protocol == RW_PROTOCOL_COMPACT ? read_compact_header (self, self->start, header)
+                                         : read_binary_header (self, self->start, header);
+}
+
 gboolean
 rw_decode_message_header (gconstpointer data, gsize size, RwProtocol protocol, RwArena *arena,
                           RwMessageHeader *header, gsize *header_size, GError **error)
@@ -200,10 +209,7 @@ rw_decode_message_header (gconstpointer data, gsize size, RwProtocol protocol, R
     return FALSE;
 
   RwReader reader = rw_reader_make (rw_builder_make (arena, G_MAXSIZE, 0), data, size);
-  const guint8 *cursor
-      = protocol == RW_PROTOCOL_APACHE_JSON ? read_json_header (&reader, reader.start, header)
-        : protocol == RW_PROTOCOL_COMPACT   ? read_compact_header (&reader, reader.start, header)
-                                            : read_binary_header (&reader, reader.start, header);
+  const guint8 *cursor = read_header (&reader, protocol, header);
   if (cursor == NULL)
     {
       rw_reader_propagate (&reader, error);
@@ -211,6 +217,78 @@ rw_decode_message_header (gconstpointer data, gsize size, RwProtocol protocol, R
     }
   *header_size = cursor - reader.start;
   return TRUE;
+}
+
+RwProtocol
+rw_message_guess_protocol (RwBinary message)
+{
+  guint8 first = message.length > 0 ? message.data[0] : 0;
+  if (first == '[')
+    return RW_PROTOCOL_APACHE_JSON;
+  return first == RW_COMPACT_PROTOCOL_ID ? RW_PROTOCOL_COMPACT : RW_PROTOCOL_BINARY;
+}
+
+gboolean
+rw_message_measure_header (RwBinary start, RwProtocol protocol, gsize *size, GError **error)
+{
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  RwReader reader = rw_reader_make (rw_builder_make (arena, G_MAXSIZE, 0), start.data,
+                                    MIN (start.length, RW_MAX_MESSAGE_HEADER_BYTES));
+  const guint8 *end = read_header (&reader, protocol, &(RwMessageHeader){ 0 });
+  *size = end != NULL ? end - reader.start : 0;
+  if (end != NULL)
+    return TRUE;
+
+  gboolean needs_more = reader.needed != 0 && reader.needed <= RW_MAX_MESSAGE_HEADER_BYTES;
+  rw_reader_propagate_prefix (&reader, RW_MAX_MESSAGE_HEADER_BYTES, needs_more ? NULL : error);
+  return needs_more || rw_fail_in (error, "message header: ");
+}
+
+static gint16
+find_nonzero_json_field (RwReader *self)
+{
+  g_autoptr (RwScanner) scanner
+      = rw_scanner_new (NULL, RW_PROTOCOL_APACHE_JSON, &(RwLimits){ .max_bytes = G_MAXSIZE });
+  const guint8 *cursor = rw_apache_json_expect (self, self->start, '{');
+  for (;;)
+    {
+      gint16 id = 0;
+      gsize size;
+      cursor = rw_apache_json_read_scalar (self, cursor, &rw_i16_descriptor, &id);
+      cursor = rw_apache_json_expect (self, cursor, ':');
+      if (cursor == NULL || id != 0
+          || !rw_scanner_scan (scanner, cursor, self->end - cursor, &size, NULL))
+        return id;
+      cursor = rw_apache_json_expect (self, cursor + size, ',');
+    }
+}
+
+static gint16
+find_nonzero_thrift_field (RwReader *self, gboolean compact)
+{
+  RwFieldHeader field = { 0 };
+  const guint8 *cursor = rw_read_field_header (self, compact, self->start, &field);
+  while (cursor != NULL && field.code != RW_THRIFT_STOP && field.id == 0
+         && (cursor = rw_skip_field (self, compact, cursor, field.code)) != NULL)
+    cursor = rw_read_field_header (self, compact, cursor, &field);
+  return field.id;
+}
+
+gint16
+rw_message_find_nonzero_field (RwBinary body, RwProtocol protocol)
+{
+  RwReader reader
+      = rw_reader_make (rw_builder_make (NULL, 0, RW_LARGEST_MAX_DEPTH), body.data, body.length);
+  gint16 id;
+  if (protocol == RW_PROTOCOL_APACHE_JSON)
+    id = find_nonzero_json_field (&reader);
+  else
+    id = find_nonzero_thrift_field (&reader, protocol == RW_PROTOCOL_COMPACT);
+
+  /* In JSON, the closing brace ends the search as a fault. */
+  if (reader.failed_at != NULL)
+    rw_reader_propagate (&reader, NULL);
+  return id;
 }
 
 gpointer

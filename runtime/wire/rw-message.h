@@ -5,6 +5,9 @@
 
 #include <recwire/rw-codec.h>
 
+/* A server takes no header longer than this, since its reply repeats the method's name. */
+#define RW_MAX_MESSAGE_HEADER_BYTES 1024
+
 typedef enum
 {
   RW_MESSAGE_CALL = 1,
@@ -48,6 +51,19 @@ RW_PRIVATE_EXPORT
 gboolean rw_decode_message_header (gconstpointer data, gsize size, RwProtocol protocol,
                                    RwArena *arena, RwMessageHeader *header, gsize *header_size,
                                    GError **error);
+
+/* Tells the protocols apart by a message's first byte. What is no other's is taken for binary. */
+RW_PRIVATE_EXPORT
+RwProtocol rw_message_guess_protocol (RwBinary message);
+
+/* Gives the @size of the header that @start begins with, or 0 if more bytes are needed. */
+RW_PRIVATE_EXPORT
+gboolean rw_message_measure_header (RwBinary start, RwProtocol protocol, gsize *size,
+                                    GError **error);
+
+/* Gives the id of the first field of a @body that is not field 0, or else 0. The body must have
+ * been decoded with no error. */
+gint16 rw_message_find_nonzero_field (RwBinary body, RwProtocol protocol);
 
 /* rw_decode() for all that follows a message's header. */
 RW_PRIVATE_EXPORT

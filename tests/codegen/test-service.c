@@ -180,6 +180,55 @@ the_client_refuses_a_reply_with_no_value (void)
   CHECK_ERROR (error, RW_ERROR_MALFORMED, "neither a value nor a known exception");
 }
 
+static GBytes *
+give_reply (G_GNUC_UNUSED GBytes *request, G_GNUC_UNUSED gboolean is_oneway, gpointer reply,
+            G_GNUC_UNUSED GError **error)
+{
+  return g_bytes_new_static (((RwString *) reply)->data, ((RwString *) reply)->length);
+}
+
+#define REPLY(literal)            \
+  {                               \
+    literal, sizeof (literal) - 1 \
+  }
+
+static void
+an_unknown_exception_fails_any_method (void)
+{
+  struct
+  {
+    RwProtocol protocol;
+    gboolean is_void, is_thrown;
+    RwString reply;
+  } cases[] = {
+    { RW_PROTOCOL_COMPACT, TRUE, TRUE, REPLY ("\x82\x41\0\5reset\x5c\0\0") },
+    { RW_PROTOCOL_COMPACT, FALSE, TRUE, REPLY ("\x82\x41\0\3add\x5c\0\0") },
+    { RW_PROTOCOL_BINARY, TRUE, TRUE, REPLY ("\x80\1\0\2\0\0\0\5reset\0\0\0\0\x0c\0\5\0\0") },
+    { RW_PROTOCOL_APACHE_JSON, TRUE, TRUE, REPLY ("[1,\"reset\",2,0,{\"5\":{\"rec\":{}}}]") },
+
+    /* Beside a value. */
+    { RW_PROTOCOL_COMPACT, FALSE, TRUE, REPLY ("\x82\x41\0\3add\5\0\0\x5c\0\0") },
+    { RW_PROTOCOL_APACHE_JSON, FALSE, TRUE,
+      REPLY ("[1,\"add\",2,0, { \"0\" : {\"i32\":0} , \"5\":{\"rec\":{}}}]") },
+
+    /* A method that has since gained a value has still returned. */
+    { RW_PROTOCOL_COMPACT, TRUE, FALSE, REPLY ("\x82\x41\0\5reset\x0c\0\x5c\0\0\0") },
+    { RW_PROTOCOL_APACHE_JSON, TRUE, FALSE, REPLY ("[1,\"reset\",2,0,{\"0\":{\"str\":\"}\"}}]") },
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (RwServiceClient) client
+          = rw_service_client_new (cases[i].protocol, NULL, give_reply, &cases[i].reply, NULL);
+      g_autoptr (GError) error = NULL;
+      gboolean ok = cases[i].is_void
+                        ? every_calculator_call_reset (client, NULL, NULL, NULL, &error)
+                        : every_calculator_call_add (client, NULL, NULL, NULL, &error);
+      CHECK_INT (ok, !cases[i].is_thrown);
+      if (cases[i].is_thrown)
+        CHECK_ERROR (error, RW_ERROR_REMOTE, "exception that the caller's IDL lacks (field 5)");
+    }
+}
+
 static void
 what_a_peer_says_is_reported_on_one_line (void)
 {
@@ -228,5 +277,6 @@ RW_TEST_MAIN (RW_TEST (calls_return_values), RW_TEST (declared_exceptions_fail_t
               RW_TEST (failures_become_application_exceptions),
               RW_TEST (a_handler_may_lack_methods), RW_TEST (the_client_refuses_a_stale_reply),
               RW_TEST (the_client_refuses_a_reply_with_no_value),
+              RW_TEST (an_unknown_exception_fails_any_method),
               RW_TEST (what_a_peer_says_is_reported_on_one_line),
               RW_TEST (a_truncated_request_never_reaches_the_handler))

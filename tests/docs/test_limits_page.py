@@ -34,12 +34,17 @@ CONSTANTS = {
     "the annotations": ["RW_IDL_MAX_ANNOTATIONS"],
     "the namespaces": ["RW_IDL_MAX_NAMESPACES"],
     "the values in all constants": ["codegen:MAX_COST", "RW_DEFAULT_MAX_DEPTH"],
-    "`--max-frame`": ["DEFAULT_MAX_BYTES", "RW_MAX_MESSAGE_BYTES"],
-    "`--max-response`": ["DEFAULT_MAX_BYTES", "RW_MAX_MESSAGE_BYTES"],
+    "`--max-frame`": ["RW_DEFAULT_MESSAGE_BYTES", "RW_MAX_MESSAGE_BYTES"],
+    "`--max-response`": ["RW_DEFAULT_MESSAGE_BYTES", "RW_MAX_MESSAGE_BYTES"],
     "`--max-connections`": ["DEFAULT_MAX_CONNECTIONS", "MAX_CONNECTIONS"],
     "`--idle-timeout`": ["DEFAULT_IDLE_TIMEOUT_MS"],
     "the size of a reply": ["REPLY_MARGIN"],
-    "`--timeout`": ["DEFAULT_TIMEOUT_MS"],
+    "`--timeout`": ["RW_DEFAULT_TIMEOUT_MS"],
+    "a message": ["RW_DEFAULT_MESSAGE_BYTES", "RW_MAX_MESSAGE_BYTES"],
+    "the memory of a decoded message": ["RW_DEFAULT_MESSAGE_MEMORY"],
+    "the header of a call": ["RW_MAX_MESSAGE_HEADER_BYTES"],
+    "HTTP's first line": ["MAX_HTTP_HEAD_BYTES"],
+    "all the bytes that carry": ["MAX_PADDING_BYTES"],
     "the ranks": ["RW_MAX_RANKS"],
     "the shards": ["RW_MAX_SHARDS"],
     "the replicas": ["MAX_REPLICAS"],
@@ -47,7 +52,7 @@ CONSTANTS = {
 }
 
 # The code counts time in milliseconds.
-UNITS = {"": 1, "MB": 10**6, "MiB": 2**20, "GiB": 2**30, "PiB": 2**50, "seconds": 1000}
+UNITS = {"": 1, "MB": 10**6, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "PiB": 2**50, "seconds": 1000}
 FIGURE = re.compile(rf"(\d+(?:,\d\d\d)*) ?({'|'.join(filter(None, UNITS))}|)")
 
 ROWS = dict(re.findall(r"^\| (?!What \|)(.*?) \| (.*?) \|", PAGE, re.MULTILINE))

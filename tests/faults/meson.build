@@ -48,6 +48,7 @@ foreach name, more : fault_tests
       idl_headers,
       objects: [
         recwire_lib.extract_all_objects(recursive: true),
+        rpc_lib.extract_all_objects(recursive: false),
         wire_lib.extract_all_objects(recursive: true),
         more.get('objects', []),
       ],
@@ -56,10 +57,12 @@ foreach name, more : fault_tests
       dependencies: [
         codec_parts_dep,
         dependency('dl'),
+        http_parser_dep,
         kernels_dep,
         test_support_dep,
         threads_dep,
         xxhash_dep,
+        zlib_dep,
         more.get('dependencies', []),
       ],
     ),

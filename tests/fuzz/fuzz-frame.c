@@ -1,6 +1,6 @@
 /* The lookup service's frames, with no socket. A whole model and a remote part each answer a frame
  * with a sound reply to that very call, or end the connection with an error. */
-#include "runtime/wire/rw-thrift-format.h"
+#include "runtime/wire/rw-value.h"
 #include "tests/fuzz/servers.h"
 
 static RwServerState *servers[FUZZ_N_SERVERS];
@@ -30,8 +30,7 @@ check_reply (RwBinary frame, GBytes *reply)
 {
   gsize size, header_size;
   const guint8 *data = g_bytes_get_data (reply, &size);
-  RwProtocol protocol
-      = frame.data[0] == RW_COMPACT_PROTOCOL_ID ? RW_PROTOCOL_COMPACT : RW_PROTOCOL_BINARY;
+  RwProtocol protocol = rw_message_guess_protocol (frame);
   g_autoptr (RwArena) arena = rw_arena_new ();
   RwMessageHeader call, answer;
   GError *error = NULL;
@@ -49,8 +48,9 @@ check_reply (RwBinary frame, GBytes *reply)
   if (answer.type != RW_MESSAGE_REPLY || !g_str_equal (answer.name.data, "lookup"))
     return;
 
-  gconstpointer result = rw_decode (&rw_lookup_service_lookup_result_descriptor, data + header_size,
-                                    size - header_size, protocol, NULL, arena, &error);
+  gconstpointer result
+      = rw_decode_message_body (&rw_lookup_service_lookup_result_descriptor, data + header_size,
+                                size - header_size, protocol, NULL, arena, &error);
   EXPECT_OK (result, error);
   check_lookup (result);
 }
@@ -73,9 +73,8 @@ fuzz_one (GBytes *input)
     check_answer (servers[i], frame);
 
   g_autoptr (RwLookupProcessor) processor = rw_lookup_processor.open (servers[0]);
-  RwBinary start = { frame.data, MIN (frame.length, RW_CALL_HEADER_BYTES) };
-  g_autoptr (GBytes) refusal
-      = rw_lookup_processor.refuse_size (processor, start, FUZZ_MAX_FRAME_BYTES + 1);
+  g_autoptr (GError) cause = g_error_new (RW_ERROR, RW_ERROR_LIMIT, "too large");
+  g_autoptr (GBytes) refusal = rw_lookup_processor.refuse (processor, frame, cause);
   if (refusal != NULL)
     check_reply (frame, refusal);
 }

@@ -26,6 +26,7 @@ fuzz_targets = {
   'batch': {},
   'config': {},
   'plan': {},
+  'transport': {'dependencies': rpc_internals_dep},
   'frame': {'dependencies': servers_dep},
   'reply': {'dependencies': servers_dep, 'link_args': '-Wl,--wrap=rw_rpc_client_exchange'},
 }

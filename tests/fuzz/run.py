@@ -23,6 +23,7 @@ TARGETS = {
     "model-file": 5000,
     "safetensors": 5000,
     "batch": 20000,
+    "transport": 20000,
     "frame": 20000,
     "reply": 3000,
     "config": 5000,

@@ -4,6 +4,7 @@ import base64
 import json
 import struct
 import subprocess
+import zlib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -58,6 +59,32 @@ def packed(code, numbers):
 def model_head(path):
     data = path.read_bytes()
     return data[: 24 + int.from_bytes(data[12:16], "little")]
+
+
+def in_each_transport(message, is_response):
+    """Each with the bits of fuzz-transport.c's first byte that choose a client's transport."""
+
+    def frame(payload):
+        return struct.pack(">I", len(payload)) + payload
+
+    def post(body):
+        start = b"HTTP/1.1 200 OK" if is_response else b"POST / HTTP/1.1"
+        start += b"\r\nContent-Type: application/x-thrift\r\n"
+        return start + (
+            b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+            if len(body) % 2
+            else b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%b\r\n0\r\n\r\n" % (len(body), body)
+        )
+
+    stream = zlib.compressobj()
+    flushed = [stream.compress(message) + stream.flush(zlib.Z_SYNC_FLUSH) for _ in range(2)]
+    for bits, wrap in ((0, frame), (1, bytes), (3, post)):
+        yield bits, wrap(message) * 2
+        yield bits | 4, b"".join(map(wrap, flushed))
+    header = b"\x0f\xff\0\0\0\0\0\7\0\1"
+    yield 2, frame(header + b"\0\0\0\0" + message) * 2
+    yield 2 | 4, frame(header + b"\2\1\1\0" + zlib.compress(message)) * 2
+    yield 0, zlib.compress(frame(message) + frame(message))
 
 
 def lookup_requests():
@@ -258,6 +285,16 @@ class Seeds:
                 body = self._body(protocol, 1, "LookupRequest", request)
                 seeds.append(message_header(protocol, CALL, b"lookup", 7) + body)
         return seeds
+
+    def transport(self):
+        """Two messages in each transport, for a server and for a client of that transport."""
+        messages = [*self.frame()[3::6], b'[1,"f",1,7,{"1":{"str":"]\\""}}]']
+        return [
+            bytes([bits | is_client << 3]) + data
+            for message in messages
+            for is_client in (False, True)
+            for bits, data in in_each_transport(message, is_client)
+        ]
 
     def _replies(self, protocol, description, is_remote_part):
         """Each with the bits of fuzz-reply.c's first byte that choose the call."""

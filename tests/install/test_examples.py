@@ -5,7 +5,7 @@ import json
 import pytest
 from installations import README_DEV, README_USE, ROOT, SANITIZERS, code_blocks
 
-EXPORT, LOOKUP_C, LOOKUP_CXX, OWN_IDL, OWN_MODULE, SHARDED = code_blocks(
+EXPORT, LOOKUP_C, LOOKUP_CXX, OWN_IDL, OWN_SERVICE, OWN_MODULE, SHARDED = code_blocks(
     ROOT / "examples/README.md"
 )
 TORCHRECS = json.loads((ROOT / "examples/demo/expected.json").read_text())
@@ -44,6 +44,10 @@ def test_the_c_program_is_under_forty_lines():
 
 def test_own_idl_round_trips(run):
     assert run(OWN_IDL) == '14 bytes: {"user": 7, "pages": ["/", "/tea"], "source": "DIRECT"}\n'
+
+
+def test_own_service_answers_its_client_and_the_command(run):
+    assert run(OWN_SERVICE).splitlines() == ["Hello, Ada", '"Hello, Grace"']
 
 
 def test_own_module_round_trips_and_runs(run):

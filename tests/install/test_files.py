@@ -9,6 +9,7 @@ from installations import ROOT
 PACKAGES = {
     "recwire": ("recwire.h", "rw_model_open"),
     "recwire-wire": ("wire.h", "rw_decode"),
+    "recwire-rpc": ("rpc.h", "rw_rpc_connect"),
     "recwire-thrift": ("thrift.h", "rw_thrift_read"),
     "recwire-mpi": ("rw-mpi.h", "rw_mpi_agree"),
 }

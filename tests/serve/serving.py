@@ -12,11 +12,14 @@ import numpy as np
 from harness import start
 from thrift.protocol.TBinaryProtocol import TBinaryProtocol
 from thrift.protocol.TCompactProtocol import TCompactProtocol
+from thrift.protocol.TJSONProtocol import TJSONProtocol
 from thrift.Thrift import TMessageType
 from thrift.transport.TSocket import TSocket
-from thrift.transport.TTransport import TFramedTransport, TMemoryBuffer
+from thrift.transport.TTransport import TBufferedTransport, TFramedTransport, TMemoryBuffer
+from thrift.transport.TZlibTransport import TZlibTransport
 
 PROTOCOLS = {"binary": TBinaryProtocol, "compact": TCompactProtocol}
+TRANSPORTS = {"framed": TFramedTransport, "unframed": TBufferedTransport, "zlib": TZlibTransport}
 PATIENCE = 60  # seconds; only a failing test waits that long
 
 
@@ -174,10 +177,11 @@ class Server:
         assert read_frame(connection)
         return connection
 
-    def client(self, protocol="binary"):
+    def client(self, protocol="binary", transport="framed"):
         endpoint = TSocket()
         endpoint.setHandle(self.connect())
-        client = self.idl.Client(PROTOCOLS[protocol](TFramedTransport(endpoint)))
+        make_protocol = TJSONProtocol if protocol == "json" else PROTOCOLS[protocol]
+        client = self.idl.Client(make_protocol(TRANSPORTS[transport](endpoint)))
         client.close = endpoint.close
         return client
 

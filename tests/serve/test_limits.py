@@ -5,12 +5,15 @@ import resource
 import select
 import socket
 import struct
+from http.client import HTTPConnection
 
 import configs
 import pytest
 from harness import call, refuse, split
 from serving import (
+    PATIENCE,
     PROTOCOLS,
+    encode_message,
     export_scaled,
     first_value,
     frame,
@@ -23,14 +26,14 @@ from serving import (
 )
 from thrift.transport.TTransport import TTransportException
 
-NOT_FRAMED_THRIFT = {
+NOT_THRIFT = {
     "empty frame": frame(b""),
     "noise": frame(b"\xff" * 40),
     "half a header": frame(b"\x80\x01\x00\x01\x00\x00"),
     "a name of 2 GB": frame(b"\x80\x01\x00\x01\x7f\xff\xff\xfflookup"),
     "compact of another version": frame(b"\x82\x3f\x00\x06lookup\x00"),
-    "unframed": b"\x80\x01\x00\x01\x00\x00\x00\x06health\x00\x00\x00\x00\x00",
-    "http": b"GET / HTTP/1.1\r\nHost: localhost\r\nAccept: */*\r\n\r\n",
+    "unframed, of another version": b"\x80\x02\x00\x01\x00\x00\x00\x06health\0\0\0\0\0",
+    "only a length of 1 GB": b"\x3f\xff\xff\xff",
     "only a length of 2 GB": b"\x7f\xff\xff\xff",
 }
 
@@ -38,7 +41,7 @@ NOT_FRAMED_THRIFT = {
 NO_TIMEOUT = ["--idle-timeout", 3600]
 
 
-@pytest.mark.parametrize("data", NOT_FRAMED_THRIFT.values(), ids=NOT_FRAMED_THRIFT)
+@pytest.mark.parametrize("data", NOT_THRIFT.values(), ids=NOT_THRIFT)
 def test_a_malformed_frame_ends_only_its_own_connection(serve, idl, data):
     server = serve(export_scaled(), *NO_TIMEOUT)
     bystander, offender = server.client(), server.connect()
@@ -49,12 +52,29 @@ def test_a_malformed_frame_ends_only_its_own_connection(serve, idl, data):
     assert bystander.counters().bad_frames == 1
 
 
+def test_a_web_page_cannot_call(serve, idl):
+    server = serve(export_scaled())
+    call = encode_message("lookup", idl.lookup_args(request_for(idl, [1])))
+    thrift = {"Content-Type": "application/x-thrift"}
+    for headers, status in [
+        ({"Content-Type": "text/plain"}, 415),
+        (thrift | {"Origin": "https://example.com"}, 403),
+        (thrift | {"Cookie": "a" * 100_000}, 431),
+        (thrift, 200),
+    ]:
+        with contextlib.closing(HTTPConnection(server.address, timeout=PATIENCE)) as browser:
+            browser.request("POST", "/", call, headers)
+            assert browser.getresponse().status == status
+    assert (server.counters().lookups, server.counters().bad_frames) == (1, 3)
+
+
+@pytest.mark.parametrize("transport", ["framed", "unframed"])
 @pytest.mark.parametrize("protocol", PROTOCOLS)
-def test_a_frame_past_the_limit_is_told_so(serve, idl, protocol):
+def test_a_request_past_the_limit_is_told_so(serve, idl, protocol, transport):
     """It is larger than the sockets' buffers, so the server must read it to be heard."""
     server = serve(export_scaled(), "--max-frame", "1KiB")
     with pytest.raises(idl.Refusal, match="limit of 1024") as refusal:
-        server.client(protocol).lookup(request_for(idl, [1] * 2_000_000))
+        server.client(protocol, transport).lookup(request_for(idl, [1] * 2_000_000))
     assert refusal.value.kind == idl.RefusalKind.LIMIT
     server.assert_serves()
 

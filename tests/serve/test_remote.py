@@ -208,7 +208,7 @@ def test_a_server_with_no_room_is_suspected(serve):
 
 def test_a_server_of_something_else_is_told_apart(server):
     with relay(server, lambda *_: b"HTTP/1.1 400 Bad Request\r\n\r\n") as address:
-        refuse("run", "c.rwm", "b", "--remote", address, naming=[address, "recwire server?"])
+        refuse("run", "c.rwm", "b", "--remote", address, naming=[address, "is it Thrift"])
 
 
 WRONG_RESPONSES = {

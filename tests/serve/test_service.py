@@ -11,6 +11,7 @@ from harness import MODELS, ROOT, each, export, export_fixture, inspect, read_js
 from help_pages import make_example_files, read_command, start_example
 from serving import (
     PROTOCOLS,
+    TRANSPORTS,
     decode_message,
     encode_message,
     export_scaled,
@@ -143,6 +144,17 @@ def test_a_bad_request_gets_a_refusal_and_the_connection_goes_on(serve, idl, pro
         assert refusal.kind == getattr(idl.RefusalKind, kind), refusal.message
         assert phrase in refusal.message and len(refusal.message) < 1100
         assert first_value(idl, client.lookup(request_for(idl, [1, 2]))) == 5
+
+
+def test_one_port_answers_each_transport_and_protocol(serve, idl):
+    server = serve(export_scaled())
+    for transport in TRANSPORTS:
+        for protocol in [*PROTOCOLS, "json"]:
+            client = server.client(protocol, transport)
+            assert first_value(idl, client.lookup(request_for(idl, [1, 2]))) == 5
+            with pytest.raises(idl.Refusal):
+                client.lookup(request_for(idl, [10]))
+            assert first_value(idl, client.lookup(request_for(idl, [1] * 20_000))) == 40_000
 
 
 def test_a_call_that_cannot_be_read_gets_an_application_exception(serve, idl):

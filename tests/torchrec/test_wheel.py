@@ -73,4 +73,4 @@ def test_a_missing_library_is_named_by_its_package(tmp_path):
     no_libraries = {"PKG_CONFIG_LIBDIR": str(tmp_path), "PKG_CONFIG_PATH": "", "CMAKE": "false"}
     failed = build_sdist(tmp_path, env=ENV | no_libraries, check=False, capture_output=True)
     assert failed.returncode != 0
-    assert "apt-get install libglib2.0-dev libcjson-dev libxxhash-dev" in failed.stdout
+    assert "apt-get install libglib2.0-dev libcjson-dev libxxhash-dev zlib1g-dev" in failed.stdout
