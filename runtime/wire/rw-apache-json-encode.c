@@ -32,6 +32,14 @@ write_number (RwOutput *output, guint8 *cursor, RwKind kind, gconstpointer value
   return rw_print_text (output, cursor, quote);
 }
 
+/* As UTF-8, because Apache's Java fails on an escape past \u7fff, and its Python misreads one that
+ * spans two of a transport's buffers. */
+static guint8 *
+write_string (RwOutput *output, guint8 *cursor, RwString string)
+{
+  return rw_check_string (string, &output->fault) ? rw_print_utf8 (output, cursor, string) : NULL;
+}
+
 /* With no padding, as C++ and Java write it. */
 static guint8 *
 write_bytes (RwOutput *output, guint8 *cursor, RwBinary bytes)
@@ -161,8 +169,10 @@ write_value (Writer *self, guint8 *cursor, const RwDescriptor *type, gconstpoint
     return write_nested (self, cursor, type, value);
   if (type->kind == RW_KIND_BINARY)
     return write_bytes (self->output, cursor, *(const RwBinary *) value);
-  if (type->kind == RW_KIND_STRING || type->kind == RW_KIND_UUID)
-    return rw_json_encode (self->output, cursor, type, value);
+  if (type->kind == RW_KIND_STRING)
+    return write_string (self->output, cursor, *(const RwString *) value);
+  if (type->kind == RW_KIND_UUID)
+    return rw_print_uuid (self->output, cursor, value);
   return write_number (self->output, cursor, type->kind, value, is_key);
 }
 

@@ -29,11 +29,7 @@ write_enum (RwOutput *output, guint8 *cursor, const RwDescriptor *type, gint32 v
 static guint8 *
 write_string (RwOutput *output, guint8 *cursor, RwString string)
 {
-  if (!rw_check_span (string.data, string.length, &output->fault))
-    return NULL;
-  if (string.length > 0 && !rw_utf8_is_valid (string.data, string.length))
-    return rw_fault_null (&output->fault, RW_ERROR_INVALID, RW_INVALID_UTF8);
-  return rw_print_string (output, cursor, string);
+  return rw_check_string (string, &output->fault) ? rw_print_string (output, cursor, string) : NULL;
 }
 
 /* Parsing first keeps broken text from breaking, or adding to, the JSON around it. */

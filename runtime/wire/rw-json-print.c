@@ -61,8 +61,8 @@ put_escape (guint8 *cursor, gunichar character)
   return put_unicode_escape (cursor, 0xdc00 + (character & 0x3ff));
 }
 
-guint8 *
-rw_print_string (RwOutput *output, guint8 *cursor, RwString string)
+RW_INLINE guint8 *
+print_string (RwOutput *output, guint8 *cursor, RwString string, gboolean keeps_utf8)
 {
   cursor = rw_print_text (output, cursor, "\"");
   for (gsize i = 0; i < string.length;)
@@ -72,11 +72,25 @@ rw_print_string (RwOutput *output, guint8 *cursor, RwString string)
       const char *next = string.data + i;
       if (g_ascii_isprint (*next) && *next != '"' && *next != '\\')
         *cursor++ = *next;
+      else if (keeps_utf8 && (guchar) *next >= 0x7f)
+        cursor = mempcpy (cursor, next, g_utf8_next_char (next) - next);
       else
         cursor = put_escape (cursor, *next == RW_JSON_NUL[0] ? 0 : g_utf8_get_char (next));
       i += g_utf8_next_char (next) - next;
     }
   return rw_print_text (output, cursor, "\"");
+}
+
+guint8 *
+rw_print_string (RwOutput *output, guint8 *cursor, RwString string)
+{
+  return print_string (output, cursor, string, FALSE);
+}
+
+guint8 *
+rw_print_utf8 (RwOutput *output, guint8 *cursor, RwString string)
+{
+  return print_string (output, cursor, string, TRUE);
 }
 
 guint8 *

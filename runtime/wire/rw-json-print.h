@@ -31,6 +31,9 @@ guint8 *rw_print_double (RwOutput *output, guint8 *cursor, double value);
 /* @string is valid UTF-8, in which RW_JSON_NUL may stand for a NUL. */
 guint8 *rw_print_string (RwOutput *output, guint8 *cursor, RwString string);
 
+/* The same with no escape that JSON does not need. */
+guint8 *rw_print_utf8 (RwOutput *output, guint8 *cursor, RwString string);
+
 guint8 *rw_print_base64 (RwOutput *output, guint8 *cursor, RwBinary bytes);
 guint8 *rw_print_uuid (RwOutput *output, guint8 *cursor, const RwUuid *uuid);
 

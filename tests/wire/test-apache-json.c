@@ -16,8 +16,7 @@ each_kind_has_its_spelling (void)
     { FIELD (3, i16, "32767"), "{\"small\": 32767}" },
     { FIELD (5, i64, "-9223372036854775808"), "{\"large\": \"-9223372036854775808\"}" },
     { FIELD (6, dbl, "-0.0"), "{\"real\": -0.0}" },
-    { FIELD (7, str, "\"\\u0000\\\"\\ud83d\\ude00\""),
-      "{\"text\": \"\\u0000\\\"\\ud83d\\ude00\"}" },
+    { FIELD (7, str, "\"\\u0000\\\"😀\""), "{\"text\": \"\\u0000\\\"\\ud83d\\ude00\"}" },
     { FIELD (8, str, "\"\""), "{\"bytes\": \"\"}" },
     { FIELD (8, str, "\"/w\""), "{\"bytes\": \"/w==\"}" },
     { FIELD (8, str, "\"//8\""), "{\"bytes\": \"//8=\"}" },
@@ -48,8 +47,8 @@ other_spellings_are_read (void)
   CHECK_READS (sample_reals_descriptor, APACHE_JSON,
                "[\"dbl\",6,inf,-inf,nan,1.0E10,3,123456789012345680000]",
                "[Infinity, -Infinity, NaN, 10000000000.0, 3.0, 1.2345678901234568e+20]");
-  CHECK_READS (rw_string_descriptor, APACHE_JSON, "\"é\x01\\/\\u00E9\"",
-               "\"\\u00e9\\u0001/\\u00e9\"");
+  CHECK_READS (rw_string_descriptor, APACHE_JSON, "\"é\x01\\/\\u00E9\\ud83d\\uDE00\"",
+               "\"\\u00e9\\u0001/\\u00e9\\ud83d\\ude00\"");
   CHECK_READS (rw_binary_descriptor, APACHE_JSON, "\"\\/w==\"", "\"/w==\"");
   CHECK_READS (ALL, APACHE_JSON,
                "\xef\xbb\xbf{\r\n  \"15\": { \"lst\" : [ \"i64\", 1, \"7\" ] }\r\n}\r\n",
