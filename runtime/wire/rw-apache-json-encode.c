@@ -32,8 +32,8 @@ write_number (RwOutput *output, guint8 *cursor, RwKind kind, gconstpointer value
   return rw_print_text (output, cursor, quote);
 }
 
-/* As UTF-8, because Apache's Java fails on an escape past \u7fff, and its Python misreads one that
- * spans two of a transport's buffers. */
+/* As UTF-8, because Apache's Java fails on an escape such as \u8000, and its Python misreads one
+ * that spans two of a transport's buffers. */
 static guint8 *
 write_string (RwOutput *output, guint8 *cursor, RwString string)
 {

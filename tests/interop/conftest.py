@@ -28,7 +28,7 @@ SOURCE = Path(os.environ["RECWIRE_SOURCE_DIR"])
 BUILD = Path(os.environ["RECWIRE_BUILD_DIR"])
 HERE = "tests/interop"
 
-PROTOCOLS = ["binary", "compact"]
+PROTOCOLS = ["binary", "compact", "apache-json"]
 WRITTEN = [
     *["ebc", "pea", "ebc-envelope", "pea-envelope"],
     *["everything", "unordered", "beyond-c-glib", "sparse", "implicit", "old", "new"],
@@ -64,6 +64,10 @@ def cases_of(peer):
     return [case for case in WRITTEN if case != BEYOND.get(peer)]
 
 
+def protocols_of(peer):
+    return PROTOCOLS[:2] if peer in ("c_glib", "python-accelerated") else PROTOCOLS
+
+
 class Peers:
     def __init__(self, new_folder, env):
         self.new_folder = new_folder
@@ -78,7 +82,7 @@ class Peers:
     def write(self, peer):
         """The bytes of each of the peer's cases, by (case, protocol)."""
         folder = self.new_folder()
-        paths = {(c, p): folder / f"{c}.{p}" for c in cases_of(peer) for p in PROTOCOLS}
+        paths = {(c, p): folder / f"{c}.{p}" for c in cases_of(peer) for p in protocols_of(peer)}
         assert self.run(peer, "write", paths.values()) == ["ok"] * len(paths)
         return {key: path.read_bytes() for key, path in paths.items()}
 
@@ -96,7 +100,7 @@ class Peers:
 def apache_python(tmp_path_factory):
     """An environment in which Python finds Apache's code for each schema."""
     folder = tmp_path_factory.mktemp("python")
-    schemas = ["idl/modules", "idl/manifest", "tests/codegen/everything", f"{HERE}/evolution"]
+    schemas = ["idl/modules", "idl/manifest", f"{HERE}/vault", f"{HERE}/evolution"]
     for schema in schemas:
         run("thrift", "-r", "--gen", "py", "-out", folder, SOURCE / f"{schema}.thrift")
     assert compileall.compile_dir(folder, quiet=1)  # once, not in each run of a peer

@@ -12,6 +12,7 @@ interop_idl = {
   'evolution': files('evolution.thrift'),
   'envelope': files('../../idl/envelope.thrift'),
   'modules': files('../../idl/modules.thrift'),
+  'vault': files('vault.thrift'),
 }
 interop_idl_files = []
 foreach name, idl : interop_idl
@@ -22,7 +23,7 @@ endforeach
 
 interop_sources = []
 interop_headers = []
-foreach name : ['common', 'everything', 'evolution', 'envelope']
+foreach name : ['common', 'everything', 'evolution', 'envelope', 'vault']
   generated = custom_target(
     input: interop_idl[name],
     output: [name + '.rw.c', name + '.rw.h'],
@@ -36,6 +37,7 @@ endforeach
 recwire_cases_dep = declare_dependency(
   link_with: static_library(
     'recwire-cases',
+    'equal.c',
     'recwire-cases.c',
     interop_sources,
     interop_headers,
@@ -49,6 +51,7 @@ recwire_cases_dep = declare_dependency(
 
 peers = [
   executable('peer-recwire', 'peer-main.c', 'peer-recwire.c', dependencies: recwire_cases_dep),
+  executable('vault-recwire', 'vault-recwire.c', dependencies: [recwire_cases_dep, rpc_dep]),
 ]
 
 # Apache's generated code is not held to our warnings, and leaks under the sanitizers.
@@ -120,6 +123,7 @@ peers += executable(
   'peer-c-glib',
   'peer-c-glib.c',
   'peer-main.c',
+  include_directories: public_inc,
   dependencies: c_glib_cases_dep,
   override_options: peer_options,
 )
@@ -128,34 +132,45 @@ peers += executable(
 
 cpp_sources = []
 cpp_headers = []
+cpp_services = {'common': ['Health.cpp', 'Health.h'], 'vault': ['Vault.cpp', 'Vault.h']}
 foreach name, idl : interop_idl
   generated = custom_target(
     input: idl,
-    output: [name + '_types.cpp', name + '_types.h'],
+    output: [name + '_types.cpp', name + '_types.h'] + cpp_services.get(name, []),
     command: [apache_generate, 'cpp:no_skeleton', '@INPUT@'],
     depend_files: interop_idl_files,
   )
-  cpp_sources += generated[0]
-  cpp_headers += generated[1]
+  foreach i : range(0, generated.to_list().length(), 2)
+    cpp_sources += generated[i]
+    cpp_headers += generated[i + 1]
+  endforeach
 endforeach
 
-apache_cpp_dep = dependency('thrift', include_type: 'system')
-peers += executable(
-  'peer-cpp',
-  'peer-cpp.cc',
+apache_cpp_deps = [
+  dependency('thrift', include_type: 'system'),
+  dependency('thrift-z', include_type: 'system'),
+  threads_dep,
+]
+cpp_generated_lib = static_library(
+  'cpp-generated',
+  cpp_sources,
   cpp_headers,
-  link_with: static_library(
-    'cpp-generated',
-    cpp_sources,
-    cpp_headers,
-    cpp_args: '-w',
-    dependencies: apache_cpp_dep,
-    override_options: peer_options,
-  ),
-  include_directories: include_directories('.', is_system: true),
-  dependencies: apache_cpp_dep,
-  override_options: peer_options + ['cpp_std=c++17'],
+  cpp_args: '-w',
+  dependencies: apache_cpp_deps,
+  override_options: peer_options,
 )
+
+foreach name : ['peer-cpp', 'vault-cpp']
+  peers += executable(
+    name,
+    name + '.cc',
+    cpp_headers,
+    link_with: cpp_generated_lib,
+    include_directories: include_directories('.', is_system: true),
+    dependencies: apache_cpp_deps,
+    override_options: peer_options + ['cpp_std=c++17'],
+  )
+endforeach
 
 # Java
 
@@ -163,7 +178,7 @@ peers += custom_target(
   input: interop_idl_files,
   output: 'peer.jar',
   command: [find_program('java/build.sh'), '@OUTPUT@', '@INPUT@'],
-  depend_files: ['java/Cases.java', 'java/Peer.java'],
+  depend_files: ['java/Cases.java', 'java/Peer.java', 'java/VaultPeer.java'],
   build_by_default: true,
 )
 
@@ -171,7 +186,7 @@ test(
   'interop',
   test_python,
   args: [pytest_args, meson.current_source_dir()],
-  depends: peers,
+  depends: [peers, recwire_gen],
   env: test_env,
   timeout: 120,
 )

@@ -11,17 +11,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (ThriftProtocol, g_object_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ThriftStruct, g_object_unref)
 
 static ThriftProtocol *
-new_protocol (gboolean compact)
+new_protocol (RwProtocol format)
 {
   g_autoptr (GObject) buffer = g_object_new (THRIFT_TYPE_MEMORY_BUFFER, NULL);
-  return g_object_new (compact ? THRIFT_TYPE_COMPACT_PROTOCOL : THRIFT_TYPE_BINARY_PROTOCOL,
+  return g_object_new (format == RW_PROTOCOL_COMPACT ? THRIFT_TYPE_COMPACT_PROTOCOL
+                                                     : THRIFT_TYPE_BINARY_PROTOCOL,
                        "transport", buffer, NULL);
 }
 
 static GBytes *
-encode (ThriftStruct *value, gboolean compact, GError **error)
+encode (ThriftStruct *value, RwProtocol format, GError **error)
 {
-  g_autoptr (ThriftProtocol) protocol = new_protocol (compact);
+  g_autoptr (ThriftProtocol) protocol = new_protocol (format);
   if (thrift_struct_write (value, protocol, error) < 0)
     return NULL;
   const GByteArray *written = THRIFT_MEMORY_BUFFER (protocol->transport)->buf;
@@ -29,9 +30,9 @@ encode (ThriftStruct *value, gboolean compact, GError **error)
 }
 
 static ThriftStruct *
-decode (GType type, gboolean compact, gconstpointer data, gsize size, GError **error)
+decode (GType type, RwProtocol format, gconstpointer data, gsize size, GError **error)
 {
-  g_autoptr (ThriftProtocol) protocol = new_protocol (compact);
+  g_autoptr (ThriftProtocol) protocol = new_protocol (format);
   g_autoptr (ThriftStruct) value = g_object_new (type, NULL);
   if (!thrift_transport_write (protocol->transport, (gpointer) data, size, error)
       || thrift_struct_read (value, protocol, error) < 0)
@@ -54,22 +55,22 @@ find_content (const char *name, const char **type_name)
 }
 
 GBytes *
-write_case (const char *name, gboolean compact, GError **error)
+write_case (const char *name, RwProtocol format, GError **error)
 {
   const char *type_name;
   g_autoptr (ThriftStruct) value = build_c_glib_case (find_content (name, &type_name));
-  GBytes *content = encode (value, compact, error);
+  GBytes *content = encode (value, format, error);
   if (content == NULL || type_name == NULL)
     return content;
 
   g_autoptr (ThriftStruct) envelope
       = g_object_new (RECWIRE_TYPE_MODULE_ENVELOPE, "type_name", type_name, NULL);
   RECWIRE_MODULE_ENVELOPE (envelope)->metadata_dict = g_bytes_unref_to_array (content);
-  return encode (envelope, compact, error);
+  return encode (envelope, format, error);
 }
 
 gboolean
-check_case (const char *name, gboolean compact, GBytes *bytes, GError **error)
+check_case (const char *name, RwProtocol format, GBytes *bytes, GError **error)
 {
   const char *type_name;
   const CGlibCase *content = find_content (name, &type_name);
@@ -79,7 +80,7 @@ check_case (const char *name, gboolean compact, GBytes *bytes, GError **error)
   g_autoptr (ThriftStruct) outer = NULL;
   if (type_name != NULL)
     {
-      outer = decode (RECWIRE_TYPE_MODULE_ENVELOPE, compact, data, size, error);
+      outer = decode (RECWIRE_TYPE_MODULE_ENVELOPE, format, data, size, error);
       const RecwireModuleEnvelope *envelope = (RecwireModuleEnvelope *) outer;
       if (envelope == NULL || !is_text (envelope->type_name, type_name))
         return FALSE;
@@ -87,6 +88,6 @@ check_case (const char *name, gboolean compact, GBytes *bytes, GError **error)
       size = envelope->metadata_dict->len;
     }
 
-  g_autoptr (ThriftStruct) value = decode (content->get_type (), compact, data, size, error);
+  g_autoptr (ThriftStruct) value = decode (content->get_type (), format, data, size, error);
   return value != NULL && content->check (value);
 }

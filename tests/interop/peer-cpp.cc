@@ -11,6 +11,7 @@
 #include <iostream>
 #include <thrift/protocol/TBinaryProtocol.h>
 #include <thrift/protocol/TCompactProtocol.h>
+#include <thrift/protocol/TJSONProtocol.h>
 #include <thrift/transport/TBufferTransports.h>
 
 namespace
@@ -234,30 +235,32 @@ build_new ()
 }
 
 std::unique_ptr<TProtocol>
-open_protocol (bool compact, const std::shared_ptr<TMemoryBuffer> &buffer)
+open_protocol (const std::string &protocol, const std::shared_ptr<TMemoryBuffer> &buffer)
 {
-  if (compact)
+  if (protocol == ".apache-json")
+    return std::make_unique<TJSONProtocol> (buffer);
+  if (protocol == ".compact")
     return std::make_unique<TCompactProtocol> (buffer);
   return std::make_unique<TBinaryProtocol> (buffer);
 }
 
 template <typename Struct>
 std::string
-encode (const Struct &value, bool compact)
+encode (const Struct &value, const std::string &protocol)
 {
   auto buffer = std::make_shared<TMemoryBuffer> ();
-  value.write (open_protocol (compact, buffer).get ());
+  value.write (open_protocol (protocol, buffer).get ());
   return buffer->getBufferAsString ();
 }
 
 template <typename Struct>
 Struct
-decode (const std::string &bytes, bool compact)
+decode (const std::string &bytes, const std::string &protocol)
 {
   auto buffer = std::make_shared<TMemoryBuffer> ();
   buffer->write (reinterpret_cast<const uint8_t *> (bytes.data ()), bytes.size ());
   Struct value;
-  value.read (open_protocol (compact, buffer).get ());
+  value.read (open_protocol (protocol, buffer).get ());
   return value;
 }
 
@@ -279,33 +282,33 @@ equal (Everything actual, const Everything &expected)
 
 struct Case
 {
-  std::function<std::string (bool compact)> write;
-  std::function<bool (const std::string &bytes, bool compact)> check;
+  std::function<std::string (const std::string &protocol)> write;
+  std::function<bool (const std::string &bytes, const std::string &protocol)> check;
 };
 
 template <typename Struct>
 Case
 plain (const Struct &value)
 {
-  return { [=] (bool compact) { return encode (value, compact); },
-           [=] (const std::string &bytes, bool compact) {
-             return equal (decode<Struct> (bytes, compact), value);
+  return { [=] (const std::string &protocol) { return encode (value, protocol); },
+           [=] (const std::string &bytes, const std::string &protocol) {
+             return equal (decode<Struct> (bytes, protocol), value);
            } };
 }
 
 Case
 enveloped (const std::string &type_name, const Case &content)
 {
-  return { [=] (bool compact) {
+  return { [=] (const std::string &protocol) {
             ModuleEnvelope envelope;
             envelope.type_name = type_name;
-            envelope.metadata_dict = content.write (compact);
-            return encode (envelope, compact);
+            envelope.metadata_dict = content.write (protocol);
+            return encode (envelope, protocol);
           },
-           [=] (const std::string &bytes, bool compact) {
-             auto envelope = decode<ModuleEnvelope> (bytes, compact);
+           [=] (const std::string &bytes, const std::string &protocol) {
+             auto envelope = decode<ModuleEnvelope> (bytes, protocol);
              return envelope.type_name == type_name
-                    && content.check (envelope.metadata_dict, compact);
+                    && content.check (envelope.metadata_dict, protocol);
            } };
 }
 
@@ -335,12 +338,12 @@ bool
 run (const std::string &command, const std::filesystem::path &path)
 {
   const Case &chosen = find_case (path.stem ());
-  bool compact = path.extension () == ".compact";
+  std::string protocol = path.extension ();
   if (command == "write")
-    return (std::ofstream (path) << chosen.write (compact)).good ();
+    return (std::ofstream (path) << chosen.write (protocol)).good ();
 
   std::ifstream file (path);
-  return chosen.check (std::string (std::istreambuf_iterator<char> (file), {}), compact);
+  return chosen.check (std::string (std::istreambuf_iterator<char> (file), {}), protocol);
 }
 }
 

@@ -1,96 +1,14 @@
 /* recwire's side of the cross-language tests. */
+#include "envelope.rw.h"
 #include "runtime/wire/rw-fail.h"
-#include "runtime/wire/rw-value.h"
+#include "tests/interop/equal.h"
 #include "tests/interop/peer-main.h"
 #include "tests/interop/recwire-cases.h"
 
-static gboolean equal (const RwDescriptor *type, gconstpointer a, gconstpointer b);
-
-static gboolean
-equal_at (const RwDescriptor *type, const guint8 *a, gsize i, const guint8 *b, gsize j)
-{
-  return equal (type, a + i * type->size, b + j * type->size);
-}
-
-static gboolean
-lists_equal (const RwDescriptor *type, const RwAnyList *a, const RwAnyList *b)
-{
-  for (gsize i = 0; i < MIN (a->length, b->length); i++)
-    if (!equal_at (type->element, a->items, i, b->items, i))
-      return FALSE;
-  return a->length == b->length;
-}
-
-/* In any order. A set is a map with no @value type. The keys of @a are distinct. */
-static gboolean
-maps_equal (const RwDescriptor *key, const RwDescriptor *value, RwAnyMap a, RwAnyMap b)
-{
-  for (gsize i = 0; i < a.length; i++)
-    {
-      gsize j = 0;
-      while (j < b.length && !equal_at (key, a.keys, i, b.keys, j))
-        j++;
-      if (j == b.length || (value != NULL && !equal_at (value, a.values, i, b.values, j)))
-        return FALSE;
-    }
-  return a.length == b.length;
-}
-
-static RwAnyMap
-as_map (const RwAnyList *set)
-{
-  return (RwAnyMap){ .keys = set->items, .length = set->length };
-}
-
-static gboolean
-structs_equal (const RwDescriptor *type, gconstpointer a, gconstpointer b)
-{
-  for (guint32 i = 0; i < type->n_fields; i++)
-    {
-      const RwField *field = &type->fields[i];
-      gconstpointer in_a = rw_field_get (field, a), in_b = rw_field_get (field, b);
-      if (in_a == NULL || in_b == NULL ? in_a != in_b : !equal (field->type, in_a, in_b))
-        return FALSE;
-    }
-  return TRUE;
-}
-
-static gboolean
-spans_equal (gconstpointer a, gsize a_size, gconstpointer b, gsize b_size)
-{
-  return a_size == b_size && (a_size == 0 || memcmp (a, b, a_size) == 0);
-}
-
-static gboolean
-equal (const RwDescriptor *type, gconstpointer a, gconstpointer b)
-{
-  const RwString *a_text = a, *b_text = b;
-  const RwBinary *a_bytes = a, *b_bytes = b;
-  switch (type->kind)
-    {
-    case RW_KIND_STRING:
-      return spans_equal (a_text->data, a_text->length, b_text->data, b_text->length);
-    case RW_KIND_BINARY:
-      return spans_equal (a_bytes->data, a_bytes->length, b_bytes->data, b_bytes->length);
-    case RW_KIND_LIST:
-      return lists_equal (type, a, b);
-    case RW_KIND_SET:
-      return maps_equal (type->element, NULL, as_map (a), as_map (b));
-    case RW_KIND_MAP:
-      return maps_equal (type->key, type->element, *(const RwAnyMap *) a, *(const RwAnyMap *) b);
-    case RW_KIND_STRUCT:
-    case RW_KIND_UNION:
-      return structs_equal (type, a, b);
-    default:
-      return memcmp (a, b, type->size) == 0;
-    }
-}
-
 GBytes *
-write_case (const char *name, gboolean compact, GError **error)
+write_case (const char *name, RwProtocol protocol, GError **error)
 {
   g_autoptr (RwArena) arena = rw_arena_new ();
-  RwProtocol protocol = compact ? RW_PROTOCOL_COMPACT : RW_PROTOCOL_BINARY;
   RecwireCase built = build_recwire_case (name, protocol, arena);
   if (built.type == NULL)
     return rw_fail_null (error, RW_ERROR_NOT_FOUND, "no case is called %s", name);
@@ -98,15 +16,23 @@ write_case (const char *name, gboolean compact, GError **error)
 }
 
 gboolean
-check_case (const char *name, gboolean compact, GBytes *bytes, GError **error)
+check_case (const char *name, RwProtocol protocol, GBytes *bytes, GError **error)
 {
   g_autoptr (RwArena) arena = rw_arena_new ();
-  RwProtocol protocol = compact ? RW_PROTOCOL_COMPACT : RW_PROTOCOL_BINARY;
   RecwireCase built = build_recwire_case (name, protocol, arena);
   if (built.type == NULL)
     return rw_fail (error, RW_ERROR_NOT_FOUND, "no case is called %s", name);
 
   gconstpointer value = rw_decode (built.type, g_bytes_get_data (bytes, NULL),
                                    g_bytes_get_size (bytes), protocol, NULL, arena, error);
-  return value != NULL && equal (built.type, built.value, value);
+  if (value == NULL || built.type != &rw_module_envelope_descriptor)
+    return value != NULL && equal (built.type, built.value, value);
+
+  /* One value has many spellings in JSON, so the content is decoded too. */
+  const RwModuleEnvelope *expected = built.value, *actual = value;
+  g_autofree char *inner = g_strndup (name, strcspn (name, "-"));
+  g_autoptr (GBytes) content
+      = g_bytes_new (actual->metadata_dict.data, actual->metadata_dict.length);
+  return equal (&rw_string_descriptor, &expected->type_name, &actual->type_name)
+         && check_case (inner, protocol, content, error);
 }

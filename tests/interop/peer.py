@@ -12,7 +12,7 @@ from envelope.ttypes import ModuleEnvelope
 from everything import ttypes as every
 from evolution import ttypes as evolution
 from modules import ttypes as modules
-from thrift.protocol import TBinaryProtocol, TCompactProtocol
+from thrift.protocol import TBinaryProtocol, TCompactProtocol, TJSONProtocol
 from thrift.TSerialization import deserialize, serialize
 
 TYPE_NAMES = {
@@ -163,6 +163,7 @@ def main(arguments):
     protocols = {
         ".binary": TBinaryProtocol.TBinaryProtocolFactory(),
         ".compact": TCompactProtocol.TCompactProtocolFactory(),
+        ".apache-json": TJSONProtocol.TJSONProtocolFactory(),
     }
     if arguments[0] == "--accelerated":
         arguments = arguments[1:]

@@ -1,12 +1,17 @@
-"""recwire against Apache's generated code: both directions, in both protocols."""
+"""recwire against Apache's generated code: both directions, in each protocol."""
 
 import json
 import re
 
 import pytest
-from conftest import APACHE, COMMANDS, PROTOCOLS, cases_of, transcode
+from conftest import APACHE, COMMANDS, cases_of, protocols_of, transcode
 
 each_apache_peer = pytest.mark.parametrize("peer", APACHE)
+
+CPP_MISREADS = {
+    ("beyond-c-glib", "apache-json"): "differs",
+    ("implicit", "apache-json"): "TProtocolException: Exceeded size limit",
+}
 
 
 def all_ok(inputs):
@@ -16,8 +21,16 @@ def all_ok(inputs):
 @each_apache_peer
 def test_it_reads_what_recwire_writes(peers, peer):
     ours = peers.written_by("recwire")
-    inputs = {key: data for key, data in ours.items() if key[0] in cases_of(peer)}
+    inputs = {(case, p): ours[case, p] for case in cases_of(peer) for p in protocols_of(peer)}
+    if peer == "cpp":
+        inputs = {key: data for key, data in inputs.items() if key not in CPP_MISREADS}
     assert peers.check(peer, inputs) == all_ok(inputs)
+
+
+@pytest.mark.parametrize("writer", ["recwire", "cpp"])
+def test_cpp_misreads_a_nul_and_a_negative_id_in_json_whoever_wrote_them(peers, writer):
+    inputs = {key: peers.written_by(writer)[key] for key in CPP_MISREADS}
+    assert peers.check("cpp", inputs) == CPP_MISREADS
 
 
 @each_apache_peer
@@ -32,6 +45,8 @@ def test_the_bytes_are_identical_where_order_is_defined(peers, peer):
     for (case, protocol), theirs in peers.written_by(peer).items():
         if peer == "c_glib" and case in ("sparse", "implicit"):
             continue  # it writes fields as they are declared, where the others go by id
+        if protocol == "apache-json":
+            continue  # each writer spells doubles, escapes and base64 in its own way
         if case == "unordered":
             assert sorted(theirs) == sorted(ours[case, protocol])
         else:
@@ -39,34 +54,36 @@ def test_the_bytes_are_identical_where_order_is_defined(peers, peer):
 
 
 def test_accelerated_python_drops_a_struct_with_implicit_ids(peers):
-    inputs = {("implicit", p): peers.written_by("recwire")["implicit", p] for p in PROTOCOLS}
+    ours = peers.written_by("recwire")
+    inputs = {("implicit", p): ours["implicit", p] for p in protocols_of("python-accelerated")}
     assert peers.check("python-accelerated", inputs) == dict.fromkeys(inputs, "differs")
 
 
-def across_releases(written):
+def across_releases(written, peer):
     return {
         (f"{writer}-as-{reader}", protocol): written[writer, protocol]
         for writer, reader in [("old", "new"), ("new", "old")]
-        for protocol in PROTOCOLS
+        for protocol in protocols_of(peer)
     }
 
 
 @each_apache_peer
 def test_its_old_and_new_readers_take_recwires_other_release(peers, peer):
-    inputs = across_releases(peers.written_by("recwire"))
+    inputs = across_releases(peers.written_by("recwire"), peer)
     assert peers.check(peer, inputs) == all_ok(inputs)
 
 
 @each_apache_peer
 def test_recwires_old_and_new_readers_take_its_other_release(peers, peer):
-    inputs = across_releases(peers.written_by(peer))
+    inputs = across_releases(peers.written_by(peer), peer)
     assert peers.check("recwire", inputs) == all_ok(inputs)
 
 
 @pytest.mark.parametrize("peer", COMMANDS)
 def test_only_pure_python_cannot_skip_a_binary_that_is_not_text(peers, peer):
     ours = peers.written_by("recwire")
-    inputs = {("new-as-old", p): ours["new", p].replace(b"token", b"\xff" * 5) for p in PROTOCOLS}
+    protocols = ["binary", "compact"]
+    inputs = {("new-as-old", p): ours["new", p].replace(b"token", b"\xff" * 5) for p in protocols}
     for verdict in peers.check(peer, inputs).values():
         assert verdict.startswith("UnicodeDecodeError" if peer == "python" else "ok")
 

@@ -5,14 +5,13 @@ import re
 import sys
 
 import pytest
-from conftest import APACHE, BUILD, PROTOCOLS, SOURCE, run
+from conftest import APACHE, BUILD, SOURCE, protocols_of, run
 
 RECWIRE = BUILD / "cli/recwire"
 DEMO = SOURCE / "examples/demo"
 
 
-@pytest.mark.parametrize("peer", APACHE)
-@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize(("peer", "protocol"), [(a, p) for a in APACHE for p in protocols_of(a)])
 @pytest.mark.parametrize("case", ["ebc-envelope", "pea-envelope"])
 def test_a_peers_config_survives_conversion_to_json_and_back(peers, peer, protocol, case, tmp_path):
     theirs, text, back = tmp_path / "theirs", tmp_path / "config.json", tmp_path / "back"
@@ -20,7 +19,8 @@ def test_a_peers_config_survives_conversion_to_json_and_back(peers, peer, protoc
     run(RECWIRE, "convert", theirs, "--to", "json", "-o", text)
     run(RECWIRE, "convert", text, "--to", protocol, "-o", back)
     assert json.loads(text.read_bytes())["metadata_dict"]["tables"][0]["name"] == "users"
-    assert back.read_bytes() == theirs.read_bytes()
+    alike = "recwire" if protocol == "apache-json" else peer  # which has many spellings
+    assert back.read_bytes() == peers.written_by(alike)[case, protocol]
 
 
 def run_example(index, argument, env):

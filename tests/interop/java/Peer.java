@@ -10,6 +10,7 @@ import org.apache.thrift.TException;
 import org.apache.thrift.TSerializer;
 import org.apache.thrift.protocol.TBinaryProtocol;
 import org.apache.thrift.protocol.TCompactProtocol;
+import org.apache.thrift.protocol.TJSONProtocol;
 import org.apache.thrift.protocol.TProtocolFactory;
 import recwire.ModuleEnvelope;
 
@@ -23,10 +24,17 @@ public final class Peer {
   private final String typeName; // null unless the value goes in an envelope
   private final TProtocolFactory protocol;
 
-  private Peer(String name, boolean compact) {
+  private Peer(String name, String protocolName) {
     value = build(name.replace("-envelope", ""));
     typeName = TYPE_NAMES.get(name);
-    protocol = compact ? new TCompactProtocol.Factory() : new TBinaryProtocol.Factory();
+    protocol = findProtocol(protocolName);
+  }
+
+  static TProtocolFactory findProtocol(String name) {
+    if (name.equals("apache-json")) {
+      return new TJSONProtocol.Factory();
+    }
+    return name.equals("compact") ? new TCompactProtocol.Factory() : new TBinaryProtocol.Factory();
   }
 
   private static TBase<?, ?> build(String name) {
@@ -93,7 +101,7 @@ public final class Peer {
   private static boolean run(String command, Path path)
       throws IOException, TException, ReflectiveOperationException {
     String[] parts = path.getFileName().toString().split("[.]");
-    var peer = new Peer(parts[0], parts[1].equals("compact"));
+    var peer = new Peer(parts[0], parts[1]);
     if (command.equals("check")) {
       return peer.check(Files.readAllBytes(path));
     }

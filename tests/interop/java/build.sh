@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# build.sh JAR IDL...: builds the Java peer, with Apache's code for each IDL file.
+# build.sh JAR IDL...: builds the Java peers, with Apache's code for each IDL file.
 set -euo pipefail
 
 jar=$1
 shift
-libraries=(/usr/share/java/{thrift,slf4j-api,slf4j-nop}.jar)
+libraries=(/usr/share/java/{thrift,slf4j-api,slf4j-nop,commons-logging,httpclient,httpcore,servlet-api}.jar
+  /usr/share/java/jetty9-{http,io,security,server,servlet,util}.jar)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 mkdir "$scratch"/{generated,classes}
@@ -18,5 +19,9 @@ javac -J-XX:TieredStopAtLevel=1 -encoding UTF-8 -proc:none -Xlint:all,-path -Wer
   -cp "$(IFS=:; echo "${libraries[*]}")" -sourcepath "$scratch/generated" -d "$scratch/classes" \
   "$(dirname "$0")"/*.java
 
-printf 'Main-Class: Peer\nClass-Path: %s\n' "${libraries[*]}" >"$scratch/manifest"
+# A line of a manifest is short, and goes on after a space.
+{
+  printf 'Main-Class: Peer\nClass-Path: \n'
+  printf ' %s \n' "${libraries[@]}"
+} >"$scratch/manifest"
 jar --create --file "$jar" --manifest "$scratch/manifest" -C "$scratch/classes" .
