@@ -25,36 +25,45 @@ add_project_arguments(
 glib_dep = dependency('glib-2.0', version: '>= 2.74', include_type: 'system', required: false)
 cjson_dep = dependency('libcjson', include_type: 'system', required: false)
 xxhash_dep = dependency('libxxhash', version: '>= 0.8', required: false)
-zlib_dep = dependency('zlib', include_type: 'system', required: false)
+zlib_dep = dependency('zlib', method: 'pkg-config', include_type: 'system', required: false)
 http_parser_dep = cc.find_library('http_parser', has_headers: 'http_parser.h', required: false)
 c_glib_dep = dependency('thrift_c_glib', required: get_option('thrift'), include_type: 'system')
 threads_dep = dependency('threads')
 math_dep = cc.find_library('m', required: false)
 
+wire_only = get_option('wire_only')
+has_rpc = zlib_dep.found() and http_parser_dep.found()
+
 # Someone who runs `pip install` sees little but this message.
-missing_packages = []
-foreach package, is_found : {
+packages = {
   'pkgconf': find_program('pkg-config', 'pkgconf', required: false).found(),
   'libglib2.0-dev': glib_dep.found(),
   'libcjson-dev': cjson_dep.found(),
-  'libxxhash-dev': xxhash_dep.found(),
-  'zlib1g-dev': zlib_dep.found(),
-  'libhttp-parser-dev': http_parser_dep.found(),
-  'libdlpack-dev': cc.has_header('dlpack/dlpack.h'),
 }
+needs = 'GLib 2.74 and cJSON'
+if not wire_only
+  packages += {
+    'libxxhash-dev': xxhash_dep.found(),
+    'zlib1g-dev': zlib_dep.found(),
+    'libhttp-parser-dev': http_parser_dep.found(),
+    'libdlpack-dev': cc.has_header('dlpack/dlpack.h'),
+  }
+  needs = 'GLib 2.74, cJSON, xxHash 0.8, zlib, http-parser and DLPack'
+endif
+missing_packages = []
+foreach package, is_found : packages
   missing_packages += is_found ? [] : package
 endforeach
 if missing_packages.length() > 0
   error(
-    'recwire needs GLib 2.74, cJSON, xxHash 0.8, zlib, http-parser and DLPack.',
-    'On Debian or Ubuntu, run:',
+    f'recwire needs @needs@. On Debian or Ubuntu, run:',
     'apt-get install',
     ' '.join(missing_packages),
   )
 endif
 
 # Before anything else that only the tests need, such as Python's headers.
-if get_option('tests')
+if get_option('tests') and not wire_only
   cunit_dep = dependency('cunit', include_type: 'system', required: false)
   if not cunit_dep.found()
     error(
@@ -104,9 +113,22 @@ library_settings = {
 }
 
 subdir('runtime/wire')
-subdir('runtime/rpc')
+if has_rpc
+  subdir('runtime/rpc')
+endif
 subdir('runtime/program')
 subdir('codegen')
+
+if wire_only
+  headers = ['rw-arena', 'rw-codec', 'rw-descriptor', 'rw-error', 'rw-service', 'rw-version', 'wire']
+  foreach name : headers + (has_rpc ? ['rpc', 'rw-rpc'] : [])
+    install_headers(f'include/recwire/@name@.h', subdir: 'recwire')
+  endforeach
+  install_man('docs/man/recwire-gen.1')
+  summary('librecwire-rpc and recwire-gen call (they need zlib and http-parser)', has_rpc)
+  subdir_done()
+endif
+
 subdir('idl')
 subdir('kernels')
 subdir('runtime')

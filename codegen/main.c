@@ -201,6 +201,7 @@ static const Command encode_command = {
   .run = encode,
 };
 
+#ifdef HAVE_RPC
 static gboolean
 call (char **operands, GError **error)
 {
@@ -228,12 +229,17 @@ static const Command call_command = {
   },
   .run = call,
 };
+#endif
 
 static const Program program = {
   .name = "recwire-gen",
   .summary = "Generates C from Thrift IDL. Each schema is a .thrift file or JSON IDL.",
   .commands = (const Command *const[]){ &c_command, &json_command, &check_command, &decode_command,
-                                        &encode_command, &call_command, NULL },
+                                        &encode_command,
+#ifdef HAVE_RPC
+                                        &call_command,
+#endif
+                                        NULL },
 };
 
 /* GOption lacks the -Ifolder that C compilers take, so split it in two. */

@@ -32,8 +32,9 @@ codegen_dep = declare_dependency(
 recwire_gen = executable(
   'recwire-gen',
   'main.c',
-  'rw-call.c',
-  dependencies: [codegen_dep, rpc_dep],
+  has_rpc ? 'rw-call.c' : [],
+  c_args: has_rpc ? '-DHAVE_RPC' : [],
+  dependencies: [codegen_dep, has_rpc ? rpc_dep : []],
   install: true,
   install_rpath: program_rpath,
 )

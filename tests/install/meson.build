@@ -13,3 +13,14 @@ test(
   suite: 'slow',
   timeout: 300,
 )
+
+if get_option('b_sanitize') == 'none' # it makes builds of its own
+  test(
+    'install-wire-only',
+    test_python,
+    args: pytest_args + files('test_wire_only.py'),
+    env: test_env,
+    suite: 'slow',
+    timeout: 300,
+  )
+endif
