@@ -1,5 +1,6 @@
 /* The public client against the public server, on loopback. */
 #include "tests/codegen/calculator.h"
+#include "tests/rpc/ways.h"
 #include "tests/support/rw-test.h"
 
 #include <arpa/inet.h>
@@ -85,18 +86,6 @@ static gboolean
 note (RwServiceClient *client, const char *text)
 {
   return every_calculator_call_note (client, &(EveryCalculatorNoteArgs){ rw_string (text) }, NULL);
-}
-
-static void
-for_each_way (void (*check) (RwRpcClientOptions))
-{
-  static const RwProtocol protocols[]
-      = { RW_PROTOCOL_BINARY, RW_PROTOCOL_COMPACT, RW_PROTOCOL_APACHE_JSON };
-  for (RwTransport transport = RW_TRANSPORT_FRAMED; transport <= RW_TRANSPORT_HTTP; transport++)
-    for (int i = 0; i < (transport == RW_TRANSPORT_HEADER ? 2 : 3); i++)
-      for (gboolean zlib = FALSE; zlib <= TRUE; zlib++)
-        check (
-            (RwRpcClientOptions){ .protocol = protocols[i], .transport = transport, .zlib = zlib });
 }
 
 static void

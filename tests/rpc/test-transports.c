@@ -1,5 +1,6 @@
 /* Bytes in and out of a connection's transports, with no socket. */
 #include "runtime/rpc/rw-transport.h"
+#include "tests/rpc/ways.h"
 #include "tests/support/rw-test.h"
 
 #define ZLIB_CONST
@@ -122,18 +123,6 @@ get_failure (RwTransportStack *reader, RwBinary bytes)
   RwBinary message;
   CHECK (!read_message (reader, &bytes, G_MAXSIZE, &message, &error));
   return error;
-}
-
-static void
-for_each_way (void (*check) (RwRpcClientOptions))
-{
-  static const RwProtocol protocols[]
-      = { RW_PROTOCOL_BINARY, RW_PROTOCOL_COMPACT, RW_PROTOCOL_APACHE_JSON };
-  for (RwTransport transport = RW_TRANSPORT_FRAMED; transport <= RW_TRANSPORT_HTTP; transport++)
-    for (int i = 0; i < (transport == RW_TRANSPORT_HEADER ? 2 : 3); i++)
-      for (gboolean zlib = FALSE; zlib <= TRUE; zlib++)
-        check (
-            (RwRpcClientOptions){ .protocol = protocols[i], .transport = transport, .zlib = zlib });
 }
 
 static void
