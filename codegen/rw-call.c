@@ -76,8 +76,8 @@ find_function (RwSchema *schema, const char *name, GError **error)
 static const RwDescriptor *
 describe (RwSchema *schema, RwIdlDefinition *definition)
 {
-  RwIdlType type = { .kind = RW_KIND_STRUCT, .definition = definition };
-  return definition != NULL ? rw_describe_type (schema, &type) : NULL;
+  return rw_describe_type (schema,
+                           &(RwIdlType){ .kind = RW_KIND_STRUCT, .definition = definition });
 }
 
 /* A method with no arguments does not wait for any. */
@@ -128,9 +128,10 @@ rw_call (RwSchema *schema, const char *address, const char *name, const RwRpcCli
   const RwIdlFunction *function = find_function (schema, name, error);
   if (function == NULL)
     return FALSE;
-  RwServiceMethod method = { .name = function->head.name,
-                             .args = describe (schema, function->args),
-                             .result = describe (schema, function->result) };
+  RwServiceMethod method
+      = { .name = function->head.name, .args = describe (schema, function->args) };
+  if (function->result != NULL)
+    method.result = describe (schema, function->result);
 
   g_autoptr (RwArena) arena = rw_arena_new ();
   gconstpointer args = read_arguments (method.args, arena, error);

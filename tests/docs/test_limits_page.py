@@ -52,7 +52,15 @@ CONSTANTS = {
 }
 
 # The code counts time in milliseconds.
-UNITS = {"": 1, "MB": 10**6, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "PiB": 2**50, "seconds": 1000}
+UNITS = {
+    "": 1,
+    "MB": 10**6,
+    "KiB": 2**10,
+    "MiB": 2**20,
+    "GiB": 2**30,
+    "PiB": 2**50,
+    "seconds": 1000,
+}
 FIGURE = re.compile(rf"(\d+(?:,\d\d\d)*) ?({'|'.join(filter(None, UNITS))}|)")
 
 ROWS = dict(re.findall(r"^\| (?!What \|)(.*?) \| (.*?) \|", PAGE, re.MULTILINE))
