@@ -16,6 +16,7 @@ codegen_dep = declare_dependency(
     'rw-compare.c',
     'rw-describe.c',
     'rw-diagnostics.c',
+    'rw-file-names.c',
     'rw-json-emit.c',
     'rw-lexer.c',
     'rw-load.c',

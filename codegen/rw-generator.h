@@ -22,6 +22,9 @@ GPtrArray *rw_parse_side_file (RwSchema *schema, const RwSource *source);
 /* Gives the annotations of @sections to their files, which are loaded but not yet checked. */
 void rw_apply_sections (RwSchema *schema, const GPtrArray *sections);
 
+/* Gives each file a unique_name, once all are loaded. */
+void rw_schema_name_files (RwSchema *schema);
+
 typedef struct
 {
   char **include_dirs; /* nullable */

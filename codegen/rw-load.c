@@ -257,41 +257,6 @@ load_side_file (Loader *self, const char *path, GError **error)
   return TRUE;
 }
 
-/* "types" in /idl/orders gives "orders_types", then "idl_orders_types", then ends in @index. */
-static const char *
-lengthen_name (RwSchema *schema, const RwIdlFile *file, guint n_folders, guint index)
-{
-  g_auto (GStrv) folders = g_strsplit (file->real_folder + 1, "/", -1);
-  guint depth = g_strv_length (folders);
-  if (n_folders > depth)
-    return rw_schema_printf (schema, "%s_%u", file->unique_name, index);
-  g_autofree char *path = g_strjoinv ("_", folders + depth - n_folders);
-  return rw_schema_printf (schema, "%s_%s", path, file->name);
-}
-
-/* The root keeps its name, since a build has to know what will be written for it. */
-static void
-make_names_unique (RwSchema *schema)
-{
-  for (guint n_folders = 1;; n_folders++)
-    {
-      g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
-      g_autoptr (GHashTable) shared = g_hash_table_new (g_str_hash, g_str_equal);
-      RW_FOR_EACH (RwIdlFile, file, schema->files)
-        if (!g_hash_table_add (seen, (gpointer) file->unique_name))
-          g_hash_table_add (shared, (gpointer) file->unique_name);
-      if (g_hash_table_size (shared) == 0)
-        return;
-
-      for (guint i = 0; i < schema->files->len; i++)
-        {
-          RwIdlFile *file = schema->files->pdata[i];
-          if (file != schema->root && g_hash_table_contains (shared, file->unique_name))
-            file->unique_name = lengthen_name (schema, file, n_folders, i);
-        }
-    }
-}
-
 RwSchema *
 rw_schema_load (const char *path, const RwLoadOptions *options)
 {
@@ -316,7 +281,7 @@ rw_schema_load (const char *path, const RwLoadOptions *options)
       print_message ("%s", error->message);
       return NULL;
     }
-  make_names_unique (schema);
+  rw_schema_name_files (schema);
 
   /* Checking a file that rests on a broken one would report errors that are not there. */
   RW_FOR_EACH (RwIdlFile, file, schema->files)

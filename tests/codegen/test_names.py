@@ -110,6 +110,23 @@ def test_a_collision_suggests_the_missing_option(tmp_path, name):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(
+    ("root", "paths", "names"),
+    [
+        ("main", ["t", "sub/t"], ["t", "sub_t"]),
+        ("main", ["v/t", "x/v/t", "xy/v/t"], ["v_t", "x_v_t", "xy_v_t"]),
+        ("main", ["a/t", "b/t", "a_t"], ["a_t", "b_t", "a_t_2"]),
+        ("sub/t", ["../t"], ["t_0"]),
+    ],
+)
+def test_files_of_one_name_are_named_alike_in_any_checkout(tmp_path, root, paths, names):
+    schema = tmp_path / f"{root}.thrift"
+    write_files(schema.parent, {schema.name: "".join(f'include "{p}.thrift"' for p in paths)})
+    write_files(schema.parent, {f"{path}.thrift": "" for path in paths})
+    header = generate([schema], tmp_path / "out", "-r", "--qualify")[f"{schema.stem}.rw.h"]
+    assert re.findall(r'#include "(.*).rw.h"', header.decode()) == names
+
+
 def test_numbers_in_files_that_cannot_see_each_other_collide(tmp_path):
     user = 'include "base.thrift" namespace * n struct leaf {}'
     files = {"base.thrift": "namespace * n struct Leaf {}", "a.thrift": user, "b.thrift": user}
