@@ -2,6 +2,7 @@
  * nothing is a virtual call, and one output buffer for every encode. */
 #include "batch_types.h"
 #include "contender.h"
+#include "footer_types.h"
 #include "modules_types.h"
 
 #include <memory>
@@ -76,6 +77,8 @@ open_as (const Input *input)
 gpointer
 state_open (const Input *input)
 {
+  if (input->message == MESSAGE_FOOTER)
+    return open_as<footer::File> (input);
   return input->message == MESSAGE_CONFIG ? open_as<recwire::EbcConfig> (input)
                                           : open_as<recwire::Batch> (input);
 }

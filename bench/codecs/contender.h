@@ -9,6 +9,8 @@ typedef enum
 {
   MESSAGE_CONFIG, /* modules.thrift's EbcConfig */
   MESSAGE_BATCH,  /* batch.thrift's Batch */
+  MESSAGE_FOOTER, /* footer.thrift's File */
+  N_MESSAGES
 } Message;
 
 typedef struct

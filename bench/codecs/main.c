@@ -13,10 +13,10 @@
 
 #define N_ROUNDS 21
 #define SAMPLE_MICROSECONDS 2000.0
-#define N_CASES 8
+#define N_CASES (4 * N_MESSAGES)
 
-#define TARGET_MEAN_OVER_CPP 2.5
-#define TARGET_WORST_OVER_CPP 1.3
+#define TARGET_MEAN_OVER_CPP 4.0
+#define TARGET_WORST_OVER_CPP 2.5
 #define TARGET_MEAN_OVER_C_GLIB 15.0
 
 enum
@@ -74,8 +74,9 @@ median (double samples[N_ROUNDS])
 static void
 print_case_name (const Input *input, gboolean encodes)
 {
-  printf ("%-6s %-7s %-6s", input->message == MESSAGE_CONFIG ? "config" : "batch",
-          input->compact ? "compact" : "binary", encodes ? "encode" : "decode");
+  static const char *const names[N_MESSAGES] = { "config", "batch", "footer" };
+  printf ("%-6s %-7s %-6s", names[input->message], input->compact ? "compact" : "binary",
+          encodes ? "encode" : "decode");
 }
 
 static void
@@ -176,14 +177,14 @@ main (void)
   printf ("%-21s %9s %9s %9s %9s %9s %9s\n", "case", "bytes", contenders[RECWIRE]->name,
           contenders[CPP]->name, contenders[C_GLIB]->name, "vs C++", "vs c_glib");
   Score score = { .worst_over_cpp = INFINITY };
-  for (Message message = MESSAGE_CONFIG; message <= MESSAGE_BATCH; message++)
+  for (Message message = MESSAGE_CONFIG; message < N_MESSAGES; message++)
     {
       run_message (message, FALSE, &score);
       run_message (message, TRUE, &score);
     }
 
   printf ("\nrecwire's time for each byte at ten times the size, over that at the usual size\n");
-  for (Message message = MESSAGE_CONFIG; message <= MESSAGE_BATCH; message++)
+  for (Message message = MESSAGE_CONFIG; message < N_MESSAGES; message++)
     {
       run_scaling (message, FALSE);
       run_scaling (message, TRUE);

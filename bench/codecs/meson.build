@@ -14,7 +14,12 @@ plain_modules_idl = custom_target(
 recwire_sources = []
 apache_sources = []
 apache_headers = []
-foreach name, idl : {'modules': plain_modules_idl, 'batch': idl_folder / 'batch.thrift'}
+foreach name, idl : {
+  'modules': plain_modules_idl,
+  'batch': idl_folder / 'batch.thrift',
+  'footer': 'footer.thrift',
+}
+  c_glib_name = (name == 'footer' ? 'apache_' : 'recwire_') + name
   recwire_sources += custom_target(
     input: idl,
     output: [name + '.rw.c', name + '.rw.h'],
@@ -22,7 +27,7 @@ foreach name, idl : {'modules': plain_modules_idl, 'batch': idl_folder / 'batch.
   )
   foreach language, output : {
     'cpp:templates': [name + '_types.cpp', name + '_types.h', name + '_types.tcc'],
-    'c_glib': ['recwire_' + name + '_types.c', 'recwire_' + name + '_types.h'],
+    'c_glib': [c_glib_name + '_types.c', c_glib_name + '_types.h'],
   }
     generated = custom_target(
       input: idl,

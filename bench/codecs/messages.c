@@ -1,6 +1,7 @@
 #include "messages.h"
 
 #include "batch.rw.h"
+#include "footer.rw.h"
 #include "modules.rw.h"
 
 #include <cJSON.h>
@@ -9,6 +10,9 @@
 #define N_KEYS 26
 #define BATCH_SIZE 512
 #define MEAN_BAG_LENGTH 20
+#define N_COLUMNS 1000
+#define N_ROW_GROUPS 10
+#define GROUP_ROWS 100000
 
 /* The rows of MLPerf DLRM-v2's tables, which give ids a realistic mix of varint sizes. */
 static gint32 rows[N_KEYS];
@@ -91,6 +95,85 @@ make_batch (RwArena *arena, GRand *rand, gsize n_samples)
   return batch;
 }
 
+static RwBinary
+make_bound (RwArena *arena, GRand *rand, FooterPhysical physical)
+{
+  gsize length = physical == FOOTER_PHYSICAL_BYTE_ARRAY ? g_rand_int_range (rand, 1, 25)
+                 : physical == FOOTER_PHYSICAL_INT32    ? 4
+                                                        : 8;
+  return (RwBinary){ memset (NEW_ARRAY (arena, guint8, length), 'a', length), length };
+}
+
+/* Half of the chunks have a dictionary. @offset moves past the chunk. */
+static FooterLayout *
+make_layout (RwArena *arena, GRand *rand, FooterColumn *column, gint64 *offset)
+{
+  static FooterEncoding encodings[]
+      = { FOOTER_ENCODING_PLAIN, FOOTER_ENCODING_RLE, FOOTER_ENCODING_RLE_DICTIONARY };
+  static FooterPageCount page_counts[]
+      = { { 0, FOOTER_ENCODING_RLE_DICTIONARY, 5 }, { 2, FOOTER_ENCODING_PLAIN, 1 } };
+  bool has_dictionary = g_rand_boolean (rand);
+  gint64 stored_size = g_rand_int_range (rand, 1000, 4 * GROUP_ROWS);
+
+  FooterLayout *layout = NEW_ARRAY (arena, FooterLayout, 1);
+  *layout = (FooterLayout){
+    .physical = column->physical,
+    .encodings = { encodings, 2 + has_dictionary },
+    .path = { &column->name, 1 },
+    .compression = 1,
+    .n_values = GROUP_ROWS,
+    .raw_size = 2 * stored_size,
+    .stored_size = stored_size,
+    .data_offset = *offset + (has_dictionary ? stored_size / 8 : 0),
+    .dictionary_offset = *offset,
+    .bounds = NEW_ARRAY (arena, FooterBounds, 1),
+    .page_counts = { page_counts, 1 + has_dictionary },
+    .has = { .dictionary_offset = has_dictionary, .page_counts = true },
+  };
+  layout->bounds->n_nulls = g_rand_boolean (rand) ? 0 : g_rand_int_range (rand, 0, GROUP_ROWS);
+  layout->bounds->largest = make_bound (arena, rand, column->physical);
+  layout->bounds->smallest = make_bound (arena, rand, column->physical);
+  layout->bounds->has.n_nulls = layout->bounds->has.largest = layout->bounds->has.smallest = true;
+  *offset += stored_size;
+  return layout;
+}
+
+static FooterFile *
+make_footer (RwArena *arena, GRand *rand, gsize n_groups)
+{
+  static const FooterPhysical physicals[] = { FOOTER_PHYSICAL_INT32, FOOTER_PHYSICAL_INT64,
+                                              FOOTER_PHYSICAL_DOUBLE, FOOTER_PHYSICAL_BYTE_ARRAY };
+  FooterColumn *columns = NEW_ARRAY (arena, FooterColumn, N_COLUMNS);
+  for (gsize i = 0; i < N_COLUMNS; i++)
+    columns[i] = (FooterColumn){
+      .physical = physicals[g_rand_int_range (rand, 0, G_N_ELEMENTS (physicals))],
+      .repetition = 1,
+      .name = numbered_name (arena, "column", i),
+      .has = { .physical = true, .repetition = true },
+    };
+
+  gint64 offset = 0;
+  FooterRowGroup *groups = NEW_ARRAY (arena, FooterRowGroup, n_groups);
+  for (FooterRowGroup *group = groups; group < groups + n_groups; group++)
+    {
+      group->chunks = (FooterChunkList){ NEW_ARRAY (arena, FooterChunk, N_COLUMNS), N_COLUMNS };
+      group->n_rows = GROUP_ROWS;
+      for (gsize i = 0; i < N_COLUMNS; i++)
+        {
+          group->chunks.items[i].offset = offset;
+          group->chunks.items[i].layout = make_layout (arena, rand, &columns[i], &offset);
+          group->raw_size += group->chunks.items[i].layout->raw_size;
+        }
+    }
+
+  FooterFile *file = NEW_ARRAY (arena, FooterFile, 1);
+  *file = (FooterFile){ .version = 2,
+                        .columns = { columns, N_COLUMNS },
+                        .n_rows = (gint64) n_groups * GROUP_ROWS,
+                        .row_groups = { groups, n_groups } };
+  return file;
+}
+
 GBytes *
 message_encode (Message message, gboolean compact, gsize scale)
 {
@@ -99,10 +182,13 @@ message_encode (Message message, gboolean compact, gsize scale)
   g_autoptr (GRand) rand = g_rand_new_with_seed (1);
   RwProtocol protocol = compact ? RW_PROTOCOL_COMPACT : RW_PROTOCOL_BINARY;
   GError *error = NULL;
-  GBytes *bytes
-      = message == MESSAGE_CONFIG
-            ? rw_ebc_config_encode (make_config (arena, rand, scale * N_TABLES), protocol, &error)
-            : rw_batch_encode (make_batch (arena, rand, scale * BATCH_SIZE), protocol, &error);
+  GBytes *bytes;
+  if (message == MESSAGE_CONFIG)
+    bytes = rw_ebc_config_encode (make_config (arena, rand, scale * N_TABLES), protocol, &error);
+  else if (message == MESSAGE_BATCH)
+    bytes = rw_batch_encode (make_batch (arena, rand, scale * BATCH_SIZE), protocol, &error);
+  else
+    bytes = footer_file_encode (make_footer (arena, rand, scale * N_ROW_GROUPS), protocol, &error);
   if (bytes == NULL)
     g_error ("recwire: %s", error->message);
   return bytes;

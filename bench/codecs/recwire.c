@@ -1,5 +1,6 @@
 #include "batch.rw.h"
 #include "contender.h"
+#include "footer.rw.h"
 #include "modules.rw.h"
 
 typedef struct
@@ -26,9 +27,11 @@ decode_into (const State *self, RwArena *arena)
 static gpointer
 state_open (const Input *input)
 {
+  static const RwDescriptor *const types[N_MESSAGES]
+      = { &rw_ebc_config_descriptor, &rw_batch_descriptor, &footer_file_descriptor };
   State *self = g_new0 (State, 1);
   self->input = input;
-  self->type = input->message == MESSAGE_CONFIG ? &rw_ebc_config_descriptor : &rw_batch_descriptor;
+  self->type = types[input->message];
   self->protocol = input->compact ? RW_PROTOCOL_COMPACT : RW_PROTOCOL_BINARY;
   self->arena = rw_arena_new ();
   self->value = decode_into (self, self->arena);
