@@ -1,51 +1,5 @@
 #include "arguments.h"
 
-#include <math.h>
-
-gboolean
-parse_number (const char *option, const char *text, guint64 least, guint64 most, guint64 *number,
-              GError **error)
-{
-  if (text != NULL && !g_ascii_string_to_unsigned (text, 10, least, most, number, NULL))
-    return usage_error (error,
-                        "%s takes a whole number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT
-                        ", not '%s'",
-                        option, least, most, text);
-  return TRUE;
-}
-
-/* Returns: the bytes in "K", "MB" or "GiB", in any case; or NaN. */
-static double
-read_unit (const char *unit)
-{
-  static const char prefixes[] = "KMGTP";
-  const char *prefix = *unit != '\0' ? strchr (prefixes, g_ascii_toupper (*unit)) : NULL;
-  gboolean is_binary = prefix != NULL && g_ascii_tolower (unit[1]) == 'i';
-  const char *rest = unit + (prefix != NULL) + is_binary;
-  if (*rest != '\0' && g_ascii_strcasecmp (rest, "B") != 0)
-    return NAN;
-  return prefix != NULL ? pow (is_binary ? 1024 : 1000, (double) (prefix - prefixes + 1)) : 1;
-}
-
-gboolean
-parse_size (const char *option, const char *text, guint64 most, guint64 *n_bytes, GError **error)
-{
-  if (text == NULL)
-    return TRUE;
-
-  const char *unit;
-  double size = read_decimal (text, &unit);
-  size = round (size * read_unit (unit + (*unit == ' ')));
-  if (isnan (size) || size < 1)
-    return usage_error (error, "%s takes a size such as 4096, 1.5M or 64MiB, not '%s'", option,
-                        text);
-  if (size > (double) most)
-    return usage_error (error, "%s takes at most %" G_GUINT64_FORMAT " bytes, not '%s'", option,
-                        most, text);
-  *n_bytes = (guint64) size;
-  return TRUE;
-}
-
 gboolean
 parse_device (const char *text, RwDevice *storage, const RwDevice **given, GError **error)
 {

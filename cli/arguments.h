@@ -3,13 +3,6 @@
 
 #include "cli.h"
 
-gboolean parse_number (const char *option, const char *text, guint64 least, guint64 most,
-                       guint64 *number, GError **error);
-
-/* Bytes, from 1 to @most: "4096", "1.5M" or "64MiB". */
-gboolean parse_size (const char *option, const char *text, guint64 most, guint64 *n_bytes,
-                     GError **error);
-
 /* These two point @given at @storage, if there was a value. */
 gboolean parse_device (const char *text, RwDevice *storage, const RwDevice **given, GError **error);
 gboolean parse_dtype (const char *text, RwRowLayout *storage, const RwRowLayout **given,

@@ -2,15 +2,18 @@
 #include "codegen/rw-c-emit.h"
 #include "codegen/rw-call.h"
 #include "codegen/rw-generator.h"
+#include "codegen/rw-transcode.h"
 #include "runtime/program/rw-program.h"
-#include "runtime/wire/rw-fail.h"
+#include "runtime/wire/rw-limits.h"
 
 #include <recwire/rw-codec.h>
 
 static struct
 {
   char *export_macro, *type, *protocol;
+  char *max_depth, *max_bytes, *max_memory;
   char **fail_on;
+  gboolean is_lossless, is_lenient, is_stream;
   RwLoadOptions load;
   RwCOptions c;
   RwCallFlags call;
@@ -23,11 +26,16 @@ static struct
 #define LOAD_OPTIONS                                                             \
   SCHEMA_OPTIONS, LIST_OPTION ("annotations", 0, &given.load.side_files, "FILE", \
                                "Add the annotations in this side file")
+#define LOSSLESS_OPTION \
+  FLAG_OPTION ("lossless", &given.is_lossless, "Keep unknown fields, and which fields were absent")
 
 static RwSchema *
 load (const char *path)
 {
-  return rw_schema_load (path, &given.load);
+  RwSchema *schema = rw_schema_load (path, &given.load);
+  if (schema != NULL)
+    schema->is_lossless = given.is_lossless;
+  return schema;
 }
 
 static gboolean
@@ -87,6 +95,21 @@ check (char **operands, GError **error)
 }
 
 static gboolean
+parse_limits (RwLimits *limits, GError **error)
+{
+  guint64 max_depth = 0, max_bytes = 0, max_memory = 0;
+  if (!parse_number ("--max-depth", given.max_depth, 1, RW_LARGEST_MAX_DEPTH, &max_depth, error)
+      || !parse_size ("--max-bytes", given.max_bytes, (guint64) 1 << 31, &max_bytes, error)
+      || !parse_size ("--max-memory", given.max_memory, G_MAXSSIZE, &max_memory, error))
+    return FALSE;
+  *limits = (RwLimits){ .max_depth = max_depth,
+                        .max_bytes = max_bytes,
+                        .max_memory = max_memory,
+                        .lenient = given.is_lenient };
+  return TRUE;
+}
+
+static gboolean
 transcode (const char *path, gboolean to_json, GError **error)
 {
   if (given.type == NULL)
@@ -94,7 +117,9 @@ transcode (const char *path, gboolean to_json, GError **error)
   if (given.protocol == NULL)
     return usage_error (error, "name the protocol with --protocol");
   int from = RW_PROTOCOL_JSON, to = RW_PROTOCOL_JSON;
-  if (!parse_protocol ("--protocol", given.protocol, to_json ? &from : &to, error))
+  RwLimits limits;
+  if (!parse_protocol ("--protocol", given.protocol, to_json ? &from : &to, error)
+      || !parse_limits (&limits, error))
     return FALSE;
 
   g_autoptr (RwSchema) schema = load (path);
@@ -102,23 +127,8 @@ transcode (const char *path, gboolean to_json, GError **error)
       = schema != NULL ? rw_schema_load_type (schema, "--type", given.type) : NULL;
   if (type == NULL)
     return FALSE;
-  g_autoptr (GBytes) input = rw_read_stream (stdin, "standard input", RW_DEFAULT_MAX_BYTES, error);
-  if (input == NULL)
-    return FALSE;
-
-  const RwDescriptor *descriptor = rw_describe_type (schema, type);
-  g_autoptr (RwArena) arena = rw_arena_new ();
-  gconstpointer value = rw_decode (descriptor, g_bytes_get_data (input, NULL),
-                                   g_bytes_get_size (input), from, NULL, arena, error);
-  if (value == NULL)
-    return rw_fail_in (error, "standard input: ");
-
-  g_autoptr (GBytes) output = rw_encode (descriptor, value, to, error);
-  if (output == NULL)
-    return FALSE;
-  fwrite (g_bytes_get_data (output, NULL), 1, g_bytes_get_size (output), stdout);
-  fputs (to_json ? "\n" : "", stdout);
-  return TRUE;
+  RwTranscoding transcoding = { rw_describe_type (schema, type), from, to, limits };
+  return (given.is_stream ? rw_transcode_stream : rw_transcode_one) (&transcoding, error);
 }
 
 static gboolean
@@ -145,6 +155,7 @@ static const Command c_command = {
     FLAG_OPTION ("qualify", &given.c.qualifies, "Make C names unique, by namespace or else by file"),
     TEXT_OPTION ("depfile", 0, &given.c.depfile, "FILE", "List the files read, for Make or Ninja"),
     TEXT_OPTION ("export-macro", 0, &given.export_macro, "NAME", "Start declarations with NAME instead of extern"),
+    LOSSLESS_OPTION,
     LOAD_OPTIONS,
     G_OPTION_ENTRY_NULL,
   },
@@ -176,6 +187,17 @@ static const Command check_command = {
 static const GOptionEntry codec_options[] = {
   TEXT_OPTION ("type", 0, &given.type, "TYPE", "The value's type, such as Order or list<Order>"),
   TEXT_OPTION ("protocol", 0, &given.protocol, "PROTOCOL", "binary, compact or apache-json"),
+  FLAG_OPTION ("stream", &given.is_stream,
+               "Take any number of values, with a line of JSON for each"),
+  LOSSLESS_OPTION,
+  FLAG_OPTION ("lenient", &given.is_lenient,
+               "Allow strings that are not UTF-8, and elements of another integer width"),
+  TEXT_OPTION ("max-depth", 0, &given.max_depth, "N",
+               "The deepest nesting of structs and containers (default " G_STRINGIFY (
+                   RW_DEFAULT_MAX_DEPTH) ")"),
+  TEXT_OPTION ("max-bytes", 0, &given.max_bytes, "SIZE",
+               "The largest value in the input (default 100MiB)"),
+  TEXT_OPTION ("max-memory", 0, &given.max_memory, "SIZE", "The most memory for a decoded value"),
   LOAD_OPTIONS,
   G_OPTION_ENTRY_NULL,
 };

@@ -7,6 +7,7 @@ codegen_dep = declare_dependency(
     'rw-c-functions.c',
     'rw-c-header.c',
     'rw-c-names.c',
+    'rw-c-setters.c',
     'rw-c-source.c',
     'rw-c-spelling.c',
     'rw-c-text.c',
@@ -33,6 +34,7 @@ codegen_dep = declare_dependency(
 recwire_gen = executable(
   'recwire-gen',
   'main.c',
+  'rw-transcode.c',
   has_rpc ? 'rw-call.c' : [],
   c_args: has_rpc ? '-DHAVE_RPC' : [],
   dependencies: [codegen_dep, has_rpc ? rpc_dep : []],

@@ -319,6 +319,9 @@ is_free_for_member (const RwCNames *self, const RwIdlDefinition *owner, const ch
 
   if (owner->kind == RW_IDL_SERVICE)
     return !g_str_equal (name, "size") && !g_str_equal (name, "base");
+  if (rw_idl_is_lossless (self->schema, owner)
+      && (g_str_equal (name, "absent") || g_str_equal (name, "kept")))
+    return FALSE;
   return !g_str_equal (name, "has");
 }
 
@@ -342,6 +345,26 @@ name_members (RwCNames *self, const RwIdlDefinition *definition)
     }
 }
 
+/* A setter gives way to whatever its file can see, so it never makes a schema fail. If some other
+ * file has its name, then a file that sees both goes without setters. */
+static void
+name_setter (RwCNames *self, const RwIdlDefinition *owner, const RwIdlField *field)
+{
+  g_autofree char *word = rw_c_snake_case (rw_c_own_name (self, &field->head));
+  const char *name = rw_c_symbol (self, owner, rw_schema_printf (self->schema, "set_%s", word));
+  const Claim *other;
+  while ((other = find_claim (self, name)) != NULL && can_give_way (self, other, owner->file))
+    name = rw_schema_printf (self->schema, "%s_", name);
+  g_hash_table_insert (self->setters, (gpointer) field, (gpointer) name);
+
+  Claim claim = { .at = field->head.at, .file = owner->file };
+  if (other != NULL)
+    RW_FOR_EACH (RwIdlFile, file, self->schema->files)
+      if (is_visible (other, file) && is_visible (&claim, file))
+        g_hash_table_add (self->setterless_files, file);
+  add_claim (self, name, claim);
+}
+
 gboolean
 rw_c_names_init (RwCNames *self, RwSchema *schema, const RwCOptions *options)
 {
@@ -351,6 +374,8 @@ rw_c_names_init (RwCNames *self, RwSchema *schema, const RwCOptions *options)
     .options = options,
     .numbered = rw_schema_new_table (schema, NULL, NULL),
     .members = rw_schema_new_table (schema, NULL, NULL),
+    .setters = rw_schema_new_table (schema, NULL, NULL),
+    .setterless_files = rw_schema_new_table (schema, NULL, NULL),
     .repeats = rw_schema_new_table (schema, NULL, NULL),
     .container_names = rw_schema_new_table (schema, g_str_hash, g_str_equal),
     .containers = rw_schema_new_table (schema, NULL, NULL),
@@ -365,7 +390,11 @@ rw_c_names_init (RwCNames *self, RwSchema *schema, const RwCOptions *options)
   RW_FOR_EACH (RwIdlFile, file, schema->files)
     {
       RW_FOR_EACH (RwIdlDefinition, definition, file->structs)
-        name_members (self, definition);
+        {
+          name_members (self, definition);
+          RW_FOR_EACH (RwIdlField, field, definition->members)
+            name_setter (self, definition, field);
+        }
       RW_FOR_EACH (RwIdlDefinition, definition, file->definitions)
         if (definition->kind == RW_IDL_SERVICE)
           name_members (self, definition);

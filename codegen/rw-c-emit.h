@@ -53,5 +53,6 @@ void rw_c_emit_struct_functions (RwCWriter *self, const RwIdlDefinition *definit
 void rw_c_emit_service_functions (RwCWriter *self, const RwIdlDefinition *service,
                                   gboolean is_declaration);
 
+void rw_c_emit_setters (RwCWriter *self);
 void rw_c_emit_handler_type (RwCWriter *self, const RwIdlDefinition *service);
 void rw_c_emit_service_descriptor (RwCWriter *self, const RwIdlDefinition *service);

@@ -27,6 +27,9 @@ emit_preamble (RwCWriter *self)
                "#endif\n\n",
                RW_GENERATED_CODE_VERSION, RW_GENERATED_CODE_VERSION);
 
+  if (g_hash_table_contains (self->names->setterless_files, self->file))
+    rw_c_printf (self, "/* The name of an included setter means something else here. */\n"
+                       "#ifndef RW_WITHOUT_SETTERS\n#define RW_WITHOUT_SETTERS\n#endif\n\n");
   RW_FOR_EACH (RwIdlInclude, include, self->file->includes)
     rw_c_printf (self, "#include \"%s.rw.h\"\n", include->file->unique_name);
   rw_c_printf (self, "%sG_BEGIN_DECLS\n", self->file->includes->len > 0 ? "\n" : "");
@@ -121,16 +124,18 @@ emit_field (RwCWriter *self, const RwIdlField *field)
                notes[field->requiredness]);
 }
 
+/* Writes the struct of bools called `absent`, or else `has`, unless it would be empty. */
 static void
-emit_flags (RwCWriter *self, const RwIdlDefinition *definition)
+emit_flags (RwCWriter *self, const RwIdlDefinition *definition, gboolean for_absent)
 {
   guint count = 0;
   RW_FOR_EACH (RwIdlField, field, definition->members)
-    if (rw_idl_field_has_flag (field))
+    if (for_absent ? rw_idl_field_has_absent_flag (self->names->schema, definition, field)
+                   : rw_idl_field_has_flag (field))
       rw_c_printf (self, "%s    bool %s;\n", count++ == 0 ? "  struct\n  {\n" : "",
                    rw_c_member (self->names, &field->head));
   if (count > 0)
-    rw_c_printf (self, "  } has;\n");
+    rw_c_printf (self, "  } %s;\n", for_absent ? "absent" : "has");
 }
 
 static void
@@ -144,7 +149,10 @@ emit_struct (RwCWriter *self, const RwIdlDefinition *definition)
     rw_c_printf (self, "  char unused; /* C has no empty struct */\n");
   RW_FOR_EACH (RwIdlField, field, definition->members)
     emit_field (self, field);
-  emit_flags (self, definition);
+  emit_flags (self, definition, FALSE);
+  emit_flags (self, definition, TRUE);
+  if (rw_idl_is_lossless (self->names->schema, definition))
+    rw_c_printf (self, "  RwKept kept;\n");
   rw_c_printf (self, "};\n\n");
 
   declare_descriptor (self, "RwDescriptor", definition);
@@ -226,6 +234,7 @@ rw_c_emit_header (RwCWriter *self)
   emit_each (self, RW_IDL_TYPEDEF, emit_typedef);
   RW_FOR_EACH (RwIdlDefinition, definition, file->structs)
     emit_struct (self, definition);
+  rw_c_emit_setters (self);
   emit_each (self, RW_IDL_CONSTANT, emit_constant);
   emit_each (self, RW_IDL_SERVICE, emit_service);
   emit_each (self, RW_IDL_STRUCT, emit_module);

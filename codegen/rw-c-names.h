@@ -16,11 +16,13 @@ typedef struct
 {
   RwSchema *schema;
   const RwCOptions *options;
-  GHashTable *claims;          /* each name at file scope, in any of the schema's files */
-  GHashTable *numbered;        /* by RwIdlHead: the name that it took when its own collided */
-  GHashTable *members;         /* the name of each field and function, by its RwIdlHead */
-  GHashTable *repeats;         /* the typedefs whose C name already means their type */
-  GHashTable *container_names; /* by rw_c_type_key() */
+  GHashTable *claims;           /* each name at file scope, in any of the schema's files */
+  GHashTable *numbered;         /* by RwIdlHead: the name that it took when its own collided */
+  GHashTable *members;          /* the name of each field and function, by its RwIdlHead */
+  GHashTable *setters;          /* the name of each, by its RwIdlField */
+  GHashTable *setterless_files; /* those that see a setter and another thing of its name */
+  GHashTable *repeats;          /* the typedefs whose C name already means their type */
+  GHashTable *container_names;  /* by rw_c_type_key() */
   GHashTable *containers; /* by file: an array of the RwIdlTypes that it uses, inner ones first */
 } RwCNames;
 
@@ -65,6 +67,13 @@ const char *rw_c_enumerator (const RwCNames *self, const RwIdlDefinition *owner,
 
 /* A field's name in its struct, or a function's in its handler. */
 const char *rw_c_member (const RwCNames *self, const RwIdlHead *head);
+
+/* rw_table_config_set_name */
+static inline const char *
+rw_c_setter (const RwCNames *self, const RwIdlField *field)
+{
+  return g_hash_table_lookup (self->setters, field);
+}
 
 /* The C type of a value, by its typedef's name if it has one. */
 const char *rw_c_type (const RwCNames *self, const RwIdlType *type);

@@ -95,8 +95,9 @@ emit_field_flags (RwCWriter *self, guint16 flags)
 }
 
 static void
-emit_field (RwCWriter *self, const char *owner, const RwIdlField *field)
+emit_field (RwCWriter *self, const RwIdlDefinition *definition, const RwIdlField *field)
 {
+  const char *owner = rw_c_type_name (self->names, definition);
   const char *member = rw_c_member (self->names, &field->head);
   const char *json_name = rw_idl_annotation (&field->head, "json.name");
 
@@ -107,6 +108,8 @@ emit_field (RwCWriter *self, const char *owner, const RwIdlField *field)
   rw_c_printf (self, "    .offset = offsetof (%s, %s)", owner, member);
   if (rw_idl_field_has_flag (field))
     rw_c_printf (self, ",\n    .has_offset = offsetof (%s, has.%s)", owner, member);
+  if (rw_idl_field_has_absent_flag (self->names->schema, definition, field))
+    rw_c_printf (self, ",\n    .absent_offset = offsetof (%s, absent.%s)", owner, member);
   emit_field_flags (self, rw_idl_field_flags (field));
   rw_c_printf (self, " },\n");
 }
@@ -125,7 +128,7 @@ emit_struct (RwCWriter *self, const RwIdlDefinition *definition, GHashTable *def
     {
       rw_c_printf (self, "\nstatic const RwField %s[] = {\n", fields);
       RW_FOR_EACH (RwIdlField, field, definition->members)
-        emit_field (self, type, field);
+        emit_field (self, definition, field);
       rw_c_printf (self, "};\n");
     }
   if (rw_c_has_defaults (definition))
@@ -137,7 +140,11 @@ emit_struct (RwCWriter *self, const RwIdlDefinition *definition, GHashTable *def
 
   start_descriptor (self, "", rw_c_symbol (self->names, definition, "descriptor"),
                     definition->head.name, is_union ? RW_KIND_UNION : RW_KIND_STRUCT, type);
-  if (rw_idl_definition_is_tuple (definition))
+  if (rw_idl_is_lossless (self->names->schema, definition))
+    rw_c_printf (
+        self, "  .flags = RW_DESCRIPTOR_LOSSLESS%s,\n  .kept_offset = offsetof (%s, kept),\n",
+        rw_idl_definition_is_tuple (definition) ? " | RW_DESCRIPTOR_JSON_TUPLE" : "", type);
+  else if (rw_idl_definition_is_tuple (definition))
     rw_c_printf (self, "  .flags = RW_DESCRIPTOR_JSON_TUPLE,\n");
   if (definition->members->len > 0)
     rw_c_printf (self, "  .fields = %s,\n  .n_fields = %u,\n", fields, definition->members->len);

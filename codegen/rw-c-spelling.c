@@ -52,7 +52,7 @@ static const char reserved_members[] =
     /* librecwire-wire */
     "|RW_(AVAILABLE_IN|DEFINED|DESCRIPTOR_JSON|GENERATED_CODE|KIND|MESSAGE|PROTOCOL|VERSION)_\\w+"
     "|RW_ERROR(_\\w+)?|RW_FIELD_(REQUIRED|OPTIONAL|SET_IF_TRUE|JSON_\\w+)|RW_ENUM_I32"
-    "|RW_DEFAULT_MAX_BYTES"
+    "|RW_(DEFAULT_MAX_BYTES|DESCRIPTOR_LOSSLESS|WITHOUT_SETTERS)|Rw(Kept|UnknownField)"
     "|Rw(Arena|Binary|Descriptor|DescriptorFlags|EnumValue|Error|ExchangeFunc|Field|FieldFlags|Kind"
     "|Limits|MessageHeader|MessageType|Protocol|Scanner|String|Uuid|Service(Client|Descriptor|"
     "Method))";
@@ -60,7 +60,7 @@ static const char reserved_members[] =
 static const char reserved_symbols[]
     = "(g|glib|pthread)_\\w+|(sem|mtx|cnd|res)_init|rw_service_dispatch"
       "|rw_(bool|i8|i16|i32|i64|double|string|binary|embedded|uuid)_descriptor"
-      "|rw_(encode|decode|copy)(_\\w+)?";
+      "|rw_(encoded?|decode|copy)(_\\w+)?";
 
 /* These take arguments, so they get in the way only of another macro. */
 static const char function_macros[]

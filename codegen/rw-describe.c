@@ -62,7 +62,7 @@ start_definition (const Builder *self, const RwIdlDefinition *definition)
     values[descriptor->n_values++] = (RwEnumValue){ member->head.name, (gint32) member->value };
 }
 
-/* No C code sees these structs, so each field simply gets an aligned slot, its flag after it. */
+/* No C code sees these structs, so each field simply gets an aligned slot, its flags after it. */
 static void
 lay_out_struct (const Builder *self, const RwIdlDefinition *definition)
 {
@@ -75,6 +75,8 @@ lay_out_struct (const Builder *self, const RwIdlDefinition *definition)
     {
       const RwDescriptor *type = describe (self, field->type);
       guint32 size = rw_kind_has_fields (field->type->kind) ? sizeof (gpointer) : type->size;
+      gboolean may_be_absent = rw_idl_field_has_absent_flag (self->schema, definition, field);
+      guint32 n_flags = rw_idl_field_has_flag (field) + may_be_absent;
       fields[descriptor->n_fields++] = (RwField){
         .name = field->head.name,
         .json_name = rw_idl_annotation (&field->head, "json.name"),
@@ -83,12 +85,19 @@ lay_out_struct (const Builder *self, const RwIdlDefinition *definition)
         .has_offset = offset + size,
         .id = (gint16) field->id,
         .flags = rw_idl_field_flags (field),
+        .absent_offset = may_be_absent ? offset + size + n_flags - 1 : 0,
       };
-      offset += (size + rw_idl_field_has_flag (field) + alignment - 1) / alignment * alignment;
+      offset += (size + n_flags + alignment - 1) / alignment * alignment;
     }
 
   descriptor->kind = definition->kind == RW_IDL_UNION ? RW_KIND_UNION : RW_KIND_STRUCT;
   descriptor->flags = rw_idl_definition_is_tuple (definition) ? RW_DESCRIPTOR_JSON_TUPLE : 0;
+  if (rw_idl_is_lossless (self->schema, definition))
+    {
+      descriptor->flags |= RW_DESCRIPTOR_LOSSLESS;
+      descriptor->kept_offset = offset;
+      offset += sizeof (RwKept);
+    }
   descriptor->size = MAX (offset, 1);
   descriptor->fields = fields;
 }

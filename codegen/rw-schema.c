@@ -197,6 +197,17 @@ rw_idl_field_json_key (const RwIdlField *field)
   return renamed != NULL ? renamed : field->head.name;
 }
 
+gboolean
+rw_idl_field_has_absent_flag (const RwSchema *schema, const RwIdlDefinition *owner,
+                              const RwIdlField *field)
+{
+  if (!rw_idl_is_lossless (schema, owner) || owner->kind == RW_IDL_UNION
+      || field->requiredness == RW_IDL_REQUIRED)
+    return FALSE;
+  return field->default_value != NULL
+         || (field->requiredness != RW_IDL_OPTIONAL && !rw_kind_has_fields (field->type->kind));
+}
+
 guint16
 rw_idl_field_flags (const RwIdlField *field)
 {

@@ -197,6 +197,7 @@ typedef struct
   RwDiagnostics diagnostics;
   GPtrArray *files; /* each after those that it includes */
   RwIdlFile *root;
+  gboolean is_lossless;   /* the user's choice, for the C and the descriptors made from it */
   GPtrArray *side_files;  /* RwSource: the files of annotations */
   gboolean keeps_low_ids; /* a field id below 1 stands as written */
   gsize value_cost;       /* of the constants spelled out so far */
@@ -255,6 +256,18 @@ const char *rw_idl_type_to_string (RwSchema *schema, const RwIdlType *type);
 
 /* Whether the field has a bool in its struct's `has`. */
 gboolean rw_idl_field_has_flag (const RwIdlField *field);
+
+/* Whether a struct has an RwKept. Those that carry a call or a reply have none. */
+static inline gboolean
+rw_idl_is_lossless (const RwSchema *schema, const RwIdlDefinition *definition)
+{
+  return schema->is_lossless && definition->function == NULL;
+}
+
+/* Whether the field has a bool in its struct's `absent`: it looks set even if the input lacks it.
+ */
+gboolean rw_idl_field_has_absent_flag (const RwSchema *schema, const RwIdlDefinition *owner,
+                                       const RwIdlField *field);
 
 /* Its key in JSON. */
 const char *rw_idl_field_json_key (const RwIdlField *field);

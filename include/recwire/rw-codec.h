@@ -19,15 +19,38 @@ typedef enum
   RW_PROTOCOL_APACHE_JSON = 3, /* Apache's TJSONProtocol, by field id */
 } RwProtocol;
 
-/* Limits on one decode. A member left at zero takes its default. */
+/* Limits on one decode or encode. A member left at zero takes its default. */
 typedef struct
 {
   gsize size;       /* ignored */
-  gsize max_depth;  /* of nested structs and containers; default 64 */
-  gsize max_bytes;  /* of input; default 100 MiB */
+  gsize max_depth;  /* of nested structs and containers; default 128 */
+  gsize max_bytes;  /* of input, default 100 MiB; or of output, by default none */
   gsize max_memory; /* taken from the arena, so not JSON's tree; by default, no fixed bound */
   gsize max_copy; /* a longer Thrift binary points into the input, unaligned; default: none does */
+  gboolean lenient; /* allows strings that are not UTF-8, and elements of another integer width */
 } RwLimits;
+
+/* A field that the schema lacks, or has with another type. */
+typedef struct
+{
+  gint16 id;
+  RwKind kind;    /* as the wire tells it, so never a binary, an enum or a union */
+  RwBinary bytes; /* its value, as an element of a list would be written */
+} RwUnknownField;
+
+/* What a lossless struct keeps of its input so that it can be written again. All zeros is nothing.
+ */
+typedef struct
+{
+  RwProtocol protocol; /* of the bytes below */
+  bool is_empty_union; /* the input was a union with no member */
+  struct
+  {
+    RwUnknownField *items;
+    gsize length;
+  } unknown;
+  RwBinary original; /* the whole input, if recwire would have spelled it otherwise */
+} RwKept;
 
 /**
  * rw_encode:
@@ -42,14 +65,38 @@ RW_AVAILABLE_IN_1_0
 GBytes *rw_encode (const RwDescriptor *type, gconstpointer value, RwProtocol protocol,
                    GError **error);
 
+/* rw_encode() under the nullable @limits. */
+RW_AVAILABLE_IN_1_1
+GBytes *rw_encode_with_limits (const RwDescriptor *type, gconstpointer value, RwProtocol protocol,
+                               const RwLimits *limits, GError **error);
+
+/**
+ * rw_encode_into:
+ * @buffer: any of its @capacity bytes may be overwritten, even past the value's end
+ * @size: (out): the size of the encoded value, even if that is past @capacity; else 0 after an
+ * error
+ *
+ * Returns: %FALSE with @error set, to %RW_ERROR_LIMIT if the value does not fit
+ */
+RW_AVAILABLE_IN_1_1
+gboolean rw_encode_into (const RwDescriptor *type, gconstpointer value, RwProtocol protocol,
+                         const RwLimits *limits, gpointer buffer, gsize capacity, gsize *size,
+                         GError **error);
+
+/* Gives the exact size that rw_encode_into() needs, in about the time of an encode, or its error.
+ */
+RW_AVAILABLE_IN_1_1
+gboolean rw_encoded_size (const RwDescriptor *type, gconstpointer value, RwProtocol protocol,
+                          const RwLimits *limits, gsize *size, GError **error);
+
 /**
  * rw_decode:
  * @data: exactly one value; nothing points into it afterwards, unless @limits has a max_copy
  * @limits: (nullable): %NULL for the defaults
  *
- * Thrift fields that @type lacks are skipped; JSON keys that it lacks are errors. An error names
- * the field's path and the place in the input. Bad input is %RW_ERROR_MALFORMED, or
- * %RW_ERROR_LIMIT.
+ * Thrift fields that @type lacks are skipped, unless it is lossless; JSON keys that it lacks are
+ * errors. An error names the field's path and the place in the input. Bad input is
+ * %RW_ERROR_MALFORMED, or %RW_ERROR_LIMIT.
  *
  * Returns: (transfer none) (nullable): the value, which @arena owns, or %NULL with @error set
  */
@@ -73,7 +120,8 @@ gpointer rw_decode_prefix (const RwDescriptor *type, gconstpointer data, gsize s
                            RwProtocol protocol, const RwLimits *limits, RwArena *arena, gsize *used,
                            GError **error);
 
-/* Finds where each value of a stream ends, in time that is linear however its bytes arrive. */
+/* Finds where each value of a stream ends, in time that is linear however its bytes arrive. One
+ * thread may use it at a time. */
 typedef struct _RwScanner RwScanner;
 
 /**

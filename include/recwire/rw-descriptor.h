@@ -9,6 +9,7 @@
  *
  * A struct ends with `has`, which holds one bool for each optional field or union member that is
  * not a pointer. Other fields are always written, and hold their default when the input lacks them.
+ * A lossless struct then has `absent` and `kept`: see RwKept.
  */
 #pragma once
 
@@ -89,6 +90,8 @@ typedef enum
   /* (json.embedded) on a binary type: it holds a value encoded in the enclosing protocol, so in
    * JSON its bytes are JSON text that stands in place, not base64. */
   RW_DESCRIPTOR_JSON_EMBEDDED = 1 << 1,
+  /* A struct or union from `recwire-gen c --lossless`, which has an RwKept. */
+  RW_DESCRIPTOR_LOSSLESS = 1 << 2,
 } RwDescriptorFlags;
 
 /* A type. recwire-gen writes these as constants, which any number of threads may read. */
@@ -102,7 +105,8 @@ typedef struct
   guint32 offset;
   guint32 has_offset; /* of its bool in `has`; unused for pointers and unless optional */
   gint16 id;
-  guint16 flags; /* RwFieldFlags */
+  guint16 flags;         /* RwFieldFlags */
+  guint32 absent_offset; /* of its bool in a lossless struct's `absent`; 0 if it has none */
 } RwField;
 
 typedef struct
@@ -127,6 +131,8 @@ struct _RwDescriptor
 
   const RwEnumValue *values;
   guint32 n_values;
+
+  guint32 kept_offset; /* of a lossless struct's RwKept */
 };
 
 /* Thrift's base types. */

@@ -7,7 +7,7 @@
 
 /* Generated code states the descriptor layout that it was written for, and refuses to compile
  * against a library outside this range. */
-#define RW_GENERATED_CODE_VERSION 1
+#define RW_GENERATED_CODE_VERSION 2
 #define RW_GENERATED_CODE_OLDEST_VERSION 1
 
 /* Symbols are hidden until they carry the macro of the release that added them. */

@@ -116,7 +116,8 @@ read_bytes (Protocol *self, const guint8 *cursor, RwKind kind, gpointer *copy, g
       || (cursor = rw_read_byte_count (reader, self->compact, cursor, &size)) == NULL)
     return NULL;
 
-  if (kind == RW_KIND_STRING && !rw_utf8_is_valid ((const char *) cursor, size))
+  if (kind == RW_KIND_STRING && !reader->builder.is_lenient
+      && !rw_utf8_is_valid ((const char *) cursor, size))
     return rw_reader_fail (reader, cursor, RW_INVALID_UTF8);
   if (kind == RW_KIND_STRING && memchr (cursor, '\0', size) != NULL)
     return rw_reader_fail (reader, cursor, NUL_IN_STRING);
@@ -441,7 +442,7 @@ rw_thrift_protocol_new (RwThriftBuffer *buffer, RwProtocol protocol, const RwLim
 
   gboolean compact = protocol == RW_PROTOCOL_COMPACT;
   Protocol *self = g_object_new (get_type (compact), "transport", buffer, NULL);
-  self->reader = rw_reader_make (rw_builder_make (NULL, 0, filled.max_depth), buffer->start, size);
+  self->reader = rw_reader_make (rw_builder_make_within (NULL, &filled), buffer->start, size);
   self->compact = compact;
   self->levels = g_array_new (FALSE, FALSE, sizeof (Level));
   self->owners = g_hash_table_new (NULL, NULL);

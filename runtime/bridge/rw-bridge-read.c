@@ -37,7 +37,7 @@ read_bytes (RwPull *self, RwKind kind, gpointer value)
 
   if (kind == RW_KIND_BINARY)
     *(RwBinary *) value = (RwBinary){ (const guint8 *) copy, length };
-  else if (rw_utf8_is_valid (copy, length))
+  else if (self->builder.is_lenient || rw_utf8_is_valid (copy, length))
     *(RwString *) value = (RwString){ copy, length };
   else
     return rw_pull_fail_at (self, self->offset - length, RW_ERROR_MALFORMED, RW_INVALID_UTF8);
@@ -53,6 +53,7 @@ typedef struct
   guint8 *items;
   gsize capacity;
   gsize length; /* as declared */
+  RwKind found; /* on the wire */
 } Column;
 
 static void
@@ -66,10 +67,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Column, column_clear)
 static gboolean
 column_start (RwPull *self, Column *column, ThriftType code, guint32 length)
 {
-  /* Some writers give an empty container no element type. */
-  if (code != rw_kind_to_thrift_type (column->type->kind) && !(code == T_STOP && length == 0))
-    return rw_pull_fail (self, RW_ERROR_MALFORMED, RW_WRONG_ELEMENT_TYPE, column->type->name,
-                         rw_wire_code_get_name (FALSE, code));
+  column->found = column->type->kind;
+  if (code != rw_kind_to_thrift_type (column->found) && !rw_is_untyped_and_empty (code, length))
+    {
+      gboolean is_integer = rw_wire_code_find_kind (FALSE, code, &column->found)
+                            && rw_kind_is_integer (column->found);
+      if (!rw_accept_other_elements (&self->builder, column->type, is_integer,
+                                     rw_wire_code_get_name (FALSE, code)))
+        return FALSE;
+    }
 
   gsize total;
   column->length = length;
@@ -92,7 +98,14 @@ column_read (RwPull *self, Column *column, gsize index)
       column->items = items;
       column->capacity = capacity;
     }
-  return read_value (self, column->type, column->items + index * size);
+
+  guint8 *item = column->items + index * size;
+  if (column->found == column->type->kind)
+    return read_value (self, column->type, item);
+  RwFixed other = { 0 };
+  return rw_pull_scalar (self, column->found, &other)
+         && rw_integer_store_checked (column->type, item, rw_integer_load (column->found, &other),
+                                      &self->builder.fault);
 }
 
 static gboolean
@@ -227,7 +240,7 @@ rw_thrift_read (const RwDescriptor *type, ThriftProtocol *protocol, const RwLimi
 
   RwPull pull = {
     .protocol = protocol,
-    .builder = rw_builder_make (arena, filled.max_memory, filled.max_depth),
+    .builder = rw_builder_make_within (arena, &filled),
     .bytes_left = filled.max_bytes,
   };
   if (G_TYPE_CHECK_INSTANCE_TYPE (protocol->transport, RW_TYPE_THRIFT_BUFFER))

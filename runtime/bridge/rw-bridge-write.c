@@ -1,6 +1,7 @@
 /* Values to a c_glib protocol, by walking descriptors. */
 #include "runtime/bridge/rw-bridge.h"
 #include "runtime/wire/rw-field-order.h"
+#include "runtime/wire/rw-union.h"
 
 typedef struct
 {
@@ -74,7 +75,8 @@ write_struct (Writer *self, const RwDescriptor *type, const guint8 *owner)
   for (guint32 i = 0; i < type->n_fields; i++)
     {
       gconstpointer value = rw_field_get (&fields[i], owner);
-      if (value != NULL && !write_field (self, &fields[i], value))
+      if (value != NULL && !rw_field_is_left_out (&fields[i], value)
+          && !write_field (self, &fields[i], value))
         return rw_fault_in (&self->fault, ".%s", fields[i].name);
     }
   return PUT_MARK (self, field_stop) && PUT_MARK (self, struct_end);
@@ -119,8 +121,8 @@ write_value (Writer *self, const RwDescriptor *type, gconstpointer value)
 static gboolean
 check_value (const RwDescriptor *type, gconstpointer value, GError **error)
 {
-  g_autoptr (GBytes) encoded = rw_encode (type, value, RW_PROTOCOL_COMPACT, error);
-  return encoded != NULL;
+  gsize size;
+  return rw_encoded_size (type, value, RW_PROTOCOL_COMPACT, NULL, &size, error);
 }
 
 gboolean

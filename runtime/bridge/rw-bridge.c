@@ -13,20 +13,23 @@ rw_bridge_find_kind (gboolean compact, guint code, RwKind *kind, RwFault *fault)
 }
 
 static gboolean
-check_no_uuid (const RwDescriptor *type, GHashTable *visited, RwFault *fault)
+check_supported (const RwDescriptor *type, GHashTable *visited, RwFault *fault)
 {
   if (type->kind == RW_KIND_UUID)
     return rw_fault (fault, RW_ERROR_UNSUPPORTED, RW_NO_UUID);
+  if (type->flags & RW_DESCRIPTOR_LOSSLESS)
+    return rw_fault (fault, RW_ERROR_UNSUPPORTED,
+                     "%s is lossless, and a c_glib protocol would drop what it keeps", type->name);
   if (!rw_kind_is_nested (type->kind) || !g_hash_table_add (visited, (gpointer) type))
     return TRUE;
 
-  if (type->kind == RW_KIND_MAP && !check_no_uuid (type->key, visited, fault))
+  if (type->kind == RW_KIND_MAP && !check_supported (type->key, visited, fault))
     return rw_fault_in (fault, "[].key");
   if (!rw_kind_has_fields (type->kind))
-    return check_no_uuid (type->element, visited, fault) || rw_fault_in (fault, "[]");
+    return check_supported (type->element, visited, fault) || rw_fault_in (fault, "[]");
 
   for (guint32 i = 0; i < type->n_fields; i++)
-    if (!check_no_uuid (type->fields[i].type, visited, fault))
+    if (!check_supported (type->fields[i].type, visited, fault))
       return rw_fault_in (fault, ".%s", type->fields[i].name);
   return TRUE;
 }
@@ -36,7 +39,7 @@ rw_bridge_check_type (const RwDescriptor *type, GError **error)
 {
   g_autoptr (GHashTable) visited = g_hash_table_new (NULL, NULL);
   RwFault fault = { 0 };
-  if (check_no_uuid (type, visited, &fault))
+  if (check_supported (type, visited, &fault))
     return TRUE;
   rw_fault_propagate (&fault, error);
   return FALSE;

@@ -59,7 +59,7 @@ write_all (ThriftTransport *transport, gpointer data, guint32 size, GError **err
 
   RwOutput *output = &self->output;
   guint8 *cursor
-      = output->start != NULL ? output->start + self->n_written : rw_output_open (output, 0);
+      = output->start != NULL ? output->start + self->n_written : rw_output_open (output, NULL);
   if (cursor == NULL || (cursor = rw_output_reserve (output, cursor, size)) == NULL)
     {
       rw_fault_propagate (&output->fault, error);

@@ -33,6 +33,13 @@ gboolean parse_protocol (const char *option, const char *text, int *protocol, GE
 /* Returns: the plain decimal that starts @text, or NaN. @rest is what follows it. */
 double read_decimal (const char *text, const char **rest);
 
+gboolean parse_number (const char *option, const char *text, guint64 least, guint64 most,
+                       guint64 *number, GError **error);
+
+/* Bytes, from 1 to @most: "4096", "1.5M" or "64MiB". */
+gboolean parse_size (const char *option, const char *text, guint64 most, guint64 *n_bytes,
+                     GError **error);
+
 /* Seconds, such as "2.5", from a millisecond to a day. A NULL @text changes nothing. */
 gboolean parse_seconds (const char *option, const char *text, guint *milliseconds, GError **error);
 

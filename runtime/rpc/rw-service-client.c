@@ -164,8 +164,8 @@ call_method (RwServiceClient *self, const RwServiceMethod *method, gconstpointer
   if (args == NULL && (args = rw_service_new_struct (method->args, arena, error)) == NULL)
     return FALSE;
 
-  g_autoptr (GBytes) request
-      = rw_encode_message (&header, method->args, args, self->protocol, error);
+  g_autoptr (GBytes) request = rw_encode_message_with_gaps (
+      &header, method->args, args, self->protocol, &self->limits, NULL, error);
   if (request == NULL)
     return FALSE;
   g_autoptr (GBytes) reply = self->exchange (request, is_oneway, self->user_data, error);

@@ -90,7 +90,8 @@ encode_reply (const Call *call, RwMessageType message_type, const RwDescriptor *
               gconstpointer body, GError **error)
 {
   RwMessageHeader header = { call->header.name, message_type, call->header.sequence_id };
-  return rw_encode_message_with_gaps (&header, type, body, call->protocol, call->gaps, error);
+  return rw_encode_message_with_gaps (&header, type, body, call->protocol, call->limits, call->gaps,
+                                      error);
 }
 
 /* Older clients mark a oneway call as a plain one. */

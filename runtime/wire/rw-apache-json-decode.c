@@ -1,9 +1,8 @@
 /* Apache's JSON protocol to values, by walking descriptors. The same walk, with no descriptor,
  * passes over what the schema lacks. */
 #include "runtime/wire/rw-apache-json.h"
+#include "runtime/wire/rw-kept.h"
 #include "runtime/wire/rw-protocols.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Where a value goes. If @type is NULL, a value of @kind is skipped. */
 typedef struct
@@ -27,9 +26,10 @@ read_element_tag (RwReader *self, const guint8 *start, const RwDescriptor *type,
 {
   *elements = (Target){ .type = type };
   const guint8 *cursor = rw_apache_json_read_tag (self, start, &elements->kind);
-  if (cursor != NULL && type != NULL && !is_written_as (type, elements->kind))
-    return rw_reader_fail (self, start, RW_WRONG_ELEMENT_TYPE, type->name,
-                           rw_kind_get_name (elements->kind));
+  if (cursor != NULL && type != NULL && !is_written_as (type, elements->kind)
+      && !rw_accept_other_elements (&self->builder, type, rw_kind_is_integer (elements->kind),
+                                    rw_kind_get_name (elements->kind)))
+    return rw_reader_fail_at (self, start);
   return rw_apache_json_expect (self, cursor, ',');
 }
 
@@ -122,9 +122,11 @@ read_field_header (RwReader *self, const guint8 *cursor, gint16 *id, RwKind *kin
   return rw_apache_json_expect (self, rw_apache_json_read_tag (self, cursor, kind), ':');
 }
 
-/* Skips a field that is unknown, or (as Apache does) one whose type has changed. */
+/* Skips a field that is unknown, or (as Apache does) one whose type has changed. It goes into
+ * @kept, unless that is NULL. */
 static const guint8 *
-skip_field (RwReader *self, const guint8 *cursor, gint16 id, RwKind kind, const RwField *field)
+skip_field (RwReader *self, const guint8 *cursor, gint16 id, RwKind kind, const RwField *field,
+            RwKept *kept)
 {
   if (field != NULL && (field->flags & RW_FIELD_REQUIRED))
     {
@@ -132,8 +134,13 @@ skip_field (RwReader *self, const guint8 *cursor, gint16 id, RwKind kind, const 
       return rw_reader_fail (self, cursor, RW_WRONG_FIELD_TYPE, field->type->name,
                              rw_kind_get_name (kind));
     }
-  cursor = read_value (self, cursor, (Target){ .kind = kind });
-  return cursor != NULL ? cursor : rw_fault_in_null (&self->builder.fault, ".(field %d)", id);
+  cursor = rw_apache_json_skip_blanks (self, cursor);
+  const guint8 *next = rw_apache_json_skip_value (self, cursor, kind);
+  if (next != NULL && kept != NULL
+      && !rw_kept_add (kept, &self->builder, RW_PROTOCOL_APACHE_JSON,
+                       (RwUnknownField){ id, kind, { cursor, next - cursor } }))
+    next = rw_reader_fail_at (self, cursor);
+  return next != NULL ? next : rw_fault_in_null (&self->builder.fault, ".(field %d)", id);
 }
 
 /* Marks in @seen the field that it stores. */
@@ -147,7 +154,8 @@ read_field (RwReader *self, const guint8 *cursor, const RwDescriptor *type, guin
     return NULL;
   const RwField *field = type != NULL ? rw_find_field (type, id) : NULL;
   if (field == NULL || !is_written_as (field->type, kind))
-    return skip_field (self, cursor, id, kind, field);
+    return skip_field (self, cursor, id, kind, field,
+                       type != NULL ? rw_kept_of (type, owner) : NULL);
 
   seen[field - type->fields] = true;
   guint8 *value = rw_builder_set_field (&self->builder, field->type->kind, field, owner);
@@ -166,6 +174,8 @@ read_fields (RwReader *self, const guint8 *cursor, const RwDescriptor *type, gui
       cursor = rw_apache_json_skip_blanks (self, cursor);
       if (cursor == NULL || !rw_reader_has (self, cursor, 1))
         return NULL;
+      if (*cursor == '}' && is_first && type != NULL)
+        rw_kept_note_no_fields (type, value);
       if (*cursor == '}')
         return cursor + 1;
       if (!is_first && (cursor = rw_apache_json_expect (self, cursor, ',')) == NULL)
@@ -214,12 +224,18 @@ read_value (RwReader *self, const guint8 *cursor, Target target)
   return cursor;
 }
 
+const guint8 *
+rw_apache_json_skip_value (RwReader *self, const guint8 *cursor, RwKind kind)
+{
+  return read_value (self, cursor, (Target){ .kind = kind });
+}
+
 static gpointer
 read_whole_input (RwReader *self, const RwDescriptor *type)
 {
-  const gssize mark_size = sizeof BYTE_ORDER_MARK - 1;
+  const gssize mark_size = sizeof RW_BYTE_ORDER_MARK - 1;
   const guint8 *cursor = self->start;
-  if (self->end - cursor >= mark_size && memcmp (cursor, BYTE_ORDER_MARK, mark_size) == 0)
+  if (self->end - cursor >= mark_size && memcmp (cursor, RW_BYTE_ORDER_MARK, mark_size) == 0)
     cursor += mark_size;
   guint8 *value = rw_builder_take (&self->builder, 1, type->size);
   if (value == NULL)

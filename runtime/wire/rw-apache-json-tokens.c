@@ -181,7 +181,7 @@ read_string (RwReader *self, const guint8 *cursor, RwString *value)
     return rw_reader_fail_at (self, token.start);
   if (!unescape (self, token.text, copy, value))
     return NULL;
-  if (!rw_utf8_is_valid (value->data, value->length))
+  if (!self->builder.is_lenient && !rw_utf8_is_valid (value->data, value->length))
     return rw_reader_fail (self, token.start, RW_INVALID_UTF8);
   return cursor;
 }

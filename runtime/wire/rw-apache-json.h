@@ -42,3 +42,6 @@ const guint8 *rw_apache_json_read_scalar (RwReader *self, const guint8 *cursor,
 
 /* Passes over a string or a number. */
 const guint8 *rw_apache_json_skip_scalar (RwReader *self, const guint8 *cursor);
+
+/* Passes over any value. */
+const guint8 *rw_apache_json_skip_value (RwReader *self, const guint8 *cursor, RwKind kind);

@@ -10,6 +10,7 @@ typedef struct
   gsize memory_left;
   gsize depth_left;
   gsize max_copy; /* a longer binary is borrowed from the input; 0 if none is */
+  gboolean is_lenient;
   RwFault fault;
 } RwBuilder;
 
@@ -46,6 +47,18 @@ rw_builder_take (RwBuilder *self, gsize count, gsize size)
   return rw_builder_take_charged (self, total);
 }
 
+/* Points @bytes, which are in the input, at a copy, unless they are long enough to borrow. */
+RW_INLINE gboolean
+rw_builder_hold (RwBuilder *self, RwBinary *bytes)
+{
+  if (self->max_copy != 0 && bytes->length > self->max_copy)
+    return TRUE;
+  guint8 *copy = rw_builder_take (self, bytes->length, 1);
+  if (copy != NULL)
+    bytes->data = memcpy (copy, bytes->data, bytes->length);
+  return copy != NULL;
+}
+
 static inline RwBuilder
 rw_builder_make (RwArena *arena, gsize max_memory, gsize max_depth)
 {
@@ -54,6 +67,16 @@ rw_builder_make (RwArena *arena, gsize max_memory, gsize max_depth)
     .memory_left = max_memory & ~(RW_ARENA_ALIGNMENT - 1),
     .depth_left = max_depth,
   };
+}
+
+/* @limits has its defaults filled in. */
+static inline RwBuilder
+rw_builder_make_within (RwArena *arena, const RwLimits *limits)
+{
+  RwBuilder builder = rw_builder_make (arena, limits->max_memory, limits->max_depth);
+  builder.max_copy = limits->max_copy;
+  builder.is_lenient = limits->lenient;
+  return builder;
 }
 
 /* Gives a struct its defaults. A union starts empty, or its default would be a second member. */
@@ -95,6 +118,8 @@ rw_builder_omit_field (RwBuilder *self, const RwField *field, guint8 *owner)
 {
   if (G_UNLIKELY (field->flags & RW_FIELD_REQUIRED))
     return rw_fault (&self->fault, RW_ERROR_MALFORMED, RW_MISSING_FIELD);
+  if (field->absent_offset != 0)
+    owner[field->absent_offset] = true;
   rw_field_fill_empty_string (field, owner);
   return TRUE;
 }

@@ -3,29 +3,71 @@
 
 #include <recwire/rw-codec.h>
 
+static guint8 *
+write_value (RwOutput *output, guint8 *cursor, const RwDescriptor *type, gconstpointer value,
+             RwProtocol protocol)
+{
+  if (cursor == NULL)
+    return NULL;
+  if (protocol == RW_PROTOCOL_JSON)
+    return rw_json_encode (output, cursor, type, value);
+  if (protocol == RW_PROTOCOL_APACHE_JSON)
+    return rw_apache_json_encode (output, cursor, type, value);
+  return rw_thrift_encode (output, protocol == RW_PROTOCOL_COMPACT, cursor, type, value);
+}
+
 GBytes *
-rw_encode (const RwDescriptor *type, gconstpointer value, RwProtocol protocol, GError **error)
+rw_encode_with_limits (const RwDescriptor *type, gconstpointer value, RwProtocol protocol,
+                       const RwLimits *limits, GError **error)
 {
   g_return_val_if_fail (type != NULL && value != NULL, NULL);
   g_return_val_if_fail (protocol <= RW_PROTOCOL_APACHE_JSON, NULL);
 
   RwOutput output;
-  guint8 *cursor = rw_output_open (&output, RW_DEFAULT_MAX_DEPTH);
-  if (cursor != NULL && protocol == RW_PROTOCOL_JSON)
-    cursor = rw_json_encode (&output, cursor, type, value);
-  else if (cursor != NULL && protocol == RW_PROTOCOL_APACHE_JSON)
-    cursor = rw_apache_json_encode (&output, cursor, type, value);
-  else if (cursor != NULL)
-    cursor = rw_thrift_encode (&output, protocol == RW_PROTOCOL_COMPACT, cursor, type, value);
-  return rw_output_close (&output, cursor, error);
+  guint8 *cursor = rw_output_open (&output, limits);
+  return rw_output_close (&output, write_value (&output, cursor, type, value, protocol), error);
 }
 
-static RwBuilder
-make_builder (RwArena *arena, const RwLimits *limits)
+GBytes *
+rw_encode (const RwDescriptor *type, gconstpointer value, RwProtocol protocol, GError **error)
 {
-  RwBuilder builder = rw_builder_make (arena, limits->max_memory, limits->max_depth);
-  builder.max_copy = limits->max_copy;
-  return builder;
+  return rw_encode_with_limits (type, value, protocol, NULL, error);
+}
+
+/* Succeeds whether or not the value fits. */
+static gboolean
+fill_buffer (const RwDescriptor *type, gconstpointer value, RwProtocol protocol,
+             const RwLimits *limits, gpointer buffer, gsize capacity, gsize *size, GError **error)
+{
+  g_return_val_if_fail (type != NULL && value != NULL && size != NULL, FALSE);
+  g_return_val_if_fail (buffer != NULL || capacity == 0, FALSE);
+  g_return_val_if_fail (protocol <= RW_PROTOCOL_APACHE_JSON, FALSE);
+
+  RwSink sink;
+  RwOutput output;
+  guint8 *cursor = rw_output_open_sink (&output, limits, &sink, buffer, capacity);
+  cursor = write_value (&output, cursor, type, value, protocol);
+  gboolean is_done = rw_output_close_sink (&output, cursor, error);
+  *size = is_done ? sink.size : 0;
+  return is_done;
+}
+
+gboolean
+rw_encode_into (const RwDescriptor *type, gconstpointer value, RwProtocol protocol,
+                const RwLimits *limits, gpointer buffer, gsize capacity, gsize *size,
+                GError **error)
+{
+  return fill_buffer (type, value, protocol, limits, buffer, capacity, size, error)
+         && (*size <= capacity
+             || rw_fail (error, RW_ERROR_LIMIT, "the value takes %zu bytes, and the buffer has %zu",
+                         *size, capacity));
+}
+
+gboolean
+rw_encoded_size (const RwDescriptor *type, gconstpointer value, RwProtocol protocol,
+                 const RwLimits *limits, gsize *size, GError **error)
+{
+  return fill_buffer (type, value, protocol, limits, NULL, 0, size, error);
 }
 
 gpointer
@@ -41,7 +83,7 @@ rw_decode (const RwDescriptor *type, gconstpointer data, gsize size, RwProtocol 
   if (!rw_limits_check_size (size, filled.max_bytes, error))
     return NULL;
 
-  RwBuilder builder = make_builder (arena, &filled);
+  RwBuilder builder = rw_builder_make_within (arena, &filled);
   if (protocol == RW_PROTOCOL_JSON)
     return rw_json_decode (builder, type, data, size, error);
   if (protocol == RW_PROTOCOL_APACHE_JSON)
@@ -75,9 +117,9 @@ rw_decode_prefix (const RwDescriptor *type, gconstpointer data, gsize size, RwPr
   if (rw_protocol_is_text (protocol))
     return decode_text_prefix (type, data, size, protocol, &filled, arena, used, error);
 
-  RwReader reader
-      = rw_reader_make (make_builder (arena, &filled), data, MIN (size, filled.max_bytes));
-  gpointer value = rw_thrift_read (&reader, protocol == RW_PROTOCOL_COMPACT, type, used);
+  RwReader reader = rw_reader_make (rw_builder_make_within (arena, &filled), data,
+                                    MIN (size, filled.max_bytes));
+  gpointer value = rw_thrift_read_value (&reader, protocol == RW_PROTOCOL_COMPACT, type, used);
   if (value == NULL)
     {
       *used = reader.needed;

@@ -1,5 +1,5 @@
 /* A deep copy: copy the bytes, then replace each pointer in them with one to a copy. */
-#include "runtime/wire/rw-builder.h"
+#include "runtime/wire/rw-kept.h"
 
 #include <recwire/rw-codec.h>
 
@@ -74,6 +74,9 @@ reset_field (const RwDescriptor *type, const RwField *field, guint8 *owner)
 static gboolean
 detach_field (RwBuilder *self, const RwDescriptor *type, const RwField *field, guint8 *owner)
 {
+  if (rw_field_is_still_absent (type, field, owner))
+    return TRUE; /* its default is a constant, and a copy would count as a change */
+
   gconstpointer value = rw_field_get (field, owner);
   if (rw_field_is_pointer (field))
     return value == NULL
@@ -105,7 +108,13 @@ detach_children (RwBuilder *self, const RwDescriptor *type, gpointer value)
   for (guint32 i = 0; i < type->n_fields; i++)
     if (!detach_field (self, type, &type->fields[i], value))
       return rw_fault_in (&self->fault, ".%s", type->fields[i].name);
-  return TRUE;
+  RwKept *kept = rw_kept_of (type, value);
+  if (kept == NULL)
+    return TRUE;
+  self->depth_left += RW_KEPT_DEPTH;
+  gboolean is_done = detach (self, &rw_kept_descriptor, kept);
+  self->depth_left -= RW_KEPT_DEPTH;
+  return is_done;
 }
 
 static gboolean

@@ -1,5 +1,6 @@
 /* JSON to values, by walking descriptors beside the parsed tree. */
 #include "runtime/wire/rw-json-print.h"
+#include "runtime/wire/rw-kept.h"
 #include "runtime/wire/rw-protocols.h"
 #include "runtime/wire/rw-text.h"
 
@@ -38,11 +39,7 @@ read_integer (RwBuilder *self, const cJSON *node, const RwDescriptor *type, gpoi
   else if (!rw_json_get_integer (node, &integer, &self->fault.cause))
     return FALSE;
 
-  rw_integer_store (type->kind, value, integer);
-  if (rw_integer_load (type->kind, value) != integer)
-    return rw_fault (&self->fault, RW_ERROR_MALFORMED,
-                     "%" G_GINT64_FORMAT " is out of range for %s", integer, type->name);
-  return TRUE;
+  return rw_integer_store_checked (type, value, integer, &self->fault);
 }
 
 static gboolean
@@ -93,7 +90,9 @@ static gboolean
 read_embedded (RwBuilder *self, const cJSON *node, RwBinary *value)
 {
   RwOutput output;
-  guint8 *cursor = rw_print_tree (&output, rw_output_open (&output, self->depth_left), node);
+  guint8 *cursor = rw_output_open (&output, NULL);
+  output.depth_left = self->depth_left;
+  cursor = rw_print_tree (&output, cursor, node);
   g_autoptr (GBytes) text = rw_output_close (&output, cursor, &self->fault.cause);
   if (text == NULL)
     return FALSE;
@@ -251,8 +250,8 @@ fail_unknown_key (RwBuilder *self, const RwDescriptor *type, const cJSON *member
                    hint);
 }
 
-/* Sets `nodes[i]` to the member for field i. Keys are mostly in order, so each search goes on from
- * the last. */
+/* Sets `nodes[i]` to the member for field i, and the next to what was kept. Keys are mostly in
+ * order, so each search goes on from the last. */
 static gboolean
 match_members (RwBuilder *self, const cJSON *object, const RwDescriptor *type, const cJSON **nodes)
 {
@@ -263,9 +262,12 @@ match_members (RwBuilder *self, const cJSON *object, const RwDescriptor *type, c
       for (; tried < type->n_fields; tried++, index = (index + 1) % type->n_fields)
         if (strcmp (member->string, rw_field_get_json_name (&type->fields[index])) == 0)
           break;
-      if (tried == type->n_fields)
+      if (tried < type->n_fields)
+        nodes[index] = member;
+      else if ((type->flags & RW_DESCRIPTOR_LOSSLESS) && strcmp (member->string, RW_KEPT_KEY) == 0)
+        nodes[type->n_fields] = member;
+      else
         return fail_unknown_key (self, type, member);
-      nodes[index] = member;
     }
   return TRUE;
 }
@@ -316,6 +318,15 @@ read_field (RwBuilder *self, const cJSON *node, const RwField *field, guint8 *ow
 }
 
 static gboolean
+read_kept (RwBuilder *self, const cJSON *node, RwKept *kept)
+{
+  self->depth_left += RW_KEPT_DEPTH;
+  gboolean done = read_value (self, node, &rw_kept_descriptor, kept);
+  self->depth_left -= RW_KEPT_DEPTH;
+  return done || rw_fault_in (&self->fault, "." RW_KEPT_KEY);
+}
+
+static gboolean
 read_struct (RwBuilder *self, const cJSON *node, const RwDescriptor *type, guint8 *value)
 {
   g_autofree const cJSON **nodes = g_new0 (const cJSON *, type->n_fields + 1);
@@ -329,7 +340,8 @@ read_struct (RwBuilder *self, const cJSON *node, const RwDescriptor *type, guint
 
   if (type->kind == RW_KIND_UNION && rw_count_members (type, value) > 1)
     return rw_fault (&self->fault, RW_ERROR_MALFORMED, RW_SECOND_MEMBER, type->name);
-  return TRUE;
+  const cJSON *kept = nodes[type->n_fields];
+  return kept == NULL || read_kept (self, kept, rw_kept_of (type, value));
 }
 
 static gboolean
@@ -386,7 +398,8 @@ gpointer
 rw_json_decode (RwBuilder builder, const RwDescriptor *type, gconstpointer data, gsize size,
                 GError **error)
 {
-  g_autoptr (RwJson) json = rw_json_parse (data, size, error);
+  g_autoptr (RwJson) json
+      = (builder.is_lenient ? rw_json_parse_leniently : rw_json_parse) (data, size, error);
   return json != NULL ? decode_node (builder, type, json, json->root, error) : NULL;
 }
 

@@ -1,8 +1,8 @@
 /* Values to JSON, by walking descriptors. The cursor is handled as in rw-json-print.h. */
 #include "runtime/wire/rw-json-print.h"
+#include "runtime/wire/rw-kept.h"
 #include "runtime/wire/rw-protocols.h"
 #include "runtime/wire/rw-text.h"
-#include "runtime/wire/rw-utf8.h"
 
 #include <stdlib.h>
 
@@ -24,12 +24,6 @@ write_enum (RwOutput *output, guint8 *cursor, const RwDescriptor *type, gint32 v
   const char *name = rw_enum_get_name (type, value);
   return name != NULL ? rw_print_string (output, cursor, rw_string (name))
                       : rw_print_integer (output, cursor, value);
-}
-
-static guint8 *
-write_string (RwOutput *output, guint8 *cursor, RwString string)
-{
-  return rw_check_string (string, &output->fault) ? rw_print_string (output, cursor, string) : NULL;
 }
 
 /* Parsing first keeps broken text from breaking, or adding to, the JSON around it. */
@@ -168,23 +162,51 @@ is_absent_embedded (const RwDescriptor *type, const RwField *field, const guint8
   return value->length == 0 && (preset == NULL || preset->length == 0);
 }
 
+/* An array has no way to say what a lossless struct kept or lacked. */
+static gboolean
+is_written_as_tuple (const RwDescriptor *type, const guint8 *value)
+{
+  if (!(type->flags & RW_DESCRIPTOR_JSON_TUPLE))
+    return FALSE;
+  for (guint32 i = 0; i < type->n_fields; i++)
+    if (rw_field_is_still_absent (type, &type->fields[i], value))
+      return FALSE;
+  return rw_kept_is_empty (rw_kept_of (type, value));
+}
+
+static guint8 *
+write_kept (RwOutput *output, guint8 *cursor, const RwKept *kept, gsize n_written)
+{
+  if (rw_kept_is_empty (kept))
+    return cursor;
+  cursor = rw_print_separator (output, cursor, n_written);
+  cursor = rw_print_text (output, cursor, "\"" RW_KEPT_KEY "\": ");
+  output->depth_left += RW_KEPT_DEPTH;
+  cursor = write_value (output, cursor, &rw_kept_descriptor, kept, 0);
+  output->depth_left -= RW_KEPT_DEPTH;
+  return cursor;
+}
+
 static guint8 *
 write_struct (RwOutput *output, guint8 *cursor, const RwDescriptor *type, const guint8 *value)
 {
   if (type->kind == RW_KIND_UNION && !rw_check_union (type, value, &output->fault))
     return NULL;
 
-  gboolean is_tuple = (type->flags & RW_DESCRIPTOR_JSON_TUPLE) != 0;
+  gboolean is_tuple = is_written_as_tuple (type, value);
   gsize n_written = 0;
   cursor = rw_print_text (output, cursor, is_tuple ? "[" : "{");
   for (guint32 i = 0; i < type->n_fields && cursor != NULL; i++)
     {
-      if (!is_tuple && is_absent_embedded (type, &type->fields[i], value))
+      if (!is_tuple
+          && (is_absent_embedded (type, &type->fields[i], value)
+              || rw_field_is_still_absent (type, &type->fields[i], value)))
         continue;
       cursor = write_field (output, cursor, &type->fields[i], value, is_tuple, &n_written);
       if (cursor == NULL)
         rw_fault_add_step (&output->fault, ".%s", rw_field_get_json_name (&type->fields[i]));
     }
+  cursor = write_kept (output, cursor, rw_kept_of (type, value), n_written);
   return rw_print_text (output, cursor, is_tuple ? "]" : "}");
 }
 
@@ -224,7 +246,7 @@ write_value (RwOutput *output, guint8 *cursor, const RwDescriptor *type, gconstp
     case RW_KIND_DOUBLE:
       return rw_print_double (output, cursor, *(const double *) value);
     case RW_KIND_STRING:
-      return write_string (output, cursor, *(const RwString *) value);
+      return rw_print_checked_string (output, cursor, *(const RwString *) value, FALSE);
     case RW_KIND_BINARY:
       return write_bytes (output, cursor, type, *(const RwBinary *) value);
     case RW_KIND_UUID:

@@ -39,14 +39,52 @@ skip_token (const char *token)
   return next > token || *token == '\0' ? next : g_utf8_next_char (token);
 }
 
-static void
-mask_string (char *token, gsize length)
+typedef enum
 {
+  JOINS_RUNS = 1 << 0,
+  IS_LENIENT = 1 << 1,
+} Manner;
+
+static void
+mask_byte (char *escape, guint8 byte)
+{
+  memcpy (escape, RW_JSON_NUL, sizeof RW_JSON_NUL - 1);
+  escape[4] = (char) (0x80 | byte >> 6);
+  escape[5] = (char) (0x80 | (byte & 0x3f));
+}
+
+/* The code unit of a \u escape, or -1 if it has not four hex digits. */
+static int
+read_unit (const char *escape)
+{
+  int unit = 0;
+  for (int i = 2; i < 6; i++)
+    {
+      if (!g_ascii_isxdigit (escape[i]))
+        return -1;
+      unit = 16 * unit + g_ascii_xdigit_value (escape[i]);
+    }
+  return unit;
+}
+
+static void
+mask_string (char *token, gsize length, Manner manner)
+{
+  const char *second_half = NULL;
   for (char *next = token; (next = memchr (next, '\\', token + length - next)) != NULL; next += 2)
-    if (strncmp (next, "\\u0000", sizeof RW_JSON_NUL - 1) == 0)
-      memcpy (next, RW_JSON_NUL, sizeof RW_JSON_NUL - 1);
-    else if (next[1] == 'u' && strspn (next + 2, G_CSET_DIGITS "abcdefABCDEF") < 4)
-      next[1] = STOP;
+    {
+      if (next[1] != 'u')
+        continue;
+      int unit = read_unit (next);
+      if (unit < 0)
+        next[1] = STOP;
+      else if (unit >= 0xd800 && unit < 0xdc00)
+        second_half = next + 6;
+      else if (unit == 0
+               || ((manner & IS_LENIENT) && unit >= 0xdc80 && unit <= 0xdcff
+                   && next != second_half))
+        mask_byte (next, unit & 0xff);
+    }
 }
 
 /* The length of the run of numbers that @text starts with, or 0 if there are fewer than two. */
@@ -68,21 +106,21 @@ measure_run (const char *text)
     }
 }
 
-/* Each number becomes a 0, and with @joins_runs each run of them after a comma becomes a 1. Masking
+/* Each number becomes a 0, and with JOINS_RUNS each run of them after a comma becomes a 1. Masking
  * ends at a string with no end, or at a false number such as 010. */
 static void
-mask (char *text, gboolean joins_runs)
+mask (char *text, Manner manner)
 {
   gboolean follows_comma = FALSE;
   for (gsize length; *(text = (char *) skip_blanks (text)) != '\0'; text += length)
     {
-      gsize run = joins_runs && follows_comma ? measure_run (text) : 0;
+      gsize run = (manner & JOINS_RUNS) && follows_comma ? measure_run (text) : 0;
       length = run > 0 ? run : (gsize) (skip_token (text) - text);
       follows_comma = *text == ',';
       if (run > 0)
         *(char *) memset (text, ' ', length) = '1';
       else if (*text == '"' && length > 1)
-        mask_string (text, length);
+        mask_string (text, length, manner);
       else if (rw_json_measure_number (text) == length)
         *(char *) memset (text, ' ', length) = '0';
       else if (*text == '"' || *text == '-' || g_ascii_isdigit (*text))
@@ -273,7 +311,7 @@ finish_node (cJSON *node, const char *text, gsize *offset, GError **error)
 
 /* Parses @text from @offset. */
 static cJSON *
-parse (const char *text, gboolean joins_runs, gsize *offset, GError **error)
+parse (const char *text, Manner manner, gsize *offset, GError **error)
 {
   const char *start = text + *offset;
   gsize size = strlen (start) + 1;
@@ -282,7 +320,7 @@ parse (const char *text, gboolean joins_runs, gsize *offset, GError **error)
   g_autofree char *masked = g_try_malloc (size);
   if (masked == NULL)
     return rw_fail_null (error, RW_ERROR_NO_MEMORY, "no memory for %zu bytes of JSON", size);
-  mask (memcpy (masked, start, size), joins_runs);
+  mask (memcpy (masked, start, size), manner);
 
   /* cJSON fails alike for bad text and for want of memory, but malloc() sets errno. */
   errno = 0;
@@ -299,13 +337,13 @@ cJSON *
 rw_json_parse_text (const char *text, gsize *offset, GError **error)
 {
   *offset = 0;
-  return parse (text, FALSE, offset, error);
+  return parse (text, 0, offset, error);
 }
 
 static cJSON *
-parse_or_locate (const char *text, gboolean joins_runs, gsize offset, GError **error)
+parse_or_locate (const char *text, Manner manner, gsize offset, GError **error)
 {
-  cJSON *root = parse (text, joins_runs, &offset, error);
+  cJSON *root = parse (text, manner, &offset, error);
   if (root != NULL)
     return root;
   g_autofree char *position = rw_text_describe_position (text, offset);
@@ -315,7 +353,7 @@ parse_or_locate (const char *text, gboolean joins_runs, gsize offset, GError **e
 cJSON *
 rw_json_parse_bulk (const char *text, gsize start, GError **error)
 {
-  return parse_or_locate (text, TRUE, start, error);
+  return parse_or_locate (text, JOINS_RUNS, start, error);
 }
 
 const char *
@@ -334,13 +372,25 @@ rw_json_find_cut (const char *text)
   return text + strlen (text);
 }
 
+static RwJson *
+parse_bytes (gconstpointer data, gsize size, Manner manner, GError **error)
+{
+  g_autofree char *text = rw_text_new (data, size, error);
+  cJSON *root = text != NULL ? parse_or_locate (text, manner, 0, error) : NULL;
+  return root != NULL ? g_memdup2 (&(RwJson){ g_steal_pointer (&text), root }, sizeof (RwJson))
+                      : NULL;
+}
+
 RwJson *
 rw_json_parse (gconstpointer data, gsize size, GError **error)
 {
-  g_autofree char *text = rw_text_new (data, size, error);
-  cJSON *root = text != NULL ? parse_or_locate (text, FALSE, 0, error) : NULL;
-  return root != NULL ? g_memdup2 (&(RwJson){ g_steal_pointer (&text), root }, sizeof (RwJson))
-                      : NULL;
+  return parse_bytes (data, size, 0, error);
+}
+
+RwJson *
+rw_json_parse_leniently (gconstpointer data, gsize size, GError **error)
+{
+  return parse_bytes (data, size, IS_LENIENT, error);
 }
 
 void
@@ -357,9 +407,9 @@ rw_json_copy_string (char *copy, const char *string)
   gsize length = 0;
   for (; *string != '\0'; length++)
     {
-      gboolean is_nul = *string == RW_JSON_NUL[0];
-      copy[length] = (char) (is_nul ? '\0' : *string);
-      string += is_nul ? sizeof RW_JSON_NUL - 1 : 1;
+      gboolean is_masked = *string == RW_JSON_NUL[0];
+      copy[length] = (char) (is_masked ? rw_json_unmask_byte (string) : *string);
+      string += is_masked ? sizeof RW_JSON_NUL - 1 : 1;
     }
   copy[length] = '\0';
   return length;

@@ -1,6 +1,7 @@
 #include "runtime/wire/rw-json-print.h"
 
 #include "runtime/wire/rw-text.h"
+#include "runtime/wire/rw-utf8.h"
 
 #define LONGEST_CHARACTER 12 /* a surrogate pair */
 
@@ -61,42 +62,80 @@ put_escape (guint8 *cursor, gunichar character)
   return put_unicode_escape (cursor, 0xdc00 + (character & 0x3ff));
 }
 
-RW_INLINE guint8 *
-print_string (RwOutput *output, guint8 *cursor, RwString string, gboolean keeps_utf8)
+/* A byte that is not UTF-8 is half of a surrogate pair, as with Python's surrogateescape. */
+static gunichar
+character_for_byte (guint8 byte)
 {
-  cursor = rw_print_text (output, cursor, "\"");
-  for (gsize i = 0; i < string.length;)
+  return byte < 0x80 ? byte : 0xdc00 + byte;
+}
+
+RW_INLINE guint8 *
+print_characters (RwOutput *output, guint8 *cursor, const char *text, gsize length,
+                  gboolean keeps_utf8)
+{
+  for (gsize i = 0; i < length;)
     {
       if ((cursor = reserve (output, cursor, LONGEST_CHARACTER)) == NULL)
         return NULL;
-      const char *next = string.data + i;
-      if (g_ascii_isprint (*next) && *next != '"' && *next != '\\')
-        *cursor++ = *next;
-      else if (keeps_utf8 && (guchar) *next >= 0x7f)
-        cursor = mempcpy (cursor, next, g_utf8_next_char (next) - next);
-      else
-        cursor = put_escape (cursor, *next == RW_JSON_NUL[0] ? 0 : g_utf8_get_char (next));
+      const char *next = text + i;
+      if ((g_ascii_isprint (*next) && *next != '"' && *next != '\\')
+          || (keeps_utf8 && (guchar) *next >= 0x7f))
+        {
+          *cursor++ = text[i++];
+          continue;
+        }
+      cursor = put_escape (cursor, *next == RW_JSON_NUL[0]
+                                       ? character_for_byte (rw_json_unmask_byte (next))
+                                       : g_utf8_get_char (next));
       i += g_utf8_next_char (next) - next;
     }
-  return rw_print_text (output, cursor, "\"");
+  return cursor;
 }
 
 guint8 *
 rw_print_string (RwOutput *output, guint8 *cursor, RwString string)
 {
-  return print_string (output, cursor, string, FALSE);
+  cursor = rw_print_text (output, cursor, "\"");
+  cursor = print_characters (output, cursor, string.data, string.length, FALSE);
+  return rw_print_text (output, cursor, "\"");
+}
+
+/* GLib stops at a NUL as it does at a fault. */
+static guint8 *
+print_any_bytes (RwOutput *output, guint8 *cursor, const char *text, gsize length)
+{
+  for (const char *end = text + length, *stop; text < end; text = stop + (stop < end))
+    {
+      g_utf8_validate_len (text, end - text, &stop);
+      cursor = print_characters (output, cursor, text, stop - text, FALSE);
+      if (stop < end && (cursor = reserve (output, cursor, LONGEST_CHARACTER)) != NULL)
+        cursor = put_escape (cursor, character_for_byte (*stop));
+    }
+  return cursor;
 }
 
 guint8 *
-rw_print_utf8 (RwOutput *output, guint8 *cursor, RwString string)
+rw_print_checked_string (RwOutput *output, guint8 *cursor, RwString string, gboolean keeps_utf8)
 {
-  return print_string (output, cursor, string, TRUE);
+  if (!rw_check_span (string.data, string.length, &output->fault))
+    return NULL;
+  const char *text = string.length > 0 ? string.data : "";
+  gboolean is_valid = rw_utf8_is_valid (text, string.length);
+  if (!is_valid && !output->is_lenient)
+    return rw_fault_null (&output->fault, RW_ERROR_INVALID, RW_INVALID_UTF8);
+
+  cursor = rw_print_text (output, cursor, "\"");
+  cursor = is_valid || keeps_utf8
+               ? print_characters (output, cursor, text, string.length, keeps_utf8)
+               : print_any_bytes (output, cursor, text, string.length);
+  return rw_print_text (output, cursor, "\"");
 }
 
 guint8 *
 rw_print_base64 (RwOutput *output, guint8 *cursor, RwBinary bytes)
 {
   cursor = rw_print_text (output, cursor, "\"");
+  /* There is room for the last quote too, so a caller can still reach the padding. */
   cursor = reserve (output, cursor, (MIN (bytes.length, G_MAXSSIZE) / 3 + 2) * 4);
   if (cursor != NULL && bytes.length > 0)
     {

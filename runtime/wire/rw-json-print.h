@@ -31,8 +31,10 @@ guint8 *rw_print_double (RwOutput *output, guint8 *cursor, double value);
 /* @string is valid UTF-8, in which RW_JSON_NUL may stand for a NUL. */
 guint8 *rw_print_string (RwOutput *output, guint8 *cursor, RwString string);
 
-/* The same with no escape that JSON does not need. */
-guint8 *rw_print_utf8 (RwOutput *output, guint8 *cursor, RwString string);
+/* Prints a value's string, or refuses it. With @keeps_utf8 it has no escape that JSON does not
+ * need. Otherwise a lenient output has one of \udc80 to \udcff for each byte that is not UTF-8. */
+guint8 *rw_print_checked_string (RwOutput *output, guint8 *cursor, RwString string,
+                                 gboolean keeps_utf8);
 
 guint8 *rw_print_base64 (RwOutput *output, guint8 *cursor, RwBinary bytes);
 guint8 *rw_print_uuid (RwOutput *output, guint8 *cursor, const RwUuid *uuid);

@@ -14,6 +14,13 @@
  * long as the escape, and which no valid UTF-8 holds. */
 #define RW_JSON_NUL "\xfc\x80\x80\x80\x80\x80"
 
+/* A lenient parse holds each byte from \udc80 to \udcff in the same form. */
+static inline guint8
+rw_json_unmask_byte (const char *mask)
+{
+  return (mask[4] & 0x03) << 6 | (mask[5] & 0x3f);
+}
+
 typedef struct
 {
   char *text;
@@ -22,6 +29,7 @@ typedef struct
 
 /* An error gives its line and column. */
 RwJson *rw_json_parse (gconstpointer data, gsize size, GError **error);
+RwJson *rw_json_parse_leniently (gconstpointer data, gsize size, GError **error);
 void rw_json_free (RwJson *self);
 
 /* The same for a @text from rw_text_new(), which must outlive the tree. The place of an error is
@@ -48,8 +56,8 @@ gsize rw_json_measure_quoted_integer (const char *text);
 /* Where the value of @node starts in @text, after its key. */
 const char *rw_json_find_value (const char *text, const cJSON *node);
 
-/* Restores the NULs of one of the tree's strings into @copy, which has room for @string and its
- * end. Gives the length. */
+/* Restores the masked bytes of one of the tree's strings into @copy, which has room for @string and
+ * its end. Gives the length. */
 gsize rw_json_copy_string (char *copy, const char *string);
 
 /* rw_decode(), with the default limits, for a part of a text that is already parsed. */

@@ -1,11 +1,12 @@
-/* The limits on one decode, and their defaults. */
+/* The limits on one decode or encode, and their defaults. */
 #pragma once
 
 #include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-codec.h>
 
-#define RW_DEFAULT_MAX_DEPTH 64
+/* Apache's C++ takes 64 levels but counts only structs, and a tree has a list between each two. */
+#define RW_DEFAULT_MAX_DEPTH 128
 #define RW_LARGEST_MAX_DEPTH 1000 /* it bounds the stack, and is cJSON's own limit */
 
 /* Copies @given, or NULL, with the default in place of each zero. */

@@ -77,7 +77,8 @@ write_json_message (RwOutput *output, guint8 *cursor, const RwMessageHeader *hea
 
 GBytes *
 rw_encode_message_with_gaps (const RwMessageHeader *header, const RwDescriptor *type,
-                             gconstpointer body, RwProtocol protocol, GArray *gaps, GError **error)
+                             gconstpointer body, RwProtocol protocol, const RwLimits *limits,
+                             GArray *gaps, GError **error)
 {
   g_return_val_if_fail (header != NULL && is_message_type (header->type), NULL);
   g_return_val_if_fail (type != NULL && body != NULL, NULL);
@@ -86,7 +87,8 @@ rw_encode_message_with_gaps (const RwMessageHeader *header, const RwDescriptor *
 
   gboolean compact = protocol == RW_PROTOCOL_COMPACT;
   RwOutput output;
-  guint8 *cursor = rw_output_open (&output, RW_DEFAULT_MAX_DEPTH);
+  guint8 *cursor = rw_output_open (&output, limits);
+  output.max_bytes = G_MAXSIZE;
   output.gaps = gaps;
   if (protocol == RW_PROTOCOL_APACHE_JSON)
     return rw_output_close (&output, write_json_message (&output, cursor, header, type, body),
@@ -102,7 +104,7 @@ GBytes *
 rw_encode_message (const RwMessageHeader *header, const RwDescriptor *type, gconstpointer body,
                    RwProtocol protocol, GError **error)
 {
-  return rw_encode_message_with_gaps (header, type, body, protocol, NULL, error);
+  return rw_encode_message_with_gaps (header, type, body, protocol, NULL, NULL, error);
 }
 
 static gboolean
@@ -266,10 +268,11 @@ find_nonzero_json_field (RwReader *self)
 static gint16
 find_nonzero_thrift_field (RwReader *self, gboolean compact)
 {
+  RwKind kind;
   RwFieldHeader field = { 0 };
   const guint8 *cursor = rw_read_field_header (self, compact, self->start, &field);
   while (cursor != NULL && field.code != RW_THRIFT_STOP && field.id == 0
-         && (cursor = rw_skip_field (self, compact, cursor, field.code)) != NULL)
+         && (cursor = rw_skip_field (self, compact, cursor, field.code, &kind)) != NULL)
     cursor = rw_read_field_header (self, compact, cursor, &field);
   return field.id;
 }

@@ -34,10 +34,11 @@ RW_PRIVATE_EXPORT
 GBytes *rw_encode_message (const RwMessageHeader *header, const RwDescriptor *type,
                            gconstpointer body, RwProtocol protocol, GError **error);
 
-/* rw_encode_message(), less the long binaries, which it lists in @gaps unless that is NULL. */
+/* rw_encode_message(), less the long binaries, which it lists in @gaps unless that is NULL. It
+ * takes the depth and leniency of the nullable @limits, whose sizes are for what is received. */
 GBytes *rw_encode_message_with_gaps (const RwMessageHeader *header, const RwDescriptor *type,
-                                     gconstpointer body, RwProtocol protocol, GArray *gaps,
-                                     GError **error);
+                                     gconstpointer body, RwProtocol protocol,
+                                     const RwLimits *limits, GArray *gaps, GError **error);
 
 /**
  * rw_decode_message_header:

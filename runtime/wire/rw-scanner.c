@@ -91,7 +91,8 @@ scan_json (RwScanner *self, const guint8 *text, gsize size, gsize *value_size, G
         }
       else if (byte == '[' || byte == '{')
         scan->depth++;
-      else if (scan->depth == 0 && !g_ascii_isspace (byte))
+      else if (scan->depth == 0 && !g_ascii_isspace (byte)
+               && !(scan->offset <= 3 && byte == (guint8) RW_BYTE_ORDER_MARK[scan->offset - 1]))
         return rw_fail (error, RW_ERROR_MALFORMED, "expected a JSON object or array" RW_AT_OFFSET,
                         scan->offset - 1);
       else if (byte == '"')

@@ -1,5 +1,7 @@
 /* Thrift bytes to values, by walking descriptors. */
+#include "runtime/wire/rw-kept.h"
 #include "runtime/wire/rw-protocols.h"
+#include "runtime/wire/rw-thrift-kept.h"
 #include "runtime/wire/rw-thrift-numbers.h"
 #include "runtime/wire/rw-thrift-skip.h"
 
@@ -9,35 +11,6 @@ typedef const guint8 *ReadNested (RwReader *self, const guint8 *cursor, const Rw
 static ReadNested read_binary_list, read_binary_map, read_binary_struct;
 static ReadNested read_compact_list, read_compact_map, read_compact_struct;
 
-static const guint8 *
-read_bytes (RwReader *self, gboolean compact, const guint8 *cursor, RwBinary *value)
-{
-  gsize length;
-  cursor = rw_read_byte_count (self, compact, cursor, &length);
-  if (cursor == NULL)
-    return NULL;
-  if (self->builder.max_copy != 0 && length > self->builder.max_copy)
-    {
-      *value = (RwBinary){ cursor, length };
-      return cursor + length;
-    }
-
-  guint8 *data = rw_builder_take (&self->builder, length, 1);
-  if (data == NULL)
-    return rw_reader_fail_at (self, cursor);
-  *value = (RwBinary){ memcpy (data, cursor, length), length };
-  return cursor + length;
-}
-
-static const guint8 *
-read_uuid (RwReader *self, const guint8 *cursor, RwUuid *value)
-{
-  if (!rw_reader_has (self, cursor, sizeof *value))
-    return NULL;
-  memcpy (value, cursor, sizeof *value);
-  return cursor + sizeof *value;
-}
-
 /* @kind is @type's. Passing it spares the compiler from reading it again after each store. */
 RW_INLINE const guint8 *
 read_value (RwReader *self, gboolean compact, const guint8 *cursor, RwKind kind,
@@ -45,45 +18,44 @@ read_value (RwReader *self, gboolean compact, const guint8 *cursor, RwKind kind,
 {
   switch (kind)
     {
-    case RW_KIND_BOOL:
-      return rw_read_bool (self, compact, cursor, value);
-    case RW_KIND_I8:
-      return rw_read_number (self, compact, cursor, RW_KIND_I8, 1, value);
-    case RW_KIND_I16:
-      return rw_read_number (self, compact, cursor, RW_KIND_I16, 2, value);
-    case RW_KIND_I32:
-    case RW_KIND_ENUM:
-      return rw_read_number (self, compact, cursor, RW_KIND_I32, 4, value);
-    case RW_KIND_I64:
-      return rw_read_number (self, compact, cursor, RW_KIND_I64, 8, value);
-    case RW_KIND_DOUBLE:
-      return rw_read_number (self, compact, cursor, RW_KIND_DOUBLE, 8, value);
     case RW_KIND_STRING:
       return rw_read_string (self, compact, cursor, value);
     case RW_KIND_BINARY:
-      return read_bytes (self, compact, cursor, value);
-    case RW_KIND_UUID:
-      return read_uuid (self, cursor, value);
+      return rw_read_bytes (self, compact, cursor, value);
     case RW_KIND_LIST:
     case RW_KIND_SET:
       return (compact ? read_compact_list : read_binary_list) (self, cursor, type, value);
     case RW_KIND_MAP:
       return (compact ? read_compact_map : read_binary_map) (self, cursor, type, value);
-    default:
+    case RW_KIND_STRUCT:
+    case RW_KIND_UNION:
       return (compact ? read_compact_struct : read_binary_struct) (self, cursor, type, value);
+    default:
+      return rw_read_fixed (self, compact, cursor, kind, value);
     }
 }
 
-/* Checks a container's elements (or keys) against its header at @start, and takes their memory. */
+/* @found is the kind on the wire. */
+RW_INLINE const guint8 *
+read_element (RwReader *self, gboolean compact, const guint8 *cursor, RwKind found,
+              const RwDescriptor *type, gpointer value)
+{
+  if (G_UNLIKELY (found != type->kind))
+    return rw_read_other_integer (self, compact, cursor, found, type, value);
+  return read_value (self, compact, cursor, found, type, value);
+}
+
+/* Checks a container's elements (or keys) against its header at @start, and takes their memory.
+ * @found is their kind on the wire. */
 RW_INLINE guint8 *
 take_elements (RwReader *self, gboolean compact, const guint8 *start, const guint8 *cursor,
-               guint code, const RwDescriptor *element, gsize length)
+               guint code, const RwDescriptor *element, gsize length, RwKind *found)
 {
-  RwWireType wire = rw_wire_type (compact, element->kind);
-  if (G_UNLIKELY (code != wire.code)
-      && !rw_check_element_code (self, compact, start, code, element, length))
+  *found = element->kind;
+  if (G_UNLIKELY (code != rw_wire_type (compact, *found).code)
+      && !rw_check_element_code (self, compact, start, code, element, length, found))
     return NULL;
-  if (!rw_reader_claim (self, cursor, length, wire.smallest_size))
+  if (!rw_reader_claim (self, cursor, length, rw_wire_type (compact, *found).smallest_size))
     return NULL;
 
   guint8 *items = rw_builder_take (&self->builder, length, element->size);
@@ -91,13 +63,13 @@ take_elements (RwReader *self, gboolean compact, const guint8 *start, const guin
 }
 
 RW_INLINE const guint8 *
-read_each (RwReader *self, gboolean compact, const guint8 *cursor, const RwDescriptor *element,
-           guint8 *items, gsize from, gsize to)
+read_each (RwReader *self, gboolean compact, const guint8 *cursor, RwKind found,
+           const RwDescriptor *element, guint8 *items, gsize from, gsize to)
 {
   gsize size = element->size;
   for (gsize i = from; i < to; i++)
     {
-      cursor = read_value (self, compact, cursor, element->kind, element, items + i * size);
+      cursor = read_element (self, compact, cursor, found, element, items + i * size);
       if (G_UNLIKELY (cursor == NULL))
         return rw_fault_in_null (&self->builder.fault, "[%zu]", i);
     }
@@ -116,20 +88,21 @@ read_varints (RwReader *self, const guint8 *cursor, const RwDescriptor *element,
 
       /* What stopped it may well go on, as in a list of 64-bit hashes: do not try again soon. */
       count = MIN (list.length - i, (gsize) 4 * RW_VARINT_RUN);
-      cursor = read_each (self, TRUE, cursor, element, list.items, i, i + count);
+      cursor = read_each (self, TRUE, cursor, element->kind, element, list.items, i, i + count);
     }
   return cursor;
 }
 
 RW_INLINE const guint8 *
-read_items (RwReader *self, gboolean compact, const guint8 *cursor, const RwDescriptor *element,
-            RwAnyList list)
+read_items (RwReader *self, gboolean compact, const guint8 *cursor, RwKind found,
+            const RwDescriptor *element, RwAnyList list)
 {
-  gboolean is_varint = rw_kind_is_varint (compact, element->kind);
-  if (is_varint && list.length >= RW_SHORTEST_VARINT_RUN)
+  gboolean is_plain = found == element->kind && rw_kind_is_number (found);
+  gboolean is_varint = rw_kind_is_varint (compact, found);
+  if (is_plain && is_varint && list.length >= RW_SHORTEST_VARINT_RUN)
     return read_varints (self, cursor, element, list);
-  if (is_varint || !rw_kind_is_number (element->kind))
-    return read_each (self, compact, cursor, element, list.items, 0, list.length);
+  if (is_varint || !is_plain)
+    return read_each (self, compact, cursor, found, element, list.items, 0, list.length);
 
   rw_copy_numbers (compact, list.items, cursor, list.length, element->size);
   return cursor + list.length * element->size;
@@ -144,13 +117,14 @@ read_list (RwReader *self, gboolean compact, const guint8 *start, const RwDescri
   if (cursor == NULL || !rw_reader_descend (self, start))
     return NULL;
 
+  RwKind found;
   RwAnyList list = { .length = header.length };
   list.items = take_elements (self, compact, start, cursor, header.element_code, type->element,
-                              list.length);
+                              list.length, &found);
   if (list.items == NULL)
     return NULL;
   *value = list;
-  cursor = read_items (self, compact, cursor, type->element, list);
+  cursor = read_items (self, compact, cursor, found, type->element, list);
   self->builder.depth_left++;
   return cursor;
 }
@@ -165,22 +139,24 @@ read_map (RwReader *self, gboolean compact, const guint8 *start, const RwDescrip
     return NULL;
 
   const RwDescriptor *key = type->key, *element = type->element;
+  RwKind found_key, found_element;
   map->length = header.length;
-  map->keys = take_elements (self, compact, start, cursor, header.key_code, key, map->length);
+  map->keys
+      = take_elements (self, compact, start, cursor, header.key_code, key, map->length, &found_key);
   if (map->keys == NULL)
     return NULL;
-  map->values
-      = take_elements (self, compact, start, cursor, header.element_code, element, map->length);
+  map->values = take_elements (self, compact, start, cursor, header.element_code, element,
+                               map->length, &found_element);
   if (map->values == NULL)
     return NULL;
 
   for (gsize i = 0; i < header.length; i++)
     {
-      cursor = read_value (self, compact, cursor, key->kind, key, map->keys + i * key->size);
+      cursor = read_element (self, compact, cursor, found_key, key, map->keys + i * key->size);
       if (cursor == NULL)
         return rw_fault_in_null (&self->builder.fault, "[%zu].key", i);
-      cursor = read_value (self, compact, cursor, element->kind, element,
-                           map->values + i * element->size);
+      cursor = read_element (self, compact, cursor, found_element, element,
+                             map->values + i * element->size);
       if (cursor == NULL)
         {
           rw_fault_add_entry (&self->builder.fault, type, map, i);
@@ -219,10 +195,11 @@ find_field (const RwDescriptor *type, gint16 id, gsize next)
   return type->n_fields;
 }
 
-/* Skips a field that is unknown, or (as Apache does) one whose type has changed. */
+/* Skips a field that is unknown, or (as Apache does) one whose type has changed. It goes into
+ * @kept, unless that is NULL. */
 static const guint8 *
 skip_field (RwReader *self, gboolean compact, const guint8 *cursor, RwFieldHeader header,
-            const RwField *field)
+            const RwField *field, RwKept *kept)
 {
   if (field != NULL && (field->flags & RW_FIELD_REQUIRED))
     {
@@ -231,10 +208,16 @@ skip_field (RwReader *self, gboolean compact, const guint8 *cursor, RwFieldHeade
                              rw_wire_code_get_name (compact, header.code));
     }
 
-  cursor = rw_skip_field (self, compact, cursor, header.code);
-  if (cursor == NULL)
-    rw_fault_add_step (&self->builder.fault, ".(field %d)", header.id);
-  return cursor;
+  RwUnknownField unknown = { .id = header.id };
+  const guint8 *next = rw_skip_field (self, compact, cursor, header.code, &unknown.kind);
+  if (next != NULL && kept != NULL)
+    {
+      guint8 code = header.code; /* the value of a compact bool */
+      unknown.bytes = next > cursor ? (RwBinary){ cursor, next - cursor } : (RwBinary){ &code, 1 };
+      if (!rw_kept_add (kept, &self->builder, rw_thrift_protocol (compact), unknown))
+        next = rw_reader_fail_at (self, cursor);
+    }
+  return next != NULL ? next : rw_fault_in_null (&self->builder.fault, ".(field %d)", header.id);
 }
 
 /* How far a struct has been read: no required field before index `next` is missing. */
@@ -269,8 +252,10 @@ read_any_fields (RwReader *self, gboolean compact, const guint8 *cursor, const R
           progress.next = index + 1;
         }
       else
-        cursor = skip_field (self, compact, cursor, header, field);
+        cursor = skip_field (self, compact, cursor, header, field, rw_kept_of (type, value));
     }
+  if (cursor == first + 1)
+    rw_kept_note_no_fields (type, value);
   return cursor;
 }
 
@@ -371,7 +356,7 @@ read_struct (RwReader *self, gboolean compact, const guint8 *cursor, const RwDes
   if (!rw_reader_descend (self, cursor))
     return NULL;
   rw_struct_start (type, value);
-  cursor = type->kind == RW_KIND_STRUCT
+  cursor = type->kind == RW_KIND_STRUCT && !(type->flags & RW_DESCRIPTOR_LOSSLESS)
                ? read_fields (self, compact, cursor, type, value)
                : finish_struct (self, compact, cursor, type, value, (Progress){ 0 });
   self->builder.depth_left++;
@@ -394,7 +379,7 @@ SPECIALISE (read_compact_map, read_map, TRUE)
 SPECIALISE (read_compact_struct, read_struct, TRUE)
 
 gpointer
-rw_thrift_read (RwReader *self, gboolean compact, const RwDescriptor *type, gsize *used)
+rw_thrift_read_value (RwReader *self, gboolean compact, const RwDescriptor *type, gsize *used)
 {
   gpointer value = rw_builder_take (&self->builder, 1, type->size);
   if (value == NULL)
@@ -404,6 +389,9 @@ rw_thrift_read (RwReader *self, gboolean compact, const RwDescriptor *type, gsiz
   if (cursor == NULL)
     return NULL;
   *used = cursor - self->start;
+  if ((type->flags & RW_DESCRIPTOR_LOSSLESS)
+      && !rw_keep_original (&self->builder, compact, type, value, (RwBinary){ self->start, *used }))
+    return rw_reader_fail_at (self, self->start);
   return value;
 }
 
@@ -413,7 +401,7 @@ rw_thrift_decode (RwBuilder builder, gboolean compact, const RwDescriptor *type,
 {
   gsize used = 0;
   RwReader reader = rw_reader_make (builder, data, size);
-  gpointer value = rw_thrift_read (&reader, compact, type, &used);
+  gpointer value = rw_thrift_read_value (&reader, compact, type, &used);
   if (value != NULL && used != size)
     value
         = rw_reader_fail (&reader, reader.start + used, "trailing bytes follow the %s", type->name);

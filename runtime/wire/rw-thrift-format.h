@@ -92,6 +92,24 @@ rw_wire_type (gboolean compact, RwKind kind)
   return binary_and_compact[kind][compact];
 }
 
+/* Room for a bool, a number or a uuid. */
+typedef union
+{
+  RwUuid uuid;
+  bool truth;
+  gint8 i8;
+  gint16 i16;
+  gint32 i32;
+  gint64 i64;
+} RwFixed;
+
+/* The size in C of a bool, a number or a uuid. */
+RW_INLINE gsize
+rw_fixed_size (RwKind kind)
+{
+  return rw_wire_type (FALSE, kind).smallest_size;
+}
+
 RW_INLINE gboolean
 rw_wire_code_is (gboolean compact, guint code, RwKind kind)
 {
@@ -125,9 +143,15 @@ rw_kind_is_number (RwKind kind)
 }
 
 RW_INLINE gboolean
+rw_kind_is_integer (RwKind kind)
+{
+  return rw_kind_is_number (kind) && kind != RW_KIND_DOUBLE;
+}
+
+RW_INLINE gboolean
 rw_kind_is_varint (gboolean compact, RwKind kind)
 {
-  return compact && rw_kind_is_number (kind) && kind != RW_KIND_I8 && kind != RW_KIND_DOUBLE;
+  return compact && rw_kind_is_integer (kind) && kind != RW_KIND_I8;
 }
 
 /* Checks a string or a container before it is written. */

@@ -60,12 +60,40 @@ rw_wire_code_get_name (gboolean compact, guint code)
 }
 
 gboolean
-rw_check_element_code (RwReader *self, gboolean compact, const guint8 *cursor, guint code,
-                       const RwDescriptor *type, gsize length)
+rw_accept_other_elements (RwBuilder *builder, const RwDescriptor *type, gboolean found_integers,
+                          const char *found)
 {
+  gboolean is_other_width = found_integers && rw_kind_is_integer (type->kind);
+  return (is_other_width && builder->is_lenient)
+         || rw_fault (&builder->fault, RW_ERROR_MALFORMED, RW_WRONG_ELEMENT_TYPE "%s", type->name,
+                      found, is_other_width ? RW_LENIENT_HINT : "");
+}
+
+gboolean
+rw_check_element_code (RwReader *self, gboolean compact, const guint8 *cursor, guint code,
+                       const RwDescriptor *type, gsize length, RwKind *kind)
+{
+  *kind = type->kind;
   if (rw_wire_code_is (compact, code, type->kind) || rw_is_untyped_and_empty (code, length))
     return TRUE;
-  (void) rw_reader_fail (self, cursor, RW_WRONG_ELEMENT_TYPE, type->name,
-                         rw_wire_code_get_name (compact, code));
+
+  gboolean is_integer = rw_wire_code_find_kind (compact, code, kind) && rw_kind_is_integer (*kind);
+  if (rw_accept_other_elements (&self->builder, type, is_integer,
+                                rw_wire_code_get_name (compact, code)))
+    return TRUE;
+  self->failed_at = cursor;
   return FALSE;
+}
+
+const guint8 *
+rw_read_other_integer (RwReader *self, gboolean compact, const guint8 *cursor, RwKind kind,
+                       const RwDescriptor *type, gpointer value)
+{
+  RwFixed found = { 0 };
+  const guint8 *next = rw_read_fixed (self, compact, cursor, kind, &found);
+  if (next != NULL
+      && !rw_integer_store_checked (type, value, rw_integer_load (kind, &found),
+                                    &self->builder.fault))
+    return rw_reader_fail_at (self, cursor);
+  return next;
 }

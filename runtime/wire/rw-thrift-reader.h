@@ -54,9 +54,18 @@ void rw_reader_propagate_prefix (RwReader *self, gsize max_bytes, GError **error
 const guint8 *rw_read_long_varint (RwReader *self, const guint8 *cursor, guint n_bits,
                                    guint64 *bits);
 
-/* Checks the type @code of a container's keys or elements, where it is not simply @type's. */
+/* For elements that are not of @type: only a lenient reader takes them, and only other integers. */
+gboolean rw_accept_other_elements (RwBuilder *builder, const RwDescriptor *type,
+                                   gboolean found_integers, const char *found);
+
+/* Checks the type @code of a container's keys or elements, where it is not simply @type's. Sets
+ * @kind to that on the wire, which for a lenient reader may be another integer's. */
 gboolean rw_check_element_code (RwReader *self, gboolean compact, const guint8 *cursor, guint code,
-                                const RwDescriptor *type, gsize length);
+                                const RwDescriptor *type, gsize length, RwKind *kind);
+
+/* Reads an integer of @kind into one of another @type, if it fits. */
+const guint8 *rw_read_other_integer (RwReader *self, gboolean compact, const guint8 *cursor,
+                                     RwKind kind, const RwDescriptor *type, gpointer value);
 
 /* "i32", "list", or "an unknown type". */
 const char *rw_wire_code_get_name (gboolean compact, guint code);
@@ -152,6 +161,20 @@ rw_read_bool (RwReader *self, gboolean compact, const guint8 *cursor, bool *valu
   return cursor + 1;
 }
 
+/* Reads a bool, a number or a uuid. */
+RW_INLINE const guint8 *
+rw_read_fixed (RwReader *self, gboolean compact, const guint8 *cursor, RwKind kind, gpointer value)
+{
+  if (kind == RW_KIND_BOOL)
+    return rw_read_bool (self, compact, cursor, value);
+  if (kind != RW_KIND_UUID)
+    return rw_read_number (self, compact, cursor, kind, rw_fixed_size (kind), value);
+  if (!rw_reader_has (self, cursor, sizeof (RwUuid)))
+    return NULL;
+  memcpy (value, cursor, sizeof (RwUuid));
+  return cursor + sizeof (RwUuid);
+}
+
 RW_INLINE const guint8 *
 rw_read_length (RwReader *self, gboolean compact, const guint8 *cursor, gsize *length)
 {
@@ -187,11 +210,24 @@ rw_read_string (RwReader *self, gboolean compact, const guint8 *cursor, RwString
   guint8 *data = rw_builder_take (&self->builder, length + 1, 1);
   if (data == NULL)
     return rw_reader_fail_at (self, cursor);
-  if (!rw_utf8_copy (data, cursor, length))
+  if (!rw_utf8_copy (data, cursor, length) && !self->builder.is_lenient)
     return rw_reader_fail (self, cursor, RW_INVALID_UTF8);
   data[length] = '\0';
   *value = (RwString){ (const char *) data, length };
   return cursor + length;
+}
+
+RW_INLINE const guint8 *
+rw_read_bytes (RwReader *self, gboolean compact, const guint8 *cursor, RwBinary *value)
+{
+  RwBinary bytes;
+  bytes.data = cursor = rw_read_byte_count (self, compact, cursor, &bytes.length);
+  if (cursor == NULL)
+    return NULL;
+  if (!rw_builder_hold (&self->builder, &bytes))
+    return rw_reader_fail_at (self, cursor);
+  *value = bytes;
+  return cursor + bytes.length;
 }
 
 /* On entry, @header holds the id of the struct's previous field, or zero. */

@@ -13,10 +13,6 @@ find_kind (RwReader *reader, gboolean compact, const guint8 *cursor, guint code,
 RW_INLINE const guint8 *
 skip_scalar (RwReader *reader, gboolean compact, const guint8 *cursor, RwKind kind)
 {
-  bool unused_bool;
-  if (kind == RW_KIND_BOOL)
-    return rw_read_bool (reader, compact, cursor, &unused_bool);
-
   /* It may be a binary, so its bytes are not checked as text. */
   gsize size;
   if (kind == RW_KIND_STRING || kind == RW_KIND_BINARY)
@@ -25,11 +21,8 @@ skip_scalar (RwReader *reader, gboolean compact, const guint8 *cursor, RwKind ki
       return cursor != NULL ? cursor + size : NULL;
     }
 
-  guint64 unused_bits;
-  size = rw_wire_type (FALSE, kind).smallest_size;
-  if (rw_kind_is_varint (compact, kind))
-    return rw_read_varint (reader, cursor, 8 * size, &unused_bits);
-  return rw_reader_has (reader, cursor, size) ? cursor + size : NULL;
+  RwFixed unused;
+  return rw_read_fixed (reader, compact, cursor, kind, &unused);
 }
 
 RW_INLINE const guint8 *
@@ -155,18 +148,20 @@ rw_skip_add_path (const RwSkip *self, RwFault *fault)
 }
 
 const guint8 *
-rw_skip_field (RwReader *reader, gboolean compact, const guint8 *cursor, guint code)
+rw_skip_value (RwReader *reader, gboolean compact, const guint8 *cursor, RwKind kind)
 {
-  RwKind kind;
-  if (!find_kind (reader, compact, cursor, code, 1, &kind))
-    return NULL;
-  if (compact && kind == RW_KIND_BOOL)
-    return cursor;
-
   RwSkip skip;
   rw_skip_begin (&skip, cursor - reader->start, kind);
   cursor = rw_skip_resume (&skip, reader, compact);
   if (cursor == NULL)
     rw_skip_add_path (&skip, &reader->builder.fault);
   return cursor;
+}
+
+const guint8 *
+rw_skip_field (RwReader *reader, gboolean compact, const guint8 *cursor, guint code, RwKind *kind)
+{
+  if (!find_kind (reader, compact, cursor, code, 1, kind))
+    return NULL;
+  return compact && *kind == RW_KIND_BOOL ? cursor : rw_skip_value (reader, compact, cursor, *kind);
 }

@@ -38,5 +38,9 @@ const guint8 *rw_skip_resume (RwSkip *self, RwReader *reader, gboolean compact);
 /* Adds the path to the step that failed. */
 void rw_skip_add_path (const RwSkip *self, RwFault *fault);
 
-/* Passes over the value of a field whose type is @code. */
-const guint8 *rw_skip_field (RwReader *reader, gboolean compact, const guint8 *cursor, guint code);
+/* The whole walk, for input that is all there. */
+const guint8 *rw_skip_value (RwReader *reader, gboolean compact, const guint8 *cursor, RwKind kind);
+
+/* The same for the value of a field whose type is @code, which stands for @kind. */
+const guint8 *rw_skip_field (RwReader *reader, gboolean compact, const guint8 *cursor, guint code,
+                             RwKind *kind);

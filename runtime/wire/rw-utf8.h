@@ -17,15 +17,6 @@ rw_utf8_is_valid (const char *text, gsize length)
   return TRUE;
 }
 
-/* Checks a string before it is written. */
-static inline gboolean
-rw_check_string (RwString string, RwFault *fault)
-{
-  return rw_check_span (string.data, string.length, fault)
-         && (string.length == 0 || rw_utf8_is_valid (string.data, string.length)
-             || rw_fault (fault, RW_ERROR_INVALID, RW_INVALID_UTF8));
-}
-
 /* Copies up to eight bytes, and gives them. */
 RW_INLINE guint64
 rw_copy_word (guint8 *to, const guint8 *from, gsize offset, gsize size)

@@ -148,6 +148,15 @@ rw_integer_store (RwKind kind, gpointer value, gint64 integer)
     }
 }
 
+static inline gboolean
+rw_integer_store_checked (const RwDescriptor *type, gpointer value, gint64 integer, RwFault *fault)
+{
+  rw_integer_store (type->kind, value, integer);
+  return rw_integer_load (type->kind, value) == integer
+         || rw_fault (fault, RW_ERROR_MALFORMED, "%" G_GINT64_FORMAT " is out of range for %s",
+                      integer, type->name);
+}
+
 /* Goes one struct or container deeper. The caller adds one to @depth_left on its way out. */
 RW_INLINE gboolean
 rw_descend (gsize *depth_left, RwFault *fault)
@@ -172,7 +181,8 @@ rw_fault_add_entry (RwFault *fault, const RwDescriptor *type, const RwAnyMap *ma
 }
 
 /* Faults that reading and writing both find, in every protocol. */
-#define RW_INVALID_UTF8 "the string is not valid UTF-8"
+#define RW_LENIENT_HINT "; the lenient option allows this"
+#define RW_INVALID_UTF8 "the string is not valid UTF-8" RW_LENIENT_HINT
 #define RW_MISSING_FIELD "this required field is missing"
 #define RW_SECOND_MEMBER "union %s has more than one member"
 

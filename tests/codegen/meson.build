@@ -76,7 +76,7 @@ test(
 
 service_peer = executable('service-peer', 'service-peer.c', dependencies: calculator_dep)
 
-foreach name : ['apache', 'check', 'commands', 'compile', 'diagnostics', 'foreign_idl', 'goldens', 'json_idl', 'manual', 'names', 'side_files', 'variants']
+foreach name : ['apache', 'check', 'commands', 'compile', 'diagnostics', 'foreign_idl', 'goldens', 'json_idl', 'manual', 'names', 'side_files', 'values', 'variants']
   test(
     'codegen-' + name.replace('_', '-'),
     test_python,

@@ -22,7 +22,6 @@ CONSTANTS = {
     "`max_depth`": ["RW_DEFAULT_MAX_DEPTH", "RW_LARGEST_MAX_DEPTH"],
     "`max_bytes`": ["RW_DEFAULT_MAX_BYTES"],
     "`max_memory`": [],
-    "nesting when encoding": ["RW_DEFAULT_MAX_DEPTH"],
     "the length of a string": ["RW_THRIFT_MAX_LENGTH"],
     "a schema,": ["codegen:MAX_SIZE"],
     "the files of a schema": ["codegen:MAX_FILES"],

@@ -21,6 +21,8 @@ fuzz_targets = {
   'compact': {'source': 'codec', 'defines': '-DPROTOCOL=RW_PROTOCOL_COMPACT'},
   'json': {'source': 'codec', 'defines': '-DPROTOCOL=RW_PROTOCOL_JSON'},
   'apache-json': {'source': 'codec', 'defines': '-DPROTOCOL=RW_PROTOCOL_APACHE_JSON'},
+  'lossless': {},
+  'stream': {},
   'model-file': {},
   'safetensors': {},
   'batch': {},

@@ -20,6 +20,8 @@ TARGETS = {
     "compact": 20000,
     "json": 20000,
     "apache-json": 20000,
+    "lossless": 10000,
+    "stream": 10000,
     "model-file": 5000,
     "safetensors": 5000,
     "batch": 20000,

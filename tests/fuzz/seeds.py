@@ -185,6 +185,14 @@ class Seeds:
         lists = [b'["i64", 2, "7", 1e3]', b'{"3":{"rec":{"21":{"lst":["dbl",2,-inf,"NaN"]}}}}']
         return [*self._thrift("apache-json"), *lists, b'"\\ud83d\\ude00\\/\0"']
 
+    def lossless(self):
+        """The first byte is an RwProtocol."""
+        seeds = (self.binary(), self.compact(), self.json(), self.apache_json())
+        return [bytes([number]) + seed for number, some in enumerate(seeds) for seed in some]
+
+    def stream(self):
+        return [seed + seed[1:] for seed in self.lossless()]
+
     def _export(self, fixture, *options):
         path = self.scratch / "model"
         run(self.recwire, "export", fixture / "config.json", "-o", path, *options)

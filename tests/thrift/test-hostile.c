@@ -75,6 +75,35 @@ check_bad_inputs (const BadInput *inputs, gsize n_inputs, gboolean needs_bounded
 }
 
 static void
+leniency_holds_on_any_protocol (void)
+{
+  const char *inputs[]
+      = { "0b 0007 00000001 ff 0f 000f 03 00000001 f9 00", "78 01 ff 89 13 f9 00" };
+  for (const Flavour *flavour = flavours; flavour < flavours + N_FLAVOURS; flavour++)
+    {
+      /* The bridge takes no type that has a uuid. */
+      const RwField fields[]
+          = { sample_all_descriptor.fields[6], sample_all_descriptor.fields[14] };
+      RwDescriptor type = sample_all_descriptor;
+      type.fields = fields;
+      type.n_fields = G_N_ELEMENTS (fields);
+
+      GError *error = NULL;
+      g_autoptr (RwArena) arena = rw_arena_new ();
+      g_autoptr (GBytes) input = parse_input (flavour->protocol, inputs[flavour->protocol]);
+      g_autoptr (ThriftProtocol) protocol = open_flavour (flavour, input);
+      SampleAll *all
+          = rw_thrift_read (&type, protocol, &(RwLimits){ .lenient = TRUE }, arena, &error);
+      REQUIRE_OK (all, error);
+      CHECK (g_str_equal (all->text.data, "\xff") && all->larges.items[0] == -7);
+
+      type.flags = RW_DESCRIPTOR_LOSSLESS;
+      error = bridge_error (&type, flavour, input, NULL);
+      CHECK_ERROR (error, RW_ERROR_UNSUPPORTED, "All is lossless");
+    }
+}
+
+static void
 the_schema_is_enforced_on_any_protocol (void)
 {
   const BadInput inputs[] = {
@@ -253,6 +282,7 @@ damaged_bytes_get_the_decoders_verdict (void)
 
 RW_TEST_MAIN (RW_TEST (truncation_at_every_offset_is_refused),
               RW_TEST (the_schema_is_enforced_on_any_protocol),
+              RW_TEST (leniency_holds_on_any_protocol),
               RW_TEST (the_bounded_protocols_enforce_the_format),
               RW_TEST (deep_nesting_is_refused_whether_known_or_skipped),
               RW_TEST (a_uuid_in_an_unknown_field_is_refused_by_name),

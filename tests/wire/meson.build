@@ -16,13 +16,28 @@ wire_test_dep = declare_dependency(
   dependencies: [wire_dep, text_dep, test_support_dep],
 )
 
-foreach name : ['apache-json', 'arena', 'hostile', 'json', 'properties', 'stream', 'text', 'thrift']
+foreach name : ['apache-json', 'arena', 'encode', 'hostile', 'json', 'properties', 'stream', 'text', 'thrift']
   test(
     'wire-' + name,
     executable('test-' + name, 'test-' + name + '.c', dependencies: wire_test_dep),
     env: test_env,
   )
 endforeach
+
+test(
+  'wire-lossless',
+  executable(
+    'test-lossless',
+    'test-lossless.c',
+    custom_target(
+      input: 'lossless.thrift',
+      output: ['lossless.rw.c', 'lossless.rw.h'],
+      command: [recwire_gen, 'c', '@INPUT@', '-o', '@OUTDIR@', '--lossless'],
+    ),
+    dependencies: wire_test_dep,
+  ),
+  env: test_env,
+)
 
 foreach name, flags : {'numbers': [], 'numbers-portable': ['-DRW_PORTABLE_NUMBERS']}
   test(

@@ -87,7 +87,7 @@ random_struct_type (RwArena *arena, guint depth)
   RwField *fields = allocate (arena, n_fields, sizeof (RwField));
   RwDescriptor *type = allocate (arena, 1, sizeof *type);
   *type = (RwDescriptor){ .name = "Struct", .fields = fields, .n_fields = n_fields };
-  type->kind = below (5) == 0 ? RW_KIND_UNION : RW_KIND_STRUCT;
+  type->kind = n_fields > 0 && below (5) == 0 ? RW_KIND_UNION : RW_KIND_STRUCT;
   type->flags = below (5) == 0 ? RW_DESCRIPTOR_JSON_TUPLE : 0;
 
   assign_ids (fields, n_fields);
@@ -122,6 +122,50 @@ random_type (RwArena *arena, guint depth)
   if (type->kind == RW_KIND_MAP)
     type->key = below (2) ? &rw_string_descriptor : random_type (arena, depth - 1);
   return type;
+}
+
+static void
+make_lossless (RwArena *arena, RwDescriptor *part)
+{
+  RwField *fields = allocate (arena, part->n_fields, sizeof (RwField));
+  guint32 n_kept = 0;
+  part->size = 0;
+  for (guint32 i = 0; i < part->n_fields; i++)
+    {
+      RwField field = part->fields[i];
+      if (below (2))
+        continue;
+      field.type = random_lossless_part (arena, field.type);
+      if (field.type->kind != RW_KIND_UUID && !(field.flags & RW_FIELD_REQUIRED) && below (8) == 0)
+        field.type = &rw_uuid_descriptor;
+
+      /* Each has room for the largest slot, and then its flags. */
+      field.offset = part->size;
+      field.has_offset = field.offset + sizeof (Map);
+      if (!(field.flags & (RW_FIELD_REQUIRED | RW_FIELD_OPTIONAL)) && !is_pointer (&field))
+        field.absent_offset = field.has_offset + 1;
+      part->size = field.has_offset + 8;
+      fields[n_kept++] = field;
+    }
+
+  part->fields = fields;
+  part->n_fields = n_kept;
+  part->flags |= RW_DESCRIPTOR_LOSSLESS;
+  part->kept_offset = part->size;
+  part->size += sizeof (RwKept);
+}
+
+const RwDescriptor *
+random_lossless_part (RwArena *arena, const RwDescriptor *type)
+{
+  RwDescriptor *part = memcpy (allocate (arena, 1, sizeof *part), type, sizeof *part);
+  if (type->key != NULL)
+    part->key = random_lossless_part (arena, type->key);
+  if (type->element != NULL)
+    part->element = random_lossless_part (arena, type->element);
+  if (type->kind == RW_KIND_STRUCT || type->kind == RW_KIND_UNION)
+    make_lossless (arena, part);
+  return part;
 }
 
 static void fill (RwArena *arena, const RwDescriptor *type, gpointer value);
@@ -167,7 +211,7 @@ fill_map (RwArena *arena, const RwDescriptor *type, Map *map)
 static void
 fill_struct (RwArena *arena, const RwDescriptor *type, guint8 *value)
 {
-  guint32 member = below (type->n_fields + 1);
+  guint32 member = below (MAX (type->n_fields, 1));
   for (guint32 i = 0; i < type->n_fields; i++)
     {
       const RwField *field = &type->fields[i];

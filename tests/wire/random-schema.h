@@ -8,6 +8,9 @@
 const RwDescriptor *random_type (RwArena *arena, guint depth);
 const RwDescriptor *random_struct_type (RwArena *arena, guint depth);
 
+/* A lossless @type that lacks some fields at each level, and has another type for a few. */
+const RwDescriptor *random_lossless_part (RwArena *arena, const RwDescriptor *type);
+
 gpointer random_value (RwArena *arena, const RwDescriptor *type);
 
 /* Whether @actual is @expected, bit for bit, with a NUL after each of its strings. */

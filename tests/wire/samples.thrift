@@ -72,6 +72,17 @@ union Choice {
   3: Pair pair
 }
 
+union Outer {
+  1: Choice inner
+}
+
+struct Choices {
+  1: Choice spare
+  2: required Choice needed
+  3: optional list<Choice> many
+  4: optional Outer outer
+}
+
 struct Tree {
   1: optional Tree only
   2: list<Tree> children
@@ -97,6 +108,7 @@ struct Wrapper {
 }
 
 typedef list<All> Alls
+typedef list<Colour> Colours
 typedef list<double> Reals
 typedef list<i64> Larges
 typedef list<string> Texts

@@ -147,16 +147,16 @@ depth_is_limited (void)
 {
   for (RwProtocol protocol = BINARY; protocol <= JSON; protocol++)
     {
-      check_depth_limit (&TREE, protocol, 0, 64);
+      check_depth_limit (&TREE, protocol, 0, 128);
       check_depth_limit (&TREE, protocol, 3, 3);
       check_depth_limit (&TREE, protocol, G_MAXSIZE, 1000);
     }
-  check_depth_limit (&EMPTY, BINARY, 0, 64);
-  check_depth_limit (&EMPTY, COMPACT, 0, 64);
+  check_depth_limit (&EMPTY, BINARY, 0, 128);
+  check_depth_limit (&EMPTY, COMPACT, 0, 128);
 
   g_autofree char *lists = repeat ("", "19", 100000, "");
   g_autofree char *arrays = repeat ("", "[", 100000, "");
-  CHECK_REFUSES (EMPTY, COMPACT, lists, RW_ERROR_LIMIT, "depth limit", "offset 64)");
+  CHECK_REFUSES (EMPTY, COMPACT, lists, RW_ERROR_LIMIT, "depth limit", "offset 128)");
   CHECK_REFUSES (EMPTY, JSON, arrays, RW_ERROR_LIMIT, "depth limit", "column 1001");
 }
 

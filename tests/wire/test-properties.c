@@ -4,22 +4,12 @@
 
 #define DEPTH 4
 
-/* The bytes have no spare room after them, so a sanitizer sees any read past their end. */
-static GBytes *
-encode (const RwDescriptor *type, gconstpointer value, RwProtocol protocol)
-{
-  GError *error = NULL;
-  g_autoptr (GBytes) bytes = rw_encode (type, value, protocol, &error);
-  REQUIRE_OK (bytes, error);
-  return g_bytes_new (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
-}
-
 static void
 check_round_trip (const RwDescriptor *type, gconstpointer value, RwProtocol protocol)
 {
   g_autoptr (RwArena) arena = rw_arena_new ();
   GError *error = NULL;
-  GBytes *bytes = encode (type, value, protocol);
+  GBytes *bytes = encode_exactly (type, value, protocol);
   gpointer decoded = decode_bytes (type, protocol, bytes, NULL, arena, &error);
   g_bytes_unref (bytes);
   REQUIRE_OK (decoded, error);
@@ -59,7 +49,7 @@ a_list_of_numbers_is_its_elements_in_a_row (void)
           gpointer item = random_value (arena, element);
           if (element->kind == RW_KIND_I64 && j % 1500 != 700)
             *(gint64 *) item >>= 8;
-          g_autoptr (GBytes) bytes = encode (element, item, protocol);
+          g_autoptr (GBytes) bytes = encode_exactly (element, item, protocol);
           g_autofree char *hex = format_output (protocol, bytes);
           g_byte_array_append (items, item, element->size);
           g_string_append (row, hex);
@@ -68,7 +58,7 @@ a_list_of_numbers_is_its_elements_in_a_row (void)
       RwBinary list = { items->data, length };
       RwDescriptor type
           = { .name = "list", .kind = RW_KIND_LIST, .size = sizeof list, .element = element };
-      g_autoptr (GBytes) bytes = encode (&type, &list, protocol);
+      g_autoptr (GBytes) bytes = encode_exactly (&type, &list, protocol);
       g_autofree char *hex = format_output (protocol, bytes);
       CHECK (g_str_has_suffix (hex, row->str) && strlen (hex) <= row->len + 10);
       check_round_trip (&type, &list, protocol);
@@ -108,7 +98,7 @@ an_older_reader_keeps_the_fields_that_it_knows (void)
 
       GError *error = NULL;
       RwProtocol protocol = (RwProtocol[]){ BINARY, COMPACT, APACHE_JSON }[i % 3];
-      g_autoptr (GBytes) bytes = encode (type, value, protocol);
+      g_autoptr (GBytes) bytes = encode_exactly (type, value, protocol);
       gpointer decoded = decode_bytes (&older, protocol, bytes, NULL, arena, &error);
       REQUIRE_OK (decoded, error);
       REQUIRE (values_match (&older, decoded, value));
@@ -141,27 +131,28 @@ truncation_at_any_offset_is_an_error (void)
       g_autoptr (RwArena) arena = rw_arena_new ();
       const RwDescriptor *type = random_struct_type (arena, DEPTH - 1);
       RwProtocol protocol = i % 4;
-      g_autoptr (GBytes) bytes = encode (type, random_value (arena, type), protocol);
+      g_autoptr (GBytes) bytes = encode_exactly (type, random_value (arena, type), protocol);
       check_every_cut (type, protocol, bytes);
       if (protocol != JSON)
         check_every_cut (&knows_nothing, protocol, bytes);
     }
 }
 
-static GBytes *
-mutate (GBytes *bytes)
+/* A union may have lost its member. Then it is left out, or the value cannot be written. */
+static void
+check_mutant_value (const RwDescriptor *type, gconstpointer value, RwArena *arena)
 {
-  static const guint8 favourites[] = "\x00\x01\x0c\x0f\x19\x7f\x80\xff\"\\[]{},:-.e09";
-  GRand *rand = rw_test_rand ();
-  gsize size = g_bytes_get_size (bytes);
-  guint8 *data = g_memdup2 (g_bytes_get_data (bytes, NULL), size);
-  for (int left = g_rand_int_range (rand, 1, 4); left > 0; left--)
+  GError *error = NULL;
+  g_autoptr (GBytes) bytes = rw_encode (type, value, COMPACT, &error);
+  if (bytes == NULL)
     {
-      guint8 *byte = &data[g_rand_int_range (rand, 0, (gint32) size)];
-      *byte = g_rand_boolean (rand) ? *byte ^ 1 << g_rand_int_range (rand, 0, 8)
-                                    : favourites[g_rand_int_range (rand, 0, sizeof favourites)];
+      CHECK_ERROR (error, RW_ERROR_INVALID, "has no member");
+      return;
     }
-  return g_bytes_new_take (data, size);
+  gconstpointer again = decode_bytes (type, COMPACT, bytes, NULL, arena, &error);
+  REQUIRE_OK (again, error);
+  g_autoptr (GBytes) same = encode_exactly (type, again, COMPACT);
+  CHECK (g_bytes_equal (same, bytes));
 }
 
 /* Gives whether the bytes still held a value. */
@@ -173,7 +164,7 @@ check_mutant (const RwDescriptor *type, RwProtocol protocol, GBytes *bytes)
   g_autoptr (GBytes) mutant = mutate (bytes);
   gpointer value = decode_bytes (type, protocol, mutant, NULL, arena, &error);
   if (value != NULL)
-    check_round_trip (type, value, COMPACT);
+    check_mutant_value (type, value, arena);
   else
     CHECK_MSG (error->code != RW_ERROR_NO_MEMORY && g_utf8_validate (error->message, -1, NULL)
                    && strchr (error->message, '\n') == NULL,
@@ -190,7 +181,7 @@ mutated_input_gives_a_sound_value_or_a_one_line_error (void)
       g_autoptr (RwArena) arena = rw_arena_new ();
       const RwDescriptor *type = random_type (arena, DEPTH);
       RwProtocol protocol = i % 4;
-      g_autoptr (GBytes) bytes = encode (type, random_value (arena, type), protocol);
+      g_autoptr (GBytes) bytes = encode_exactly (type, random_value (arena, type), protocol);
       for (int j = 0; j < 30; j++, n_tried++)
         n_decoded += check_mutant (type, protocol, bytes);
     }

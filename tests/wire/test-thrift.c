@@ -140,7 +140,7 @@ static void
 a_union_has_at_most_one_member (void)
 {
   CHECK_BOTH_WAYS (sample_choice_descriptor, COMPACT, "28 01 61 00", "{\"text\": \"a\"}");
-  CHECK_BOTH_WAYS (sample_choice_descriptor, COMPACT, "00", "{}");
+  CHECK_READS (sample_choice_descriptor, COMPACT, "00", "{}");
   CHECK_READS (sample_choice_descriptor, COMPACT, "95 02 00", "{}");
   CHECK_MALFORMED (sample_choice_descriptor, COMPACT, "15 02 18 01 61 00",
                    "union Choice has more than one member", "offset 2)");

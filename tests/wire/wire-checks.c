@@ -55,16 +55,25 @@ transcode (const RwDescriptor *type, RwProtocol from, const char *input, RwProto
   return output != NULL ? format_output (to, output) : NULL;
 }
 
+/* It frees @actual, which is NULL after an @error. */
+static void
+check_output (RwProtocol protocol, char *actual, const GError *error, const char *expected,
+              const char *file, int line)
+{
+  g_autoptr (GBytes) expected_bytes = parse_input (protocol, expected);
+  g_autofree char *expected_text = format_output (protocol, expected_bytes);
+  rw_test_check_str (actual != NULL ? actual : error->message, expected_text, file, line,
+                     "the result");
+  g_free (actual);
+}
+
 void
 check_transcodes (const RwDescriptor *type, RwProtocol from, const char *input, RwProtocol to,
                   const char *expected, const char *file, int line)
 {
   g_autoptr (GError) error = NULL;
-  g_autofree char *actual = transcode (type, from, input, to, &error);
-  g_autoptr (GBytes) expected_bytes = parse_input (to, expected);
-  g_autofree char *expected_text = format_output (to, expected_bytes);
-  rw_test_check_str (actual != NULL ? actual : error->message, expected_text, file, line,
-                     "the result");
+  char *actual = transcode (type, from, input, to, &error);
+  check_output (to, actual, error, expected, file, line);
 }
 
 GError *
@@ -85,4 +94,50 @@ repeat (const char *head, const char *piece, gsize count, const char *tail)
   for (gsize i = 0; i < count; i++)
     g_string_append (text, piece);
   return g_string_free (g_string_append (text, tail), FALSE);
+}
+
+GBytes *
+encode_exactly (const RwDescriptor *type, gconstpointer value, RwProtocol protocol)
+{
+  GError *error = NULL;
+  g_autoptr (GBytes) bytes = rw_encode (type, value, protocol, &error);
+  REQUIRE_OK (bytes, error);
+  return g_bytes_new (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
+}
+
+GBytes *
+mutate (GBytes *bytes)
+{
+  static const guint8 favourites[] = "\x00\x01\x0c\x0f\x19\x7f\x80\xff\"\\[]{},:-.e09";
+  GRand *rand = rw_test_rand ();
+  gsize size = g_bytes_get_size (bytes);
+  guint8 *data = g_memdup2 (g_bytes_get_data (bytes, NULL), size);
+  for (int left = g_rand_int_range (rand, 1, 4); left > 0; left--)
+    {
+      guint8 *byte = &data[g_rand_int_range (rand, 0, (gint32) size)];
+      *byte = g_rand_boolean (rand) ? *byte ^ 1 << g_rand_int_range (rand, 0, 8)
+                                    : favourites[g_rand_int_range (rand, 0, sizeof favourites)];
+    }
+  return g_bytes_new_take (data, size);
+}
+
+gpointer
+decode_text (const RwDescriptor *type, RwProtocol protocol, const char *input,
+             const RwLimits *limits, RwArena *arena)
+{
+  GError *error = NULL;
+  g_autoptr (GBytes) bytes = parse_input (protocol, input);
+  gpointer value = decode_bytes (type, protocol, bytes, limits, arena, &error);
+  REQUIRE_OK (value, error);
+  return value;
+}
+
+void
+check_writes (const RwDescriptor *type, gconstpointer value, RwProtocol protocol,
+              const RwLimits *limits, const char *expected, const char *file, int line)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GBytes) bytes = rw_encode_with_limits (type, value, protocol, limits, &error);
+  check_output (protocol, bytes != NULL ? format_output (protocol, bytes) : NULL, error, expected,
+                file, line);
 }

@@ -17,6 +17,21 @@ char *format_output (RwProtocol protocol, GBytes *bytes);
 gpointer decode_bytes (const RwDescriptor *type, RwProtocol protocol, GBytes *bytes,
                        const RwLimits *limits, RwArena *arena, GError **error);
 
+/* These two end the test after an error. The bytes have no spare room after them, so a sanitizer
+ * sees any read past their end. */
+gpointer decode_text (const RwDescriptor *type, RwProtocol protocol, const char *input,
+                      const RwLimits *limits, RwArena *arena);
+GBytes *encode_exactly (const RwDescriptor *type, gconstpointer value, RwProtocol protocol);
+
+/* A copy with up to three bytes changed. */
+GBytes *mutate (GBytes *bytes);
+
+void check_writes (const RwDescriptor *type, gconstpointer value, RwProtocol protocol,
+                   const RwLimits *limits, const char *expected, const char *file, int line);
+
+#define CHECK_WRITES(type, value, protocol, limits, expected) \
+  check_writes (&(type), value, protocol, limits, expected, __FILE__, __LINE__)
+
 /* Decodes @input and encodes the value again. */
 char *transcode (const RwDescriptor *type, RwProtocol from, const char *input, RwProtocol to,
                  GError **error);

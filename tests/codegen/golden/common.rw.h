@@ -4,7 +4,7 @@
 
 #include <recwire/wire.h>
 
-#if RW_GENERATED_CODE_VERSION < 1 || RW_GENERATED_CODE_OLDEST_VERSION > 1
+#if RW_GENERATED_CODE_VERSION < 2 || RW_GENERATED_CODE_OLDEST_VERSION > 2
 #error "This file does not suit this librecwire-wire: run recwire-gen again."
 #endif
 
@@ -80,6 +80,19 @@ struct CommonHealthPingResult
 
 extern const RwDescriptor common_health_ping_result_descriptor;
 extern void common_health_ping_result_init (CommonHealthPingResult *value);
+
+#ifndef RW_WITHOUT_SETTERS
+static inline void common_point_set_x (CommonPoint *self, gint32 value)
+  { self->x = value; }
+static inline void common_point_set_y (CommonPoint *self, gint32 value)
+  { self->y = value; }
+
+static inline void common_unavailable_set_reason (CommonUnavailable *self, RwString value)
+  { self->reason = value; }
+
+static inline void common_health_ping_result_set_success (CommonHealthPingResult *self, RwString value)
+  { self->success = value; self->has.success = true; }
+#endif
 
 #define COMMON_ORIGIN_X (-3)
 

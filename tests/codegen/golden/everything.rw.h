@@ -7,7 +7,7 @@
 
 #include <recwire/wire.h>
 
-#if RW_GENERATED_CODE_VERSION < 1 || RW_GENERATED_CODE_OLDEST_VERSION > 1
+#if RW_GENERATED_CODE_VERSION < 2 || RW_GENERATED_CODE_OLDEST_VERSION > 2
 #error "This file does not suit this librecwire-wire: run recwire-gen again."
 #endif
 
@@ -614,6 +614,184 @@ struct EveryCalculatorNoteArgs
 
 extern const RwDescriptor every_calculator_note_args_descriptor;
 extern void every_calculator_note_args_init (EveryCalculatorNoteArgs *value);
+
+#ifndef RW_WITHOUT_SETTERS
+static inline void every_scalars_set_flag (EveryScalars *self, bool value)
+  { self->flag = value; }
+static inline void every_scalars_set_tiny (EveryScalars *self, gint8 value)
+  { self->tiny = value; }
+static inline void every_scalars_set_small (EveryScalars *self, gint16 value)
+  { self->small = value; }
+static inline void every_scalars_set_medium (EveryScalars *self, gint32 value)
+  { self->medium = value; }
+static inline void every_scalars_set_large (EveryScalars *self, gint64 value)
+  { self->large = value; }
+static inline void every_scalars_set_real (EveryScalars *self, double value)
+  { self->real = value; }
+static inline void every_scalars_set_text (EveryScalars *self, RwString value)
+  { self->text = value; }
+static inline void every_scalars_set_data (EveryScalars *self, RwBinary value)
+  { self->data = value; }
+static inline void every_scalars_set_colour (EveryScalars *self, EveryColour value)
+  { self->colour = value; }
+static inline void every_scalars_set_deadline (EveryScalars *self, EveryDeadline value)
+  { self->deadline = value; }
+
+static inline void every_containers_set_flags (EveryContainers *self, RwBoolList value)
+  { self->flags = value; }
+static inline void every_containers_set_tinies (EveryContainers *self, RwI8List value)
+  { self->tinies = value; }
+static inline void every_containers_set_smalls (EveryContainers *self, RwI16List value)
+  { self->smalls = value; }
+static inline void every_containers_set_mediums (EveryContainers *self, RwI32List value)
+  { self->mediums = value; }
+static inline void every_containers_set_larges (EveryContainers *self, RwI64List value)
+  { self->larges = value; }
+static inline void every_containers_set_reals (EveryContainers *self, RwDoubleList value)
+  { self->reals = value; }
+static inline void every_containers_set_blobs (EveryContainers *self, RwBinaryList value)
+  { self->blobs = value; }
+static inline void every_containers_set_words (EveryContainers *self, RwStringSet value)
+  { self->words = value; }
+static inline void every_containers_set_groups (EveryContainers *self, RwI32SetList value)
+  { self->groups = value; }
+static inline void every_containers_set_counts (EveryContainers *self, RwStringI32Map value)
+  { self->counts = value; }
+static inline void every_containers_set_points (EveryContainers *self, RwI64CommonPointMap value)
+  { self->points = value; }
+static inline void every_containers_set_mixes (EveryContainers *self, EveryColourEveryColourListMap value)
+  { self->mixes = value; }
+static inline void every_containers_set_nested (EveryContainers *self, RwBoolI16StringMapMap value)
+  { self->nested = value; }
+static inline void every_containers_set_by_real (EveryContainers *self, RwDoubleBinaryMap value)
+  { self->by_real = value; }
+static inline void every_containers_set_series (EveryContainers *self, EverySeries value)
+  { self->series = value; }
+static inline void every_containers_set_tags (EveryContainers *self, CommonTags value)
+  { self->tags = value; }
+static inline void every_containers_set_empties (EveryContainers *self, EveryEmptyList value)
+  { self->empties = value; }
+
+static inline void every_defaults_set_id (EveryDefaults *self, gint32 value)
+  { self->id = value; }
+static inline void every_defaults_set_nickname (EveryDefaults *self, RwString value)
+  { self->nickname = value; self->has.nickname = true; }
+static inline void every_defaults_set_retries (EveryDefaults *self, gint32 value)
+  { self->retries = value; self->has.retries = true; }
+static inline void every_defaults_set_active (EveryDefaults *self, bool value)
+  { self->active = value; }
+static inline void every_defaults_set_ratio (EveryDefaults *self, double value)
+  { self->ratio = value; }
+static inline void every_defaults_set_greeting (EveryDefaults *self, RwString value)
+  { self->greeting = value; }
+static inline void every_defaults_set_colour (EveryDefaults *self, EveryColour value)
+  { self->colour = value; }
+static inline void every_defaults_set_primes (EveryDefaults *self, RwI32List value)
+  { self->primes = value; }
+static inline void every_defaults_set_limits (EveryDefaults *self, RwStringI64Map value)
+  { self->limits = value; }
+static inline void every_defaults_set_position (EveryDefaults *self, EveryPosition *value)
+  { self->position = value; }
+static inline void every_defaults_set_unit (EveryDefaults *self, CommonUnit value)
+  { self->unit = value; }
+
+static inline void every_sparse_set_far (EverySparse *self, bool value)
+  { self->far = value; self->has.far = true; }
+static inline void every_sparse_set_near (EverySparse *self, bool value)
+  { self->near = value; self->has.near = true; }
+static inline void every_sparse_set_last (EverySparse *self, gint32 value)
+  { self->last = value; self->has.last = true; }
+static inline void every_sparse_set_nothing (EverySparse *self, EveryEmpty *value)
+  { self->nothing = value; }
+
+static inline void every_implicit_set_first (EveryImplicit *self, RwString value)
+  { self->first = value; }
+static inline void every_implicit_set_second (EveryImplicit *self, gint32 value)
+  { self->second = value; }
+static inline void every_implicit_set_explicit_one (EveryImplicit *self, gint32 value)
+  { self->explicit_one = value; }
+
+static inline void every_shape_set_radius (EveryShape *self, double value)
+  { memset (self, 0, sizeof *self); self->radius = value; self->has.radius = true; }
+static inline void every_shape_set_corner (EveryShape *self, CommonPoint *value)
+  { memset (self, 0, sizeof *self); self->corner = value; }
+static inline void every_shape_set_outline (EveryShape *self, CommonPointList value)
+  { memset (self, 0, sizeof *self); self->outline = value; self->has.outline = true; }
+static inline void every_shape_set_label (EveryShape *self, RwString value)
+  { memset (self, 0, sizeof *self); self->label = value; self->has.label = true; }
+
+static inline void every_tree_set_name (EveryTree *self, RwString value)
+  { self->name = value; }
+static inline void every_tree_set_children (EveryTree *self, EveryTreeList value)
+  { self->children = value; }
+static inline void every_tree_set_twin (EveryTree *self, EveryTree *value)
+  { self->twin = value; }
+static inline void every_tree_set_leaves (EveryTree *self, EveryLeafList value)
+  { self->leaves = value; }
+
+static inline void every_leaf_set_weight (EveryLeaf *self, gint32 value)
+  { self->weight = value; }
+
+static inline void every_refusal_set_code (EveryRefusal *self, gint32 value)
+  { self->code = value; }
+static inline void every_refusal_set_why (EveryRefusal *self, RwString value)
+  { self->why = value; }
+
+static inline void every_everything_set_scalars (EveryEverything *self, EveryScalars *value)
+  { self->scalars = value; }
+static inline void every_everything_set_containers (EveryEverything *self, EveryContainers *value)
+  { self->containers = value; }
+static inline void every_everything_set_defaults (EveryEverything *self, EveryDefaults *value)
+  { self->defaults = value; }
+static inline void every_everything_set_sparse (EveryEverything *self, EverySparse *value)
+  { self->sparse = value; }
+static inline void every_everything_set_implicit_ids (EveryEverything *self, EveryImplicit *value)
+  { self->implicit_ids = value; }
+static inline void every_everything_set_shapes (EveryEverything *self, EveryShapeList value)
+  { self->shapes = value; }
+static inline void every_everything_set_tree (EveryEverything *self, EveryTree *value)
+  { self->tree = value; }
+static inline void every_everything_set_refusal (EveryEverything *self, EveryRefusal *value)
+  { self->refusal = value; }
+
+static inline void every_calculator_add_args_set_a (EveryCalculatorAddArgs *self, gint32 value)
+  { self->a = value; }
+static inline void every_calculator_add_args_set_b (EveryCalculatorAddArgs *self, gint32 value)
+  { self->b = value; }
+
+static inline void every_calculator_add_result_set_success (EveryCalculatorAddResult *self, gint32 value)
+  { self->success = value; self->has.success = true; }
+
+static inline void every_calculator_divide_args_set_a (EveryCalculatorDivideArgs *self, double value)
+  { self->a = value; }
+static inline void every_calculator_divide_args_set_b (EveryCalculatorDivideArgs *self, double value)
+  { self->b = value; }
+
+static inline void every_calculator_divide_result_set_success (EveryCalculatorDivideResult *self, double value)
+  { self->success = value; self->has.success = true; }
+static inline void every_calculator_divide_result_set_refusal (EveryCalculatorDivideResult *self, EveryRefusal *value)
+  { self->refusal = value; }
+static inline void every_calculator_divide_result_set_down (EveryCalculatorDivideResult *self, CommonUnavailable *value)
+  { self->down = value; }
+
+static inline void every_calculator_echo_args_set_value (EveryCalculatorEchoArgs *self, EveryEverything *value)
+  { self->value = value; }
+
+static inline void every_calculator_echo_result_set_success (EveryCalculatorEchoResult *self, EveryEverything *value)
+  { self->success = value; }
+
+static inline void every_calculator_split_args_set_text (EveryCalculatorSplitArgs *self, RwString value)
+  { self->text = value; }
+
+static inline void every_calculator_split_result_set_success (EveryCalculatorSplitResult *self, RwStringList value)
+  { self->success = value; self->has.success = true; }
+
+static inline void every_calculator_reset_result_set_refusal (EveryCalculatorResetResult *self, EveryRefusal *value)
+  { self->refusal = value; }
+
+static inline void every_calculator_note_args_set_text (EveryCalculatorNoteArgs *self, RwString value)
+  { self->text = value; }
+#endif
 
 #define EVERY_ENABLED (true)
 

@@ -4,7 +4,7 @@
 
 #include <recwire/wire.h>
 
-#if RW_GENERATED_CODE_VERSION < 1 || RW_GENERATED_CODE_OLDEST_VERSION > 1
+#if RW_GENERATED_CODE_VERSION < 2 || RW_GENERATED_CODE_OLDEST_VERSION > 2
 #error "This file does not suit this librecwire-wire: run recwire-gen again."
 #endif
 
@@ -314,6 +314,83 @@ struct ExtraAwkwardAssertArgs
 
 extern const RwDescriptor extra_awkward_assert_args_descriptor;
 extern void extra_awkward_assert_args_init (ExtraAwkwardAssertArgs *value);
+
+#ifndef RW_WITHOUT_SETTERS
+static inline void extra_item_set_name (ExtraItem *self, RwString value)
+  { self->name = value; }
+static inline void extra_item_set_id (ExtraItem *self, RwUuid value)
+  { self->id = value; }
+
+static inline void extra_item_list_set_items (ExtraItemList *self, ExtraItemList_ value)
+  { self->items = value; }
+static inline void extra_item_list_set_pages (ExtraItemList *self, ExtraItemList_List value)
+  { self->pages = value; }
+
+static inline void extra_choice_set_number (ExtraChoice *self, gint32 value)
+  { memset (self, 0, sizeof *self); self->number = value; self->has.number = true; }
+static inline void extra_choice_set_text (ExtraChoice *self, RwString value)
+  { memset (self, 0, sizeof *self); self->text = value; self->has.text = true; }
+
+static inline void extra_pair_set_name (ExtraPair *self, RwString value)
+  { self->name = value; }
+static inline void extra_pair_set_size (ExtraPair *self, gint32 value)
+  { self->size = value; }
+
+static inline void extra_annotated_set_type_name (ExtraAnnotated *self, RwString value)
+  { self->type_name = value; }
+static inline void extra_annotated_set_limit (ExtraAnnotated *self, double value)
+  { self->limit = value; self->has.limit = true; }
+static inline void extra_annotated_set_sizes (ExtraAnnotated *self, RwStringI32Map value)
+  { self->sizes = value; }
+static inline void extra_annotated_set_pair (ExtraAnnotated *self, ExtraPair *value)
+  { self->pair = value; }
+static inline void extra_annotated_set_inner (ExtraAnnotated *self, ExtraEmbedded value)
+  { self->inner = value; }
+static inline void extra_annotated_set_by_pair (ExtraAnnotated *self, ExtraPairI8ListSetMap value)
+  { self->by_pair = value; }
+static inline void extra_annotated_set_choice (ExtraAnnotated *self, ExtraChoice *value)
+  { self->choice = value; }
+static inline void extra_annotated_set_nothing (ExtraAnnotated *self, ExtraNothing value)
+  { self->nothing = value; self->has.nothing = true; }
+
+static inline void extra_keywords_set_int (ExtraKeywords *self, gint32 value)
+  { self->int__ = value; }
+static inline void extra_keywords_set_int_ (ExtraKeywords *self, gint32 value)
+  { self->int_ = value; self->has.int_ = true; }
+static inline void extra_keywords_set_class (ExtraKeywords *self, RwString value)
+  { self->class_ = value; self->has.class_ = true; }
+static inline void extra_keywords_set_has (ExtraKeywords *self, bool value)
+  { self->has_ = value; }
+static inline void extra_keywords_set_errno (ExtraKeywords *self, gint8 value)
+  { self->errno_ = value; }
+static inline void extra_keywords_set_linux (ExtraKeywords *self, gint16 value)
+  { self->linux_ = value; }
+static inline void extra_keywords_set_null (ExtraKeywords *self, gint32 value)
+  { self->NULL_ = value; }
+static inline void extra_keywords_set_extra_late (ExtraKeywords *self, gint32 value)
+  { self->EXTRA_LATE_ = value; }
+static inline void extra_keywords_set_extra_item (ExtraKeywords *self, ExtraItem *value)
+  { self->ExtraItem_ = value; }
+static inline void extra_keywords_set_parent (ExtraKeywords *self, ExtraItem *value)
+  { self->parent = value; }
+static inline void extra_keywords_set_gint32 (ExtraKeywords *self, gint32 value)
+  { self->gint32_ = value; }
+static inline void extra_keywords_set_list (ExtraKeywords *self, gint32 value)
+  { self->list = value; }
+static inline void extra_keywords_set__bool (ExtraKeywords *self, gint32 value)
+  { self->_Bool_ = value; self->has._Bool_ = true; }
+
+static inline void extra_awkward_delete_args_set_error (ExtraAwkwardDeleteArgs *self, gint32 value)
+  { self->error = value; }
+static inline void extra_awkward_delete_args_set_args (ExtraAwkwardDeleteArgs *self, gint32 value)
+  { self->args = value; }
+
+static inline void extra_awkward_size_result_set_success (ExtraAwkwardSizeResult *self, gint32 value)
+  { self->success = value; self->has.success = true; }
+
+static inline void extra_awkward_base_result_set_success (ExtraAwkwardBaseResult *self, ExtraItem *value)
+  { self->success = value; }
+#endif
 
 /** Text that must stay in its comment: / * ? ?/ and a last backslash \ */
 extern const RwString EXTRA_AWKWARD;

@@ -1,0 +1,19 @@
+/* Thrift's rule that a union has one member. */
+#pragma once
+
+#include "runtime/wire/rw-kept.h"
+
+/* Whether @value has no member, known or kept, and is not a lossless one that was read so. Apache's
+ * Java refuses such a union, so a field that holds one counts as unset. */
+gboolean rw_union_is_empty (const RwDescriptor *type, gconstpointer value);
+
+/* Checks, before writing one of Apache's protocols, that exactly one member will be written. */
+gboolean rw_check_one_member (const RwDescriptor *type, const guint8 *value, RwFault *fault);
+
+/* Whether @field, which is set to @value, is left out of Apache's protocols all the same. */
+RW_INLINE gboolean
+rw_field_is_left_out (const RwField *field, gconstpointer value)
+{
+  return field->type->kind == RW_KIND_UNION && !(field->flags & RW_FIELD_REQUIRED)
+         && rw_union_is_empty (field->type, value);
+}
