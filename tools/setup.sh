@@ -88,7 +88,10 @@ need_arm_libraries() {
   for package in "$folder"/apt/*.deb; do
     dpkg-deb --extract "$package" "$folder"
   done
-  rm -r "$folder/apt"
+  # zlib is in /lib, and the linker's name for it is an absolute link that would leave the folder.
+  cp -a "$folder/lib/." "$folder/usr/lib"
+  ln -sf libz.so.1 "$folder/usr/lib/aarch64-linux-gnu/libz.so"
+  rm -r "${folder:?}"/{apt,lib}
   printf "[constants]\nlibraries = '%s'\n" "$folder" >"$folder/place.ini"
   cp "$list" "$folder/packages.txt"
 }
