@@ -85,10 +85,23 @@ check_json_idl (RwSchema *schema)
   EXPECT (g_str_equal (rw_json_emit (again), json));
 }
 
+/* An input that starts as a side file does is one, for common.thrift. */
+static RwSchema *
+load (GBytes *input)
+{
+  static const char keyword[] = "annotate";
+  const char *path = fuzz_write_file ("input" EXTENSION, input);
+  if (g_bytes_get_size (input) < strlen (keyword)
+      || memcmp (g_bytes_get_data (input, NULL), keyword, strlen (keyword)) != 0)
+    return rw_schema_load (path, NULL);
+  return rw_schema_load ("common.thrift",
+                         &(RwLoadOptions){ .side_files = (char *[]){ (char *) path, NULL } });
+}
+
 void
 fuzz_one (GBytes *input)
 {
-  g_autoptr (RwSchema) schema = rw_schema_load (fuzz_write_file ("input" EXTENSION, input), NULL);
+  g_autoptr (RwSchema) schema = load (input);
   check_messages (schema != NULL);
   if (schema == NULL)
     return;

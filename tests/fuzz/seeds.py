@@ -147,7 +147,9 @@ class Seeds:
     def idl(self):
         """Whole files, and their paragraphs, which are quicker to run and to mutate."""
         texts = contents(*self.SCHEMAS)
-        return texts + [part for text in texts for part in text.split(b"\n\n")]
+        side_file = b"""annotate "common.thrift" (c.prefix = "p") Point (json.tuple, c.name = "Unit")
+            Point.x (json.name = "X") Unit.FOOT (c.name = "FT") Health.ping (c.name = "poke")"""
+        return [side_file, *texts, *(part for text in texts for part in text.split(b"\n\n"))]
 
     def json_idl(self):
         schemas = [json.loads(run(self.generator, "json", path)) for path in files(*self.SCHEMAS)]
