@@ -151,7 +151,8 @@ add_type (RwSchema *schema, cJSON *object, const char *id_key, const char *detai
   const char *id = type->definition != NULL ? rw_idl_definition_kind_name (type->definition->kind)
                                             : rw_kind_get_name (type->kind);
   cJSON_AddStringToObject (object, id_key, id);
-  if (written->definition == NULL && type->element == NULL && type->annotations == NULL)
+  gboolean is_annotated = type->annotations != NULL && type->annotations->len > 0;
+  if (written->definition == NULL && type->element == NULL && !is_annotated)
     return;
 
   cJSON *details = cJSON_AddObjectToObject (object, details_key);
