@@ -7,9 +7,9 @@ shift
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 
-# The libraries that a file loads, less the C library's own.
+# The libraries that a file loads, less the C library's own and zlib, which manylinux leaves to the system.
 libraries_of() {
-  ldd "$1" | sed -En '/lib[cm]\.so/!s/.* => (.*) \(0x.*/\1/p'
+  ldd "$1" | sed -En '/lib[cmz]\.so/!s/.* => (.*) \(0x.*/\1/p'
 }
 
 # add_licence LIBRARY FOLDER: Debian's notice, the licences that it cites, and where the source is.
