@@ -1,6 +1,6 @@
 /* Apache's c_glib, on the cheapest transport that can be written: its own ThriftMemoryBuffer takes
  * quadratic time to read. One output buffer serves every encode. */
-#include "apache_footer_types.h"
+#include "footer_footer_types.h"
 #include "contender.h"
 #include "recwire_batch_types.h"
 #include "recwire_modules_types.h"
@@ -87,7 +87,7 @@ rewind_to (const State *self, const guint8 *data)
 static ThriftStruct *
 read_value (const State *self)
 {
-  GType types[N_MESSAGES] = { RECWIRE_TYPE_EBC_CONFIG, RECWIRE_TYPE_BATCH, APACHE_TYPE_FILE };
+  GType types[N_MESSAGES] = { RECWIRE_TYPE_EBC_CONFIG, RECWIRE_TYPE_BATCH, FOOTER_TYPE_FILE };
   ThriftStruct *value = g_object_new (types[self->input->message], NULL);
   GError *error = NULL;
   rewind_to (self, self->input->data);

@@ -1,6 +1,5 @@
 /** The shape of a Parquet file's footer: many small structs, most of them nested. */
 namespace * footer
-namespace c_glib Apache
 
 enum Physical { BOOLEAN, INT32, INT64, INT96, FLOAT, DOUBLE, BYTE_ARRAY }
 enum Encoding { PLAIN = 0, RLE = 3, RLE_DICTIONARY = 8 }

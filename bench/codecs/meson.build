@@ -19,7 +19,7 @@ foreach name, idl : {
   'batch': idl_folder / 'batch.thrift',
   'footer': 'footer.thrift',
 }
-  c_glib_name = (name == 'footer' ? 'apache_' : 'recwire_') + name
+  c_glib_name = (name == 'footer' ? 'footer_' : 'recwire_') + name
   recwire_sources += custom_target(
     input: idl,
     output: [name + '.rw.c', name + '.rw.h'],
