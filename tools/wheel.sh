@@ -7,7 +7,7 @@ shift
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 
-# The libraries that a file loads, less the C library's own and zlib, which manylinux leaves to the system.
+# The libraries that a file loads, less the C library's own and zlib, which manylinux counts on.
 libraries_of() {
   ldd "$1" | sed -En '/lib[cmz]\.so/!s/.* => (.*) \(0x.*/\1/p'
 }
