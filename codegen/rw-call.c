@@ -125,6 +125,9 @@ gboolean
 rw_call (RwSchema *schema, const char *address, const char *name, const RwRpcClientOptions *options,
          GError **error)
 {
+  if (g_str_has_prefix (address, "http://"))
+    return usage_error (error,
+                        "in place of a URL, give HOST:PORT --transport http --http-path PATH");
   const RwIdlFunction *function = find_function (schema, name, error);
   if (function == NULL)
     return FALSE;

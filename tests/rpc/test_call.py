@@ -142,6 +142,11 @@ def test_a_mistake_is_named(call, name, arguments, options, status, phrase):
     assert (result.returncode, result.stdout) == (status, b"") and phrase in result.stderr
 
 
+def test_a_url_is_told_apart_from_an_address(shop):
+    result = run("call", shop.idl, "http://127.0.0.1:0/shop", "Till.ping")
+    assert result.returncode == 2 and "--transport http --http-path" in result.stderr
+
+
 WAYS = {
     "--transport=unframed": lambda s: TBinaryProtocol(TBufferedTransport(s)),
     "--transport=unframed --protocol=apache-json": lambda s: TJSONProtocol(TBufferedTransport(s)),
