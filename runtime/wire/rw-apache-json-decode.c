@@ -105,7 +105,7 @@ read_map (RwReader *self, const guint8 *cursor, const RwDescriptor *type, RwAnyM
         return rw_fault_in_null (&self->builder.fault, "[%zu].key", i);
       if ((cursor = read_element (self, cursor, ':', values, i)) != NULL)
         continue;
-      if (type == NULL)
+      if (type == NULL || keys.value == NULL)
         return rw_fault_in_null (&self->builder.fault, "[%zu]", i);
       rw_fault_add_entry (&self->builder.fault, type, map, i);
       return NULL;

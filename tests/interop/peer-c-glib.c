@@ -55,22 +55,22 @@ find_content (const char *name, const char **type_name)
 }
 
 GBytes *
-write_case (const char *name, RwProtocol format, GError **error)
+write_case (const char *name, RwProtocol protocol, GError **error)
 {
   const char *type_name;
   g_autoptr (ThriftStruct) value = build_c_glib_case (find_content (name, &type_name));
-  GBytes *content = encode (value, format, error);
+  GBytes *content = encode (value, protocol, error);
   if (content == NULL || type_name == NULL)
     return content;
 
   g_autoptr (ThriftStruct) envelope
       = g_object_new (RECWIRE_TYPE_MODULE_ENVELOPE, "type_name", type_name, NULL);
   RECWIRE_MODULE_ENVELOPE (envelope)->metadata_dict = g_bytes_unref_to_array (content);
-  return encode (envelope, format, error);
+  return encode (envelope, protocol, error);
 }
 
 gboolean
-check_case (const char *name, RwProtocol format, GBytes *bytes, GError **error)
+check_case (const char *name, RwProtocol protocol, GBytes *bytes, GError **error)
 {
   const char *type_name;
   const CGlibCase *content = find_content (name, &type_name);
@@ -80,7 +80,7 @@ check_case (const char *name, RwProtocol format, GBytes *bytes, GError **error)
   g_autoptr (ThriftStruct) outer = NULL;
   if (type_name != NULL)
     {
-      outer = decode (RECWIRE_TYPE_MODULE_ENVELOPE, format, data, size, error);
+      outer = decode (RECWIRE_TYPE_MODULE_ENVELOPE, protocol, data, size, error);
       const RecwireModuleEnvelope *envelope = (RecwireModuleEnvelope *) outer;
       if (envelope == NULL || !is_text (envelope->type_name, type_name))
         return FALSE;
@@ -88,6 +88,6 @@ check_case (const char *name, RwProtocol format, GBytes *bytes, GError **error)
       size = envelope->metadata_dict->len;
     }
 
-  g_autoptr (ThriftStruct) value = decode (content->get_type (), format, data, size, error);
+  g_autoptr (ThriftStruct) value = decode (content->get_type (), protocol, data, size, error);
   return value != NULL && content->check (value);
 }

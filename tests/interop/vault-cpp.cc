@@ -130,7 +130,7 @@ struct VaultHandler : VaultIf
   {
     everything::Refusal refusal;
     refusal.code = 400;
-    kept = sample.__isset.every ? sample : throw std::move (refusal);
+    kept = sample.__isset.every ? sample : throw everything::Refusal (refusal);
   }
 
   void
@@ -144,7 +144,7 @@ struct VaultHandler : VaultIf
   {
     common::Unavailable unavailable;
     unavailable.reason = "zero";
-    return b != 0 ? a / b : throw std::move (unavailable);
+    return b != 0 ? a / b : throw common::Unavailable (unavailable);
   }
 
   void

@@ -31,7 +31,7 @@ keep (G_GNUC_UNUSED gpointer name, const VaultKeepArgs *args, VaultKeepResult *r
       result->refusal = &refusal;
       return FALSE;
     }
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   g_clear_pointer (&kept, g_bytes_unref);
   return (kept = sample_encode (args->sample, RW_PROTOCOL_BINARY, error)) != NULL;
 }
@@ -40,7 +40,7 @@ static gboolean
 take (G_GNUC_UNUSED gpointer name, G_GNUC_UNUSED const VaultTakeArgs *args, VaultTakeResult *result,
       RwArena *arena, GError **error)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   g_autoptr (GBytes) bytes = g_steal_pointer (&kept);
   if (!EXPECT (bytes != NULL))
     return FALSE;
@@ -64,7 +64,7 @@ divide (G_GNUC_UNUSED gpointer name, const VaultDivideArgs *args, VaultDivideRes
 static gboolean
 note (G_GNUC_UNUSED gpointer name, const VaultNoteArgs *args, G_GNUC_UNUSED GError **error)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   g_free (noted);
   noted = g_strdup (args->text.data);
   return TRUE;
@@ -74,7 +74,7 @@ static gboolean
 last_note (G_GNUC_UNUSED gpointer name, G_GNUC_UNUSED const VaultLastNoteArgs *args,
            VaultLastNoteResult *result, RwArena *arena, GError **error)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   RwString text = rw_string (noted != NULL ? noted : "");
   const RwString *copy = rw_copy (&rw_string_descriptor, &text, arena, error);
   if (copy != NULL)

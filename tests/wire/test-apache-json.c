@@ -126,6 +126,22 @@ the_limits_hold (void)
   CHECK_ERROR (error, RW_ERROR_LIMIT, "depth limit");
 }
 
+static void
+a_prefix_ends_at_its_last_bracket (void)
+{
+  static const char text[] = FIELD (9, map, "[\"rec\",\"str\",1,{{}:\"}]\\\"\\\\\"}]") "{}";
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  const gsize whole = strlen (text) - 2;
+  for (gsize size = 0, used; size < sizeof text; size++)
+    {
+      g_autoptr (GError) error = NULL;
+      rw_decode_prefix (&sample_pair_descriptor, text, size, APACHE_JSON, NULL, arena, &used,
+                        &error);
+      CHECK (size < whole ? g_error_matches (error, RW_ERROR, RW_ERROR_INCOMPLETE)
+                          : error == NULL && used == whole);
+    }
+}
+
 static const SamplePair *
 read_message (const char *text, RwArena *arena, RwMessageHeader *header, GError **error)
 {
@@ -171,4 +187,4 @@ a_message_is_an_array (void)
 RW_TEST_MAIN (RW_TEST (each_kind_has_its_spelling), RW_TEST (other_spellings_are_read),
               RW_TEST (unknown_and_retyped_fields_are_skipped),
               RW_TEST (bad_input_is_refused_with_its_place), RW_TEST (the_limits_hold),
-              RW_TEST (a_message_is_an_array))
+              RW_TEST (a_prefix_ends_at_its_last_bracket), RW_TEST (a_message_is_an_array))
