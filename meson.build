@@ -120,7 +120,17 @@ subdir('runtime/program')
 subdir('codegen')
 
 if wire_only
-  headers = ['rw-arena', 'rw-codec', 'rw-descriptor', 'rw-error', 'rw-service', 'rw-version', 'wire']
+  headers = [
+    'rw-arena',
+    'rw-codec',
+    'rw-descriptor',
+    'rw-error',
+    'rw-put',
+    'rw-service',
+    'rw-version',
+    'rw-writer',
+    'wire',
+  ]
   foreach name : headers + (has_rpc ? ['rpc', 'rw-rpc'] : [])
     install_headers(f'include/recwire/@name@.h', subdir: 'recwire')
   endforeach

@@ -114,6 +114,52 @@ emit_field (RwCWriter *self, const RwIdlDefinition *definition, const RwIdlField
   rw_c_printf (self, " },\n");
 }
 
+/* Past this many fields, a writer costs the compiler much and gains little. */
+#define MOST_FIELDS_IN_A_WRITER 64
+
+static gboolean
+has_writers (RwCWriter *self, const RwIdlDefinition *definition)
+{
+  return definition->kind != RW_IDL_UNION && definition->function == NULL
+         && !rw_idl_is_lossless (self->names->schema, definition) && definition->members->len > 0
+         && definition->members->len <= MOST_FIELDS_IN_A_WRITER;
+}
+
+/* "rw_binary_X, rw_compact_X". They are private, and under the library's prefix to claim no name. */
+static const char *
+writers_of (RwCWriter *self, const RwIdlDefinition *definition)
+{
+  const char *stem = rw_c_symbol (self->names, definition, "fields");
+  return rw_schema_printf (self->names->schema, "rw_binary_%s_writer, rw_compact_%s_writer", stem,
+                           stem);
+}
+
+static int
+compare_ids (gconstpointer a, gconstpointer b)
+{
+  return (int) ((*(const RwIdlField *const *) a)->id - (*(const RwIdlField *const *) b)->id);
+}
+
+static void
+emit_writers (RwCWriter *self, const RwIdlDefinition *definition)
+{
+  g_autoptr (GPtrArray) sorted = g_ptr_array_new_null_terminated (0, NULL, TRUE);
+  RW_FOR_EACH (RwIdlField, field, definition->members)
+    g_ptr_array_add (sorted, field);
+  g_ptr_array_sort (sorted, compare_ids);
+
+  rw_c_printf (self, "\nRW_DEFINE_WRITERS (%s, %s,", writers_of (self, definition),
+               rw_c_symbol (self->names, definition, "fields"));
+  RW_FOR_EACH (RwIdlField, field, sorted)
+    {
+      guint index;
+      g_ptr_array_find (definition->members, field, &index);
+      rw_c_printf (self, "\n  RW_WRITE (%u, %s)", index,
+                   kind_enumerator (self, rw_idl_type_resolve (field->type)->kind));
+    }
+  rw_c_printf (self, ")\n");
+}
+
 static void
 emit_struct (RwCWriter *self, const RwIdlDefinition *definition, GHashTable *defined)
 {
@@ -138,6 +184,9 @@ emit_struct (RwCWriter *self, const RwIdlDefinition *definition, GHashTable *def
       rw_c_printf (self, ";\n");
     }
 
+  if (has_writers (self, definition))
+    emit_writers (self, definition);
+
   start_descriptor (self, "", rw_c_symbol (self->names, definition, "descriptor"),
                     definition->head.name, is_union ? RW_KIND_UNION : RW_KIND_STRUCT, type);
   if (rw_idl_is_lossless (self->names->schema, definition))
@@ -152,6 +201,8 @@ emit_struct (RwCWriter *self, const RwIdlDefinition *definition, GHashTable *def
   /* A union's default is for _init() alone: in a decoded value it would be a second member. */
   if (rw_c_has_defaults (definition) && !is_union)
     rw_c_printf (self, "  .defaults = &%s,\n", defaults);
+  if (has_writers (self, definition))
+    rw_c_printf (self, "  .writers = { %s },\n", writers_of (self, definition));
   rw_c_printf (self, "};\n");
   rw_c_emit_struct_functions (self, definition, FALSE);
 }
@@ -212,6 +263,7 @@ rw_c_emit_source (RwCWriter *self)
   g_autoptr (GHashTable) defined = g_hash_table_new (g_str_hash, g_str_equal);
 
   rw_c_emit_banner (self);
+  rw_c_printf (self, "#include <recwire/rw-writer.h>\n\n"); /* before the schema's macros */
   rw_c_printf (self, "#include \"%s.rw.h\"\n", self->file->unique_name);
 
   RW_FOR_EACH (RwIdlDefinition, definition, definitions)

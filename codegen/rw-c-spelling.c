@@ -53,6 +53,7 @@ static const char reserved_members[] =
     "|RW_(AVAILABLE_IN|DEFINED|DESCRIPTOR_JSON|GENERATED_CODE|KIND|MESSAGE|PROTOCOL|VERSION)_\\w+"
     "|RW_ERROR(_\\w+)?|RW_FIELD_(REQUIRED|OPTIONAL|SET_IF_TRUE|JSON_\\w+)|RW_ENUM_I32"
     "|RW_(DEFAULT_MAX_BYTES|DESCRIPTOR_LOSSLESS|WITHOUT_SETTERS)|Rw(Kept|UnknownField)"
+    "|RW_(COMPACT_\\w+|DEFINE_WRITERS?|HEADROOM|INLINE|WRITE)|Rw(ValueWriter|WireType|Writer)"
     "|Rw(Arena|Binary|Descriptor|DescriptorFlags|EnumValue|Error|ExchangeFunc|Field|FieldFlags|Kind"
     "|Limits|MessageHeader|MessageType|Protocol|Scanner|String|Uuid|Service(Client|Descriptor|"
     "Method))";

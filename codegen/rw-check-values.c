@@ -1,7 +1,7 @@
 /* Evaluates constants and defaults: each written value becomes one that fits its type. */
 #include "codegen/rw-check.h"
 #include "runtime/wire/rw-text.h"
-#include "runtime/wire/rw-utf8.h"
+#include "runtime/wire/rw-bytes.h"
 
 #include <math.h>
 

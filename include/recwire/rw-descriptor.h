@@ -115,6 +115,10 @@ typedef struct
   gint32 value;
 } RwEnumValue;
 
+/* Writes the fields of @owner: see rw-writer.h. */
+struct _RwOutput;
+typedef guint8 *(*RwWriter) (struct _RwOutput *output, guint8 *cursor, gconstpointer owner);
+
 struct _RwDescriptor
 {
   const char *name; /* "i32", "list<string>", "EbcConfig" */
@@ -133,6 +137,8 @@ struct _RwDescriptor
   guint32 n_values;
 
   guint32 kept_offset; /* of a lossless struct's RwKept */
+
+  RwWriter writers[2]; /* a struct's own code for binary and compact, or NULL */
 };
 
 /* Thrift's base types. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/wire/rw-arena-private.h"
-#include "runtime/wire/rw-value.h"
+#include "runtime/wire/rw-bytes.h"
 
 typedef struct
 {
@@ -55,7 +55,7 @@ rw_builder_hold (RwBuilder *self, RwBinary *bytes)
     return TRUE;
   guint8 *copy = rw_builder_take (self, bytes->length, 1);
   if (copy != NULL)
-    bytes->data = memcpy (copy, bytes->data, bytes->length);
+    bytes->data = rw_copy_bytes (copy, bytes->data, bytes->length);
   return copy != NULL;
 }
 

@@ -3,6 +3,7 @@
  * stay in a register. */
 #pragma once
 
+#include "runtime/wire/rw-bytes.h"
 #include "runtime/wire/rw-field-order.h"
 
 /* Below this, copying a binary costs less than sending it as a piece of its own. */
@@ -27,7 +28,7 @@ typedef struct _RwSink
   guint8 scratch[4096];
 } RwSink;
 
-typedef struct
+typedef struct _RwOutput
 {
   guint8 *start;
   guint8 *end;
@@ -62,10 +63,7 @@ RW_INLINE guint8 *
 rw_output_append (RwOutput *self, guint8 *cursor, RwBinary bytes)
 {
   cursor = rw_output_reserve (self, cursor, bytes.length);
-  if (cursor == NULL || bytes.length == 0)
-    return cursor;
-  memcpy (cursor, bytes.data, bytes.length);
-  return cursor + bytes.length;
+  return cursor != NULL ? rw_copy_bytes (cursor, bytes.data, bytes.length) + bytes.length : NULL;
 }
 
 /* Lists @bytes in the output's gaps instead, and gives @cursor. */

@@ -35,12 +35,12 @@ read_value (RwReader *self, gboolean compact, const guint8 *cursor, RwKind kind,
     }
 }
 
-/* @found is the kind on the wire. */
+/* @found is the kind on the wire, which differs from @type's only between integers. */
 RW_INLINE const guint8 *
 read_element (RwReader *self, gboolean compact, const guint8 *cursor, RwKind found,
               const RwDescriptor *type, gpointer value)
 {
-  if (G_UNLIKELY (found != type->kind))
+  if (G_UNLIKELY (rw_kind_is_integer (found) && found != type->kind))
     return rw_read_other_integer (self, compact, cursor, found, type, value);
   return read_value (self, compact, cursor, found, type, value);
 }
@@ -97,6 +97,12 @@ RW_INLINE const guint8 *
 read_items (RwReader *self, gboolean compact, const guint8 *cursor, RwKind found,
             const RwDescriptor *element, RwAnyList list)
 {
+  /* The commonest elements get loops of their own, which need not ask each one's kind. */
+  if (found == RW_KIND_STRING)
+    return read_each (self, compact, cursor, RW_KIND_STRING, element, list.items, 0, list.length);
+  if (found == RW_KIND_STRUCT)
+    return read_each (self, compact, cursor, RW_KIND_STRUCT, element, list.items, 0, list.length);
+
   gboolean is_plain = found == element->kind && rw_kind_is_number (found);
   gboolean is_varint = rw_kind_is_varint (compact, found);
   if (is_plain && is_varint && list.length >= RW_SHORTEST_VARINT_RUN)

@@ -1,15 +1,32 @@
-/* Values to Thrift bytes, by walking descriptors. */
+/* Values to Thrift bytes, by walking descriptors. A generated struct's writer stands in for the
+ * walk over its fields. */
 #include "runtime/wire/rw-protocols.h"
 #include "runtime/wire/rw-thrift-kept.h"
 #include "runtime/wire/rw-thrift-numbers.h"
 #include "runtime/wire/rw-thrift-writer.h"
 #include "runtime/wire/rw-union.h"
 
+/* Up to this many, a list's numbers are written sooner one by one than in bulk. */
+#define FEW_NUMBERS 8
+
 /* The recursive functions, which exist once for each protocol. */
 typedef guint8 *WriteNested (RwOutput *self, guint8 *cursor, const RwDescriptor *type,
                              gconstpointer value);
 static WriteNested write_binary_list, write_binary_map, write_binary_struct;
 static WriteNested write_compact_list, write_compact_map, write_compact_struct;
+
+RW_INLINE guint8 *
+run_writer (RwOutput *self, gboolean compact, guint8 *cursor, const RwDescriptor *type,
+            gconstpointer value)
+{
+  if (!rw_descend (&self->depth_left, &self->fault)
+      || (cursor = rw_output_reserve (self, cursor, rw_writer_room (type->n_fields))) == NULL
+      || (cursor = type->writers[compact](self, cursor, value)) == NULL)
+    return NULL;
+  self->depth_left++;
+  *cursor = RW_THRIFT_STOP;
+  return cursor + 1;
+}
 
 RW_INLINE guint8 *
 write_value (RwOutput *self, gboolean compact, guint8 *cursor, const RwDescriptor *type,
@@ -28,6 +45,8 @@ write_value (RwOutput *self, gboolean compact, guint8 *cursor, const RwDescripto
       return (compact ? write_compact_map : write_binary_map) (self, cursor, type, value);
     case RW_KIND_STRUCT:
     case RW_KIND_UNION:
+      if (type->writers[compact] != NULL)
+        return run_writer (self, compact, cursor, type, value);
       return (compact ? write_compact_struct : write_binary_struct) (self, cursor, type, value);
     default:
       return rw_put_fixed (compact, cursor, kind, value);
@@ -50,8 +69,8 @@ write_numbers (RwOutput *self, gboolean compact, guint8 *cursor, const RwDescrip
   if (!rw_kind_is_varint (compact, element->kind))
     {
       cursor = rw_output_reserve (self, cursor, list.length * size);
-      if (cursor == NULL || list.length == 0)
-        return cursor;
+      if (cursor == NULL)
+        return NULL;
       rw_copy_numbers (compact, cursor, list.items, list.length, size);
       return cursor + list.length * size;
     }
@@ -77,7 +96,7 @@ write_items (RwOutput *self, gboolean compact, guint8 *cursor, const RwDescripto
     return NULL;
 
   cursor = rw_put_list_header (compact, cursor, rw_wire_type (compact, kind).code, list.length);
-  if (rw_kind_is_number (kind))
+  if (rw_kind_is_number (kind) && list.length > FEW_NUMBERS)
     cursor = write_numbers (self, compact, cursor, element, list);
   else
     for (gsize i = 0; i < list.length; i++, list.items += element->size)
@@ -217,6 +236,46 @@ SPECIALISE (write_binary_struct, write_struct, FALSE)
 SPECIALISE (write_compact_list, write_list, TRUE)
 SPECIALISE (write_compact_map, write_map, TRUE)
 SPECIALISE (write_compact_struct, write_struct, TRUE)
+
+RW_INLINE guint8 *
+write_for_writer (RwOutput *self, gboolean compact, guint8 *cursor, const RwField *field,
+                  gconstpointer value, gsize room, RwKind kind)
+{
+  if (G_UNLIKELY (rw_kind_has_fields (kind) && value == NULL))
+    cursor = rw_fault_null (&self->fault, RW_ERROR_INVALID, RW_MISSING_FIELD);
+  else
+    cursor = write_value (self, compact, cursor, field->type, value, kind);
+  if (G_UNLIKELY (cursor == NULL))
+    return rw_fault_in_null (&self->fault, ".%s", field->name);
+  return rw_output_reserve (self, cursor, room);
+}
+
+#define VALUE_WRITER(name, compact, kind)                                          \
+  static guint8 *name (RwOutput *self, guint8 *cursor, const RwField *field,       \
+                       gconstpointer value, gsize room)                            \
+  {                                                                                \
+    return write_for_writer (self, compact, cursor, field, value, room, kind);     \
+  }
+
+#define VALUE_WRITERS(protocol, compact)                     \
+  VALUE_WRITER (protocol##_string, compact, RW_KIND_STRING)  \
+  VALUE_WRITER (protocol##_bytes, compact, RW_KIND_BINARY)   \
+  VALUE_WRITER (protocol##_list, compact, RW_KIND_LIST)      \
+  VALUE_WRITER (protocol##_map, compact, RW_KIND_MAP)        \
+  VALUE_WRITER (protocol##_struct, compact, RW_KIND_STRUCT)
+
+#define BY_KIND(protocol)                                                          \
+  {                                                                                \
+    [RW_KIND_STRING] = protocol##_string, [RW_KIND_BINARY] = protocol##_bytes,     \
+    [RW_KIND_LIST] = protocol##_list, [RW_KIND_SET] = protocol##_list,             \
+    [RW_KIND_MAP] = protocol##_map, [RW_KIND_STRUCT] = protocol##_struct,          \
+    [RW_KIND_UNION] = protocol##_struct,                                           \
+  }
+
+VALUE_WRITERS (binary, FALSE)
+VALUE_WRITERS (compact, TRUE)
+
+const RwValueWriter rw_value_writers[2][RW_KIND_UNION + 1] = { BY_KIND (binary), BY_KIND (compact) };
 
 guint8 *
 rw_thrift_write_value (RwOutput *output, gboolean compact, guint8 *cursor, const RwDescriptor *type,

@@ -1,6 +1,7 @@
 /* A varint of up to eight bytes fits in a word, where shifts and masks convert it with no branch on
  * its length. So a run takes two passes: one moves words to or from the stream, and one converts
- * them, several at a time. Each body is compiled twice, for AVX2 and for any CPU. */
+ * them, several at a time. Short varints are written two to a word.
+ * Each body is compiled twice, for AVX2 and for any CPU. */
 #include "runtime/wire/rw-thrift-numbers.h"
 
 #if defined(__x86_64__) && !defined(RW_PORTABLE_NUMBERS)
@@ -16,11 +17,15 @@
 
 #define HIGH_BITS G_GUINT64_CONSTANT (0x8080808080808080)
 #define LANES 4
+#define STEP ((gsize) 2 * LANES) /* integers in one vector of pairs */
 #define WINDOW RW_SHORTEST_VARINT_RUN /* bytes: one for each bit of a word */
 
 typedef guint64 Words __attribute__ ((vector_size (8 * LANES)));
 typedef gint32 Halves __attribute__ ((vector_size (4 * LANES)));
 typedef gint16 Quarters __attribute__ ((vector_size (2 * LANES)));
+
+/* Words, each seen as two halves. */
+typedef gint32 Pairs __attribute__ ((vector_size (8 * LANES)));
 
 /* Calls @function with @size as a constant for its last argument. */
 #define WITH_SIZE(size, function, ...)       \
@@ -136,23 +141,96 @@ integers_to_words (guint64 *words, const guint8 *items, gsize count, gsize size)
   return !any_bit_is_set (&too_long);
 }
 
-RW_INLINE guint8 *
-put_varints (guint8 *cursor, const guint8 *items, gsize count, gsize size)
+/* Whether each varint would fit in half a word, as row numbers and lengths do. */
+RW_INLINE gboolean
+are_short (const guint8 *items, gsize count, gsize size)
 {
-  guint64 words[RW_VARINT_RUN];
-  gsize n_words = count - count % LANES;
-  if (!integers_to_words (words, items, n_words, size))
-    n_words = 0;
+  Words too_long = { 0 };
+  for (gsize i = 0; i < count; i += LANES)
+    {
+      Words bits;
+      load_integers (&bits, items + i * size, size);
+      too_long |= bits + (1 << 27);
+    }
+  too_long >>= 28;
+  return !any_bit_is_set (&too_long);
+}
 
+RW_INLINE void
+load_pairs (Pairs *pairs, const guint8 *items, gsize size)
+{
+  gint64 wide __attribute__ ((vector_size (8 * STEP)));
+  gint16 narrow __attribute__ ((vector_size (2 * STEP)));
+  memcpy (size == 8 ? (gpointer) &wide : size == 4 ? (gpointer) pairs : &narrow, items, STEP * size);
+  if (size == 8)
+    *pairs = __builtin_convertvector(wide, Pairs);
+  else if (size == 2)
+    *pairs = __builtin_convertvector(narrow, Pairs);
+}
+
+/* Makes the next two short integers into each of @words, and gives how many bytes of it they fill. */
+RW_INLINE void
+join_pairs (Words *words, Words *sizes, const guint8 *items, gsize size)
+{
+  Pairs bits;
+  load_pairs (&bits, items, size);
+  bits = (bits + bits) ^ (bits >> 31);
+
+  /* A comparison that holds gives -1. */
+  Pairs n_unused = 3 + (bits > 0x7f) + (bits > 0x3fff) + (bits > 0x1fffff);
+  bits = (bits & 0x3fff) | (bits & 0x0fffc000) << 2;
+  bits += bits & 0x3f803f80;
+  bits |= 0x808080 >> 8 * n_unused;
+
+  Words both = (Words) bits, both_sizes = (Words) (4 - n_unused);
+  Words first_size = both_sizes & 0xffffffff;
+  *words = (both & 0xffffffff) | both >> 32 << 8 * first_size;
+  *sizes = first_size + (both_sizes >> 32);
+}
+
+RW_INLINE guint8 *
+put_short_varints (guint8 *cursor, const guint8 *items, gsize count, gsize size)
+{
+  Words words[RW_VARINT_RUN / STEP], sizes[RW_VARINT_RUN / STEP];
+  for (gsize i = 0; i < count / STEP; i++)
+    join_pairs (&words[i], &sizes[i], items + i * STEP * size, size);
+
+  for (gsize i = 0; i < count / STEP; i++)
 #pragma GCC unroll 4
-  for (gsize i = 0; i < n_words; i++)
+    for (gsize lane = 0; lane < LANES; lane++)
+      {
+        memcpy (cursor, (const guint64 *) &words[i] + lane, sizeof (guint64));
+        cursor += sizes[i][lane];
+      }
+  return cursor;
+}
+
+RW_INLINE guint8 *
+put_words (guint8 *cursor, const guint64 *words, gsize count)
+{
+#pragma GCC unroll 4
+  for (gsize i = 0; i < count; i++)
     {
       rw_copy_number (TRUE, cursor, &words[i], sizeof words[i]);
       cursor += (guint) (63 ^ __builtin_clzll (words[i] | 1)) / 8 + 1;
     }
+  return cursor;
+}
+
+RW_INLINE guint8 *
+put_varints (guint8 *cursor, const guint8 *items, gsize count, gsize size)
+{
+  guint64 words[RW_VARINT_RUN];
+  gsize done = count - count % STEP;
+  if (G_BYTE_ORDER == G_LITTLE_ENDIAN && are_short (items, done, size))
+    cursor = put_short_varints (cursor, items, done, size);
+  else if (integers_to_words (words, items, done, size))
+    cursor = put_words (cursor, words, done);
+  else
+    done = 0;
 
   RwKind kind = size == 8 ? RW_KIND_I64 : size == 4 ? RW_KIND_I32 : RW_KIND_I16;
-  for (gsize i = n_words; i < count; i++)
+  for (gsize i = done; i < count; i++)
     cursor = rw_put_varint (cursor, rw_zigzag (rw_integer_load (kind, items + i * size)));
   return cursor;
 }

@@ -5,7 +5,7 @@
 
 #include "runtime/wire/rw-builder.h"
 #include "runtime/wire/rw-thrift-format.h"
-#include "runtime/wire/rw-utf8.h"
+#include "runtime/wire/rw-bytes.h"
 
 typedef struct
 {

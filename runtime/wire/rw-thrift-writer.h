@@ -2,48 +2,18 @@
  *
  * Each function takes the cursor and gives the one after what it wrote, or NULL after a fault.
  * Whoever writes a field or an element first reserves RW_HEADROOM, so the rw_put_ functions need no
- * check of their own. */
+ * check of their own. Those for values of fixed size are in rw-put.h. */
 #pragma once
 
 #include "runtime/wire/rw-output.h"
 #include "runtime/wire/rw-thrift-format.h"
-#include "runtime/wire/rw-utf8.h"
-
-#define RW_HEADROOM 32 /* a field's header, and any scalar or container header */
-
-RW_INLINE guint8 *
-rw_put_number (gboolean compact, guint8 *cursor, RwKind kind, gsize size, gconstpointer value)
-{
-  if (rw_kind_is_varint (compact, kind))
-    return rw_put_varint (cursor, rw_zigzag (rw_integer_load (kind, value)));
-  rw_copy_number (compact, cursor, value, size);
-  return cursor + size;
-}
+#include "runtime/wire/rw-bytes.h"
 
 RW_INLINE guint8 *
 rw_put_length (gboolean compact, guint8 *cursor, guint32 length)
 {
   return compact ? rw_put_varint (cursor, length)
                  : rw_put_number (FALSE, cursor, RW_KIND_I32, 4, &length);
-}
-
-RW_INLINE guint8
-rw_bool_byte (gboolean compact, const bool *value)
-{
-  return *value ? 1 : compact ? RW_COMPACT_FALSE : 0;
-}
-
-/* Writes a bool, a number or a uuid. */
-RW_INLINE guint8 *
-rw_put_fixed (gboolean compact, guint8 *cursor, RwKind kind, gconstpointer value)
-{
-  if (kind == RW_KIND_BOOL)
-    *cursor = rw_bool_byte (compact, value);
-  else if (kind == RW_KIND_UUID)
-    memcpy (cursor, value, sizeof (RwUuid));
-  else
-    return rw_put_number (compact, cursor, kind, rw_fixed_size (kind), value);
-  return cursor + rw_fixed_size (kind);
 }
 
 RW_INLINE guint8 *
@@ -94,26 +64,13 @@ rw_write_bytes (RwOutput *output, gboolean compact, guint8 *cursor, RwBinary byt
   return rw_output_append (output, cursor, bytes);
 }
 
-/* Reserves RW_HEADROOM too. A compact header holds the @value of a bool. */
+/* Reserves RW_HEADROOM too. */
 RW_INLINE guint8 *
 rw_write_field_header (RwOutput *output, gboolean compact, guint8 *cursor, gint16 id, int *last_id,
                        RwKind kind, gconstpointer value)
 {
   cursor = rw_output_reserve (output, cursor, RW_HEADROOM);
-  if (cursor == NULL)
-    return NULL;
-
-  int delta = id - *last_id;
-  *last_id = id;
-  guint8 code = compact && kind == RW_KIND_BOOL ? rw_bool_byte (TRUE, value)
-                                                : rw_wire_type (compact, kind).code;
-  if (compact && G_LIKELY (delta > 0 && delta <= RW_COMPACT_MAX_DELTA))
-    {
-      *cursor = delta * 16 + code;
-      return cursor + 1;
-    }
-  *cursor = code;
-  return rw_put_number (compact, cursor + 1, RW_KIND_I16, 2, &id);
+  return cursor != NULL ? rw_put_field_header (compact, cursor, id, last_id, kind, value) : NULL;
 }
 
 RW_INLINE guint8 *

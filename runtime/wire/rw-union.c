@@ -8,6 +8,12 @@ rw_union_is_empty (const RwDescriptor *type, gconstpointer value)
          && (kept == NULL || (kept->unknown.length == 0 && !kept->is_empty_union));
 }
 
+gboolean
+rw_union_is_left_out (const RwField *field, gconstpointer value)
+{
+  return !(field->flags & RW_FIELD_REQUIRED) && rw_union_is_empty (field->type, value);
+}
+
 static gboolean
 fail_empty (const RwDescriptor *type, RwFault *fault)
 {

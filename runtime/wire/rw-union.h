@@ -3,6 +3,8 @@
 
 #include "runtime/wire/rw-kept.h"
 
+#include <recwire/rw-writer.h>
+
 /* Whether @value has no member, known or kept, and is not a lossless one that was read so. Apache's
  * Java refuses such a union, so a field that holds one counts as unset. */
 gboolean rw_union_is_empty (const RwDescriptor *type, gconstpointer value);
@@ -14,6 +16,5 @@ gboolean rw_check_one_member (const RwDescriptor *type, const guint8 *value, RwF
 RW_INLINE gboolean
 rw_field_is_left_out (const RwField *field, gconstpointer value)
 {
-  return field->type->kind == RW_KIND_UNION && !(field->flags & RW_FIELD_REQUIRED)
-         && rw_union_is_empty (field->type, value);
+  return field->type->kind == RW_KIND_UNION && rw_union_is_left_out (field, value);
 }

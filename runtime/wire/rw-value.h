@@ -4,15 +4,7 @@
 #include "runtime/wire/rw-fault.h"
 #include "runtime/wire/rw-limits.h"
 
-#include <recwire/rw-descriptor.h>
-
-/* For the steps of a codec's inner loop, and for bodies that a constant argument specialises.
- * Without optimisation, forced inlining would only make huge frames for the recursion to stack. */
-#ifdef __OPTIMIZE__
-#define RW_INLINE static inline __attribute__ ((always_inline))
-#else
-#define RW_INLINE static inline
-#endif
+#include <recwire/rw-put.h>
 
 /* Generated lists, sets and maps with their element types erased. */
 typedef struct __attribute__ ((may_alias))
@@ -32,16 +24,6 @@ static inline RwBinary
 rw_binary_from_bytes (GBytes *bytes)
 {
   return (RwBinary){ g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes) };
-}
-
-/* NULL reports a fault, so each step of a codec tests for it. This lets the compiler drop the test
- * after a step that succeeded. */
-RW_INLINE gpointer
-rw_not_null (gconstpointer pointer)
-{
-  if (pointer == NULL)
-    __builtin_unreachable ();
-  return (gpointer) pointer;
 }
 
 /* The IDL's keyword: "i32", "map". */
@@ -66,12 +48,6 @@ rw_kind_is_nested (RwKind kind)
 }
 
 RW_INLINE gboolean
-rw_kind_has_fields (RwKind kind)
-{
-  return kind == RW_KIND_STRUCT || kind == RW_KIND_UNION;
-}
-
-RW_INLINE gboolean
 rw_field_is_pointer (const RwField *field)
 {
   return rw_kind_has_fields (field->type->kind);
@@ -93,40 +69,11 @@ rw_field_get_json_name (const RwField *field)
   return field->json_name != NULL ? field->json_name : field->name;
 }
 
-/* rw_field_get() for a caller that already has the field's @kind. */
-RW_INLINE gconstpointer
-rw_field_get_of_kind (const RwField *field, const guint8 *owner, RwKind kind)
-{
-  if (rw_kind_has_fields (kind))
-    return *(const gconstpointer *) (owner + field->offset);
-  if ((field->flags & RW_FIELD_OPTIONAL) && !owner[field->has_offset]
-      && !((field->flags & RW_FIELD_SET_IF_TRUE) && owner[field->offset]))
-    return NULL;
-  return rw_not_null (owner + field->offset);
-}
-
 /* The value of @field in @owner, or NULL if it is unset. */
 RW_INLINE gconstpointer
 rw_field_get (const RwField *field, const guint8 *owner)
 {
   return rw_field_get_of_kind (field, owner, field->type->kind);
-}
-
-/* @kind is an integer's or an enum's. */
-RW_INLINE gint64
-rw_integer_load (RwKind kind, gconstpointer value)
-{
-  switch (kind)
-    {
-    case RW_KIND_I8:
-      return *(const gint8 *) value;
-    case RW_KIND_I16:
-      return *(const gint16 *) value;
-    case RW_KIND_I64:
-      return *(const gint64 *) value;
-    default:
-      return *(const gint32 *) value;
-    }
 }
 
 RW_INLINE void

@@ -47,7 +47,7 @@ def folders(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "compiler", ["gcc -std=c11", "gcc -std=gnu2x -D_GNU_SOURCE", "clang -std=c11"]
+    "compiler", ["gcc -std=c11 -O2", "gcc -std=gnu2x -D_GNU_SOURCE", "clang -std=c11"]
 )
 def test_sources_compile_without_a_warning(folders, compiler):
     for folder in folders:
@@ -69,7 +69,7 @@ def test_headers_compile_together_as_cpp(folders, compiler):
 )
 def test_no_word_of_the_headers_is_in_the_way(tmp_path, template):
     """After a header gains a name, this fails until codegen/rw-c-spelling.c knows it."""
-    write_files(tmp_path, {"words.c": "#include <recwire/wire.h>"})
+    write_files(tmp_path, {"words.c": "#include <recwire/wire.h>\n#include <recwire/rw-writer.h>"})
     text = compile_strictly("gcc -D_GNU_SOURCE -E -P -dD", tmp_path, ["words.c"]).stdout
     words = set(re.findall(r"\b[A-Za-z_]\w*", text))
     assert {"EINTR", "GBytes", "RwArena"} <= words

@@ -36,18 +36,36 @@ reference_varints (const guint8 *items, gsize count, gsize size)
 }
 
 static void
+check_putting (const guint8 *items, gsize count, gsize size)
+{
+  g_autoptr (GBytes) expected = reference_varints (items, count, size);
+  guint8 *output = g_malloc (count * RW_VARINT_MAX_SIZE);
+  g_autoptr (GBytes) actual
+      = g_bytes_new_take (output, rw_put_varints (output, items, count, size) - output);
+  CHECK (g_bytes_equal (actual, expected));
+}
+
+static void
 varints_are_written_at_every_length_and_width (void)
 {
   for (gsize size = 2; size <= 8; size *= 2)
     for (gsize count = 1; count <= RW_VARINT_RUN; count++)
       {
         g_autofree guint8 *items = random_integers (count, size, 1 + (int) (count % (8 * size)));
-        g_autoptr (GBytes) expected = reference_varints (items, count, size);
-        guint8 *output = g_malloc (count * RW_VARINT_MAX_SIZE);
-        g_autoptr (GBytes) actual
-            = g_bytes_new_take (output, rw_put_varints (output, items, count, size) - output);
-        CHECK (g_bytes_equal (actual, expected));
+        check_putting (items, count, size);
       }
+}
+
+/* One integer decides whether its run is written two to a word, one to a word, or by bytes. */
+static void
+varints_are_written_on_each_side_of_a_power_of_two (void)
+{
+  for (gsize i = 0; i < (gsize) 4 * 63; i++)
+    {
+      gint64 power = (gint64) 1 << i / 4, items[16] = { 1, -100, 10000 };
+      items[i % 16] = (i & 2 ? -power : power) - (gint64) (i & 1);
+      check_putting ((const guint8 *) items, G_N_ELEMENTS (items), sizeof *items);
+    }
 }
 
 static void
@@ -95,5 +113,6 @@ fixed_numbers_are_big_endian_at_every_length (void)
 }
 
 RW_TEST_MAIN (RW_TEST (varints_are_written_at_every_length_and_width),
+              RW_TEST (varints_are_written_on_each_side_of_a_power_of_two),
               RW_TEST (varints_are_read_at_every_length_and_width),
               RW_TEST (fixed_numbers_are_big_endian_at_every_length))
