@@ -9,6 +9,7 @@
 #include "runtime/wire/rw-apache-json.h"
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-json-print.h"
+#include "runtime/wire/rw-limits.h"
 #include "runtime/wire/rw-protocols.h"
 #include "runtime/wire/rw-thrift-skip.h"
 
@@ -89,6 +90,7 @@ rw_encode_message_with_gaps (const RwMessageHeader *header, const RwDescriptor *
   RwOutput output;
   guint8 *cursor = rw_output_open (&output, limits);
   output.max_bytes = G_MAXSIZE;
+  output.depth_left = MAX (output.depth_left, RW_DEFAULT_MAX_DEPTH);
   output.gaps = gaps;
   if (protocol == RW_PROTOCOL_APACHE_JSON)
     return rw_output_close (&output, write_json_message (&output, cursor, header, type, body),

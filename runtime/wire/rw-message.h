@@ -34,8 +34,9 @@ RW_PRIVATE_EXPORT
 GBytes *rw_encode_message (const RwMessageHeader *header, const RwDescriptor *type,
                            gconstpointer body, RwProtocol protocol, GError **error);
 
-/* rw_encode_message(), less the long binaries, which it lists in @gaps unless that is NULL. It
- * takes the depth and leniency of the nullable @limits, whose sizes are for what is received. */
+/* rw_encode_message(), less the long binaries, which it lists in @gaps unless that is NULL. The
+ * nullable @limits are for what is received, so they only loosen the encode's own: by their
+ * leniency, and by a depth past the default. */
 GBytes *rw_encode_message_with_gaps (const RwMessageHeader *header, const RwDescriptor *type,
                                      gconstpointer body, RwProtocol protocol,
                                      const RwLimits *limits, GArray *gaps, GError **error);

@@ -140,6 +140,18 @@ failures_become_application_exceptions (void)
 }
 
 static void
+a_low_limit_on_depth_is_not_for_what_is_sent (void)
+{
+  g_autoptr (Loop) loop = loop_new ();
+  g_autoptr (GError) error = NULL;
+  loop->limits.max_depth = 1;
+
+  CHECK (!every_calculator_call_divide (loop->client, &(EveryCalculatorDivideArgs){ 1, 0 }, NULL,
+                                        NULL, &error));
+  CHECK_ERROR (error, RW_ERROR_REMOTE, "divide: Refusal", "division by zero");
+}
+
+static void
 a_handler_may_lack_methods (void)
 {
   g_autoptr (Loop) loop = loop_new ();
@@ -275,6 +287,7 @@ a_truncated_request_never_reaches_the_handler (void)
 RW_TEST_MAIN (RW_TEST (calls_return_values), RW_TEST (declared_exceptions_fail_the_call),
               RW_TEST (oneway_and_void_calls_arrive),
               RW_TEST (failures_become_application_exceptions),
+              RW_TEST (a_low_limit_on_depth_is_not_for_what_is_sent),
               RW_TEST (a_handler_may_lack_methods), RW_TEST (the_client_refuses_a_stale_reply),
               RW_TEST (the_client_refuses_a_reply_with_no_value),
               RW_TEST (an_unknown_exception_fails_any_method),
