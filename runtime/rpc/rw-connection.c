@@ -139,25 +139,6 @@ receive_some (RwConnection *self, gint64 deadline, GError **error)
   return TRUE;
 }
 
-gboolean
-rw_connection_read (RwConnection *self, RwBinary *message, gint64 deadline, GError **error)
-{
-  while (rw_transport_read (self->transport, message, error))
-    {
-      if (message->data != NULL)
-        return TRUE;
-      if (rw_transport_is_refusing (self->transport))
-        {
-          deadline = MIN (deadline, rw_deadline_in (REFUSAL_TIMEOUT_MS));
-          if (!receive_some (self, deadline, NULL))
-            rw_transport_commit (self->transport, 0);
-        }
-      else if (!receive_some (self, deadline, error))
-        return FALSE;
-    }
-  return FALSE;
-}
-
 static gboolean
 send_all (RwConnection *self, RwMessagePieces bytes, int flags, gint64 deadline, GError **error)
 {
@@ -180,6 +161,33 @@ send_all (RwConnection *self, RwMessagePieces bytes, int flags, gint64 deadline,
         *next = (struct iovec){ (guint8 *) next->iov_base + n_sent, next->iov_len - n_sent };
     }
   return TRUE;
+}
+
+static gboolean
+prompt_peer (RwConnection *self, gint64 deadline, GError **error)
+{
+  RwMessagePieces bytes;
+  return !rw_transport_write_prompt (self->transport, &bytes)
+         || send_all (self, bytes, 0, deadline, error);
+}
+
+gboolean
+rw_connection_read (RwConnection *self, RwBinary *message, gint64 deadline, GError **error)
+{
+  while (rw_transport_read (self->transport, message, error))
+    {
+      if (message->data != NULL)
+        return TRUE;
+      if (rw_transport_is_refusing (self->transport))
+        {
+          deadline = MIN (deadline, rw_deadline_in (REFUSAL_TIMEOUT_MS));
+          if (!receive_some (self, deadline, NULL))
+            rw_transport_commit (self->transport, 0);
+        }
+      else if (!prompt_peer (self, deadline, error) || !receive_some (self, deadline, error))
+        return FALSE;
+    }
+  return FALSE;
 }
 
 gboolean

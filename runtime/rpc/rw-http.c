@@ -20,7 +20,7 @@ typedef struct
 {
   gsize head_size;
   gboolean is_in_value, has_head, is_complete, is_last;
-  gboolean has_thrift_type, has_origin;
+  gboolean has_thrift_type, has_origin, awaits_prompt;
   enum http_status refusal; /* or 0 */
 } Progress;
 
@@ -108,6 +108,8 @@ finish_header (RwHttp *self)
     self->progress.has_thrift_type = is_thrift_type (self->value->str);
   else if (g_ascii_strcasecmp (self->name->str, "Origin") == 0)
     self->progress.has_origin = TRUE;
+  else if (g_ascii_strcasecmp (self->name->str, "Expect") == 0)
+    self->progress.awaits_prompt = g_ascii_strcasecmp (self->value->str, "100-continue") == 0;
   else if (g_ascii_strcasecmp (self->name->str, "User-Agent") == 0)
     g_string_assign (self->user_agent, self->value->str);
   g_string_truncate (self->name, 0);
@@ -299,6 +301,19 @@ gboolean
 rw_http_reads_oneway_response (const RwHttp *self)
 {
   return !g_regex_match_simple (OLD_CPP_CLIENT, self->user_agent->str, G_REGEX_RAW, 0);
+}
+
+/* HTTP/1.0 has no interim responses. */
+gboolean
+rw_http_write_prompt (RwHttp *self, GString *output)
+{
+  Progress *progress = &self->progress;
+  if (is_client (self) || !progress->awaits_prompt || !progress->has_head || progress->is_complete
+      || self->parser.http_minor == 0)
+    return FALSE;
+  progress->awaits_prompt = FALSE;
+  g_string_append (output, "HTTP/1.1 100 Continue\r\n\r\n");
+  return TRUE;
 }
 
 static void

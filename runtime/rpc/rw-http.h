@@ -25,6 +25,9 @@ gboolean rw_http_is_last (const RwHttp *self);
 /* Whether the client would read a response to its oneway call. */
 gboolean rw_http_reads_oneway_response (const RwHttp *self);
 
+/* Appends the go-ahead, once, if the client is holding its body back for one. */
+gboolean rw_http_write_prompt (RwHttp *self, GString *output);
+
 /* Appends what comes before a body of @size bytes. */
 void rw_http_write_head (const RwHttp *self, gsize size, GString *output);
 

@@ -164,6 +164,14 @@ rw_transport_write (RwTransportStack *self, RwMessagePieces message, RwMessagePi
 }
 
 gboolean
+rw_transport_write_prompt (RwTransportStack *self, RwMessagePieces *bytes)
+{
+  g_string_truncate (self->prefix, 0);
+  return self->http != NULL && rw_http_write_prompt (self->http, self->prefix)
+         && list_bytes (self, (RwMessagePieces){ 0 }, bytes, NULL);
+}
+
+gboolean
 rw_transport_write_refusal (RwTransportStack *self, const GError *cause, RwMessagePieces message,
                             RwMessagePieces *bytes)
 {

@@ -54,6 +54,10 @@ gboolean rw_transport_is_last (const RwTransportStack *self);
 gboolean rw_transport_write (RwTransportStack *self, RwMessagePieces message,
                              RwMessagePieces *bytes, GError **error);
 
+/* Gives what the peer must be sent before it goes on with its message. Returns: whether there is
+ * any. */
+gboolean rw_transport_write_prompt (RwTransportStack *self, RwMessagePieces *bytes);
+
 /* A server's last words after a failure: HTTP gives @cause, and the others give @message. */
 gboolean rw_transport_write_refusal (RwTransportStack *self, const GError *cause,
                                      RwMessagePieces message, RwMessagePieces *bytes);

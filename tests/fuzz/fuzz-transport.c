@@ -57,7 +57,11 @@ read_all (guint8 choices, RwBinary bytes, gsize step)
   RwMessagePieces written;
   while (messages->len < 100 && rw_transport_read (reader, &message, &error))
     if (message.data == NULL)
-      feed (reader, &bytes, step);
+      {
+        if (rw_transport_write_prompt (reader, &written))
+          EXPECT (!(choices & AS_CLIENT) && !rw_transport_write_prompt (reader, &written));
+        feed (reader, &bytes, step);
+      }
     else
       {
         EXPECT (message.length <= MAX_BYTES);

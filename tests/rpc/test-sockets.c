@@ -201,12 +201,20 @@ threads_share_a_client (void)
     }
 }
 
+static struct sockaddr_in
+loopback (guint16 port)
+{
+  return (struct sockaddr_in){ .sin_family = AF_INET,
+                               .sin_port = htons (port),
+                               .sin_addr.s_addr = htonl (INADDR_LOOPBACK) };
+}
+
 /* Returns: a socket on which a test plays the server. */
 static int
 listen_by_hand (char **address)
 {
   int fd = socket (AF_INET, SOCK_STREAM, 0);
-  struct sockaddr_in place = { .sin_family = AF_INET, .sin_addr.s_addr = htonl (INADDR_LOOPBACK) };
+  struct sockaddr_in place = loopback (0);
   REQUIRE (fd >= 0 && bind (fd, (struct sockaddr *) &place, sizeof place) == 0
            && listen (fd, 4) == 0
            && getsockname (fd, (struct sockaddr *) &place, &(socklen_t){ sizeof place }) == 0);
@@ -234,6 +242,35 @@ a_reply_out_of_step_ends_the_connection (void)
   CHECK_ERROR (error, RW_ERROR_TIMEOUT, "no reply within 0.5 s");
   close (fd);
   close (listener);
+}
+
+static void
+check_response (int fd, const char *request, gsize size, const char *start)
+{
+  char response[200] = "";
+  REQUIRE (write (fd, request, size) == (gssize) size);
+  REQUIRE (read (fd, response, sizeof response - 1) > 0);
+  CHECK_MSG (g_str_has_prefix (response, start), "%s", response);
+}
+
+static void
+an_http_client_that_holds_its_body_back_is_prompted (void)
+{
+  static const char head[] = "POST / HTTP/1.1\r\nContent-Type: application/x-thrift\r\n"
+                             "Expect: 100-Continue\r\nContent-Length: 9\r\n\r\n";
+  static const char call[] = "\x82\x21\x07\4ping"; /* its NUL ends the arguments */
+  g_autoptr (Fixture) fixture = fixture_new (0);
+  int fd = socket (AF_INET, SOCK_STREAM, 0);
+  struct sockaddr_in place
+      = loopback (g_ascii_strtoull (strchr (fixture->address, ':') + 1, NULL, 10));
+  REQUIRE (fd >= 0 && connect (fd, (struct sockaddr *) &place, sizeof place) == 0);
+
+  for (int i = 0; i < 2; i++)
+    {
+      check_response (fd, head, strlen (head), "HTTP/1.1 100 ");
+      check_response (fd, call, sizeof call, "HTTP/1.1 200 ");
+    }
+  close (fd);
 }
 
 static void
@@ -275,4 +312,5 @@ RW_TEST_MAIN (RW_TEST (every_kind_of_call_works_every_way),
               RW_TEST (a_call_goes_to_the_service_that_it_names),
               RW_TEST (a_server_drains_and_its_client_finds_the_next),
               RW_TEST (threads_share_a_client), RW_TEST (a_reply_out_of_step_ends_the_connection),
+              RW_TEST (an_http_client_that_holds_its_body_back_is_prompted),
               RW_TEST (bad_options_are_refused))
