@@ -28,6 +28,14 @@ static struct
                                "Add the annotations in this side file")
 #define LOSSLESS_OPTION \
   FLAG_OPTION ("lossless", &given.is_lossless, "Keep unknown fields, and which fields were absent")
+#define LIMIT_OPTIONS(bytes_help, memory_help)                                             \
+  FLAG_OPTION ("lenient", &given.is_lenient,                                               \
+               "Allow strings that are not UTF-8, and elements of another integer width"), \
+      TEXT_OPTION ("max-depth", 0, &given.max_depth, "N",                                  \
+                   "The deepest nesting of structs and containers (default " G_STRINGIFY ( \
+                       RW_DEFAULT_MAX_DEPTH) ")"),                                         \
+      TEXT_OPTION ("max-bytes", 0, &given.max_bytes, "SIZE", bytes_help),                  \
+      TEXT_OPTION ("max-memory", 0, &given.max_memory, "SIZE", memory_help)
 
 static RwSchema *
 load (const char *path)
@@ -190,14 +198,8 @@ static const GOptionEntry codec_options[] = {
   FLAG_OPTION ("stream", &given.is_stream,
                "Take any number of values, with a line of JSON for each"),
   LOSSLESS_OPTION,
-  FLAG_OPTION ("lenient", &given.is_lenient,
-               "Allow strings that are not UTF-8, and elements of another integer width"),
-  TEXT_OPTION ("max-depth", 0, &given.max_depth, "N",
-               "The deepest nesting of structs and containers (default " G_STRINGIFY (
-                   RW_DEFAULT_MAX_DEPTH) ")"),
-  TEXT_OPTION ("max-bytes", 0, &given.max_bytes, "SIZE",
-               "The largest value in the input (default 100MiB)"),
-  TEXT_OPTION ("max-memory", 0, &given.max_memory, "SIZE", "The most memory for a decoded value"),
+  LIMIT_OPTIONS ("The largest value in the input (default 100MiB)",
+                 "The most memory for a decoded value"),
   LOAD_OPTIONS,
   G_OPTION_ENTRY_NULL,
 };
@@ -228,7 +230,7 @@ static gboolean
 call (char **operands, GError **error)
 {
   RwRpcClientOptions options;
-  if (!rw_call_read_flags (&given.call, &options, error))
+  if (!rw_call_read_flags (&given.call, &options, error) || !parse_limits (&options.limits, error))
     return FALSE;
   g_autoptr (RwSchema) schema = load (operands[0]);
   return schema != NULL && rw_call (schema, operands[1], operands[2], &options, error);
@@ -246,6 +248,7 @@ static const Command call_command = {
     TEXT_OPTION ("multiplex", 0, &given.call.service, "NAME", "The service's name on a multiplexed server"),
     TEXT_OPTION ("http-path", 0, &given.call.http_path, "PATH", "Post to this path instead of /"),
     TEXT_OPTION ("timeout", 0, &given.call.timeout, "SECONDS", "How long to wait for the reply (default 10)"),
+    LIMIT_OPTIONS ("The largest reply (default 64MiB)", "The most memory for the decoded reply (default 512MiB)"),
     LOAD_OPTIONS,
     G_OPTION_ENTRY_NULL,
   },

@@ -82,7 +82,7 @@ describe (RwSchema *schema, RwIdlDefinition *definition)
 
 /* A method with no arguments does not wait for any. */
 static gconstpointer
-read_arguments (const RwDescriptor *type, RwArena *arena, GError **error)
+read_arguments (const RwDescriptor *type, const RwLimits *limits, RwArena *arena, GError **error)
 {
   g_autoptr (GBytes) input
       = type->n_fields > 0 ? rw_read_stream (stdin, "standard input", RW_DEFAULT_MAX_BYTES, error)
@@ -91,14 +91,14 @@ read_arguments (const RwDescriptor *type, RwArena *arena, GError **error)
     return NULL;
   RwBinary text = rw_binary_from_bytes (input);
   gconstpointer args
-      = rw_decode (type, text.data, text.length, RW_PROTOCOL_JSON, NULL, arena, error);
+      = rw_decode (type, text.data, text.length, RW_PROTOCOL_JSON, limits, arena, error);
   return args != NULL ? args : rw_fail_in_null (error, "the arguments on standard input: ");
 }
 
 static gboolean
-print_json (const RwDescriptor *type, gconstpointer value, GError **error)
+print_json (const RwDescriptor *type, gconstpointer value, const RwLimits *limits, GError **error)
 {
-  g_autoptr (GBytes) json = rw_encode (type, value, RW_PROTOCOL_JSON, error);
+  g_autoptr (GBytes) json = rw_encode_with_limits (type, value, RW_PROTOCOL_JSON, limits, error);
   if (json == NULL)
     return FALSE;
   fwrite (g_bytes_get_data (json, NULL), 1, g_bytes_get_size (json), stdout);
@@ -109,14 +109,15 @@ print_json (const RwDescriptor *type, gconstpointer value, GError **error)
 
 /* A returned value stands alone, and an exception stands under its name. */
 static gboolean
-print_result (const RwDescriptor *type, gconstpointer result, GError **error)
+print_result (const RwDescriptor *type, gconstpointer result, const RwLimits *limits,
+              GError **error)
 {
   for (const RwField *field = type->fields; field < type->fields + type->n_fields; field++)
     {
       gconstpointer value = rw_field_get (field, result);
       if (value != NULL)
-        return field->id == 0 ? print_json (field->type, value, error)
-                              : print_json (type, result, error);
+        return field->id == 0 ? print_json (field->type, value, limits, error)
+                              : print_json (type, result, limits, error);
     }
   return TRUE;
 }
@@ -136,8 +137,11 @@ rw_call (RwSchema *schema, const char *address, const char *name, const RwRpcCli
   if (function->result != NULL)
     method.result = describe (schema, function->result);
 
+  /* The sizes are the reply's alone. */
+  RwLimits json_limits
+      = { .max_depth = options->limits.max_depth, .lenient = options->limits.lenient };
   g_autoptr (RwArena) arena = rw_arena_new ();
-  gconstpointer args = read_arguments (method.args, arena, error);
+  gconstpointer args = read_arguments (method.args, &json_limits, arena, error);
   g_autoptr (RwServiceClient) client
       = args != NULL ? rw_rpc_connect (address, options, error) : NULL;
   if (client == NULL)
@@ -146,7 +150,7 @@ rw_call (RwSchema *schema, const char *address, const char *name, const RwRpcCli
   g_autofree gpointer result = method.result != NULL ? g_malloc0 (method.result->size) : NULL;
   g_autoptr (GError) failure = NULL;
   rw_service_client_call (client, &method, args, result, arena, &failure);
-  if (result != NULL && !print_result (method.result, result, error))
+  if (result != NULL && !print_result (method.result, result, &json_limits, error))
     return FALSE;
   if (failure == NULL)
     return TRUE;

@@ -24,12 +24,14 @@ from thrift.transport.TZlibTransport import TZlibTransport
 
 SHOP = """
 struct Order { 1: i64 id, 2: list<string> items }
+struct Box { 1: optional binary label, 2: optional Box inner }
 exception Closed { 1: string until }
 service Door { string ping() }
 service Till extends Door {
   i32 total(1: Order order, 2: i32 each = 100) throws (1: Closed closed)
   Order find(1: required i64 id)
   void lock(1: bool really) throws (1: Closed closed)
+  Box echo(1: Box box)
   oneway void note(1: string text)
 }
 """
@@ -55,6 +57,7 @@ def shop(tmp_path_factory):
         total=lambda order, each: refuse_unless(order.items, len(order.items) * each),
         find=lambda number: till.Order(number, ["tea"]),
         lock=refuse_unless,
+        echo=lambda box: box,
         note=lambda _: noted.set(),
     )
     return SimpleNamespace(
@@ -133,6 +136,8 @@ def test_an_exception_that_the_idl_lacks_is_an_error(call, tmp_path, name):
         ("Till.find", b"", [], 1, "the arguments on standard input"),
         ("Till.ping", b"", ["--protocol=json"], 2, "apache-json"),
         ("Till.ping", b"", ["--transport=pipe"], 2, "framed, unframed, header, http"),
+        ("Till.ping", b"", ["--max-bytes=20"], 1, "past the limit of 20"),
+        ("Till.find", b'{"id": 7}', ["--max-memory=20"], 1, "memory"),
         ("Till.ping", b"", ["--http-path=/a"], 2, "--transport http"),
         ("Till.ping", b"", ["--transport=http", "--timeout=0.2"], 1, "--transport and --protocol"),
     ],
@@ -140,6 +145,22 @@ def test_an_exception_that_the_idl_lacks_is_an_error(call, tmp_path, name):
 def test_a_mistake_is_named(call, name, arguments, options, status, phrase):
     result = call(name, arguments, *options)
     assert (result.returncode, result.stdout) == (status, b"") and phrase in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("box", "option"),
+    [
+        (rb'{"label": "a\udcffb"}', "--lenient"),
+        (b'{"inner": ' * 150 + b"{}" + b"}" * 150, "--max-depth=200"),
+    ],
+    ids=["not UTF-8", "deep"],
+)
+def test_an_option_lets_through_what_is_refused(call, tmp_path, box, option):
+    idl = tmp_path / "text.thrift"
+    idl.write_text(SHOP.replace("binary label", "string label"))
+    arguments = b'{"box": %s}' % box
+    assert call("Till.echo", arguments, idl=idl).returncode == 1
+    assert call("Till.echo", arguments, option, idl=idl).stdout == box + b"\n"
 
 
 def test_a_url_is_told_apart_from_an_address(shop):
