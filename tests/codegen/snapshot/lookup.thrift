@@ -1,4 +1,4 @@
-/** What `recwire serve` speaks, framed, in the binary or the compact protocol: docs/serving.md. */
+/** What `recwire serve` speaks. For its transports and protocols, see docs/serving.md. */
 include "description.thrift"
 include "weights.thrift"
 
