@@ -18,7 +18,7 @@ static gboolean
 fail_empty (const RwDescriptor *type, RwFault *fault)
 {
   return rw_fault (fault, RW_ERROR_INVALID,
-                   "union %s has no member; set one, or keep unknown ones with --lossless",
+                   "union %s has no member; set one, or keep unknown ones with the lossless option",
                    type->name);
 }
 
