@@ -77,7 +77,7 @@ check_writer (const RwDescriptor *type, gconstpointer value, RwProtocol protocol
 
   g_autofree char *expected = try_encoding (&walked, value, protocol, max_depth);
   g_autofree char *actual = try_encoding (type, value, protocol, max_depth);
-  CHECK_STRING (actual, expected);
+  CHECK_STR (actual, expected);
 }
 
 static void
