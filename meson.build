@@ -27,12 +27,14 @@ cjson_dep = dependency('libcjson', include_type: 'system', required: false)
 xxhash_dep = dependency('libxxhash', version: '>= 0.8', required: false)
 zlib_dep = dependency('zlib', method: 'pkg-config', include_type: 'system', required: false)
 http_parser_dep = cc.find_library('http_parser', has_headers: 'http_parser.h', required: false)
+event_dep = dependency('libevent_core', version: '>= 2.1', method: 'pkg-config', required: false)
+openssl_dep = dependency('openssl', version: '>= 3', method: 'pkg-config', required: false)
 c_glib_dep = dependency('thrift_c_glib', required: get_option('thrift'), include_type: 'system')
 threads_dep = dependency('threads')
 math_dep = cc.find_library('m', required: false)
 
 wire_only = get_option('wire_only')
-has_rpc = zlib_dep.found() and http_parser_dep.found()
+has_rpc = zlib_dep.found() and http_parser_dep.found() and event_dep.found() and openssl_dep.found()
 
 # Someone who runs `pip install` sees little but this message.
 packages = {
@@ -46,9 +48,11 @@ if not wire_only
     'libxxhash-dev': xxhash_dep.found(),
     'zlib1g-dev': zlib_dep.found(),
     'libhttp-parser-dev': http_parser_dep.found(),
+    'libevent-dev': event_dep.found(),
+    'libssl-dev': openssl_dep.found(),
     'libdlpack-dev': cc.has_header('dlpack/dlpack.h'),
   }
-  needs = 'GLib 2.74, cJSON, xxHash 0.8, zlib, http-parser and DLPack'
+  needs = 'GLib 2.74, cJSON, xxHash 0.8, zlib, http-parser, libevent 2.1, OpenSSL 3 and DLPack'
 endif
 missing_packages = []
 foreach package, is_found : packages
@@ -135,7 +139,7 @@ if wire_only
     install_headers(f'include/recwire/@name@.h', subdir: 'recwire')
   endforeach
   install_man('docs/man/recwire-gen.1')
-  summary('librecwire-rpc and recwire-gen call (they need zlib and http-parser)', has_rpc)
+  summary('librecwire-rpc and recwire-gen call (they need zlib, http-parser, libevent and OpenSSL)', has_rpc)
   subdir_done()
 endif
 

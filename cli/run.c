@@ -1,5 +1,6 @@
 #include "arguments.h"
 #include "running.h"
+#include "runtime/program/rw-tls-flags.h"
 
 #include <recwire/rw-remote.h>
 
@@ -7,11 +8,14 @@ static struct
 {
   RunningOptions running;
   char *remote, *timeout;
+  TlsFlags tls;
 } given;
 
 static gboolean
 parse_remote (const Running *running, RwRemoteOptions *options, GError **error)
 {
+  if (given.remote == NULL && has_tls_flags (&given.tls))
+    return usage_error (error, "certificates are for --remote");
   if (given.remote == NULL)
     return given.timeout == NULL || usage_error (error, "--timeout needs --remote");
 
@@ -19,7 +23,8 @@ parse_remote (const Running *running, RwRemoteOptions *options, GError **error)
   if ((device != NULL && device->type != RW_DEVICE_TYPE_CPU) || given.running.load != NULL)
     return usage_error (error, "with --remote the tables are the server's: give --device and "
                                "--load to `recwire serve`");
-  return parse_seconds ("--timeout", given.timeout, &options->timeout_ms, error);
+  return parse_seconds ("--timeout", given.timeout, &options->timeout_ms, error)
+         && parse_tls (&given.tls, &options->tls, error);
 }
 
 static RwModel *
@@ -31,7 +36,9 @@ open_model (const char *path, const Running *running, GError **error)
   if (given.remote == NULL)
     return rw_model_open_with_options (path, &running->open, error);
 
-  return rw_model_open_remote (path, given.remote, &remote, error);
+  RwModel *model = rw_model_open_remote (path, given.remote, &remote, error);
+  rw_tls_unref (remote.tls);
+  return model;
 }
 
 static GPtrArray *
@@ -79,6 +86,7 @@ const Command run_command = {
     RUNNING_OPTIONS (given.running),
     TEXT_OPTION ("remote", 0, &given.remote, "HOST:PORT", "The `recwire serve` that has the tables"),
     TEXT_OPTION ("timeout", 0, &given.timeout, "SECONDS", "How long to wait for each of its replies; default: 10"),
+    TLS_OPTIONS (given.tls, "the server's certificate"),
     G_OPTION_ENTRY_NULL,
   },
   .run = run_model,

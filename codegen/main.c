@@ -232,6 +232,10 @@ call (char **operands, GError **error)
   RwRpcClientOptions options;
   if (!rw_call_read_flags (&given.call, &options, error) || !parse_limits (&options.limits, error))
     return FALSE;
+  g_autoptr (RwTls) tls = NULL;
+  if (!parse_tls (&given.call.tls, &tls, error))
+    return FALSE;
+  options.tls = tls;
   g_autoptr (RwSchema) schema = load (operands[0]);
   return schema != NULL && rw_call (schema, operands[1], operands[2], &options, error);
 }
@@ -248,6 +252,7 @@ static const Command call_command = {
     TEXT_OPTION ("multiplex", 0, &given.call.service, "NAME", "The service's name on a multiplexed server"),
     TEXT_OPTION ("http-path", 0, &given.call.http_path, "PATH", "Post to this path instead of /"),
     TEXT_OPTION ("timeout", 0, &given.call.timeout, "SECONDS", "How long to wait for the reply (default 10)"),
+    TLS_OPTIONS (given.call.tls, "the server's certificate"),
     LIMIT_OPTIONS ("The largest reply (default 64MiB)", "The most memory for the decoded reply (default 512MiB)"),
     LOAD_OPTIONS,
     G_OPTION_ENTRY_NULL,

@@ -126,7 +126,7 @@ gboolean
 rw_call (RwSchema *schema, const char *address, const char *name, const RwRpcClientOptions *options,
          GError **error)
 {
-  if (g_str_has_prefix (address, "http://"))
+  if (g_str_has_prefix (address, "http://") || g_str_has_prefix (address, "https://"))
     return usage_error (error,
                         "in place of a URL, give HOST:PORT --transport http --http-path PATH");
   const RwIdlFunction *function = find_function (schema, name, error);

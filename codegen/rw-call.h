@@ -2,14 +2,14 @@
 #pragma once
 
 #include "codegen/rw-schema.h"
-
-#include <recwire/rw-rpc.h>
+#include "runtime/program/rw-tls-flags.h"
 
 /* The command's options as they were typed. Any may be NULL. */
 typedef struct
 {
   char *protocol, *transport, *service, *http_path, *timeout;
   gboolean zlib;
+  TlsFlags tls;
 } RwCallFlags;
 
 gboolean rw_call_read_flags (const RwCallFlags *flags, RwRpcClientOptions *options, GError **error);

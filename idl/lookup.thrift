@@ -50,6 +50,10 @@ struct LookupRequest {
   4: optional bool truncate
   /** Only these outputs, in this order. The batch then needs only the features that they read. */
   5: optional list<string> outputs
+  /** How long the client will wait. If the request is still queued after that, it is dropped. */
+  6: optional i32 timeout_ms
+  /** The largest frame that the client reads. Unset, it is Apache Thrift's 16,384,000 bytes. */
+  7: optional i32 max_frame_bytes
 }
 
 struct PackedMatrix {
@@ -86,6 +90,10 @@ enum RefusalKind {
   DEVICE = 8,
   BAD_ID = 9,
   NO_MEMORY = 10,
+  /** The request's timeout_ms passed before the server could start on it. */
+  TIMEOUT = 14,
+  /** The server's queue or memory is full. Retry after a pause, or on another server. */
+  BUSY = 16,
   /** The request names another model than the one that is served. */
   WRONG_MODEL = 100,
 }

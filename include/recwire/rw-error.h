@@ -26,6 +26,7 @@ G_BEGIN_DECLS
  * @RW_ERROR_REMOTE: the other side of a service call reported a failure
  * @RW_ERROR_TIMEOUT: a server did not answer in time
  * @RW_ERROR_INCOMPLETE: the input is sound so far, but ends inside a value
+ * @RW_ERROR_BUSY: a server had no room for a request and did nothing, so it may be sent again
  *
  * A later release may add codes, so treat one that you do not know as a plain failure.
  */
@@ -46,6 +47,7 @@ typedef enum
   RW_ERROR_REMOTE = 13,
   RW_ERROR_TIMEOUT = 14,
   RW_ERROR_INCOMPLETE = 15,
+  RW_ERROR_BUSY = 16,
 } RwError;
 
 /* Returns: the domain; write RW_ERROR for it. */

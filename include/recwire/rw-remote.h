@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rw-model.h"
+#include "rw-rpc.h"
 
 G_BEGIN_DECLS
 
@@ -11,6 +12,7 @@ typedef struct
   gsize size;          /* ignored */
   guint timeout_ms;    /* for one call, with any reconnecting; default 10,000 */
   RwProtocol protocol; /* binary, the default, or compact */
+  RwTls *tls;          /* referenced; by default, there is no TLS */
 } RwRemoteOptions;
 
 /**

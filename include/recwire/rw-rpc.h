@@ -1,4 +1,4 @@
-/* Calling and serving any Thrift service over TCP. There is no authentication and no encryption.
+/* Calling and serving any Thrift service over TCP, with or without TLS.
  * An address is HOST:PORT, [IPV6]:PORT, or :PORT for 127.0.0.1. */
 #pragma once
 
@@ -8,6 +8,36 @@ G_BEGIN_DECLS
 
 /* The most that a limit on a request or a reply may be. */
 #define RW_MAX_MESSAGE_BYTES (1 << 30)
+
+/* Certificates for TLS, as a client or a server uses them. Any threads may share it. */
+typedef struct _RwTls RwTls;
+
+/**
+ * rw_tls_new:
+ * @certificate: (nullable): the path of our own, with any intermediates after it
+ * @key: (nullable): the path of its key, which has no passphrase; by default, @certificate
+ * @authority: (nullable): the path of those that may sign the peer's; by default, the system's
+ *
+ * The files are in PEM form. A server needs both a certificate and an authority, and takes only
+ * clients with a certificate. A client also checks that the server's names the host that it called.
+ *
+ * Returns: (transfer full) (nullable): the certificates, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_1_1
+RwTls *rw_tls_new (const char *certificate, const char *key, const char *authority, GError **error);
+
+/* Reads the files again, for the connections that are made from now on. On failure the old
+ * certificates stay. */
+RW_AVAILABLE_IN_1_1
+gboolean rw_tls_reload (RwTls *self, GError **error);
+
+/* These two take %NULL too. */
+RW_AVAILABLE_IN_1_1
+RwTls *rw_tls_ref (RwTls *self);
+RW_AVAILABLE_IN_1_1
+void rw_tls_unref (RwTls *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwTls, rw_tls_unref)
 
 /* How messages are told apart on a connection, with Apache Thrift's name for each way. */
 typedef enum
@@ -28,6 +58,7 @@ typedef struct
   const char *http_path; /* default "/" */
   guint timeout_ms;      /* to connect, and for each call; default 10,000 */
   RwLimits limits;       /* on a reply; by default 64 MiB, and 512 MiB once it is decoded */
+  RwTls *tls;            /* referenced; by default, there is no TLS */
 } RwRpcClientOptions;
 
 /**

@@ -39,17 +39,29 @@ open_model (G_GNUC_UNUSED PyObject *module, PyObject *args)
   return take_model (model, error);
 }
 
+static const char *
+unless_empty (const char *path)
+{
+  return *path != '\0' ? path : NULL;
+}
+
 static PyObject *
 open_remote (G_GNUC_UNUSED PyObject *module, PyObject *args)
 {
   const char *path, *address;
+  const char *certificate, *key, *authority;
   RwRemoteOptions options = { 0 };
-  if (!PyArg_ParseTuple (args, "ysI", &path, &address, &options.timeout_ms))
+  if (!PyArg_ParseTuple (args, "ysI(yyy)", &path, &address, &options.timeout_ms, &certificate, &key,
+                         &authority))
     return NULL;
 
   g_autoptr (GError) error = NULL;
   PyThreadState *thread = PyEval_SaveThread ();
-  RwModel *model = rw_model_open_remote (path, address, &options, &error);
+  if (*certificate != '\0' || *key != '\0' || *authority != '\0')
+    options.tls = rw_tls_new (unless_empty (certificate), unless_empty (key),
+                              unless_empty (authority), &error);
+  RwModel *model = error == NULL ? rw_model_open_remote (path, address, &options, &error) : NULL;
+  rw_tls_unref (options.tls);
   PyEval_RestoreThread (thread);
   return take_model (model, error);
 }

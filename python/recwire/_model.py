@@ -274,10 +274,13 @@ def _start(
     return Model._wrap(runner)
 
 
-def _open_remote(path: StrPath, address: str, timeout: float | None) -> _native.Model:
+def _open_remote(
+    path: StrPath, address: str, timeout: float | None, tls: Mapping[str, str]
+) -> _native.Model:
     if timeout is not None and not 0.001 <= timeout <= _MAX_TIMEOUT:
         raise ValueError(f"timeout is {timeout}, but must be from 0.001 to {_MAX_TIMEOUT} seconds")
-    return _native.open_remote(os.fsencode(path), address, round((timeout or 0) * 1000))
+    files = tuple(os.fsencode(tls.get(name, "")) for name in ("tls_cert", "tls_key", "tls_ca"))
+    return _native.open_remote(os.fsencode(path), address, round((timeout or 0) * 1000), files)
 
 
 def open(
@@ -292,6 +295,9 @@ def open(
     max_ids: MaxIds | None = None,
     remote: str | None = None,
     timeout: float | None = None,
+    tls_cert: StrPath | None = None,
+    tls_key: StrPath | None = None,
+    tls_ca: StrPath | None = None,
 ) -> Model:
     """Opens a model file on `device`, or else on the recorded one.
 
@@ -300,7 +306,8 @@ def open(
     weights. Bounds are laid over the stored ones.
 
     With `remote`, the HOST:PORT of a `recwire serve`, the tables are that server's, and the file
-    may be a compute part. `timeout` is then the most seconds for a call, by default 10.
+    may be a compute part. `timeout` is then the most seconds for a call, by default 10. For TLS,
+    `tls_cert` and `tls_key` are our PEM files, and `tls_ca` is that of the server's authority.
 
     The file stays mapped until the model is closed or collected. It may be deleted or replaced by
     a rename meanwhile, but not written to. A device of another type than was recorded gives a
@@ -315,12 +322,16 @@ def open(
         InvalidError, RemoteTimeoutError: the server has another model, or does not answer.
     """
     how, device_name = choose("load", load, _LOADS), name_device(device)
-    if remote is None and timeout is not None:
-        raise ValueError("timeout= needs remote=")
+    files = {"tls_cert": tls_cert, "tls_key": tls_key, "tls_ca": tls_ca}
+    tls = {
+        k: str(Path(os.fsdecode(file)).absolute()) for k, file in files.items() if file is not None
+    }
+    if remote is None and (timeout is not None or tls):
+        raise ValueError(f"{next(iter(tls), 'timeout')}= needs remote=")
     if remote is None:
         native = _native.open_model(os.fsencode(path), device_name, how)
     elif device_name in (None, "cpu") and _LOADS[how] == "map":
-        native = _open_remote(path, remote, timeout)
+        native = _open_remote(path, remote, timeout, tls)
     else:
         raise ValueError("with remote= the tables are the server's, so leave out device= and load=")
 
@@ -336,6 +347,7 @@ def open(
         "max_ids": dict(max_ids.items()) if isinstance(max_ids, Mapping) else max_ids,
         "remote": remote,
         "timeout": timeout,
+        **tls,
     }
     return model
 

@@ -1,5 +1,5 @@
 # The three rw-service*.c files, which need no socket, are in librecwire-wire.
-rpc_deps = [wire_dep, text_dep, zlib_dep, http_parser_dep]
+rpc_deps = [wire_dep, text_dep, zlib_dep, http_parser_dep, event_dep, openssl_dep, threads_dep]
 rpc_lib = library(
   'recwire-rpc',
   'rw-connection.c',
@@ -11,6 +11,7 @@ rpc_lib = library(
   'rw-rpc-server.c',
   'rw-rpc-services.c',
   'rw-socket.c',
+  'rw-tls.c',
   'rw-transport-read.c',
   'rw-transport.c',
   'rw-zlib.c',

@@ -6,13 +6,16 @@
  * SIGPIPE. Here each send asks for no signal instead. */
 #pragma once
 
+#include "runtime/rpc/rw-tls.h"
 #include "runtime/rpc/rw-transport.h"
 
 typedef struct
 {
   int fd;                      /* it does not block; -1 once it is closed */
   RwTransportStack *transport; /* the owner sets it, and closing frees it */
+  RwTlsSession *tls;           /* likewise; nullable */
   guint64 n_read;
+  short awaited; /* the event of poll() that the last step lacked, or 0 */
 
   /* A server's connection also watches for the order to drain. From then on no wait may pass
    * @end_by, and only messages that start before byte @n_owed are read. */
@@ -26,6 +29,26 @@ typedef struct
  */
 void rw_connection_init (RwConnection *self, int fd, int drain_fd, gint64 drain_time);
 void rw_connection_close (RwConnection *self);
+
+/* What is left to send. */
+typedef struct
+{
+  RwMessagePieces pieces;
+  gsize offset; /* in the first */
+} RwUnsent;
+
+/* These two steps never wait: they set `awaited` instead. */
+
+/* Gives the transport the bytes that have come, up to @max_size. */
+gboolean rw_connection_receive_some (RwConnection *self, gsize max_size, GError **error);
+
+/* With @is_last, the bytes are held back to leave with the end of the output. */
+gboolean rw_connection_send_some (RwConnection *self, RwUnsent *unsent, gboolean is_last,
+                                  GError **error);
+
+/* Starts TLS as the client of @host. */
+gboolean rw_connection_secure (RwConnection *self, RwTls *tls, const char *host, gint64 deadline,
+                               GError **error);
 
 /* Waits for one of poll()'s @events. */
 gboolean rw_connection_wait (RwConnection *self, short events, gint64 deadline, GError **error);

@@ -29,6 +29,7 @@ rw_rpc_client_new (const char *address, const RwRpcClientOptions *options)
                          .options = *options,
                          .connection.fd = -1 };
   self->options.http_path = self->http_path = g_strdup (options->http_path);
+  rw_tls_ref (options->tls);
   return self;
 }
 
@@ -38,6 +39,7 @@ rw_rpc_client_free (RwRpcClient *self)
   rw_rpc_client_disconnect (self);
   g_free (self->address);
   g_free (self->http_path);
+  rw_tls_unref (self->options.tls);
   g_free (self);
 }
 
@@ -66,7 +68,7 @@ ensure_connection (RwRpcClient *self, gboolean may_retry, gint64 deadline, GErro
 
   rw_connection_close (&self->connection);
   self->owner = getpid ();
-  if (!rw_socket_connect (self->address, deadline, &self->connection, error))
+  if (!rw_socket_connect (self->address, self->options.tls, deadline, &self->connection, error))
     return FALSE;
   self->connection.transport = rw_transport_new_for_client (&self->options, self->address);
   return TRUE;
@@ -103,7 +105,7 @@ try_exchange (RwRpcClient *self, GBytes *request, gsize max_reply_bytes, gboolea
 
   if (connection->n_read == n_read && (*error)->code == RW_ERROR_IO)
     rw_prefix_error (error, "no reply, as from a server that is full or stopping, or that has "
-                            "another transport: ");
+                            "another transport or needs TLS: ");
   return NULL;
 }
 

@@ -11,22 +11,34 @@ typedef struct addrinfo Addresses;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Addresses, freeaddrinfo)
 
 /* An address is the authority of a URI that has no user, and nothing after its port. */
-static Addresses *
-resolve (const char *address, GError **error)
+static gboolean
+split_address (const char *address, char **host, int *port, GError **error)
 {
   g_autofree char *uri = g_strconcat ("//", address, NULL);
-  g_autofree char *host = NULL;
-  int port;
   if (strpbrk (address, "@/?#; \t\r\n") != NULL
-      || !g_uri_split (uri, G_URI_FLAGS_PARSE_RELAXED, NULL, NULL, &host, &port, NULL, NULL, NULL,
+      || !g_uri_split (uri, G_URI_FLAGS_PARSE_RELAXED, NULL, NULL, host, port, NULL, NULL, NULL,
                        NULL)
-      || port < 0)
-    return rw_fail_null (error, RW_ERROR_INVALID,
-                         "an address is HOST:PORT or [IPV6]:PORT, with a port up to 65535");
+      || *port < 0)
+    return rw_fail (error, RW_ERROR_INVALID,
+                    "an address is HOST:PORT or [IPV6]:PORT, with a port up to 65535");
+  if (**host == '\0')
+    {
+      g_free (*host);
+      *host = g_strdup (RW_LOOPBACK);
+    }
+  return TRUE;
+}
+
+static Addresses *
+resolve (const char *address, char **host, GError **error)
+{
+  int port;
+  if (!split_address (address, host, &port, error))
+    return NULL;
 
   g_autofree char *service = g_strdup_printf ("%d", port);
   Addresses wanted = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV }, *found;
-  int status = getaddrinfo (*host != '\0' ? host : RW_LOOPBACK, service, &wanted, &found);
+  int status = getaddrinfo (*host, service, &wanted, &found);
   if (status != 0)
     return rw_fail_null (error, RW_ERROR_IO, "cannot find the host: %s", gai_strerror (status));
   return found;
@@ -54,9 +66,11 @@ connect_to (const Addresses *address, gint64 deadline, RwConnection *connection,
 }
 
 gboolean
-rw_socket_connect (const char *address, gint64 deadline, RwConnection *connection, GError **error)
+rw_socket_connect (const char *address, RwTls *tls, gint64 deadline, RwConnection *connection,
+                   GError **error)
 {
-  g_autoptr (Addresses) addresses = resolve (address, error);
+  g_autofree char *host = NULL;
+  g_autoptr (Addresses) addresses = resolve (address, &host, error);
   gint64 n_left = 0;
   for (const Addresses *next = addresses; next != NULL; next = next->ai_next)
     n_left++;
@@ -65,16 +79,20 @@ rw_socket_connect (const char *address, gint64 deadline, RwConnection *connectio
     {
       gint64 now = g_get_monotonic_time (), share = (deadline - now) / MAX (n_left, 1);
       if (connect_to (next, now + share, connection, next->ai_next == NULL ? error : NULL))
-        return TRUE;
+        break;
       rw_connection_close (connection);
     }
-  return FALSE;
+  if (connection->fd >= 0 && tls != NULL
+      && !rw_connection_secure (connection, tls, host, deadline, error))
+    rw_connection_close (connection);
+  return connection->fd >= 0;
 }
 
 int
 rw_socket_listen (const char *address, GError **error)
 {
-  g_autoptr (Addresses) addresses = resolve (address, error);
+  g_autofree char *host = NULL;
+  g_autoptr (Addresses) addresses = resolve (address, &host, error);
   int first_failure = 0;
   for (const Addresses *next = addresses; next != NULL; next = next->ai_next)
     {

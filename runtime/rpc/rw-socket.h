@@ -9,9 +9,10 @@
 /* How many connections the kernel holds until they are accepted. */
 #define RW_LISTEN_BACKLOG 2000
 
-/* Tries each of the host's addresses, for its share of the time. */
-gboolean rw_socket_connect (const char *address, gint64 deadline, RwConnection *connection,
-                            GError **error);
+/* Tries each of the host's addresses, for its share of the time. @connection comes closed, and
+ * @tls is nullable. */
+gboolean rw_socket_connect (const char *address, RwTls *tls, gint64 deadline,
+                            RwConnection *connection, GError **error);
 
 /* Returns: a socket that does not block, on the first of the host's addresses that is free; or -1.
  */

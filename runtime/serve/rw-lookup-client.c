@@ -36,7 +36,8 @@ rw_lookup_client_new (const char *address, const RwRemoteOptions *options)
   /* Pooled values are used where they lie in the connection's buffer. */
   RwLimits limits = { .max_bytes = G_MAXINT32, .max_memory = MAX_DECODED_BYTES, .max_copy = 1 };
   *self = (RwLookupClient){
-    .rpc = rw_rpc_client_new (address, &(RwRpcClientOptions){ .timeout_ms = options->timeout_ms }),
+    .rpc = rw_rpc_client_new (
+        address, &(RwRpcClientOptions){ .timeout_ms = options->timeout_ms, .tls = options->tls }),
     .service = rw_service_client_new (options->protocol, &limits, exchange, self, NULL),
     .arena = rw_arena_new (),
   };

@@ -192,6 +192,7 @@ free_server (RwBackendFactory *factory)
   Server *self = (Server *) factory;
   g_free (self->address);
   g_free (self->model_id);
+  rw_tls_unref (self->options.tls);
   g_free (self);
 }
 
@@ -220,6 +221,7 @@ find_server (const char *model_id, const char *address, const RwRemoteOptions *o
     .options = *options,
     .gives_blocks = served->part == RW_MODEL_PART_REMOTE,
   };
+  rw_tls_ref (options->tls);
   return &self->parent;
 }
 

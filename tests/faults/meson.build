@@ -57,8 +57,10 @@ foreach name, more : fault_tests
       dependencies: [
         codec_parts_dep,
         dependency('dl'),
+        event_dep,
         http_parser_dep,
         kernels_dep,
+        openssl_dep,
         test_support_dep,
         threads_dep,
         xxhash_dep,

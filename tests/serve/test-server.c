@@ -48,7 +48,7 @@ static RwModel *
 open_compute_part (const char *address, RwProtocol protocol)
 {
   g_autoptr (GError) error = NULL;
-  RwRemoteOptions options = { sizeof options, PATIENCE_MS, protocol };
+  RwRemoteOptions options = { .timeout_ms = PATIENCE_MS, .protocol = protocol };
   RwModel *model = rw_model_open_remote (COMPUTE, address, &options, &error);
   REQUIRE_OK (model, error);
   return model;
