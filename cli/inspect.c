@@ -35,6 +35,10 @@ print_summary (const RwModelDescription *model)
   g_autofree char *size = format_size (n_bytes);
   if (model->has.model_id)
     print_line ("model id  %s", model->model_id.data);
+  print_line ("identity  %s", model->identity.data);
+  if (model->revision_number > 0)
+    print_line ("revision  %s, number %" G_GINT64_FORMAT, model->revision.data,
+                model->revision_number);
   if (model->part != RW_MODEL_PART_WHOLE)
     print_line ("part      %s", rw_enum_get_name (&rw_model_part_descriptor, model->part));
   print_line ("device    %s", model->device.data);

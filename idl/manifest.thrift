@@ -36,8 +36,8 @@ struct StoredSample {
 
 struct Manifest {
   /**
-   * XXH3-128, in hex, of this struct with an empty id: equal models have equal ids. A part has the
-   * id of its whole model.
+   * XXH3-128, in hex, of this struct with an empty id: equal exports have equal ids. A part has the
+   * id of its whole model, and applying a delta keeps it.
    */
   1: required string model_id
   /** A lone module has the empty path. */
@@ -54,4 +54,8 @@ struct Manifest {
   10: optional StoredSample sample
   /** Unset for a whole model. */
   11: optional weights.ModelPart part
+  /** Names the values. Unset, it is the model id: no delta has changed them. */
+  12: optional string revision
+  /** How many deltas have been applied since the export. */
+  13: optional i64 revision_number
 }

@@ -4,6 +4,7 @@
 #include "description.rw.h"
 #include "rw-keyed-tensor.h"
 #include "rw-model-config.h"
+#include "rw-revision.h"
 
 G_BEGIN_DECLS
 
@@ -38,9 +39,17 @@ const RwModelConfig *rw_model_get_config (const RwModel *self);
 RW_AVAILABLE_IN_1_1
 const RwWeight *rw_model_find_weight (const RwModel *self, const char *name, GError **error);
 
-/* Returns: (nullable): the id in its file, which both parts of a split model have too. */
+/* Returns: (nullable): the id of the export that it came from. Its parts and deltas keep it. */
 RW_AVAILABLE_IN_1_0
 const char *rw_model_get_id (const RwModel *self);
+
+/* Returns: a hash of its features, outputs and columns, which training does not change. */
+RW_AVAILABLE_IN_1_1
+const char *rw_model_get_identity (const RwModel *self);
+
+/* Returns: what names the values that it has now. */
+RW_AVAILABLE_IN_1_1
+RwRevision rw_model_get_revision (const RwModel *self);
 
 /* Returns: where its weights are, which need not be the recorded device. */
 RW_AVAILABLE_IN_1_0

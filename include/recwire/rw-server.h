@@ -28,6 +28,9 @@ typedef struct
 
   RwProgressFunc progress; /* of checking the file, at every load */
   gpointer user_data;
+
+  guint grace_ms; /* for which the model from before a reload still answers; default 300,000 */
+  gboolean allows_new_identity; /* a reload may change the features, outputs or columns */
 } RwServerOptions;
 
 /**
@@ -50,7 +53,8 @@ void rw_server_free (RwServer *self);
  * rw_server_reload:
  *
  * Opens and checks the file that is now at the server's path, and then swaps it in. No request
- * fails or waits for this. On failure the old model stays. Only one thread may call it at a time.
+ * fails or waits for this. On failure the old model stays, as it does if the new one has another
+ * identity and the options do not allow that. Only one thread may call it at a time.
  */
 RW_AVAILABLE_IN_1_0
 gboolean rw_server_reload (RwServer *self, GError **error);

@@ -59,8 +59,8 @@ class _Runner:
         self.native = native
         self.options = (threads, bad_ids, truncate, bounds)
         description = describe(native, bounds)
-        # The two parts of a split model have its id too.
-        self.identity = (description["model_id"], description.get("part"))
+        # The two parts of a split model have its revision too.
+        self.identity = (description.get("revision"), description.get("part"))
         self.outputs = {
             output["name"]: (tuple(output["keys"]), tuple(output["length_per_key"]))
             for output in description["outputs"]

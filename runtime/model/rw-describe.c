@@ -166,7 +166,13 @@ rw_model_describe (const RwModel *self, const RwBounds *bounds, RwArena *arena, 
 
   /* This one borrows from the model and the caller; the copy stands alone. */
   g_autoptr (RwArena) scratch = rw_arena_new ();
+  RwRevision revision = rw_model_get_revision (self);
+  gboolean has_file = self->manifest != NULL;
   RwModelDescription description = {
+    .identity = rw_string (self->identity),
+    .revision = rw_string (revision.id),
+    .revision_number = revision.number,
+    .has = { .identity = true, .revision = has_file, .revision_number = has_file },
     .device = rw_string (self->recorded_device != NULL ? self->recorded_device : "cpu"),
     .bounds = (RwBounds *) (bounds != NULL ? bounds : rw_model_get_bounds (self)),
   };

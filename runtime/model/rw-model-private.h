@@ -14,6 +14,7 @@ struct _RwModel
   RwPlan *plan;          /* what a context runs: the same, but in a remote part */
   RwTableStore tables;   /* the modules' weights */
 
+  char *identity;
   RwDevice device;
   char *recorded_device; /* nullable */
   char *warning;
@@ -25,6 +26,9 @@ struct _RwModel
   /* Nullable: the server that has its tables. */
   RwBackendFactory *remote_tables;
 };
+
+/* The revision that a file holds. */
+RwRevision rw_manifest_get_revision (const RwManifest *manifest);
 
 /* A model whose weights the caller will bind, before it calls rw_model_set_device(). */
 RwModel *rw_model_new_on_meta (const RwModelConfig *config, GError **error);

@@ -86,7 +86,10 @@ rw_model_new_on_meta (const RwModelConfig *config, GError **error)
     return NULL;
 
   self->plan = self->whole_plan = rw_wire_and_lower (self->config, error);
-  return self->plan != NULL ? g_steal_pointer (&self) : NULL;
+  if (self->plan == NULL)
+    return NULL;
+  self->identity = rw_plan_identify (self->plan);
+  return g_steal_pointer (&self);
 }
 
 void
@@ -136,6 +139,7 @@ rw_model_unref (RwModel *self)
   rw_table_store_clear (&self->tables);
   rw_model_config_unref (self->config);
   g_free (self->recorded_device);
+  g_free (self->identity);
   g_free (self->warning);
   g_free (self);
 }
@@ -150,6 +154,27 @@ const char *
 rw_model_get_id (const RwModel *self)
 {
   return self->manifest != NULL ? self->manifest->model_id.data : NULL;
+}
+
+const char *
+rw_model_get_identity (const RwModel *self)
+{
+  return self->identity;
+}
+
+RwRevision
+rw_manifest_get_revision (const RwManifest *manifest)
+{
+  RwRevision revision = { .number = manifest->revision_number };
+  g_strlcpy (revision.id, (manifest->has.revision ? manifest->revision : manifest->model_id).data,
+             sizeof revision.id);
+  return revision;
+}
+
+RwRevision
+rw_model_get_revision (const RwModel *self)
+{
+  return self->manifest != NULL ? rw_manifest_get_revision (self->manifest) : (RwRevision){ 0 };
 }
 
 const RwDevice *

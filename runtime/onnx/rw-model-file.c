@@ -66,10 +66,11 @@ is_same_file (const struct stat *a, const struct stat *b)
          && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
 }
 
+/* A delta keeps a file's model id, but the graph was checked against the values from before it. */
 static gboolean
 has_id (const RwModel *model, const char *model_id)
 {
-  return g_str_equal (rw_model_get_id (model), model_id);
+  return g_str_equal (rw_model_get_revision (model).id, model_id);
 }
 
 static ModelFile *
@@ -92,9 +93,9 @@ find_or_open (const char *path, RwLoad load, const char *model_id, GError **erro
   if (!has_id (model, model_id))
     {
       g_set_error (error, RW_ERROR, RW_ERROR_INVALID,
-                   "%s and this graph were not exported together: the file's model id is %s, and "
+                   "%s and this graph were not exported together: the file's revision is %s, and "
                    "the graph's is %s",
-                   path, rw_model_get_id (model), model_id);
+                   path, rw_model_get_revision (model).id, model_id);
       return NULL;
     }
 

@@ -92,6 +92,9 @@ RwPlanOutput *rw_plan_add_output (RwPlan *self, const char *name, RwRowFormat fo
 /* Sends the result of @lookup to the next columns of @output. */
 void rw_plan_connect (RwPlan *self, RwPlanLookup *lookup, RwPlanOutput *output, const char *key);
 
+/* Returns: a hash of its features, outputs and columns. */
+char *rw_plan_identify (const RwPlan *self);
+
 /* A part of a plan. Left at zero, it is all of it. */
 typedef struct
 {

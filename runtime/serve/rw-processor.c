@@ -12,10 +12,7 @@ struct _RwLookupProcessor
   RwArena *arena;
   RwScratch values; /* of the last response */
 
-  /* Nullable: the model of the current request. If the request named it, it is kept for
-   * the next, so that a swap does not take a compute part's tables from under it. */
-  RwServedModel *model;
-  gboolean is_pinned;
+  RwServedModel *model; /* nullable: that of the current request */
 };
 
 static gpointer
@@ -36,42 +33,12 @@ close_processor (gpointer processor)
   g_free (self);
 }
 
-static gboolean
-has_id (const RwServedModel *model, RwString id)
-{
-  RwString own = model->description->model_id;
-  return own.length == id.length && (id.length == 0 || memcmp (own.data, id.data, id.length) == 0);
-}
-
-/* Its error is only ever made into a Refusal, so its code is that one's kind. */
-static gboolean
-choose_model (RwLookupProcessor *self, const RwLookupRequest *request, GError **error)
-{
-  RwServedModel *current = rw_server_state_ref_model (self->state);
-  gboolean wants_another = request->has.model_id && !has_id (current, request->model_id);
-  if (!wants_another)
-    {
-      g_clear_pointer (&self->model, rw_served_model_unref);
-      self->model = current;
-      self->is_pinned = request->has.model_id;
-      return TRUE;
-    }
-
-  gboolean ok = self->model != NULL && has_id (self->model, request->model_id);
-  if (!ok)
-    rw_set_error (error, RW_REFUSAL_KIND_WRONG_MODEL,
-                  "the request is for the model %s, but the server has %s", request->model_id.data,
-                  current->description->model_id.data);
-  rw_served_model_unref (current);
-  return ok;
-}
-
 static RwLookupResponse *
 try_lookup (RwLookupProcessor *self, const RwLookupRequest *request, GError **error)
 {
   if (request == NULL)
     return rw_fail_null (error, RW_ERROR_INVALID, "the call has no request");
-  if (!choose_model (self, request, error))
+  if ((self->model = rw_server_state_find_model (self->state, request, error)) == NULL)
     return NULL;
   return rw_served_model_look_up (self->model, request, self->state->max_response_bytes,
                                   &self->values, self->arena, error);
@@ -116,9 +83,8 @@ static gboolean
 handle_describe (gpointer processor, G_GNUC_UNUSED const RwLookupServiceDescribeArgs *args,
                  RwLookupServiceDescribeResult *result, RwArena *arena, GError **error)
 {
-  g_autoptr (RwServedModel) model
-      = rw_server_state_ref_model (((RwLookupProcessor *) processor)->state);
-  result->success = rw_copy (&rw_model_description_descriptor, model->description, arena, error);
+  result->success
+      = rw_server_state_describe (((RwLookupProcessor *) processor)->state, arena, error);
   return result->success != NULL;
 }
 
@@ -172,8 +138,7 @@ answer (gpointer processor, RwBinary frame, RwMessagePieces *reply, GError **err
   };
   gboolean ok = rw_service_answer (&rw_lookup_service_descriptor, &handler, self, &request, &limits,
                                    self->arena, reply, error);
-  if (!self->is_pinned)
-    g_clear_pointer (&self->model, rw_served_model_unref);
+  g_clear_pointer (&self->model, rw_served_model_unref);
   return ok;
 }
 

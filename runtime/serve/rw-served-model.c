@@ -247,6 +247,8 @@ rw_served_model_look_up (RwServedModel *self, const RwLookupRequest *request, gs
     return NULL;
 
   response->model_id = self->description->model_id;
+  response->revision = self->description->revision;
+  response->revision_number = self->description->revision_number;
   response->part = self->description->part;
   return response;
 }

@@ -1,5 +1,7 @@
 #include "runtime/serve/rw-server-state.h"
 
+#include "runtime/wire/rw-fail.h"
+
 RwServerState *
 rw_server_state_new (RwServedModel *model, gsize max_frame_bytes, gsize max_response_bytes)
 {
@@ -18,6 +20,7 @@ void
 rw_server_state_free (RwServerState *self)
 {
   rw_served_model_unref (self->model);
+  g_clear_pointer (&self->previous, rw_served_model_unref);
   pthread_mutex_destroy (&self->lock);
   g_free (self->reload_error);
   g_free (self);
@@ -32,18 +35,53 @@ rw_server_state_ref_model (RwServerState *self)
   return model;
 }
 
-void
+static gboolean
+has_id (const RwServedModel *model, RwString id)
+{
+  RwString own = model->description->model_id;
+  return own.length == id.length && (id.length == 0 || memcmp (own.data, id.data, id.length) == 0);
+}
+
+RwServedModel *
+rw_server_state_find_model (RwServerState *self, const RwLookupRequest *request, GError **error)
+{
+  RwServedModel *found = NULL;
+  pthread_mutex_lock (&self->lock);
+  if (!request->has.model_id || has_id (self->model, request->model_id))
+    found = rw_served_model_ref (self->model);
+  else if (self->previous != NULL && has_id (self->previous, request->model_id))
+    found = rw_served_model_ref (self->previous);
+  else
+    rw_set_error (error, RW_REFUSAL_KIND_WRONG_MODEL,
+                  "the request is for the model %s, but the server has %s", request->model_id.data,
+                  self->model->description->model_id.data);
+  pthread_mutex_unlock (&self->lock);
+  return found;
+}
+
+/* Unmapping large tables takes a while, so these two let go of a model after they unlock. */
+
+gboolean
 rw_server_state_swap_model (RwServerState *self, RwServedModel *model)
 {
   pthread_mutex_lock (&self->lock);
-  RwServedModel *old = self->model;
+  gboolean is_another = !has_id (self->model, model->description->model_id);
+  g_autoptr (RwServedModel) unwanted = is_another ? self->previous : self->model;
+  if (is_another)
+    self->previous = self->model;
   self->model = rw_served_model_ref (model);
   g_clear_pointer (&self->reload_error, g_free);
   self->counters.reloads++;
   pthread_mutex_unlock (&self->lock);
+  return is_another;
+}
 
-  /* Unmapping large tables takes a while, so it is not done under the lock. */
-  rw_served_model_unref (old);
+void
+rw_server_state_drop_previous_model (RwServerState *self)
+{
+  pthread_mutex_lock (&self->lock);
+  g_autoptr (RwServedModel) unwanted = g_steal_pointer (&self->previous);
+  pthread_mutex_unlock (&self->lock);
 }
 
 void
@@ -89,11 +127,40 @@ rw_server_state_get_counters (RwServerState *self)
   return counters;
 }
 
+static RwString
+get_previous_id (const RwServerState *self)
+{
+  return self->previous != NULL ? self->previous->description->model_id : rw_string ("");
+}
+
+RwModelDescription *
+rw_server_state_describe (RwServerState *self, RwArena *arena, GError **error)
+{
+  pthread_mutex_lock (&self->lock);
+  g_autoptr (RwServedModel) model = rw_served_model_ref (self->model);
+  g_autofree char *previous_id = g_strdup (get_previous_id (self).data);
+  pthread_mutex_unlock (&self->lock);
+
+  RwRevision revision = rw_model_get_revision (model->model);
+  RwModelDescription borrowed = *model->description;
+  borrowed.revision = rw_string (revision.id);
+  borrowed.revision_number = revision.number;
+  borrowed.previous_model_id = rw_string (previous_id);
+  borrowed.has.previous_model_id = *previous_id != '\0';
+  return rw_copy (&rw_model_description_descriptor, &borrowed, arena, error);
+}
+
 RwHealth *
 rw_server_state_get_health (RwServerState *self, RwArena *arena, GError **error)
 {
   pthread_mutex_lock (&self->lock);
+  RwRevision revision = rw_model_get_revision (self->model->model);
   RwHealth borrowed = {
+    .identity = self->model->description->identity,
+    .revision = rw_string (revision.id),
+    .revision_number = revision.number,
+    .previous_model_id = get_previous_id (self),
+    .has.previous_model_id = self->previous != NULL,
     .model_id = self->model->description->model_id,
     .is_draining = self->is_draining,
     .reload_error = rw_string (self->reload_error != NULL ? self->reload_error : ""),

@@ -12,7 +12,8 @@ typedef struct
   /* Not a GMutex, which ThreadSanitizer misreads. It is never held for long. */
   pthread_mutex_t lock;
   RwServedModel *model;
-  char *reload_error; /* nullable */
+  RwServedModel *previous; /* nullable: from before a reload, for requests that name it */
+  char *reload_error;      /* nullable */
   gboolean is_draining;
   RwCounters counters;
   gint64 start_time;
@@ -26,8 +27,15 @@ void rw_server_state_free (RwServerState *self);
 /* Returns: (transfer full): the model that new requests get. */
 RwServedModel *rw_server_state_ref_model (RwServerState *self);
 
-/* Requests that are under way finish on the old model, and the last of them frees it. */
-void rw_server_state_swap_model (RwServerState *self, RwServedModel *model);
+/* Returns: (transfer full) (nullable): the model that @request names, or else the current one. The
+ * error's code is a kind of Refusal. */
+RwServedModel *rw_server_state_find_model (RwServerState *self, const RwLookupRequest *request,
+                                           GError **error);
+
+/* Requests that are under way finish on the old model. Returns: whether it had another id, and so
+ * is now the previous one. */
+gboolean rw_server_state_swap_model (RwServerState *self, RwServedModel *model);
+void rw_server_state_drop_previous_model (RwServerState *self);
 void rw_server_state_note_failed_reload (RwServerState *self, const GError *cause);
 void rw_server_state_start_draining (RwServerState *self);
 
@@ -37,7 +45,8 @@ void rw_server_state_count (RwServerState *self, RwCounters amounts);
 
 RwCounters rw_server_state_get_counters (RwServerState *self);
 
-/* Returns: (nullable): a struct that @arena owns. */
+/* Each returns: (nullable): a struct that @arena owns. */
+RwModelDescription *rw_server_state_describe (RwServerState *self, RwArena *arena, GError **error);
 RwHealth *rw_server_state_get_health (RwServerState *self, RwArena *arena, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwServerState, rw_server_state_free)

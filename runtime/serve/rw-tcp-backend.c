@@ -204,7 +204,8 @@ find_server (const char *model_id, const char *address, const RwRemoteOptions *o
   const RwModelDescription *served = rw_lookup_client_describe (client, error);
   if (served == NULL)
     return rw_fail_in_null (error, "%s: ", address);
-  if (!g_str_equal (served->model_id.data, model_id))
+  if (!g_str_equal (served->model_id.data, model_id)
+      && !(served->has.previous_model_id && g_str_equal (served->previous_model_id.data, model_id)))
     {
       g_autofree char *served_id
           = rw_text_escape (served->model_id.data, served->model_id.length, LONGEST_ID);

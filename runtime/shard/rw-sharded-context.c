@@ -36,7 +36,7 @@ compare_with_first_rank (RwShardedContext *self, Fingerprint own, Fingerprint fi
     return rw_fail (error, RW_ERROR_INVALID, "it has opened the shards of rank %u", shard->rank);
   if (own.model != first.model)
     return rw_fail (error, RW_ERROR_INVALID, "its model, %s, is not the one that rank 0 has",
-                    shard->model->manifest->model_id.data);
+                    rw_model_get_revision (shard->model).id);
   if (own.layout != first.layout)
     return rw_fail (error, RW_ERROR_INVALID, "its shard plan is not the one that rank 0 has");
   return TRUE;
@@ -64,9 +64,9 @@ static gboolean
 join (RwShardedContext *self, const RwContextOptions *options, GError **failure)
 {
   RwPeers *peers = self->peers;
-  RwString model_id = self->shard->model->manifest->model_id;
+  RwRevision revision = rw_model_get_revision (self->shard->model);
   Fingerprint own = { .unit = { 0 } };
-  own.model = XXH3_64bits (model_id.data, model_id.length);
+  own.model = XXH3_64bits (revision.id, strlen (revision.id));
   own.layout = rw_shard_layout_hash (self->shard->layout);
 
   g_autofree Fingerprint *sent = g_new (Fingerprint, 2 * (gsize) peers->n_ranks);

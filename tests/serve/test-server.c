@@ -191,7 +191,9 @@ static void
 compute_parts_keep_their_tables_through_reloads (void)
 {
   export_parts (MODEL, NULL);
-  g_autoptr (RwServer) server = new_server ();
+  RwServerOptions options = { .address = ANY_LOOPBACK_PORT, .allows_new_identity = TRUE };
+  g_autoptr (RwServer) server = rw_server_new (REMOTE, &options, NULL);
+  REQUIRE (server != NULL);
   g_autoptr (RwModel) model = open_compute_part (rw_server_get_address (server), 0);
   g_autoptr (RwKeyedJaggedTensor) batch = new_batch (BATCH);
   Caller callers[N_THREADS];
@@ -219,6 +221,9 @@ compute_parts_keep_their_tables_through_reloads (void)
       rw_context_unref (callers[i].context);
     }
 
+  /* Only the last model before the current one is kept. */
+  export_parts (EBC ("'tables': [" TABLE ("d", 1, 1, "") "]"), NULL);
+  CHECK (rw_server_reload (server, NULL));
   GError *error = NULL;
   g_autoptr (RwContext) late = new_context (model, (RwContextOptions){ 0 });
   CHECK (try_run (late, BATCH, &error) == NULL);

@@ -7,8 +7,9 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import configs
 import pytest
-from harness import inspect, refuse, split
+from harness import inspect, refuse, run, split, write_json
 from serving import (
     PATIENCE,
     decode_message,
@@ -61,31 +62,56 @@ def n_mappings_of_old_files(server):
     return Path(f"/proc/{server.process.pid}/maps").read_text().count(".rwm (deleted)")
 
 
-def test_idle_connections_do_not_keep_the_old_model(serve, idl):
-    server = serve(export_scaled(1))
-    client = server.client()
-    client.lookup(request_for(idl, [1]))
-    export_scaled(2)
-    assert n_mappings_of_old_files(server) == 1
-    server.reload()
-    wait_until(lambda: n_mappings_of_old_files(server) == 0)
-
-
-def test_a_connection_that_names_its_model_keeps_it_until_it_closes(serve, idl):
-    server = serve(export_scaled(1))
+def test_the_previous_model_is_let_go_after_its_grace_period(serve, idl):
+    server = serve(export_scaled(1), "--grace", 0.05)
     named = request_for(idl, [1, 2], model_id=inspect("model.rwm")["model_id"])
     client = server.client()
     client.lookup(named)
     export_scaled(2)
+    assert n_mappings_of_old_files(server) == 1
     server.reload()
 
-    assert first_value(idl, client.lookup(named)) == 5
-    server.assert_serves(scale=2)
-    with pytest.raises(idl.Refusal) as refusal:
-        server.client().lookup(named)
-    assert refusal.value.kind == idl.RefusalKind.WRONG_MODEL
-    client.close()
     wait_until(lambda: n_mappings_of_old_files(server) == 0)
+    assert client.health().previous_model_id is None
+    with pytest.raises(idl.Refusal) as refusal:
+        client.lookup(named)
+    assert refusal.value.kind == idl.RefusalKind.WRONG_MODEL
+
+
+def test_the_previous_compute_part_opens_and_gets_its_own_tables(serve):
+    compute, remote = split(export_scaled(1))
+    old = compute.replace("old.rwm")
+    server = serve(remote)
+    batch = write_json("batch.json", configs.batch(a=[[1, 2]]))
+    before = run(old, batch, "--remote", server.address)
+
+    split(export_scaled(2))
+    for _ in range(2):  # loading the same file again is no reason to drop the previous one
+        server.reload()
+        assert run(old, batch, "--remote", server.address) == before
+        assert run(compute, batch, "--remote", server.address) == run("model.rwm", batch) != before
+
+    split(export_scaled(3))
+    server.reload()
+    refuse("run", old, batch, "--remote", server.address, naming=["mismatched pair"])
+
+
+def test_a_reload_may_grow_and_quantise_tables(serve):
+    server = serve(export_scaled(1))
+    before = server.client().health()
+    export_scaled(2, "--dtype", "fp16", rows=20)
+    server.reload()
+    server.assert_serves(scale=2)
+    after = server.client().health()
+    assert after.identity == before.identity == inspect("model.rwm")["identity"]
+    assert after.revision == after.model_id != before.revision == after.previous_model_id
+
+
+def test_a_new_identity_can_be_asked_for(serve, idl):
+    server = serve(export_scaled(1), "--allow-new-identity")
+    export_scaled(2, dim=3)
+    server.reload()
+    assert server.client().lookup(request_for(idl, [1])).outputs[0].columns == 3
 
 
 def replace_model(change):
@@ -103,6 +129,7 @@ BAD_FILES = {
     "not a model file": lambda: replace_model(lambda _: b"{}" * 20),
     "was altered": lambda: replace_model(alter_last_row),
     "compute part": lambda: split(export_scaled(2))[0].replace("model.rwm"),
+    "new identity": lambda: export_scaled(2, dim=3),
     "cannot take the place": lambda: split(export_scaled(2))[1].replace("model.rwm"),
 }
 

@@ -60,4 +60,11 @@ struct ModelDescription {
   13: optional weights.ModelPart part
   /** Unset where none is stored. */
   14: optional SampleDescription sample
+  /** A hash of the features, the outputs and their columns. No value changes it. */
+  15: optional string identity
+  /** Names the values, and counts the deltas since the export. Unset with the model id. */
+  16: optional string revision
+  17: optional i64 revision_number
+  /** From a server that has reloaded: the model that it still answers for, if a request asks. */
+  18: optional string previous_model_id
 }

@@ -54,6 +54,8 @@ struct LookupRequest {
   6: optional i32 timeout_ms
   /** The largest frame that the client reads. Unset, it is Apache Thrift's 16,384,000 bytes. */
   7: optional i32 max_frame_bytes
+  /** If set, no other revision may answer. A server keeps a few from before its latest delta. */
+  8: optional string revision
 }
 
 struct PackedMatrix {
@@ -77,9 +79,12 @@ struct LookupResponse {
   3: i64 bad_ids
   4: i64 truncated_bags
   5: weights.ModelPart part
+  /** Of every value in this response, and how many deltas lie between it and the export. */
+  6: string revision
+  7: i64 revision_number
 }
 
-/** All but WRONG_MODEL are the C library's codes. */
+/** Those below 100 are the C library's codes. */
 enum RefusalKind {
   MALFORMED = 1,
   INVALID = 2,
@@ -96,6 +101,8 @@ enum RefusalKind {
   BUSY = 16,
   /** The request names another model than the one that is served. */
   WRONG_MODEL = 100,
+  /** The request names a revision that the server no longer has, or does not have yet. */
+  WRONG_REVISION = 101,
 }
 
 exception Refusal {
@@ -110,6 +117,12 @@ struct Health {
   2: required bool is_draining
   /** Why the last reload kept the old model; unset if it swapped, or if there has been none. */
   3: optional string reload_error
+  /** Of the model that new requests get. */
+  4: string identity
+  5: string revision
+  6: i64 revision_number
+  /** The model from before the last reload, while its grace period lasts. */
+  7: optional string previous_model_id
 }
 
 /** Since the server started. */

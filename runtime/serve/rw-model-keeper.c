@@ -1,0 +1,217 @@
+#include "runtime/serve/rw-model-keeper.h"
+
+#include "runtime/wire/rw-fail.h"
+
+#include <signal.h>
+#include <sys/stat.h>
+
+#define DEFAULT_GRACE_MS 300000
+
+struct _RwModelKeeper
+{
+  char *path;
+  RwOpenOptions open;
+  RwDevice device;
+  RwContextOptions context;
+  RwArena *arena; /* holds the context's bounds */
+  RwProgressFunc progress;
+  gpointer user_data;
+  gboolean allows_new_identity;
+  gint64 grace; /* in microseconds, as all times here are */
+
+  RwServerState *state; /* set once the thread runs */
+  pthread_t thread;
+  pthread_mutex_t lock; /* held to change the state's models, and for what follows */
+  pthread_cond_t wake;
+  gint64 grace_end;
+  gboolean is_ending;
+};
+
+static gboolean
+keep_loading_options (RwModelKeeper *self, const RwServerOptions *options, GError **error)
+{
+  self->open = options->open != NULL ? *options->open : (RwOpenOptions){ 0 };
+  self->context = options->context != NULL ? *options->context : (RwContextOptions){ 0 };
+  self->progress = options->progress;
+  self->user_data = options->user_data;
+  if (self->open.device != NULL)
+    {
+      self->device = *self->open.device;
+      self->open.device = &self->device;
+    }
+  if (self->context.bounds == NULL)
+    return TRUE;
+  self->context.bounds = rw_copy (&rw_bounds_descriptor, self->context.bounds, self->arena, error);
+  return self->context.bounds != NULL;
+}
+
+RwModelKeeper *
+rw_model_keeper_new (const char *path, const RwServerOptions *options, GError **error)
+{
+  g_autoptr (RwModelKeeper) self = g_new (RwModelKeeper, 1);
+  *self = (RwModelKeeper){
+    .path = g_strdup (path),
+    .arena = rw_arena_new (),
+    .allows_new_identity = options->allows_new_identity,
+    .grace
+    = (options->grace_ms > 0 ? options->grace_ms : DEFAULT_GRACE_MS) * G_TIME_SPAN_MILLISECOND,
+    .lock = PTHREAD_MUTEX_INITIALIZER,
+    .wake = PTHREAD_COND_INITIALIZER,
+    .grace_end = G_MAXINT64,
+  };
+  return keep_loading_options (self, options, error) ? g_steal_pointer (&self) : NULL;
+}
+
+void
+rw_model_keeper_free (RwModelKeeper *self)
+{
+  pthread_mutex_lock (&self->lock);
+  self->is_ending = TRUE;
+  pthread_cond_signal (&self->wake);
+  pthread_mutex_unlock (&self->lock);
+  if (self->state != NULL)
+    pthread_join (self->thread, NULL);
+
+  pthread_cond_destroy (&self->wake);
+  pthread_mutex_destroy (&self->lock);
+  rw_arena_free (self->arena);
+  g_free (self->path);
+  g_free (self);
+}
+
+static gboolean
+check_same_file (const char *path, const struct stat *before, GError **error)
+{
+  struct stat now;
+  if (stat (path, &now) != 0 || now.st_dev != before->st_dev || now.st_ino != before->st_ino)
+    return rw_fail (error, RW_ERROR_IO, "it was replaced while it was being checked");
+  return TRUE;
+}
+
+/* The file has passed, so this costs little, and it spares the first requests the work. */
+static gboolean
+check_tables (const RwModel *model, GError **error)
+{
+  for (guint i = 0; i < model->tables.weights->len; i++)
+    {
+      const RwWeight *weight = model->tables.weights->pdata[i];
+      if (!rw_weight_check_rows (weight, 0, weight->rows.n_rows, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+/* Opening comes first, since it finds most faults at once. */
+RwServedModel *
+rw_model_keeper_load (RwModelKeeper *self, GError **error)
+{
+  struct stat before = { 0 };
+  stat (self->path, &before);
+  g_autoptr (RwModel) model = rw_model_open_with_options (self->path, &self->open, error);
+  if (model == NULL)
+    return NULL;
+  g_autoptr (RwServedModel) served = rw_served_model_new (model, &self->context, error);
+  if (served == NULL)
+    return rw_fail_in_null (error, "%s: ", self->path);
+
+  if (!rw_verify_model_file (self->path, self->progress, self->user_data, error))
+    return NULL;
+  RwReplayReport report = { 0 };
+  if (!check_same_file (self->path, &before, error) || !check_tables (model, error)
+      || (rw_model_has_sample (model) && !rw_model_replay_sample (model, &report, error)))
+    return rw_fail_in_null (error, "%s: ", self->path);
+  return g_steal_pointer (&served);
+}
+
+static void
+sleep_until (RwModelKeeper *self, gint64 time)
+{
+  struct timespec end = { time / G_USEC_PER_SEC, time % G_USEC_PER_SEC * 1000 };
+  pthread_cond_clockwait (&self->wake, &self->lock, CLOCK_MONOTONIC, &end);
+}
+
+static void *
+keep (void *data)
+{
+  RwModelKeeper *self = data;
+  pthread_mutex_lock (&self->lock);
+  while (!self->is_ending)
+    {
+      if (g_get_monotonic_time () >= self->grace_end)
+        {
+          rw_server_state_drop_previous_model (self->state);
+          self->grace_end = G_MAXINT64;
+        }
+      sleep_until (self, self->grace_end);
+    }
+  pthread_mutex_unlock (&self->lock);
+  return NULL;
+}
+
+gboolean
+rw_model_keeper_start (RwModelKeeper *self, RwServerState *state, GError **error)
+{
+  sigset_t all, before;
+  sigfillset (&all);
+  self->state = state;
+  pthread_sigmask (SIG_SETMASK, &all, &before);
+  int cause = pthread_create (&self->thread, NULL, keep, self);
+  pthread_sigmask (SIG_SETMASK, &before, NULL);
+  if (cause == 0)
+    return TRUE;
+
+  self->state = NULL;
+  return rw_fail (error, RW_ERROR_NO_MEMORY, "cannot start a thread: %s", g_strerror (cause));
+}
+
+/* Clients that expect outputs cannot use blocks, nor the other way round. */
+static gboolean
+check_same_part (const RwModelDescription *old, const RwModelDescription *new, GError **error)
+{
+  gboolean is_whole = new->part == RW_MODEL_PART_WHOLE;
+  return new->part == old->part
+         || rw_fail (error, RW_ERROR_INVALID, "it is %s, and cannot take the place of %s",
+                     is_whole ? "a whole model" : "a remote part",
+                     is_whole ? "a remote part" : "a whole model");
+}
+
+static gboolean
+check_successor (const RwModelKeeper *self, const RwServedModel *model, GError **error)
+{
+  g_autoptr (RwServedModel) served = rw_server_state_ref_model (self->state);
+  const RwModelDescription *old = served->description, *new = model->description;
+  if (!check_same_part (old, new, error))
+    return FALSE;
+  return self->allows_new_identity || g_str_equal (old->identity.data, new->identity.data)
+         || rw_fail (error, RW_ERROR_INVALID,
+                     "its features, outputs or columns are not those that clients have now, and "
+                     "the server was not started to allow a new identity (%s, after %s)",
+                     new->identity.data, old->identity.data);
+}
+
+static gboolean
+swap_in (RwModelKeeper *self, RwServedModel *model, GError **error)
+{
+  if (!check_successor (self, model, error))
+    return rw_fail_in (error, "%s: ", self->path);
+
+  pthread_mutex_lock (&self->lock);
+  if (rw_server_state_swap_model (self->state, model))
+    self->grace_end = g_get_monotonic_time () + self->grace;
+  pthread_cond_signal (&self->wake);
+  pthread_mutex_unlock (&self->lock);
+  return TRUE;
+}
+
+gboolean
+rw_model_keeper_reload (RwModelKeeper *self, GError **error)
+{
+  g_autoptr (GError) cause = NULL;
+  g_autoptr (RwServedModel) model = rw_model_keeper_load (self, &cause);
+  if (model != NULL && swap_in (self, model, &cause))
+    return TRUE;
+
+  rw_server_state_note_failed_reload (self->state, cause);
+  g_propagate_error (error, g_steal_pointer (&cause));
+  return FALSE;
+}
