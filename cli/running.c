@@ -3,10 +3,8 @@
 #include "arguments.h"
 
 static const char *const load_names[] = {
-  [RW_LOAD_MAP] = "map",
-  [RW_LOAD_PREFAULT] = "prefault",
-  [RW_LOAD_HUGE_PAGES] = "huge-pages",
-  NULL,
+  [RW_LOAD_AUTO] = "auto", [RW_LOAD_PREFAULT] = "prefault",   [RW_LOAD_HUGE_PAGES] = "huge-pages",
+  [RW_LOAD_MAP] = "map",   [RW_LOAD_ON_DEMAND] = "on-demand", NULL,
 };
 
 static const char *const bad_ids_names[] = {
@@ -21,7 +19,7 @@ parse_running (RunningOptions *given, Running *running, GError **error)
 {
   const RwDevice *device = NULL;
   guint64 n_threads = 1;
-  int load = RW_LOAD_MAP, bad_ids = RW_BAD_IDS_ERROR;
+  int load = RW_LOAD_AUTO, bad_ids = RW_BAD_IDS_ERROR;
   gboolean ok = parse_device (given->device, &running->device, &device, error)
                 && parse_choice ("--load", given->load, load_names, &load, error)
                 && parse_number ("--threads", given->threads, 1, RW_MAX_THREADS, &n_threads, error)

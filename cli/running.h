@@ -16,7 +16,7 @@ typedef struct
   TEXT_OPTION ("device", 0, &(given).device, "D", \
                "Where to run: cpu, cuda or cuda:N; default: the recorded device"), \
   TEXT_OPTION ("load", 0, &(given).load, "HOW",                                                \
-               "How tables come into memory: map (default), prefault or huge-pages"),          \
+               "How tables come into memory: auto (default), map, on-demand, prefault or huge-pages"), \
   TEXT_OPTION ("threads", 0, &(given).threads, "N", "How many threads to use; default: 1"),    \
   TEXT_OPTION ("bad-ids", 0, &(given).bad_ids, "POLICY",                                       \
                "For an id outside its table: error (default), skip or row0"),                  \

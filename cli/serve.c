@@ -53,7 +53,9 @@ announce_model (RwServer *server, const char *path)
   print_device_warning (model);
 
   g_autofree char *device = rw_device_to_string (rw_model_get_device (model));
-  print_message ("serving %s on %s: model id %s", path, device, rw_model_get_id (model));
+  print_message ("serving %s on %s%s: model id %s", path, device,
+                 rw_model_get_load (model) == RW_LOAD_ON_DEMAND ? ", loaded on demand" : "",
+                 rw_model_get_id (model));
 }
 
 static void

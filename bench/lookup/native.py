@@ -13,7 +13,7 @@ from bench.lookup.binding import Library, c_strings
 from bench.lookup.timing import Call, median_seconds
 from bench.lookup.workloads import Batch, Model
 
-LOADS = {"map": 0, "prefault": 1, "huge-pages": 2}  # RwLoad
+LOADS = {"map": 3, "prefault": 1, "huge-pages": 2}  # RwLoad
 
 # The limit is the fastest of these: how many rows ahead it prefetches, and the pages of how many
 # rows it first touches in one burst.

@@ -151,9 +151,11 @@ RwModel *rw_model_open (const char *path, const RwDevice *device, GError **error
 /* How a file's tables come into memory, for a model on the CPU. */
 typedef enum
 {
-  RW_LOAD_MAP = 0,        /* at once; a page is read at its first use, and processes share it */
-  RW_LOAD_PREFAULT = 1,   /* mapped too, but all read now, so that no lookup waits for the disk */
+  RW_LOAD_AUTO = 0,       /* map, or on demand if the tables do not fit in memory */
+  RW_LOAD_PREFAULT = 1,   /* mapped, and all read now, so that no lookup waits for the disk */
   RW_LOAD_HUGE_PAGES = 2, /* copied into the process's own memory, on transparent huge pages */
+  RW_LOAD_MAP = 3,        /* at once; a page is read at its first use, and processes share it */
+  RW_LOAD_ON_DEMAND = 4,  /* mapped, and only the blocks that a batch needs are read, together */
 } RwLoad;
 
 /* A member left at zero takes its default. */
@@ -161,13 +163,18 @@ typedef struct
 {
   gsize size;             /* ignored */
   const RwDevice *device; /* default: the recorded one */
-  RwLoad load;            /* default: map */
+  RwLoad load;            /* default: auto */
 } RwOpenOptions;
 
 /* As rw_model_open(). @options is nullable. */
 RW_AVAILABLE_IN_1_0
 RwModel *rw_model_open_with_options (const char *path, const RwOpenOptions *options,
                                      GError **error);
+
+/* Returns: how the tables were loaded, which shows what %RW_LOAD_AUTO chose. It is still that for a
+ * model that came from no file, or whose tables are on a server. */
+RW_AVAILABLE_IN_1_0
+RwLoad rw_model_get_load (const RwModel *self);
 
 /* Returns: whether @path is a regular file that starts as a model file does. */
 RW_AVAILABLE_IN_1_0

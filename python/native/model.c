@@ -27,7 +27,7 @@ open_model (G_GNUC_UNUSED PyObject *module, PyObject *args)
 {
   const char *path;
   OptionalDevice device;
-  int load = RW_LOAD_MAP;
+  int load = RW_LOAD_AUTO;
   if (!PyArg_ParseTuple (args, "yO&|i", &path, convert_device, &device, &load))
     return NULL;
 

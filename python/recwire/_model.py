@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 BadIds: TypeAlias = Literal["error", "skip", "row0"]
 _BAD_IDS = ("error", "skip", "row0")  # as RwBadIds numbers them
-Load: TypeAlias = Literal["map", "prefault", "huge-pages"]
-_LOADS = ("map", "prefault", "huge-pages")  # as RwLoad numbers them
+Load: TypeAlias = Literal["auto", "map", "on-demand", "prefault", "huge-pages"]
+_LOADS = ("auto", "prefault", "huge-pages", "map", "on-demand")  # as RwLoad numbers them
 _MAX_TIMEOUT = 86400  # seconds
 _MAX_KEPT_CHOICES = 16  # of outputs, each of which keeps its contexts and their threads
 
@@ -288,7 +288,7 @@ def open(
     device: object = None,
     threads: int = 1,
     *,
-    load: Load = "map",
+    load: Load = "auto",
     bad_ids: BadIds = "error",
     truncate: bool = False,
     max_batch: int | None = None,
@@ -330,7 +330,7 @@ def open(
         raise ValueError(f"{next(iter(tls), 'timeout')}= needs remote=")
     if remote is None:
         native = _native.open_model(os.fsencode(path), device_name, how)
-    elif device_name in (None, "cpu") and _LOADS[how] == "map":
+    elif device_name in (None, "cpu") and _LOADS[how] in ("auto", "map"):
         native = _open_remote(path, remote, timeout, tls)
     else:
         raise ValueError("with remote= the tables are the server's, so leave out device= and load=")

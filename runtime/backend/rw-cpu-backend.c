@@ -12,6 +12,7 @@ typedef struct
   const RwBackendSetup *setup;
   const RwCpuKernels *kernels;
 
+  gboolean is_on_demand; /* some table is */
   RwPoolJob job;
   RwPoolLookup *lookups;
   RwPoolTarget *targets; /* one for each of the plan's destinations */
@@ -99,9 +100,9 @@ reserve_blocks (CpuBackend *self, gsize n_bags, GError **error)
          || rw_fail_in (error, "the workspace for %zu samples: ", n_bags);
 }
 
-/* Checks the rows that the work from @begin to @end will read. */
+/* Checks the rows that the work from @begin to @end will read, or only requests them. */
 static RwPoolReport
-check_rows (const CpuBackend *self, RwPoolPlace begin, RwPoolPlace end)
+check_rows (const CpuBackend *self, RwPoolPlace begin, RwPoolPlace end, gboolean only_requests)
 {
   for (; begin.lookup < self->job.n_lookups && begin.lookup <= end.lookup;
        begin.lookup++, begin.bag = 0)
@@ -112,7 +113,10 @@ check_rows (const CpuBackend *self, RwPoolPlace begin, RwPoolPlace end)
       RwIntegers ids = { self->job.ids, stop, self->job.ids_are_64_bit };
       const RwWeight *table = rw_table_store_get (self->setup->tables,
                                                   self->setup->plan->lookups[begin.lookup].table);
-      if (!rw_checks_pass_ids (table->checks, rw_integers_slice (ids, first, stop - first)))
+      ids = rw_integers_slice (ids, first, stop - first);
+      if (only_requests)
+        rw_checks_request_ids (table->checks, ids);
+      else if (!rw_checks_pass_ids (table->checks, ids))
         return (RwPoolReport){ RW_POOL_FAULT_ALTERED_ROWS, .place = begin };
     }
   return (RwPoolReport){ .fault = RW_POOL_OK };
@@ -123,7 +127,9 @@ pool_piece (gsize piece, gpointer backend)
 {
   CpuBackend *self = backend;
   RwPoolPlace begin = self->piece_starts[piece], end = self->piece_starts[piece + 1];
-  RwPoolReport report = check_rows (self, begin, end);
+  if (self->is_on_demand)
+    check_rows (self, begin, end, TRUE);
+  RwPoolReport report = check_rows (self, begin, end, FALSE);
   if (report.fault == RW_POOL_OK)
     self->kernels->pool (&self->job, begin, end, &report);
   self->piece_reports[piece] = report;
@@ -179,6 +185,16 @@ free_backend (RwBackend *backend)
   g_free (self);
 }
 
+static gboolean
+has_table_on_demand (const RwBackendSetup *setup)
+{
+  for (gsize i = 0; i < setup->plan->n_lookups; i++)
+    if (rw_checks_are_on_demand (
+            rw_table_store_get (setup->tables, setup->plan->lookups[i].table)->checks))
+      return TRUE;
+  return FALSE;
+}
+
 RwBackend *
 rw_cpu_backend_new (const RwBackendSetup *setup, GError **error)
 {
@@ -192,6 +208,7 @@ rw_cpu_backend_new (const RwBackendSetup *setup, GError **error)
     .parent = { kernels->name, FALSE, FALSE, submit, wait_for, free_backend },
     .setup = setup,
     .kernels = kernels,
+    .is_on_demand = has_table_on_demand (setup),
     .lookups = g_new (RwPoolLookup, setup->plan->n_lookups),
     .targets = g_new (RwPoolTarget, setup->plan->n_destinations),
     .piece_starts = g_new (RwPoolPlace, max_pieces + 1),

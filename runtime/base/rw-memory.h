@@ -2,6 +2,12 @@
 #pragma once
 
 #include <recwire/wire.h>
+#include <sys/mman.h>
+
+/* Older C libraries lack the name, whatever the kernel. */
+#ifndef MADV_POPULATE_READ
+#define MADV_POPULATE_READ 22
+#endif
 
 static inline guint64
 rw_divide_up (guint64 count, guint64 unit)

@@ -1,5 +1,7 @@
 #include "runtime/file/rw-blob.h"
 
+#include "runtime/file/rw-format.h"
+
 #include <xxhash.h>
 
 #define CHUNK_BYTES ((gsize) 1 << 20)
@@ -156,6 +158,54 @@ rw_weight_bind_blocks (RwWeight *weight, const RwBlob *blob, guint64 first_row, 
       weight, g_bytes_new_from_bytes (rows, lead * blob->row_stride, n_rows * blob->row_stride));
   weight->checks = rw_checks_new (blob, first_row, n_rows, rows, checksums, error);
   return weight->checks != NULL || rw_fail_in_weight (error, weight);
+}
+
+static gboolean
+hash_chunk (const RwRows *chunk, gpointer hasher, G_GNUC_UNUSED GError **error)
+{
+  hasher_update (hasher, *chunk);
+  return TRUE;
+}
+
+/* Checks the whole of @blob, and gives what the checksums of @blocks would be if it had them. */
+static GBytes *
+make_checksums (const RwBlob *blob, const RwInputFile *file, RwBlockRange blocks, GError **error)
+{
+  g_auto (Hasher) hasher = { 0 };
+  if (!hasher_init (&hasher, blocks, error)
+      || !rw_blob_read (blob, file, blocks.first_row, blocks.n_rows, hash_chunk, &hasher, error))
+    return NULL;
+
+  for (guint64 i = 0; i < blocks.n_blocks; i++)
+    hasher.hashes[i] ^= blob->checksum;
+  return g_bytes_new_take (g_steal_pointer (&hasher.hashes), blocks.n_blocks * sizeof (guint64));
+}
+
+static gboolean
+bind_in_new_blocks (RwWeight *weight, const RwBlob *blob, const RwInputFile *file,
+                    guint64 first_row, GBytes *rows, GError **error)
+{
+  RwBlob cut = *blob;
+  rw_format_choose_blocks (&cut);
+  if (!cut.has.block_rows)
+    return rw_weight_bind_blocks (weight, blob, first_row, rows, NULL, error);
+
+  RwBlockRange blocks = rw_blob_find_blocks (&cut, first_row, weight->rows.n_rows);
+  g_autoptr (GBytes) checksums = make_checksums (blob, file, blocks, error);
+  g_autoptr (GBytes) own = g_bytes_new_from_bytes (rows, blocks.first_row * blob->row_stride,
+                                                   blocks.n_rows * blob->row_stride);
+  return checksums != NULL
+         && rw_weight_bind_blocks (weight, &cut, first_row, own, checksums, error);
+}
+
+gboolean
+rw_weight_bind_on_demand (RwWeight *weight, const RwBlob *blob, const RwInputFile *file,
+                          guint64 first_row, GBytes *rows, GBytes *checksums, GError **error)
+{
+  return (blob->has.block_rows
+              ? rw_weight_bind_blocks (weight, blob, first_row, rows, checksums, error)
+              : bind_in_new_blocks (weight, blob, file, first_row, rows, error))
+         && (rw_checks_load_on_demand (weight->checks, error) || rw_fail_in_weight (error, weight));
 }
 
 gboolean

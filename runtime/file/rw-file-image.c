@@ -1,5 +1,6 @@
 #include "runtime/file/rw-file-image.h"
 
+#include "runtime/base/rw-memory-limit.h"
 #include "runtime/base/rw-memory.h"
 #include "runtime/file/rw-lease.h"
 #include "runtime/wire/rw-fail.h"
@@ -8,15 +9,35 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Older C libraries lack the name, whatever the kernel. */
-#ifndef MADV_POPULATE_READ
-#define MADV_POPULATE_READ 22
-#endif
-
 #define HUGE_PAGE_BYTES ((gsize) 2 << 20)
 
+/* The rest is left to the process itself, and to the kernel. */
+#define MOST_OF_MEMORY 0.9
+
+/* Less than this fits wherever the process does, so opening it need not ask. */
+#define ALWAYS_FITS_BYTES ((guint64) 1 << 20)
+
+RwLoad
+rw_load_choose (RwLoad wanted, guint64 n_bytes)
+{
+  if (wanted != RW_LOAD_AUTO)
+    return wanted;
+  return n_bytes < ALWAYS_FITS_BYTES
+                 || (double) n_bytes <= MOST_OF_MEMORY * (double) rw_find_memory_limit ("/")
+             ? RW_LOAD_MAP
+             : RW_LOAD_ON_DEMAND;
+}
+
+/* Lookups are random, so address translation is much of their cost, and huge pages save it where
+ * the file system has large folios. But they make each miss read megabytes. */
+void
+rw_load_advise (RwLoad load, gpointer mapping, gsize size)
+{
+  madvise (mapping, size, load == RW_LOAD_ON_DEMAND ? MADV_RANDOM : MADV_HUGEPAGE);
+}
+
 static GBytes *
-map_file (const RwInputFile *self, GError **error)
+map_file (const RwInputFile *self, RwLoad load, GError **error)
 {
   g_autoptr (GError) cause = NULL;
   g_autoptr (GMappedFile) mapping = g_mapped_file_new_from_fd (self->fd, FALSE, &cause);
@@ -27,9 +48,7 @@ map_file (const RwInputFile *self, GError **error)
   if (g_mapped_file_get_length (mapping) != self->size)
     return rw_fail_null (error, RW_ERROR_CORRUPT, "its length changed while it was being opened");
 
-  /* Lookups are random, so address translation is much of their cost. This is only advice: it
-   * works where the file system has large folios. */
-  madvise (g_mapped_file_get_contents (mapping), self->size, MADV_HUGEPAGE);
+  rw_load_advise (load, g_mapped_file_get_contents (mapping), self->size);
   g_autoptr (GBytes) bytes = g_mapped_file_get_bytes (mapping);
   g_autoptr (RwLease) lease = rw_lease_new (self);
   return rw_lease_guard (lease, 0, bytes);
@@ -85,7 +104,7 @@ rw_file_image_new (const RwInputFile *file, RwLoad load, GError **error)
   if (load == RW_LOAD_HUGE_PAGES)
     return copy_to_huge_pages (file, error);
 
-  g_autoptr (GBytes) mapping = map_file (file, error);
+  g_autoptr (GBytes) mapping = map_file (file, load, error);
   if (mapping == NULL || (load == RW_LOAD_PREFAULT && !prefault (mapping, error)))
     return NULL;
   return g_steal_pointer (&mapping);

@@ -7,3 +7,9 @@
 
 /* Returns: (nullable): the whole file, brought into memory as @load says. It outlives @file. */
 GBytes *rw_file_image_new (const RwInputFile *file, RwLoad load, GError **error);
+
+/* Returns: @wanted, or what %RW_LOAD_AUTO means for tables of @n_bytes. */
+RwLoad rw_load_choose (RwLoad wanted, guint64 n_bytes);
+
+/* Tells Linux how a mapping of a file will be read. */
+void rw_load_advise (RwLoad load, gpointer mapping, gsize size);

@@ -21,8 +21,9 @@
 #define FIRST_TABLE_ALIGNMENT 4096
 #define LARGE_TABLE_ALIGNMENT ((gint64) 2 << 20)
 
-/* A lookup of one row checks this much, in a microsecond or two. The checksums add 0.1% at most. */
-#define BLOCK_BYTES 16384
+/* A lookup of one row checks this much at most. Wherever a block starts, it and its checksum lie on
+ * four pages, so that a cold row costs 16 KiB of reading. The checksums add 0.2% at most. */
+#define BLOCK_BYTES 8192
 
 typedef struct
 {

@@ -78,7 +78,7 @@ rw_model_read_head (const RwInputFile *file, RwFileHead *head, GError **error)
 
 static gboolean
 bind_weight (RwWeight *weight, const RwBlob *blob, const RwInputFile *file, GBytes *image,
-             GError **error)
+             RwLoad load, GError **error)
 {
   if (blob->kind == RW_WEIGHT_KIND_PRELOAD)
     return rw_weight_preload (weight, blob, file, error);
@@ -89,6 +89,8 @@ bind_weight (RwWeight *weight, const RwBlob *blob, const RwInputFile *file, GByt
       = blob->has.block_rows
             ? g_bytes_new_from_bytes (image, start, rw_blob_find_end (blob) - start)
             : NULL;
+  if (load == RW_LOAD_ON_DEMAND)
+    return rw_weight_bind_on_demand (weight, blob, file, 0, rows, checksums, error);
   return rw_weight_bind_blocks (weight, blob, 0, rows, checksums, error);
 }
 
@@ -103,7 +105,7 @@ bind_weights (RwModel *self, const RwInputFile *file, RwLoad load, GError **erro
   gboolean ok = mapping != NULL;
   for (guint i = 0; ok && i < self->tables.weights->len; i++)
     ok = bind_weight (self->tables.weights->pdata[i], &self->manifest->blobs.items[i], file,
-                      mapping, error);
+                      mapping, load, error);
   return ok;
 }
 
@@ -132,8 +134,9 @@ open_model (const char *path, const RwOpenOptions *options, GError **error)
     return NULL;
 
   /* A GPU reads each table once, as it uploads it. */
-  RwLoad load = device.type == RW_DEVICE_TYPE_CPU ? options->load : RW_LOAD_MAP;
-  if ((device.type != RW_DEVICE_TYPE_META && !bind_weights (self, file, load, error))
+  self->load = device.type == RW_DEVICE_TYPE_CPU ? rw_load_choose (options->load, file->size)
+                                                 : RW_LOAD_MAP;
+  if ((device.type != RW_DEVICE_TYPE_META && !bind_weights (self, file, self->load, error))
       || !rw_weights_place (self->tables.weights, &device, error))
     return NULL;
 
@@ -147,7 +150,7 @@ gboolean
 rw_open_options_read (const RwOpenOptions *given, RwOpenOptions *options, GError **error)
 {
   *options = given != NULL ? *given : (RwOpenOptions){ 0 };
-  return (guint) options->load <= RW_LOAD_HUGE_PAGES
+  return (guint) options->load <= RW_LOAD_ON_DEMAND
          || rw_fail (error, RW_ERROR_INVALID, "%d is not an RwLoad", (int) options->load);
 }
 
@@ -169,6 +172,12 @@ rw_model_open (const char *path, const RwDevice *device, GError **error)
 {
   const RwOpenOptions options = { .device = device };
   return rw_model_open_with_options (path, &options, error);
+}
+
+RwLoad
+rw_model_get_load (const RwModel *self)
+{
+  return self->load;
 }
 
 static gboolean

@@ -4,6 +4,7 @@
 #include "runtime/backend/rw-backend.h"
 #include "runtime/model/rw-model-config-private.h"
 
+#include <recwire/rw-archive.h>
 #include <recwire/rw-model.h>
 
 struct _RwModel
@@ -16,6 +17,7 @@ struct _RwModel
 
   char *identity;
   RwDevice device;
+  RwLoad load;           /* as it was chosen, if the tables came from a file */
   char *recorded_device; /* nullable */
   char *warning;
 

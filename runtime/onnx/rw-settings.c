@@ -59,7 +59,7 @@ gboolean
 settings_read (Settings *self, const OrtApi *ort, const OrtSessionOptions *options, GError **error)
 {
   /* In the order of RwLoad and RwBadIds. */
-  static const char *const loads[] = { "map", "prefault", "huge-pages", NULL };
+  static const char *const loads[] = { "auto", "prefault", "huge-pages", "map", "on-demand", NULL };
   static const char *const policies[] = { "error", "skip", "row0", NULL };
   static const char *const flags[] = { "0", "1", NULL };
 

@@ -114,10 +114,12 @@ rw_model_keeper_load (RwModelKeeper *self, GError **error)
   if (served == NULL)
     return rw_fail_in_null (error, "%s: ", self->path);
 
-  if (!rw_verify_model_file (self->path, self->progress, self->user_data, error))
+  /* Tables that do not stay in memory are checked each time that they are read instead. */
+  gboolean checks_all = model->load != RW_LOAD_ON_DEMAND;
+  if (checks_all && !rw_verify_model_file (self->path, self->progress, self->user_data, error))
     return NULL;
   RwReplayReport report = { 0 };
-  if (!check_same_file (self->path, &before, error) || !check_tables (model, error)
+  if (!check_same_file (self->path, &before, error) || (checks_all && !check_tables (model, error))
       || (rw_model_has_sample (model) && !rw_model_replay_sample (model, &report, error)))
     return rw_fail_in_null (error, "%s: ", self->path);
   return g_steal_pointer (&served);

@@ -3,6 +3,7 @@
 #include "runtime/cuda/rw-cuda-backend.h"
 #include "runtime/cuda/rw-gpu-choice.h"
 #include "runtime/file/rw-blob.h"
+#include "runtime/file/rw-file-image.h"
 #include "runtime/file/rw-open.h"
 #include "runtime/shard/rw-model-shard-private.h"
 #include "runtime/shard/rw-peers.h"
@@ -60,6 +61,18 @@ load_table (RwModelShard *self, const RwWeight *table, const RwBlob *blob, Loadi
   return TRUE;
 }
 
+static guint64
+count_own_bytes (const RwModelShard *self)
+{
+  guint64 n_bytes = rw_shard_count_vector_bytes (self->model);
+  for (guint i = 0; i < self->layout->shards->len; i++)
+    {
+      const RwTableShard *shard = &g_array_index (self->layout->shards, RwTableShard, i);
+      n_bytes += rw_table_shard_is_on (shard, self->rank) ? rw_table_shard_get_n_bytes (shard) : 0;
+    }
+  return n_bytes;
+}
+
 /* Position weights and id maps stay on the host, where ids are routed. */
 static gboolean
 load_weights (RwModelShard *self, const RwInputFile *file, RwLoad load, GError **error)
@@ -67,14 +80,16 @@ load_weights (RwModelShard *self, const RwInputFile *file, RwLoad load, GError *
   g_autoptr (GPtrArray) pending = g_ptr_array_new ();
   gboolean is_on_host = rw_device_get_gpu (&self->device) == RW_HOST;
   g_autoptr (RwLease) lease = rw_lease_new (file);
-  Loading loading = { file, lease, is_on_host ? load : RW_LOAD_MAP, pending, 0 };
+  self->model->load = is_on_host ? rw_load_choose (load, count_own_bytes (self)) : RW_LOAD_MAP;
+  Loading loading = { file, lease, self->model->load, pending, 0 };
   for (guint i = 0; i < self->model->tables.weights->len; i++)
     {
       RwWeight *weight = self->model->tables.weights->pdata[i];
       const RwBlob *blob = &self->model->manifest->blobs.items[i];
       if (!(weight->kind == RW_WEIGHT_KIND_TABLE ? load_table (self, weight, blob, &loading, error)
             : weight->kind == RW_WEIGHT_KIND_ID_MAP
-                ? rw_id_vector_map (weight, file, lease, blob, load, error)
+                ? rw_id_vector_map (weight, file, lease, blob, is_on_host ? loading.load : load,
+                                    error)
                 : rw_weight_preload (weight, blob, file, error)))
         return FALSE;
     }

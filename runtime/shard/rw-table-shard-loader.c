@@ -1,6 +1,7 @@
 /* Bringing one shard of a table from a model file into memory. */
 #include "runtime/base/rw-memory.h"
 #include "runtime/file/rw-blob.h"
+#include "runtime/file/rw-file-image.h"
 #include "runtime/shard/rw-model-shard-private.h"
 #include "runtime/wire/rw-fail.h"
 
@@ -24,7 +25,7 @@ map_rows (const RwInputFile *file, RwLease *lease, guint64 offset, gsize size, R
     return rw_fail_null (error, errno == ENOMEM ? RW_ERROR_NO_MEMORY : RW_ERROR_IO,
                          "cannot map %zu bytes: %s", size, g_strerror (errno));
 
-  madvise (mapping.start, mapping.size, MADV_HUGEPAGE);
+  rw_load_advise (load, mapping.start, mapping.size);
   g_autoptr (GBytes) rows = rw_mapping_to_bytes (mapping, lead, size);
   return rw_lease_guard (lease, offset, rows);
 }
@@ -97,6 +98,8 @@ map_shard (RwWeight *weight, const RwTableShard *shard, const RwInputFile *file,
                   blocks.n_rows * blob->row_stride, load, error);
   if (rows == NULL || !rw_blob_load_checksums (blob, file, blocks, &checksums, error))
     return rw_fail_in_weight (error, weight);
+  if (load == RW_LOAD_ON_DEMAND)
+    return rw_weight_bind_on_demand (weight, blob, file, shard->first_row, rows, checksums, error);
   return rw_weight_bind_blocks (weight, blob, shard->first_row, rows, checksums, error);
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/tables/rw-checksums.h"
 
+#include "runtime/tables/rw-on-demand.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <stdatomic.h>
@@ -7,6 +8,9 @@
 
 /* A lookup also checks a block that it does not need for every so many ids: see sweep(). */
 #define IDS_PER_SWEPT_BLOCK 64
+
+/* A long run of rows that are loaded on demand is requested this many blocks ahead. */
+#define BLOCKS_AHEAD 256
 
 struct _RwChecks
 {
@@ -17,6 +21,7 @@ struct _RwChecks
   gsize row_stride;
   guint64 lead, n_rows; /* the rows in use start @lead rows into the first block */
 
+  RwOnDemand *on_demand; /* nullable; with it, no block ever passes for good */
   atomic_size_t n_unchecked, next_to_sweep;
   atomic_bool has_passed[]; /* for each block */
 };
@@ -76,19 +81,66 @@ rw_checks_unref (RwChecks *self)
     return;
   g_bytes_unref (self->rows);
   g_bytes_unref (self->stored);
+  g_free (self->on_demand);
   g_free (self);
+}
+
+static const guint64 *
+get_stored (const RwChecks *self)
+{
+  return self->stored != NULL ? g_bytes_get_data (self->stored, NULL) : NULL;
+}
+
+gboolean
+rw_checks_load_on_demand (RwChecks *self, GError **error)
+{
+  self->on_demand = rw_on_demand_try_new (self->blocks.n_blocks, get_stored (self));
+  return self->on_demand != NULL
+         || rw_fail (error, RW_ERROR_NO_MEMORY, "no memory to keep track of its blocks");
+}
+
+gboolean
+rw_checks_are_on_demand (const RwChecks *self)
+{
+  return self != NULL && self->on_demand != NULL;
+}
+
+static RwBlock
+locate_block (const RwChecks *self, guint64 block)
+{
+  guint64 first_row = block << self->blocks.shift;
+  guint64 n_rows = MIN ((guint64) 1 << self->blocks.shift, self->blocks.n_rows - first_row);
+  const guint8 *rows = g_bytes_get_data (self->rows, NULL);
+  return (RwBlock){ block, rows + first_row * self->row_stride, n_rows * self->row_stride };
+}
+
+static gboolean
+is_intact (const RwChecks *self, RwBlock block)
+{
+  return XXH3_64bits (block.data, block.size)
+         == rw_block_expect_hash (self->checksum, get_stored (self), block.index);
+}
+
+static gboolean
+check_on_demand (RwChecks *self, guint64 index)
+{
+  if (rw_on_demand_has_just_passed (self->on_demand, index))
+    return TRUE;
+
+  RwBlock block = locate_block (self, index);
+  if (!rw_on_demand_fetch (self->on_demand, block) || !is_intact (self, block))
+    return FALSE;
+  rw_on_demand_note_pass (self->on_demand, index);
+  return TRUE;
 }
 
 /* Threads that race here both hash the block, and one counts it. */
 static gboolean
 check_block (RwChecks *self, guint64 block)
 {
-  guint64 first_row = block << self->blocks.shift;
-  guint64 n_rows = MIN ((guint64) 1 << self->blocks.shift, self->blocks.n_rows - first_row);
-  const guint8 *rows = g_bytes_get_data (self->rows, NULL);
-  const guint64 *stored = self->stored != NULL ? g_bytes_get_data (self->stored, NULL) : NULL;
-  if (XXH3_64bits (rows + first_row * self->row_stride, n_rows * self->row_stride)
-      != rw_block_expect_hash (self->checksum, stored, block))
+  if (self->on_demand != NULL)
+    return check_on_demand (self, block);
+  if (!is_intact (self, locate_block (self, block)))
     return FALSE;
 
   if (!atomic_exchange (&self->has_passed[block], true))
@@ -104,16 +156,48 @@ passes (RwChecks *self, guint64 block)
          || check_block (self, block);
 }
 
+static guint64
+find_block (const RwChecks *self, guint64 row)
+{
+  return (self->lead + (row < self->n_rows ? row : 0)) >> self->blocks.shift;
+}
+
+static void
+request_blocks (RwChecks *self, guint64 first, guint64 last)
+{
+  for (guint64 block = first; block <= last; block++)
+    rw_on_demand_request (self->on_demand, locate_block (self, block));
+}
+
+void
+rw_checks_request_rows (RwChecks *self, guint64 first_row, guint64 n_rows)
+{
+  if (rw_checks_are_on_demand (self) && n_rows > 0)
+    request_blocks (self, find_block (self, first_row), find_block (self, first_row + n_rows - 1));
+}
+
+void
+rw_checks_request_ids (RwChecks *self, RwIntegers ids)
+{
+  for (gsize i = 0; rw_checks_are_on_demand (self) && i < ids.length; i++)
+    rw_on_demand_request (self->on_demand,
+                          locate_block (self, find_block (self, rw_integers_get (ids, i))));
+}
+
 gboolean
 rw_checks_pass_rows (RwChecks *self, guint64 first_row, guint64 n_rows)
 {
   if (self == NULL || n_rows == 0)
     return TRUE;
 
-  guint64 last = (self->lead + first_row + n_rows - 1) >> self->blocks.shift;
-  for (guint64 block = (self->lead + first_row) >> self->blocks.shift; block <= last; block++)
-    if (!passes (self, block))
-      return FALSE;
+  guint64 first = find_block (self, first_row), last = find_block (self, first_row + n_rows - 1);
+  for (guint64 block = first; block <= last; block++)
+    {
+      if (self->on_demand != NULL && (block - first) % BLOCKS_AHEAD == 0)
+        request_blocks (self, block, MIN (block + BLOCKS_AHEAD - 1, last));
+      if (!passes (self, block))
+        return FALSE;
+    }
   return TRUE;
 }
 

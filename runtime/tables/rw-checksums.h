@@ -44,6 +44,15 @@ RwChecks *rw_checks_new (const RwBlob *blob, guint64 first_row, guint64 n_rows, 
 RwChecks *rw_checks_ref (RwChecks *self);
 void rw_checks_unref (RwChecks *self);
 
+/* For mapped rows that do not fit in memory: see rw-on-demand.h. It comes before any check. */
+gboolean rw_checks_load_on_demand (RwChecks *self, GError **error);
+gboolean rw_checks_are_on_demand (const RwChecks *self);
+
+/* If the rows are loaded on demand, these start to read the ones that are about to be checked, so
+ * that the disk works on all of them at once. @self is nullable. */
+void rw_checks_request_rows (RwChecks *self, guint64 first_row, guint64 n_rows);
+void rw_checks_request_ids (RwChecks *self, RwIntegers ids);
+
 /* Whether the rows are as they were written. @self is NULL for rows that came from no file. Neither
  * function allocates, and an id that is outside the rows stands for row 0. */
 gboolean rw_checks_pass_rows (RwChecks *self, guint64 first_row, guint64 n_rows);

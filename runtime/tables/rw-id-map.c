@@ -51,15 +51,27 @@ find_sorted_segment (const RwIdMap *self, guint64 id)
   return &self->segments[bucket];
 }
 
+/* Asks the disk for all the slots that one step of search_group() reads. */
+static void
+request_step (RwChecks *checks, const gint64 *slots, const gint64 *lasts, gint64 half, gsize n_ids)
+{
+  for (gsize i = 0; i < n_ids; i++)
+    rw_checks_request_rows (checks, MAX (MIN (slots[i] + half, lasts[i]), 1) - 1, 1);
+}
+
 /* Moves each of @slots to the first sorted slot from there that is not below its id, or else to its
  * place in @lasts, which is less than @length on. No branch depends on what is read. */
 static void
-search_group (const gint64 *sorted, const gint64 *ids, gint64 *slots, const gint64 *lasts,
+search_group (const RwWeight *raw_ids, const gint64 *ids, gint64 *slots, const gint64 *lasts,
               gint64 length, gsize n_ids)
 {
+  const gint64 *sorted = get_values (raw_ids);
+  gboolean is_on_demand = rw_checks_are_on_demand (raw_ids->checks);
   while (length > 1)
     {
       gint64 half = length / 2;
+      if (is_on_demand)
+        request_step (raw_ids->checks, slots, lasts, half, n_ids);
       length -= half;
       for (gsize i = 0; i < n_ids; i++)
         {
@@ -85,7 +97,7 @@ map_sorted_group (const RwIdMap *self, const RwWeight *raw_ids, const RwWeight *
       longest = MAX (longest, segment[1] - segment[0]);
       misses[i] = segment[1] - 1;
     }
-  search_group (get_values (raw_ids), ids, slots, misses, longest, n_ids);
+  search_group (raw_ids, ids, slots, misses, longest, n_ids);
 
   gint64 before[GROUP];
   for (gsize i = 0; i < n_ids; i++)
@@ -94,6 +106,7 @@ map_sorted_group (const RwIdMap *self, const RwWeight *raw_ids, const RwWeight *
       __builtin_prefetch (&get_values (rows)[slots[i]]);
     }
   RwIntegers found = { slots, n_ids, TRUE };
+  rw_checks_request_ids (rows->checks, found);
   if (!rw_checks_pass_ids (raw_ids->checks, found)
       || !rw_checks_pass_ids (raw_ids->checks, (RwIntegers){ before, n_ids, TRUE }))
     return raw_ids;
@@ -196,6 +209,13 @@ check_probe (const RwIdMap *self, RwChecks *checks, const Probe *probe)
          && rw_checks_pass_rows (checks, probe->first, n_probes - n_before_end);
 }
 
+static void
+request_probe (const RwIdMap *self, RwChecks *checks, const Probe *probe)
+{
+  rw_checks_request_rows (checks, probe->first + probe->start,
+                          MIN (self->max_probe, probe->n_slots - probe->start));
+}
+
 /* Most ids lie at or just after their first slot. For the rest, it asks for every slot at once. */
 static void
 prefetch_long_probe (const RwIdMap *self, const gint64 *raw_ids, const Probe *probe)
@@ -222,8 +242,11 @@ map_hashed_group (const RwIdMap *self, const RwWeight *raw_ids, gint64 *ids, gsi
         __builtin_prefetch (
             &slots[probes[i].first + MIN (probes[i].start + SLOTS_PER_LINE, probes[i].n_slots)]);
       }
+  gboolean is_on_demand = rw_checks_are_on_demand (raw_ids->checks);
   for (gsize i = 0; i < n_ids; i++)
-    if (has_bucket[i])
+    if (has_bucket[i] && is_on_demand)
+      request_probe (self, raw_ids->checks, &probes[i]);
+    else if (has_bucket[i])
       prefetch_long_probe (self, slots, &probes[i]);
 
   gboolean needs_checks = rw_checks_are_pending (raw_ids->checks, n_ids);

@@ -5,7 +5,7 @@ from configs import batch, ebc, export_counting, table
 from harness import pooled, refuse, split, succeed, write_json
 from manifests import PREAMBLE, checksum, read_file, read_manifest, write_file
 
-ROWS, BLOCK_ROWS, DIM = 1000, 256, 16
+ROWS, BLOCK_ROWS, DIM = 1000, 128, 16
 ALTERED = ["embedding_bags.t.weight", "was altered"]
 
 
@@ -50,7 +50,7 @@ def test_a_file_with_no_blocks_keeps_format_1(model):
     assert version_of(export_counting(ebc(table("t", BLOCK_ROWS, DIM, "a")))) == 1
 
 
-@pytest.mark.parametrize("load", ["map", "prefault", "huge-pages"])
+@pytest.mark.parametrize("load", ["map", "on-demand", "prefault", "huge-pages"])
 @pytest.mark.parametrize("row", [0, BLOCK_ROWS - 1, BLOCK_ROWS, ROWS - 1])
 def test_only_the_damaged_block_is_refused(model, row, load):
     damage_row(model, row)
@@ -77,13 +77,14 @@ def test_a_damaged_checksum_is_refused(model):
     refuse("verify", model, naming=ALTERED)
 
 
-def test_a_table_of_format_1_is_one_block(model):
+@pytest.mark.parametrize("load", ["map", "on-demand"])
+def test_a_table_of_format_1_is_one_block(model, load):
     manifest, blobs = read_file(model)
     manifest.blobs[0].block_rows = None
     write_file(model, manifest, blobs)
-    assert pooled(model, batch(a=[[0]])) == [[1] * DIM]
+    assert pooled(model, batch(a=[[0], [ROWS - 1]]), "--load", load) == [[1] * DIM, [ROWS] * DIM]
     damage_row(model, ROWS - 1)
-    refuse_id(model, 0)
+    refuse_id(model, 0, "--load", load)
 
 
 @pytest.mark.parametrize(

@@ -156,7 +156,7 @@ def test_inputs_narrow_what_a_regroup_reads():
     }
 
 
-@pytest.mark.parametrize("load", ["map", "prefault", "huge-pages"])
+@pytest.mark.parametrize("load", ["auto", "map", "on-demand", "prefault", "huge-pages"])
 def test_every_way_of_loading_gives_the_same_outputs(load):
     demo = ROOT / "examples/demo"
     model = export(demo / "ebc.json", demo / "ebc.safetensors")

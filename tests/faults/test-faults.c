@@ -61,6 +61,7 @@ static void
 opening_and_verifying (void)
 {
   fail_each_call (open_and_check, RW_LOAD_MAP, "g_mapped_file_new_from_fd");
+  fail_each_call (open_and_check, RW_LOAD_ON_DEMAND, "g_try_malloc0");
   fail_each_call (open_and_check, RW_LOAD_PREFAULT, "pread64");
   fail_each_call (open_and_check, RW_LOAD_HUGE_PAGES, "mmap64");
 }

@@ -48,7 +48,9 @@ def test_mch_finds_each_id_and_gives_a_miss_the_last_row(size):
     rows = dict(zip(ids, map(int, np.random.default_rng(0).permutation(size - 1)), strict=False))
     model = export_map(mch(size), mch_tensors(MAP, rows, size))
     ids += [-(2**63), EMPTY_SLOT, 0]
-    assert rows_of(model, ids, "--threads", 2) == [rows.get(i, size - 1) for i in ids]
+    expected = [rows.get(i, size - 1) for i in ids]
+    assert rows_of(model, ids, "--threads", 2) == expected
+    assert rows_of(model, ids, "--threads", 2, "--load", "on-demand") == expected
 
 
 SHARDED = {
@@ -112,7 +114,8 @@ def test_hash_zch_probes_past_empty_slots(size, buckets, max_probe):
     slots[::5] = [-1] * len(slots[::5])
     model = export_hashed(slots, buckets, max_probe=max_probe)
     ids += [-1, 0]
-    assert rows_of(model, ids) == [probe(slots, raw, buckets, max_probe) for raw in ids]
+    expected = [probe(slots, raw, buckets, max_probe) for raw in ids]
+    assert rows_of(model, ids) == rows_of(model, ids, "--load", "on-demand") == expected
 
 
 def test_an_id_outside_the_input_hash_size_is_bad():
@@ -123,7 +126,8 @@ def test_an_id_outside_the_input_hash_size_is_bad():
 
 
 @pytest.mark.parametrize("kind", ["sorted ids", "sorted rows", "hashed"])
-def test_no_row_comes_from_a_damaged_map(kind):
+@pytest.mark.parametrize("load", ["map", "on-demand"])
+def test_no_row_comes_from_a_damaged_map(kind, load):
     ids = sorted(draw_ids(LARGE - 1))
     if kind == "hashed":
         model, slot = export_hashed([-1] * LARGE, 1), murmur(ids[5]) % LARGE
@@ -132,9 +136,8 @@ def test_no_row_comes_from_a_damaged_map(kind):
         model, slot = export_map(mch(LARGE), mch_tensors(MAP, rows, LARGE)), 5
     blob = read_manifest(model).blobs[kind == "sorted rows"]
     flip_bit(model, blob.offset + 8 * slot)
-    refuse(
-        "run", model, write_json("batch.json", batch(a=[[ids[5]]])), naming=[blob.name, "altered"]
-    )
+    path = write_json("batch.json", batch(a=[[ids[5]]]))
+    refuse("run", model, path, "--load", load, naming=[blob.name, "altered"])
 
 
 def test_a_new_map_is_empty_and_takes_any_id():

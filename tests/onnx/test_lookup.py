@@ -60,7 +60,7 @@ def test_each_session_has_its_own_policy_on_bad_ids(folder):
     assert [run(each, [4, 10], [2, 0])[0][0, 0] for each in sessions] == [5, 6]
 
 
-@pytest.mark.parametrize("load", ["map", "prefault", "huge-pages"])
+@pytest.mark.parametrize("load", ["map", "on-demand", "prefault", "huge-pages"])
 def test_each_way_to_load(folder, load):
     assert run(open_session(folder, load=load), VALUES, LENGTHS)[0].tolist() == EXPECTED
 

@@ -70,7 +70,7 @@ def test_opens_a_name_that_is_not_utf8(model_file):
         ({"threads": 0}, "at least 1"),
         ({"threads": 1000}, "limit of 256"),
         ({"bad_ids": "ignore"}, "error, skip, row0"),
-        ({"load": "eager"}, "map, prefault, huge-pages"),
+        ({"load": "eager"}, "prefault, huge-pages, map, on-demand"),
         ({"device": "tpu"}, "tpu"),
         ({"max_ids": 3}, "needs a max_batch"),
         ({"max_batch": 0}, "max_batch is 0"),

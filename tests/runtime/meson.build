@@ -22,6 +22,7 @@ test(
 foreach name, extra_sources : {
   'archive': [],
   'forward': [],
+  'memory-limit': [meson.project_source_root() / 'runtime/base/rw-memory-limit.c'],
   'sample': [],
   'serializers': [],
   'threads': ['allocations.c'],

@@ -222,18 +222,20 @@ only_a_plain_mapping_leaves_the_tables_unread (void)
   const char *path
       = export_counting_model (EBC ("'tables': [" TABLE ("t", 32000, 256, "") "]"), NULL);
 
-  for (RwLoad load = RW_LOAD_MAP; load <= RW_LOAD_HUGE_PAGES; load++)
+  for (RwLoad load = RW_LOAD_AUTO; load <= RW_LOAD_ON_DEMAND; load++)
     {
       GError *error = NULL;
       RwOpenOptions options = { sizeof options, .load = load };
       gint64 before = count_resident_kilobytes ();
       g_autoptr (RwModel) model = rw_model_open_with_options (path, &options, &error);
       REQUIRE_OK (model, error);
-      CHECK_INT (count_resident_kilobytes () - before > table_kilobytes / 2, load != RW_LOAD_MAP);
+      CHECK_INT (count_resident_kilobytes () - before > table_kilobytes / 2,
+                 load == RW_LOAD_PREFAULT || load == RW_LOAD_HUGE_PAGES);
+      CHECK_INT (rw_model_get_load (model), load == RW_LOAD_AUTO ? RW_LOAD_MAP : load);
     }
 
   GError *error = NULL;
-  CHECK (!rw_model_open_with_options (path, &(RwOpenOptions){ sizeof (RwOpenOptions), .load = 3 },
+  CHECK (!rw_model_open_with_options (path, &(RwOpenOptions){ sizeof (RwOpenOptions), .load = 5 },
                                       &error));
   CHECK_ERROR (error, RW_ERROR_INVALID, "RwLoad");
 }

@@ -175,7 +175,7 @@ test_large_shards_however_they_are_loaded (void)
 
   g_autoptr (RwArena) arena = rw_arena_new ();
   for (int sharding = RW_SHARDING_ROW; sharding <= RW_SHARDING_COLUMN; sharding++)
-    for (int load = RW_LOAD_MAP; load <= RW_LOAD_HUGE_PAGES; load++)
+    for (int load = RW_LOAD_PREFAULT; load <= RW_LOAD_ON_DEMAND; load++)
       {
         GError *error = NULL;
         const RwShardPlan *plan = plan_file (path, &(RwSharding){ sharding }, arena);

@@ -156,7 +156,7 @@ def _reopen(folder: Path, options: Mapping[str, Any], signature: Mapping[str, An
 
 
 def open(
-    path: StrPath, threads: int = 1, *, load: Load = "map", bad_ids: BadIds = "error"
+    path: StrPath, threads: int = 1, *, load: Load = "auto", bad_ids: BadIds = "error"
 ) -> Predictor:
     """Opens a folder that `export` wrote, on the CPU. It needs neither PyTorch nor TorchRec.
 

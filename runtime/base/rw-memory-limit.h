@@ -1,0 +1,7 @@
+#pragma once
+
+#include <glib.h>
+
+/* The bytes that this process can have resident: the machine's, or less if a control group of
+ * either version says so. @root is the folder that holds proc/ and sys/, which is "/". */
+guint64 rw_find_memory_limit (const char *root);
