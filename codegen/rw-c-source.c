@@ -125,7 +125,8 @@ has_writers (RwCWriter *self, const RwIdlDefinition *definition)
          && definition->members->len <= MOST_FIELDS_IN_A_WRITER;
 }
 
-/* "rw_binary_X, rw_compact_X". They are private, and under the library's prefix to claim no name. */
+/* "rw_binary_X, rw_compact_X". They are private, and under the library's prefix to claim no name.
+ */
 static const char *
 writers_of (RwCWriter *self, const RwIdlDefinition *definition)
 {

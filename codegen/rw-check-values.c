@@ -1,7 +1,7 @@
 /* Evaluates constants and defaults: each written value becomes one that fits its type. */
 #include "codegen/rw-check.h"
-#include "runtime/wire/rw-text.h"
 #include "runtime/wire/rw-bytes.h"
+#include "runtime/wire/rw-text.h"
 
 #include <math.h>
 
@@ -263,9 +263,9 @@ evaluate_list (Scope scope, const RwIdlType *type, const RwIdlValue *value)
 static const RwIdlValue *
 evaluate_map (Scope scope, const RwIdlType *type, const RwIdlValue *value)
 {
-  gboolean is_pairs = value->kind == RW_IDL_VALUE_LIST && value->at.source->is_json;
-  if (value->items == NULL
-      || (value->kind != RW_IDL_VALUE_MAP && !is_pairs && value->items->len > 0))
+  /* A list stands for a map if it is empty, or in JSON if it holds pairs. */
+  gboolean is_pairs = value->keys == NULL;
+  if (value->items == NULL || (is_pairs && !value->at.source->is_json && value->items->len > 0))
     return report_mismatch (scope, type, value);
 
   RwIdlValue *result = new_value (scope, RW_IDL_VALUE_MAP, value);

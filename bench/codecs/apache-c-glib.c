@@ -1,7 +1,7 @@
 /* Apache's c_glib, on the cheapest transport that can be written: its own ThriftMemoryBuffer takes
  * quadratic time to read. One output buffer serves every encode. */
-#include "footer_footer_types.h"
 #include "contender.h"
+#include "footer_footer_types.h"
 #include "recwire_batch_types.h"
 #include "recwire_modules_types.h"
 

@@ -41,18 +41,18 @@ rw_writer_step (struct _RwOutput *output, gboolean compact, guint8 *cursor, cons
   cursor = rw_put_field_header (compact, cursor, field->id, last_id, kind, value);
   if (!rw_kind_is_fixed (kind))
     return rw_value_writers[compact][kind](output, cursor, field, value, room);
-  return rw_not_null (compact && kind == RW_KIND_BOOL ? cursor
-                                                      : rw_put_fixed (compact, cursor, kind, value));
+  return rw_not_null (
+      compact && kind == RW_KIND_BOOL ? cursor : rw_put_fixed (compact, cursor, kind, value));
 }
 
-#define RW_DEFINE_WRITER(function, is_compact, field_array, steps)                       \
+#define RW_DEFINE_WRITER(function, is_compact, field_array, steps)                        \
   static guint8 *function (struct _RwOutput *output, guint8 *cursor, gconstpointer owner) \
-  {                                                                                      \
-    const gboolean compact = is_compact;                                                 \
-    const RwField *const fields = field_array;                                           \
-    const gsize room = rw_writer_room (G_N_ELEMENTS (field_array));                      \
-    int last_id = 0;                                                                     \
-    steps return cursor;                                                                 \
+  {                                                                                       \
+    const gboolean compact = is_compact;                                                  \
+    const RwField *const fields = field_array;                                            \
+    const gsize room = rw_writer_room (G_N_ELEMENTS (field_array));                       \
+    int last_id = 0;                                                                      \
+    steps return cursor;                                                                  \
   }
 
 /* @steps has an RW_WRITE for each of @field_array, in the order of their ids. */
@@ -60,9 +60,9 @@ rw_writer_step (struct _RwOutput *output, gboolean compact, guint8 *cursor, cons
   RW_DEFINE_WRITER (binary_writer, FALSE, field_array, steps)                \
   RW_DEFINE_WRITER (compact_writer, TRUE, field_array, steps)
 
-#define RW_WRITE(index, kind)                                                                  \
+#define RW_WRITE(index, kind)                                                                     \
   cursor = rw_writer_step (output, compact, cursor, &fields[index], owner, &last_id, room, kind); \
-  if (G_UNLIKELY (cursor == NULL))                                                             \
+  if (G_UNLIKELY (cursor == NULL))                                                                \
     return NULL;
 
 G_END_DECLS

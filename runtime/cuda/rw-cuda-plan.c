@@ -8,7 +8,7 @@ count_lanes (const RwWeight *table)
 {
   guint32 lane_values = RW_CUDA_LANE_VALUES (rw_row_value_bits (table->rows.format));
   guint32 lanes = RW_CUDA_MIN_LANES;
-  while (lanes < RW_CUDA_WARP && lanes * lane_values < table->rows.dim)
+  while (lanes < RW_CUDA_WARP && (guint64) lanes * lane_values < table->rows.dim)
     lanes *= 2;
   return lanes;
 }

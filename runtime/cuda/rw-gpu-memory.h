@@ -23,7 +23,7 @@ RwGpuBuffer *rw_gpu_buffer_new_pinned (int gpu, gsize size, GError **error);
 
 /* The argument is untyped so that this can be a GDestroyNotify. No queued work may still need it.
  */
-void rw_gpu_buffer_free (gpointer self);
+void rw_gpu_buffer_free (gpointer buffer);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwGpuBuffer, rw_gpu_buffer_free)
 

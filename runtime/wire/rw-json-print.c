@@ -1,7 +1,7 @@
 #include "runtime/wire/rw-json-print.h"
 
-#include "runtime/wire/rw-text.h"
 #include "runtime/wire/rw-bytes.h"
+#include "runtime/wire/rw-text.h"
 
 #define LONGEST_CHARACTER 12 /* a surrogate pair */
 

@@ -29,7 +29,7 @@ guint8 *rw_json_encode (RwOutput *output, guint8 *cursor, const RwDescriptor *ty
                         gconstpointer value);
 
 /* Reads the value at the reader's start, or gives NULL after a fault. */
-gpointer rw_thrift_read_value (RwReader *reader, gboolean compact, const RwDescriptor *type,
+gpointer rw_thrift_read_value (RwReader *self, gboolean compact, const RwDescriptor *type,
                                gsize *used);
 
 gpointer rw_thrift_decode (RwBuilder builder, gboolean compact, const RwDescriptor *type,

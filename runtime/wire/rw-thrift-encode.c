@@ -250,32 +250,33 @@ write_for_writer (RwOutput *self, gboolean compact, guint8 *cursor, const RwFiel
   return rw_output_reserve (self, cursor, room);
 }
 
-#define VALUE_WRITER(name, compact, kind)                                          \
-  static guint8 *name (RwOutput *self, guint8 *cursor, const RwField *field,       \
-                       gconstpointer value, gsize room)                            \
-  {                                                                                \
-    return write_for_writer (self, compact, cursor, field, value, room, kind);     \
+#define VALUE_WRITER(name, compact, kind)                                                         \
+  static guint8 *name (RwOutput *self, guint8 *cursor, const RwField *field, gconstpointer value, \
+                       gsize room)                                                                \
+  {                                                                                               \
+    return write_for_writer (self, compact, cursor, field, value, room, kind);                    \
   }
 
-#define VALUE_WRITERS(protocol, compact)                     \
-  VALUE_WRITER (protocol##_string, compact, RW_KIND_STRING)  \
-  VALUE_WRITER (protocol##_bytes, compact, RW_KIND_BINARY)   \
-  VALUE_WRITER (protocol##_list, compact, RW_KIND_LIST)      \
-  VALUE_WRITER (protocol##_map, compact, RW_KIND_MAP)        \
+#define VALUE_WRITERS(protocol, compact)                    \
+  VALUE_WRITER (protocol##_string, compact, RW_KIND_STRING) \
+  VALUE_WRITER (protocol##_bytes, compact, RW_KIND_BINARY)  \
+  VALUE_WRITER (protocol##_list, compact, RW_KIND_LIST)     \
+  VALUE_WRITER (protocol##_map, compact, RW_KIND_MAP)       \
   VALUE_WRITER (protocol##_struct, compact, RW_KIND_STRUCT)
 
-#define BY_KIND(protocol)                                                          \
-  {                                                                                \
-    [RW_KIND_STRING] = protocol##_string, [RW_KIND_BINARY] = protocol##_bytes,     \
-    [RW_KIND_LIST] = protocol##_list, [RW_KIND_SET] = protocol##_list,             \
-    [RW_KIND_MAP] = protocol##_map, [RW_KIND_STRUCT] = protocol##_struct,          \
-    [RW_KIND_UNION] = protocol##_struct,                                           \
+#define BY_KIND(protocol)                                                      \
+  {                                                                            \
+    [RW_KIND_STRING] = protocol##_string, [RW_KIND_BINARY] = protocol##_bytes, \
+    [RW_KIND_LIST] = protocol##_list, [RW_KIND_SET] = protocol##_list,         \
+    [RW_KIND_MAP] = protocol##_map, [RW_KIND_STRUCT] = protocol##_struct,      \
+    [RW_KIND_UNION] = protocol##_struct,                                       \
   }
 
 VALUE_WRITERS (binary, FALSE)
 VALUE_WRITERS (compact, TRUE)
 
-const RwValueWriter rw_value_writers[2][RW_KIND_UNION + 1] = { BY_KIND (binary), BY_KIND (compact) };
+const RwValueWriter rw_value_writers[2][RW_KIND_UNION + 1]
+    = { BY_KIND (binary), BY_KIND (compact) };
 
 guint8 *
 rw_thrift_write_value (RwOutput *output, gboolean compact, guint8 *cursor, const RwDescriptor *type,

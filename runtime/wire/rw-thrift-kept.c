@@ -5,7 +5,8 @@
 #include "runtime/wire/rw-thrift-reader.h"
 #include "runtime/wire/rw-thrift-writer.h"
 
-/* Respells a value that has been checked, from the other protocol in the output's. */
+/* Respells a value from the other protocol in the output's. It has been checked, so no read fails.
+ */
 typedef struct
 {
   RwReader reader;
@@ -31,7 +32,8 @@ translate_struct (Translator *self, guint8 *cursor)
   int last_id = 0;
   for (RwFieldHeader header = { 0 }; cursor != NULL;)
     {
-      self->input = rw_read_field_header (&self->reader, !self->compact, self->input, &header);
+      self->input = rw_not_null (
+          rw_read_field_header (&self->reader, !self->compact, self->input, &header));
       if (header.code == RW_THRIFT_STOP)
         return rw_write_stop (self->output, cursor);
 
@@ -54,8 +56,9 @@ static guint8 *
 translate_container (Translator *self, guint8 *cursor, gboolean is_map)
 {
   RwContainerHeader header = { 0 };
-  self->input = is_map ? rw_read_map_header (&self->reader, !self->compact, self->input, &header)
-                       : rw_read_list_header (&self->reader, !self->compact, self->input, &header);
+  self->input = rw_not_null (
+      is_map ? rw_read_map_header (&self->reader, !self->compact, self->input, &header)
+             : rw_read_list_header (&self->reader, !self->compact, self->input, &header));
   RwKind key, element;
   guint8 key_code = translate_code (self, header.key_code, &key);
   guint8 element_code = translate_code (self, header.element_code, &element);
@@ -80,11 +83,13 @@ translate (Translator *self, guint8 *cursor, RwKind kind)
   if (kind == RW_KIND_STRING)
     {
       RwBinary bytes = { 0 };
-      bytes.data = rw_read_byte_count (&self->reader, !self->compact, self->input, &bytes.length);
+      bytes.data = rw_not_null (
+          rw_read_byte_count (&self->reader, !self->compact, self->input, &bytes.length));
       self->input = bytes.data + bytes.length;
       return rw_write_bytes (self->output, self->compact, cursor, bytes);
     }
-  self->input = rw_read_fixed (&self->reader, !self->compact, self->input, kind, &scalar);
+  self->input
+      = rw_not_null (rw_read_fixed (&self->reader, !self->compact, self->input, kind, &scalar));
   return rw_put_fixed (self->compact, cursor, kind, &scalar);
 }
 

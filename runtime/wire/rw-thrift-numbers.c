@@ -17,7 +17,7 @@
 
 #define HIGH_BITS G_GUINT64_CONSTANT (0x8080808080808080)
 #define LANES 4
-#define STEP ((gsize) 2 * LANES) /* integers in one vector of pairs */
+#define STEP ((gsize) 2 * LANES)      /* integers in one vector of pairs */
 #define WINDOW RW_SHORTEST_VARINT_RUN /* bytes: one for each bit of a word */
 
 typedef guint64 Words __attribute__ ((vector_size (8 * LANES)));
@@ -161,14 +161,18 @@ load_pairs (Pairs *pairs, const guint8 *items, gsize size)
 {
   gint64 wide __attribute__ ((vector_size (8 * STEP)));
   gint16 narrow __attribute__ ((vector_size (2 * STEP)));
-  memcpy (size == 8 ? (gpointer) &wide : size == 4 ? (gpointer) pairs : &narrow, items, STEP * size);
+  memcpy (size == 8   ? (gpointer) &wide
+          : size == 4 ? (gpointer) pairs
+                      : &narrow,
+          items, STEP * size);
   if (size == 8)
     *pairs = __builtin_convertvector(wide, Pairs);
   else if (size == 2)
     *pairs = __builtin_convertvector(narrow, Pairs);
 }
 
-/* Makes the next two short integers into each of @words, and gives how many bytes of it they fill. */
+/* Makes the next two short integers into each of @words, and gives how many bytes of it they fill.
+ */
 RW_INLINE void
 join_pairs (Words *words, Words *sizes, const guint8 *items, gsize size)
 {

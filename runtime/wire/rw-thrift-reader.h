@@ -4,8 +4,8 @@
 #pragma once
 
 #include "runtime/wire/rw-builder.h"
-#include "runtime/wire/rw-thrift-format.h"
 #include "runtime/wire/rw-bytes.h"
+#include "runtime/wire/rw-thrift-format.h"
 
 typedef struct
 {

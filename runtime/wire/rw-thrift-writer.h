@@ -5,9 +5,9 @@
  * check of their own. Those for values of fixed size are in rw-put.h. */
 #pragma once
 
+#include "runtime/wire/rw-bytes.h"
 #include "runtime/wire/rw-output.h"
 #include "runtime/wire/rw-thrift-format.h"
-#include "runtime/wire/rw-bytes.h"
 
 RW_INLINE guint8 *
 rw_put_length (gboolean compact, guint8 *cursor, guint32 length)

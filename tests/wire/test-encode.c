@@ -63,8 +63,8 @@ static char *
 try_encoding (const RwDescriptor *type, gconstpointer value, RwProtocol protocol, gsize max_depth)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GBytes) bytes
-      = rw_encode_with_limits (type, value, protocol, &(RwLimits){ .max_depth = max_depth }, &error);
+  g_autoptr (GBytes) bytes = rw_encode_with_limits (type, value, protocol,
+                                                    &(RwLimits){ .max_depth = max_depth }, &error);
   return bytes != NULL ? format_output (protocol, bytes) : g_strdup (error->message);
 }
 
@@ -83,9 +83,13 @@ check_writer (const RwDescriptor *type, gconstpointer value, RwProtocol protocol
 static void
 a_generated_writer_agrees_with_the_walk (void)
 {
-  static const RwDescriptor *const types[]
-      = { &ALL, &sample_nested_descriptor, &sample_shuffled_descriptor, &sample_model_descriptor,
-          &sample_holder_descriptor, &sample_choices_descriptor, &sample_point_descriptor };
+  static const RwDescriptor *const types[] = { &ALL,
+                                               &sample_nested_descriptor,
+                                               &sample_shuffled_descriptor,
+                                               &sample_model_descriptor,
+                                               &sample_holder_descriptor,
+                                               &sample_choices_descriptor,
+                                               &sample_point_descriptor };
   for (gsize i = 0; i < 400 * G_N_ELEMENTS (types); i++)
     {
       g_autoptr (RwArena) arena = rw_arena_new ();
@@ -243,7 +247,7 @@ any_bytes_are_a_string_leniently (void)
 }
 
 RW_TEST_MAIN (RW_TEST (a_buffer_of_the_encoded_size_holds_any_value), RW_TEST (long_pieces_fit_too),
- RW_TEST (a_generated_writer_agrees_with_the_walk),
+              RW_TEST (a_generated_writer_agrees_with_the_walk),
               RW_TEST (a_tree_is_as_deep_as_the_limit_allows),
               RW_TEST (an_empty_union_is_never_written),
               RW_TEST (a_setter_marks_its_field_and_clears_a_unions_other_member),
