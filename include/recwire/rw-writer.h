@@ -8,8 +8,6 @@
 
 #include "rw-put.h"
 
-G_BEGIN_DECLS
-
 /* Writes the @value of @field after its header, and then reserves @room. Gives the next cursor, or
  * NULL after a fault. A @value of NULL is a required struct that is missing. */
 typedef guint8 *(*RwValueWriter) (struct _RwOutput *output, guint8 *cursor, const RwField *field,
@@ -64,5 +62,3 @@ rw_writer_step (struct _RwOutput *output, gboolean compact, guint8 *cursor, cons
   cursor = rw_writer_step (output, compact, cursor, &fields[index], owner, &last_id, room, kind); \
   if (G_UNLIKELY (cursor == NULL))                                                                \
     return NULL;
-
-G_END_DECLS

@@ -9,7 +9,7 @@ ONNX = "librecwire-onnx.so"
 
 
 def declared_with(macro, headers):
-    declaration = re.compile(rf"^{macro}\s[^;(]*?(\w+)(?: \(|;)", re.MULTILINE)
+    declaration = re.compile(rf"^{macro}\s[^;(]*?(\w+)(?: \(|\[|;)", re.MULTILINE)
     return {name for header in headers for name in declaration.findall(header.read_text())}
 
 

@@ -9,6 +9,8 @@ import pytest
 def test_each_header_stands_alone(installation, run, tmp_path, compiler):
     headers = list((installation.prefix / "include/recwire").iterdir())
     assert headers
+    if "c++" in compiler:  # only generated sources, which are C, include these two
+        headers = [header for header in headers if header.name not in ("rw-put.h", "rw-writer.h")]
     for header in headers:
         (tmp_path / f"{header.name}.unit").write_text(
             f"#include <recwire/{header.name}>\nextern int not_empty;\n"

@@ -222,7 +222,8 @@ fill_struct (RwArena *arena, const RwDescriptor *type, guint8 *value)
         *(gpointer *) (value + field->offset) = random_value (arena, field->type);
       else if (is_set)
         fill (arena, field->type, value + field->offset);
-      value[field->has_offset] = is_set;
+      if ((field->flags & RW_FIELD_OPTIONAL) && !is_pointer (field))
+        value[field->has_offset] = is_set;
     }
 }
 
