@@ -43,6 +43,7 @@ rw_writer_step (struct _RwOutput *output, gboolean compact, guint8 *cursor, cons
       compact && kind == RW_KIND_BOOL ? cursor : rw_put_fixed (compact, cursor, kind, value));
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @steps are statements. */
 #define RW_DEFINE_WRITER(function, is_compact, field_array, steps)                        \
   static guint8 *function (struct _RwOutput *output, guint8 *cursor, gconstpointer owner) \
   {                                                                                       \
@@ -52,6 +53,7 @@ rw_writer_step (struct _RwOutput *output, gboolean compact, guint8 *cursor, cons
     int last_id = 0;                                                                      \
     steps return cursor;                                                                  \
   }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* @steps has an RW_WRITE for each of @field_array, in the order of their ids. */
 #define RW_DEFINE_WRITERS(binary_writer, compact_writer, field_array, steps) \
