@@ -41,6 +41,9 @@ print_summary (const RwModelDescription *model)
                 model->revision_number);
   if (model->part != RW_MODEL_PART_WHOLE)
     print_line ("part      %s", rw_enum_get_name (&rw_model_part_descriptor, model->part));
+  if (model->shard != NULL)
+    print_line ("shard     %d of %d, with the id %s", model->shard->rank, model->shard->plan->ranks,
+                model->shard->id.data);
   print_line ("device    %s", model->device.data);
   if (model->gpu != NULL)
     print_line ("gpu       %s, capability %d.%d", model->gpu->name.data,

@@ -170,7 +170,7 @@ plan_model (char **operands, GError **error)
 const Command plan_command = {
   .name = "plan",
   .operands = "CONFIG|M.rwm",
-  .summary = "Spread a model's tables over ranks, for recwire-mpi, reading no weights",
+  .summary = "Spread a model's tables over ranks, for a fleet or MPI, reading no weights",
   .example = "recwire plan model.rwm --ranks 2 --memory 20G --ids watched=100 -o plan.json",
   .options = (const GOptionEntry[]){
     TEXT_OPTION ("ranks", 0, &given.ranks, "N", "How many ranks there are; needed, except with --check"),

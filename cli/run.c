@@ -7,7 +7,7 @@
 static struct
 {
   RunningOptions running;
-  char *remote, *timeout;
+  char **remote, *timeout;
   TlsFlags tls;
 } given;
 
@@ -36,7 +36,8 @@ open_model (const char *path, const Running *running, GError **error)
   if (given.remote == NULL)
     return rw_model_open_with_options (path, &running->open, error);
 
-  RwModel *model = rw_model_open_remote (path, given.remote, &remote, error);
+  g_autofree char *shards = g_strjoinv (";", given.remote);
+  RwModel *model = rw_model_open_remote (path, shards, &remote, error);
   rw_tls_unref (remote.tls);
   return model;
 }
@@ -84,8 +85,8 @@ const Command run_command = {
   .options = (const GOptionEntry[]){
     OUTPUTS_OPTION (given.running),
     RUNNING_OPTIONS (given.running),
-    TEXT_OPTION ("remote", 0, &given.remote, "HOST:PORT", "The `recwire serve` that has the tables"),
-    TEXT_OPTION ("timeout", 0, &given.timeout, "SECONDS", "How long to wait for each of its replies; default: 10"),
+    LIST_OPTION ("remote", 0, &given.remote, "HOST:PORT,...", "The server of the tables, and its replicas; repeat for each shard"),
+    TEXT_OPTION ("timeout", 0, &given.timeout, "SECONDS", "How long to wait for each batch, with all its tries; default: 10"),
     TLS_OPTIONS (given.tls, "the server's certificate"),
     G_OPTION_ENTRY_NULL,
   },

@@ -2,17 +2,25 @@
 
 static struct
 {
-  char *compute, *remote;
+  char *compute, *remote, *plan;
 } given;
 
 static gboolean
 split_model (char **operands, GError **error)
 {
-  const char *const *inputs = (const char *const *) operands;
-  return check_output ("--compute", given.compute, inputs, error)
-         && check_output ("--remote", given.remote, inputs, error)
-         && rw_split_model_file (operands[0], given.compute, given.remote, show_progress, NULL,
-                                 error);
+  const char *const inputs[] = { operands[0], given.plan, NULL };
+  if (!check_output ("--compute", given.compute, inputs, error)
+      || !check_output ("--remote", given.remote, inputs, error))
+    return FALSE;
+  if (given.plan == NULL)
+    return rw_split_model_file (operands[0], given.compute, given.remote, show_progress, NULL,
+                                error);
+
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  const RwShardPlan *plan = read_shard_plan (given.plan, arena, error);
+  return plan != NULL
+         && rw_split_model_file_by_plan (operands[0], plan, given.compute, given.remote,
+                                         show_progress, NULL, error);
 }
 
 const Command split_command = {
@@ -24,6 +32,7 @@ const Command split_command = {
   .options = (const GOptionEntry[]){
     TEXT_OPTION ("compute", 0, &given.compute, "C.rwm", "The part to write for `recwire run --remote`"),
     TEXT_OPTION ("remote", 0, &given.remote, "R.rwm", "The part to write for `recwire serve`"),
+    TEXT_OPTION ("plan", 0, &given.plan, "PLAN.json", "Write a remote part for each rank: R-0.rwm, R-1.rwm and so on"),
     G_OPTION_ENTRY_NULL,
   },
   .run = split_model,

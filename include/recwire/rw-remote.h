@@ -18,14 +18,17 @@ typedef struct
 /**
  * rw_model_open_remote:
  * @path: a compute part, or a whole model, whose own tables are then not read
- * @address: HOST:PORT of a server of its remote part, or of the whole model
+ * @address: HOST:PORT of a server of its remote part, or of the whole model. Commas separate
+ * replicas, and semicolons the shards of a fleet, in order: "a:1,b:1;c:1,d:1".
  * @options: (nullable)
  *
- * Asks the server what it has, and fails with %RW_ERROR_INVALID if that has another model id.
+ * Asks each server what it has. It fails with %RW_ERROR_INVALID if one has the wrong shard, or if a
+ * shard's servers have another model id. If only some of a shard's replicas cannot be used,
+ * rw_model_get_warning() says why.
  *
- * The model is on the CPU, and gives what the whole one does. Each of its contexts has a connection
- * of its own, and makes it again when it is lost. A call that gets no reply in time fails with
- * %RW_ERROR_TIMEOUT, and the context can go on. Unlike a local call, it allocates.
+ * The model is on the CPU, and gives what the whole one does. Each of its contexts has connections
+ * of its own, and turns to another replica when one fails or is slow. A call that gets no reply in
+ * time fails with %RW_ERROR_TIMEOUT, and the context can go on. Unlike a local call, it allocates.
  *
  * Returns: (transfer full) (nullable): the model, or %NULL with @error set
  */

@@ -57,6 +57,19 @@ RwRankDescriptions *rw_model_describe_shards (const RwModel *self, const RwShard
 RW_AVAILABLE_IN_1_0
 gboolean rw_shard_plan_save (const RwShardPlan *self, const char *path, GError **error);
 
+/**
+ * rw_split_model_file_by_plan:
+ * @remote_path: gains each rank's number, so "remote.rwm" gives "remote-0.rwm" and so on
+ * @progress: (nullable)
+ *
+ * As rw_split_model_file(), but with a remote part for each rank of @plan, which holds that rank's
+ * shards: see docs/fleets.md. No file appears until all are written.
+ */
+RW_AVAILABLE_IN_1_1
+gboolean rw_split_model_file_by_plan (const char *path, const RwShardPlan *plan,
+                                      const char *compute_path, const char *remote_path,
+                                      RwProgressFunc progress, gpointer user_data, GError **error);
+
 /* One rank's part of a model. rw_mpi_shard_open() makes it, and an RwShardedContext runs it. It is
  * immutable, so any number of threads may share one. */
 typedef struct _RwModelShard RwModelShard;

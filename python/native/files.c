@@ -351,14 +351,26 @@ verify_checksums (G_GNUC_UNUSED PyObject *module, PyObject *args)
 static PyObject *
 split_model (G_GNUC_UNUSED PyObject *module, PyObject *args)
 {
-  const char *path, *compute, *remote;
+  const char *path, *compute, *remote, *json;
+  Py_ssize_t size;
   Callbacks callbacks = { 0 };
-  if (!PyArg_ParseTuple (args, "yyyO", &path, &compute, &remote, &callbacks.progress))
+  if (!PyArg_ParseTuple (args, "yyyz#O", &path, &compute, &remote, &json, &size,
+                         &callbacks.progress))
     return NULL;
 
+  g_autoptr (RwArena) arena = rw_arena_new ();
   g_autoptr (GError) error = NULL;
+  const RwShardPlan *plan
+      = json != NULL ? rw_shard_plan_decode (json, size, RW_PROTOCOL_JSON, NULL, arena, &error)
+                     : NULL;
+  if (error != NULL)
+    return raise_error (error);
+
   callbacks.thread = PyEval_SaveThread ();
-  gboolean ok = rw_split_model_file (path, compute, remote, callbacks_progress, &callbacks, &error);
+  gboolean ok = plan != NULL ? rw_split_model_file_by_plan (path, plan, compute, remote,
+                                                            callbacks_progress, &callbacks, &error)
+                             : rw_split_model_file (path, compute, remote, callbacks_progress,
+                                                    &callbacks, &error);
   PyEval_RestoreThread (callbacks.thread);
   return ok ? Py_NewRef (Py_None) : raise_error (error);
 }

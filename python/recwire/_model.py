@@ -257,20 +257,25 @@ class Model:
         return f"<recwire.Model on {runner.native.device()}, outputs={list(runner.outputs)}>"
 
 
-def _warn_of_device(native: _native.Model, stacklevel: int) -> None:
+def _warn(native: _native.Model, category: type[Warning], stacklevel: int) -> None:
     if warning := native.warning():
-        warnings.warn(warning, DeviceWarning, stacklevel=stacklevel + 1)
+        warnings.warn(warning, category, stacklevel=stacklevel + 1)
 
 
 def _start(
-    native: _native.Model, threads: int, bad_ids: BadIds, truncate: bool, bounds: str | None
+    native: _native.Model,
+    threads: int,
+    bad_ids: BadIds,
+    truncate: bool,
+    bounds: str | None,
+    category: type[Warning] = DeviceWarning,
 ) -> Model:
     if threads < 1:
         raise ValueError(f"threads is {threads}, but must be at least 1")
     runner = _Runner(native, threads, choose("bad_ids", bad_ids, _BAD_IDS), truncate, bounds)
     if native.device() != "meta" and runner.outputs:
         runner.keep_context(None, runner.take_context(None))
-    _warn_of_device(native, stacklevel=3)
+    _warn(native, category, stacklevel=3)
     return Model._wrap(runner)
 
 
@@ -293,7 +298,7 @@ def open(
     truncate: bool = False,
     max_batch: int | None = None,
     max_ids: MaxIds | None = None,
-    remote: str | None = None,
+    remote: str | Iterable[str | Iterable[str]] | None = None,
     timeout: float | None = None,
     tls_cert: StrPath | None = None,
     tls_key: StrPath | None = None,
@@ -306,8 +311,10 @@ def open(
     weights. Bounds are laid over the stored ones.
 
     With `remote`, the HOST:PORT of a `recwire serve`, the tables are that server's, and the file
-    may be a compute part. `timeout` is then the most seconds for a call, by default 10. For TLS,
-    `tls_cert` and `tls_key` are our PEM files, and `tls_ca` is that of the server's authority.
+    may be a compute part. A fleet is a list with an item for each shard, in order: an address, or a
+    list of its replicas' addresses. Replicas that cannot be used give a RuntimeWarning. `timeout`
+    is the most seconds for a call, by default 10. For TLS, `tls_cert` and `tls_key` are our PEM
+    files, and `tls_ca` is that of the server's authority.
 
     The file stays mapped until the model is closed or collected. It may be deleted or replaced by
     a rename meanwhile, but not written to. A device of another type than was recorded gives a
@@ -328,6 +335,8 @@ def open(
     }
     if remote is None and (timeout is not None or tls):
         raise ValueError(f"{next(iter(tls), 'timeout')}= needs remote=")
+    if remote is not None and not isinstance(remote, str):
+        remote = ";".join(each if isinstance(each, str) else ",".join(each) for each in remote)
     if remote is None:
         native = _native.open_model(os.fsencode(path), device_name, how)
     elif device_name in (None, "cpu") and _LOADS[how] in ("auto", "map"):
@@ -335,7 +344,9 @@ def open(
     else:
         raise ValueError("with remote= the tables are the server's, so leave out device= and load=")
 
-    model = _start(native, threads, bad_ids, truncate, encode_bounds(native, max_batch, max_ids))
+    bounds = encode_bounds(native, max_batch, max_ids)
+    category = DeviceWarning if remote is None else RuntimeWarning
+    model = _start(native, threads, bad_ids, truncate, bounds, category)
     model._opened_with = {
         "path": str(Path(os.fsdecode(path)).absolute()),
         "device": device_name,
@@ -405,6 +416,6 @@ def verify(
         return None
 
     native = _native.open_model(name, name_device(device))
-    _warn_of_device(native, stacklevel=2)
+    _warn(native, DeviceWarning, stacklevel=2)
     batch_size, error, share = native.replay_sample()
     return ReplayReport(batch_size=batch_size, largest_error=error, largest_share=share)

@@ -20,17 +20,25 @@ ExpectedIds: TypeAlias = float | Mapping[str | None, float] | Mapping[str, float
 
 
 def split(
-    path: StrPath, *, compute: StrPath, remote: StrPath, progress: Progress | None = None
+    path: StrPath,
+    *,
+    compute: StrPath,
+    remote: StrPath,
+    plan: PlanReport | Mapping[str, Any] | StrPath | None = None,
+    progress: Progress | None = None,
 ) -> None:
     """Cuts a model file into a small compute part and a remote part that holds the tables.
 
     `recwire serve` serves the remote part, and `open(compute, remote="HOST:PORT")` runs the model.
-    Neither file appears until both are written. `progress` is as for `export`.
+    With a `plan`, or its path, there is a remote part for each rank: "remote.rwm" gives
+    "remote-0.rwm" and so on. No file appears until all are written. `progress` is as for `export`.
 
     Raises what `open` does; InvalidError too if `path` is a part already, or if two of the paths
     name one file; and FileError if a part cannot be written, or would replace another kind of file.
     """
-    _native.split(os.fsencode(path), os.fsencode(compute), os.fsencode(remote), progress)
+    given = plan.plan if isinstance(plan, PlanReport) else plan
+    encoded = None if given is None else _encode_plan(given)
+    _native.split(os.fsencode(path), os.fsencode(compute), os.fsencode(remote), encoded, progress)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +68,7 @@ def plan(
         sharding: how to cut every table; "auto" chooses for each.
         ids: how many a sample is expected to have of each feature. A dict gives that by feature,
             and by None for the rest.
-        output: where to write the plan, for `recwire-mpi`. It replaces only another plan.
+        output: where to write the plan, for `split` or MPI. It replaces only another plan.
         check: a plan, or its path, to check and describe instead. It takes no other option.
 
     Raises what `infer_shapes` does; LimitError too if the tables do not fit, MalformedError,

@@ -6,6 +6,7 @@
 #include "runtime/backend/rw-thread-pool.h"
 #include "runtime/base/rw-integers.h"
 #include "runtime/base/rw-matrix.h"
+#include "runtime/base/rw-memory.h"
 #include "runtime/plan/rw-bounds.h"
 #include "runtime/tables/rw-table-store.h"
 
@@ -68,6 +69,7 @@ typedef struct
   gsize n_blocks;
   gboolean
       are_sums; /* a mean or a largest value is left to finish, and the blocks may be written to */
+  gboolean are_divided; /* each sum of a mean has been divided already */
 } RwOutcome;
 
 /* Each back end puts this first in a struct of its own. */
@@ -149,7 +151,25 @@ rw_pool_target_in (const RwMatrix *output, gsize column)
 
 RwBackend *rw_cpu_backend_new (const RwBackendSetup *setup, GError **error);
 
+/* For a plan whose tables are shards. It picks each one's ids out of the bags, and has a back end
+ * from @new_local pool those. */
+RwBackend *rw_shard_backend_new (const RwBackendSetup *setup,
+                                 RwBackend *(*new_local) (const RwBackendSetup *, GError **),
+                                 GError **error);
+
+/* Makes the back end for part @index. It gives a block for each lookup, and reports no fault. */
+typedef RwBackend *(*RwNewPartFunc) (const RwBackendSetup *setup, gsize index, gpointer user_data);
+
+/* Holds a back end for each of @shares, which it borrows. Each is the whole plan, selected by some
+ * shards of its tables, and together they cover them. */
+RwBackend *rw_routed_backend_new (const RwBackendSetup *setup, RwPlan *const *shares,
+                                  gsize n_shares, RwNewPartFunc new_part, gpointer user_data);
+
+/* Points each of @blocks at room in @values for its rows. */
+gboolean rw_pooled_blocks_lay_out (const RwPlan *plan, const RwBags *bags, RwPooledBlock *blocks,
+                                   gsize n_blocks, RwScratch *values, GError **error);
+
 /* Gives the report that pooling @pass would, and reads no table. @lookups is room for the plan's.
- */
+ * A table's first shard answers for all of it, so that nothing is counted twice. */
 gboolean rw_cpu_check_ids (const RwBackendSetup *setup, const RwPass *pass, RwPoolLookup *lookups,
                            RwPoolReport *report, GError **error);

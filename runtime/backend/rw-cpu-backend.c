@@ -57,6 +57,13 @@ rw_cpu_check_ids (const RwBackendSetup *setup, const RwPass *pass, RwPoolLookup 
 {
   const RwCpuKernels *kernels = rw_choose_cpu_kernels (error);
   RwPoolJob job = make_job (setup, pass, lookups);
+  for (gsize i = 0; i < job.n_lookups; i++)
+    {
+      const RwWeight *table = setup->plan->lookups[i].table;
+      lookups[i].table.n_rows = rw_weight_get_whole (table)->rows.n_rows;
+      if (table->first_row > 0 || table->first_column > 0)
+        lookups[i].n_bags = 0;
+    }
   if (kernels != NULL)
     kernels->check (&job, report);
   return kernels != NULL;

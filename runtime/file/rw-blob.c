@@ -71,16 +71,15 @@ write_chunk (const RwRows *chunk, gpointer writing, GError **error)
 }
 
 gboolean
-rw_blob_write (RwBlob *blob, const RwRowReader *reader, RwRowErrors *errors, RwOutputFile *file,
-               GError **error)
+rw_blob_write_from (RwBlob *blob, RwRowSource source, gpointer user_data, RwOutputFile *file,
+                    GError **error)
 {
   g_auto (Hasher) whole = { 0 };
   g_auto (Hasher) by_block = { 0 };
   if (!hasher_init (&whole, rw_blob_find_blocks (&(RwBlob){ .rows = blob->rows }, 0, 1), error)
       || !hasher_init (&by_block, rw_blob_find_blocks (blob, 0, blob->rows), error)
       || !rw_output_file_pad (file, blob->offset, error)
-      || !rw_row_stream (reader, (RwRowFormat) blob->layout, errors, write_chunk,
-                         &(Writing){ file, &whole, &by_block }, error))
+      || !source (user_data, write_chunk, &(Writing){ file, &whole, &by_block }, error))
     return FALSE;
 
   blob->checksum = (gint64) *whole.hashes;
@@ -90,6 +89,28 @@ rw_blob_write (RwBlob *blob, const RwRowReader *reader, RwRowErrors *errors, RwO
          || (rw_output_file_pad (file, rw_blob_locate_checksums (blob), error)
              && rw_output_file_append (file, by_block.hashes,
                                        by_block.blocks.n_blocks * sizeof (guint64), error));
+}
+
+typedef struct
+{
+  const RwRowReader *reader;
+  RwRowFormat format;
+  RwRowErrors *errors;
+} Conversion;
+
+static gboolean
+convert (gpointer conversion, RwRowSink sink, gpointer sink_data, GError **error)
+{
+  const Conversion *self = conversion;
+  return rw_row_stream (self->reader, self->format, self->errors, sink, sink_data, error);
+}
+
+gboolean
+rw_blob_write (RwBlob *blob, const RwRowReader *reader, RwRowErrors *errors, RwOutputFile *file,
+               GError **error)
+{
+  Conversion conversion = { reader, (RwRowFormat) blob->layout, errors };
+  return rw_blob_write_from (blob, convert, &conversion, file, error);
 }
 
 gboolean

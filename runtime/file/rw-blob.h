@@ -10,6 +10,14 @@
 gboolean rw_blob_write (RwBlob *blob, const RwRowReader *reader, RwRowErrors *errors,
                         RwOutputFile *file, GError **error);
 
+/* Gives all of a blob's rows to @sink. */
+typedef gboolean (*RwRowSource) (gpointer user_data, RwRowSink sink, gpointer sink_data,
+                                 GError **error);
+
+/* The same, for rows that are already in the blob's layout. */
+gboolean rw_blob_write_from (RwBlob *blob, RwRowSource source, gpointer user_data,
+                             RwOutputFile *file, GError **error);
+
 /* Gives these rows to @sink a chunk at a time, as they are stored. It reads rather than maps, so a
  * blob of any size will do. A damaged block fails the call, but perhaps after @sink has had it. */
 gboolean rw_blob_read (const RwBlob *blob, const RwInputFile *file, guint64 first_row,

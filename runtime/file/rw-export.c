@@ -48,7 +48,8 @@ read_options (Export *self, const RwExportOptions *given, GError **error)
     options->bounds = rw_model_get_bounds (self->model);
   if (options->metadata == NULL && self->model->manifest != NULL)
     options->metadata = &self->model->manifest->metadata;
-  return rw_packing_check (options->packing, error)
+  return rw_model_check_is_no_shard (self->model, error)
+         && rw_packing_check (options->packing, error)
          && (options->layout == NULL
              || rw_row_format_from_layout (*options->layout, &self->asked_format, error));
 }

@@ -71,7 +71,9 @@ rw_model_read_head (const RwInputFile *file, RwFileHead *head, GError **error)
   self->manifest_arena = g_steal_pointer (&arena);
   g_free (self->recorded_device);
   self->recorded_device = rw_device_to_string (&recorded);
-  if (!match_blobs (self, error) || !check_bounds (self, error))
+  if (!check_bounds (self, error)
+      || (self->manifest->shard != NULL && !rw_model_take_shards (self, error))
+      || !match_blobs (self, error))
     return rw_fail_in_null (error, "manifest: ");
   return g_steal_pointer (&self);
 }
@@ -141,7 +143,7 @@ open_model (const char *path, const RwOpenOptions *options, GError **error)
     return NULL;
 
   rw_model_set_device (self, &device);
-  if (self->manifest->part == RW_MODEL_PART_REMOTE)
+  if (self->manifest->part == RW_MODEL_PART_REMOTE && self->manifest->shard == NULL)
     self->plan = rw_plan_select (self->whole_plan, &(RwSelection){ .as_blocks = TRUE });
   return g_steal_pointer (&self);
 }

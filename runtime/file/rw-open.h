@@ -12,5 +12,8 @@ gboolean rw_open_options_read (const RwOpenOptions *given, RwOpenOptions *option
 /* Makes the model of @file on `meta`, reading nothing after @head. */
 RwModel *rw_model_read_head (const RwInputFile *file, RwFileHead *head, GError **error);
 
+/* For a fleet's shard: puts the shards that its manifest lists in place of its tables. */
+gboolean rw_model_take_shards (RwModel *self, GError **error);
+
 /* Opens a compute part, or the same of a whole model. It is on `meta` until it has its tables. */
 RwModel *rw_model_open_without_tables (const char *path, GError **error);

@@ -152,7 +152,7 @@ rw_model_save_weights (const RwModel *self, const char *path, const RwSaveWeight
   g_return_val_if_fail (self != NULL && path != NULL, FALSE);
 
   RwSaveWeightsOptions checked = options != NULL ? *options : (RwSaveWeightsOptions){ 0 };
-  if (!rw_packing_check (checked.packing, error))
+  if (!rw_model_check_is_no_shard (self, error) || !rw_packing_check (checked.packing, error))
     return FALSE;
   if (self->device.type == RW_DEVICE_TYPE_META)
     return rw_fail (error, RW_ERROR_DEVICE, "a model on meta has no weights to save");

@@ -31,12 +31,20 @@ rw_context_options_read (const RwModel *model, const RwContextOptions *given,
 }
 
 static RwBackend *
+new_local_backend (const RwBackendSetup *setup, GError **error)
+{
+  return setup->gpu != RW_HOST ? rw_cuda_backend_new (setup, error)
+                               : rw_cpu_backend_new (setup, error);
+}
+
+static RwBackend *
 new_backend (const RwBackendSetup *setup, const RwBackendFactory *factory, GError **error)
 {
   if (factory != NULL)
     return factory->new_backend (factory, setup, error);
-  return setup->gpu != RW_HOST ? rw_cuda_backend_new (setup, error)
-                               : rw_cpu_backend_new (setup, error);
+  if (setup->plan->lookups[0].table->whole != NULL)
+    return rw_shard_backend_new (setup, new_local_backend, error);
+  return new_local_backend (setup, error);
 }
 
 /* The bounds are checked against the whole plan, of whose features a selection may lack some. */

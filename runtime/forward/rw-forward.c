@@ -91,7 +91,8 @@ refuse_fault (const RwForward *self, const RwOutcome *outcome, GError **error)
       return rw_fail (error, RW_ERROR_BAD_ID,
                       "feature '%s', %s %zu: id %" PRId64 " is outside '%s', which has %" PRIu64
                       " rows",
-                      feature, unit, bag, value, lookup->table->name, lookup->table->rows.n_rows);
+                      feature, unit, bag, value, lookup->table->name,
+                      rw_weight_get_whole (lookup->table)->rows.n_rows);
     }
 }
 

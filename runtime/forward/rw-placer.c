@@ -82,13 +82,13 @@ finish_largest (const RwPooledBlock *block, const RwPooledBlock *end, gsize n_va
  * depend on who pooled them. */
 static void
 finish_sums (const RwPooledBlock *block, const RwPooledBlock *end, const RwPlanLookup *lookup,
-             const RwFeatureBags *bags)
+             const RwFeatureBags *bags, gboolean is_divided)
 {
   float *sums = (float *) block->data;
   for (const RwPooledBlock *next = block + 1; next < end && next->is_partial; next++)
     add (sums, (const float *) next->data, bags->n_bags * block->n_columns);
 
-  for (gsize bag = 0; lookup->mean && bag < bags->n_bags; bag++)
+  for (gsize bag = 0; lookup->mean && !is_divided && bag < bags->n_bags; bag++)
     {
       gsize length = rw_feature_bags_get_length (bags, lookup, bag);
       if (length > 1)
@@ -153,10 +153,12 @@ place_on_host (RwPlacer *self, const RwBags *bags, const RwOutcome *outcome)
       const RwFeatureBags *input = &bags->inputs[lookup->input];
       if (block->is_partial || input->n_bags == 0)
         continue;
-      if (outcome->are_sums && lookup->max)
+
+      /* A shard's largest values are left for whoever has those of the other shards. */
+      if (outcome->are_sums && !lookup->max)
+        finish_sums (block, end, lookup, input, outcome->are_divided);
+      else if (outcome->are_sums && lookup->table->whole == NULL)
         finish_largest (block, end, input->n_bags * block->n_columns);
-      else if (outcome->are_sums)
-        finish_sums (block, end, lookup, input);
 
       gsize n_rows = input->is_expanded ? bags->batch_size : input->n_bags;
       if (n_rows != self->n_rows)

@@ -89,7 +89,8 @@ describe_features (const RwPlan *plan, RwFeatureDescription *features)
       if (map != NULL)
         feature->id_map = rw_string (map->raw_ids->name);
       else
-        lower_limit (&feature->rows, &feature->has.rows, lookup->table->rows.n_rows);
+        lower_limit (&feature->rows, &feature->has.rows,
+                     rw_weight_get_whole (lookup->table)->rows.n_rows);
       if (lookup->position_weights != NULL)
         lower_limit (&feature->max_length, &feature->has.max_length,
                      lookup->position_weights->rows.dim);
@@ -135,6 +136,7 @@ describe_storage (const RwModel *self, RwArena *arena, RwModelDescription *descr
   description->has.model_id = description->has.file_bytes = true;
   description->part = manifest->part;
   description->has.part = manifest->has.part;
+  description->shard = manifest->shard;
   description->blobs = manifest->blobs;
   description->metadata = manifest->metadata;
   if (manifest->recorded_device->capability != NULL)

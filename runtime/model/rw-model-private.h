@@ -25,6 +25,10 @@ struct _RwModel
   RwArena *manifest_arena;
   const RwManifest *manifest;
 
+  /* Nullable: in a fleet's shard, maps each table to a GPtrArray that owns its shards here. Those
+   * take the tables' places in the store. */
+  GHashTable *table_shards;
+
   /* Nullable: the server that has its tables. */
   RwBackendFactory *remote_tables;
 };
@@ -34,6 +38,9 @@ RwRevision rw_manifest_get_revision (const RwManifest *manifest);
 
 /* A model whose weights the caller will bind, before it calls rw_model_set_device(). */
 RwModel *rw_model_new_on_meta (const RwModelConfig *config, GError **error);
+
+/* For what needs every row. */
+gboolean rw_model_check_is_no_shard (const RwModel *self, GError **error);
 
 /* Says that the model and its modules are on @device. */
 void rw_model_set_device (RwModel *self, const RwDevice *device);

@@ -92,6 +92,15 @@ rw_model_new_on_meta (const RwModelConfig *config, GError **error)
   return g_steal_pointer (&self);
 }
 
+gboolean
+rw_model_check_is_no_shard (const RwModel *self, GError **error)
+{
+  return self->table_shards == NULL
+         || rw_fail (
+             error, RW_ERROR_INVALID,
+             "it is one shard of a fleet, and lacks the others' rows; use the file that was split");
+}
+
 void
 rw_model_set_device (RwModel *self, const RwDevice *device)
 {
@@ -137,6 +146,7 @@ rw_model_unref (RwModel *self)
   g_clear_pointer (&self->whole_plan, rw_plan_free);
   g_clear_pointer (&self->manifest_arena, rw_arena_free);
   rw_table_store_clear (&self->tables);
+  g_clear_pointer (&self->table_shards, g_hash_table_unref);
   rw_model_config_unref (self->config);
   g_free (self->recorded_device);
   g_free (self->identity);

@@ -104,9 +104,12 @@ typedef struct
   /* Each lookup gets an fp32 output of its own, called a block: what a remote part gives. */
   gboolean as_blocks;
 
-  /* Nullable: maps tables to a GPtrArray of the shards of them that a rank has. Each lookup becomes
-   * a block for each such shard: a plain sum, which has a weight for each id or none. */
+  /* Nullable: maps tables to a GPtrArray of the shards of them that a rank or a server has. Each
+   * lookup becomes a block for each such shard. */
   GHashTable *table_shards;
+
+  /* Each block is a plain sum, with a weight for each id or none, of ids that were routed to it. */
+  gboolean as_sums;
 } RwSelection;
 
 /* The lookups keep their order. */

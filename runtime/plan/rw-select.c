@@ -46,19 +46,35 @@ find_shards (const RwSelection *selection, const RwWeight *table)
   return shards != NULL ? shards : &none;
 }
 
-/* Each shard is sent other ids, so each reads a feature of its own. */
-static void
-add_shards (RwPlan *self, const RwLookup *whole, const GPtrArray *shards, GHashTable *names)
+/* Each sum is sent other ids, so each reads a feature of its own. */
+static RwPlanLookup *
+add_sum (RwPlan *self, const RwLookup *whole, GHashTable *names)
 {
-  for (guint i = 0; i < shards->len; i++)
-    {
-      g_autofree char *feature = g_strdup_printf ("%s#%zu", whole->feature, self->n_features);
-      RwLookup lookup = { .feature = feature,
-                          .table = shards->pdata[i],
-                          .weighted = whole->weighted || whole->position_weights != NULL,
-                          .max = whole->max };
-      add_block (self, &lookup, names)->is_partial = TRUE;
-    }
+  g_autofree char *feature = g_strdup_printf ("%s#%zu", whole->feature, self->n_features);
+  RwLookup lookup = { .feature = feature,
+                      .table = whole->table,
+                      .weighted = whole->weighted || whole->position_weights != NULL,
+                      .max = whole->max };
+  RwPlanLookup *added = add_block (self, &lookup, names);
+  added->is_partial = TRUE;
+  return added;
+}
+
+static gboolean
+makes_blocks (const RwSelection *selection)
+{
+  return selection->as_blocks || selection->as_sums || selection->table_shards != NULL;
+}
+
+static RwPlanLookup *
+copy_lookup (RwPlan *self, const RwLookup *lookup, gsize origin, const RwSelection *selection,
+             GHashTable *names)
+{
+  RwPlanLookup *copy = selection->as_sums         ? add_sum (self, lookup, names)
+                       : makes_blocks (selection) ? add_block (self, lookup, names)
+                                                  : rw_plan_add_lookup (self, lookup);
+  copy->origin = origin;
+  return copy;
 }
 
 static const RwPlanOutput *
@@ -76,13 +92,13 @@ copy_lookups (RwPlan *self, const RwPlan *plan, const RwSelection *selection,
   for (gsize i = 0; i < plan->n_lookups; i++)
     {
       RwLookup lookup = read_lookup (plan, &plan->lookups[i]);
-      if (needed[i] && selection->table_shards != NULL)
-        add_shards (self, &lookup, find_shards (selection, lookup.table), names);
-      else if (needed[i])
+      const GPtrArray *shards = find_shards (selection, lookup.table);
+      if (needed[i] && selection->table_shards == NULL)
+        copies[i] = copy_lookup (self, &lookup, i, selection, names);
+      for (guint j = 0; needed[i] && j < shards->len; j++)
         {
-          copies[i] = selection->as_blocks ? add_block (self, &lookup, names)
-                                           : rw_plan_add_lookup (self, &lookup);
-          copies[i]->origin = i;
+          lookup.table = shards->pdata[j];
+          copy_lookup (self, &lookup, i, selection, names);
         }
     }
 }
@@ -112,13 +128,12 @@ rw_plan_select (const RwPlan *plan, const RwSelection *selection)
   for (gsize i = 0; i < plan->n_lookups; i++)
     max_lookups += find_shards (selection, plan->lookups[i].table)->len;
   RwPlan *self = rw_plan_new (max_lookups, MAX (max_lookups, n_outputs));
-  gboolean makes_blocks = selection->as_blocks || selection->table_shards != NULL;
-  self->gives_blocks = makes_blocks || plan->gives_blocks;
-  self->is_selected = selection->outputs != NULL;
+  self->gives_blocks = makes_blocks (selection) || plan->gives_blocks;
+  self->is_selected = selection->outputs != NULL || selection->table_shards != NULL;
 
   g_autofree RwPlanLookup **copies = g_new0 (RwPlanLookup *, plan->n_lookups);
   copy_lookups (self, plan, selection, needed, copies);
-  for (gsize i = 0; !makes_blocks && i < n_outputs; i++)
+  for (gsize i = 0; !makes_blocks (selection) && i < n_outputs; i++)
     copy_output (self, get_output (plan, selection, i), copies);
   return self;
 }

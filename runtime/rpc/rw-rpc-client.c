@@ -4,10 +4,8 @@
 #include "runtime/wire/rw-fail.h"
 #include "runtime/wire/rw-value.h"
 
+#include <poll.h>
 #include <unistd.h>
-
-#define FIRST_PAUSE (10 * G_TIME_SPAN_MILLISECOND)
-#define LONGEST_PAUSE (500 * G_TIME_SPAN_MILLISECOND)
 
 /* How long an HTTP server has to answer a oneway call, before it is taken to be one that does not.
  */
@@ -18,7 +16,8 @@ struct _RwRpcClient
   char *address, *http_path;
   RwRpcClientOptions options;
   RwConnection connection;
-  pid_t owner; /* a forked child must not read its parent's replies */
+  pid_t owner;           /* a forked child must not read its parent's replies */
+  guint64 n_read_before; /* the last request was sent */
 };
 
 RwRpcClient *
@@ -49,21 +48,21 @@ rw_rpc_client_disconnect (RwRpcClient *self)
   rw_connection_close (&self->connection);
 }
 
-/* A call that cannot be sent again must not go to a connection that the server has closed. */
+/* A server closes connections that have been idle, which is no reason for a call to fail. */
 static gboolean
-is_connected (const RwRpcClient *self, gboolean may_retry)
+is_connected (const RwRpcClient *self)
 {
   const RwConnection *connection = &self->connection;
   return connection->fd >= 0 && self->owner == getpid ()
          && !rw_transport_is_last (connection->transport)
-         && (may_retry || !rw_connection_is_closed_by_peer (connection));
+         && !rw_connection_is_closed_by_peer (connection);
 }
 
 /* A name is resolved each time, since the server may have moved. */
 static gboolean
-ensure_connection (RwRpcClient *self, gboolean may_retry, gint64 deadline, GError **error)
+ensure_connection (RwRpcClient *self, gint64 deadline, GError **error)
 {
-  if (is_connected (self, may_retry))
+  if (is_connected (self))
     return TRUE;
 
   rw_connection_close (&self->connection);
@@ -77,7 +76,7 @@ ensure_connection (RwRpcClient *self, gboolean may_retry, gint64 deadline, GErro
 gboolean
 rw_rpc_client_connect (RwRpcClient *self, GError **error)
 {
-  return ensure_connection (self, FALSE, rw_deadline_in (self->options.timeout_ms), error);
+  return ensure_connection (self, rw_deadline_in (self->options.timeout_ms), error);
 }
 
 static gboolean
@@ -87,26 +86,71 @@ send_request (RwRpcClient *self, GBytes *request, gint64 deadline, GError **erro
   return rw_connection_write (&self->connection, (RwMessagePieces){ &whole, 1 }, deadline, error);
 }
 
-static GBytes *
-try_exchange (RwRpcClient *self, GBytes *request, gsize max_reply_bytes, gboolean may_retry,
-              gint64 deadline, GError **error)
+/* Gives FALSE. */
+static gboolean
+explain_silence (const RwRpcClient *self, GError **error)
 {
-  RwConnection *connection = &self->connection;
-  if (!ensure_connection (self, may_retry, deadline, error))
-    return NULL;
-
-  guint64 n_read = connection->n_read;
-  RwBinary reply;
-  rw_transport_set_max_bytes (connection->transport, max_reply_bytes);
-  if (send_request (self, request, deadline, error)
-      && rw_connection_await_message (connection, deadline, error)
-      && rw_connection_read (connection, &reply, deadline, error))
-    return g_bytes_new_static (reply.data, reply.length);
-
-  if (connection->n_read == n_read && (*error)->code == RW_ERROR_IO)
+  if (self->connection.n_read == self->n_read_before && (*error)->code == RW_ERROR_IO)
     rw_prefix_error (error, "no reply, as from a server that is full or stopping, or that has "
                             "another transport or needs TLS: ");
-  return NULL;
+  return FALSE;
+}
+
+gboolean
+rw_rpc_client_send (RwRpcClient *self, GBytes *request, gsize max_reply_bytes, gint64 deadline,
+                    GError **error)
+{
+  if (!ensure_connection (self, deadline, error))
+    return FALSE;
+
+  self->n_read_before = self->connection.n_read;
+  rw_transport_set_max_bytes (self->connection.transport, max_reply_bytes);
+  return send_request (self, request, deadline, error) || explain_silence (self, error);
+}
+
+/* Returns: the first of @clients that has input, or @n_clients if none has by @deadline. */
+static gsize
+await_input (RwRpcClient *const *clients, gsize n_clients, gint64 deadline)
+{
+  struct pollfd watched[RW_RPC_MAX_AWAITED];
+  for (gsize i = 0; i < n_clients; i++)
+    watched[i] = (struct pollfd){ clients[i]->connection.fd, POLLIN, 0 };
+
+  gint64 time_left = MAX (deadline - g_get_monotonic_time (), 0);
+  struct timespec limit = { time_left / G_USEC_PER_SEC, time_left % G_USEC_PER_SEC * 1000 };
+  ppoll (watched, n_clients, &limit, NULL);
+
+  gsize ready = 0;
+  while (ready < n_clients && watched[ready].revents == 0)
+    ready++;
+  return ready;
+}
+
+GBytes *
+rw_rpc_client_receive (RwRpcClient *const *clients, gsize n_clients, gint64 deadline, gsize *which,
+                       GError **error)
+{
+  do
+    {
+      if ((*which = await_input (clients, n_clients, deadline)) == n_clients)
+        continue;
+
+      /* Half a reply on one connection must not keep the others from being heard. */
+      RwBinary reply;
+      if (rw_connection_read (&clients[*which]->connection, &reply, n_clients > 1 ? 0 : deadline,
+                              error))
+        return g_bytes_new_static (reply.data, reply.length);
+      if ((*error)->code != RW_ERROR_TIMEOUT)
+        {
+          explain_silence (clients[*which], error);
+          return NULL;
+        }
+      g_clear_error (error);
+    }
+  while (g_get_monotonic_time () < deadline);
+
+  *which = n_clients;
+  return rw_fail_null (error, RW_ERROR_TIMEOUT, "timed out");
 }
 
 /* Most HTTP servers respond, and may do so with a failure. Apache's C++ one does not, so the end of
@@ -136,8 +180,7 @@ gboolean
 rw_rpc_client_send_oneway (RwRpcClient *self, GBytes *request, GError **error)
 {
   gint64 deadline = rw_deadline_in (self->options.timeout_ms);
-  if (ensure_connection (self, FALSE, deadline, error)
-      && send_request (self, request, deadline, error)
+  if (ensure_connection (self, deadline, error) && send_request (self, request, deadline, error)
       && (self->options.transport != RW_TRANSPORT_HTTP
           || finish_oneway_post (self, deadline, error)))
     return TRUE;
@@ -145,39 +188,21 @@ rw_rpc_client_send_oneway (RwRpcClient *self, GBytes *request, GError **error)
   return FALSE;
 }
 
-/* The first retry is at once, since a server closes connections that have been idle. */
 GBytes *
-rw_rpc_client_exchange (RwRpcClient *self, GBytes *request, gsize max_reply_bytes,
-                        gboolean may_retry, GError **error)
+rw_rpc_client_exchange (RwRpcClient *self, GBytes *request, gsize max_reply_bytes, GError **error)
 {
   gint64 deadline = rw_deadline_in (self->options.timeout_ms);
-  g_autoptr (GError) last_failure = NULL;
-  for (gint64 pause = 0;; pause = CLAMP (2 * pause, FIRST_PAUSE, LONGEST_PAUSE))
-    {
-      g_autoptr (GError) cause = NULL;
-      GBytes *reply = try_exchange (self, request, max_reply_bytes, may_retry, deadline, &cause);
-      if (reply != NULL)
-        return reply;
+  g_autoptr (GError) cause = NULL;
+  GBytes *reply = rw_rpc_client_send (self, request, max_reply_bytes, deadline, &cause)
+                      ? rw_rpc_client_receive (&self, 1, deadline, &(gsize){ 0 }, &cause)
+                      : NULL;
+  if (reply != NULL)
+    return reply;
 
-      rw_rpc_client_disconnect (self);
-      if (g_error_matches (cause, RW_ERROR, RW_ERROR_TIMEOUT))
-        break;
-      if (!may_retry || !g_error_matches (cause, RW_ERROR, RW_ERROR_IO))
-        {
-          g_propagate_error (error, g_steal_pointer (&cause));
-          return NULL;
-        }
-
-      g_clear_error (&last_failure);
-      last_failure = g_steal_pointer (&cause);
-      gint64 time_left = deadline - g_get_monotonic_time ();
-      if (time_left <= 0)
-        break;
-
-      /* By chance, so that the clients of a server that has restarted do not all come at once. */
-      g_usleep (MIN ((gint64) (g_random_double_range (0.5, 1) * (double) pause), time_left));
-    }
-  return rw_fail_null (error, RW_ERROR_TIMEOUT, "timed out: no reply within %g s%s%s",
-                       self->options.timeout_ms / 1000.0, last_failure != NULL ? "; last, " : "",
-                       last_failure != NULL ? last_failure->message : "");
+  rw_rpc_client_disconnect (self);
+  if (cause->code == RW_ERROR_TIMEOUT)
+    return rw_fail_null (error, RW_ERROR_TIMEOUT, "timed out: no reply within %g s",
+                         self->options.timeout_ms / 1000.0);
+  g_propagate_error (error, g_steal_pointer (&cause));
+  return NULL;
 }

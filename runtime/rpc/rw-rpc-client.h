@@ -16,11 +16,24 @@ void rw_rpc_client_free (RwRpcClient *self);
 
 gboolean rw_rpc_client_connect (RwRpcClient *self, GError **error);
 
-/* With @may_retry, it sends @request again after each lost connection, until its time is up.
- * Returns: (nullable): the reply, whose bytes last until the next call. */
-RW_PRIVATE_EXPORT
+/* Returns: (nullable): the reply, whose bytes last until the next call. */
 GBytes *rw_rpc_client_exchange (RwRpcClient *self, GBytes *request, gsize max_reply_bytes,
-                                gboolean may_retry, GError **error);
+                                GError **error);
+
+/* The two halves of an exchange, for a caller of several servers. Neither takes a NULL @error, and
+ * a client that has failed must be disconnected. */
+
+#define RW_RPC_MAX_AWAITED 64
+
+RW_PRIVATE_EXPORT
+gboolean rw_rpc_client_send (RwRpcClient *self, GBytes *request, gsize max_reply_bytes,
+                             gint64 deadline, GError **error);
+
+/* Gives the reply or the failure of the first of @clients to have one, and its place in @which.
+ * At @deadline it fails with @which at @n_clients, and may be called again. */
+RW_PRIVATE_EXPORT
+GBytes *rw_rpc_client_receive (RwRpcClient *const *clients, gsize n_clients, gint64 deadline,
+                               gsize *which, GError **error);
 
 gboolean rw_rpc_client_send_oneway (RwRpcClient *self, GBytes *request, GError **error);
 

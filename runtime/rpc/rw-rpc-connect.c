@@ -40,7 +40,7 @@ static GBytes *
 call (Caller *self, GBytes *request, GError **error)
 {
   g_autoptr (GBytes) reply
-      = rw_rpc_client_exchange (self->rpc, request, self->max_reply_bytes, FALSE, error);
+      = rw_rpc_client_exchange (self->rpc, request, self->max_reply_bytes, error);
   if (reply == NULL)
     return NULL;
 

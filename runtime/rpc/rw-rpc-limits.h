@@ -11,6 +11,9 @@
 /* What a message of that size takes if each of its bytes is an i64. */
 #define RW_DEFAULT_MESSAGE_MEMORY ((gsize) 512 << 20)
 
+/* Apache Thrift's libraries refuse a larger frame. */
+#define RW_APACHE_MAX_FRAME_BYTES 16384000
+
 #define RW_DEFAULT_TIMEOUT_MS 10000
 
 #define RW_OR_DEFAULT(member, default) ((member) = (member) ? (member) : (default))

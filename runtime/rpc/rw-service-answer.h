@@ -36,6 +36,12 @@ GBytes *rw_service_refuse (const RwServiceRequest *request, const GError *cause)
 RW_PRIVATE_EXPORT
 void rw_service_client_set_service (RwServiceClient *self, const char *service);
 
+/* The second half of rw_service_client_call(), for a caller that has sent @call itself. */
+RW_PRIVATE_EXPORT
+gboolean rw_service_read_reply (const RwServiceMethod *method, const RwMessageHeader *call,
+                                GBytes *reply, RwProtocol protocol, const RwLimits *limits,
+                                gpointer result, RwArena *arena, GError **error);
+
 /**
  * rw_service_answer:
  * @arena: takes the arguments, the result and the reply, and can be reset for the next call

@@ -96,21 +96,21 @@ fail_with_exception (const RwApplicationException *exception, GError **error)
 
 /* Gives the body of a reply to @call: the method's result, never a TApplicationException. */
 static gpointer
-read_reply (const RwServiceClient *self, const RwServiceMethod *method, const RwMessageHeader *call,
-            GBytes *reply, RwArena *arena, GError **error)
+read_reply (const RwServiceMethod *method, const RwMessageHeader *call, GBytes *reply,
+            RwProtocol protocol, const RwLimits *limits, RwArena *arena, GError **error)
 {
   gsize size, header_size;
   const guint8 *data = g_bytes_get_data (reply, &size);
   RwMessageHeader header;
-  if (!rw_decode_message_header (data, size, self->protocol, arena, &header, &header_size, error)
+  if (!rw_decode_message_header (data, size, protocol, arena, &header, &header_size, error)
       || !check_header (method, call, &header, error))
     return NULL;
 
   RwBinary body = { data + header_size, size - header_size };
   gboolean is_exception = header.type == RW_MESSAGE_EXCEPTION;
-  gpointer value = rw_decode_message_body (
-      is_exception ? &rw_application_exception_descriptor : method->result, body.data, body.length,
-      self->protocol, &self->limits, arena, error);
+  gpointer value = rw_decode_message_body (is_exception ? &rw_application_exception_descriptor
+                                                        : method->result,
+                                           body.data, body.length, protocol, limits, arena, error);
   if (value == NULL)
     return NULL;
   if (is_exception)
@@ -119,7 +119,7 @@ read_reply (const RwServiceClient *self, const RwServiceMethod *method, const Rw
     return value;
 
   /* Decoding passes over an unknown field, and a void method would seem to have returned. */
-  gint16 id = rw_message_find_nonzero_field (body, self->protocol);
+  gint16 id = rw_message_find_nonzero_field (body, protocol);
   if (id != RW_SUCCESS_ID)
     return rw_fail_null (error, RW_ERROR_REMOTE,
                          "it threw an exception that the caller's IDL lacks (field %d)", id);
@@ -147,6 +147,19 @@ check_result (const RwDescriptor *type, gconstpointer result, GError **error)
   return TRUE;
 }
 
+gboolean
+rw_service_read_reply (const RwServiceMethod *method, const RwMessageHeader *call, GBytes *reply,
+                       RwProtocol protocol, const RwLimits *limits, gpointer result, RwArena *arena,
+                       GError **error)
+{
+  gconstpointer decoded = read_reply (method, call, reply, protocol, limits, arena, error);
+  if (decoded == NULL)
+    return FALSE;
+  if (result != NULL)
+    memcpy (result, decoded, method->result->size);
+  return check_result (method->result, decoded, error);
+}
+
 static gboolean
 call_method (RwServiceClient *self, const RwServiceMethod *method, gconstpointer args,
              gpointer result, RwArena *arena, GError **error)
@@ -172,12 +185,8 @@ call_method (RwServiceClient *self, const RwServiceMethod *method, gconstpointer
   if (reply == NULL || is_oneway)
     return reply != NULL;
 
-  gconstpointer decoded = read_reply (self, method, &header, reply, arena, error);
-  if (decoded == NULL)
-    return FALSE;
-  if (result != NULL)
-    memcpy (result, decoded, method->result->size);
-  return check_result (method->result, decoded, error);
+  return rw_service_read_reply (method, &header, reply, self->protocol, &self->limits, result,
+                                arena, error);
 }
 
 gboolean

@@ -177,6 +177,12 @@ check_same_part (const RwModelDescription *old, const RwModelDescription *new, G
                      is_whole ? "a remote part" : "a whole model");
 }
 
+static const char *
+get_shard_id (const RwModelDescription *description)
+{
+  return description->shard != NULL ? description->shard->id.data : "all the tables";
+}
+
 static gboolean
 check_successor (const RwModelKeeper *self, const RwServedModel *model, GError **error)
 {
@@ -184,6 +190,11 @@ check_successor (const RwModelKeeper *self, const RwServedModel *model, GError *
   const RwModelDescription *old = served->description, *new = model->description;
   if (!check_same_part (old, new, error))
     return FALSE;
+  if (!self->allows_new_identity && !g_str_equal (get_shard_id (old), get_shard_id (new)))
+    return rw_fail (error, RW_ERROR_INVALID,
+                    "it holds another shard than clients expect here, and the server was not "
+                    "started to allow a new identity (%s, after %s)",
+                    get_shard_id (new), get_shard_id (old));
   return self->allows_new_identity || g_str_equal (old->identity.data, new->identity.data)
          || rw_fail (error, RW_ERROR_INVALID,
                      "its features, outputs or columns are not those that clients have now, and "

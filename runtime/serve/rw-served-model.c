@@ -24,8 +24,10 @@ free_pipeline (gpointer data)
 }
 
 static gboolean
-has_outputs (const Pipeline *self, const char *const *outputs)
+is_for (const Pipeline *self, const RwPlan *plan, const char *const *outputs)
 {
+  if (self->forward->setup.whole_plan != plan)
+    return FALSE;
   if (self->outputs == NULL || outputs == NULL)
     return self->outputs == NULL && outputs == NULL;
   return g_strv_equal ((const char *const *) self->outputs, outputs);
@@ -33,12 +35,12 @@ has_outputs (const Pipeline *self, const char *const *outputs)
 
 /* The one that was used last comes first, as its workspace may still be in a cache. */
 static Pipeline *
-take_pipeline (RwServedModel *self, const char *const *outputs, GError **error)
+take_pipeline (RwServedModel *self, const RwPlan *plan, const char *const *outputs, GError **error)
 {
   Pipeline *idle = NULL;
   pthread_mutex_lock (&self->lock);
   for (guint i = self->idle->len; idle == NULL && i-- > 0;)
-    if (has_outputs (self->idle->pdata[i], outputs))
+    if (is_for (self->idle->pdata[i], plan, outputs))
       idle = g_ptr_array_steal_index (self->idle, i);
   pthread_mutex_unlock (&self->lock);
   if (idle != NULL)
@@ -46,7 +48,7 @@ take_pipeline (RwServedModel *self, const char *const *outputs, GError **error)
 
   RwContextOptions options = self->options;
   options.outputs = outputs;
-  RwForward *forward = rw_forward_new_for_model (self->model, self->model->plan, &options, error);
+  RwForward *forward = rw_forward_new_for_model (self->model, plan, &options, error);
   Pipeline made = { forward, forward != NULL ? g_strdupv ((char **) outputs) : NULL };
   return forward != NULL ? g_memdup2 (&made, sizeof made) : NULL;
 }
@@ -74,6 +76,9 @@ rw_served_model_new (RwModel *model, const RwContextOptions *options, GError **e
   *self = (RwServedModel){
     .references = 1,
     .model = rw_model_ref (model),
+    .blocks = model->plan->gives_blocks
+                  ? NULL
+                  : rw_plan_select (model->plan, &(RwSelection){ .as_blocks = TRUE }),
     .arena = rw_arena_new (),
     .options = *options,
     .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -88,7 +93,7 @@ rw_served_model_new (RwModel *model, const RwContextOptions *options, GError **e
     return NULL;
   self->options.bounds = self->description->bounds; /* a copy that lasts */
 
-  Pipeline *first = take_pipeline (self, NULL, error);
+  Pipeline *first = take_pipeline (self, model->plan, NULL, error);
   if (first == NULL)
     return NULL;
   return_pipeline (self, first);
@@ -109,6 +114,7 @@ rw_served_model_unref (RwServedModel *self)
     return;
 
   g_ptr_array_unref (self->idle);
+  g_clear_pointer (&self->blocks, rw_plan_free);
   pthread_mutex_destroy (&self->lock);
   rw_arena_free (self->arena);
   rw_model_unref (self->model);
@@ -208,11 +214,13 @@ static Pipeline *
 choose_pipeline (RwServedModel *self, const RwLookupRequest *request, RwArena *arena,
                  GError **error)
 {
+  const RwPlan *plan
+      = request->as_blocks && self->blocks != NULL ? self->blocks : self->model->plan;
   if (!request->has.outputs)
-    return take_pipeline (self, NULL, error);
+    return take_pipeline (self, plan, NULL, error);
 
   const char *const *names = rw_unpack_names (request->outputs, "output", arena, error);
-  return names != NULL ? take_pipeline (self, names, error) : NULL;
+  return names != NULL ? take_pipeline (self, plan, names, error) : NULL;
 }
 
 static gboolean
@@ -236,10 +244,27 @@ run (RwServedModel *self, const RwLookupRequest *request, const RwKeyedJaggedTen
   return ok;
 }
 
+/* A shard's blocks can have the shapes of the whole tables', so no client may get them unawares. */
+static gboolean
+check_shard (const RwFleetShard *own, const RwLookupRequest *request, GError **error)
+{
+  const char *asked = request->has.shard_id ? request->shard_id.data : NULL;
+  const char *held = own != NULL ? own->id.data : NULL;
+  return g_strcmp0 (asked, held) == 0
+         || rw_fail (error, RW_REFUSAL_KIND_WRONG_MODEL,
+                     "the request is for %s%s, but the server has %s%s",
+                     asked != NULL ? "the shard " : "all the tables", asked != NULL ? asked : "",
+                     held != NULL ? "the shard " : "all the tables", held != NULL ? held : "");
+}
+
 RwLookupResponse *
 rw_served_model_look_up (RwServedModel *self, const RwLookupRequest *request, gsize max_bytes,
                          RwScratch *values, RwArena *arena, GError **error)
 {
+  const RwFleetShard *shard = self->description->shard;
+  if (!check_shard (shard, request, error))
+    return NULL;
+
   g_autoptr (RwKeyedJaggedTensor) batch = rw_packed_batch_to_kjt (request->batch, arena, error);
   RwLookupResponse *response = batch ? rw_arena_alloc (arena, 1, sizeof *response, error) : NULL;
   if (response == NULL
@@ -249,6 +274,8 @@ rw_served_model_look_up (RwServedModel *self, const RwLookupRequest *request, gs
   response->model_id = self->description->model_id;
   response->revision = self->description->revision;
   response->revision_number = self->description->revision_number;
-  response->part = self->description->part;
+  response->part = request->as_blocks ? RW_MODEL_PART_REMOTE : self->description->part;
+  response->has.shard_id = shard != NULL;
+  response->shard_id = request->shard_id;
   return response;
 }

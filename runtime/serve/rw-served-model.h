@@ -12,6 +12,7 @@ typedef struct
 {
   atomic_uint references; /* GLib's own counts would hide from ThreadSanitizer */
   RwModel *model;
+  RwPlan *blocks; /* nullable: for a whole model, the plan of its remote part */
   RwArena *arena;
   const RwModelDescription *description;
   RwContextOptions options;

@@ -138,15 +138,18 @@ rw_server_state_describe (RwServerState *self, RwArena *arena, GError **error)
 {
   pthread_mutex_lock (&self->lock);
   g_autoptr (RwServedModel) model = rw_served_model_ref (self->model);
-  g_autofree char *previous_id = g_strdup (get_previous_id (self).data);
+  g_autoptr (RwServedModel) previous
+      = self->previous != NULL ? rw_served_model_ref (self->previous) : NULL;
+  RwString previous_id = get_previous_id (self);
   pthread_mutex_unlock (&self->lock);
 
   RwRevision revision = rw_model_get_revision (model->model);
   RwModelDescription borrowed = *model->description;
   borrowed.revision = rw_string (revision.id);
   borrowed.revision_number = revision.number;
-  borrowed.previous_model_id = rw_string (previous_id);
-  borrowed.has.previous_model_id = *previous_id != '\0';
+  borrowed.previous_model_id = previous_id;
+  borrowed.has.previous_model_id = previous != NULL;
+  borrowed.previous_shard = previous != NULL ? previous->description->shard : NULL;
   return rw_copy (&rw_model_description_descriptor, &borrowed, arena, error);
 }
 

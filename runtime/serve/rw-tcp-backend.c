@@ -1,17 +1,9 @@
-/* The back end of a model whose tables a lookup server holds.
- *
- * A server of a remote part pools each bag once, and its blocks are placed here. A server of the
+/* A server of a remote part pools each bag once, and its blocks are placed here. A server of the
  * whole model is sent the inverse indices too, and gives the outputs themselves. */
-#include "runtime/base/rw-memory.h"
-#include "runtime/cuda/rw-gpu-memory.h"
-#include "runtime/file/rw-open.h"
-#include "runtime/rpc/rw-rpc-limits.h"
-#include "runtime/serve/rw-lookup-client.h"
-#include "runtime/serve/rw-packed-batch.h"
-#include "runtime/wire/rw-fail.h"
-#include "runtime/wire/rw-text.h"
+#include "runtime/serve/rw-tcp-backend.h"
 
-#define LONGEST_ID 64 /* characters */
+#include "runtime/cuda/rw-gpu-memory.h"
+#include "runtime/serve/rw-packed-batch.h"
 
 G_STATIC_ASSERT ((int) RW_BAD_ID_POLICY_ERROR == (int) RW_POOL_BAD_ID_STOP);
 G_STATIC_ASSERT ((int) RW_BAD_ID_POLICY_SKIP == (int) RW_POOL_BAD_ID_SKIP);
@@ -19,40 +11,38 @@ G_STATIC_ASSERT ((int) RW_BAD_ID_POLICY_ROW0 == (int) RW_POOL_BAD_ID_ROW0);
 
 typedef struct
 {
-  RwBackendFactory parent;
-  char *address, *model_id;
-  RwRemoteOptions options;
-  gboolean gives_blocks;
-} Server;
-
-typedef struct
-{
   RwBackend parent;
   const RwPlan *plan;
-  const Server *server;
+  const RwServedPart *part;
+  RwRemoteCall *call;
   RwLookupClient *client;
   RwArena *arena; /* holds the request */
-  const RwLookupResponse *response;
+  const RwPass *pass;
   RwPooledBlock *blocks;
-  GArray *wanted; /* nullable; RwString: the names of the matrices, if they are not all of them */
-  RwPlan *all_blocks; /* nullable: holds some of those names */
+  RwPlan *all_blocks; /* nullable: names the blocks, if the plan lacks some of them */
 } TcpBackend;
+
+static gboolean
+gets_blocks (const TcpBackend *self)
+{
+  return !self->part->is_whole || self->call->wants_blocks;
+}
 
 static gsize
 count_matrices (const TcpBackend *self)
 {
-  return self->server->gives_blocks ? self->plan->n_lookups : self->plan->n_outputs;
+  return gets_blocks (self) ? self->plan->n_lookups : self->plan->n_outputs;
 }
 
 /* The shape and type that the response's matrix @index must have. */
 static RwMatrix
-expect_matrix (const TcpBackend *self, const RwPass *pass, gsize index)
+expect_matrix (const TcpBackend *self, gsize index)
 {
-  if (!self->server->gives_blocks)
-    return pass->outputs[index];
+  if (!gets_blocks (self))
+    return self->pass->outputs[index];
 
   const RwPlanLookup *lookup = &self->plan->lookups[index];
-  return (RwMatrix){ .n_rows = pass->bags->inputs[lookup->input].n_bags,
+  return (RwMatrix){ .n_rows = self->pass->bags->inputs[lookup->input].n_bags,
                      .n_columns = lookup->table->rows.dim,
                      .format = RW_ROW_FP32 };
 }
@@ -65,14 +55,32 @@ measure_matrix (RwMatrix matrix)
   return matrix.n_rows <= G_MAXUINT32 / row_bytes ? matrix.n_rows * row_bytes : G_MAXUINT32;
 }
 
-static gboolean
-check_response (const TcpBackend *self, const RwPass *pass, GError **error)
+static const char *
+get_revision (const RwLookupResponse *response)
 {
-  const RwLookupResponse *response = self->response;
-  if (!g_str_equal (response->model_id.data, self->server->model_id)
-      || (response->part == RW_MODEL_PART_REMOTE) != self->server->gives_blocks)
+  return response->revision.length > 0 ? response->revision.data : "";
+}
+
+static gboolean
+is_from_our_part (const TcpBackend *self, const RwLookupResponse *response)
+{
+  const char *shard_id = response->has.shard_id ? response->shard_id.data : NULL;
+  return g_str_equal (response->model_id.data, self->part->model_id)
+         && g_strcmp0 (shard_id, self->part->shard_id) == 0
+         && (response->part == RW_MODEL_PART_REMOTE) == gets_blocks (self);
+}
+
+static gboolean
+check_response (const RwLookupResponse *response, gpointer backend, GError **error)
+{
+  const TcpBackend *self = backend;
+  const RwRevision *wanted = &self->call->wanted;
+  if (!is_from_our_part (self, response))
     return rw_fail (error, RW_ERROR_INVALID,
                     "it no longer serves what it did when the model was opened");
+  if (response->revision.length >= sizeof wanted->id
+      || (*wanted->id != '\0' && !g_str_equal (get_revision (response), wanted->id)))
+    return rw_fail (error, RW_ERROR_MALFORMED, "it answered at a revision that was not asked for");
   if (response->outputs.length != count_matrices (self))
     return rw_fail (error, RW_ERROR_MALFORMED, "it sent %zu matrices, and not %zu",
                     response->outputs.length, count_matrices (self));
@@ -80,7 +88,7 @@ check_response (const TcpBackend *self, const RwPass *pass, GError **error)
   for (gsize i = 0; i < response->outputs.length; i++)
     {
       const RwPackedMatrix *packed = &response->outputs.items[i];
-      RwMatrix expected = expect_matrix (self, pass, i);
+      RwMatrix expected = expect_matrix (self, i);
       if ((RwRowFormat) packed->layout != expected.format
           || (guint64) packed->rows != expected.n_rows
           || (guint64) packed->columns != expected.n_columns
@@ -91,45 +99,97 @@ check_response (const TcpBackend *self, const RwPass *pass, GError **error)
   return TRUE;
 }
 
+static gboolean
+list_wanted (const TcpBackend *self, RwStringList *names, GError **error)
+{
+  if (!RW_LIST_ALLOCATE (names, count_matrices (self), self->arena, error))
+    return FALSE;
+  for (gsize i = 0; i < names->length; i++)
+    names->items[i] = rw_string (gets_blocks (self)
+                                     ? self->all_blocks->outputs[self->plan->lookups[i].origin].name
+                                     : self->plan->outputs[i].name);
+  return TRUE;
+}
+
 /* The policy always goes with the request, so a context acts as it would on the whole model. */
+static gboolean
+make_request (const TcpBackend *self, RwLookupRequest *request, GError **error)
+{
+  const char *shard_id = self->part->shard_id, *revision = self->call->wanted.id;
+  *request = (RwLookupRequest){
+    .batch = rw_packed_batch_from_bags (self->plan, self->pass->bags, !gets_blocks (self),
+                                        self->arena, error),
+    .model_id = rw_string (self->part->model_id),
+    .shard_id = rw_string (shard_id != NULL ? shard_id : ""),
+    .revision = rw_string (revision),
+    .as_blocks = true,
+    .bad_ids = (RwBadIdPolicy) self->pass->policy.bad_ids,
+    .truncate = self->pass->policy.truncate,
+    .max_frame_bytes = G_MAXINT32, /* for one sample that is too large to cut */
+    .has = { .model_id = true,
+             .shard_id = shard_id != NULL,
+             .revision = *revision != '\0',
+             .as_blocks = gets_blocks (self),
+             .bad_ids = true,
+             .truncate = true,
+             .max_frame_bytes = true,
+             .outputs = self->all_blocks != NULL },
+  };
+  return request->batch != NULL
+         && (!request->has.outputs || list_wanted (self, &request->outputs, error));
+}
+
 static gboolean
 submit (RwBackend *backend, const RwPass *pass, GError **error)
 {
   TcpBackend *self = (TcpBackend *) backend;
+  RwLookupCall call
+      = { .deadline = self->call->deadline, .check = check_response, .user_data = self };
+  self->pass = pass;
   rw_arena_reset (self->arena);
-  RwLookupRequest request = {
-    .batch = rw_packed_batch_from_bags (self->plan, pass->bags, !self->server->gives_blocks,
-                                        self->arena, error),
-    .model_id = rw_string (self->server->model_id),
-    .bad_ids = (RwBadIdPolicy) pass->policy.bad_ids,
-    .truncate = pass->policy.truncate,
-    .has = { .model_id = true, .bad_ids = true, .truncate = true },
-  };
-  if (request.batch == NULL)
+  if (!make_request (self, &call.request, error))
     return FALSE;
-  request.has.outputs = self->wanted != NULL;
-  if (self->wanted != NULL)
-    request.outputs = (RwStringList){ (RwString *) self->wanted->data, self->wanted->len };
 
-  gsize n_bytes = 0;
   for (gsize i = 0; i < count_matrices (self); i++)
-    n_bytes += measure_matrix (expect_matrix (self, pass, i));
-  self->response = rw_lookup_client_look_up (self->client, &request, n_bytes, error);
-  return (self->response != NULL && check_response (self, pass, error))
-         || rw_fail_in (error, "%s: ", self->server->address);
+    call.n_bytes += measure_matrix (expect_matrix (self, i));
+  rw_lookup_client_start (self->client, &call);
+  return TRUE;
+}
+
+static void
+note_revision (RwRemoteCall *call, const RwLookupResponse *response)
+{
+  RwRevision revision = { .number = response->revision_number };
+  g_strlcpy (revision.id, get_revision (response), sizeof revision.id);
+  if (call->n_responses++ == 0)
+    call->oldest = call->newest = revision;
+  else if (!g_str_equal (revision.id, call->oldest.id))
+    {
+      call->is_mixed = TRUE;
+      if (revision.number < call->oldest.number)
+        call->oldest = revision;
+      else if (revision.number >= call->newest.number)
+        call->newest = revision;
+    }
 }
 
 static gboolean
 wait_for (RwBackend *backend, const RwPass *pass, RwOutcome *outcome, GError **error)
 {
   TcpBackend *self = (TcpBackend *) backend;
-  outcome->report.n_bad_ids = MAX (self->response->bad_ids, 0);
-  outcome->report.n_truncated_bags = MAX (self->response->truncated_bags, 0);
+  const RwLookupResponse *response
+      = rw_lookup_client_finish (self->client, &self->call->lacks_wanted, error);
+  if (response == NULL)
+    return FALSE;
+
+  note_revision (self->call, response);
+  outcome->report.n_bad_ids = MAX (response->bad_ids, 0);
+  outcome->report.n_truncated_bags = MAX (response->truncated_bags, 0);
   outcome->blocks = self->blocks;
-  for (gsize i = 0; i < self->response->outputs.length; i++)
+  for (gsize i = 0; i < response->outputs.length; i++)
     {
-      const RwPackedMatrix *matrix = &self->response->outputs.items[i];
-      if (self->server->gives_blocks)
+      const RwPackedMatrix *matrix = &response->outputs.items[i];
+      if (gets_blocks (self))
         self->blocks[outcome->n_blocks++] = (RwPooledBlock){ .lookup = i,
                                                              .n_columns = matrix->columns,
                                                              .data = matrix->data.data };
@@ -145,106 +205,25 @@ free_backend (RwBackend *backend)
   TcpBackend *self = (TcpBackend *) backend;
   rw_lookup_client_free (self->client);
   rw_arena_free (self->arena);
-  g_clear_pointer (&self->wanted, g_array_unref);
   g_clear_pointer (&self->all_blocks, rw_plan_free);
   g_free (self->blocks);
   g_free (self);
 }
 
-static void
-list_wanted (TcpBackend *self, const RwPlan *whole)
+RwBackend *
+rw_tcp_backend_new (const RwBackendSetup *setup, const RwServedPart *part, RwRemoteCall *call)
 {
-  self->wanted = g_array_new (FALSE, FALSE, sizeof (RwString));
-  if (self->server->gives_blocks)
-    self->all_blocks = rw_plan_select (whole, &(RwSelection){ .as_blocks = TRUE });
-  for (gsize i = 0; i < count_matrices (self); i++)
-    {
-      const RwPlanOutput *output = self->all_blocks != NULL
-                                       ? &self->all_blocks->outputs[self->plan->lookups[i].origin]
-                                       : &self->plan->outputs[i];
-      RwString name = rw_string (output->name);
-      g_array_append_val (self->wanted, name);
-    }
-}
-
-static RwBackend *
-new_backend (const RwBackendFactory *factory, const RwBackendSetup *setup,
-             G_GNUC_UNUSED GError **error)
-{
-  const Server *server = (const Server *) factory;
   TcpBackend *self = g_new (TcpBackend, 1);
   *self = (TcpBackend){
-    .parent = { "remote", FALSE, TRUE, submit, wait_for, free_backend },
+    .parent = { "tcp", FALSE, TRUE, submit, wait_for, free_backend },
     .plan = setup->plan,
-    .server = server,
-    .client = rw_lookup_client_new (server->address, &server->options),
+    .part = part,
+    .call = call,
+    .client = rw_lookup_client_new (part->replicas, part->options),
     .arena = rw_arena_new (),
     .blocks = g_new (RwPooledBlock, setup->plan->n_lookups),
   };
-  if (setup->plan->is_selected)
-    list_wanted (self, setup->whole_plan);
+  if (setup->plan != setup->whole_plan)
+    self->all_blocks = rw_plan_select (setup->whole_plan, &(RwSelection){ .as_blocks = TRUE });
   return &self->parent;
-}
-
-static void
-free_server (RwBackendFactory *factory)
-{
-  Server *self = (Server *) factory;
-  g_free (self->address);
-  g_free (self->model_id);
-  rw_tls_unref (self->options.tls);
-  g_free (self);
-}
-
-static RwBackendFactory *
-find_server (const char *model_id, const char *address, const RwRemoteOptions *options,
-             GError **error)
-{
-  g_autoptr (RwLookupClient) client = rw_lookup_client_new (address, options);
-  const RwModelDescription *served = rw_lookup_client_describe (client, error);
-  if (served == NULL)
-    return rw_fail_in_null (error, "%s: ", address);
-  if (!g_str_equal (served->model_id.data, model_id)
-      && !(served->has.previous_model_id && g_str_equal (served->previous_model_id.data, model_id)))
-    {
-      g_autofree char *served_id
-          = rw_text_escape (served->model_id.data, served->model_id.length, LONGEST_ID);
-      return rw_fail_null (error, RW_ERROR_INVALID,
-                           "mismatched pair: its model id is %s, but %s serves the model %s",
-                           model_id, address, served_id);
-    }
-
-  Server *self = g_new (Server, 1);
-  *self = (Server){
-    .parent = { new_backend, free_server },
-    .address = g_strdup (address),
-    .model_id = g_strdup (model_id),
-    .options = *options,
-    .gives_blocks = served->part == RW_MODEL_PART_REMOTE,
-  };
-  rw_tls_ref (options->tls);
-  return &self->parent;
-}
-
-RwModel *
-rw_model_open_remote (const char *path, const char *address, const RwRemoteOptions *options,
-                      GError **error)
-{
-  g_return_val_if_fail (path != NULL && address != NULL, NULL);
-
-  RwRemoteOptions checked = options != NULL ? *options : (RwRemoteOptions){ 0 };
-  if (checked.protocol != RW_PROTOCOL_BINARY && checked.protocol != RW_PROTOCOL_COMPACT)
-    return rw_fail_null (error, RW_ERROR_UNSUPPORTED,
-                         "a server speaks the binary or compact protocol");
-  if (checked.timeout_ms == 0)
-    checked.timeout_ms = RW_DEFAULT_TIMEOUT_MS;
-
-  g_autoptr (RwModel) self = rw_model_open_without_tables (path, error);
-  if (self == NULL)
-    return NULL;
-  self->remote_tables = find_server (rw_model_get_id (self), address, &checked, error);
-  if (self->remote_tables == NULL)
-    return rw_fail_in_null (error, "%s: ", path);
-  rw_model_set_device (self, &rw_device_cpu);
-  return g_steal_pointer (&self);
 }

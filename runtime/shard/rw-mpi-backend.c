@@ -212,8 +212,8 @@ rw_mpi_backend_new (const RwBackendFactory *factory, const RwBackendSetup *setup
 {
   const RwMpiBackendFactory *rank = (const RwMpiBackendFactory *) factory;
   const RwModelShard *shard = rank->shard;
-  RwPlan *share
-      = rw_plan_select (setup->whole_plan, &(RwSelection){ .table_shards = shard->table_shards });
+  RwPlan *share = rw_plan_select (
+      setup->whole_plan, &(RwSelection){ .table_shards = shard->table_shards, .as_sums = TRUE });
 
   MpiBackend *self = g_new (MpiBackend, 1);
   *self = (MpiBackend){

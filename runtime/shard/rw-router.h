@@ -1,6 +1,4 @@
-/* Sorting a batch's ids into a request for each rank, and finding their sums in the replies.
- *
- * Position weights become a weight for each id here, before an id leaves its place in the bag. */
+/* Sorting a batch's ids into a request for each rank, and finding their sums in the replies. */
 #pragma once
 
 #include "runtime/backend/rw-backend.h"

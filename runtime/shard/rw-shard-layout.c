@@ -279,7 +279,8 @@ free_table_layout (gpointer data)
 RwShardLayout *
 rw_shard_layout_new (const RwModel *model, const RwShardPlan *plan, GError **error)
 {
-  if (!check_size (plan, error) || !rw_names_check (&rw_shard_plan_descriptor, plan, error))
+  if (!rw_model_check_is_no_shard (model, error) || !check_size (plan, error)
+      || !rw_names_check (&rw_shard_plan_descriptor, plan, error))
     return NULL;
 
   g_autoptr (RwShardLayout) self = g_new (RwShardLayout, 1);
@@ -315,4 +316,28 @@ rw_shard_layout_hash (const RwShardLayout *self)
       hash = XXH3_64bits_withSeed (fields, sizeof fields, hash);
     }
   return hash;
+}
+
+/* A part of a table that could be made can be made too. */
+GHashTable *
+rw_shard_layout_select (const RwShardLayout *self, guint rank)
+{
+  GHashTable *selected = rw_table_shards_new ();
+  for (guint i = 0; i < self->shards->len; i++)
+    {
+      const RwTableShard *shard = &g_array_index (self->shards, RwTableShard, i);
+      if (!rw_table_shard_is_on (shard, rank))
+        continue;
+      RwWeight *weight
+          = rw_weight_new (shard->table->name, RW_WEIGHT_KIND_TABLE, (gint64) shard->n_rows,
+                           (gint64) shard->n_columns, rw_weight_get_layout (shard->table), NULL);
+      rw_table_shards_add (selected, weight, shard->table, shard->first_row, shard->first_column);
+    }
+  return selected;
+}
+
+char *
+rw_shard_layout_name_rank (const RwShardLayout *self, guint rank)
+{
+  return g_strdup_printf ("%u-of-%u-%016" PRIx64, rank, self->n_ranks, rw_shard_layout_hash (self));
 }

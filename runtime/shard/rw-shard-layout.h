@@ -40,6 +40,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwShardLayout, rw_shard_layout_free)
 /* Plans that give every rank the same shards have the same hash. */
 guint64 rw_shard_layout_hash (const RwShardLayout *self);
 
+/* Returns: the shards of @rank on `meta`, for an RwSelection. */
+GHashTable *rw_shard_layout_select (const RwShardLayout *self, guint rank);
+
+/* Returns: the id of the fleet's shard that holds them. */
+char *rw_shard_layout_name_rank (const RwShardLayout *self, guint rank);
+
 static inline RwTableShard
 rw_table_shard_of_whole (const RwWeight *table, guint rank)
 {

@@ -30,25 +30,6 @@ map_rows (const RwInputFile *file, RwLease *lease, guint64 offset, gsize size, R
   return rw_lease_guard (lease, offset, rows);
 }
 
-/* A quantised shard takes its own copy of each row's scale and bias. */
-static void
-cut_columns (const RwTableShard *shard, const guint8 *source, gsize n_rows, guint8 *target)
-{
-  const RwRows *table = &shard->table->rows;
-  gsize pair_bytes = rw_row_scale_bias_bytes (table->format);
-  gsize code_bytes = rw_row_code_bytes (table->format, shard->n_columns);
-  gsize skipped = rw_row_code_bytes (table->format, shard->first_column);
-  gboolean has_pair_last = table->format == RW_ROW_INT8_FUSED;
-  gsize codes_at = has_pair_last ? 0 : pair_bytes;
-  gsize source_pair_at = has_pair_last ? rw_row_code_bytes (table->format, table->dim) : 0;
-
-  for (gsize i = 0; i < n_rows; i++, source += table->stride, target += code_bytes + pair_bytes)
-    {
-      memcpy (target + codes_at, source + codes_at + skipped, code_bytes);
-      memcpy (target + (has_pair_last ? code_bytes : 0), source + source_pair_at, pair_bytes);
-    }
-}
-
 typedef struct
 {
   const RwTableShard *shard;
@@ -62,7 +43,7 @@ copy_chunk (const RwRows *chunk, gpointer copying, G_GNUC_UNUSED GError **error)
   if (self->shard->n_columns == chunk->dim)
     memcpy (self->next, chunk->data, chunk->n_rows * chunk->stride);
   else
-    cut_columns (self->shard, chunk->data, chunk->n_rows, self->next);
+    rw_rows_cut_columns (chunk, self->shard->first_column, self->shard->n_columns, self->next);
   self->next += chunk->n_rows * rw_table_shard_get_stride (self->shard);
   return TRUE;
 }

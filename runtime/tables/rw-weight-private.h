@@ -27,6 +27,11 @@ struct _RwWeight
   RwIdVector ids;
   guint place; /* in its table store */
 
+  /* Nullable: the table that it is a shard of, and where in that it starts. */
+  const RwWeight *whole;
+  guint64 first_row;
+  gsize first_column;
+
   RwRows rows;      /* with no data on `meta` */
   GBytes *storage;  /* nullable; owns rows.data */
   RwChecks *checks; /* nullable; rows from a file must pass them before they are used */
@@ -47,6 +52,23 @@ rw_weight_get_n_bytes (const RwWeight *self)
 {
   return self->rows.n_rows * self->rows.stride;
 }
+
+static inline const RwWeight *
+rw_weight_get_whole (const RwWeight *self)
+{
+  return self->whole != NULL ? self->whole : self;
+}
+
+/* Maps tables to a GPtrArray that owns some shards of them. */
+GHashTable *rw_table_shards_new (void);
+
+/* Takes @shard, and makes it the part of @whole that starts there. */
+void rw_table_shards_add (GHashTable *self, RwWeight *shard, const RwWeight *whole,
+                          guint64 first_row, gsize first_column);
+
+/* Writes @n_columns of each of @rows to @target, with no padding. Each quantised row takes its own
+ * copy of its scale and bias. */
+void rw_rows_cut_columns (const RwRows *rows, gsize first_column, gsize n_columns, guint8 *target);
 
 /* Fails on `meta`. */
 gboolean rw_weight_check_has_values (const RwWeight *self, GError **error);

@@ -50,6 +50,47 @@ rw_weight_free (RwWeight *self)
   g_free (self);
 }
 
+GHashTable *
+rw_table_shards_new (void)
+{
+  return g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_ptr_array_unref);
+}
+
+void
+rw_table_shards_add (GHashTable *self, RwWeight *shard, const RwWeight *whole, guint64 first_row,
+                     gsize first_column)
+{
+  GPtrArray *shards = g_hash_table_lookup (self, whole);
+  if (shards == NULL)
+    {
+      shards = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_weight_free);
+      g_hash_table_insert (self, (gpointer) whole, shards);
+    }
+  g_ptr_array_add (shards, shard);
+  shard->whole = whole;
+  shard->first_row = first_row;
+  shard->first_column = first_column;
+}
+
+void
+rw_rows_cut_columns (const RwRows *rows, gsize first_column, gsize n_columns, guint8 *target)
+{
+  gsize pair_bytes = rw_row_scale_bias_bytes (rows->format);
+  gsize code_bytes = rw_row_code_bytes (rows->format, n_columns);
+  gsize skipped = rw_row_code_bytes (rows->format, first_column);
+  gboolean has_pair_last = rows->format == RW_ROW_INT8_FUSED;
+  gsize codes_at = has_pair_last ? 0 : pair_bytes;
+  gsize source_pair_at = has_pair_last ? rw_row_code_bytes (rows->format, rows->dim) : 0;
+
+  const guint8 *source = rows->data;
+  for (gsize i = 0; i < rows->n_rows;
+       i++, source += rows->stride, target += code_bytes + pair_bytes)
+    {
+      memcpy (target + codes_at, source + codes_at + skipped, code_bytes);
+      memcpy (target + (has_pair_last ? code_bytes : 0), source + source_pair_at, pair_bytes);
+    }
+}
+
 gboolean
 rw_weight_check_has_values (const RwWeight *self, GError **error)
 {

@@ -38,6 +38,7 @@ CONSTANTS = {
     "`--max-connections`": ["DEFAULT_MAX_CONNECTIONS", "MAX_CONNECTIONS"],
     "`--idle-timeout`": ["DEFAULT_IDLE_TIMEOUT_MS"],
     "the size of a reply": ["REPLY_MARGIN"],
+    "the servers of one shard": ["RW_RPC_MAX_AWAITED"],
     "`--timeout`": ["RW_DEFAULT_TIMEOUT_MS"],
     "a message": ["RW_DEFAULT_MESSAGE_BYTES", "RW_MAX_MESSAGE_BYTES"],
     "the memory of a decoded message": ["RW_DEFAULT_MESSAGE_MEMORY"],

@@ -27,7 +27,10 @@ endforeach
 in_memory = import('fs').is_dir('/dev/shm') ? {'TMPDIR': '/dev/shm'} : {}
 
 # The linker redirects only the calls of objects that it is given, so the libraries come as those.
-fault_tests = {'faults': {}, 'serve-faults': {'link_args': '-Wl,--wrap=rw_rpc_client_exchange'}}
+fault_tests = {
+  'faults': {},
+  'serve-faults': {'link_args': '-Wl,--wrap=rw_rpc_client_send,--wrap=rw_rpc_client_receive'},
+}
 if c_glib_dep.found()
   fault_tests += {
     'thrift-faults': {

@@ -7,21 +7,31 @@
 static RwLookupProcessor *processor;
 static GByteArray *last_reply; /* the client borrows from it */
 
-__typeof__ (rw_rpc_client_exchange) __wrap_rw_rpc_client_exchange;
+__typeof__ (rw_rpc_client_send) __wrap_rw_rpc_client_send;
+__typeof__ (rw_rpc_client_receive) __wrap_rw_rpc_client_receive;
 
-GBytes *
-__wrap_rw_rpc_client_exchange (G_GNUC_UNUSED RwRpcClient *client, GBytes *request,
-                               G_GNUC_UNUSED gsize max_reply_bytes,
-                               G_GNUC_UNUSED gboolean may_retry, GError **error)
+gboolean
+__wrap_rw_rpc_client_send (G_GNUC_UNUSED RwRpcClient *client, GBytes *request,
+                           G_GNUC_UNUSED gsize max_reply_bytes, G_GNUC_UNUSED gint64 deadline,
+                           GError **error)
 {
   RwMessagePieces pieces;
   if (!rw_lookup_processor.answer (processor, rw_binary_from_bytes (request), &pieces, error))
-    return NULL;
+    return FALSE;
 
   g_byte_array_set_size (last_reply, 0);
   for (gsize i = 0; i < pieces.length; i++)
     g_byte_array_append (last_reply, pieces.items[i].data, pieces.items[i].length);
-  return g_bytes_new_static (last_reply->data, last_reply->len);
+  return TRUE;
+}
+
+GBytes *
+__wrap_rw_rpc_client_receive (G_GNUC_UNUSED RwRpcClient *const *clients, gsize n_clients,
+                              G_GNUC_UNUSED gint64 deadline, gsize *which,
+                              G_GNUC_UNUSED GError **error)
+{
+  *which = 0;
+  return n_clients > 0 ? g_bytes_new_static (last_reply->data, last_reply->len) : NULL;
 }
 
 static gboolean

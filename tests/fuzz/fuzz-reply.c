@@ -33,22 +33,31 @@ static GPtrArray *expected[2]; /* for each batch */
 static RwServerState *server;
 static GBytes *false_reply; /* nullable: what the next call gets */
 
-__typeof__ (rw_rpc_client_exchange) __wrap_rw_rpc_client_exchange;
+static GBytes *true_reply; /* it is kept, as the client borrows from it */
 
-GBytes *
-__wrap_rw_rpc_client_exchange (G_GNUC_UNUSED RwRpcClient *client, GBytes *request,
-                               G_GNUC_UNUSED gsize max_reply_bytes,
-                               G_GNUC_UNUSED gboolean may_retry, GError **error)
+__typeof__ (rw_rpc_client_send) __wrap_rw_rpc_client_send;
+__typeof__ (rw_rpc_client_receive) __wrap_rw_rpc_client_receive;
+
+gboolean
+__wrap_rw_rpc_client_send (G_GNUC_UNUSED RwRpcClient *client, GBytes *request,
+                           G_GNUC_UNUSED gsize max_reply_bytes, G_GNUC_UNUSED gint64 deadline,
+                           GError **error)
 {
-  if (false_reply != NULL)
-    return g_steal_pointer (&false_reply);
-
-  /* A client keeps its last reply, from which the client borrows. */
-  static GBytes *true_reply;
   g_bytes_unref (true_reply);
   true_reply = fuzz_answer (server, rw_binary_from_bytes (request), error);
   EXPECT_OK (true_reply, *error);
-  return g_bytes_ref (true_reply);
+  return TRUE;
+}
+
+GBytes *
+__wrap_rw_rpc_client_receive (G_GNUC_UNUSED RwRpcClient *const *clients, gsize n_clients,
+                              G_GNUC_UNUSED gint64 deadline, gsize *which,
+                              G_GNUC_UNUSED GError **error)
+{
+  *which = 0;
+  if (n_clients == 0)
+    return NULL;
+  return false_reply != NULL ? g_steal_pointer (&false_reply) : g_bytes_ref (true_reply);
 }
 
 void

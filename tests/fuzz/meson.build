@@ -30,7 +30,10 @@ fuzz_targets = {
   'plan': {},
   'transport': {'dependencies': rpc_internals_dep},
   'frame': {'dependencies': servers_dep},
-  'reply': {'dependencies': servers_dep, 'link_args': '-Wl,--wrap=rw_rpc_client_exchange'},
+  'reply': {
+    'dependencies': servers_dep,
+    'link_args': '-Wl,--wrap=rw_rpc_client_send,--wrap=rw_rpc_client_receive',
+  },
 }
 
 foreach name, target : fuzz_targets

@@ -138,6 +138,11 @@ def run_on(back_end, model, *arguments):
         compute, remote = split(model)
         with serving(model if back_end == "whole" else remote) as address:
             return call("run", compute, *arguments, "--remote", address)
+    if back_end == "fleet":
+        succeed("plan", model, "--ranks", 2, "--sharding", "row", "-o", "plan.json")
+        succeed("split", model, "--plan", "plan.json", "--compute", "c.rwm", "--remote", "r.rwm")
+        with serving("r-0.rwm") as first, serving("r-1.rwm") as second:
+            return call("run", "c.rwm", *arguments, "--remote", first, "--remote", second)
 
     if "RECWIRE_HAS_MPI" not in os.environ:
         pytest.skip("this build has no MPI, or has a sanitizer")
@@ -157,7 +162,7 @@ def assert_gives(result, expected, bags):
         assert output.get("lengths") == lengths, name
 
 
-BACK_ENDS = ["portable", "threads", "cuda", "whole", "split", "row", "column"]
+BACK_ENDS = ["portable", "threads", "cuda", "whole", "split", "fleet", "row", "column"]
 
 
 @pytest.mark.parametrize("dtype", ["fp32", "int4"])

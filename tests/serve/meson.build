@@ -5,7 +5,7 @@ java_client = custom_target(
   build_by_default: true,
 )
 
-foreach name, extra_deps : {'server': [], 'processor': [recwire_internals_dep]}
+foreach name, extra_deps : {'server': [], 'shards': [], 'processor': [recwire_internals_dep]}
   test(
     'serve-' + name,
     executable(
@@ -20,7 +20,7 @@ foreach name, extra_deps : {'server': [], 'processor': [recwire_internals_dep]}
 endforeach
 
 serve_test_env = test_env + {'PYTHONPATH': meson.project_source_root() / 'tests' / 'cli'}
-foreach name : ['limits', 'remote', 'sequences', 'service', 'signals']
+foreach name : ['fleet', 'limits', 'remote', 'sequences', 'service', 'signals']
   test(
     'serve-' + name,
     test_python,

@@ -1,6 +1,7 @@
 /** What a model holds, takes and gives: `recwire inspect --json` prints it. */
 include "device.thrift"
 include "shapes.thrift"
+include "sharding.thrift"
 include "weights.thrift"
 
 namespace c_glib Recwire (c.prefix = "rw")
@@ -67,4 +68,8 @@ struct ModelDescription {
   17: optional i64 revision_number
   /** From a server that has reloaded: the model that it still answers for, if a request asks. */
   18: optional string previous_model_id
+  /** Set for a remote part that was cut by a plan. */
+  20: optional sharding.FleetShard shard
+  /** The same, for the model of previous_model_id. */
+  21: optional sharding.FleetShard previous_shard
 }

@@ -56,6 +56,10 @@ struct LookupRequest {
   7: optional i32 max_frame_bytes
   /** If set, no other revision may answer. A server keeps a few from before its latest delta. */
   8: optional string revision
+  /** The id of the fleet's shard that must answer. A server of a shard answers no other request. */
+  20: optional string shard_id
+  /** Asks a whole model for what its remote part would give. `outputs` then names blocks. */
+  21: optional bool as_blocks
 }
 
 struct PackedMatrix {
@@ -82,6 +86,7 @@ struct LookupResponse {
   /** Of every value in this response, and how many deltas lie between it and the export. */
   6: string revision
   7: i64 revision_number
+  20: optional string shard_id
 }
 
 /** Those below 100 are the C library's codes. */

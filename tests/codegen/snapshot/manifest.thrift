@@ -3,6 +3,7 @@ include "batch.thrift"
 include "device.thrift"
 include "envelope.thrift"
 include "shapes.thrift"
+include "sharding.thrift"
 include "weights.thrift"
 
 namespace c_glib Recwire (c.prefix = "rw")
@@ -58,4 +59,6 @@ struct Manifest {
   12: optional string revision
   /** How many deltas have been applied since the export. */
   13: optional i64 revision_number
+  /** Set in a remote part that was cut by a plan. Its tables' blobs are then their shards. */
+  20: optional sharding.FleetShard shard
 }

@@ -50,6 +50,15 @@ struct ShardPlan {
   3: required list<ShardedTable> tables
 }
 
+/** Which server of a fleet a remote part is for: see docs/fleets.md. */
+struct FleetShard {
+  /** It holds what the plan gives this rank. */
+  1: required i32 rank
+  /** Tells it from every other shard, of this plan or another. Each lookup must name it. */
+  2: required string id
+  3: required ShardPlan plan
+}
+
 struct ShardDescription {
   1: required string table_name
   2: required Sharding sharding

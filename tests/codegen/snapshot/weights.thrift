@@ -58,4 +58,7 @@ struct Blob {
   9: optional i64 checksum (json.null)
   /** Format 2: a power of two. A checksum for each block of this many rows follows the rows. */
   10: optional i32 block_rows
+  /** Where a shard starts in the table of this name. */
+  20: optional i64 first_row
+  21: optional i32 first_column
 }
