@@ -225,7 +225,10 @@ start (RwLookupClient *self, const char *name, const RwLookupCall *call)
                                     .sequence_id = (self->header.sequence_id + 1) % G_MAXINT32 };
   self->call = *call;
   self->lacks_revision = FALSE;
-  ask_another (self);
+
+  /* A replica that refuses the connection is passed over now, so that the shards work together. */
+  while (ask_another (self) && self->ask_another_at == 0)
+    continue;
 }
 
 /* Those that were asked before @winner did worse than it. */
@@ -304,27 +307,30 @@ take_reply (RwLookupClient *self, Link *link, GBytes *reply, Result *result)
   return FALSE;
 }
 
-static gsize
-list_awaited (RwLookupClient *self, Link **links, RwRpcClient **clients)
+static gboolean
+is_any_awaited (const RwLookupClient *self)
 {
-  gsize length = 0;
   FOR_EACH_LINK (link, self)
     if (link->is_awaited)
-      {
-        links[length] = link;
-        clients[length++] = link->rpc;
-      }
-  return length;
+      return TRUE;
+  return FALSE;
 }
 
 /* Waits for one reply or failure, until it is time to ask another replica.
  * Returns: (nullable): the link whose reply ends the call. */
 static Link *
-hear (RwLookupClient *self, Result *result, gboolean *is_any_awaited)
+hear (RwLookupClient *self, Result *result)
 {
   Link *links[RW_MAX_REPLICAS];
   RwRpcClient *clients[RW_MAX_REPLICAS];
-  gsize n_awaited = list_awaited (self, links, clients), which;
+  gsize n_awaited = 0, which;
+  FOR_EACH_LINK (link, self)
+    if (link->is_awaited)
+      {
+        links[n_awaited] = link;
+        clients[n_awaited++] = link->rpc;
+      }
+
   g_autoptr (GError) cause = NULL;
   g_autoptr (GBytes) reply = rw_rpc_client_receive (
       clients, n_awaited, MIN (self->ask_another_at, self->call.deadline), &which, &cause);
@@ -336,7 +342,6 @@ hear (RwLookupClient *self, Result *result, gboolean *is_any_awaited)
       links[which]->failure = g_steal_pointer (&cause);
       drop_link (self, links[which]);
     }
-  *is_any_awaited = list_awaited (self, links, clients) > 0;
   return NULL;
 }
 
@@ -370,18 +375,16 @@ finish (RwLookupClient *self, Result *result, GError **error)
 {
   /* The caller may have been busy with other shards, and a large reply waits for its reader. */
   self->heard_from = g_get_monotonic_time ();
-  if (self->ask_another_at != 0)
-    self->ask_another_at = self->heard_from + self->patience;
+  self->ask_another_at = is_any_awaited (self) ? self->heard_from + self->patience : 0;
 
   Link *winner;
-  gboolean is_any_awaited;
-  while ((winner = hear (self, result, &is_any_awaited)) == NULL)
+  while ((winner = hear (self, result)) == NULL)
     {
       gint64 now = g_get_monotonic_time ();
       if (now >= self->call.deadline)
         return give_up (self, TRUE, error);
       if (now >= self->ask_another_at && !ask_another (self)
-          && (!is_any_awaited || self->lacks_revision))
+          && (!is_any_awaited (self) || self->lacks_revision))
         return give_up (self, FALSE, error);
     }
 
