@@ -52,7 +52,8 @@ struct _RwLookupClient
   gboolean lacks_revision;
 };
 
-#define FOR_EACH_LINK(link, self) \
+/* Each in turn is called `link`. */
+#define FOR_EACH_LINK(self) \
   for (Link *link = (self)->links; link < (self)->links + (self)->replicas->length; link++)
 
 RwLookupClient *
@@ -64,7 +65,7 @@ rw_lookup_client_new (RwReplicas *replicas, const RwRemoteOptions *options)
 
   const RwRpcClientOptions rpc_options = { .timeout_ms = options->timeout_ms, .tls = options->tls };
   gsize next = rw_replicas_deal (replicas);
-  FOR_EACH_LINK (link, self)
+  FOR_EACH_LINK (self)
     {
       link->replica = &replicas->items[next++ % replicas->length];
       link->rpc = rw_rpc_client_new (link->replica->address, &rpc_options);
@@ -75,7 +76,7 @@ rw_lookup_client_new (RwReplicas *replicas, const RwRemoteOptions *options)
 void
 rw_lookup_client_free (RwLookupClient *self)
 {
-  FOR_EACH_LINK (link, self)
+  FOR_EACH_LINK (self)
     {
       rw_rpc_client_free (link->rpc);
       g_clear_error (&link->failure);
@@ -169,7 +170,7 @@ static Link *
 choose_link (RwLookupClient *self)
 {
   Link *soonest = NULL;
-  FOR_EACH_LINK (link, self)
+  FOR_EACH_LINK (self)
     {
       if (link->n_tries == 0 && rw_replica_claim (link->replica))
         return link;
@@ -210,7 +211,7 @@ abandon (Link *link)
 static void
 start (RwLookupClient *self, const char *name, const RwLookupCall *call)
 {
-  FOR_EACH_LINK (link, self)
+  FOR_EACH_LINK (self)
     {
       abandon (link);
       g_clear_error (&link->failure);
@@ -239,7 +240,7 @@ note_answer (RwLookupClient *self, Link *winner)
   self->slowest = MAX (waited, self->slowest - self->slowest / 8);
   winner->is_awaited = FALSE;
   rw_replica_note_success (winner->replica);
-  FOR_EACH_LINK (link, self)
+  FOR_EACH_LINK (self)
     {
       if (link != winner && link->n_tries > 0 && link->sent_at <= winner->sent_at)
         rw_replica_note_failure (link->replica);
@@ -310,7 +311,7 @@ take_reply (RwLookupClient *self, Link *link, GBytes *reply, Result *result)
 static gboolean
 is_any_awaited (const RwLookupClient *self)
 {
-  FOR_EACH_LINK (link, self)
+  FOR_EACH_LINK (self)
     if (link->is_awaited)
       return TRUE;
   return FALSE;
@@ -324,7 +325,7 @@ hear (RwLookupClient *self, Result *result)
   Link *links[RW_MAX_REPLICAS];
   RwRpcClient *clients[RW_MAX_REPLICAS];
   gsize n_awaited = 0, which;
-  FOR_EACH_LINK (link, self)
+  FOR_EACH_LINK (self)
     if (link->is_awaited)
       {
         links[n_awaited] = link;
@@ -351,7 +352,7 @@ give_up (RwLookupClient *self, gboolean is_late, GError **error)
 {
   g_autoptr (GString) causes = g_string_new (NULL);
   int code = RW_ERROR_TIMEOUT;
-  FOR_EACH_LINK (link, self)
+  FOR_EACH_LINK (self)
     {
       if (link->is_awaited)
         rw_replica_note_failure (link->replica);
@@ -398,7 +399,7 @@ finish (RwLookupClient *self, Result *result, GError **error)
 const RwModelDescription *
 rw_lookup_client_describe (RwLookupClient *self, GError **error)
 {
-  Result result;
+  Result result = { 0 };
   start (self, "describe",
          &(RwLookupCall){ .deadline = rw_deadline_in (self->options->timeout_ms) });
   return finish (self, &result, error) ? result.describe.success : NULL;
@@ -413,7 +414,7 @@ rw_lookup_client_start (RwLookupClient *self, const RwLookupCall *call)
 const RwLookupResponse *
 rw_lookup_client_finish (RwLookupClient *self, gboolean *lacks_revision, GError **error)
 {
-  Result result;
+  Result result = { 0 };
   if (finish (self, &result, error))
     return result.lookup.success;
   *lacks_revision |= self->lacks_revision;

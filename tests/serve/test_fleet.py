@@ -19,9 +19,9 @@ from thrift.Thrift import TMessageType
 BATCH, SUMS = batch(a=[[0, 9]]), [[11, 11]]
 
 
-def split_by_row(model, n_ranks=2, remote="r.rwm"):
-    succeed("plan", model, "--ranks", n_ranks, "--sharding", "row", "-o", "plan.json")
-    succeed("split", model, "--plan", "plan.json", "--compute", "c.rwm", "--remote", remote)
+def split_by_row(model):
+    succeed("plan", model, "--ranks", 2, "--sharding", "row", "-o", "plan.json")
+    succeed("split", model, "--plan", "plan.json", "--compute", "c.rwm", "--remote", "r.rwm")
 
 
 def remotes(*shards):

@@ -2,6 +2,7 @@
 
 import pytest
 from harness import MODELS, assert_same_outputs, export_fixture, read_json, run, split
+from test_fleet import remotes, split_by_row
 
 
 @pytest.mark.parametrize("name", ["regroup-fp-ebc", "pea-position-weights", "ebc-variable-stride"])
@@ -14,3 +15,12 @@ def test_a_compute_part_on_the_cpu_equals_torchrec(serve, name):
         assert "on cuda:0" in server.greeting and "on cuda:0" in server.reload()
         result = run(compute, case / "batch.json", "--remote", server.address)
         assert_same_outputs(result, read_json(case / "expected.json"))
+
+
+def test_shards_on_gpus_equal_torchrec(serve):
+    case = MODELS / "pea-position-weights"
+    split_by_row(export_fixture(case, "--device", "cuda:0"))
+    servers = [serve(f"r-{rank}.rwm") for rank in range(2)]
+    assert all("on cuda:0" in server.greeting for server in servers)
+    result = run("c.rwm", case / "batch.json", *remotes(*(server.address for server in servers)))
+    assert_same_outputs(result, read_json(case / "expected.json"))
