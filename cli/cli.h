@@ -13,4 +13,5 @@
   (((items) = rw_arena_alloc (arena, count, sizeof *(items), error)) != NULL)
 
 extern const Command export_command, inspect_command, verify_command, run_command, convert_command,
-    weights_command, devices_command, bench_command, plan_command, split_command, serve_command;
+    weights_command, devices_command, bench_command, plan_command, split_command, serve_command,
+    delta_command, apply_command;

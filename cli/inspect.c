@@ -204,6 +204,17 @@ print_shapes (const RwShapeList *shapes)
 }
 
 static void
+print_delta (const RwModelDescription *model)
+{
+  g_autofree char *size = format_size (model->file_bytes);
+  print_line ("part      delta, of %s", size);
+  print_line ("identity  %s", model->identity.data);
+  print_line ("follows   %s", model->delta->follows.data);
+  print_line ("makes     %s", model->revision.data);
+  print_blobs (&model->delta->rows);
+}
+
+static void
 print_description (const RwModelDescription *model)
 {
   print_summary (model);
@@ -233,7 +244,7 @@ inspect_model (char **operands, GError **error)
     return fail_in_file (error, operands[0]);
   if (given.json)
     return print_json (&rw_model_description_descriptor, description, error);
-  print_description (description);
+  (description->delta != NULL ? print_delta : print_description) (description);
   return TRUE;
 }
 

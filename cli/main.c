@@ -6,7 +6,8 @@ static const Program program = {
   .commands
   = (const Command *const[]){ &export_command, &inspect_command, &verify_command, &run_command,
                               &convert_command, &weights_command, &devices_command, &bench_command,
-                              &plan_command, &split_command, &serve_command, NULL },
+                              &plan_command, &split_command, &serve_command, &delta_command,
+                              &apply_command, NULL },
 };
 
 int

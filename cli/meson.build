@@ -3,6 +3,7 @@ cli_sources = files(
   'batches.c',
   'bench.c',
   'convert.c',
+  'delta.c',
   'devices.c',
   'export.c',
   'files.c',

@@ -10,7 +10,7 @@
 static struct
 {
   char *listen, *max_frame, *max_response, *max_connections, *idle_timeout, *drain_timeout;
-  char *grace;
+  char *grace, *deltas;
   gboolean allow_new_identity;
   RunningOptions running;
 } given;
@@ -88,6 +88,7 @@ serve_model (char **operands, GError **error)
     .open = &running.open,
     .context = &running.context,
     .progress = show_progress_until_stopped,
+    .deltas = given.deltas,
     .allows_new_identity = given.allow_new_identity,
   };
   if (!parse_running (&given.running, &running, error) || !parse_limits (&options, error))
@@ -133,6 +134,7 @@ const Command serve_command = {
     TEXT_OPTION ("max-connections", 0, &given.max_connections, "N", "The most clients at once; default: 128"),
     TEXT_OPTION ("idle-timeout", 0, &given.idle_timeout, "SECONDS", "How long a client may be idle, or take over a frame; default: 60"),
     TEXT_OPTION ("drain-timeout", 0, &given.drain_timeout, "SECONDS", "How long to wait for slow clients after SIGTERM; default: 10"),
+    TEXT_OPTION ("deltas", 0, &given.deltas, "FOLDER", "Apply the deltas that are in this folder, and those that arrive"),
     TEXT_OPTION ("grace", 0, &given.grace, "SECONDS", "How long the previous model answers its clients after a reload; default: 300"),
     FLAG_OPTION ("allow-new-identity", &given.allow_new_identity, "Let a reload change the features, outputs or columns"),
     G_OPTION_ENTRY_NULL,

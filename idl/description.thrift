@@ -40,6 +40,13 @@ struct SampleDescription {
   2: required i64 ids
 }
 
+struct DeltaDescription {
+  /** The revision that it applies to. */
+  1: required string follows
+  /** What it holds of each weight that changes. */
+  2: required list<weights.Blob> rows
+}
+
 struct ModelDescription {
   /** These two are unset for a model that did not come from a file. */
   1: optional string model_id (json.null)
@@ -68,6 +75,8 @@ struct ModelDescription {
   17: optional i64 revision_number
   /** From a server that has reloaded: the model that it still answers for, if a request asks. */
   18: optional string previous_model_id
+  /** Set for a delta, whose revision is the one that it makes. */
+  19: optional DeltaDescription delta
   /** Set for a remote part that was cut by a plan. */
   20: optional sharding.FleetShard shard
   /** The same, for the model of previous_model_id. */

@@ -35,6 +35,17 @@ struct StoredSample {
   3: required list<SampleWeight> blobs
 }
 
+/** The rows that take a model from one revision to the next. */
+struct Delta {
+  /** The revision that it applies to. The one that it makes is the manifest's. */
+  1: required string follows
+  /**
+   * Two for each weight that changes, both with its name: the numbers of the rows, as rising INT64,
+   * and then their new values.
+   */
+  2: required list<weights.Blob> blobs
+}
+
 struct Manifest {
   /**
    * XXH3-128, in hex, of this struct with an empty id: equal exports have equal ids. A part has the
@@ -59,6 +70,8 @@ struct Manifest {
   12: optional string revision
   /** How many deltas have been applied since the export. */
   13: optional i64 revision_number
+  /** Set in a delta, which lists the weights of its model and stores none of them whole. */
+  14: optional Delta delta
   /** Set in a remote part that was cut by a plan. Its tables' blobs are then their shards. */
   20: optional sharding.FleetShard shard
 }

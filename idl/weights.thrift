@@ -37,6 +37,8 @@ enum ModelPart {
   compute = 1,
   /** Every weight: it gives a block of pooled bags for each lookup. */
   remote = 2,
+  /** The rows that changed between two revisions. `recwire delta` makes one. */
+  delta = 3,
 }
 
 /** One weight of a model. */

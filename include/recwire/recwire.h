@@ -6,6 +6,7 @@
 #include "modules.rw.h"
 #include "rw-archive.h"
 #include "rw-context.h"
+#include "rw-delta.h"
 #include "rw-device.h"
 #include "rw-keyed-tensor.h"
 #include "rw-kjt.h"

@@ -164,6 +164,10 @@ typedef struct
   gsize size;             /* ignored */
   const RwDevice *device; /* default: the recorded one */
   RwLoad load;            /* default: auto */
+
+  /* For rw_model_apply_delta(). The tables are then checked at once, and copied as by
+   * %RW_LOAD_HUGE_PAGES. They must be on the CPU, and fit in memory. */
+  gboolean takes_deltas;
 } RwOpenOptions;
 
 /* As rw_model_open(). @options is nullable. */

@@ -125,6 +125,10 @@ const char *rw_context_get_jagged_feature (const RwContext *self, gsize index);
 RW_AVAILABLE_IN_1_1
 gboolean rw_context_reads_feature (const RwContext *self, const char *feature);
 
+/* Returns: the revision that the last call read. It is empty if the tables are on a server. */
+RW_AVAILABLE_IN_1_1
+RwRevision rw_context_get_revision (const RwContext *self);
+
 /* Returns: how many ids all successful calls so far have skipped or read as row 0. */
 RW_AVAILABLE_IN_1_0
 guint64 rw_context_get_n_bad_ids (const RwContext *self);

@@ -8,7 +8,8 @@
 
 G_BEGIN_DECLS
 
-/* Immutable, so any number of threads may share one; each runs it through its own RwContext. */
+/* Any number of threads may share one; each runs it through its own RwContext. Nothing changes it
+ * but rw_model_apply_delta(). */
 typedef struct _RwModel RwModel;
 
 /**

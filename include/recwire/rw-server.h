@@ -31,6 +31,7 @@ typedef struct
 
   guint grace_ms; /* for which the model from before a reload still answers; default 300,000 */
   gboolean allows_new_identity; /* a reload may change the features, outputs or columns */
+  const char *deltas; /* a folder whose deltas it applies, at every load and as they arrive */
 } RwServerOptions;
 
 /**

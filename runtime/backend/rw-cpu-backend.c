@@ -1,6 +1,7 @@
 /* Turns a pass into a job for the CPU kernels, and runs it on threads. */
 #include "runtime/backend/rw-backend.h"
 
+#include "runtime/backend/rw-overlaid-pool.h"
 #include "runtime/backend/rw-thread-pool.h"
 #include "runtime/base/rw-kernels.h"
 #include "runtime/base/rw-memory.h"
@@ -25,6 +26,8 @@ typedef struct
   RwScratch pooled;
   RwPooledBlock *blocks;
   gsize n_blocks;
+
+  RwScratch overlaid_ids;
 } CpuBackend;
 
 /* Points each of @lookups at its table and its bags. */
@@ -151,6 +154,12 @@ submit (RwBackend *backend, const RwPass *pass, GError **error)
 
   self->job = make_job (self->setup, pass, self->lookups);
   aim (self, pass);
+  if (self->setup->tables->n_overlays > 0)
+    {
+      self->n_pieces = 1;
+      return rw_pool_overlaid (self->setup, self->kernels, &self->job, &self->overlaid_ids,
+                               self->piece_reports, error);
+    }
 
   RwThreadPool *threads = self->setup->threads;
   self->n_pieces
@@ -184,6 +193,7 @@ free_backend (RwBackend *backend)
 {
   CpuBackend *self = (CpuBackend *) backend;
   g_free (self->pooled.data);
+  g_free (self->overlaid_ids.data);
   g_free (self->blocks);
   g_free (self->lookups);
   g_free (self->targets);

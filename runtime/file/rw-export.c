@@ -262,6 +262,7 @@ rw_model_export (const RwModel *self, const char *path, const RwExportOptions *o
 {
   g_return_val_if_fail (self != NULL && path != NULL, FALSE);
 
+  G_GNUC_UNUSED g_autoptr (RwChangeLock) lock = rw_table_store_stop_changes (&self->tables);
   g_autoptr (RwArena) arena = rw_arena_new ();
   g_autoptr (GPtrArray) readers = g_ptr_array_new_with_free_func (g_free);
   g_auto (Export) export = { .model = self, .arena = arena, .readers = readers };
@@ -292,6 +293,7 @@ rw_model_preview_rows (const RwModel *self, const RwExportOptions *options,
 {
   g_return_val_if_fail (self != NULL && selections != NULL, FALSE);
 
+  G_GNUC_UNUSED g_autoptr (RwChangeLock) lock = rw_table_store_stop_changes (&self->tables);
   g_auto (Export) export = { .model = self };
   if (!read_options (&export, options, error) || !find_keys (&export, error))
     return FALSE;

@@ -129,23 +129,65 @@ check_part (const RwManifest *manifest, GError **error)
 }
 
 static gboolean
+is_pair (const RwBlob *ids, const RwBlob *rows)
+{
+  return ids->kind == RW_WEIGHT_KIND_ID_MAP && ids->rows == rows->rows && !ids->has.block_rows
+         && !rows->has.block_rows
+         && rows->row_stride == (gint64) rw_row_bytes ((RwRowFormat) rows->layout, rows->dim);
+}
+
+/* The blobs that it stores have passed their own checks. */
+static gboolean
+check_delta (const RwManifest *manifest, GError **error)
+{
+  const RwDelta *delta = manifest->delta;
+  if (delta == NULL && manifest->part != RW_MODEL_PART_DELTA)
+    return TRUE;
+
+  gboolean ok = delta != NULL && manifest->part == RW_MODEL_PART_DELTA && manifest->has.revision
+                && manifest->sample == NULL && delta->blobs.length % 2 == 0;
+  for (gsize i = 0; ok && i < delta->blobs.length; i += 2)
+    ok = is_pair (&delta->blobs.items[i], &delta->blobs.items[i + 1]);
+  for (gsize i = 0; ok && i < manifest->blobs.length; i++)
+    ok = check_blob (&manifest->blobs.items[i], NULL)
+         && rw_names_check (&rw_blob_descriptor, &manifest->blobs.items[i], NULL);
+  return ok || rw_fail (error, RW_ERROR_CORRUPT, "manifest: it is not laid out as a delta is");
+}
+
+static gboolean
+is_revision (RwString id)
+{
+  return id.length == MODEL_ID_DIGITS && strspn (id.data, "0123456789abcdef") == id.length;
+}
+
+static gboolean
+check_revisions (const RwManifest *manifest, GError **error)
+{
+  return ((!manifest->has.revision || is_revision (manifest->revision))
+          && (manifest->delta == NULL || is_revision (manifest->delta->follows)))
+         || rw_fail (error, RW_ERROR_CORRUPT, "manifest: a revision must be %d hexadecimal digits",
+                     MODEL_ID_DIGITS);
+}
+
+static gboolean
 check_manifest (const RwFileHead *head, const RwInputFile *file, GError **error)
 {
   const RwManifest *manifest = head->manifest;
-  if (!rw_input_file_check_size (file, manifest->file_bytes, error)
-      || !check_part (manifest, error))
+  if (!rw_input_file_check_size (file, manifest->file_bytes, error) || !check_part (manifest, error)
+      || !check_revisions (manifest, error))
     return FALSE;
 
   gint64 end = (gint64) head->end;
-  for (gsize i = 0; i < manifest->blobs.length; i++)
+  const RwBlobList *blobs = rw_format_list_blobs (manifest);
+  for (gsize i = 0; i < blobs->length; i++)
     {
-      const RwBlob *blob = &manifest->blobs.items[i];
+      const RwBlob *blob = &blobs->items[i];
       if (!rw_names_check (&rw_blob_descriptor, blob, error) || !check_blob (blob, error)
           || (rw_format_stores_blob (manifest, blob)
               && !check_place (blob, &end, manifest->file_bytes, error)))
         return rw_fail_in (error, "manifest: weight '%s': ", blob->name.data);
     }
-  return TRUE;
+  return check_delta (manifest, error);
 }
 
 gboolean
@@ -179,23 +221,40 @@ encode_with_id (const RwManifest *manifest, const char *model_id, GError **error
   return rw_manifest_encode (&named, RW_PROTOCOL_COMPACT, error);
 }
 
-static GBytes *
-encode_with_new_id (const RwManifest *manifest, GError **error)
+RwRevision
+rw_format_get_revision (const RwManifest *manifest)
+{
+  RwRevision revision = { .number = manifest->revision_number };
+  g_strlcpy (revision.id, (manifest->has.revision ? manifest->revision : manifest->model_id).data,
+             sizeof revision.id);
+  return revision;
+}
+
+gboolean
+rw_format_hash (const RwManifest *manifest, RwRevision *hash, GError **error)
 {
   g_autoptr (GBytes) nameless = encode_with_id (manifest, "", error);
   if (nameless == NULL)
-    return NULL;
+    return FALSE;
 
   XXH128_hash_t id = XXH3_128bits (g_bytes_get_data (nameless, NULL), g_bytes_get_size (nameless));
-  char model_id[MODEL_ID_DIGITS + 1];
-  g_snprintf (model_id, sizeof model_id, "%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x",
+  g_snprintf (hash->id, sizeof hash->id, "%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x",
               id.high64, id.low64);
-  return encode_with_id (manifest, model_id, error);
+  return TRUE;
+}
+
+static GBytes *
+encode_with_new_id (const RwManifest *manifest, GError **error)
+{
+  RwRevision hash;
+  return rw_format_hash (manifest, &hash, error) ? encode_with_id (manifest, hash.id, error) : NULL;
 }
 
 static guint32
 choose_version (const RwManifest *manifest)
 {
+  if (manifest->has.revision)
+    return 2;
   for (gsize i = 0; i < manifest->blobs.length; i++)
     if (manifest->blobs.items[i].has.block_rows)
       return 2;
@@ -205,7 +264,7 @@ choose_version (const RwManifest *manifest)
 GBytes *
 rw_format_encode_head (const RwManifest *manifest, GError **error)
 {
-  g_autoptr (GBytes) encoded = manifest->part == RW_MODEL_PART_WHOLE
+  g_autoptr (GBytes) encoded = manifest->part == RW_MODEL_PART_WHOLE && !manifest->has.revision
                                    ? encode_with_new_id (manifest, error)
                                    : rw_manifest_encode (manifest, RW_PROTOCOL_COMPACT, error);
   if (encoded == NULL)
@@ -229,9 +288,10 @@ static gboolean
 measure_longest_head (RwManifest *manifest, gint64 *size, GError **error)
 {
   manifest->file_bytes = G_MAXINT64;
-  for (gsize i = 0; i < manifest->blobs.length; i++)
+  const RwBlobList *blobs = rw_format_list_blobs (manifest);
+  for (gsize i = 0; i < blobs->length; i++)
     {
-      RwBlob *blob = &manifest->blobs.items[i];
+      RwBlob *blob = &blobs->items[i];
       blob->has.offset = blob->has.checksum = rw_format_stores_blob (manifest, blob);
       blob->has.block_rows &= blob->has.offset;
       blob->offset = blob->checksum = G_MAXINT64;
@@ -270,13 +330,16 @@ rw_format_lay_out (RwManifest *manifest, GError **error)
   if (!measure_longest_head (manifest, &end, error))
     return FALSE;
 
-  for (gsize i = 0; i < manifest->blobs.length; i++)
+  const RwBlobList *blobs = rw_format_list_blobs (manifest);
+  for (gsize i = 0; i < blobs->length; i++)
     {
-      RwBlob *blob = &manifest->blobs.items[i];
+      RwBlob *blob = &blobs->items[i];
       if (!blob->has.offset)
         continue;
 
-      gint64 alignment = choose_alignment (blob, i > 0 ? blob - 1 : NULL);
+      /* No lookup reads a delta's own pages. */
+      gint64 alignment = manifest->delta != NULL ? BLOB_ALIGNMENT
+                                                 : choose_alignment (blob, i > 0 ? blob - 1 : NULL);
       blob->offset = (gint64) rw_round_up (end, alignment);
       end = (gint64) rw_blob_find_end (blob);
     }

@@ -20,11 +20,18 @@ typedef struct
   guint64 end; /* of the manifest, in the file */
 } RwFileHead;
 
-/* Whether the file holds the bytes of @blob. */
+/* The blobs that the file may hold. */
+static inline const RwBlobList *
+rw_format_list_blobs (const RwManifest *manifest)
+{
+  return manifest->delta != NULL ? &manifest->delta->blobs : &manifest->blobs;
+}
+
+/* Whether it holds the bytes of @blob, which is one of those. */
 static inline gboolean
 rw_format_stores_blob (const RwManifest *manifest, const RwBlob *blob)
 {
-  return manifest->has_weights
+  return manifest->has_weights || manifest->delta != NULL
          || (manifest->part == RW_MODEL_PART_COMPUTE && blob->kind == RW_WEIGHT_KIND_PRELOAD);
 }
 
@@ -39,7 +46,13 @@ void rw_format_choose_blocks (RwBlob *blob);
  * rw_format_encode_head() will make once the checksums are known. */
 gboolean rw_format_lay_out (RwManifest *manifest, GError **error);
 
-/* Returns: (nullable): the preamble and the manifest, with a new model id unless it is a part. */
+/* The revision that the file holds, or that a delta makes. */
+RwRevision rw_format_get_revision (const RwManifest *manifest);
+
+/* Sets the id of @hash to one that only an equal manifest has. */
+gboolean rw_format_hash (const RwManifest *manifest, RwRevision *hash, GError **error);
+
+/* Returns: (nullable): the preamble and the manifest, with a new model id if it is an export. */
 GBytes *rw_format_encode_head (const RwManifest *manifest, GError **error);
 
 /* Sets @sample to the one that an export stores, if any. It lives in @arena and borrows from

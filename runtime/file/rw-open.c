@@ -68,6 +68,7 @@ rw_model_read_head (const RwInputFile *file, RwFileHead *head, GError **error)
     return NULL;
 
   self->manifest = head->manifest;
+  self->tables.revision = rw_format_get_revision (head->manifest);
   self->manifest_arena = g_steal_pointer (&arena);
   g_free (self->recorded_device);
   self->recorded_device = rw_device_to_string (&recorded);
@@ -112,11 +113,34 @@ bind_weights (RwModel *self, const RwInputFile *file, RwLoad load, GError **erro
 }
 
 static gboolean
+check_is_no_delta (const RwManifest *manifest, GError **error)
+{
+  return manifest->delta == NULL
+         || rw_fail (
+             error, RW_ERROR_INVALID,
+             "it is a delta, and holds only some rows; `recwire apply` makes a model of it");
+}
+
+/* Deltas change the rows in place, so they must be in the process's own memory. */
+static gboolean
+choose_load_for_deltas (RwModel *self, const RwDevice *device, GError **error)
+{
+  if (device->type != RW_DEVICE_TYPE_CPU || self->load == RW_LOAD_ON_DEMAND)
+    return rw_fail (error, RW_ERROR_UNSUPPORTED,
+                    "tables that are %s cannot take deltas; write the next file with `recwire "
+                    "apply`, and load that",
+                    self->load == RW_LOAD_ON_DEMAND ? "loaded on demand" : "not on the CPU");
+  self->load = RW_LOAD_HUGE_PAGES;
+  return TRUE;
+}
+
+static gboolean
 check_has_tables (const RwModel *self, const RwDevice *wanted, GError **error)
 {
-  if (self->manifest->part != RW_MODEL_PART_COMPUTE
-      || (wanted != NULL && wanted->type == RW_DEVICE_TYPE_META))
+  if (wanted != NULL && wanted->type == RW_DEVICE_TYPE_META)
     return TRUE;
+  if (self->manifest->part != RW_MODEL_PART_COMPUTE)
+    return check_is_no_delta (self->manifest, error);
   return rw_fail (error, RW_ERROR_NOT_FOUND,
                   "it is the compute part of a split model, and has no tables: they are in the "
                   "remote part, and it runs only with the address that serves them");
@@ -138,8 +162,11 @@ open_model (const char *path, const RwOpenOptions *options, GError **error)
   /* A GPU reads each table once, as it uploads it. */
   self->load = device.type == RW_DEVICE_TYPE_CPU ? rw_load_choose (options->load, file->size)
                                                  : RW_LOAD_MAP;
+  if (options->takes_deltas && !choose_load_for_deltas (self, &device, error))
+    return NULL;
   if ((device.type != RW_DEVICE_TYPE_META && !bind_weights (self, file, self->load, error))
-      || !rw_weights_place (self->tables.weights, &device, error))
+      || !rw_weights_place (self->tables.weights, &device, error)
+      || (options->takes_deltas && !rw_table_store_allow_changes (&self->tables, error)))
     return NULL;
 
   rw_model_set_device (self, &device);
@@ -205,7 +232,7 @@ check_can_compute (const RwManifest *manifest, GError **error)
   if (manifest->part == RW_MODEL_PART_WHOLE && !manifest->has_weights)
     return rw_fail (error, RW_ERROR_NOT_FOUND,
                     "it was exported with no weights, so no server can have its tables");
-  return TRUE;
+  return check_is_no_delta (manifest, error);
 }
 
 RwModel *

@@ -195,6 +195,7 @@ rw_model_replay_sample (RwModel *self, RwReplayReport *report, GError **error)
 {
   g_return_val_if_fail (self != NULL && report != NULL, FALSE);
 
+  G_GNUC_UNUSED g_autoptr (RwChangeLock) lock = rw_table_store_stop_changes (&self->tables);
   if (!rw_model_has_sample (self))
     return rw_fail (error, RW_ERROR_NOT_FOUND, "the model has no sample to replay");
   return replay_sample (self, report, error) || rw_fail_in (error, "the stored sample: ");

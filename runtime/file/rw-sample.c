@@ -259,5 +259,7 @@ rw_model_has_sample (const RwModel *self)
 {
   g_return_val_if_fail (self != NULL, FALSE);
 
-  return self->manifest != NULL && self->manifest->sample != NULL;
+  /* Its outputs are those of the file's rows, and not of a delta's. */
+  return self->manifest != NULL && self->manifest->sample != NULL
+         && g_str_equal (rw_model_get_revision (self).id, self->tables.revision.id);
 }

@@ -157,6 +157,7 @@ rw_model_save_weights (const RwModel *self, const char *path, const RwSaveWeight
   if (self->device.type == RW_DEVICE_TYPE_META)
     return rw_fail (error, RW_ERROR_DEVICE, "a model on meta has no weights to save");
 
+  G_GNUC_UNUSED g_autoptr (RwChangeLock) lock = rw_table_store_stop_changes (&self->tables);
   g_autoptr (GArray) tensors = g_array_new (FALSE, FALSE, sizeof (Tensor));
   for (guint i = 0; i < self->tables.weights->len; i++)
     if (!append_tensors (tensors, self->tables.weights->pdata[i], &checked, error))

@@ -72,9 +72,10 @@ verify (const char *path, RwProgressFunc progress, gpointer user_data, GError **
 
   g_autofree guint8 *chunk = g_malloc (CHUNK_BYTES);
   Scan scan = { file, head.end, chunk, progress, user_data };
-  for (gsize i = 0; i < head.manifest->blobs.length; i++)
+  const RwBlobList *blobs = rw_format_list_blobs (head.manifest);
+  for (gsize i = 0; i < blobs->length; i++)
     {
-      const RwBlob *blob = &head.manifest->blobs.items[i];
+      const RwBlob *blob = &blobs->items[i];
       if (rw_format_stores_blob (head.manifest, blob)
           && (!check_padding (&scan, blob->offset, error) || !check_blob (&scan, blob, error)))
         return FALSE;

@@ -61,7 +61,8 @@ rw_context_forward_on_stream (RwContext *self, const RwKeyedJaggedTensor *batch,
   g_return_val_if_fail (self != NULL && batch != NULL && outputs != NULL, FALSE);
 
   RwGivenOutputs given = { outputs, n_outputs };
-  RwForwardCall call = { batch, rw_use_given_outputs, &given, self->forward->policy, TRUE, stream };
+  RwForwardCall call
+      = { batch, rw_use_given_outputs, &given, self->forward->policy, TRUE, stream, NULL };
   return rw_forward (self->forward, &call, &self->counts, error);
 }
 
@@ -77,6 +78,12 @@ rw_context_run (RwContext *self, const RwKeyedJaggedTensor *batch, GError **erro
 {
   g_return_val_if_fail (self != NULL && batch != NULL, NULL);
   return rw_forward_to_new_outputs (self->forward, batch, &self->counts, error);
+}
+
+RwRevision
+rw_context_get_revision (const RwContext *self)
+{
+  return self->model->remote_tables != NULL ? (RwRevision){ 0 } : self->forward->snapshot.revision;
 }
 
 guint64

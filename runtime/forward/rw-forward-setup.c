@@ -68,7 +68,9 @@ rw_forward_new (const RwPlan *plan, const RwTableStore *tables, int gpu,
                 const RwBackendFactory *factory, const RwContextOptions *options, GError **error)
 {
   g_autoptr (RwForward) self = g_new (RwForward, 1);
-  *self = (RwForward){ .setup = { .tables = tables, .gpu = gpu } };
+  *self = (RwForward){ .setup = { .tables = &self->snapshot, .gpu = gpu },
+                       .store = tables,
+                       .snapshot = *tables };
 
   guint n_threads = gpu == RW_HOST || plan->remaps_ids ? MAX (options->n_threads, 1) : 1;
   if (!rw_policy_init (&self->policy, options->bad_ids, options->truncate, error)

@@ -119,14 +119,27 @@ rw_forward_pass (RwForward *self, const RwPass *pass, RwCounts *counts, GError *
          && (pass->is_on_stream || wait_and_place (self, pass, counts, error));
 }
 
+static gboolean
+check_revision (const RwRevision *held, const char *wanted, GError **error)
+{
+  return wanted == NULL || g_str_equal (held->id, wanted)
+         || rw_fail (error, RW_ERROR_NOT_FOUND,
+                     "the revision %s was asked for, but the latest is %s", wanted, held->id);
+}
+
 gboolean
 rw_forward (RwForward *self, const RwForwardCall *call, RwCounts *counts, GError **error)
 {
   g_autoptr (RwKeyedJaggedTensor) on_host = NULL;
   RwBags *bags = &self->binding.bags;
   RwPass pass = { bags, self->outputs, call->policy, call->is_on_stream, call->stream };
-  return bind_batch (self, call, &on_host, error) && rw_remapper_remap (self->remapper, bags, error)
-         && bind_outputs (self, call, error) && rw_forward_pass (self, &pass, counts, error);
+  rw_table_store_hold (self->store, call->revision, &self->snapshot);
+  gboolean ok = check_revision (&self->snapshot.revision, call->revision, error)
+                && bind_batch (self, call, &on_host, error)
+                && rw_remapper_remap (self->remapper, bags, error)
+                && bind_outputs (self, call, error) && rw_forward_pass (self, &pass, counts, error);
+  rw_table_store_release (self->store, &self->snapshot);
+  return ok;
 }
 
 gboolean

@@ -13,7 +13,9 @@
 typedef struct
 {
   RwBackendSetup setup;
-  RwPoolPolicy policy; /* that its options named */
+  const RwTableStore *store;
+  RwTableStore snapshot; /* the tables in @setup; its revision is that of the last pass */
+  RwPoolPolicy policy;   /* that its options named */
   RwBackend *backend;
   RwPlan *selected; /* nullable: the plan in @setup, if its options named outputs */
   RwBinding binding;
@@ -34,6 +36,7 @@ typedef struct
   RwPoolPolicy policy;
   gboolean is_on_stream;
   gpointer stream;
+  const char *revision; /* nullable: no other will do */
 } RwForwardCall;
 
 /* What a policy let pass. */

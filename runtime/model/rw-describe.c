@@ -124,6 +124,22 @@ describe_sample (const RwBatch *batch, RwArena *arena, RwModelDescription *descr
 }
 
 static gboolean
+describe_delta (const RwDelta *delta, RwArena *arena, RwModelDescription *description,
+                GError **error)
+{
+  description->delta = rw_arena_alloc (arena, 1, sizeof *description->delta, error);
+  if (description->delta == NULL
+      || !RW_LIST_ALLOCATE (&description->delta->rows, delta->blobs.length / 2, arena, error))
+    return FALSE;
+
+  description->has.revision_number = false;
+  description->delta->follows = delta->follows;
+  for (gsize i = 0; i < description->delta->rows.length; i++)
+    description->delta->rows.items[i] = delta->blobs.items[2 * i + 1];
+  return TRUE;
+}
+
+static gboolean
 describe_storage (const RwModel *self, RwArena *arena, RwModelDescription *description,
                   GError **error)
 {
@@ -141,6 +157,8 @@ describe_storage (const RwModel *self, RwArena *arena, RwModelDescription *descr
   description->metadata = manifest->metadata;
   if (manifest->recorded_device->capability != NULL)
     description->gpu = manifest->recorded_device;
+  if (manifest->delta != NULL)
+    return describe_delta (manifest->delta, arena, description, error);
   return manifest->sample == NULL
          || describe_sample (manifest->sample->input, arena, description, error);
 }

@@ -33,9 +33,6 @@ struct _RwModel
   RwBackendFactory *remote_tables;
 };
 
-/* The revision that a file holds. */
-RwRevision rw_manifest_get_revision (const RwManifest *manifest);
-
 /* A model whose weights the caller will bind, before it calls rw_model_set_device(). */
 RwModel *rw_model_new_on_meta (const RwModelConfig *config, GError **error);
 

@@ -173,18 +173,9 @@ rw_model_get_identity (const RwModel *self)
 }
 
 RwRevision
-rw_manifest_get_revision (const RwManifest *manifest)
-{
-  RwRevision revision = { .number = manifest->revision_number };
-  g_strlcpy (revision.id, (manifest->has.revision ? manifest->revision : manifest->model_id).data,
-             sizeof revision.id);
-  return revision;
-}
-
-RwRevision
 rw_model_get_revision (const RwModel *self)
 {
-  return self->manifest != NULL ? rw_manifest_get_revision (self->manifest) : (RwRevision){ 0 };
+  return rw_table_store_get_revision (&self->tables);
 }
 
 const RwDevice *

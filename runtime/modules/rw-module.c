@@ -77,6 +77,10 @@ rw_module_place (RwModule *self, const RwDevice *device, const RwModule *donor, 
   for (guint i = 0; i < self->weights->len; i++)
     {
       const RwWeight *donated = donor != NULL ? donor->weights->pdata[i] : NULL;
+      if (donated != NULL && donated->change_lock != NULL)
+        return rw_fail (error, RW_ERROR_UNSUPPORTED,
+                        "weight '%s' is in a model that takes deltas, so no other can share it",
+                        donated->name);
       if (donated != NULL && donated->storage != NULL)
         rw_weight_share (self->weights->pdata[i], donated);
       else if (!rw_weight_initialise (self->weights->pdata[i], error))

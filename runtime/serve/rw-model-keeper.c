@@ -1,15 +1,23 @@
 #include "runtime/serve/rw-model-keeper.h"
 
+#include "runtime/file/rw-delta-folder.h"
 #include "runtime/wire/rw-fail.h"
 
+#include <recwire/rw-delta.h>
 #include <signal.h>
 #include <sys/stat.h>
 
 #define DEFAULT_GRACE_MS 300000
 
+/* The folder is polled, since inotify misses what other machines write to a shared one. A look at
+ * very many files is followed by a longer pause. */
+#define SHORTEST_PAUSE (25 * G_TIME_SPAN_MILLISECOND)
+#define LONGEST_PAUSE (500 * G_TIME_SPAN_MILLISECOND)
+#define PAUSE_PER_LOOK 20
+
 struct _RwModelKeeper
 {
-  char *path;
+  char *path, *deltas_path; /* the second is nullable */
   RwOpenOptions open;
   RwDevice device;
   RwContextOptions context;
@@ -23,6 +31,7 @@ struct _RwModelKeeper
   pthread_t thread;
   pthread_mutex_t lock; /* held to change the state's models, and for what follows */
   pthread_cond_t wake;
+  RwDeltaFolder *deltas; /* nullable: what the current model has had of the folder */
   gint64 grace_end;
   gboolean is_ending;
 };
@@ -32,6 +41,7 @@ keep_loading_options (RwModelKeeper *self, const RwServerOptions *options, GErro
 {
   self->open = options->open != NULL ? *options->open : (RwOpenOptions){ 0 };
   self->context = options->context != NULL ? *options->context : (RwContextOptions){ 0 };
+  self->open.takes_deltas |= options->deltas != NULL;
   self->progress = options->progress;
   self->user_data = options->user_data;
   if (self->open.device != NULL)
@@ -51,6 +61,7 @@ rw_model_keeper_new (const char *path, const RwServerOptions *options, GError **
   g_autoptr (RwModelKeeper) self = g_new (RwModelKeeper, 1);
   *self = (RwModelKeeper){
     .path = g_strdup (path),
+    .deltas_path = g_strdup (options->deltas),
     .arena = rw_arena_new (),
     .allows_new_identity = options->allows_new_identity,
     .grace
@@ -75,6 +86,8 @@ rw_model_keeper_free (RwModelKeeper *self)
   pthread_cond_destroy (&self->wake);
   pthread_mutex_destroy (&self->lock);
   rw_arena_free (self->arena);
+  g_clear_pointer (&self->deltas, rw_delta_folder_free);
+  g_free (self->deltas_path);
   g_free (self->path);
   g_free (self);
 }
@@ -102,14 +115,16 @@ check_tables (const RwModel *model, GError **error)
 }
 
 /* Opening comes first, since it finds most faults at once. */
-RwServedModel *
-rw_model_keeper_load (RwModelKeeper *self, GError **error)
+static RwServedModel *
+load_file (const RwModelKeeper *self, GError **error)
 {
   struct stat before = { 0 };
   stat (self->path, &before);
   g_autoptr (RwModel) model = rw_model_open_with_options (self->path, &self->open, error);
   if (model == NULL)
     return NULL;
+  if (self->open.takes_deltas)
+    rw_table_store_keep_earlier_revisions (&model->tables);
   g_autoptr (RwServedModel) served = rw_served_model_new (model, &self->context, error);
   if (served == NULL)
     return rw_fail_in_null (error, "%s: ", self->path);
@@ -123,6 +138,82 @@ rw_model_keeper_load (RwModelKeeper *self, GError **error)
       || (rw_model_has_sample (model) && !rw_model_replay_sample (model, &report, error)))
     return rw_fail_in_null (error, "%s: ", self->path);
   return g_steal_pointer (&served);
+}
+
+typedef struct
+{
+  const RwModelKeeper *keeper;
+  RwModel *model;
+  gboolean is_served;
+  guint n_applied;
+} Follower;
+
+static gboolean
+apply_delta (const char *path, RwRevision *revision, gpointer follower, GError **error)
+{
+  Follower *self = follower;
+  if (!rw_model_apply_delta (self->model, path, error))
+    return FALSE;
+
+  *revision = rw_model_get_revision (self->model);
+  self->n_applied++;
+  if (self->is_served)
+    rw_server_state_count (self->keeper->state, (RwCounters){ .deltas = 1 });
+  return TRUE;
+}
+
+static gboolean
+catch_up (Follower *self, RwDeltaFolder *deltas, GError **error)
+{
+  return deltas == NULL
+         || rw_delta_folder_catch_up (deltas, rw_model_get_revision (self->model), apply_delta,
+                                      self, error);
+}
+
+/* A delta that is refused stops no load: the revision before it is the latest that there is. */
+static RwServedModel *
+load (const RwModelKeeper *self, RwDeltaFolder **deltas, GError **error)
+{
+  if (self->deltas_path != NULL && !g_file_test (self->deltas_path, G_FILE_TEST_IS_DIR))
+    return rw_fail_null (error, RW_ERROR_NOT_FOUND, "%s: there is no such folder of deltas",
+                         self->deltas_path);
+
+  *deltas = self->deltas_path != NULL ? rw_delta_folder_new (self->deltas_path) : NULL;
+  g_autoptr (RwServedModel) served = load_file (self, error);
+  return served != NULL && catch_up (&(Follower){ self, .model = served->model }, *deltas, error)
+             ? g_steal_pointer (&served)
+             : NULL;
+}
+
+RwServedModel *
+rw_model_keeper_load (RwModelKeeper *self, GError **error)
+{
+  return load (self, &self->deltas, error);
+}
+
+static gint64
+read_thread_time (void)
+{
+  struct timespec time;
+  clock_gettime (CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
+}
+
+/* Returns: when to look again. */
+static gint64
+take_deltas (RwModelKeeper *self)
+{
+  gint64 start = read_thread_time ();
+  g_autoptr (RwServedModel) served = rw_server_state_ref_model (self->state);
+  Follower follower = { self, served->model, .is_served = TRUE };
+  g_autoptr (GError) cause = NULL;
+  if (catch_up (&follower, self->deltas, &cause))
+    rw_delta_folder_check_is_spent (self->deltas, &cause);
+  rw_server_state_set_delta_error (self->state, cause);
+
+  gint64 idle_work = follower.n_applied == 0 ? read_thread_time () - start : 0;
+  return g_get_monotonic_time ()
+         + CLAMP (PAUSE_PER_LOOK * idle_work, SHORTEST_PAUSE, LONGEST_PAUSE);
 }
 
 static void
@@ -144,7 +235,8 @@ keep (void *data)
           rw_server_state_drop_previous_model (self->state);
           self->grace_end = G_MAXINT64;
         }
-      sleep_until (self, self->grace_end);
+      gint64 next_look = self->deltas != NULL ? take_deltas (self) : G_MAXINT64;
+      sleep_until (self, MIN (next_look, self->grace_end));
     }
   pthread_mutex_unlock (&self->lock);
   return NULL;
@@ -202,26 +294,50 @@ check_successor (const RwModelKeeper *self, const RwServedModel *model, GError *
                      new->identity.data, old->identity.data);
 }
 
+/* That would be a file from which the deltas since have been deleted. */
 static gboolean
-swap_in (RwModelKeeper *self, RwServedModel *model, GError **error)
+check_is_not_behind (const RwModelKeeper *self, const RwModel *model, GError **error)
 {
-  if (!check_successor (self, model, error))
-    return rw_fail_in (error, "%s: ", self->path);
+  g_autoptr (RwServedModel) served = rw_server_state_ref_model (self->state);
+  gint64 had = rw_model_get_revision (served->model).number,
+         has = rw_model_get_revision (model).number;
+  return self->deltas == NULL || has >= had
+         || !g_str_equal (rw_model_get_id (model), rw_model_get_id (served->model))
+         || rw_fail (
+             error, RW_ERROR_INVALID,
+             "with the deltas that are left, it reaches only revision number %" G_GINT64_FORMAT
+             ", and the server is at %" G_GINT64_FORMAT,
+             has, had);
+}
 
+/* The current model has gone on taking deltas during the load. This exchanges @deltas for its. */
+static gboolean
+swap_in (RwModelKeeper *self, RwServedModel *served, RwDeltaFolder **deltas, GError **error)
+{
   pthread_mutex_lock (&self->lock);
-  if (rw_server_state_swap_model (self->state, model))
-    self->grace_end = g_get_monotonic_time () + self->grace;
-  pthread_cond_signal (&self->wake);
+  gboolean ok = check_successor (self, served, error)
+                && catch_up (&(Follower){ self, .model = served->model }, *deltas, error)
+                && check_is_not_behind (self, served->model, error);
+  if (ok)
+    {
+      RwDeltaFolder *old = self->deltas;
+      self->deltas = *deltas;
+      *deltas = old;
+      if (rw_server_state_swap_model (self->state, served))
+        self->grace_end = g_get_monotonic_time () + self->grace;
+      pthread_cond_signal (&self->wake);
+    }
   pthread_mutex_unlock (&self->lock);
-  return TRUE;
+  return ok || rw_fail_in (error, "%s: ", self->path);
 }
 
 gboolean
 rw_model_keeper_reload (RwModelKeeper *self, GError **error)
 {
   g_autoptr (GError) cause = NULL;
-  g_autoptr (RwServedModel) model = rw_model_keeper_load (self, &cause);
-  if (model != NULL && swap_in (self, model, &cause))
+  g_autoptr (RwDeltaFolder) deltas = NULL;
+  g_autoptr (RwServedModel) model = load (self, &deltas, &cause);
+  if (model != NULL && swap_in (self, model, &deltas, &cause))
     return TRUE;
 
   rw_server_state_note_failed_reload (self->state, cause);

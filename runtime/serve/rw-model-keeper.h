@@ -1,5 +1,5 @@
-/* Keeps a server's model up to date: it loads the file, swaps in a new one, and lets go of the
- * previous one when its grace period ends. */
+/* Keeps a server's model up to date: it loads the file, applies deltas as they arrive, swaps in
+ * a new file, and lets go of the previous one when its grace period ends. */
 #pragma once
 
 #include "runtime/serve/rw-server-state.h"
@@ -13,7 +13,7 @@ RwModelKeeper *rw_model_keeper_new (const char *path, const RwServerOptions *opt
                                     GError **error);
 void rw_model_keeper_free (RwModelKeeper *self);
 
-/* Returns: (nullable): the first model, checked. */
+/* Returns: (nullable): the first model, checked, and at the latest revision. */
 RwServedModel *rw_model_keeper_load (RwModelKeeper *self, GError **error);
 
 /* Starts a thread that looks after @state, which must outlast @self. */

@@ -223,11 +223,28 @@ choose_pipeline (RwServedModel *self, const RwLookupRequest *request, RwArena *a
   return names != NULL ? take_pipeline (self, plan, names, error) : NULL;
 }
 
+/* The pipeline knows nothing of refusals. */
+static gboolean
+forward_at_revision (RwForward *forward, const RwForwardCall *call, ResponseRoom *room,
+                     RwCounts *counts, GError **error)
+{
+  const RwRevision *held = &forward->snapshot.revision;
+  if (rw_forward (forward, call, counts, error))
+    {
+      room->response->revision_number = held->number;
+      return rw_arena_format (room->arena, &room->response->revision, error, "%s", held->id);
+    }
+  if (error != NULL && call->revision != NULL && !g_str_equal (call->revision, held->id))
+    (*error)->code = RW_REFUSAL_KIND_WRONG_REVISION;
+  return FALSE;
+}
+
 static gboolean
 run (RwServedModel *self, const RwLookupRequest *request, const RwKeyedJaggedTensor *batch,
      ResponseRoom *room, GError **error)
 {
-  RwForwardCall call = { batch, use_response, .user_data = room };
+  RwForwardCall call = { batch, use_response, .user_data = room,
+                         .revision = request->has.revision ? request->revision.data : NULL };
   RwBadIds bad_ids = request->has.bad_ids ? (RwBadIds) request->bad_ids : self->options.bad_ids;
   gboolean truncate = request->has.truncate ? request->truncate : self->options.truncate;
   Pipeline *pipeline = rw_policy_init (&call.policy, bad_ids, truncate, error)
@@ -237,7 +254,7 @@ run (RwServedModel *self, const RwLookupRequest *request, const RwKeyedJaggedTen
     return FALSE;
 
   RwCounts counts = { 0 };
-  gboolean ok = rw_forward (pipeline->forward, &call, &counts, error);
+  gboolean ok = forward_at_revision (pipeline->forward, &call, room, &counts, error);
   return_pipeline (self, pipeline);
   room->response->bad_ids = (gint64) counts.n_bad_ids;
   room->response->truncated_bags = (gint64) counts.n_truncated_bags;
@@ -272,8 +289,6 @@ rw_served_model_look_up (RwServedModel *self, const RwLookupRequest *request, gs
     return NULL;
 
   response->model_id = self->description->model_id;
-  response->revision = self->description->revision;
-  response->revision_number = self->description->revision_number;
   response->part = request->as_blocks ? RW_MODEL_PART_REMOTE : self->description->part;
   response->has.shard_id = shard != NULL;
   response->shard_id = request->shard_id;

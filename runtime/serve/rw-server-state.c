@@ -23,6 +23,7 @@ rw_server_state_free (RwServerState *self)
   g_clear_pointer (&self->previous, rw_served_model_unref);
   pthread_mutex_destroy (&self->lock);
   g_free (self->reload_error);
+  g_free (self->delta_error);
   g_free (self);
 }
 
@@ -92,6 +93,19 @@ rw_server_state_note_failed_reload (RwServerState *self, const GError *cause)
   self->reload_error = g_utf8_make_valid (cause->message, -1);
   self->counters.failed_reloads++;
   pthread_mutex_unlock (&self->lock);
+}
+
+gboolean
+rw_server_state_set_delta_error (RwServerState *self, const GError *cause)
+{
+  char *message = cause != NULL ? g_utf8_make_valid (cause->message, -1) : NULL;
+  pthread_mutex_lock (&self->lock);
+  gboolean is_new = message != NULL && g_strcmp0 (message, self->delta_error) != 0;
+  g_free (self->delta_error);
+  self->delta_error = message;
+  self->counters.refused_deltas += is_new;
+  pthread_mutex_unlock (&self->lock);
+  return is_new;
 }
 
 void
@@ -165,6 +179,8 @@ rw_server_state_get_health (RwServerState *self, RwArena *arena, GError **error)
     .previous_model_id = get_previous_id (self),
     .has.previous_model_id = self->previous != NULL,
     .model_id = self->model->description->model_id,
+    .delta_error = rw_string (self->delta_error != NULL ? self->delta_error : ""),
+    .has.delta_error = self->delta_error != NULL,
     .is_draining = self->is_draining,
     .reload_error = rw_string (self->reload_error != NULL ? self->reload_error : ""),
     .has.reload_error = self->reload_error != NULL,

@@ -12,8 +12,8 @@ typedef struct
   /* Not a GMutex, which ThreadSanitizer misreads. It is never held for long. */
   pthread_mutex_t lock;
   RwServedModel *model;
-  RwServedModel *previous; /* nullable: from before a reload, for requests that name it */
-  char *reload_error;      /* nullable */
+  RwServedModel *previous;          /* nullable: from before a reload, for requests that name it */
+  char *reload_error, *delta_error; /* nullable */
   gboolean is_draining;
   RwCounters counters;
   gint64 start_time;
@@ -37,6 +37,9 @@ RwServedModel *rw_server_state_find_model (RwServerState *self, const RwLookupRe
 gboolean rw_server_state_swap_model (RwServerState *self, RwServedModel *model);
 void rw_server_state_drop_previous_model (RwServerState *self);
 void rw_server_state_note_failed_reload (RwServerState *self, const GError *cause);
+
+/* @cause is NULL if every delta has been applied. Returns: whether it is a new one. */
+gboolean rw_server_state_set_delta_error (RwServerState *self, const GError *cause);
 void rw_server_state_start_draining (RwServerState *self);
 
 /* Adds each of @amounts to its counter: `rw_server_state_count (state, (RwCounters){ .lookups = 1

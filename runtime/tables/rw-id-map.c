@@ -274,3 +274,23 @@ rw_id_map_apply (const RwIdMap *self, const RwTableStore *tables, gint64 *ids, g
     }
   return altered;
 }
+
+gint64 *
+rw_id_map_list_owners (const RwIdMap *self, const RwTableStore *tables, GError **error)
+{
+  const RwWeight *raw_ids = rw_table_store_get (tables, self->raw_ids);
+  const RwWeight *rows = rw_table_store_get (tables, self->rows);
+  guint64 n_slots = raw_ids->rows.n_rows;
+  gint64 *owners = rw_try_allocate (n_slots, sizeof *owners, error);
+  if (owners == NULL)
+    return NULL;
+
+  memset (owners, 0, n_slots * sizeof *owners);
+  for (guint64 slot = 0; slot < n_slots; slot++)
+    {
+      guint64 row = rows != NULL ? (guint64) get_values (rows)[slot] : slot;
+      if (row < n_slots)
+        owners[row] = get_values (raw_ids)[slot];
+    }
+  return owners;
+}

@@ -34,3 +34,6 @@ gboolean rw_id_map_finish (RwIdMap *self, gint64 input_hash_size, GError **error
  * It allocates nothing. Returns: (nullable): the weight whose checksum did not match, if any. */
 const RwWeight *rw_id_map_apply (const RwIdMap *self, const RwTableStore *tables, gint64 *ids,
                                  gsize n_ids);
+
+/* Returns: (nullable): the raw id that has each row, as many as there are slots. */
+gint64 *rw_id_map_list_owners (const RwIdMap *self, const RwTableStore *tables, GError **error);

@@ -40,6 +40,8 @@ refuse_row (const Converter *self, guint64 row, const float *values, GError **er
     rw_set_error (error, RW_ERROR_INVALID, "holds %s in column %zu",
                   isnan (values[column]) ? "NaN" : "an infinite value", column);
 
+  if (self->reader->row_numbers != NULL)
+    row = self->reader->row_numbers[row];
   rw_prefix_error (error, "weight '%s': row %" G_GUINT64_FORMAT " ", weight->name, row);
   if (self->reader->origin != NULL)
     rw_prefix_error (error, "%s: ", self->reader->origin);

@@ -13,6 +13,7 @@ struct _RwRowReader
   RwRowFormat format; /* of the rows that it gives, which have no padding */
   gboolean (*read) (const RwRowReader *self, guint64 first_row, gsize n_rows, guint8 *rows,
                     GError **error);
+  const gint64 *row_numbers; /* nullable: what errors call each row */
 };
 
 /* Free either reader with g_free(). */

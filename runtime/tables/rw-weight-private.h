@@ -5,6 +5,7 @@
 #include "runtime/tables/rw-checksums.h"
 #include "runtime/wire/rw-fail.h"
 
+#include <pthread.h>
 #include <recwire/rw-weight.h>
 
 /* Also the most that all the weights of a model may take, so that their sums cannot overflow. */
@@ -17,6 +18,20 @@ typedef struct
   const gint64 *sorted_segments; /* nullable: it must be sorted from each of these to the next */
   gboolean is_column;            /* its tensor's shape is [n, 1], and not [n] */
 } RwIdVector;
+
+/* While it is held, no delta replaces a model's rows. Any number of threads may hold it. */
+typedef pthread_rwlock_t RwChangeLock;
+
+/* @self is nullable, and is returned for g_autoptr(). */
+static inline RwChangeLock *
+rw_change_lock_share (RwChangeLock *self)
+{
+  if (self != NULL)
+    pthread_rwlock_rdlock (self);
+  return self;
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwChangeLock, pthread_rwlock_unlock)
 
 struct _RwWeight
 {
@@ -32,9 +47,10 @@ struct _RwWeight
   guint64 first_row;
   gsize first_column;
 
-  RwRows rows;      /* with no data on `meta` */
-  GBytes *storage;  /* nullable; owns rows.data */
-  RwChecks *checks; /* nullable; rows from a file must pass them before they are used */
+  RwRows rows;               /* with no data on `meta` */
+  GBytes *storage;           /* nullable; owns rows.data */
+  RwChecks *checks;          /* nullable; rows from a file must pass them before they are used */
+  RwChangeLock *change_lock; /* set if its rows may be replaced */
 
   /* On a GPU, kernels read this copy. Everything else still reads @rows. */
   RwCudaTable gpu_table;
@@ -46,6 +62,8 @@ struct _RwWeight
 RwWeight *rw_weight_new (const char *name, RwWeightKind kind, gint64 n_rows, gint64 dim,
                          RwRowLayout layout, GError **error);
 void rw_weight_free (RwWeight *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwWeight, rw_weight_free)
 
 static inline guint64
 rw_weight_get_n_bytes (const RwWeight *self)

@@ -179,6 +179,7 @@ rw_weight_read_rows (const RwWeight *self, guint64 first_row, gsize n_rows, floa
 {
   g_return_val_if_fail (self != NULL && (values != NULL || n_rows == 0), FALSE);
 
+  G_GNUC_UNUSED g_autoptr (RwChangeLock) lock = rw_change_lock_share (self->change_lock);
   RwRows rows;
   const RwCpuKernels *kernels = rw_choose_cpu_kernels (error);
   if (kernels == NULL || !find_rows (self, FALSE, first_row, n_rows, &rows, error))
@@ -193,6 +194,7 @@ rw_weight_read_ids (const RwWeight *self, guint64 first_row, gsize n_rows, gint6
 {
   g_return_val_if_fail (self != NULL && (ids != NULL || n_rows == 0), FALSE);
 
+  G_GNUC_UNUSED g_autoptr (RwChangeLock) lock = rw_change_lock_share (self->change_lock);
   RwRows rows;
   if (!find_rows (self, TRUE, first_row, n_rows, &rows, error))
     return FALSE;

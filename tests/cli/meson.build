@@ -5,6 +5,7 @@ cli_tests = [
   'bound_shapes',
   'checksums',
   'convert',
+  'deltas',
   'devices',
   'forward',
   'json_variants',

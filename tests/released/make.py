@@ -16,6 +16,7 @@ from pathlib import Path
 import configs
 from harness import FIXTURES, MODELS, PROGRAM, QUANTISED, export, read_json, succeed, write_json
 from manifests import read_file, types, write_file
+from revisions import make_delta, retrain
 
 HERE = Path(__file__).resolve().parent
 MODEL = Path("model.rwm")
@@ -99,6 +100,14 @@ def with_plans():
         succeed("plan", MODEL, *ranks, "-o", f"plan-{sharding}.json")
 
 
+def with_delta():
+    """The model is what the delta makes of an earlier revision."""
+    from_fixture(MODELS / "fp-ebc-per-feature")()
+    make_delta(retrain(MODEL, "earlier.rwm"), MODEL)
+    succeed("apply", "earlier.rwm", "delta.rwm", "-o", MODEL)
+    Path("retrained.safetensors").unlink()
+
+
 def lone_module(config):
     """It pools nothing, and so is stored only as a config."""
     return lambda: write_json("config.json", config)
@@ -142,6 +151,7 @@ CASES = {
     "hash-zch": live("hash_zch"),
     "block-checksums": live("block_checksums"),
     "prediction": live("prediction"),
+    "delta": with_delta,
 }
 
 

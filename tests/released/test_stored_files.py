@@ -105,6 +105,13 @@ def test_a_remote_part_gives_back_the_whole_model():
     assert_runs_as_torchrec("whole.rwm", SPLIT)
 
 
+def test_a_delta_still_applies():
+    case = CASES / "delta"
+    succeed("apply", case / "earlier.rwm", case / "delta.rwm", "-o", "next.rwm")
+    assert_runs_as_torchrec("next.rwm", case)
+    assert inspect("next.rwm")["revision"] == inspect(case / "model.rwm")["revision"]
+
+
 @pytest.mark.skipif(os.environ["RECWIRE_HAS_THRIFT"] != "true", reason="this build cannot serve")
 def test_the_two_parts_run_together():
     with start("serve", SPLIT / "remote.rwm", "--listen", "127.0.0.1:0") as server:

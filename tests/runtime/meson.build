@@ -21,6 +21,7 @@ test(
 
 foreach name, extra_sources : {
   'archive': [],
+  'deltas': [],
   'forward': [],
   'memory-limit': [meson.project_source_root() / 'runtime/base/rw-memory-limit.c'],
   'sample': [],

@@ -1,7 +1,7 @@
 """A server whose tables are on a GPU, which the driver's double plays."""
 
 import pytest
-from harness import MODELS, assert_same_outputs, export_fixture, read_json, run, split
+from harness import MODELS, assert_same_outputs, export_fixture, read_json, refuse, run, split
 from test_fleet import remotes, split_by_row
 
 
@@ -24,3 +24,9 @@ def test_shards_on_gpus_equal_torchrec(serve):
     assert all("on cuda:0" in server.greeting for server in servers)
     result = run("c.rwm", case / "batch.json", *remotes(*(server.address for server in servers)))
     assert_same_outputs(result, read_json(case / "expected.json"))
+
+
+def test_deltas_are_refused_on_a_gpu():
+    model = export_fixture(MODELS / "ebc-mean", "--device", "cuda:0")
+    options = ["--listen", "127.0.0.1:0", "--deltas", "."]
+    refuse("serve", model, *options, naming=["not on the CPU", "recwire apply"])

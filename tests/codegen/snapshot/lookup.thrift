@@ -128,6 +128,8 @@ struct Health {
   6: i64 revision_number
   /** The model from before the last reload, while its grace period lasts. */
   7: optional string previous_model_id
+  /** Why a file in the folder of deltas has not been applied; unset if all have. */
+  8: optional string delta_error
 }
 
 /** Since the server started. */
@@ -150,6 +152,9 @@ struct Counters {
   11: i64 timed_out_connections
   12: i64 reloads
   13: i64 failed_reloads
+  /** Deltas that were applied while it served, and the times that delta_error became a new one. */
+  14: i64 deltas
+  15: i64 refused_deltas
 }
 
 service LookupService {

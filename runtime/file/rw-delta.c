@@ -1,0 +1,145 @@
+#include "runtime/file/rw-delta.h"
+
+#include "runtime/file/rw-file-image.h"
+
+#include <xxhash.h>
+
+const RwManifest *
+rw_read_manifest (const char *path, RwArena *arena, RwInputFile **file, GError **error)
+{
+  g_autoptr (RwInputFile) opened = rw_input_file_open (path, error);
+  RwFileHead head;
+  if (opened == NULL || !rw_format_read_head (opened, arena, &head, error))
+    return NULL;
+  if (file != NULL)
+    *file = g_steal_pointer (&opened);
+  return head.manifest;
+}
+
+static gboolean
+find_blob (GBytes *image, const RwBlob *blob, const guint8 **data, GError **error)
+{
+  *data = (const guint8 *) g_bytes_get_data (image, NULL) + blob->offset;
+  return XXH3_64bits (*data, blob->bytes) == (guint64) blob->checksum
+         || rw_refuse_altered_weight (blob->name.data, error);
+}
+
+/* @pair is a blob of ids and the blob of their rows. */
+static gboolean
+read_patch (GBytes *image, const RwBlob *pair, const RwWeight *weight, RwPatch *patch,
+            GError **error)
+{
+  const RwBlob *rows = &pair[1];
+  const guint8 *ids;
+  patch->rows
+      = (RwRows){ NULL, rows->rows, rows->dim, rows->row_stride, (RwRowFormat) rows->layout };
+  if (!find_blob (image, &pair[0], &ids, error)
+      || !find_blob (image, rows, &patch->rows.data, error))
+    return FALSE;
+
+  patch->ids = (const gint64 *) ids;
+  const RwRows *whole = &rw_weight_get_whole (weight)->rows;
+  gboolean fits = patch->rows.format == weight->rows.format && patch->rows.dim == whole->dim;
+  for (gsize i = 0; fits && i < patch->rows.n_rows; i++)
+    fits = (guint64) patch->ids[i] < whole->n_rows
+           && (i == 0 || patch->ids[i] > patch->ids[i - 1]);
+  return fits
+         || rw_fail (error, RW_ERROR_CORRUPT, "its rows do not fit the weight '%s'", weight->name);
+}
+
+/* A fleet's servers all get the whole model's deltas, and each keeps what its shards have. */
+static gboolean
+cut_patch (RwPatch *patch, const RwWeight *shard, RwArena *arena, GError **error)
+{
+  rw_patch_take_below (patch, shard->first_row);
+  const RwPatch own = rw_patch_take_below (patch, shard->first_row + shard->rows.n_rows);
+  gsize dim = shard->rows.dim, stride = rw_row_bytes (own.rows.format, dim);
+  gint64 *ids = rw_arena_alloc (arena, own.rows.n_rows, sizeof *ids, error);
+  if (ids == NULL)
+    return FALSE;
+  rw_integers_widen ((RwIntegers){ own.ids, own.rows.n_rows, TRUE }, -(gint64) shard->first_row, ids);
+  *patch = (RwPatch){ ids, own.rows };
+  if (dim == own.rows.dim)
+    return TRUE;
+
+  guint8 *rows = rw_arena_alloc (arena, own.rows.n_rows, stride, error);
+  if (rows != NULL)
+    rw_rows_cut_columns (&own.rows, shard->first_column, dim, rows);
+  patch->rows = (RwRows){ rows, own.rows.n_rows, dim, stride, own.rows.format };
+  return rows != NULL;
+}
+
+/* Gives each of the model's weights its rows. */
+static gboolean
+select_patches (RwModelDelta *self, const RwModel *model, const RwBlobList *blobs, GError **error)
+{
+  g_autoptr (GHashTable) pairs = g_hash_table_new (g_str_hash, g_str_equal);
+  for (gsize i = 0; i < blobs->length; i += 2)
+    g_hash_table_insert (pairs, (gpointer) blobs->items[i + 1].name.data, &blobs->items[i]);
+
+  const GPtrArray *weights = model->tables.weights;
+  RwPatch *patches = rw_arena_alloc (self->arena, weights->len, sizeof *patches, error);
+  for (guint i = 0; patches != NULL && i < weights->len; i++)
+    {
+      const RwWeight *weight = weights->pdata[i];
+      const RwBlob *pair = g_hash_table_lookup (pairs, weight->name);
+      if (pair != NULL && (!read_patch (self->image, pair, weight, &patches[i], error)
+          || (weight->whole != NULL && !cut_patch (&patches[i], weight, self->arena, error))))
+        return FALSE;
+    }
+  self->change.patches = patches;
+  return patches != NULL;
+}
+
+RwModelDelta *
+rw_model_delta_open (const RwModel *model, const char *path, RwLoad load, RwRevision *revision,
+                     GError **error)
+{
+  g_autoptr (RwModelDelta) self = g_new (RwModelDelta, 1);
+  *self = (RwModelDelta){ .arena = rw_arena_new () };
+  g_autoptr (RwInputFile) file = NULL;
+  const RwManifest *manifest = rw_read_manifest (path, self->arena, &file, error);
+  if (manifest == NULL)
+    return NULL;
+  if (manifest->delta == NULL)
+    return rw_fail_null (error, RW_ERROR_INVALID,
+                         "it is a model, and not a delta; `recwire delta` makes one");
+
+  self->change = (RwChange){ manifest->delta->follows.data, manifest->revision.data, NULL };
+  RwRevision next = *revision;
+  if (!rw_revision_advance (&next, self->change.follows, self->change.makes, error)
+      || (self->image = rw_file_image_new (file, load, error)) == NULL
+      || !select_patches (self, model, &manifest->delta->blobs, error))
+    return NULL;
+  *revision = next;
+  return g_steal_pointer (&self);
+}
+
+void
+rw_model_delta_free (RwModelDelta *self)
+{
+  g_bytes_unref (self->image);
+  rw_arena_free (self->arena);
+  g_free (self);
+}
+
+static gboolean
+apply_delta (RwModel *self, const char *path, GError **error)
+{
+  if (self->tables.revisions == NULL)
+    return rw_fail (error, RW_ERROR_INVALID, "the model was not opened to take deltas");
+
+  /* It is copied, so the rows that were checked are the rows that are used. */
+  RwRevision revision = rw_model_get_revision (self);
+  g_autoptr (RwModelDelta) delta
+      = rw_model_delta_open (self, path, RW_LOAD_HUGE_PAGES, &revision, error);
+  return delta != NULL && rw_table_store_change (&self->tables, &delta->change, error);
+}
+
+gboolean
+rw_model_apply_delta (RwModel *self, const char *path, GError **error)
+{
+  g_return_val_if_fail (self != NULL && path != NULL, FALSE);
+
+  return apply_delta (self, path, error) || rw_fail_in (error, "%s: ", path);
+}

@@ -1,0 +1,79 @@
+#include "runtime/tables/rw-overlay.h"
+
+/* Rows lie at random, so each is asked for this many turns ahead. */
+#define LOOKAHEAD 8
+
+RwPatch
+rw_patch_take_below (RwPatch *self, guint64 end)
+{
+  RwPatch taken = *self;
+  for (; self->rows.n_rows > 0 && (guint64) *self->ids < end; self->rows.n_rows--)
+    {
+      self->ids++;
+      self->rows.data += self->rows.stride;
+    }
+  taken.rows.n_rows -= self->rows.n_rows;
+  return taken;
+}
+
+void
+rw_patch_write (const RwPatch *patch, guint8 *target, guint64 first_row, gsize stride)
+{
+  const RwRows *rows = &patch->rows;
+  for (gsize i = 0; i < rows->n_rows; i++)
+    {
+      gint64 ahead = patch->ids[MIN (i + LOOKAHEAD, rows->n_rows - 1)];
+      __builtin_prefetch (target + (ahead - first_row) * stride, 1);
+      memcpy (target + (patch->ids[i] - first_row) * stride, rows->data + i * rows->stride,
+              rows->stride);
+    }
+}
+
+/* About as many ranges as rows, so that a search takes a step or two. */
+static gboolean
+index_ids (RwOverlay *self, guint64 n_table_rows, GError **error)
+{
+  self->shift = g_bit_storage (n_table_rows / self->n_rows) - 1;
+  gsize n_ranges = ((n_table_rows - 1) >> self->shift) + 1;
+  self->starts = rw_try_allocate (n_ranges + 1, sizeof *self->starts, error);
+  for (gsize range = 0, i = 0; self->starts != NULL && range <= n_ranges; range++)
+    {
+      while (i < self->n_rows && (guint64) self->ids[i] >> self->shift < range)
+        i++;
+      self->starts[range] = i;
+    }
+  return self->starts != NULL;
+}
+
+RwOverlay *
+rw_overlay_new (const RwRows *table, const RwPatch *patch, GError **error)
+{
+  g_autoptr (RwOverlay) self = g_new0 (RwOverlay, 1);
+  gsize n_rows = self->n_rows = patch->rows.n_rows, stride = table->stride;
+  if ((self->ids = rw_try_allocate (n_rows, sizeof *self->ids, error)) == NULL
+      || (self->memory = rw_try_allocate (n_rows + 1, stride, error)) == NULL)
+    return NULL;
+
+  gsize lead
+      = ((guintptr) table->data % stride + stride - (guintptr) self->memory % stride) % stride;
+  guint8 *rows = (guint8 *) self->memory + lead;
+  for (gsize i = 0; i < n_rows; i++)
+    {
+      __builtin_prefetch (table->data + patch->ids[MIN (i + LOOKAHEAD, n_rows - 1)] * stride);
+      memcpy (rows + i * stride, table->data + patch->ids[i] * stride, stride);
+    }
+  self->rows = rows;
+  memcpy (self->ids, patch->ids, n_rows * sizeof *self->ids);
+  return index_ids (self, table->n_rows, error) ? g_steal_pointer (&self) : NULL;
+}
+
+void
+rw_overlay_free (RwOverlay *self)
+{
+  if (self == NULL)
+    return;
+  g_free (self->ids);
+  g_free (self->starts);
+  g_free (self->memory);
+  g_free (self);
+}

@@ -1,0 +1,148 @@
+"""A server that watches a folder of deltas."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import inspect, read_json, refuse, run, split, succeed
+from revisions import KINDS, STORED, make_delta, retrain
+from serving import export_scaled, make_folder, pack_batch, request_for, wait_until
+
+
+@pytest.fixture
+def chain():
+    """model.rwm has the scale 1, and the delta at place i leads to the scale i + 2."""
+    files = [export_scaled(scale, to=f"{scale}.rwm") for scale in (1, 2, 3)]
+    shutil.copy(files[0], "model.rwm")
+    make_folder("deltas")
+    return [make_delta(*files[i : i + 2], f"d{i}.rwm") for i in range(2)]
+
+
+def deliver(delta, name=None):
+    return Path(shutil.copy(delta, "deltas/.arriving")).replace(f"deltas/{name or delta.name}")
+
+
+def watch(serve, model="model.rwm"):
+    return serve(model, "--deltas", make_folder("deltas"))
+
+
+def wait_for_number(server, number):
+    client = server.client()
+    wait_until(lambda: client.health().revision_number == number)
+
+
+def wait_for_error(server, words):
+    client = server.client()
+    wait_until(lambda: words in (client.health().delta_error or "none"))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kept_revision_answers_as_its_own_file_does(serve, idl, kind):
+    files = [STORED / kind / "model.rwm"]
+    files += [retrain(files[0], f"{seed}.rwm", seed) for seed in (1, 2)]
+    batch = read_json(STORED / kind / "batch.json")
+    strays = batch | {"values": [-1, *batch["values"][1:]]}
+    requests = [idl.LookupRequest(pack_batch(idl, batch))] + [
+        idl.LookupRequest(pack_batch(idl, strays), bad_ids=policy) for policy in range(3)
+    ]
+
+    def answers(revision=None):
+        for request in requests:
+            request.revision = revision
+            try:
+                response = client.lookup(request)
+                yield response.outputs, response.bad_ids, response.revision
+            except idl.Refusal as refusal:
+                yield refusal.message
+
+    expected = {}
+    for file in files:
+        client = serve(file).client()
+        expected[client.health().revision] = list(answers())
+
+    server = watch(serve, files[0])
+    client = server.client()
+    for i in range(2):
+        deliver(make_delta(*files[i : i + 2]), f"{i}.rwm")
+    wait_for_number(server, 2)
+    assert {revision: list(answers(revision)) for revision in expected} == expected
+    assert list(answers()) == [*expected.values()][-1]
+
+
+def test_only_a_few_revisions_are_kept(serve, idl, chain):
+    server, first = watch(serve), inspect("1.rwm")["revision"]
+    deliver(chain[0])
+    there, back = chain[1], make_delta("3.rwm", "2.rwm")
+    for number, delta in enumerate([there, back, there, back], start=1):
+        wait_for_number(server, number)
+        assert server.client().lookup(request_for(idl, [1], revision=first)).revision_number == 0
+        deliver(delta, f"{number}.rwm")
+    wait_for_number(server, 5)
+    with pytest.raises(idl.Refusal) as refusal:
+        server.client().lookup(request_for(idl, [1], revision=first))
+    assert refusal.value.kind == idl.RefusalKind.WRONG_REVISION
+
+
+def test_a_compute_part_goes_on_through_deltas(serve, chain):
+    compute, remote = split("model.rwm")
+    server, batch = watch(serve, remote), {"keys": ["a"], "lengths": [2], "values": [1, 2]}
+    deliver(chain[0])
+    wait_for_number(server, 1)
+    assert run(compute, batch, "--remote", server.address) == run("2.rwm", batch)
+    assert server.client().describe().revision == inspect("2.rwm")["revision"]
+
+
+def test_a_delta_after_a_gap_waits_for_the_one_before(serve, chain):
+    server = watch(serve)
+    deliver(chain[1])
+    wait_for_error(server, "missing")
+    server.assert_serves(scale=1)
+    deliver(chain[0])
+    wait_for_error(server, "none")
+    server.assert_serves(scale=3)
+    assert (server.counters().deltas, server.counters().refused_deltas) == (2, 1)
+
+
+def test_a_repeat_is_refused(serve, chain):
+    deliver(chain[0])
+    server = watch(serve)
+    deliver(chain[0], "again.rwm")
+    wait_for_error(server, "repeat")
+    server.assert_serves(scale=2)
+    deliver(chain[1])
+    wait_for_error(server, "none")
+    server.assert_serves(scale=3)
+
+
+def test_a_damaged_or_unfinished_delta_is_refused_until_it_is_whole(serve, chain):
+    server, contents = watch(serve), chain[0].read_bytes()
+    deliver(chain[1])
+    for damaged, words in [(contents[:-1], "truncated"), (contents[:-1] + b"\1", "altered")]:
+        Path("deltas/copy.rwm").write_bytes(damaged)
+        wait_for_error(server, words)
+        server.assert_serves(scale=1)
+    deliver(chain[0], "copy.rwm")
+    wait_for_error(server, "none")
+    server.assert_serves(scale=3)
+
+
+def test_a_restart_or_a_reload_comes_back_at_the_latest_revision(serve, chain):
+    delivered = [deliver(delta) for delta in chain]
+    server = watch(serve)
+    server.assert_serves(scale=3)
+    server.reload()
+    server.assert_serves(scale=3)
+
+    delivered[0].unlink()
+    assert "reaches only revision number 0" in server.reload()
+    server.assert_serves(scale=3)
+
+    succeed("apply", "model.rwm", chain[0], "-o", "model.rwm")
+    health = watch(serve).client().health()
+    assert (health.revision_number, health.delta_error) == (2, None)
+
+
+def test_what_cannot_take_deltas_says_so(chain):
+    options = ["--listen", "127.0.0.1:0", "--deltas"]
+    refuse("serve", "model.rwm", *options, "nowhere", naming=["nowhere"])
+    refuse("serve", "model.rwm", *options, "deltas", "--load", "on-demand", naming=["on demand"])
