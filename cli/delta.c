@@ -14,7 +14,7 @@ const Command delta_command = {
   .operands = "OLD.rwm NEW.rwm",
   .needs = "-o D.rwm",
   .summary = "Write the rows that differ between two revisions of a model, for a server to take",
-  .example = "recwire delta model.rwm trained.rwm -o delta.rwm",
+  .example = "recwire delta monday.rwm tuesday.rwm -o delta.rwm",
   .options = (const GOptionEntry[]){
     TEXT_OPTION ("output", 'o', &output, "D.rwm", "The delta to write"),
     G_OPTION_ENTRY_NULL,
@@ -35,7 +35,7 @@ const Command apply_command = {
   .operands = "M.rwm D.rwm|FOLDER",
   .needs = "-o NEXT.rwm",
   .summary = "Write a model or a remote part as a delta, or a folder of them, leaves it",
-  .example = "recwire apply model.rwm delta.rwm -o next.rwm",
+  .example = "recwire apply monday.rwm delta.rwm -o next.rwm",
   .options = (const GOptionEntry[]){
     TEXT_OPTION ("output", 'o', &output, "NEXT.rwm", "The file to write, which may be M.rwm itself"),
     G_OPTION_ENTRY_NULL,

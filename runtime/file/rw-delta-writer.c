@@ -43,7 +43,8 @@ rw_delta_writer_new (const char *path, GError **error)
   };
   if (self->model == NULL)
     return NULL;
-  if (!rw_model_check_is_no_shard (self->model, error) || (self->draft = rw_delta_draft_new (self->model, error)) == NULL)
+  if (!rw_model_check_is_no_shard (self->model, error)
+      || (self->draft = rw_delta_draft_new (self->model, error)) == NULL)
     return rw_fail_in_null (error, "%s: ", path);
   self->revision = rw_model_get_revision (self->model);
   index_names (self);

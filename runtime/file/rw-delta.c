@@ -41,8 +41,7 @@ read_patch (GBytes *image, const RwBlob *pair, const RwWeight *weight, RwPatch *
   const RwRows *whole = &rw_weight_get_whole (weight)->rows;
   gboolean fits = patch->rows.format == weight->rows.format && patch->rows.dim == whole->dim;
   for (gsize i = 0; fits && i < patch->rows.n_rows; i++)
-    fits = (guint64) patch->ids[i] < whole->n_rows
-           && (i == 0 || patch->ids[i] > patch->ids[i - 1]);
+    fits = (guint64) patch->ids[i] < whole->n_rows && (i == 0 || patch->ids[i] > patch->ids[i - 1]);
   return fits
          || rw_fail (error, RW_ERROR_CORRUPT, "its rows do not fit the weight '%s'", weight->name);
 }
@@ -57,7 +56,8 @@ cut_patch (RwPatch *patch, const RwWeight *shard, RwArena *arena, GError **error
   gint64 *ids = rw_arena_alloc (arena, own.rows.n_rows, sizeof *ids, error);
   if (ids == NULL)
     return FALSE;
-  rw_integers_widen ((RwIntegers){ own.ids, own.rows.n_rows, TRUE }, -(gint64) shard->first_row, ids);
+  rw_integers_widen ((RwIntegers){ own.ids, own.rows.n_rows, TRUE }, -(gint64) shard->first_row,
+                     ids);
   *patch = (RwPatch){ ids, own.rows };
   if (dim == own.rows.dim)
     return TRUE;
@@ -83,8 +83,9 @@ select_patches (RwModelDelta *self, const RwModel *model, const RwBlobList *blob
     {
       const RwWeight *weight = weights->pdata[i];
       const RwBlob *pair = g_hash_table_lookup (pairs, weight->name);
-      if (pair != NULL && (!read_patch (self->image, pair, weight, &patches[i], error)
-          || (weight->whole != NULL && !cut_patch (&patches[i], weight, self->arena, error))))
+      if (pair != NULL
+          && (!read_patch (self->image, pair, weight, &patches[i], error)
+              || (weight->whole != NULL && !cut_patch (&patches[i], weight, self->arena, error))))
         return FALSE;
     }
   self->change.patches = patches;

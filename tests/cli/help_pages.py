@@ -59,7 +59,8 @@ def make_example_files():
     shutil.copytree(ROOT / "examples/demo", ".", dirs_exist_ok=True)
     succeed("export", "ebc.json", "--weights", "ebc.safetensors", "-o", "model.rwm")
     succeed("split", "model.rwm", "--compute", "compute.rwm", "--remote", "remote.rwm")
-    succeed("export", "ebc.json", "--init-seed", 1, "-o", "trained.rwm")
+    for seed, day in enumerate(["monday", "tuesday"]):
+        succeed("export", "ebc.json", "--init-seed", seed, "-o", f"{day}.rwm")
     succeed("plan", "model.rwm", "--ranks", 2, "-o", "plan.json")
 
 

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import inspect, read_json, refuse, run, split, succeed
+from harness import assert_same_outputs, inspect, read_json, refuse, run, split, succeed
 from revisions import KINDS, STORED, make_delta, retrain
 from serving import export_scaled, make_folder, pack_batch, request_for, wait_until
 
@@ -90,6 +90,28 @@ def test_a_compute_part_goes_on_through_deltas(serve, chain):
     wait_for_number(server, 1)
     assert run(compute, batch, "--remote", server.address) == run("2.rwm", batch)
     assert server.client().describe().revision == inspect("2.rwm")["revision"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "sharding"), [("int8-fp-ebc", "row"), ("int8", "column"), ("mch", "row")]
+)
+def test_a_fleet_moves_on_once_every_shard_has_the_delta(serve, kind, sharding):
+    old, batch = STORED / kind / "model.rwm", STORED / kind / "batch.json"
+    delta = make_delta(old, retrain(old, "new.rwm"))
+    succeed("plan", old, "--ranks", 2, "--sharding", sharding, "-o", "plan.json")
+    succeed("split", old, "--plan", "plan.json", "--compute", "c.rwm", "--remote", "r.rwm")
+    servers = [serve(f"r-{rank}.rwm", "--deltas", make_folder(f"{rank}")) for rank in range(2)]
+    remotes = [word for server in servers for word in ("--remote", server.address)]
+
+    for rank, whole in enumerate([old, "new.rwm"]):
+        shutil.copy(delta, f"{rank}")
+        wait_for_number(servers[rank], 1)
+        assert_same_outputs(run("c.rwm", batch, *remotes), run(whole, batch))
+
+    succeed("apply", "r-1.rwm", delta, "-o", "r-1.rwm")
+    remotes[-1] = serve("r-1.rwm").address
+    assert_same_outputs(run("c.rwm", batch, *remotes), run("new.rwm", batch))
+    refuse("delta", "r-0.rwm", "r-1.rwm", "-o", "x.rwm", naming=["r-0.rwm", "shard"])
 
 
 def test_a_delta_after_a_gap_waits_for_the_one_before(serve, chain):
