@@ -1,14 +1,13 @@
 # The public API uses these types, so librecwire exports them and installs their headers.
 public_idl = ['description', 'device', 'modules', 'shapes', 'sharding', 'weights']
-private_idl = ['batch', 'envelope', 'lookup', 'manifest', 'safetensors']
-cli_idl = ['results']
+private_idl = ['batch', 'envelope', 'lookup', 'manifest', 'results', 'safetensors']
 
 idl_inc = include_directories('.')
 idl_sources = []
 idl_headers = []
 cli_idl_sources = []
 
-foreach name : public_idl + private_idl + cli_idl
+foreach name : public_idl + private_idl
   is_public = name in public_idl
   generated = custom_target(
     name + '-idl',
@@ -21,10 +20,9 @@ foreach name : public_idl + private_idl + cli_idl
     install_dir: [is_public ? get_option('includedir') / 'recwire' : false, false],
   )
   idl_headers += generated[0]
-  if name in cli_idl
+  idl_sources += generated[1]
+  if name == 'results' # the library hides its own copy
     cli_idl_sources += generated[1]
-  else
-    idl_sources += generated[1]
   endif
 
   # For programs in other languages.

@@ -83,6 +83,8 @@ runtime_sources = files(
   'program/rw-input.c',
   'program/rw-output-file.c',
   'serve/rw-lookup-client.c',
+  'serve/rw-json-lookup.c',
+  'serve/rw-metrics.c',
   'serve/rw-model-keeper.c',
   'serve/rw-packed-batch.c',
   'serve/rw-pieces.c',

@@ -110,9 +110,10 @@ workload_measure_frames (const Workload *self, RwModel *served)
   g_autoptr (RwLookupProcessor) processor = rw_lookup_processor.open (server);
   RwBinary frame = { g_bytes_get_data (request, NULL), g_bytes_get_size (request) };
   RwMessagePieces reply;
-  require (rw_lookup_processor.answer (processor, frame, &reply, &error)
-               && rw_server_state_get_counters (server).lookups == 1,
-           &error);
+  require (
+      rw_lookup_processor.answer (processor, &(RwRpcRequest){ .message = frame }, &reply, &error)
+          && rw_server_state_get_counters (server).lookups == 1,
+      &error);
 
   FrameSizes sizes = { FRAME_LENGTH_BYTES + frame.length, FRAME_LENGTH_BYTES };
   for (gsize i = 0; i < reply.length; i++)

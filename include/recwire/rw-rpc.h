@@ -79,19 +79,33 @@ RwServiceClient *rw_rpc_connect (const char *address, const RwRpcClientOptions *
 typedef struct
 {
   const RwServiceDescriptor *descriptor;
-  gconstpointer handler; /* each connection calls it from a thread of its own */
+  gconstpointer handler; /* several workers call it at once */
   gpointer user_data;
   const char *name; /* that multiplexed calls give; default: the descriptor's */
 } RwRpcService;
+
+#define RW_MAX_WORKERS 1024
+
+/* Takes a line of a server's log: a JSON object in ASCII, with no newline. Any of the server's
+ * threads may call it, but one at a time. It must not wait, nor call the server. */
+typedef void (*RwLogFunc) (const char *line, gpointer user_data);
 
 /* A member left at zero takes its default. */
 typedef struct
 {
   const char *address;    /* where port 0 is any free one; default 127.0.0.1:9090 */
   RwLimits limits;        /* on a request; by default 64 MiB, and 512 MiB once it is decoded */
-  guint max_connections;  /* default 128 */
+  guint max_connections;  /* default 16,384, or as many as the process may open */
   guint idle_timeout_ms;  /* to start a request, to send it, to take its reply; default 60,000 */
   guint drain_timeout_ms; /* for slow clients, once the server is stopping; default 10,000 */
+
+  RwTls *tls; /* referenced; an address beyond loopback needs it, or @insecure */
+  gboolean insecure;
+  guint n_workers;        /* how many requests it answers at once; default 32 */
+  guint max_queue;        /* how many may wait for a worker; default 1,024 */
+  gsize max_memory_bytes; /* for all requests and replies; default 1 GiB, or enough for one */
+  RwLogFunc log;          /* by default, there is no log */
+  gpointer log_data;
 } RwRpcServerOptions;
 
 /* Listens from when it is made until it is freed. Any thread but its own may call its functions. */

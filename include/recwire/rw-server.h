@@ -1,4 +1,4 @@
-/* Serving a model file as the Thrift service of idl/lookup.thrift. There is no authentication. */
+/* Serving a model file as the Thrift service of idl/lookup.thrift. */
 #pragma once
 
 #include "rw-archive.h"
@@ -7,8 +7,7 @@
 
 G_BEGIN_DECLS
 
-/* Listens from when it is made until it is freed, with a thread for each connection. Any thread may
- * call its functions. */
+/* Listens from when it is made until it is freed. Any thread but its own may call its functions. */
 typedef struct _RwServer RwServer;
 
 /* A member left at zero takes its default. */
@@ -22,7 +21,7 @@ typedef struct
 
   gsize max_frame_bytes;    /* of a request; default 64 MiB */
   gsize max_response_bytes; /* of the pooled values in a reply; default 64 MiB */
-  guint max_connections;    /* default 128 */
+  guint max_connections;    /* default 16,384, or as many as the process may open */
   guint idle_timeout_ms;    /* to start a request, to send it, to take its reply; default 60,000 */
   guint drain_timeout_ms;   /* for slow clients, once the server is stopping; default 10,000 */
 
@@ -32,12 +31,21 @@ typedef struct
   guint grace_ms; /* for which the model from before a reload still answers; default 300,000 */
   gboolean allows_new_identity; /* a reload may change the features, outputs or columns */
   const char *deltas; /* a folder whose deltas it applies, at every load and as they arrive */
+
+  const char *http_address; /* for probes, metrics and JSON lookups; by default, none */
+  RwTls *tls;               /* referenced; an address beyond loopback needs it, or @insecure */
+  gboolean insecure;
+  guint n_workers;        /* how many requests it answers at once; default by the processors */
+  guint max_queue;        /* how many may wait for a worker; default 1,024 */
+  gsize max_memory_bytes; /* for all requests and replies; default 1 GiB, or enough for one */
+  RwLogFunc log;          /* by default, there is no log */
+  gpointer log_data;
 } RwServerOptions;
 
 /**
  * rw_server_new:
  * @path: a whole model, or a remote part
- * @options: (nullable): copied, with all that it points to but @user_data
+ * @options: (nullable): copied, with all that it points to but @user_data and @log_data
  *
  * Checks every byte of the file, replays its sample if it has one, and starts to serve it.
  *
@@ -56,6 +64,7 @@ void rw_server_free (RwServer *self);
  * Opens and checks the file that is now at the server's path, and then swaps it in. No request
  * fails or waits for this. On failure the old model stays, as it does if the new one has another
  * identity and the options do not allow that. Only one thread may call it at a time.
+ * It also reads any certificates again, and a failure at that is only logged.
  */
 RW_AVAILABLE_IN_1_0
 gboolean rw_server_reload (RwServer *self, GError **error);
@@ -63,6 +72,10 @@ gboolean rw_server_reload (RwServer *self, GError **error);
 /* Returns: where it listens, as numbers: "127.0.0.1:9090". */
 RW_AVAILABLE_IN_1_0
 const char *rw_server_get_address (const RwServer *self);
+
+/* Returns: (nullable): the same for its HTTP port, if it has one. */
+RW_AVAILABLE_IN_1_1
+const char *rw_server_get_http_address (const RwServer *self);
 
 /* Returns: (transfer full): the model that new requests get. */
 RW_AVAILABLE_IN_1_0

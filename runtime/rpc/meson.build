@@ -2,9 +2,14 @@
 rpc_deps = [wire_dep, text_dep, zlib_dep, http_parser_dep, event_dep, openssl_dep, threads_dep]
 rpc_lib = library(
   'recwire-rpc',
+  'rw-budget.c',
   'rw-connection.c',
   'rw-frame-header.c',
   'rw-http.c',
+  'rw-listener.c',
+  'rw-log.c',
+  'rw-peer-answer.c',
+  'rw-peer.c',
   'rw-queue.c',
   'rw-rpc-client.c',
   'rw-rpc-connect.c',
@@ -14,6 +19,7 @@ rpc_lib = library(
   'rw-tls.c',
   'rw-transport-read.c',
   'rw-transport.c',
+  'rw-workers.c',
   'rw-zlib.c',
   dependencies: rpc_deps,
   kwargs: library_settings,

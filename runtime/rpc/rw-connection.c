@@ -11,22 +11,13 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* How long a frame that is too large has to show its start, and so get a reason. */
-#define REFUSAL_TIMEOUT_MS 1000
-
 /* How many pieces go to one system call. */
 #define MAX_VECTORS 256
 
 void
-rw_connection_init (RwConnection *self, int fd, int drain_fd, gint64 drain_time)
+rw_connection_init (RwConnection *self, int fd)
 {
-  *self = (RwConnection){
-    .fd = fd,
-    .drain_fd = drain_fd,
-    .drain_time = drain_time,
-    .end_by = G_MAXINT64,
-    .n_owed = G_MAXUINT64,
-  };
+  *self = (RwConnection){ .fd = fd };
 
   /* Otherwise the end of a message could wait 40 ms for the peer to acknowledge its start. */
   setsockopt (fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof (int));
@@ -48,46 +39,20 @@ fail_with_errno (GError **error)
   return rw_fail (error, RW_ERROR_IO, "the connection failed: %s", g_strerror (errno));
 }
 
-static int
-count_input (const RwConnection *self)
-{
-  int n_bytes = 0;
-  return ioctl (self->fd, FIONREAD, &n_bytes) == 0 ? n_bytes : 0;
-}
-
-static void
-start_draining (RwConnection *self)
-{
-  self->drain_fd = -1;
-  self->end_by = g_get_monotonic_time () + self->drain_time;
-  self->n_owed = self->n_read + count_input (self);
-}
-
-/* It may return before the socket is ready. */
-static gboolean
-poll_once (RwConnection *self, short events, gint64 deadline, gboolean *is_ready, GError **error)
-{
-  gint64 time_left = MIN (deadline, self->end_by) - g_get_monotonic_time ();
-  if (time_left <= 0)
-    return rw_fail (error, RW_ERROR_TIMEOUT, "timed out");
-
-  struct pollfd watched[] = { { self->fd, events, 0 }, { self->drain_fd, POLLIN, 0 } };
-  struct timespec limit = { time_left / G_USEC_PER_SEC, time_left % G_USEC_PER_SEC * 1000 };
-  if (ppoll (watched, G_N_ELEMENTS (watched), &limit, NULL) < 0 && errno != EINTR)
-    return fail_with_errno (error);
-
-  if (watched[1].revents != 0)
-    start_draining (self);
-  *is_ready = watched[0].revents != 0;
-  return TRUE;
-}
-
 gboolean
 rw_connection_wait (RwConnection *self, short events, gint64 deadline, GError **error)
 {
-  for (gboolean is_ready = FALSE; !is_ready;)
-    if (!poll_once (self, events, deadline, &is_ready, error))
-      return FALSE;
+  struct pollfd watched = { self->fd, events, 0 };
+  while (watched.revents == 0)
+    {
+      gint64 time_left = deadline - g_get_monotonic_time ();
+      if (time_left <= 0)
+        return rw_fail (error, RW_ERROR_TIMEOUT, "timed out");
+
+      struct timespec limit = { time_left / G_USEC_PER_SEC, time_left % G_USEC_PER_SEC * 1000 };
+      if (ppoll (&watched, 1, &limit, NULL) < 0 && errno != EINTR)
+        return fail_with_errno (error);
+    }
   return TRUE;
 }
 
@@ -106,38 +71,10 @@ rw_connection_secure (RwConnection *self, RwTls *tls, const char *host, gint64 d
   return FALSE;
 }
 
-/* Whether there are bytes to read of which the socket shows nothing. */
-static gboolean
-holds_input (const RwConnection *self)
-{
-  return rw_transport_has_input (self->transport)
-         || (self->tls != NULL && rw_tls_session_has_input (self->tls));
-}
-
-/* Bytes that were read ahead are owed an answer, unless they came after the order to drain. */
-static gboolean
-is_owed_message (const RwConnection *self)
-{
-  return self->n_read < self->n_owed
-         || (self->n_read == self->n_owed && rw_transport_has_input (self->transport));
-}
-
 gboolean
 rw_connection_await_message (RwConnection *self, gint64 deadline, GError **error)
 {
-  /* A client that is always ahead must not hide the order to drain. */
-  gboolean is_ready = holds_input (self);
-  if (is_ready && poll (&(struct pollfd){ self->drain_fd, POLLIN, 0 }, 1, 0) > 0)
-    start_draining (self);
-
-  while (is_owed_message (self))
-    {
-      if (is_ready)
-        return TRUE;
-      if (!poll_once (self, POLLIN, deadline, &is_ready, error))
-        return FALSE;
-    }
-  return rw_fail (error, RW_ERROR_CANCELLED, "the server is stopping");
+  return rw_connection_holds_input (self) || rw_connection_wait (self, POLLIN, deadline, error);
 }
 
 /* Decides, after a system call has failed, whether to make it again once there is @event. */
@@ -174,12 +111,13 @@ rw_connection_receive_some (RwConnection *self, gsize max_size, GError **error)
   return TRUE;
 }
 
-static gboolean
-receive_some (RwConnection *self, gint64 deadline, GError **error)
+gboolean
+rw_connection_drop_input (RwConnection *self)
 {
-  gsize max_size = self->n_read < self->n_owed ? self->n_owed - self->n_read : G_MAXSIZE;
-  return rw_connection_receive_some (self, max_size, error)
-         && (self->awaited == 0 || rw_connection_wait (self, self->awaited, deadline, error));
+  guint8 dropped[1 << 14];
+  gsize size = sizeof dropped;
+  self->awaited = 0;
+  return receive_plain (self, dropped, &size, NULL) && (size > 0 || self->awaited != 0);
 }
 
 static RwBinary
@@ -250,22 +188,9 @@ rw_connection_send_some (RwConnection *self, RwUnsent *unsent, gboolean is_last,
 }
 
 static gboolean
-send_all (RwConnection *self, RwMessagePieces bytes, gboolean is_last, gint64 deadline,
-          GError **error)
+wait_if_needed (RwConnection *self, gint64 deadline, GError **error)
 {
-  for (RwUnsent unsent = { bytes, 0 }; unsent.pieces.length > 0;)
-    if (!rw_connection_send_some (self, &unsent, is_last, error)
-        || (self->awaited != 0 && !rw_connection_wait (self, self->awaited, deadline, error)))
-      return FALSE;
-  return TRUE;
-}
-
-static gboolean
-prompt_peer (RwConnection *self, gint64 deadline, GError **error)
-{
-  RwMessagePieces bytes;
-  return !rw_transport_write_prompt (self->transport, &bytes)
-         || send_all (self, bytes, FALSE, deadline, error);
+  return self->awaited == 0 || rw_connection_wait (self, self->awaited, deadline, error);
 }
 
 gboolean
@@ -275,13 +200,8 @@ rw_connection_read (RwConnection *self, RwBinary *message, gint64 deadline, GErr
     {
       if (message->data != NULL)
         return TRUE;
-      if (rw_transport_is_refusing (self->transport))
-        {
-          deadline = MIN (deadline, rw_deadline_in (REFUSAL_TIMEOUT_MS));
-          if (!receive_some (self, deadline, NULL))
-            rw_transport_commit (self->transport, 0);
-        }
-      else if (!prompt_peer (self, deadline, error) || !receive_some (self, deadline, error))
+      if (!rw_connection_receive_some (self, G_MAXSIZE, error)
+          || !wait_if_needed (self, deadline, error))
         return FALSE;
     }
   return FALSE;
@@ -290,27 +210,37 @@ rw_connection_read (RwConnection *self, RwBinary *message, gint64 deadline, GErr
 gboolean
 rw_connection_write (RwConnection *self, RwMessagePieces message, gint64 deadline, GError **error)
 {
-  RwMessagePieces bytes;
-  return rw_transport_write (self->transport, message, &bytes, error)
-         && send_all (self, bytes, FALSE, deadline, error);
+  RwUnsent unsent = { 0 };
+  gboolean ok = rw_transport_write (self->transport, message, &unsent.pieces, error);
+  while (ok && unsent.pieces.length > 0)
+    ok = rw_connection_send_some (self, &unsent, FALSE, error)
+         && wait_if_needed (self, deadline, error);
+  return ok;
 }
 
-/* The last bytes are held back to leave with the end of the output, so that a client that has read
- * them sends no further call here. It reads nothing until it has sent all of this one. */
-void
-rw_connection_refuse (RwConnection *self, const GError *cause, RwMessagePieces message,
-                      gint64 deadline)
+gboolean
+rw_connection_holds_records (const RwConnection *self)
 {
-  RwMessagePieces bytes;
-  if (rw_transport_write_refusal (self->transport, cause, message, &bytes) && bytes.length > 0
-      && send_all (self, bytes, TRUE, deadline, NULL))
-    rw_connection_linger (self, deadline);
+  return self->tls != NULL && rw_tls_session_has_input (self->tls);
+}
+
+gboolean
+rw_connection_holds_input (const RwConnection *self)
+{
+  return rw_transport_has_input (self->transport) || rw_connection_holds_records (self);
 }
 
 gboolean
 rw_connection_has_input (const RwConnection *self)
 {
-  return holds_input (self) || count_input (self) > 0;
+  return rw_connection_holds_input (self) || rw_connection_count_input (self) > 0;
+}
+
+gsize
+rw_connection_count_input (const RwConnection *self)
+{
+  int n_bytes = 0;
+  return ioctl (self->fd, FIONREAD, &n_bytes) == 0 ? n_bytes : 0;
 }
 
 gboolean
@@ -325,14 +255,4 @@ rw_connection_end_output (RwConnection *self)
   if (self->tls != NULL)
     rw_tls_session_end_output (self->tls);
   shutdown (self->fd, SHUT_WR);
-}
-
-void
-rw_connection_linger (RwConnection *self, gint64 deadline)
-{
-  guint8 dropped[1 << 14];
-  rw_connection_end_output (self);
-  while (rw_connection_wait (self, POLLIN, deadline, NULL)
-         && recv (self->fd, dropped, sizeof dropped, 0) > 0)
-    continue;
 }

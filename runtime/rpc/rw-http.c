@@ -8,6 +8,8 @@
 /* Of the first line and the headers together. */
 #define MAX_HTTP_HEAD_BYTES (64 << 10)
 
+#define JSON_TYPE "application/json"
+#define TEXT_TYPE "text/plain; charset=utf-8"
 #define THRIFT_TYPE "application/x-thrift"
 #define REGISTERED_TYPES "application/vnd.apache.thrift." /* binary, compact and json */
 
@@ -20,8 +22,8 @@ typedef struct
 {
   gsize head_size;
   gboolean is_in_value, has_head, is_complete, is_last;
-  gboolean has_thrift_type, has_origin, awaits_prompt;
-  enum http_status refusal; /* or 0 */
+  gboolean has_right_type, has_origin, has_foreign_host, awaits_prompt;
+  RwPage page; /* a Thrift request has only its status */
 } Progress;
 
 struct _RwHttp
@@ -29,10 +31,11 @@ struct _RwHttp
   http_parser parser;
   gsize max_body_bytes;
   char *request_start; /* a client's; NULL in a server */
+  gboolean is_web, is_local;
 
   Progress progress;
   GString *name, *value; /* of the header that is being read */
-  GString *user_agent;
+  GString *user_agent, *target;
   RwQueue body;
   GError *fault; /* why a callback stopped the parser */
 };
@@ -50,6 +53,7 @@ start_message (RwHttp *self)
   self->parser.data = self;
   self->progress = (Progress){ 0 };
   g_string_truncate (self->user_agent, 0);
+  g_string_truncate (self->target, 0);
   rw_queue_drop_all (&self->body);
 }
 
@@ -61,7 +65,8 @@ new_http (gsize max_body_bytes, char *request_start)
                     .request_start = request_start,
                     .name = g_string_new (NULL),
                     .value = g_string_new (NULL),
-                    .user_agent = g_string_new (NULL) };
+                    .user_agent = g_string_new (NULL),
+                    .target = g_string_new (NULL) };
   start_message (self);
   return self;
 }
@@ -70,6 +75,21 @@ RwHttp *
 rw_http_new_for_server (gsize max_body_bytes)
 {
   return new_http (max_body_bytes, NULL);
+}
+
+RwHttp *
+rw_http_new_for_web (gsize max_body_bytes, gboolean is_local)
+{
+  RwHttp *self = new_http (max_body_bytes, NULL);
+  self->is_web = TRUE;
+  self->is_local = is_local;
+  return self;
+}
+
+RwPage *
+rw_http_get_page (RwHttp *self)
+{
+  return self->is_web ? &self->progress.page : NULL;
 }
 
 RwHttp *
@@ -87,25 +107,57 @@ rw_http_free (RwHttp *self)
   g_string_free (self->name, TRUE);
   g_string_free (self->value, TRUE);
   g_string_free (self->user_agent, TRUE);
+  g_string_free (self->target, TRUE);
   rw_queue_clear (&self->body);
   g_clear_error (&self->fault);
   g_free (self);
 }
 
-static gboolean
-is_thrift_type (const char *type)
+void
+rw_http_trim (RwHttp *self)
 {
+  if (self->progress.is_complete)
+    rw_queue_clear (&self->body);
+}
+
+/* Short texts are part of what any connection costs. */
+gsize
+rw_http_measure_memory (const RwHttp *self)
+{
+  gsize texts = self->name->allocated_len + self->value->allocated_len
+                + self->user_agent->allocated_len + self->target->allocated_len;
+  return self->body.capacity + (texts > 4096 ? texts : 0);
+}
+
+static gboolean
+is_right_type (const RwHttp *self, const char *type)
+{
+  const char *wanted = self->is_web ? JSON_TYPE : THRIFT_TYPE;
   gsize length = strcspn (type, "; \t");
   return strchr (type, ',') == NULL
-         && (g_ascii_strncasecmp (type, THRIFT_TYPE, MAX (length, strlen (THRIFT_TYPE))) == 0
-             || g_ascii_strncasecmp (type, REGISTERED_TYPES, strlen (REGISTERED_TYPES)) == 0);
+         && (g_ascii_strncasecmp (type, wanted, MAX (length, strlen (wanted))) == 0
+             || (!self->is_web
+                 && g_ascii_strncasecmp (type, REGISTERED_TYPES, strlen (REGISTERED_TYPES)) == 0));
+}
+
+/* No web page's own site has such a name, unless that page came from this machine. */
+static gboolean
+is_local_host (const char *authority)
+{
+  g_autofree char *uri = g_strconcat ("//", authority, NULL);
+  g_autofree char *host = NULL;
+  return g_uri_split (uri, G_URI_FLAGS_NONE, NULL, NULL, &host, NULL, NULL, NULL, NULL, NULL)
+         && host != NULL
+         && (g_hostname_is_ip_address (host) || g_ascii_strcasecmp (host, "localhost") == 0);
 }
 
 static void
 finish_header (RwHttp *self)
 {
   if (g_ascii_strcasecmp (self->name->str, "Content-Type") == 0)
-    self->progress.has_thrift_type = is_thrift_type (self->value->str);
+    self->progress.has_right_type = is_right_type (self, self->value->str);
+  else if (self->is_local && g_ascii_strcasecmp (self->name->str, "Host") == 0)
+    self->progress.has_foreign_host |= !is_local_host (self->value->str);
   else if (g_ascii_strcasecmp (self->name->str, "Origin") == 0)
     self->progress.has_origin = TRUE;
   else if (g_ascii_strcasecmp (self->name->str, "Expect") == 0)
@@ -115,6 +167,15 @@ finish_header (RwHttp *self)
   g_string_truncate (self->name, 0);
   g_string_truncate (self->value, 0);
   self->progress.is_in_value = FALSE;
+}
+
+static int
+add_to_target (http_parser *parser, const char *text, gsize length)
+{
+  RwHttp *self = parser->data;
+  if (self->is_web)
+    g_string_append_len (self->target, text, (gssize) length);
+  return 0;
 }
 
 /* Names and values may come in pieces. Those after a chunked body are passed over. */
@@ -142,22 +203,33 @@ add_to_value (http_parser *parser, const char *text, gsize length)
 static gboolean
 refuse (RwHttp *self, enum http_status status, const char *reason)
 {
-  self->progress.refusal = status;
+  self->progress.page.status = status;
   return rw_fail (&self->fault, RW_ERROR_MALFORMED, "%s", reason);
 }
 
 /* Any web page can make a browser send a POST to a loopback port. The browser then adds an Origin,
  * even if the page has had its own name resolved to loopback. And it sends another site a type such
- * as Thrift's only if that site has agreed to an OPTIONS. */
+ * as Thrift's or JSON only if that site has agreed to an OPTIONS. A GET to the page's own name has
+ * no Origin, so there the name itself is refused. */
 static gboolean
 check_request (RwHttp *self)
 {
-  if (self->parser.method != HTTP_POST)
-    return refuse (self, HTTP_STATUS_METHOD_NOT_ALLOWED, "a Thrift service takes only POST");
-  if (self->progress.has_origin)
+  Progress *progress = &self->progress;
+  g_string_truncate (self->target, strcspn (self->target->str, "?"));
+  progress->page = (RwPage){ self->target->str, self->parser.method == HTTP_POST, TEXT_TYPE, 0 };
+  if (!progress->page.is_post && !(self->is_web && self->parser.method == HTTP_GET))
+    return refuse (self, HTTP_STATUS_METHOD_NOT_ALLOWED,
+                   self->is_web ? "this port takes only GET and POST"
+                                : "a Thrift service takes only POST");
+  if (progress->has_origin)
     return refuse (self, HTTP_STATUS_FORBIDDEN, "a request with an Origin is from a web page");
-  if (!self->progress.has_thrift_type)
-    return refuse (self, HTTP_STATUS_UNSUPPORTED_MEDIA_TYPE, "the type must be " THRIFT_TYPE);
+  if (progress->has_foreign_host)
+    return refuse (self, HTTP_STATUS_FORBIDDEN,
+                   "on loopback, the Host must be localhost or a number");
+  if (progress->page.is_post && !progress->has_right_type)
+    return refuse (self, HTTP_STATUS_UNSUPPORTED_MEDIA_TYPE,
+                   self->is_web ? "the Content-Type must be " JSON_TYPE
+                                : "the type must be " THRIFT_TYPE);
   return TRUE;
 }
 
@@ -212,6 +284,7 @@ static gboolean
 parse (RwHttp *self, RwQueue *input, gsize size, GError **error)
 {
   static const http_parser_settings callbacks = {
+    .on_url = add_to_target,
     .on_header_field = add_to_name,
     .on_header_value = add_to_value,
     .on_headers_complete = finish_head,
@@ -248,7 +321,7 @@ parse_some (RwHttp *self, RwQueue *input, GError **error)
   if (self->progress.head_size < MAX_HTTP_HEAD_BYTES)
     return parse (self, input, MIN (size, MAX_HTTP_HEAD_BYTES - self->progress.head_size), error);
 
-  self->progress.refusal = HTTP_STATUS_REQUEST_HEADER_FIELDS_TOO_LARGE;
+  self->progress.page.status = HTTP_STATUS_REQUEST_HEADER_FIELDS_TOO_LARGE;
   return rw_fail (error, RW_ERROR_LIMIT, "the HTTP headers are past the limit of %d bytes",
                   MAX_HTTP_HEAD_BYTES);
 }
@@ -324,23 +397,46 @@ end_head (const char *type, gsize size, gboolean is_last, GString *output)
                           size, is_last ? "close" : "keep-alive");
 }
 
+#define NO_SNIFFING "X-Content-Type-Options: nosniff\r\n"
+
 void
 rw_http_write_head (const RwHttp *self, gsize size, GString *output)
 {
   g_string_append (output, is_client (self) ? self->request_start : "HTTP/1.1 200 OK\r\n");
-  end_head (THRIFT_TYPE, size, self->progress.is_last, output);
+  if (self->is_web)
+    g_string_append (output, NO_SNIFFING);
+  end_head (self->is_web ? self->progress.page.type : THRIFT_TYPE, size, self->progress.is_last,
+            output);
+}
+
+static enum http_status
+choose_status (const GError *cause)
+{
+  switch (cause->code)
+    {
+    case RW_ERROR_LIMIT:
+      return HTTP_STATUS_PAYLOAD_TOO_LARGE;
+    case RW_ERROR_BUSY:
+    case RW_ERROR_NO_MEMORY:
+      return HTTP_STATUS_SERVICE_UNAVAILABLE;
+    case RW_ERROR_CORRUPT:
+    case RW_ERROR_DEVICE:
+    case RW_ERROR_IO:
+      return HTTP_STATUS_INTERNAL_SERVER_ERROR;
+    default:
+      return HTTP_STATUS_BAD_REQUEST;
+    }
 }
 
 void
 rw_http_write_refusal (const RwHttp *self, const GError *cause, GString *output)
 {
-  enum http_status status = self->progress.refusal;
-  if (status == 0)
-    status
-        = cause->code == RW_ERROR_LIMIT ? HTTP_STATUS_PAYLOAD_TOO_LARGE : HTTP_STATUS_BAD_REQUEST;
-  g_string_append_printf (output,
-                          "HTTP/1.1 %d %s\r\nAllow: POST\r\nX-Content-Type-Options: nosniff\r\n",
-                          status, http_status_str (status));
-  end_head ("text/plain; charset=utf-8", strlen (cause->message) + 1, TRUE, output);
+  guint given = self->progress.page.status;
+  enum http_status status = given != 0 ? given : choose_status (cause);
+  g_string_append_printf (output, "HTTP/1.1 %d %s\r\nAllow: %s\r\n" NO_SNIFFING, status,
+                          http_status_str (status), self->is_web ? "GET, POST" : "POST");
+  if (status == HTTP_STATUS_SERVICE_UNAVAILABLE)
+    g_string_append (output, "Retry-After: 1\r\n");
+  end_head (TEXT_TYPE, strlen (cause->message) + 1, TRUE, output);
   g_string_append_printf (output, "%s\n", cause->message);
 }

@@ -1,5 +1,5 @@
-/* Thrift over HTTP/1.1: each message is the body of a POST, or of its response. The parsing is
- * http-parser's, which no other file sees. */
+/* Thrift over HTTP/1.1: each message is the body of a POST, or of its response. Also the plain
+ * requests of a server's HTTP port. The parsing is http-parser's, which no other file sees. */
 #pragma once
 
 #include "runtime/rpc/rw-queue.h"
@@ -8,10 +8,30 @@ typedef struct _RwHttp RwHttp;
 
 RwHttp *rw_http_new_for_server (gsize max_body_bytes);
 
+/* A request to the HTTP port, and what its answer says of itself. */
+typedef struct
+{
+  const char *path; /* without its query */
+  gboolean is_post; /* else it is a GET */
+  const char *type; /* of the response; plain text unless it is set */
+  guint status;     /* of a failure, if the error's code does not tell it */
+} RwPage;
+
+/* It takes a GET, or a POST of JSON. If it @is_local, they must call the host by number or as
+ * localhost. */
+RwHttp *rw_http_new_for_web (gsize max_body_bytes, gboolean is_local);
+
+/* Returns: (nullable): that of the request that was read last, if this is for the HTTP port. */
+RwPage *rw_http_get_page (RwHttp *self);
+
 /* @host and @path must hold no space and no control character. */
 RwHttp *rw_http_new_for_client (gsize max_body_bytes, const char *host, const char *path);
 
 void rw_http_free (RwHttp *self);
+
+/* Frees the body that was read last, if it is whole. */
+void rw_http_trim (RwHttp *self);
+gsize rw_http_measure_memory (const RwHttp *self);
 
 /* Takes bytes from @input, up to the end of one request or response. @has_ended says that no more
  * will come. A response that is not a success is RW_ERROR_REMOTE.

@@ -22,7 +22,6 @@ rw_queue_reserve (RwQueue *self, gsize size, GError **error)
   if (size <= rw_queue_get_room (self) && self->data != NULL)
     return self->data + self->end;
 
-  /* Nothing touches the new pages, so a length that is only declared costs no memory. */
   gsize capacity = length + MAX (MAX (size, length), 1);
   guint8 *data = g_try_realloc (self->data, capacity);
   if (data == NULL)

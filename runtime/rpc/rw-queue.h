@@ -48,6 +48,14 @@ rw_queue_drop_all (RwQueue *self)
   self->start = self->end = 0;
 }
 
+/* Frees its memory, if it is empty. */
+static inline void
+rw_queue_trim (RwQueue *self)
+{
+  if (self->start == self->end)
+    rw_queue_clear (self);
+}
+
 /* The first @size of @bytes, or all if there are fewer. */
 static inline RwBinary
 rw_binary_head (RwBinary bytes, gsize size)

@@ -68,11 +68,11 @@ read_request (Processor *self, RwBinary message, RwServiceRequest *request, GErr
 }
 
 static gboolean
-answer (gpointer processor, RwBinary message, RwMessagePieces *reply, GError **error)
+answer (gpointer processor, const RwRpcRequest *call, RwMessagePieces *reply, GError **error)
 {
   Processor *self = processor;
   RwServiceRequest request;
-  const RwRpcService *service = read_request (self, message, &request, error);
+  const RwRpcService *service = read_request (self, call->message, &request, error);
   if (service == NULL)
     return FALSE;
 
@@ -93,13 +93,19 @@ static GBytes *
 refuse (gpointer processor, RwBinary start, const GError *cause)
 {
   RwServiceRequest request;
-  return read_request (processor, start, &request, NULL) != NULL
-             ? rw_service_refuse (&request, cause)
-             : NULL;
+  const RwRpcService *service = read_request (processor, start, &request, NULL);
+  return service != NULL ? rw_service_refuse (service->descriptor, &request, cause) : NULL;
 }
 
-static const RwProcessorClass processors
-    = { open_processor, close_processor, answer, refuse, NULL, free_services };
+/* A byte may be decoded into an i64. */
+static const RwProcessorClass processors = {
+  .open = open_processor,
+  .close = close_processor,
+  .answer = answer,
+  .refuse = refuse,
+  .free_user_data = free_services,
+  .decoding_factor = sizeof (gint64),
+};
 
 static const char *
 get_name (const RwRpcService *service)
@@ -132,7 +138,7 @@ rw_rpc_server_new (const RwRpcService *services, gsize n_services,
   RwLimits limits = options != NULL ? options->limits : (RwLimits){ 0 };
   if (!check_services (services, n_services, error) || !rw_rpc_limits_fill (&limits, error))
     return NULL;
-  g_autoptr (RwRpcServer) server = rw_rpc_server_listen (options, error);
+  RwRpcServer *server = rw_rpc_server_listen (options, NULL, G_MAXUINT64, error);
   if (server == NULL)
     return NULL;
 
@@ -140,5 +146,6 @@ rw_rpc_server_new (const RwRpcService *services, gsize n_services,
   *self = (Services){ g_memdup2 (services, n_services * sizeof *services), n_services, limits };
   for (gsize i = 0; i < n_services; i++)
     self->items[i].name = g_strdup (get_name (&services[i]));
-  return rw_rpc_server_start (server, &processors, self, error) ? g_steal_pointer (&server) : NULL;
+  rw_rpc_server_start (server, &processors, self);
+  return server;
 }

@@ -23,6 +23,15 @@ typedef struct
   gsize length;
 } RwMessagePieces;
 
+static inline gsize
+rw_pieces_measure (RwMessagePieces pieces)
+{
+  gsize size = 0;
+  for (gsize i = 0; i < pieces.length; i++)
+    size += pieces.items[i].length;
+  return size;
+}
+
 /* Reads the header of a @message in any protocol. @arena takes its name. */
 RW_PRIVATE_EXPORT
 gboolean rw_service_request_read (RwServiceRequest *request, RwBinary message, RwArena *arena,
@@ -30,7 +39,8 @@ gboolean rw_service_request_read (RwServiceRequest *request, RwBinary message, R
 
 /* Returns: (nullable): a TApplicationException that gives @cause, unless the call is oneway. */
 RW_PRIVATE_EXPORT
-GBytes *rw_service_refuse (const RwServiceRequest *request, const GError *cause);
+GBytes *rw_service_refuse (const RwServiceDescriptor *service, const RwServiceRequest *request,
+                           const GError *cause);
 
 /* Makes each call name @service, which is nullable, as TMultiplexedProtocol does. */
 RW_PRIVATE_EXPORT

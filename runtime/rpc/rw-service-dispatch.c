@@ -180,11 +180,16 @@ rw_service_request_read (RwServiceRequest *request, RwBinary message, RwArena *a
 }
 
 GBytes *
-rw_service_refuse (const RwServiceRequest *request, const GError *cause)
+rw_service_refuse (const RwServiceDescriptor *service, const RwServiceRequest *request,
+                   const GError *cause)
 {
-  Call call
-      = { request->header, .protocol = request->protocol, .fault = RW_APPLICATION_PROTOCOL_ERROR };
-  return request->header.type == RW_MESSAGE_CALL ? explain (&call, cause, NULL) : NULL;
+  Call call = { request->header, .protocol = request->protocol };
+  call.fault = cause->code == RW_ERROR_BUSY ? RW_APPLICATION_INTERNAL_ERROR
+                                            : RW_APPLICATION_PROTOCOL_ERROR;
+  find_method (&call, service, NULL);
+  return request->header.type == RW_MESSAGE_CALL && !is_oneway (&call)
+             ? explain (&call, cause, NULL)
+             : NULL;
 }
 
 GBytes *

@@ -55,7 +55,7 @@ connect_to (const Addresses *address, gint64 deadline, RwConnection *connection,
 {
   int fd = open_socket (address);
   int failure = fd < 0 || connect (fd, address->ai_addr, address->ai_addrlen) != 0 ? errno : 0;
-  rw_connection_init (connection, fd, -1, 0);
+  rw_connection_init (connection, fd);
   if (failure == EINPROGRESS)
     {
       if (!rw_connection_wait (connection, POLLOUT, deadline, error))
@@ -88,11 +88,35 @@ rw_socket_connect (const char *address, RwTls *tls, gint64 deadline, RwConnectio
   return connection->fd >= 0;
 }
 
+static gboolean
+is_loopback (const struct sockaddr *address)
+{
+  if (address->sa_family == AF_INET)
+    return ntohl (((const struct sockaddr_in *) address)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
+  const struct in6_addr *ip = &((const struct sockaddr_in6 *) address)->sin6_addr;
+  return IN6_IS_ADDR_LOOPBACK (ip)
+         || (IN6_IS_ADDR_V4MAPPED (ip) && ip->s6_addr[12] == IN_LOOPBACKNET);
+}
+
+static gboolean
+check_loopback (const Addresses *addresses, GError **error)
+{
+  for (const Addresses *next = addresses; next != NULL; next = next->ai_next)
+    if (!is_loopback (next->ai_addr))
+      return rw_fail (error, RW_ERROR_INVALID,
+                      "beyond loopback, a server needs TLS with client certificates, or the "
+                      "insecure option to let in anyone");
+  return TRUE;
+}
+
 int
-rw_socket_listen (const char *address, GError **error)
+rw_socket_listen (const char *address, gboolean may_be_exposed, GError **error)
 {
   g_autofree char *host = NULL;
   g_autoptr (Addresses) addresses = resolve (address, &host, error);
+  if (!may_be_exposed && !check_loopback (addresses, error))
+    return -1;
+
   int first_failure = 0;
   for (const Addresses *next = addresses; next != NULL; next = next->ai_next)
     {
@@ -110,15 +134,37 @@ rw_socket_listen (const char *address, GError **error)
   return -1;
 }
 
+static char *
+spell (const struct sockaddr_storage *address, socklen_t size)
+{
+  char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
+  getnameinfo ((const struct sockaddr *) address, size, host, sizeof host, port, sizeof port,
+               NI_NUMERICHOST | NI_NUMERICSERV);
+  return address->ss_family == AF_INET6 ? g_strdup_printf ("[%s]:%s", host, port)
+                                        : g_strdup_printf ("%s:%s", host, port);
+}
+
 char *
 rw_socket_get_address (int fd)
 {
   struct sockaddr_storage address = { 0 };
   socklen_t size = sizeof address;
-  char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
   getsockname (fd, (struct sockaddr *) &address, &size);
-  getnameinfo ((struct sockaddr *) &address, size, host, sizeof host, port, sizeof port,
-               NI_NUMERICHOST | NI_NUMERICSERV);
-  return address.ss_family == AF_INET6 ? g_strdup_printf ("[%s]:%s", host, port)
-                                       : g_strdup_printf ("%s:%s", host, port);
+  return spell (&address, size);
+}
+
+char *
+rw_socket_get_peer_address (int fd)
+{
+  struct sockaddr_storage address = { 0 };
+  socklen_t size = sizeof address;
+  return getpeername (fd, (struct sockaddr *) &address, &size) == 0 ? spell (&address, size) : NULL;
+}
+
+gboolean
+rw_socket_is_loopback (int fd)
+{
+  struct sockaddr_storage address = { 0 };
+  return getsockname (fd, (struct sockaddr *) &address, &(socklen_t){ sizeof address }) == 0
+         && is_loopback ((struct sockaddr *) &address);
 }

@@ -2,6 +2,7 @@
 #include "runtime/rpc/rw-transport-private.h"
 
 #define SMALLEST_READ (16 << 10)
+#define GROWTH 4
 
 /* What zlib's blocks or HTTP's headers and chunks may add to a message, beyond its size again.
  * Without a bound, they could go on for ever with no message in them. */
@@ -14,12 +15,22 @@ get_input (RwTransportStack *self)
   return self->zlib_place == RW_ZLIB_AROUND ? &self->inflated : &self->received;
 }
 
+/* A server's room grows with what has come, so that a length that is only declared costs little. */
+static gsize
+choose_room (const RwTransportStack *self)
+{
+  if (self->n_wanted == 0 || self->zlib_place == RW_ZLIB_AROUND)
+    return SMALLEST_READ;
+  gsize most = MAX (SMALLEST_READ, GROWTH * rw_queue_peek (&self->received).length);
+  if (self->is_client || self->n_wanted <= most)
+    return self->n_wanted;
+  return rw_queue_get_room (&self->received) > 0 ? 1 : most;
+}
+
 guint8 *
 rw_transport_reserve (RwTransportStack *self, gsize *size, GError **error)
 {
-  gboolean knows_size = self->n_wanted > 0 && self->zlib_place != RW_ZLIB_AROUND;
-  guint8 *room
-      = rw_queue_reserve (&self->received, knows_size ? self->n_wanted : SMALLEST_READ, error);
+  guint8 *room = rw_queue_reserve (&self->received, choose_room (self), error);
   *size = rw_queue_get_room (&self->received);
   return room;
 }
@@ -78,7 +89,8 @@ inflate_payload (RwTransportStack *self, RwBinary payload, RwBinary *message, GE
 static gboolean
 open_payload (RwTransportStack *self, RwBinary payload, RwBinary *message, GError **error)
 {
-  if (!self->is_client && self->zlib_place == RW_ZLIB_NOWHERE && payload.length > 0
+  if (!self->is_client && rw_transport_get_page (self) == NULL
+      && self->zlib_place == RW_ZLIB_NOWHERE && payload.length > 0
       && payload.data[0] == RW_ZLIB_FIRST_BYTE)
     self->zlib_place = RW_ZLIB_INSIDE;
   *message = payload;
@@ -134,6 +146,20 @@ refuse_frame (RwTransportStack *self, RwBinary start, gsize size, RwBinary *mess
   open_frame (self, rw_binary_head (start, n_wanted), message, NULL);
   return rw_fail (error, RW_ERROR_LIMIT, "a frame of %zu bytes is past the limit of %zu", size,
                   self->limits.max_bytes);
+}
+
+RwBinary
+rw_transport_peek_start (RwTransportStack *self)
+{
+  RwBinary bytes = rw_queue_peek (get_input (self)), start = { 0 };
+  if (self->is_known && self->transport == RW_TRANSPORT_UNFRAMED)
+    return bytes;
+  if (self->is_known && self->transport != RW_TRANSPORT_HTTP && bytes.length > RW_FRAME_LENGTH_SIZE)
+    open_frame (
+        self,
+        rw_binary_head (rw_binary_after (bytes, RW_FRAME_LENGTH_SIZE), RW_MAX_MESSAGE_HEADER_BYTES),
+        &start, NULL);
+  return start;
 }
 
 static gboolean

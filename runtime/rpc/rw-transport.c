@@ -1,6 +1,8 @@
 /* Making a connection's transports, and writing through them. */
 #include "runtime/rpc/rw-transport-private.h"
 
+#define MAX_WEB_BODY_BYTES (1 << 20)
+
 static RwTransportStack *
 new_stack (const RwLimits *limits)
 {
@@ -15,6 +17,16 @@ RwTransportStack *
 rw_transport_new_for_server (const RwLimits *limits)
 {
   return new_stack (limits);
+}
+
+RwTransportStack *
+rw_transport_new_for_web (gboolean is_local)
+{
+  RwTransportStack *self = new_stack (&(RwLimits){ .max_bytes = MAX_WEB_BODY_BYTES });
+  self->is_known = TRUE;
+  self->transport = RW_TRANSPORT_HTTP;
+  self->http = rw_http_new_for_web (MAX_WEB_BODY_BYTES, is_local);
+  return self;
 }
 
 RwTransportStack *
@@ -51,6 +63,32 @@ rw_transport_free (RwTransportStack *self)
 }
 
 void
+rw_transport_trim (RwTransportStack *self)
+{
+  if (self->zlib_place != RW_ZLIB_AROUND)
+    rw_queue_drop_all (&self->inflated);
+  rw_queue_trim (&self->received);
+  rw_queue_trim (&self->inflated);
+  rw_queue_clear (&self->deflated);
+  if (self->http != NULL)
+    rw_http_trim (self->http);
+}
+
+gsize
+rw_transport_measure_memory (const RwTransportStack *self)
+{
+  return self->received.capacity + self->inflated.capacity + self->deflated.capacity
+         + (self->zlib != NULL ? RW_ZLIB_STATE_BYTES : 0)
+         + (self->http != NULL ? rw_http_measure_memory (self->http) : 0);
+}
+
+RwPage *
+rw_transport_get_page (RwTransportStack *self)
+{
+  return self->http != NULL ? rw_http_get_page (self->http) : NULL;
+}
+
+void
 rw_transport_set_max_bytes (RwTransportStack *self, gsize max_bytes)
 {
   self->limits.max_bytes = max_bytes;
@@ -70,19 +108,17 @@ rw_transport_get_zlib (RwTransportStack *self, GError **error)
   return self->zlib;
 }
 
-static gsize
-measure (RwMessagePieces pieces)
-{
-  gsize size = 0;
-  for (gsize i = 0; i < pieces.length; i++)
-    size += pieces.items[i].length;
-  return size;
-}
-
 static gboolean
 has_transform (const RwTransportStack *self)
 {
   return self->transport == RW_TRANSPORT_HEADER && self->header.is_deflated;
+}
+
+gboolean
+rw_transport_is_framed (const RwTransportStack *self)
+{
+  return (self->transport == RW_TRANSPORT_FRAMED || self->transport == RW_TRANSPORT_HEADER)
+         && self->zlib_place != RW_ZLIB_INSIDE && !has_transform (self);
 }
 
 /* Puts the result in @whole, and makes that the only one of @pieces. */
@@ -146,7 +182,7 @@ gboolean
 rw_transport_write (RwTransportStack *self, RwMessagePieces message, RwMessagePieces *bytes,
                     GError **error)
 {
-  gsize size = measure (message);
+  gsize size = rw_pieces_measure (message);
   RwBinary deflated;
   if (size <= G_MAXINT32 && size > 0
       && (self->zlib_place == RW_ZLIB_INSIDE || has_transform (self)))

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "runtime/rpc/rw-http.h"
 #include "runtime/rpc/rw-service-answer.h"
 
 #include <recwire/rw-rpc.h>
@@ -18,6 +19,21 @@ typedef struct _RwTransportStack RwTransportStack;
 RwTransportStack *rw_transport_new_for_server (const RwLimits *limits);
 RwTransportStack *rw_transport_new_for_client (const RwRpcClientOptions *options, const char *host);
 void rw_transport_free (RwTransportStack *self);
+
+/* For a server's HTTP port, as rw_http_new_for_web() is. */
+RwTransportStack *rw_transport_new_for_web (gboolean is_local);
+
+/* Returns: (nullable): on that port, what the message that was read last asks for. */
+RwPage *rw_transport_get_page (RwTransportStack *self);
+
+/* Between messages, frees the buffers that hold nothing of the next. */
+void rw_transport_trim (RwTransportStack *self);
+
+/* Of its buffers and zlib's streams. */
+gsize rw_transport_measure_memory (const RwTransportStack *self);
+
+/* Whether a reply goes, as it is, into one frame. */
+gboolean rw_transport_is_framed (const RwTransportStack *self);
 
 /* For frames only. */
 void rw_transport_set_max_bytes (RwTransportStack *self, gsize max_bytes);
@@ -36,6 +52,9 @@ void rw_transport_commit (RwTransportStack *self, gsize size);
  * After a failure nothing more can be read. One past a limit is RW_ERROR_LIMIT.
  */
 gboolean rw_transport_read (RwTransportStack *self, RwBinary *message, GError **error);
+
+/* Gives up on the message that is being read. Returns: whatever is known of its start. */
+RwBinary rw_transport_peek_start (RwTransportStack *self);
 
 /* Whether it holds bytes of a message that has not been read. */
 gboolean rw_transport_has_input (const RwTransportStack *self);

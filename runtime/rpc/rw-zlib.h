@@ -7,6 +7,9 @@
 /* How every stream of Apache's libraries starts: deflate, with a window of 32 KiB. */
 #define RW_ZLIB_FIRST_BYTE 0x78
 
+/* About what the two streams take, by the sums in zconf.h. */
+#define RW_ZLIB_STATE_BYTES (304 << 10)
+
 typedef struct _RwZlib RwZlib;
 
 RwZlib *rw_zlib_new (GError **error);

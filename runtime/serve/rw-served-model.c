@@ -124,7 +124,7 @@ rw_served_model_unref (RwServedModel *self)
 typedef struct
 {
   RwLookupResponse *response;
-  RwScratch *values;
+  const RwValuesMemory *values;
   RwArena *arena;
   gsize max_bytes;
 } ResponseRoom;
@@ -197,10 +197,10 @@ use_response (const RwForward *forward, RwMatrix *outputs, gpointer room, GError
   gsize size = 0;
   for (gsize i = 0; i < matrices->length; i++)
     size += measure_room (&outputs[i]);
-  if (!rw_scratch_reserve (self->values, size, 1, error))
+  guint8 *next = self->values->reserve (self->values->user_data, size, error);
+  if (next == NULL)
     return rw_fail_in (error, "the response: ");
 
-  guint8 *next = self->values->data;
   for (gsize i = 0; i < matrices->length; next += measure_room (&outputs[i++]))
     {
       outputs[i].data = next;
@@ -276,7 +276,7 @@ check_shard (const RwFleetShard *own, const RwLookupRequest *request, GError **e
 
 RwLookupResponse *
 rw_served_model_look_up (RwServedModel *self, const RwLookupRequest *request, gsize max_bytes,
-                         RwScratch *values, RwArena *arena, GError **error)
+                         const RwValuesMemory *values, RwArena *arena, GError **error)
 {
   const RwFleetShard *shard = self->description->shard;
   if (!check_shard (shard, request, error))

@@ -27,10 +27,17 @@ RwServedModel *rw_served_model_new (RwModel *model, const RwContextOptions *opti
 RwServedModel *rw_served_model_ref (RwServedModel *self);
 void rw_served_model_unref (RwServedModel *self);
 
+/* Gives @size bytes for a response's pooled values, aligned as rw_try_allocate() does, or fails. */
+typedef struct
+{
+  gpointer (*reserve) (gpointer user_data, gsize size, GError **error);
+  gpointer user_data;
+} RwValuesMemory;
+
 /* Returns: (nullable): a response in @arena, which borrows from @self and has its pooled values in
  * @values. It is RW_ERROR_LIMIT, before any work, if those would take more than @max_bytes. */
 RwLookupResponse *rw_served_model_look_up (RwServedModel *self, const RwLookupRequest *request,
-                                           gsize max_bytes, RwScratch *values, RwArena *arena,
-                                           GError **error);
+                                           gsize max_bytes, const RwValuesMemory *values,
+                                           RwArena *arena, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwServedModel, rw_served_model_unref)

@@ -3,11 +3,13 @@
 #pragma once
 
 #include "lookup.rw.h"
+#include "runtime/serve/rw-metrics.h"
 #include "runtime/serve/rw-served-model.h"
 
 typedef struct
 {
   gsize max_frame_bytes, max_response_bytes;
+  RwMetrics metrics;
 
   /* Not a GMutex, which ThreadSanitizer misreads. It is never held for long. */
   pthread_mutex_t lock;

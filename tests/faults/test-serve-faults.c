@@ -16,7 +16,8 @@ __wrap_rw_rpc_client_send (G_GNUC_UNUSED RwRpcClient *client, GBytes *request,
                            GError **error)
 {
   RwMessagePieces pieces;
-  if (!rw_lookup_processor.answer (processor, rw_binary_from_bytes (request), &pieces, error))
+  if (!rw_lookup_processor.answer (
+          processor, &(RwRpcRequest){ .message = rw_binary_from_bytes (request) }, &pieces, error))
     return FALSE;
 
   g_byte_array_set_size (last_reply, 0);

@@ -36,5 +36,7 @@ fuzz_answer (RwServerState *server, RwBinary frame, GError **error)
 {
   g_autoptr (RwLookupProcessor) processor = rw_lookup_processor.open (server);
   RwMessagePieces pieces;
-  return rw_lookup_processor.answer (processor, frame, &pieces, error) ? join (pieces) : NULL;
+  return rw_lookup_processor.answer (processor, &(RwRpcRequest){ .message = frame }, &pieces, error)
+             ? join (pieces)
+             : NULL;
 }

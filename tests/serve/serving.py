@@ -1,6 +1,7 @@
 """Runs `recwire serve` on a free loopback port, and calls it with Apache's Python library."""
 
 import contextlib
+import json
 import signal
 import socket
 import struct
@@ -20,6 +21,11 @@ from thrift.transport.TZlibTransport import TZlibTransport
 
 PROTOCOLS = {"binary": TBinaryProtocol, "compact": TCompactProtocol}
 TRANSPORTS = {"framed": TFramedTransport, "unframed": TBufferedTransport, "zlib": TZlibTransport}
+# What clients cause, in the log between the server's own news.
+CLIENT_EVENTS = {
+    *["refused", "shed", "bad_request", "tls_failed", "cannot_accept"],
+    *["connection_refused", "connection_dropped"],
+}
 PATIENCE = 60  # seconds; only a failing test waits that long
 
 
@@ -102,8 +108,9 @@ def frame(message):
     return struct.pack(">I", len(message)) + message
 
 
-def lookup_frame(idl, *bags):
-    return frame(encode_message("lookup", idl.lookup_args(request_for(idl, *bags))))
+def lookup_frame(idl, *bags, **fields):
+    request = request_for(idl, *bags, max_frame_bytes=2**31 - 1, **fields)
+    return frame(encode_message("lookup", idl.lookup_args(request)))
 
 
 def read_exactly(connection, size):
@@ -134,6 +141,9 @@ class Server:
         assert line.startswith("listening on 127.0.0.1:"), self.process.communicate()
         self.address = line.split()[-1]
         self.port = int(self.address.split(":")[1])
+        if "--http" in options:
+            self.http_address = self.process.stdout.readline().removeprefix("HTTP on ").strip()
+        self.log = []
         self.greeting = self.next_message()
         assert "serving" in self.greeting
         self.exit_status = 0
@@ -147,13 +157,19 @@ class Server:
         try:
             if not self.is_stopping:
                 self.stop()
-            output = self.process.communicate(timeout=PATIENCE)
-            assert (self.process.returncode, *output) == (self.exit_status, "", "")
+            assert self.process.wait(PATIENCE) == self.exit_status
+            assert (self.process.stdout.read(), self.next_message()) == ("", "")
+            self.process.communicate()
         finally:
             self.process.kill()
 
     def next_message(self):
-        return self.process.stderr.readline()
+        """The next line of the log that no client caused. All that it reads goes to `log`."""
+        for line in iter(self.process.stderr.readline, ""):
+            self.log.append(json.loads(line))
+            if self.log[-1]["event"] not in CLIENT_EVENTS:
+                return line
+        return ""
 
     def reload(self):
         """Gives what the server says of it."""
@@ -163,7 +179,7 @@ class Server:
     def stop(self, how=signal.SIGTERM):
         self.is_stopping = True
         self.process.send_signal(how)
-        assert self.next_message() == "recwire: draining\n"
+        assert self.next_message() and self.log[-1]["event"] == "draining"
 
     def connect(self):
         connection = socket.create_connection(("127.0.0.1", self.port), PATIENCE)

@@ -100,7 +100,8 @@ static const RwPackedMatrix *
 look_up (RwLookupProcessor *processor, GBytes *call, RwProtocol protocol, RwArena *arena)
 {
   RwMessagePieces reply;
-  if (!rw_lookup_processor.answer (processor, view (call), &reply, NULL))
+  if (!rw_lookup_processor.answer (processor, &(RwRpcRequest){ .message = view (call) }, &reply,
+                                   NULL))
     return NULL;
   const RwLookupServiceLookupResult *result = decode_reply (reply, protocol, arena);
   if (result == NULL || result->success == NULL)
@@ -119,7 +120,8 @@ long_outputs_are_sent_from_where_they_lie (void)
     {
       g_autoptr (GBytes) call = encode_call (PLAIN_BATCH, protocol);
       RwMessagePieces reply;
-      REQUIRE (rw_lookup_processor.answer (processor, view (call), &reply, NULL));
+      REQUIRE (rw_lookup_processor.answer (processor, &(RwRpcRequest){ .message = view (call) },
+                                           &reply, NULL));
       REQUIRE (reply.length == 3);
       CHECK_INT (reply.items[1].length, sizeof (float[2][1000]));
 
@@ -164,7 +166,8 @@ check_damaged_calls (RwModelPart part, const char *batch_json, RwProtocol protoc
       g_autoptr (GBytes) damaged = damage (call);
       g_autoptr (GError) error = NULL;
       RwMessagePieces reply;
-      REQUIRE (rw_lookup_processor.answer (processor, view (damaged), &reply, &error)
+      REQUIRE (rw_lookup_processor.answer (processor, &(RwRpcRequest){ .message = view (damaged) },
+                                           &reply, &error)
                == (error == NULL));
       REQUIRE (look_up (processor, call, protocol, arena) != NULL);
       rw_arena_reset (arena);

@@ -155,6 +155,8 @@ struct Counters {
   /** Deltas that were applied while it served, and the times that delta_error became a new one. */
   14: i64 deltas
   15: i64 refused_deltas
+  /** Connections that ended for a bad certificate, or for not speaking TLS. */
+  16: i64 tls_failures
 }
 
 service LookupService {
