@@ -24,6 +24,7 @@ typedef struct
   RwModel *local;
   RwModel *remote[N_SERVERS];
   GSubprocess *servers[N_SERVERS];
+  char *addresses[N_SERVERS];
   RwModel *served[N_SERVERS]; /* what each server has, to measure its messages with */
 } Stage;
 
@@ -31,7 +32,8 @@ typedef struct
 void stage_start (Stage *self, const char *recwire, const char *folder, gint64 n_rows);
 void stage_stop (Stage *self);
 
-/* @pid may be "self". */
+/* @pid may be "self". @name is that of a line of its status, with its colon. */
+double read_status (const char *pid, const char *name);
 double read_anonymous_megabytes (const char *pid);
 
 /* Batches that rotate, so that no call finds the last one's rows in a cache. */
@@ -55,8 +57,14 @@ typedef struct
   gsize request, reply;
 } FrameSizes;
 
+/* Returns: (element-type GBytes): a lookup for each batch, as it goes on a socket. */
+GPtrArray *workload_encode_frames (const Workload *self, RwModel *served);
+
 /* The bytes that a call puts on a socket each way, when @served answers it. */
 FrameSizes workload_measure_frames (const Workload *self, RwModel *served);
+
+/* Prints what many connections and too much load do. Returns: whether the targets are met. */
+gboolean measure_crowds (const Stage *stage, gint64 n_rows, double seconds);
 
 /* Another process on loopback, which reads a request and writes a reply, and does nothing else. */
 typedef struct

@@ -5,20 +5,22 @@
 #include <errno.h>
 #include <stdio.h>
 
-#define TARGET_RATIO 1.3
+#define TARGET_RATIO 1.2
 #define N_ROUNDS 20
 
 #define N_MEMORY_CHECKPOINTS 5
 #define CALLS_PER_CONNECTION 1000
 #define FLAT_MEGABYTES 1.0
 
+static const char *const parts[] = { "memory", "latency", "crowds", NULL };
+
 static struct
 {
   gint64 n_rows;
   double seconds;
   int n_requests;
-  char *folder;
-} given = { 100000, 2, 100000, "/var/tmp" };
+  char *folder, *only;
+} given = { 100000, 2, 100000, "/var/tmp", NULL };
 
 typedef struct
 {
@@ -75,30 +77,47 @@ check_same_outputs (const Contender *contenders, Workload *workload)
     }
 }
 
-/* Contenders take short turns, so that a change in the machine's speed meets them all. Round 0
- * only warms up. */
-static void
+/* Calls fall due @interval apart, and are timed from then; with none, each follows the last.
+ * Returns: the mean of their times. All three are in seconds. */
+static double
+take_turn (Contender *self, Workload *workload, Echo *echo, double interval, gsize *call)
+{
+  double due = read_seconds (CLOCK_MONOTONIC), end = due + given.seconds / N_ROUNDS, total = 0;
+  gsize n_calls = 0;
+  for (; due < end; n_calls++)
+    {
+      while (read_seconds (CLOCK_MONOTONIC) < due)
+        continue;
+      if (self->context != NULL)
+        workload_run (workload, self->context, (*call)++);
+      else
+        echo_call (echo);
+
+      double elapsed = read_seconds (CLOCK_MONOTONIC) - due, microseconds = 1e6 * elapsed;
+      if (interval > 0)
+        g_array_append_val (self->microseconds, microseconds);
+      total += elapsed;
+      due += interval > 0 ? interval : elapsed;
+    }
+  return total / (double) n_calls;
+}
+
+/* Contenders take short turns, so that a change in the machine's speed meets them all. The first
+ * round warms up, and finds the rate that keeps the slowest half busy. Returns: that rate. */
+static double
 time_calls (Contender *contenders, Workload *workload, Echo *echo)
 {
   gsize call = 0;
-  for (int round = 0; round <= N_ROUNDS; round++)
+  double interval = 0;
+  for (Contender *next = contenders; next < contenders + N_CONTENDERS; next++)
+    {
+      double mean = take_turn (next, workload, echo, 0, &call);
+      interval = MAX (interval, 2 * mean);
+    }
+  for (int round = 0; round < N_ROUNDS; round++)
     for (Contender *next = contenders; next < contenders + N_CONTENDERS; next++)
-      {
-        double start = 1e6 * read_seconds (CLOCK_MONOTONIC),
-               end = start + given.seconds * 1e6 / N_ROUNDS;
-        while (start < end)
-          {
-            if (next->context != NULL)
-              workload_run (workload, next->context, call++);
-            else
-              echo_call (echo);
-
-            double elapsed = 1e6 * read_seconds (CLOCK_MONOTONIC) - start;
-            if (round > 0)
-              g_array_append_val (next->microseconds, elapsed);
-            start += elapsed;
-          }
-      }
+      take_turn (next, workload, echo, interval, &call);
+  return 1 / interval;
 }
 
 /* Returns: the median. */
@@ -108,11 +127,8 @@ print_timing (const Contender *contender)
   GArray *times = contender->microseconds;
   g_array_sort (times, compare_doubles);
   const double *sorted = (const double *) times->data;
-  double total = 0, median = get_percentile (sorted, times->len, 50);
-  for (guint i = 0; i < times->len; i++)
-    total += sorted[i];
-
-  printf ("  %-14s %12.0f %10.1f %10.1f", contender->name, 1e6 * times->len / total, median,
+  double median = get_percentile (sorted, times->len, 50);
+  printf ("  %-14s %10.1f %10.1f", contender->name, median,
           get_percentile (sorted, times->len, 99));
   return median;
 }
@@ -122,7 +138,7 @@ static double
 print_timings (const Contender *contenders)
 {
   double floor = 0, worst = 0;
-  printf ("  %-14s %12s %10s %10s %14s\n", "", "requests/s", "p50, us", "p99, us", "p50 over sum");
+  printf ("  %-14s %10s %10s %14s\n", "", "p50, us", "p99, us", "p50 over sum");
   for (int i = 0; i < N_CONTENDERS; i++)
     {
       double median = print_timing (&contenders[i]);
@@ -154,10 +170,10 @@ compare_latency (const Stage *stage, gsize batch_size, gsize bag_length)
     new_contender ("served split", stage->remote[SERVED_SPLIT]),
   };
   check_same_outputs (contenders, &workload);
-  time_calls (contenders, &workload, &echo);
+  double rate = time_calls (contenders, &workload, &echo);
 
-  printf ("\nBatch %zu, bags of %zu: a request of %zu bytes, a reply of %zu\n", batch_size,
-          bag_length, echo.sizes.request, echo.sizes.reply);
+  printf ("\nBatch %zu, bags of %zu, %.0f a second: a request of %zu bytes, a reply of %zu\n",
+          batch_size, bag_length, rate, echo.sizes.request, echo.sizes.reply);
   double worst = print_timings (contenders);
 
   for (int i = 0; i < N_CONTENDERS; i++)
@@ -214,6 +230,7 @@ parse_arguments (int argc, char **argv)
     { "seconds", 0, 0, G_OPTION_ARG_DOUBLE, &given.seconds, "For each row of timings", "S" },
     { "requests", 0, 0, G_OPTION_ARG_INT, &given.n_requests, "To watch memory over", "N" },
     { "folder", 0, 0, G_OPTION_ARG_FILENAME, &given.folder, "Needs room for two models", "DIR" },
+    { "only", 0, 0, G_OPTION_ARG_STRING, &given.only, "memory, latency or crowds", "PART" },
     G_OPTION_ENTRY_NULL,
   };
   g_autoptr (GError) error = NULL;
@@ -222,8 +239,41 @@ parse_arguments (int argc, char **argv)
   require (g_option_context_parse (parser, &argc, &argv, &error), &error);
 
   error = g_error_new (RW_ERROR, RW_ERROR_INVALID, "a bad argument; see --help");
-  require (argc == 2 && given.seconds > 0 && given.n_requests >= N_MEMORY_CHECKPOINTS, &error);
+  require (argc == 2 && given.seconds > 0 && given.n_requests >= N_MEMORY_CHECKPOINTS
+               && (given.only == NULL || g_strv_contains (parts, given.only)),
+           &error);
   return argv[1];
+}
+
+static gboolean
+is_wanted (const char *part)
+{
+  return given.only == NULL || g_str_equal (given.only, part);
+}
+
+static gboolean
+measure_memory (const Stage *stage)
+{
+  double growth = watch_memory (stage);
+  printf ("Memory flat, to within %.0f MB: %s (grew %.2f)\n", FLAT_MEGABYTES,
+          growth <= FLAT_MEGABYTES ? "met" : "MISSED", growth);
+  return growth <= FLAT_MEGABYTES;
+}
+
+static gboolean
+measure_latency (const Stage *stage)
+{
+  double worst = 0;
+  const gsize batch_sizes[] = { 16, 256 }, bag_lengths[] = { 20, 1 };
+  for (gsize i = 0; i < G_N_ELEMENTS (bag_lengths); i++)
+    for (gsize j = 0; j < G_N_ELEMENTS (batch_sizes); j++)
+      {
+        double ratio = compare_latency (stage, batch_sizes[j], bag_lengths[i]);
+        worst = MAX (worst, ratio);
+      }
+  printf ("\np50 within %.1f times the in-process call and the echo, added: %s (worst %.2f)\n",
+          TARGET_RATIO, worst <= TARGET_RATIO ? "met" : "MISSED", worst);
+  return worst <= TARGET_RATIO;
 }
 
 int
@@ -232,24 +282,13 @@ main (int argc, char **argv)
   const char *recwire = parse_arguments (argc, argv);
   Stage stage;
   stage_start (&stage, recwire, given.folder, given.n_rows);
-  printf ("Serving on loopback: %d fp32 tables of %" G_GINT64_FORMAT " x %d, one client, one "
-          "thread\n",
-          N_TABLES, given.n_rows, DIM);
+  printf ("Serving on loopback: %d fp32 tables of %" G_GINT64_FORMAT " x %d\n", N_TABLES,
+          given.n_rows, DIM);
 
   /* Memory comes first, while the server has seen no larger batch whose room could hide a leak. */
-  double growth = watch_memory (&stage), worst = 0;
-  const gsize batch_sizes[] = { 16, 256 }, bag_lengths[] = { 20, 1 };
-  for (gsize i = 0; i < G_N_ELEMENTS (bag_lengths); i++)
-    for (gsize j = 0; j < G_N_ELEMENTS (batch_sizes); j++)
-      {
-        double ratio = compare_latency (&stage, batch_sizes[j], bag_lengths[i]);
-        worst = MAX (worst, ratio);
-      }
+  gboolean is_met = !is_wanted ("memory") || measure_memory (&stage);
+  is_met &= !is_wanted ("latency") || measure_latency (&stage);
+  is_met &= !is_wanted ("crowds") || measure_crowds (&stage, given.n_rows, given.seconds);
   stage_stop (&stage);
-
-  printf ("\np50 within %.1f times the in-process call and the echo, added: %s (worst %.2f)\n",
-          TARGET_RATIO, worst <= TARGET_RATIO ? "met" : "MISSED", worst);
-  printf ("Memory flat, to within %.0f MB: %s (grew %.2f)\n", FLAT_MEGABYTES,
-          growth <= FLAT_MEGABYTES ? "met" : "MISSED", growth);
-  return worst > TARGET_RATIO || growth > FLAT_MEGABYTES;
+  return !is_met;
 }

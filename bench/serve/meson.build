@@ -1,6 +1,9 @@
 executable(
   'bench-serve',
+  'crowd.c',
+  'crowds.c',
   'echo.c',
+  'load.c',
   'main.c',
   'stage.c',
   'workload.c',

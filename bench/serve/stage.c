@@ -68,7 +68,7 @@ stage_start (Stage *self, const char *recwire, const char *folder, gint64 n_rows
   for (Served i = 0; i < N_SERVERS; i++)
     {
       const char *path = i == SERVED_WHOLE ? whole : remote;
-      g_autofree char *address = start_server (recwire, path, &self->servers[i]);
+      const char *address = self->addresses[i] = start_server (recwire, path, &self->servers[i]);
       self->remote[i] = rw_model_open_remote (compute, address, NULL, &error);
       self->served[i] = self->remote[i] != NULL ? rw_model_open (path, NULL, &error) : NULL;
       require (self->served[i] != NULL, &error);
@@ -92,16 +92,23 @@ stage_stop (Stage *self)
       g_subprocess_send_signal (self->servers[i], SIGTERM);
       require (g_subprocess_wait_check (self->servers[i], NULL, &error), &error);
       g_object_unref (self->servers[i]);
+      g_free (self->addresses[i]);
     }
+}
+
+double
+read_status (const char *pid, const char *name)
+{
+  g_autoptr (GError) error = NULL;
+  g_autofree char *path = g_build_filename ("/proc", pid, "status", NULL), *status = NULL;
+  require (g_file_get_contents (path, &status, NULL, &error), &error);
+  const char *line = strstr (status, name);
+  require (line != NULL, NULL);
+  return g_ascii_strtod (line + strlen (name), NULL);
 }
 
 double
 read_anonymous_megabytes (const char *pid)
 {
-  g_autoptr (GError) error = NULL;
-  g_autofree char *path = g_build_filename ("/proc", pid, "status", NULL), *status = NULL;
-  require (g_file_get_contents (path, &status, NULL, &error), &error);
-  const char *line = strstr (status, "RssAnon:");
-  require (line != NULL, NULL);
-  return g_ascii_strtod (line + strlen ("RssAnon:"), NULL) * 1024 / 1e6;
+  return read_status (pid, "RssAnon:") * 1024 / 1e6;
 }

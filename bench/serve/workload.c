@@ -71,16 +71,16 @@ workload_run (Workload *self, RwContext *context, gsize call)
 }
 
 static GBytes *
-encode_request (const Workload *self, const char *model_id, GError **error)
+encode_request (const Workload *self, gsize index, const char *model_id, GError **error)
 {
   RwString keys[N_TABLES];
   for (int i = 0; i < N_TABLES; i++)
     keys[i] = rw_string (list_keys ().keys[i]);
 
-  gsize n_bags = N_TABLES * self->batch_size;
+  gsize n_bags = N_TABLES * self->batch_size, n_ids = n_bags * self->bag_length;
   RwPackedIntegers values
       = { RW_INTEGER_TYPE_INT64,
-          { (const guint8 *) self->ids, n_bags * self->bag_length * sizeof (gint64) } };
+          { (const guint8 *) (self->ids + index * n_ids), n_ids * sizeof (gint64) } };
   RwPackedIntegers lengths
       = { RW_INTEGER_TYPE_INT32, { (const guint8 *) self->lengths, n_bags * sizeof (gint32) } };
   RwLookupRequest request = {
@@ -96,11 +96,28 @@ encode_request (const Workload *self, const char *model_id, GError **error)
                             error);
 }
 
+GPtrArray *
+workload_encode_frames (const Workload *self, RwModel *served)
+{
+  GPtrArray *frames = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
+  for (guint i = 0; i < self->batches->len; i++)
+    {
+      g_autoptr (GError) error = NULL;
+      GBytes *request = encode_request (self, i, rw_model_get_id (served), &error);
+      require (request != NULL, &error);
+      GByteArray *frame = g_bytes_unref_to_array (request);
+      g_byte_array_prepend (frame, (guint8 *) &(guint32){ GUINT32_TO_BE (frame->len) },
+                            FRAME_LENGTH_BYTES);
+      g_ptr_array_add (frames, g_byte_array_free_to_bytes (frame));
+    }
+  return frames;
+}
+
 FrameSizes
 workload_measure_frames (const Workload *self, RwModel *served)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GBytes) request = encode_request (self, rw_model_get_id (served), &error);
+  g_autoptr (GBytes) request = encode_request (self, 0, rw_model_get_id (served), &error);
   require (request != NULL, &error);
   g_autoptr (RwServedModel) model = rw_served_model_new (served, &(RwContextOptions){ 0 }, &error);
   require (model != NULL, &error);
