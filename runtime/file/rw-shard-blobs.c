@@ -29,6 +29,9 @@ add_shard (RwModel *self, GHashTable *tables, const RwBlob *blob, GError **error
 gboolean
 rw_model_take_shards (RwModel *self, GError **error)
 {
+  if (self->manifest->part != RW_MODEL_PART_REMOTE || self->manifest->sample != NULL)
+    return rw_fail (error, RW_ERROR_CORRUPT, "a shard must be a remote part, with no sample");
+
   /* The tables come last. */
   GPtrArray *weights = self->tables.weights;
   g_autoptr (GHashTable) tables = g_hash_table_new (g_str_hash, g_str_equal);
@@ -47,6 +50,5 @@ rw_model_take_shards (RwModel *self, GError **error)
 
   self->plan
       = rw_plan_select (self->whole_plan, &(RwSelection){ .table_shards = self->table_shards });
-  return self->manifest->part == RW_MODEL_PART_REMOTE
-         || rw_fail (error, RW_ERROR_CORRUPT, "only a remote part can be a shard");
+  return TRUE;
 }

@@ -91,6 +91,7 @@ add_blob (Part *self, const RwBlob *origin)
 {
   RwBlob *blob = &self->manifest.blobs.items[self->manifest.blobs.length++];
   *blob = *origin;
+  blob->first_row = blob->first_column = 0;
   g_ptr_array_add (self->origins, (gpointer) origin);
   return blob;
 }

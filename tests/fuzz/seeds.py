@@ -239,6 +239,10 @@ class Seeds:
             seeds.append(model_head(self._export(models / fixture, *options.split())))
 
         whole, *parts = self._served_files()
+        plan, shard = self.scratch / "plan", self.scratch / "shard"
+        run(self.recwire, "plan", whole, "--ranks=2", "--sharding=row", "-o", plan)
+        run(self.recwire, "split", whole, "--plan", plan, "--compute", parts[0], "--remote", shard)
+        parts.append(self.scratch / "shard-1")
         return [*seeds, whole.read_bytes(), *map(model_head, (whole, *parts))]
 
     def safetensors(self):
