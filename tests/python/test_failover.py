@@ -1,4 +1,7 @@
-"""Three shards of two replicas each, which are killed, drained, frozen and started again."""
+"""Three shards of two replicas each, which are killed, drained, frozen and started again.
+
+Deltas arrive meanwhile. Each adds 1 to every value, so an answer shows the revision of every row.
+"""
 
 import concurrent.futures
 import contextlib
@@ -52,7 +55,7 @@ class Server:
         self.start()
 
     def start(self):
-        serve = command("serve", self.path, "--listen", self.address)
+        serve = command("serve", self.path, "--listen", self.address, "--deltas", self.path.with_name("deltas"))
         self.process = subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         assert self.process.stdout.readline().startswith(b"listening")
 
@@ -76,18 +79,27 @@ class Fleet:
     def __init__(self, folder, cleanup):
         generator = np.random.default_rng(1)
         self.tables = [np.float32(generator.integers(-99, 99, (n, DIM))) for n in ROWS.values()]
-        config = ebc(*((name, rows, DIM, name) for name, rows in ROWS.items()))
-        weights = {t["name"]: rows for t, rows in zip(PLAN["tables"], self.tables, strict=True)}
-        self.compute = folder / "compute.rwm"
-        recwire.export(config, folder / "model.rwm", weights=weights)
-        recwire.split(
-            folder / "model.rwm", plan=PLAN, compute=self.compute, remote=folder / "r.rwm"
-        )
+        self.folder, self.compute, self.revision = folder, folder / "compute.rwm", 0
+        recwire.split(self.export(), plan=PLAN, compute=self.compute, remote=folder / "r.rwm")
+        (folder / "deltas").mkdir()
 
         def start(rank):
             return cleanup.enter_context(contextlib.closing(Server(folder / f"r-{rank}.rwm")))
 
         self.shards = [[start(rank), start(rank)] for rank in range(3)]
+
+    def export(self):
+        config = ebc(*((name, rows, DIM, name) for name, rows in ROWS.items()))
+        pairs = zip(PLAN["tables"], self.tables, strict=True)
+        weights = {table["name"]: rows + self.revision for table, rows in pairs}
+        recwire.export(config, path := self.folder / f"{self.revision}.rwm", weights=weights)
+        return path
+
+    def update(self):
+        old = self.folder / f"{self.revision}.rwm"
+        self.revision += 1
+        delta = self.folder / f"deltas/{self.revision}.rwm"
+        subprocess.run(command("delta", old, self.export(), "-o", delta), check=True)
 
     def open(self, timeout=PATIENCE):
         remote = [[server.address for server in shard] for shard in self.shards]
@@ -99,7 +111,9 @@ class Fleet:
             keys=list(ROWS), values=np.concatenate(ids, axis=None), lengths=[3] * 4 * len(ROWS)
         )
         sums = [rows[bags].sum(axis=1) for rows, bags in zip(self.tables, ids, strict=True)]
-        assert np.array_equal(np.from_dlpack(model(batch)["pooled"]), np.hstack(sums))
+        (revision,) = np.unique((np.from_dlpack(model(batch)["pooled"]) - np.hstack(sums)) / 3)
+        assert revision in range(self.revision + 1)
+        return revision
 
 
 @pytest.fixture
@@ -133,11 +147,14 @@ def test_no_request_fails_or_is_wrong_as_servers_come_and_go(fleet):
                 for victim in victims:
                     how = chance.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, None])
                     victim.freeze() if how is None else victim.end(how)
+                fleet.update()
                 await_calls()
                 for victim in victims:
                     victim.end()
                     victim.start()
-            await_calls()
+            deadline = time.monotonic() + PATIENCE
+            while fleet.check(model, np.random.default_rng(0)) != fleet.revision:
+                assert time.monotonic() < deadline
         finally:
             is_over.set()
         for caller in callers:
