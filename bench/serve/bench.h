@@ -11,6 +11,12 @@
 G_GNUC_NORETURN void give_up (GError *const *error);
 #define require(condition, error) ((condition) ? (void) 0 : give_up (error))
 
+void export_model (const char *path, gint64 n_rows);
+
+/* It ends when this thread does. Returns: the address that it has taken. */
+char *start_server (const char *recwire, const char *path, const char *address,
+                    GSubprocess **server);
+
 /* One model: open in this process, and served by two others, whole and as a remote part. */
 typedef enum
 {
@@ -65,6 +71,9 @@ FrameSizes workload_measure_frames (const Workload *self, RwModel *served);
 
 /* Prints what many connections and too much load do. Returns: whether the targets are met. */
 gboolean measure_crowds (const Stage *stage, gint64 n_rows, double seconds);
+
+/* Prints what the loss of servers does to a fleet. Returns: whether the target is met. */
+gboolean measure_fleet (const char *recwire, const char *folder, gint64 n_rows, double seconds);
 
 /* Another process on loopback, which reads a request and writes a reply, and does nothing else. */
 typedef struct

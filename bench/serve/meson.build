@@ -3,6 +3,7 @@ executable(
   'crowd.c',
   'crowds.c',
   'echo.c',
+  'fleet.c',
   'load.c',
   'main.c',
   'stage.c',

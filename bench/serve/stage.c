@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
-static void
+void
 export_model (const char *path, gint64 n_rows)
 {
   GString *json = g_string_new ("{\"typename\": \"EmbeddingBagCollection\", "
@@ -30,16 +30,15 @@ end_with_parent (G_GNUC_UNUSED gpointer unused)
   prctl (PR_SET_PDEATHSIG, SIGTERM);
 }
 
-/* Returns: the server's address. */
-static char *
-start_server (const char *recwire, const char *path, GSubprocess **server)
+char *
+start_server (const char *recwire, const char *path, const char *address, GSubprocess **server)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (GSubprocessLauncher) launcher = g_subprocess_launcher_new (
       G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_SILENCE);
   g_subprocess_launcher_set_child_setup (launcher, end_with_parent, NULL, NULL);
   *server = g_subprocess_launcher_spawn (launcher, &error, recwire, "serve", path, "--listen",
-                                         "127.0.0.1:0", "--load", "prefault", NULL);
+                                         address, "--load", "prefault", NULL);
   require (*server != NULL, &error);
 
   g_autoptr (GDataInputStream) output
@@ -68,7 +67,8 @@ stage_start (Stage *self, const char *recwire, const char *folder, gint64 n_rows
   for (Served i = 0; i < N_SERVERS; i++)
     {
       const char *path = i == SERVED_WHOLE ? whole : remote;
-      const char *address = self->addresses[i] = start_server (recwire, path, &self->servers[i]);
+      const char *address = self->addresses[i]
+          = start_server (recwire, path, "127.0.0.1:0", &self->servers[i]);
       self->remote[i] = rw_model_open_remote (compute, address, NULL, &error);
       self->served[i] = self->remote[i] != NULL ? rw_model_open (path, NULL, &error) : NULL;
       require (self->served[i] != NULL, &error);

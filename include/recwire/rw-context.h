@@ -125,7 +125,7 @@ const char *rw_context_get_jagged_feature (const RwContext *self, gsize index);
 RW_AVAILABLE_IN_1_1
 gboolean rw_context_reads_feature (const RwContext *self, const char *feature);
 
-/* Returns: the revision that the last call read. It is empty if the tables are on a server. */
+/* Returns: the revision that the last call read. If the tables are on servers, it is theirs. */
 RW_AVAILABLE_IN_1_1
 RwRevision rw_context_get_revision (const RwContext *self);
 

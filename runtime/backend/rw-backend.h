@@ -64,6 +64,8 @@ typedef struct
   RwPoolReport report;
   gboolean has_variable_stride; /* of the batch at fault; on a stream, that may not be the last */
 
+  const RwRevision *revision; /* nullable: that of tables in another process */
+
   /* What the back end could not write in place. It lasts until the next pass. */
   const RwPooledBlock *blocks;
   gsize n_blocks;

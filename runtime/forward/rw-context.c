@@ -83,7 +83,7 @@ rw_context_run (RwContext *self, const RwKeyedJaggedTensor *batch, GError **erro
 RwRevision
 rw_context_get_revision (const RwContext *self)
 {
-  return self->model->remote_tables != NULL ? (RwRevision){ 0 } : self->forward->snapshot.revision;
+  return self->forward->snapshot.revision;
 }
 
 guint64

@@ -107,6 +107,8 @@ wait_and_place (RwForward *self, const RwPass *pass, RwCounts *counts, GError **
   if (!rw_placer_place (self->placer, pass, &outcome, error))
     return FALSE;
 
+  if (outcome.revision != NULL)
+    self->snapshot.revision = *outcome.revision;
   counts->n_bad_ids += outcome.report.n_bad_ids;
   counts->n_truncated_bags += outcome.report.n_truncated_bags;
   return TRUE;

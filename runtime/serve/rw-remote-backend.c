@@ -123,7 +123,9 @@ static gboolean
 wait_for (RwBackend *backend, G_GNUC_UNUSED const RwPass *pass, RwOutcome *outcome,
           G_GNUC_UNUSED GError **error)
 {
-  *outcome = ((RemoteBackend *) backend)->outcome;
+  const RemoteBackend *self = (const RemoteBackend *) backend;
+  *outcome = self->outcome;
+  outcome->revision = &self->call.oldest;
   return TRUE;
 }
 

@@ -55,7 +55,9 @@ class Server:
         self.start()
 
     def start(self):
-        serve = command("serve", self.path, "--listen", self.address, "--deltas", self.path.with_name("deltas"))
+        serve = command(
+            "serve", self.path, "--listen", self.address, "--deltas", self.path.with_name("deltas")
+        )
         self.process = subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         assert self.process.stdout.readline().startswith(b"listening")
 

@@ -20,7 +20,7 @@ foreach name, extra_deps : {'server': [], 'shards': [], 'processor': [recwire_in
 endforeach
 
 serve_test_env = test_env + {'PYTHONPATH': meson.project_source_root() / 'tests' / 'cli'}
-foreach name : ['deltas', 'fleet', 'limits', 'remote', 'sequences', 'service', 'signals']
+foreach name : ['deltas', 'deployment', 'fleet', 'limits', 'remote', 'sequences', 'service', 'signals']
   test(
     'serve-' + name,
     test_python,

@@ -236,6 +236,29 @@ a_request_past_the_frame_limit_goes_in_pieces (void)
   CHECK_ERROR (error, RW_ERROR_BAD_ID, "feature 'a', sample 3: id 77");
 }
 
+/* The client's own file has the revision before. */
+static void
+a_context_gives_its_servers_revision (void)
+{
+  GError *error = NULL;
+  const char *json = EBC ("'tables': [" TABLE ("a", 5, 1, "") "]"),
+             *delta = rw_test_scratch_path ("delta.rwm");
+  const char *old = export_counting_model (json, NULL), *new = rw_test_scratch_path ("new.rwm");
+  g_autoptr (RwModel) other = new_model (json, &rw_device_cpu);
+  REQUIRE_OK (rw_model_export (other, new, NULL, &error), error);
+  REQUIRE_OK (rw_make_delta (old, new, delta, NULL, NULL, &error)
+                  && rw_apply_deltas (old, delta, new, NULL, NULL, &error),
+              error);
+
+  g_autoptr (RwServer) server = new_server (new);
+  g_autoptr (RwModel) model
+      = rw_model_open_remote (old, rw_server_get_address (server), NULL, &error);
+  REQUIRE_OK (model, error);
+  g_autoptr (RwContext) context = new_context (model, (RwContextOptions){ 0 });
+  CHECK_RUN (context, "{'keys': ['a'], 'lengths': [0], 'values': []}", "0");
+  CHECK_INT (rw_context_get_revision (context).number, 1);
+}
+
 typedef struct
 {
   RwModel *model;
@@ -294,4 +317,5 @@ threads_turn_from_the_replicas_that_stop (void)
 RW_TEST_MAIN (RW_TEST (random_plans_give_the_whole_models_results),
               RW_TEST (a_reply_past_the_frame_limit_comes_in_pieces),
               RW_TEST (a_request_past_the_frame_limit_goes_in_pieces),
+              RW_TEST (a_context_gives_its_servers_revision),
               RW_TEST (threads_turn_from_the_replicas_that_stop))
