@@ -38,17 +38,15 @@ class Case:
         torch.manual_seed(0)
         where = torch.device(device)
         tables = [
-            EmbeddingBagConfig(n_rows, self.dim, name=key, feature_names=[key], init_fn=_fill)
+            EmbeddingBagConfig(n_rows, self.dim, name=key, feature_names=[key])
             for key, n_rows in zip(KEYS, self.rows, strict=True)
         ]
         bags = EmbeddingBagCollection(tables, device=where)
+        for table in bags.parameters():
+            # TorchRec's own rows are so small that a wrong one would hardly move a score.
+            table.data.uniform_(-0.5, 0.5)
         sizes = (N_DENSE, list(self.bottom), list(self.top), *self.cross)
         return (DLRM_DCN if self.cross else DLRM)(bags, *sizes, dense_device=where).eval()
-
-
-def _fill(table: torch.Tensor) -> torch.Tensor:
-    """TorchRec's own rows are so small that a wrong one would hardly move a score."""
-    return table.data.uniform_(-0.5, 0.5)
 
 
 SMALL = ("small", 64, (128, 64), (256, 128, 1))
