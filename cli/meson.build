@@ -9,6 +9,7 @@ cli_sources = files(
   'files.c',
   'inspect.c',
   'main.c',
+  'plan-report.c',
   'plan.c',
   'random-batches.c',
   'results.c',

@@ -1,10 +1,8 @@
 #include "arguments.h"
 #include "files.h"
-#include "table.h"
+#include "plan-report.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 /* 1,000 PB: a round number that a plan's i64 can hold. */
 #define MAX_MEMORY G_GUINT64_CONSTANT (1000000000000000000)
@@ -13,6 +11,7 @@ static struct
 {
   char *ranks, *memory, *sharding, *output, *check;
   char **ids;
+  gboolean each_rank;
 } given;
 
 /* It cuts @text in two, and @expected points into it. */
@@ -43,75 +42,13 @@ parse_sharding (const char *text, RwSharding *storage, const RwSharding **shardi
   return ok;
 }
 
-static void
-add_range (Table *table, const RwShardRange *range)
-{
-  table_add (table, "%" PRId64 ":%" PRId64, range->start, range->stop);
-}
-
-/* Fills the cells under "SIZE LOOKUPS READS". */
-static void
-add_load (Table *table, gint64 n_bytes, double lookups, double bytes_read)
-{
-  table_add_size (table, n_bytes);
-  table_add (table, "%.2f", lookups);
-  table_add_size (table, (guint64) MIN (round (bytes_read), 0x1p63));
-}
-
-static void
-print_rank (gsize rank, const RwShardDescriptionList *shards)
-{
-  g_autoptr (Table) table = table_new ("TABLE SHARDING ROWS COLUMNS TYPE >SIZE >LOOKUPS >READS");
-  for (const RwShardDescription *shard = shards->items; shard < shards->items + shards->length;
-       shard++)
-    {
-      table_add (table, "%s", shard->table_name.data);
-      table_add (table, "%s", rw_enum_get_name (&rw_sharding_descriptor, shard->sharding));
-      add_range (table, shard->rows);
-      add_range (table, shard->columns);
-      table_add_dtype (table, shard->layout);
-      add_load (table, shard->bytes, shard->lookups, shard->bytes_read);
-    }
-
-  print_line ("rank %zu%s", rank, shards->length > 0 ? "" : " holds no table");
-  if (shards->length > 0)
-    table_print (table);
-  putchar ('\n');
-}
-
-static void
-print_ranks (const RwShardPlan *plan, const RwRankDescriptions *ranks)
-{
-  g_autoptr (Table) totals
-      = table_new (plan->has.memory ? "RANK >SHARDS >SIZE >LOOKUPS >READS >OF_MEMORY"
-                                    : "RANK >SHARDS >SIZE >LOOKUPS >READS");
-  for (gsize i = 0; i < ranks->length; i++)
-    {
-      const RwRankDescription *rank = &ranks->items[i];
-      print_rank (i, &rank->shards);
-      table_add (totals, "%zu", i);
-      table_add (totals, "%zu", rank->shards.length);
-      add_load (totals, rank->bytes, rank->lookups, rank->bytes_read);
-      if (plan->has.memory)
-        table_add (totals, "%.0f%%", 100 * (double) rank->bytes / (double) plan->memory);
-    }
-  table_print (totals);
-
-  gint64 n_bytes = ranks->items[0].bytes;
-  for (gsize i = 0; i < ranks->items[0].shards.length; i++)
-    n_bytes -= ranks->items[0].shards.items[i].bytes;
-  g_autofree char *size = format_size (n_bytes);
-  if (n_bytes > 0)
-    printf ("\neach size includes %s of id maps and position weights, which every rank holds\n",
-            size);
-}
-
 static gboolean
 check_plan (const char *model_path, RwArena *arena, GError **error)
 {
   if (given.ranks != NULL || given.memory != NULL || given.sharding != NULL || given.ids != NULL
       || given.output != NULL)
-    return usage_error (error, "--check takes everything from the plan, and so no other option");
+    return usage_error (error,
+                        "--check takes everything from the plan, and so no option that makes one");
 
   g_autoptr (RwModel) model = load_on_meta (model_path, error);
   const RwShardPlan *plan = model != NULL ? read_shard_plan (given.check, arena, error) : NULL;
@@ -120,7 +57,7 @@ check_plan (const char *model_path, RwArena *arena, GError **error)
   const RwRankDescriptions *ranks = rw_model_describe_shards (model, plan, arena, error);
   if (ranks == NULL)
     return fail_in_file (error, given.check);
-  print_ranks (plan, ranks);
+  print_plan (plan, ranks, given.each_rank);
   return TRUE;
 }
 
@@ -139,7 +76,7 @@ write_plan (const char *model_path, guint n_ranks, const RwShardOptions *options
     return fail_in_file (error, model_path);
   if (given.output != NULL && !rw_shard_plan_save (plan, given.output, error))
     return FALSE;
-  print_ranks (plan, ranks);
+  print_plan (plan, ranks, given.each_rank);
   return TRUE;
 }
 
@@ -179,6 +116,7 @@ const Command plan_command = {
     LIST_OPTION ("ids", 0, &given.ids, "[FEATURE=]S", "The ids expected in a sample: of every feature, or of one"),
     TEXT_OPTION ("output", 'o', &given.output, "PLAN.json", "The file to write; default: only print the plan"),
     TEXT_OPTION ("check", 0, &given.check, "PLAN.json", "Check and print a plan that you have, instead"),
+    FLAG_OPTION ("each-rank", &given.each_rank, "List every shard of every rank; default: sum a large plan up"),
     G_OPTION_ENTRY_NULL,
   },
   .run = plan_model,

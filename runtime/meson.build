@@ -99,6 +99,7 @@ runtime_sources = files(
   'shard/rw-model-shard.c',
   'shard/rw-mpi-backend.c',
   'shard/rw-placement.c',
+  'shard/rw-rank-picker.c',
   'shard/rw-router.c',
   'shard/rw-shard-describe.c',
   'shard/rw-shard-layout.c',

@@ -4,6 +4,7 @@
 #include "runtime/shard/rw-placement.h"
 
 #include "runtime/base/rw-memory.h"
+#include "runtime/shard/rw-rank-picker.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -26,20 +27,6 @@
 /* A narrower shard of a row wastes too much of the cache lines that it touches. */
 #define MIN_COLUMN_BYTES 128
 
-/* Bytes held, and bytes read for a sample, in even shares. */
-typedef struct
-{
-  double held, read;
-} Size;
-
-typedef struct
-{
-  guint rank;
-  guint64 n_bytes;
-  Size size;
-  double cost; /* of giving it the shard at hand */
-} Rank;
-
 typedef struct
 {
   gsize table;
@@ -49,30 +36,31 @@ typedef struct
 typedef struct
 {
   const RwPlacementProblem *problem;
-  Size share;      /* in bytes */
+  RwShare share;   /* in bytes */
   double own_read; /* the part of a share that every rank spends on its own batch */
 
   double grain;
   gboolean only_fit; /* replicate nothing, and mind only the bytes held */
   gboolean is_finest;
 
-  Rank *ranks; /* in any order */
   RwPlacement *placement;
 } Attempt;
 
-static Size
+static RwBurden
 measure (const Attempt *self, const RwTableDemand *demand, const RwTableShard *shard)
 {
+  guint64 n_bytes = rw_table_shard_get_n_bytes (shard);
   double lookups = demand->lookups * rw_table_shard_get_share (shard, self->problem->n_ranks);
-  return (Size){ (double) rw_table_shard_get_n_bytes (shard) / self->share.held,
-                 lookups * (double) rw_table_shard_get_stride (shard) / self->share.read };
+  return (RwBurden){ n_bytes,
+                     { (double) n_bytes / self->share.held,
+                       lookups * (double) rw_table_shard_get_stride (shard) / self->share.read } };
 }
 
 static double
 weigh_table (const Attempt *self, const RwTableDemand *demand)
 {
   RwTableShard whole = rw_table_shard_of_whole (demand->table, 0);
-  Size size = measure (self, demand, &whole);
+  RwShare size = measure (self, demand, &whole).share;
   return self->only_fit ? size.held : MAX (size.held, size.read);
 }
 
@@ -153,7 +141,8 @@ choose_replicas (Attempt *self, Turn *turns)
   qsort (turns, problem->n_tables, sizeof *turns, compare_turns);
 
   double room = MAX_REPLICAS_SHARE * self->share.held;
-  for (gsize i = problem->n_tables; i-- > 0 && turns[i].shard_size <= MAX_REPLICA_BYTES;)
+  gsize end = problem->n_tables - MIN (problem->n_tables, RW_MAX_REPLICAS / problem->n_ranks);
+  for (gsize i = problem->n_tables; i-- > end && turns[i].shard_size <= MAX_REPLICA_BYTES;)
     if ((room -= turns[i].shard_size) >= 0)
       self->placement->tables[turns[i].table] = (RwTablePlacement){ RW_SHARDING_REPLICATED, 0, 1 };
 }
@@ -174,10 +163,7 @@ cut_tables (Attempt *self, Turn *turns)
         *table = choose_cut (self, &problem->tables[i]);
       table->first_shard = n_shards;
       n_shards += table->n_shards;
-
-      /* Replicas go first, so that the rest are dealt into the room that is really left. */
-      double size = weigh_table (self, &problem->tables[i]) / (double) table->n_shards;
-      turns[i] = (Turn){ i, table->sharding == RW_SHARDING_REPLICATED ? INFINITY : size };
+      turns[i] = (Turn){ i, weigh_table (self, &problem->tables[i]) / (double) table->n_shards };
     }
   qsort (turns, problem->n_tables, sizeof *turns, compare_turns);
   return n_shards;
@@ -211,76 +197,52 @@ cut_shard (const RwWeight *table, const RwTablePlacement *cut, gsize index)
   return shard;
 }
 
-static int
-compare_ranks (gconstpointer first, gconstpointer second)
+static void
+note_burden (RwPlacement *self, RwBurden of_rank)
 {
-  const Rank *a = first, *b = second;
-  if (a->cost != b->cost)
-    return a->cost < b->cost ? -1 : 1;
-  if (a->n_bytes != b->n_bytes)
-    return a->n_bytes < b->n_bytes ? -1 : 1;
-  return (a->rank > b->rank) - (a->rank < b->rank);
+  self->most_bytes = MAX (self->most_bytes, of_rank.n_bytes);
+  self->imbalance = MAX (self->imbalance, MAX (of_rank.share.held, of_rank.share.read));
 }
 
-/* Puts first the @n_wanted ranks where @shard adds least to the sum of the squared sizes. */
-static void
-order_ranks (Attempt *self, const RwTableDemand *demand, const RwTableShard *shard, gsize n_wanted)
+static RwTableShard *
+get_shards (const Attempt *self, gsize table)
 {
-  Size size = measure (self, demand, shard);
-  guint64 n_bytes = rw_table_shard_get_n_bytes (shard);
-  Rank *best = self->ranks;
-  for (Rank *rank = self->ranks; rank < self->ranks + self->problem->n_ranks; rank++)
-    {
-      gboolean has_room = rank->n_bytes + n_bytes <= self->problem->memory;
-      rank->cost = has_room && !self->only_fit
-                       ? rank->size.held * size.held + rank->size.read * size.read
-                       : INFINITY;
-      best = compare_ranks (rank, best) < 0 ? rank : best;
-    }
-
-  Rank first = *self->ranks;
-  *self->ranks = *best;
-  *best = first;
-  if (n_wanted > 1)
-    qsort (self->ranks, self->problem->n_ranks, sizeof (Rank), compare_ranks);
+  return &g_array_index (self->placement->shards, RwTableShard,
+                         self->placement->tables[table].first_shard);
 }
 
-static void
-give_shard (Attempt *self, Rank *rank, const RwTableDemand *demand, const RwTableShard *shard)
+/* Returns: what every rank bears before any shard is dealt. */
+static RwBurden
+replicate_tables (Attempt *self)
 {
-  Size size = measure (self, demand, shard);
-  rank->n_bytes += rw_table_shard_get_n_bytes (shard);
-  rank->size.held += size.held;
-  rank->size.read += size.read;
-
-  RwPlacement *placement = self->placement;
-  placement->most_bytes = MAX (placement->most_bytes, rank->n_bytes);
-  placement->imbalance = MAX (placement->imbalance, MAX (rank->size.held, rank->size.read));
+  const RwPlacementProblem *problem = self->problem;
+  RwBurden common = { .n_bytes = problem->vector_bytes, .share.read = self->own_read };
+  for (gsize i = 0; i < problem->n_tables; i++)
+    if (self->placement->tables[i].sharding == RW_SHARDING_REPLICATED)
+      {
+        *get_shards (self, i) = rw_table_shard_of_whole (problem->tables[i].table, RW_EVERY_RANK);
+        rw_burden_add (&common, measure (self, &problem->tables[i], get_shards (self, i)));
+      }
+  note_burden (self->placement, common);
+  return common;
 }
 
+/* No rank gets two shards of one table. */
 static void
-deal_table (Attempt *self, gsize index)
+deal_table (Attempt *self, RwRankPicker *ranks, gsize index)
 {
   const RwTableDemand *demand = &self->problem->tables[index];
   const RwTablePlacement *cut = &self->placement->tables[index];
-  RwTableShard *shards = &g_array_index (self->placement->shards, RwTableShard, cut->first_shard);
+  RwTableShard *shards = get_shards (self, index);
   for (gsize i = 0; i < cut->n_shards; i++)
     shards[i] = cut_shard (demand->table, cut, i);
 
-  if (cut->sharding == RW_SHARDING_REPLICATED)
-    {
-      shards->rank = RW_EVERY_RANK;
-      for (guint i = 0; i < self->problem->n_ranks; i++)
-        give_shard (self, &self->ranks[i], demand, shards);
-      return;
-    }
-
-  order_ranks (self, demand, shards, cut->n_shards);
+  RwBurden largest = measure (self, demand, shards);
   for (gsize i = 0; i < cut->n_shards; i++)
-    {
-      shards[i].rank = self->ranks[i].rank;
-      give_shard (self, &self->ranks[i], demand, &shards[i]);
-    }
+    shards[i].rank = rw_rank_picker_take (ranks, largest, self->only_fit);
+  for (gsize i = 0; i < cut->n_shards; i++)
+    note_burden (self->placement,
+                 rw_rank_picker_give (ranks, shards[i].rank, measure (self, demand, &shards[i])));
 }
 
 /* Returns: (nullable): NULL if there would be too many shards. */
@@ -292,7 +254,6 @@ try_grain (Attempt *self)
   *placement = (RwPlacement){
     .tables = g_new0 (RwTablePlacement, problem->n_tables),
     .shards = g_array_new (FALSE, FALSE, sizeof (RwTableShard)),
-    .most_bytes = problem->vector_bytes,
   };
   self->placement = placement;
   self->is_finest = TRUE;
@@ -303,11 +264,11 @@ try_grain (Attempt *self)
     return NULL;
 
   g_array_set_size (placement->shards, n_shards);
-  for (guint i = 0; i < problem->n_ranks; i++)
-    self->ranks[i]
-        = (Rank){ .rank = i, .n_bytes = problem->vector_bytes, .size.read = self->own_read };
+  g_autoptr (RwRankPicker) ranks
+      = rw_rank_picker_new (problem->n_ranks, replicate_tables (self), problem->memory);
   for (gsize i = 0; i < problem->n_tables; i++)
-    deal_table (self, turns[i].table);
+    if (placement->tables[turns[i].table].sharding != RW_SHARDING_REPLICATED)
+      deal_table (self, ranks, turns[i].table);
   return g_steal_pointer (&placement);
 }
 
@@ -350,7 +311,7 @@ rw_placement_find (const RwPlacementProblem *problem)
   /* Whatever it holds, a rank receives each block of its own batch and writes it out. Counting
    * that keeps tables whole where levelling a few lookups would gain little. */
   double own_bytes = 0;
-  Size total = { 0 };
+  RwShare total = { 0 };
   for (gsize i = 0; i < problem->n_tables; i++)
     {
       const RwTableDemand *demand = &problem->tables[i];
@@ -360,12 +321,10 @@ rw_placement_find (const RwPlacementProblem *problem)
     }
   total.read += own_bytes;
 
-  g_autofree Rank *ranks = g_new (Rank, problem->n_ranks);
   Attempt attempt = {
     .problem = problem,
     .share = { total.held / problem->n_ranks, total.read / problem->n_ranks },
     .own_read = own_bytes / total.read,
-    .ranks = ranks,
   };
   RwPlacement *best = NULL;
   search (&attempt, &best);

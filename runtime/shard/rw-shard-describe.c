@@ -3,9 +3,6 @@
 #include "runtime/shard/rw-shard-layout.h"
 #include "runtime/wire/rw-fail.h"
 
-/* A plan lists a replicated table once, but its description lists it on every rank. */
-#define MAX_REPLICAS (1 << 22)
-
 /* Adds @shard to the description of each rank that holds it. */
 static gboolean
 give_shard (RwRankDescriptions *ranks, const RwShardLayout *layout, const RwTableShard *shard,
@@ -55,10 +52,10 @@ make_room (RwRankDescriptions *ranks, const RwShardLayout *layout, RwArena *aren
       ++*(rank == RW_EVERY_RANK ? &n_replicas : &ranks->items[rank].shards.length);
     }
 
-  if (n_replicas * ranks->length > MAX_REPLICAS)
+  if (n_replicas * ranks->length > RW_MAX_REPLICAS)
     return rw_fail (error, RW_ERROR_LIMIT,
                     "%zu replicated tables on %zu ranks are past the limit of %d replicas",
-                    n_replicas, ranks->length, MAX_REPLICAS);
+                    n_replicas, ranks->length, RW_MAX_REPLICAS);
 
   for (gsize rank = 0; rank < ranks->length; rank++)
     {

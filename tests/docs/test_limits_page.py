@@ -47,7 +47,7 @@ CONSTANTS = {
     "all the bytes that carry": ["MAX_PADDING_BYTES"],
     "the ranks": ["RW_MAX_RANKS"],
     "the shards": ["RW_MAX_SHARDS"],
-    "the replicas": ["MAX_REPLICAS"],
+    "the replicas": ["RW_MAX_REPLICAS"],
     "what a rank sends": ["RW_MAX_EXCHANGE_BYTES"],
 }
 

@@ -73,7 +73,7 @@ test_ranks_hold_and_read_about_as_much (void)
     {
       g_autoptr (RwModel) model = new_uneven_model (1000);
       g_autoptr (RwArena) arena = rw_arena_new ();
-      int n_ranks = random_int (2, 16);
+      int n_ranks = one_in (4) ? random_int (33, 300) : random_int (2, 16);
       RwExpectedIds expected[] = { { "t0", PICK (0, 100, 5000) }, { NULL, 100 } };
       RwShardOptions options = { .expected_ids = expected, .n_expected_ids = 2 };
       const RwRankDescriptions *ranks = plan_and_describe (model, n_ranks, options, arena);

@@ -144,9 +144,36 @@ def test_too_many_shards():
     write_json("config.json", ebc(*(table(f"t{i}", 5000, 1) for i in range(129))))
     refuse("plan", "config.json", "--ranks", 4096, "--sharding", "row", naming=[524288])
 
-    tiny = [table(f"t{i}", 1, 1) for i in range(1025)]
+
+def test_its_own_plan_for_1300_tables_on_4096_ranks_is_within_the_limit_on_replicas():
+    tiny = [table(f"t{i}", 1, 1) for i in range(1299)]
     write_json("config.json", ebc(table("large", 10**9, 128), *tiny))
-    refuse("plan", "config.json", "--ranks", 4096, naming=[1025, "limit of 4194304 replicas"])
+    made = plan("config.json", "--ranks", 4096)
+    assert sum(entry["sharding"] == "replicated" for entry in made["tables"]) == 1024
+
+    del made["tables"][1]["shards"]
+    made["tables"][1]["sharding"] = "replicated"
+    command = ["plan", "config.json", "--check", write_json("plan.json", made)]
+    refuse(*command, naming=[1025, "limit of 4194304 replicas"])
+
+
+def test_a_large_plan_is_summed_up():
+    mine = edited(by_row([0, 70], [70, 100]), ranks=17)
+    command = ["plan", "config.json", "--check", write_json("plan.json", mine)]
+    assert succeed(*command).stdout.splitlines() == [
+        "2 tables on 17 ranks; --each-rank lists every shard",
+        "",
+        "SHARDING    TABLES  SHARDS    SIZE",
+        "row              1       2  3.2 kB",
+        "replicated       1      17  1.4 kB",
+        "",
+        "RANK              SHARDS      SIZE  LOOKUPS     READS",
+        "0    holds most        2    2.3 kB     0.76  23 bytes",
+        "2    holds least       1  80 bytes     0.06   0 bytes",
+        "0    reads most        2    2.3 kB     0.76  23 bytes",
+        "2    reads least       1  80 bytes     0.06   0 bytes",
+    ]
+    assert succeed(*command, "--each-rank").stdout.count(U) == 17
 
 
 def by_row(*ranges):
