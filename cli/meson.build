@@ -36,6 +36,7 @@ if has_mpi
   recwire_mpi_cli = executable(
     'recwire-mpi',
     'mpi.c',
+    'orders.c',
     objects: recwire_cli.extract_objects(
       'arguments.c',
       'batches.c',

@@ -1,35 +1,28 @@
 /* `recwire-mpi`. Rank 0 brings the batches and speaks for all; the others answer its lookups. */
 #include "files.h"
+#include "orders.h"
 #include "running.h"
 
-#include <recwire/rw-mpi.h>
+#include <stdio.h>
 
-/* What rank 0 tells the others to do next. */
-enum
-{
-  RUN_BATCH,
-  SUCCEED,
-  FAIL,
-};
+/* A longer warning is cut short on its way to rank 0. */
+#define WARNING_BYTES 1024
 
 static struct
 {
-  char *plan;
+  char *plan, *timeout;
   RunningOptions running;
 } given;
-
-static int
-share_order (int order)
-{
-  MPI_Bcast (&order, 1, MPI_INT, 0, MPI_COMM_WORLD);
-  return order;
-}
 
 static GPtrArray *
 run_batch (gpointer context, RwKeyedJaggedTensor *batch, GError **error)
 {
+  return_to_ranks ();
   share_order (RUN_BATCH);
-  return rw_sharded_context_run (context, batch, error);
+  GPtrArray *outputs = rw_sharded_context_run (context, batch, error);
+  end_job_if_timed_out (*error);
+  leave_ranks_waiting ();
+  return outputs;
 }
 
 static const char *
@@ -38,30 +31,27 @@ get_output_name (gpointer context, gsize index)
   return rw_sharded_context_get_output_name (context, index);
 }
 
-static const char *
-get_warning (const RwModel *model)
-{
-  return rw_model_get_warning (model) != NULL ? rw_model_get_warning (model) : "";
-}
-
 /* Ranks may be on hosts with other GPUs. Each warning is printed once, for its first rank. */
 static void
 collect_device_warnings (const RwModel *model)
 {
-  print_device_warning (model);
-  g_autoptr (GHashTable) said = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_hash_table_add (said, g_strdup (get_warning (model)));
+  char own[WARNING_BYTES] = "";
+  if (rw_model_get_warning (model) != NULL)
+    g_strlcpy (own, rw_model_get_warning (model), sizeof own);
 
-  int n_ranks, length;
+  int n_ranks;
   MPI_Comm_size (MPI_COMM_WORLD, &n_ranks);
-  for (int rank = 1; rank < n_ranks; rank++)
+  g_autofree char *all = g_malloc0_n (n_ranks, sizeof own);
+  MPI_Request request;
+  MPI_Igather (own, sizeof own, MPI_CHAR, all, sizeof own, MPI_CHAR, 0, MPI_COMM_WORLD, &request);
+  wait_or_end_job (&request);
+
+  print_device_warning (model);
+  g_autoptr (GHashTable) said = g_hash_table_new (g_str_hash, g_str_equal);
+  for (int rank = 0; rank < n_ranks; rank++)
     {
-      MPI_Status status;
-      MPI_Probe (rank, 0, MPI_COMM_WORLD, &status);
-      MPI_Get_count (&status, MPI_CHAR, &length);
-      char *warning = g_malloc0 (length + 1);
-      MPI_Recv (warning, length, MPI_CHAR, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-      if (g_hash_table_add (said, warning) && length > 0)
+      char *warning = all + rank * sizeof own;
+      if (g_hash_table_add (said, warning) && rank > 0 && *warning != '\0')
         print_message ("warning: rank %d: %s", rank, warning);
     }
 }
@@ -70,8 +60,11 @@ static gboolean
 lead (const RwModel *model, RwShardedContext *context, const char *batch_path, RwBadIds bad_ids,
       GError **error)
 {
+  leave_ranks_waiting ();
   gboolean ok
       = run_batch_file (&(Runner){ context, run_batch, get_output_name }, batch_path, error);
+  fflush (stdout);
+  return_to_ranks ();
   share_order (ok ? SUCCEED : FAIL);
   if (!ok)
     return FALSE;
@@ -85,15 +78,19 @@ lead (const RwModel *model, RwShardedContext *context, const char *batch_path, R
 static gboolean
 follow (const RwModel *model, RwShardedContext *context, GError **error)
 {
-  int order;
-  while ((order = share_order (FAIL)) == RUN_BATCH)
-    rw_sharded_context_forward (context, NULL, NULL, 0, NULL); /* rank 0 gets any error too */
+  Order order;
+  while ((order = share_order (NO_ORDER)) == NO_ORDER || order == RUN_BATCH)
+    if (order == RUN_BATCH)
+      {
+        g_autoptr (GError) failure = NULL; /* rank 0 gets any other than a time-out too */
+        rw_sharded_context_forward (context, NULL, NULL, 0, &failure);
+        end_job_if_timed_out (failure);
+      }
 
   if (order == FAIL)
     g_set_error_literal (error, RW_ERROR, RW_ERROR_REMOTE, "rank 0 failed");
   else
-    MPI_Send (get_warning (model), (int) strlen (get_warning (model)), MPI_CHAR, 0, 0,
-              MPI_COMM_WORLD);
+    collect_device_warnings (model);
   return order == SUCCEED;
 }
 
@@ -109,10 +106,10 @@ is_mpi_started (void)
 static int
 start_mpi (void)
 {
-  /* A context's other threads never call MPI. */
+  /* Only the heartbeat calls MPI from another thread, and never at the same time. */
   int thread_level, rank;
   if (!is_mpi_started ())
-    MPI_Init_thread (NULL, NULL, MPI_THREAD_FUNNELED, &thread_level);
+    MPI_Init_thread (NULL, NULL, MPI_THREAD_SERIALIZED, &thread_level);
   MPI_Comm_rank (MPI_COMM_WORLD, &rank);
   if (rank > 0)
     mute_terminal ();
@@ -131,14 +128,17 @@ check_plan (const char *model_path, const RwShardPlan *plan, GError **error)
 }
 
 static gboolean
-run_sharded (char **operands, GError **error)
+load_and_run (char **operands, GError **error)
 {
   int rank = start_mpi ();
   if (given.plan == NULL)
     return usage_error (error, "name the plan, which `recwire plan` writes, with --plan");
   Running running;
-  if (!parse_running (&given.running, &running, error))
+  guint timeout_ms = 0;
+  if (!parse_running (&given.running, &running, error)
+      || !parse_seconds ("--timeout", given.timeout, &timeout_ms, error))
     return FALSE;
+  rw_mpi_set_timeout (timeout_ms);
 
   g_autoptr (RwArena) arena = rw_arena_new ();
   const RwShardPlan *plan = read_shard_plan (given.plan, arena, error);
@@ -159,6 +159,14 @@ run_sharded (char **operands, GError **error)
   return lead (model, context, operands[1], running.context.bad_ids, error);
 }
 
+static gboolean
+run_sharded (char **operands, GError **error)
+{
+  gboolean ok = load_and_run (operands, error);
+  end_job_if_timed_out (*error);
+  return ok;
+}
+
 static const Command run_sharded_command = {
   .name = "run",
   .operands = "M.rwm BATCH",
@@ -167,6 +175,7 @@ static const Command run_sharded_command = {
   .example = "mpirun -n 2 recwire-mpi run model.rwm batch.json --plan plan.json",
   .options = (const GOptionEntry[]){
     TEXT_OPTION ("plan", 0, &given.plan, "PLAN.json", "Which rank holds what: see `recwire plan`"),
+    TEXT_OPTION ("timeout", 0, &given.timeout, "SECONDS", "How long to wait for another rank; default 60"),
     OUTPUTS_OPTION (given.running),
     RUNNING_OPTIONS (given.running),
     G_OPTION_ENTRY_NULL,
@@ -200,7 +209,7 @@ main (G_GNUC_UNUSED int argc, char **argv)
    * why. */
   if (is_mpi_started ())
     {
-      MPI_Barrier (MPI_COMM_WORLD);
+      share_order (NO_ORDER);
       MPI_Finalize ();
     }
   return status;

@@ -51,6 +51,8 @@ main (int argc, char **argv)
   g_autoptr (GError) error = NULL;
   if (!pool_sample (argc > 1 ? argv[1] : "model.rwm", rank, n_ranks, &error) && rank == 0)
     fprintf (stderr, "%s\n", error->message);
+  if (g_error_matches (error, RW_ERROR, RW_ERROR_TIMEOUT))
+    MPI_Abort (MPI_COMM_WORLD, 1); /* MPI_Finalize() would wait for the missing rank */
   MPI_Finalize ();
   return error != NULL;
 }

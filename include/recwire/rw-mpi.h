@@ -1,7 +1,7 @@
 /* librecwire-mpi: sharded forward over an MPI communicator. See docs/sharding.md.
  *
- * Every function is collective, as <recwire/rw-sharded-context.h> defines that, and needs MPI to be
- * running. recwire calls MPI only from the thread that called it. */
+ * A function that takes a communicator is collective, as <recwire/rw-sharded-context.h> defines
+ * that, and needs MPI to be running. recwire calls MPI only from the thread that called it. */
 #pragma once
 
 #include "recwire.h"
@@ -52,5 +52,26 @@ RwShardedContext *rw_mpi_context_new (MPI_Comm comm, RwModelShard *shard,
  */
 RW_AVAILABLE_IN_1_0
 gboolean rw_mpi_agree (MPI_Comm comm, gboolean ok, GError **error);
+
+/**
+ * rw_mpi_set_timeout:
+ * @milliseconds: 0 for the default, which is a minute; %G_MAXUINT is as good as none
+ *
+ * Sets how long this process waits for another rank in a forward pass. The functions above wait 30
+ * times as long for the others to come, or to load.
+ *
+ * A call that waits longer fails with %RW_ERROR_TIMEOUT, and so does every later one in the
+ * process. End the job with MPI_Abort() then, since MPI_Finalize() would wait for ever.
+ */
+RW_AVAILABLE_IN_1_0
+void rw_mpi_set_timeout (guint milliseconds);
+
+/* Returns: that time-out, in milliseconds. */
+RW_AVAILABLE_IN_1_0
+guint rw_mpi_get_timeout (void);
+
+/* MPI_Wait() for a request of the caller's own, with that time-out. */
+RW_AVAILABLE_IN_1_0
+gboolean rw_mpi_wait (MPI_Request *request, GError **error);
 
 G_END_DECLS

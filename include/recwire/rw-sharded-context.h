@@ -20,7 +20,7 @@ typedef struct _RwShardedContext RwShardedContext;
  *
  * Collective. Gives what rw_context_forward() would on the whole model, to rounding. Ranks' batches
  * need have nothing in common. After a failure, the buffers' contents are unspecified and the
- * context can go on.
+ * context can go on, unless it was a time-out: see rw_mpi_set_timeout().
  */
 RW_AVAILABLE_IN_1_0
 gboolean rw_sharded_context_forward (RwShardedContext *self, const RwKeyedJaggedTensor *batch,

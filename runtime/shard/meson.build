@@ -6,6 +6,7 @@ endif
 
 mpi_lib = library(
   'recwire-mpi',
+  'rw-mpi-wait.c',
   'rw-mpi.c',
   include_directories: private_inc,
   dependencies: [recwire_dep, mpi_c_dep],

@@ -32,6 +32,9 @@ struct _RwPeers
    * never %NULL; all are left with the error that a collective function gives. */
   gboolean (*agree) (RwPeers *self, gboolean ok, GError **error);
 
+  /* Fails after a time-out. The buffers of every exchange must then be left as they are. */
+  gboolean (*check_in_touch) (GError **error);
+
   void (*free) (RwPeers *self);
 };
 

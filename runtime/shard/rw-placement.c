@@ -141,7 +141,7 @@ choose_replicas (Attempt *self, Turn *turns)
   qsort (turns, problem->n_tables, sizeof *turns, compare_turns);
 
   double room = MAX_REPLICAS_SHARE * self->share.held;
-  gsize end = problem->n_tables - MIN (problem->n_tables, RW_MAX_REPLICAS / problem->n_ranks);
+  gsize end = problem->n_tables - MIN (problem->n_tables, RW_MAX_TABLE_REPLICAS / problem->n_ranks);
   for (gsize i = problem->n_tables; i-- > end && turns[i].shard_size <= MAX_REPLICA_BYTES;)
     if ((room -= turns[i].shard_size) >= 0)
       self->placement->tables[turns[i].table] = (RwTablePlacement){ RW_SHARDING_REPLICATED, 0, 1 };

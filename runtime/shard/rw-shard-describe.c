@@ -52,10 +52,10 @@ make_room (RwRankDescriptions *ranks, const RwShardLayout *layout, RwArena *aren
       ++*(rank == RW_EVERY_RANK ? &n_replicas : &ranks->items[rank].shards.length);
     }
 
-  if (n_replicas * ranks->length > RW_MAX_REPLICAS)
+  if (n_replicas * ranks->length > RW_MAX_TABLE_REPLICAS)
     return rw_fail (error, RW_ERROR_LIMIT,
                     "%zu replicated tables on %zu ranks are past the limit of %d replicas",
-                    n_replicas, ranks->length, RW_MAX_REPLICAS);
+                    n_replicas, ranks->length, RW_MAX_TABLE_REPLICAS);
 
   for (gsize rank = 0; rank < ranks->length; rank++)
     {

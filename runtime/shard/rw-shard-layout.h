@@ -9,7 +9,7 @@
 #define RW_EVERY_RANK G_MAXUINT
 
 /* A plan lists a replicated table once, but its description lists it on every rank. */
-#define RW_MAX_REPLICAS (1 << 22)
+#define RW_MAX_TABLE_REPLICAS (1 << 22)
 
 /* A part of a table that is not empty. */
 typedef struct

@@ -12,6 +12,7 @@ struct _RwShardedContext
   RwModelShard *shard;
   RwForward *forward;
   RwCounts counts;
+  gpointer abandoned; /* nullable: the buffer of a failed exchange */
 };
 
 /* What a rank has, which must suit the others'. */
@@ -74,7 +75,10 @@ join (RwShardedContext *self, const RwContextOptions *options, GError **failure)
   for (guint rank = 0; rank < peers->n_ranks; rank++)
     sent[rank] = received[rank] = own;
   if (!peers->exchange (peers, sent, NULL, received, NULL, failure))
-    return FALSE;
+    {
+      self->abandoned = g_steal_pointer (&sent);
+      return FALSE;
+    }
 
   gboolean ok = compare_with_first_rank (self, own, received[0], failure)
                 && set_up (self, options, failure);
@@ -99,7 +103,11 @@ rw_sharded_context_new (RwPeers *peers, RwModelShard *shard, const RwContextOpti
 void
 rw_sharded_context_free (RwShardedContext *self)
 {
-  g_clear_pointer (&self->forward, rw_forward_free);
+  if (self->peers->check_in_touch (NULL))
+    {
+      g_clear_pointer (&self->forward, rw_forward_free);
+      g_free (self->abandoned);
+    }
   rw_model_shard_unref (self->shard);
   self->peers->free (self->peers);
   g_free (self);
@@ -122,9 +130,10 @@ static gboolean
 run_together (RwShardedContext *self, RwForwardCall call, GError *failure, GError **error)
 {
   RwCounts counts = self->counts;
-  if (call.batch != NULL)
+  gboolean is_in_touch = self->peers->check_in_touch (&failure);
+  if (is_in_touch && call.batch != NULL)
     forward_from_host (self, call, &counts, &failure);
-  if (!rw_mpi_backend_finish (self->forward->backend, &failure))
+  if (!is_in_touch || !rw_mpi_backend_finish (self->forward->backend, &failure))
     {
       g_propagate_error (error, failure);
       return FALSE;

@@ -47,8 +47,9 @@ CONSTANTS = {
     "all the bytes that carry": ["MAX_PADDING_BYTES"],
     "the ranks": ["RW_MAX_RANKS"],
     "the shards": ["RW_MAX_SHARDS"],
-    "the replicas": ["RW_MAX_REPLICAS"],
+    "the replicas": ["RW_MAX_TABLE_REPLICAS"],
     "what a rank sends": ["RW_MAX_EXCHANGE_BYTES"],
+    "the wait for another rank": ["runtime/shard:DEFAULT_TIMEOUT_MS"],
 }
 
 # The code counts time in milliseconds.

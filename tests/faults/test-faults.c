@@ -160,6 +160,12 @@ exchange_alone (G_GNUC_UNUSED RwPeers *self, G_GNUC_UNUSED gconstpointer sent,
 }
 
 static gboolean
+stay_in_touch (G_GNUC_UNUSED GError **error)
+{
+  return TRUE;
+}
+
+static gboolean
 agree_alone (G_GNUC_UNUSED RwPeers *self, gboolean ok, G_GNUC_UNUSED GError **error)
 {
   return ok;
@@ -176,7 +182,8 @@ open_lone_rank (RwSharding sharding, GError **error)
   if (part == NULL)
     return NULL;
 
-  const RwPeers peers = { 0, 1, exchange_alone, agree_alone, (void (*) (RwPeers *)) g_free };
+  const RwPeers peers
+      = { 0, 1, exchange_alone, agree_alone, stay_in_touch, (void (*) (RwPeers *)) g_free };
   return rw_sharded_context_new (g_memdup2 (&peers, sizeof peers), part, NULL, error);
 }
 

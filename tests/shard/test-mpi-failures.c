@@ -2,8 +2,13 @@
 #include "runtime/shard/rw-peers.h"
 #include "tests/shard/ranks.h"
 
+#include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 
 #define WEIGHTED EBC ("'is_weighted': true, 'tables': [" TABLE ("t", 8, 1, "") "]")
 #define WIDEST EBC ("'tables': [" TABLE ("t", 1, 1048576, "") "]")
@@ -224,6 +229,50 @@ test_agreeing_on_a_step_of_the_callers (void)
     CHECK_ERROR (error, RW_ERROR_INVALID, "rank 1: it failed");
 }
 
+static gboolean
+is_stopped (int process)
+{
+  g_autofree char *path = g_strdup_printf ("/proc/%d/status", process);
+  g_autofree char *status = NULL;
+  REQUIRE (g_file_get_contents (path, &status, NULL, NULL));
+  return strstr (status, "State:\tT") != NULL;
+}
+
+/* It comes last, since no call works after it. */
+static void
+test_a_stopped_rank_times_the_others_out (void)
+{
+#ifdef __SANITIZE_ADDRESS__
+  __lsan_disable (); /* the buffers of a wait that timed out are left to MPI */
+#endif
+  g_autoptr (RwShardedContext) context
+      = open_sharded_by (export_counting_model (WEIGHTED, NULL), RW_SHARDING_ROW, &rw_device_cpu,
+                         (RwContextOptions){ 0 });
+  check_goes_on (context);
+  CHECK_INT (rw_mpi_get_timeout (), 60000);
+  rw_mpi_set_timeout (300);
+
+  int stopped = getpid ();
+  MPI_Bcast (&stopped, 1, MPI_INT, 1, MPI_COMM_WORLD);
+  if (rank == 1)
+    {
+      raise (SIGSTOP);
+      return;
+    }
+  while (rank == 0 && !is_stopped (stopped))
+    g_usleep (1000);
+
+  GError *error = NULL;
+  CHECK (!rw_sharded_context_forward (context, NULL, NULL, 0, &error));
+  CHECK_ERROR (error, RW_ERROR_TIMEOUT, "after 0.3 s", rank == 0 ? "for rank 1" : "for rank");
+  CHECK (!rw_sharded_context_forward (context, NULL, NULL, 0, &error));
+  CHECK_ERROR (error, RW_ERROR_TIMEOUT, "an earlier wait");
+  CHECK (!rw_mpi_agree (MPI_COMM_WORLD, TRUE, &error));
+  CHECK_ERROR (error, RW_ERROR_TIMEOUT, "an earlier wait");
+  if (rank == 0)
+    kill (stopped, SIGCONT);
+}
+
 RANKS_TEST_MAIN (RW_TEST (test_mapped_shards_outlast_their_files_contents),
                  RW_TEST (test_a_bad_batch_on_one_rank),
                  RW_TEST (test_the_lowest_rank_is_heard_even_if_it_takes_no_error),
@@ -231,4 +280,5 @@ RANKS_TEST_MAIN (RW_TEST (test_mapped_shards_outlast_their_files_contents),
                  RW_TEST (test_no_memory_on_the_rank_that_answers),
                  RW_TEST (test_a_file_that_one_rank_lacks),
                  RW_TEST (test_ranks_that_do_not_belong_together),
-                 RW_TEST (test_agreeing_on_a_step_of_the_callers))
+                 RW_TEST (test_agreeing_on_a_step_of_the_callers),
+                 RW_TEST (test_a_stopped_rank_times_the_others_out))

@@ -1,8 +1,11 @@
 """`recwire-mpi run` prints what `recwire run` prints."""
 
 import json
+import os
 import shlex
+import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -103,6 +106,34 @@ def test_a_bad_id(model):
     message = "recwire-mpi" + message.replace("batch 1: ", "batch 1: rank 0: ")
     assert "sample 1: id 4" in message
     assert_fails(mpi_run(2, model, "batch.json", "--plan", "plan.json"), 1, message)
+
+
+def start_on_a_pipe(model):
+    """Starts two ranks, which leave their process ids in files. Rank 0 reads from the pipe."""
+    os.mkfifo("pipe")
+    note_process = ["sh", "-c", 'echo $$ >rank-$PMIX_RANK && exec "$@"', "sh"]
+    run = [MPI_PROGRAM, "run", model, "pipe", "--plan", "plan.json", "--timeout", "1"]
+    streams = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    return subprocess.Popen([MPIRUN, "-n", "2", *note_process, *run], text=True, **streams)
+
+
+@pytest.mark.parametrize("stopped", [0, 1])
+def test_a_stopped_rank_ends_the_job_with_a_time_out(model, stopped):
+    with start_on_a_pipe(model) as job, open("pipe", "w"):
+        os.kill(int(Path(f"rank-{stopped}").read_text()), signal.SIGSTOP)
+        stdout, stderr = job.communicate()
+    assert (job.returncode, stdout) == (1, "")
+    assert f"recwire-mpi: rank {1 - stopped}: timed out after 1 s" in stderr
+
+
+def test_slow_input_is_no_time_out(model):
+    with start_on_a_pipe(model) as job:
+        with open("pipe", "w") as pipe:
+            time.sleep(1.5)
+            json.dump(batch(a=[[2]]), pipe)
+        stdout, stderr = job.communicate()
+    assert (job.returncode, stderr) == (0, "")
+    assert json.loads(stdout)["outputs"]["pooled"]["values"] == [[3]]
 
 
 def test_a_batch_that_cannot_be_read(model):
