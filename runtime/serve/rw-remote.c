@@ -8,7 +8,7 @@
 
 #define LONGEST_ID 64 /* characters */
 
-/* How long a replica has to describe itself, if it is not the only one. */
+/* How long a replica has to describe itself, once another has. */
 #define BRIEF_TIMEOUT_MS 1000
 
 typedef struct
@@ -56,7 +56,7 @@ read_addresses (Remote *self, const char *addresses, const char *model_id, GErro
     {
       RwServedPart *part = &self->servers.parts[i];
       *part = (RwServedPart){ rw_replicas_new (each[i] != NULL ? each[i] : "", error),
-                              &self->options, .model_id = model_id };
+                              &self->options, .model_id = model_id, .is_whole = TRUE };
       if (part->replicas == NULL)
         return FALSE;
     }
@@ -94,10 +94,10 @@ check_shard (Remote *self, const RwModel *model, gsize index, const RwFleetShard
                        "between replicas",
                        index, n_parts);
   if ((gsize) shard->rank != index || (gsize) shard->plan->ranks != n_parts)
-    return rw_fail (
-        error, RW_ERROR_INVALID,
-        "it serves shard %d of %d, but is listed as shard %zu of %zu; list every shard, in order",
-        shard->rank, shard->plan->ranks, index, n_parts);
+    return rw_fail (error, RW_ERROR_INVALID,
+                    "it serves shard %d of %d, but is listed as shard %zu of %zu; list every shard "
+                    "in order, with commas only between replicas",
+                    shard->rank, shard->plan->ranks, index, n_parts);
 
   if (self->layout == NULL
       && (self->layout = rw_shard_layout_new (model, shard->plan, error)) == NULL)
@@ -108,103 +108,85 @@ check_shard (Remote *self, const RwModel *model, gsize index, const RwFleetShard
                      "its shard was cut by another plan than those before it");
 }
 
-/* What a replica turned out to be. */
+/* What a server turned out to be. */
 typedef enum
 {
   SUITABLE,
   SILENT,
-  UNAVAILABLE, /* it may be restarting, or be one that has been moved to another model */
+  MISMATCHED, /* it may have been moved to another model before its replicas */
   MISPLACED,
 } Finding;
 
+/* Asks whichever of @addresses answers first. */
 static Finding
-examine (Remote *self, const RwModel *model, gsize index, const char *address, guint timeout_ms,
-         gboolean is_first, GError **error)
+examine (Remote *self, const RwModel *model, gsize index, const char *addresses, guint timeout_ms,
+         GError **error)
 {
   RwRemoteOptions options = self->options;
   options.timeout_ms = timeout_ms;
-  g_autoptr (RwReplicas) alone = rw_replicas_new (address, NULL);
-  g_autoptr (RwLookupClient) client = rw_lookup_client_new (alone, &options);
+  g_autoptr (RwReplicas) asked = rw_replicas_new (addresses, NULL);
+  g_autoptr (RwLookupClient) client = rw_lookup_client_new (asked, &options);
   const RwModelDescription *served = rw_lookup_client_describe (client, error);
   if (served == NULL)
-    return (*error)->code == RW_ERROR_TIMEOUT ? SILENT : UNAVAILABLE;
+    return SILENT;
 
-  RwServedPart *part = &self->servers.parts[index];
-  gboolean is_whole = served->part == RW_MODEL_PART_WHOLE;
   const RwFleetShard *shard;
-  Finding finding = !check_model (model, served, &shard, error)       ? UNAVAILABLE
+  Finding finding = !check_model (model, served, &shard, error)       ? MISMATCHED
                     : !check_shard (self, model, index, shard, error) ? MISPLACED
                                                                       : SUITABLE;
   if (finding == SUITABLE)
-    part->is_whole = is_whole && (is_first || part->is_whole);
+    self->servers.parts[index].is_whole &= served->part == RW_MODEL_PART_WHOLE;
   else
-    rw_prefix_error (error, "%s: ", address);
+    rw_prefix_error (error, "%s: ", addresses);
   return finding;
 }
 
-/* What is known of one shard's replicas. */
-typedef struct
-{
-  gboolean has_suitable, has_silent;
-  GError *failure; /* nullable: of all that failed */
-} Survey;
-
-static gboolean
-survey_replicas (Remote *self, const RwModel *model, gsize index, guint timeout_ms, Survey *survey,
-                 GError **error)
+/* Asks each replica, so that a wrong list is found before it matters. Those that cannot be used are
+ * added to @faults. Returns: the finding for the shard as a whole. */
+static Finding
+survey_replicas (Remote *self, const RwModel *model, gsize index, GString *faults, GError **error)
 {
   RwReplicas *replicas = self->servers.parts[index].replicas;
-  g_clear_error (&survey->failure);
+  guint timeout_ms = MIN (self->options.timeout_ms, BRIEF_TIMEOUT_MS);
+  Finding best = MISMATCHED;
   for (RwReplica *replica = replicas->items; replica < replicas->items + replicas->length;
        replica++)
     {
       g_autoptr (GError) cause = NULL;
-      Finding finding = examine (self, model, index, replica->address, timeout_ms,
-                                 !survey->has_suitable, &cause);
+      Finding finding = examine (self, model, index, replica->address, timeout_ms, &cause);
       if (finding == MISPLACED)
-        return rw_fail (error, cause->code, "%s", cause->message);
-
-      survey->has_suitable |= finding == SUITABLE;
-      survey->has_silent |= finding == SILENT;
+        {
+          g_propagate_error (error, g_steal_pointer (&cause));
+          return MISPLACED;
+        }
       if (finding == SUITABLE)
-        continue;
-      rw_replica_note_failure (replica);
-      if (survey->failure != NULL)
-        rw_prefix_error (&cause, "%s; ", survey->failure->message);
-      g_clear_error (&survey->failure);
-      survey->failure = g_steal_pointer (&cause);
+        best = SUITABLE;
+      else
+        {
+          rw_replica_note_failure (replica);
+          g_string_append_printf (faults, "%s%s", faults->len > 0 ? "; " : "", cause->message);
+        }
     }
-  return TRUE;
+  return best;
 }
 
-static void
-add_warning (RwModel *model, const GError *cause)
-{
-  g_autofree char *before = model->warning;
-  model->warning = g_strconcat (before != NULL ? before : "not every replica can be used",
-                                before != NULL ? "; " : ": ", cause->message, NULL);
-}
-
-/* One replica is enough. The others are asked too, so that a wrong list is found before it matters.
- */
+/* One replica is enough, and only the first answer is worth the whole time-out. */
 static gboolean
-find_part (Remote *self, RwModel *model, gsize index, GError **error)
+find_part (Remote *self, const RwModel *model, gsize index, GString *faults, GError **error)
 {
-  guint timeout_ms = self->options.timeout_ms;
-  guint first_ms = self->servers.parts[index].replicas->length > 1
-                       ? MIN (timeout_ms, BRIEF_TIMEOUT_MS)
-                       : timeout_ms;
-  Survey survey = { 0 };
-  gboolean ok = survey_replicas (self, model, index, first_ms, &survey, error);
-  if (ok && !survey.has_suitable && survey.has_silent && first_ms < timeout_ms)
-    ok = survey_replicas (self, model, index, timeout_ms, &survey, error);
+  const RwReplicas *replicas = self->servers.parts[index].replicas;
+  g_autoptr (GError) cause = NULL;
+  Finding first
+      = examine (self, model, index, replicas->addresses, self->options.timeout_ms, &cause);
+  if (first == SILENT || replicas->length == 1)
+    return first == SUITABLE || rw_fail (error, cause->code, "%s", cause->message);
 
-  g_autoptr (GError) failure = survey.failure;
-  if (ok && !survey.has_suitable)
-    return rw_fail (error, failure->code, "%s", failure->message);
-  if (ok && failure != NULL)
-    add_warning (model, failure);
-  return ok;
+  gsize n_before = faults->len;
+  Finding each = survey_replicas (self, model, index, faults, error);
+  return each != MISPLACED
+         && (first == SUITABLE || each == SUITABLE
+             || rw_fail (error, RW_ERROR_INVALID, "%s",
+                         faults->str + n_before + (n_before > 0 ? strlen ("; ") : 0)));
 }
 
 static void
@@ -239,9 +221,12 @@ find_servers (RwModel *model, const char *addresses, const RwRemoteOptions *opti
   rw_tls_ref (options->tls);
   model->remote_tables = &self->parent;
 
+  g_autoptr (GString) faults = g_string_new (NULL);
   gboolean ok = read_addresses (self, addresses, rw_model_get_id (model), error);
   for (gsize i = 0; ok && i < self->servers.n_parts; i++)
-    ok = find_part (self, model, i, error);
+    ok = find_part (self, model, i, faults, error);
+  if (faults->len > 0)
+    model->warning = g_strconcat ("not every replica can be used: ", faults->str, NULL);
   if (ok && self->layout != NULL)
     select_shares (self, model);
   return ok;
