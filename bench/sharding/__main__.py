@@ -4,48 +4,22 @@ import argparse
 import json
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
 from bench import dlrm
+from bench.sharding.planning import EXPECTED_IDS, output_of, say_if_met, time_planning
 
 ROOT = Path(__file__).resolve().parents[2]
-EXPECTED_IDS = [f"--ids=cat_{feature}={n}" for feature, n in enumerate(dlrm.BAG_LENGTHS)]
 
 SHARDINGS = ("auto", "table", "row", "column")
 BATCH_SIZES = ("16", "2048")
-PLAN_SECONDS_TARGET = 1.0
 MEMORY_TARGET = 1.05  # what loading adds to a rank, over its share
 N_CORES = len(os.sched_getaffinity(0))
 
 Rank = dict[str, Any]
-
-
-def output_of(*command: object) -> str:
-    return subprocess.check_output([str(word) for word in command], text=True)
-
-
-def say_if_met(target: str, is_met: bool) -> bool:
-    print(f"{target}: {'met' if is_met else 'MISSED'}")
-    return is_met
-
-
-def time_planning(recwire: Path, folder: Path) -> bool:
-    options = ["--ranks", 8, "--memory", "20G", *EXPECTED_IDS, "-o", folder / "plan.json"]
-    seconds = []
-    for _ in range(9):
-        start = time.perf_counter()
-        printed = output_of(recwire, "plan", dlrm.CONFIG, *options)
-        seconds.append(time.perf_counter() - start)
-
-    median = statistics.median(seconds)
-    print(f"DLRM-v2, 104.5 GB, onto 8 ranks of 20 GB: `recwire plan` takes {1e3 * median:.1f} ms")
-    print(printed.split("\n\n")[-1], end="")
-    return say_if_met("Planned in under a second", median < PLAN_SECONDS_TARGET)
 
 
 def export_capped(recwire: Path, folder: Path, max_rows: int) -> Path:

@@ -13,7 +13,7 @@ typedef struct
   const RwBackendSetup *setup;
   const RwCpuKernels *kernels;
 
-  gboolean is_on_demand; /* some table is */
+  const RwWeight *on_demand; /* nullable: one of the tables that are loaded so */
   RwPoolJob job;
   RwPoolLookup *lookups;
   RwPoolTarget *targets; /* one for each of the plan's destinations */
@@ -137,7 +137,7 @@ pool_piece (gsize piece, gpointer backend)
 {
   CpuBackend *self = backend;
   RwPoolPlace begin = self->piece_starts[piece], end = self->piece_starts[piece + 1];
-  if (self->is_on_demand)
+  if (self->on_demand != NULL)
     check_rows (self, begin, end, TRUE);
   RwPoolReport report = check_rows (self, begin, end, FALSE);
   if (report.fault == RW_POOL_OK)
@@ -146,10 +146,16 @@ pool_piece (gsize piece, gpointer backend)
 }
 
 static gboolean
+check_file (const CpuBackend *self, GError **error)
+{
+  return self->on_demand == NULL || rw_weight_check_file (self->on_demand, error);
+}
+
+static gboolean
 submit (RwBackend *backend, const RwPass *pass, GError **error)
 {
   CpuBackend *self = (CpuBackend *) backend;
-  if (!reserve_blocks (self, pass->bags->most_bags, error))
+  if (!check_file (self, error) || !reserve_blocks (self, pass->bags->most_bags, error))
     return FALSE;
 
   self->job = make_job (self->setup, pass, self->lookups);
@@ -165,7 +171,7 @@ submit (RwBackend *backend, const RwPass *pass, GError **error)
   self->n_pieces
       = rw_work_split (&self->job, rw_thread_pool_get_n_threads (threads), self->piece_starts);
   rw_thread_pool_run (threads, self->n_pieces, pool_piece, self);
-  return TRUE;
+  return check_file (self, error);
 }
 
 static gboolean
@@ -202,14 +208,16 @@ free_backend (RwBackend *backend)
   g_free (self);
 }
 
-static gboolean
-has_table_on_demand (const RwBackendSetup *setup)
+static const RwWeight *
+find_table_on_demand (const RwBackendSetup *setup)
 {
   for (gsize i = 0; i < setup->plan->n_lookups; i++)
-    if (rw_checks_are_on_demand (
-            rw_table_store_get (setup->tables, setup->plan->lookups[i].table)->checks))
-      return TRUE;
-  return FALSE;
+    {
+      const RwWeight *table = rw_table_store_get (setup->tables, setup->plan->lookups[i].table);
+      if (rw_checks_are_on_demand (table->checks))
+        return table;
+    }
+  return NULL;
 }
 
 RwBackend *
@@ -225,7 +233,7 @@ rw_cpu_backend_new (const RwBackendSetup *setup, GError **error)
     .parent = { kernels->name, FALSE, FALSE, submit, wait_for, free_backend },
     .setup = setup,
     .kernels = kernels,
-    .is_on_demand = has_table_on_demand (setup),
+    .on_demand = find_table_on_demand (setup),
     .lookups = g_new (RwPoolLookup, setup->plan->n_lookups),
     .targets = g_new (RwPoolTarget, setup->plan->n_destinations),
     .piece_starts = g_new (RwPoolPlace, max_pieces + 1),

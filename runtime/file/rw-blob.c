@@ -221,12 +221,14 @@ bind_in_new_blocks (RwWeight *weight, const RwBlob *blob, const RwInputFile *fil
 
 gboolean
 rw_weight_bind_on_demand (RwWeight *weight, const RwBlob *blob, const RwInputFile *file,
-                          guint64 first_row, GBytes *rows, GBytes *checksums, GError **error)
+                          const RwFileWatch *watch, guint64 first_row, GBytes *rows,
+                          GBytes *checksums, GError **error)
 {
   return (blob->has.block_rows
               ? rw_weight_bind_blocks (weight, blob, first_row, rows, checksums, error)
               : bind_in_new_blocks (weight, blob, file, first_row, rows, error))
-         && (rw_checks_load_on_demand (weight->checks, error) || rw_fail_in_weight (error, weight));
+         && (rw_checks_load_on_demand (weight->checks, watch, error)
+             || rw_fail_in_weight (error, weight));
 }
 
 gboolean

@@ -31,8 +31,8 @@ gboolean rw_weight_bind_blocks (RwWeight *weight, const RwBlob *blob, guint64 fi
 /* The same, for mapped rows that do not fit in memory. A large blob that has no block checksums is
  * read through now, to make them. */
 gboolean rw_weight_bind_on_demand (RwWeight *weight, const RwBlob *blob, const RwInputFile *file,
-                                   guint64 first_row, GBytes *rows, GBytes *checksums,
-                                   GError **error);
+                                   const RwFileWatch *watch, guint64 first_row, GBytes *rows,
+                                   GBytes *checksums, GError **error);
 
 /* Reads and checks all of a preload blob. */
 gboolean rw_weight_preload (RwWeight *weight, const RwBlob *blob, const RwInputFile *file,

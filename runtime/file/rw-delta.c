@@ -109,7 +109,7 @@ rw_model_delta_open (const RwModel *model, const char *path, RwLoad load, RwRevi
   self->change = (RwChange){ manifest->delta->follows.data, manifest->revision.data, NULL };
   RwRevision next = *revision;
   if (!rw_revision_advance (&next, self->change.follows, self->change.makes, error)
-      || (self->image = rw_file_image_new (file, load, error)) == NULL
+      || (self->image = rw_file_image_new (file, load, NULL, error)) == NULL
       || !select_patches (self, model, &manifest->delta->blobs, error))
     return NULL;
   *revision = next;

@@ -2,7 +2,6 @@
 
 #include "runtime/base/rw-memory-limit.h"
 #include "runtime/base/rw-memory.h"
-#include "runtime/file/rw-lease.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <errno.h>
@@ -37,7 +36,7 @@ rw_load_advise (RwLoad load, gpointer mapping, gsize size)
 }
 
 static GBytes *
-map_file (const RwInputFile *self, RwLoad load, GError **error)
+map_file (const RwInputFile *self, RwLoad load, const RwFileWatch **watch, GError **error)
 {
   g_autoptr (GError) cause = NULL;
   g_autoptr (GMappedFile) mapping = g_mapped_file_new_from_fd (self->fd, FALSE, &cause);
@@ -50,7 +49,9 @@ map_file (const RwInputFile *self, RwLoad load, GError **error)
 
   rw_load_advise (load, g_mapped_file_get_contents (mapping), self->size);
   g_autoptr (GBytes) bytes = g_mapped_file_get_bytes (mapping);
-  g_autoptr (RwLease) lease = rw_lease_new (self);
+  g_autoptr (RwLease) lease = rw_lease_new (self, load != RW_LOAD_ON_DEMAND);
+  if (load == RW_LOAD_ON_DEMAND)
+    *watch = rw_lease_get_watch (lease);
   return rw_lease_guard (lease, 0, bytes);
 }
 
@@ -99,12 +100,12 @@ prefault (GBytes *mapping, GError **error)
 }
 
 GBytes *
-rw_file_image_new (const RwInputFile *file, RwLoad load, GError **error)
+rw_file_image_new (const RwInputFile *file, RwLoad load, const RwFileWatch **watch, GError **error)
 {
   if (load == RW_LOAD_HUGE_PAGES)
     return copy_to_huge_pages (file, error);
 
-  g_autoptr (GBytes) mapping = map_file (file, load, error);
+  g_autoptr (GBytes) mapping = map_file (file, load, watch, error);
   if (mapping == NULL || (load == RW_LOAD_PREFAULT && !prefault (mapping, error)))
     return NULL;
   return g_steal_pointer (&mapping);

@@ -4,8 +4,10 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* It goes to the watcher alone, which has it blocked, so the process needs no handler. */
@@ -16,7 +18,12 @@
 
 struct _RwLease
 {
+  RwFileWatch watch;
   RwInputFile file;
+  struct timespec modified;
+  gboolean can_copy, was_granted;
+  atomic_bool is_broken;
+
   pid_t process; /* a child of fork() has no watcher */
   pthread_t watcher;
   sem_t has_asked;
@@ -36,18 +43,24 @@ typedef struct
 
 /* mremap() swaps the pages in one step, so lookups that are under way never notice. */
 static void
-detach_mapping (gpointer data, gpointer file)
+detach_mapping (gpointer data, G_GNUC_UNUSED gpointer unused)
 {
   const Guarded *self = data;
   gsize lead = self->offset % sysconf (_SC_PAGESIZE);
   gsize size = lead + g_bytes_get_size (self->mapping);
   guint8 *start = (guint8 *) g_bytes_get_data (self->mapping, NULL) - lead;
+  if (!self->lease->can_copy)
+    {
+      (void) mmap (start, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+      return;
+    }
+
   gpointer copy = mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (copy == MAP_FAILED)
     return;
 
   madvise (copy, size, MADV_HUGEPAGE);
-  if (!rw_input_file_read (file, self->offset - lead, size, copy, NULL)
+  if (!rw_input_file_read (&self->lease->file, self->offset - lead, size, copy, NULL)
       || mremap (copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start) == MAP_FAILED)
     munmap (copy, size);
 }
@@ -76,9 +89,9 @@ watch (void *data)
 {
   RwLease *self = data;
   int fd = self->file.fd;
-  gboolean is_held = take_lease (fd);
+  self->was_granted = take_lease (fd);
   sem_post (&self->has_asked);
-  if (!is_held)
+  if (!self->was_granted)
     return NULL;
 
   sigset_t wake;
@@ -88,8 +101,9 @@ watch (void *data)
          && (fcntl (fd, F_GETLEASE) == F_RDLCK || renew_lease (fd)))
     sigwaitinfo (&wake, NULL);
 
+  self->is_broken = true;
   pthread_mutex_lock (&self->lock);
-  g_queue_foreach (&self->guarded, detach_mapping, &self->file);
+  g_queue_foreach (&self->guarded, detach_mapping, NULL);
   pthread_mutex_unlock (&self->lock);
   fcntl (fd, F_SETLEASE, F_UNLCK);
   return NULL;
@@ -114,24 +128,49 @@ can_spare_descriptor (int lowest_free)
   return getrlimit (RLIMIT_NOFILE, &limit) == 0 && (rlim_t) lowest_free < limit.rlim_cur / 2;
 }
 
+static gboolean
+is_watched (const RwLease *self)
+{
+  return self->process == getpid ();
+}
+
+static gboolean
+has_changed (const RwFileWatch *file_watch)
+{
+  const RwLease *self = (const RwLease *) file_watch;
+  gboolean is_granted = self->was_granted && is_watched (self);
+  if (is_granted || self->is_broken)
+    return self->is_broken;
+
+  struct stat now;
+  return fstat (self->file.fd, &now) == 0
+         && ((guint64) now.st_size != self->file.size || now.st_mtim.tv_sec != self->modified.tv_sec
+             || now.st_mtim.tv_nsec != self->modified.tv_nsec);
+}
+
+const RwFileWatch *
+rw_lease_get_watch (const RwLease *self)
+{
+  return &self->watch;
+}
+
 RwLease *
-rw_lease_new (const RwInputFile *file)
+rw_lease_new (const RwInputFile *file, gboolean can_copy)
 {
   RwLease *self = g_atomic_rc_box_new0 (RwLease);
   self->file = (RwInputFile){ -1, file->size };
-  if (can_spare_descriptor (file->fd))
+  self->watch.has_changed = has_changed;
+  self->can_copy = can_copy;
+  struct stat status;
+  if (fstat (file->fd, &status) == 0)
+    self->modified = status.st_mtim;
+  if (!can_copy || can_spare_descriptor (file->fd))
     self->file.fd = fcntl (file->fd, F_DUPFD_CLOEXEC, 0);
   pthread_mutex_init (&self->lock, NULL);
   sem_init (&self->has_asked, 0, 0);
   if (self->file.fd >= 0 && start_watcher (self))
     self->process = getpid ();
   return self;
-}
-
-static gboolean
-is_watched (const RwLease *self)
-{
-  return self->process == getpid ();
 }
 
 static void

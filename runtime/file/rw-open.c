@@ -81,7 +81,7 @@ rw_model_read_head (const RwInputFile *file, RwFileHead *head, GError **error)
 
 static gboolean
 bind_weight (RwWeight *weight, const RwBlob *blob, const RwInputFile *file, GBytes *image,
-             RwLoad load, GError **error)
+             const RwFileWatch *watch, GError **error)
 {
   if (blob->kind == RW_WEIGHT_KIND_PRELOAD)
     return rw_weight_preload (weight, blob, file, error);
@@ -92,8 +92,8 @@ bind_weight (RwWeight *weight, const RwBlob *blob, const RwInputFile *file, GByt
       = blob->has.block_rows
             ? g_bytes_new_from_bytes (image, start, rw_blob_find_end (blob) - start)
             : NULL;
-  if (load == RW_LOAD_ON_DEMAND)
-    return rw_weight_bind_on_demand (weight, blob, file, 0, rows, checksums, error);
+  if (watch != NULL)
+    return rw_weight_bind_on_demand (weight, blob, file, watch, 0, rows, checksums, error);
   return rw_weight_bind_blocks (weight, blob, 0, rows, checksums, error);
 }
 
@@ -104,11 +104,12 @@ bind_weights (RwModel *self, const RwInputFile *file, RwLoad load, GError **erro
     return rw_fail (error, RW_ERROR_NOT_FOUND,
                     "it was exported with no weights, so it opens only on meta");
 
-  g_autoptr (GBytes) mapping = rw_file_image_new (file, load, error);
+  const RwFileWatch *watch = NULL;
+  g_autoptr (GBytes) mapping = rw_file_image_new (file, load, &watch, error);
   gboolean ok = mapping != NULL;
   for (guint i = 0; ok && i < self->tables.weights->len; i++)
     ok = bind_weight (self->tables.weights->pdata[i], &self->manifest->blobs.items[i], file,
-                      mapping, load, error);
+                      mapping, watch, error);
   return ok;
 }
 

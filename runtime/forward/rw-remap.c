@@ -146,17 +146,33 @@ map_piece (gsize piece, gpointer remapper)
     }
 }
 
+/* All the maps come from one file. */
+static gboolean
+check_file (const RwRemapper *self, GError **error)
+{
+  const RwPlan *plan = self->setup->plan;
+  for (gsize i = 0; i < plan->n_inputs; i++)
+    if (plan->inputs[i].id_map != NULL)
+      return rw_weight_check_file (
+          rw_table_store_get (self->setup->tables, plan->inputs[i].id_map->raw_ids), error);
+  return TRUE;
+}
+
 static gboolean
 map_ids (RwRemapper *self, const RwBags *bags, GError **error)
 {
   RwThreadPool *threads = self->setup->threads;
+  if (!check_file (self, error))
+    return FALSE;
+
   self->altered = NULL;
   self->n_pieces = rw_work_count_pieces ((double) bags->ids.length * BYTES_PER_RAW_ID,
                                          rw_thread_pool_get_n_threads (threads));
   rw_thread_pool_run (threads, self->n_pieces, map_piece, self);
 
   const RwWeight *altered = self->altered;
-  return altered == NULL || rw_refuse_altered_weight (altered->name, error);
+  return check_file (self, error)
+         && (altered == NULL || rw_refuse_altered_weight (altered->name, error));
 }
 
 static gboolean

@@ -79,8 +79,9 @@ load_weights (RwModelShard *self, const RwInputFile *file, RwLoad load, GError *
 {
   g_autoptr (GPtrArray) pending = g_ptr_array_new ();
   gboolean is_on_host = rw_device_get_gpu (&self->device) == RW_HOST;
-  g_autoptr (RwLease) lease = rw_lease_new (file);
   self->model->load = is_on_host ? rw_load_choose (load, count_own_bytes (self)) : RW_LOAD_MAP;
+  g_autoptr (RwLease) lease = rw_lease_new (file, self->model->load != RW_LOAD_ON_DEMAND);
+  RwLoad map_load = load == RW_LOAD_PREFAULT ? load : self->model->load;
   Loading loading = { file, lease, self->model->load, pending, 0 };
   for (guint i = 0; i < self->model->tables.weights->len; i++)
     {
@@ -88,8 +89,7 @@ load_weights (RwModelShard *self, const RwInputFile *file, RwLoad load, GError *
       const RwBlob *blob = &self->model->manifest->blobs.items[i];
       if (!(weight->kind == RW_WEIGHT_KIND_TABLE ? load_table (self, weight, blob, &loading, error)
             : weight->kind == RW_WEIGHT_KIND_ID_MAP
-                ? rw_id_vector_map (weight, file, lease, blob, is_on_host ? loading.load : load,
-                                    error)
+                ? rw_id_vector_map (weight, file, lease, blob, map_load, error)
                 : rw_weight_preload (weight, blob, file, error)))
         return FALSE;
     }

@@ -80,7 +80,8 @@ map_shard (RwWeight *weight, const RwTableShard *shard, const RwInputFile *file,
   if (rows == NULL || !rw_blob_load_checksums (blob, file, blocks, &checksums, error))
     return rw_fail_in_weight (error, weight);
   if (load == RW_LOAD_ON_DEMAND)
-    return rw_weight_bind_on_demand (weight, blob, file, shard->first_row, rows, checksums, error);
+    return rw_weight_bind_on_demand (weight, blob, file, rw_lease_get_watch (lease),
+                                     shard->first_row, rows, checksums, error);
   return rw_weight_bind_blocks (weight, blob, shard->first_row, rows, checksums, error);
 }
 

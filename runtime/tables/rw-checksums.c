@@ -1,6 +1,5 @@
 #include "runtime/tables/rw-checksums.h"
 
-#include "runtime/tables/rw-on-demand.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <stdatomic.h>
@@ -21,7 +20,8 @@ struct _RwChecks
   gsize row_stride;
   guint64 lead, n_rows; /* the rows in use start @lead rows into the first block */
 
-  RwOnDemand *on_demand; /* nullable; with it, no block ever passes for good */
+  RwOnDemand *on_demand;    /* nullable; with it, no block ever passes for good */
+  const RwFileWatch *watch; /* likewise */
   atomic_size_t n_unchecked, next_to_sweep;
   atomic_bool has_passed[]; /* for each block */
 };
@@ -92,8 +92,9 @@ get_stored (const RwChecks *self)
 }
 
 gboolean
-rw_checks_load_on_demand (RwChecks *self, GError **error)
+rw_checks_load_on_demand (RwChecks *self, const RwFileWatch *watch, GError **error)
 {
+  self->watch = watch;
   self->on_demand = rw_on_demand_try_new (self->blocks.n_blocks, get_stored (self));
   return self->on_demand != NULL
          || rw_fail (error, RW_ERROR_NO_MEMORY, "no memory to keep track of its blocks");
@@ -105,17 +106,23 @@ rw_checks_are_on_demand (const RwChecks *self)
   return self != NULL && self->on_demand != NULL;
 }
 
-static RwBlock
+gboolean
+rw_checks_are_void (const RwChecks *self)
+{
+  return rw_checks_are_on_demand (self) && self->watch->has_changed (self->watch);
+}
+
+static RwStoredBlock
 locate_block (const RwChecks *self, guint64 block)
 {
   guint64 first_row = block << self->blocks.shift;
   guint64 n_rows = MIN ((guint64) 1 << self->blocks.shift, self->blocks.n_rows - first_row);
   const guint8 *rows = g_bytes_get_data (self->rows, NULL);
-  return (RwBlock){ block, rows + first_row * self->row_stride, n_rows * self->row_stride };
+  return (RwStoredBlock){ block, rows + first_row * self->row_stride, n_rows * self->row_stride };
 }
 
 static gboolean
-is_intact (const RwChecks *self, RwBlock block)
+is_intact (const RwChecks *self, RwStoredBlock block)
 {
   return XXH3_64bits (block.data, block.size)
          == rw_block_expect_hash (self->checksum, get_stored (self), block.index);
@@ -127,7 +134,7 @@ check_on_demand (RwChecks *self, guint64 index)
   if (rw_on_demand_has_just_passed (self->on_demand, index))
     return TRUE;
 
-  RwBlock block = locate_block (self, index);
+  RwStoredBlock block = locate_block (self, index);
   if (!rw_on_demand_fetch (self->on_demand, block) || !is_intact (self, block))
     return FALSE;
   rw_on_demand_note_pass (self->on_demand, index);

@@ -4,6 +4,7 @@
 
 #include "runtime/base/rw-integers.h"
 #include "runtime/base/rw-memory.h"
+#include "runtime/tables/rw-on-demand.h"
 #include "weights.rw.h"
 
 /* The whole blocks that hold some of a blob's rows. A blob with no block checksums is one block. */
@@ -45,8 +46,12 @@ RwChecks *rw_checks_ref (RwChecks *self);
 void rw_checks_unref (RwChecks *self);
 
 /* For mapped rows that do not fit in memory: see rw-on-demand.h. It comes before any check. */
-gboolean rw_checks_load_on_demand (RwChecks *self, GError **error);
+gboolean rw_checks_load_on_demand (RwChecks *self, const RwFileWatch *watch, GError **error);
 gboolean rw_checks_are_on_demand (const RwChecks *self);
+
+/* Whether the file of rows that are loaded on demand has been written over. A reader asks this
+ * last, since it makes all that was read worthless. @self is nullable. */
+gboolean rw_checks_are_void (const RwChecks *self);
 
 /* If the rows are loaded on demand, these start to read the ones that are about to be checked, so
  * that the disk works on all of them at once. @self is nullable. */

@@ -82,7 +82,7 @@ request (const RwOnDemand *self, Stamp *stamp, gconstpointer data, gsize size)
 }
 
 void
-rw_on_demand_request (RwOnDemand *self, RwBlock block)
+rw_on_demand_request (RwOnDemand *self, RwStoredBlock block)
 {
   if (request (self, &self->blocks[block.index], block.data, block.size) && self->checksums != NULL)
     request (self, find_checksum_page (self, block.index), &self->checksums[block.index],
@@ -98,7 +98,7 @@ populate (const RwOnDemand *self, gconstpointer data, gsize size)
 }
 
 gboolean
-rw_on_demand_fetch (RwOnDemand *self, RwBlock block)
+rw_on_demand_fetch (RwOnDemand *self, RwStoredBlock block)
 {
   Stamp *page = self->checksums != NULL ? find_checksum_page (self, block.index) : NULL;
   if (page != NULL && !is_fresh (page, READY))

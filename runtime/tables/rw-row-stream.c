@@ -206,7 +206,7 @@ read_stored_rows (const RwRowReader *self, guint64 first_row, gsize n_rows, guin
   gsize row_bytes = rw_row_bytes (stored->format, stored->dim);
   for (gsize i = 0; i < n_rows; i++)
     memcpy (rows + i * row_bytes, stored->data + (first_row + i) * stored->stride, row_bytes);
-  return TRUE;
+  return rw_weight_check_file (self->weight, error);
 }
 
 RwRowReader *

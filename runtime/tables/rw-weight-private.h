@@ -95,6 +95,9 @@ gboolean rw_weight_check_has_values (const RwWeight *self, GError **error);
 gboolean rw_weight_check_rows (const RwWeight *self, guint64 first_row, guint64 n_rows,
                                GError **error);
 
+/* Fails if rw_checks_are_void(). */
+gboolean rw_weight_check_file (const RwWeight *self, GError **error);
+
 /* Takes @storage, which holds rw_weight_get_n_bytes() bytes, or is NULL to drop the rows. */
 void rw_weight_take_storage (RwWeight *self, GBytes *storage);
 

@@ -100,10 +100,20 @@ rw_weight_check_has_values (const RwWeight *self, GError **error)
 }
 
 gboolean
+rw_weight_check_file (const RwWeight *self, GError **error)
+{
+  return !rw_checks_are_void (self->checks)
+         || rw_fail (error, RW_ERROR_CORRUPT,
+                     "the model's file was written over while its tables were loaded on demand; "
+                     "load it again, and next time replace it with `mv`");
+}
+
+gboolean
 rw_weight_check_rows (const RwWeight *self, guint64 first_row, guint64 n_rows, GError **error)
 {
-  return rw_checks_pass_rows (self->checks, first_row, n_rows)
-         || rw_refuse_altered_weight (self->name, error);
+  return rw_weight_check_file (self, error)
+         && (rw_checks_pass_rows (self->checks, first_row, n_rows)
+             || rw_refuse_altered_weight (self->name, error));
 }
 
 void
@@ -185,7 +195,7 @@ rw_weight_read_rows (const RwWeight *self, guint64 first_row, gsize n_rows, floa
   if (kernels == NULL || !find_rows (self, FALSE, first_row, n_rows, &rows, error))
     return FALSE;
   kernels->decode_rows (&rows, values);
-  return TRUE;
+  return rw_weight_check_file (self, error);
 }
 
 gboolean
@@ -200,5 +210,5 @@ rw_weight_read_ids (const RwWeight *self, guint64 first_row, gsize n_rows, gint6
     return FALSE;
   if (n_rows > 0)
     memcpy (ids, rows.data, n_rows * sizeof *ids);
-  return TRUE;
+  return rw_weight_check_file (self, error);
 }

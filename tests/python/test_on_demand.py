@@ -3,6 +3,7 @@
 import mmap
 import os
 import resource
+import subprocess
 import time
 
 import numpy as np
@@ -85,3 +86,26 @@ def test_reads_whole_tables(tmp_path):
     model = recwire.open(export(tmp_path / "model.rwm", 32), load="on-demand")
     recwire.export(model, tmp_path / "copy.rwm")
     assert (tmp_path / "copy.rwm").read_bytes() == (tmp_path / "model.rwm").read_bytes()
+
+
+@pytest.mark.parametrize("has_lease", [True, False])
+@pytest.mark.parametrize("is_shorter", [False, True])
+def test_a_file_that_is_written_over_is_refused_and_not_copied(tmp_path, has_lease, is_shorter):
+    path = export(tmp_path / "model.rwm", 4)
+    os.utime(path, (0, 0))
+    with open(path, "rb" if has_lease else "r+b"):
+        model = recwire.open(path, load="on-demand")
+    assert look_up(model, [777]) == [777]
+    path.write_bytes(bytes(0 if is_shorter else path.stat().st_size))
+    with pytest.raises(recwire.CorruptError, match="written over"):
+        look_up(model, [777])
+    with pytest.raises(recwire.CorruptError, match="written over"):
+        recwire.export(model, tmp_path / "copy.rwm")
+
+
+def test_cp_during_lookups_gives_the_old_rows_or_a_refusal(tmp_path):
+    path = export(tmp_path / "model.rwm", 32)
+    model, ids = recwire.open(path, load="on-demand"), list(range(ROWS))
+    with subprocess.Popen(["cp", __file__, path]), pytest.raises(recwire.CorruptError):
+        while True:
+            assert look_up(model, ids) == ids
