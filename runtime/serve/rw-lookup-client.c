@@ -108,7 +108,7 @@ note_failure (RwLookupClient *self, Link *link)
   int code = link->failure->code;
   gboolean may_pass = code == RW_ERROR_IO || code == RW_ERROR_TIMEOUT || code == RW_ERROR_BUSY;
   link->is_awaited = FALSE;
-  link->is_ruled_out = !may_pass || !is_lookup (self);
+  link->is_ruled_out = !may_pass || (!is_lookup (self) && code != RW_ERROR_TIMEOUT);
   link->resend_at
       = g_get_monotonic_time () + rw_choose_pause (link->n_tries + (code == RW_ERROR_BUSY));
   self->ask_another_at = 0;

@@ -15,7 +15,7 @@ void rw_lookup_client_free (RwLookupClient *self);
 
 /* Results last until the next call, and errors name the addresses. */
 
-/* It tries once, so that a wrong address fails at once. */
+/* Only a replica that is slow is tried again, so that a wrong address fails at once. */
 const RwModelDescription *rw_lookup_client_describe (RwLookupClient *self, GError **error);
 
 typedef struct

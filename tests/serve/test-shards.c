@@ -2,6 +2,7 @@
 #include "tests/runtime/matrices.h"
 #include "tests/runtime/random-model.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -288,9 +289,18 @@ await_calls (const Callers *callers)
     g_usleep (1000);
 }
 
+/* GLib sets these up on first use, under locks that ThreadSanitizer cannot see. */
+static void
+make_first_errors (void)
+{
+  g_error_free (g_error_new (RW_ERROR, RW_ERROR_IO, "%s %s %s", g_strerror (ECONNREFUSED),
+                             g_strerror (ECONNRESET), g_strerror (EPIPE)));
+}
+
 static void
 threads_turn_from_the_replicas_that_stop (void)
 {
+  make_first_errors ();
   g_auto (Fleet) fleet = start_fleet (export_random_pooled_model (4, 8), 2, 2);
   g_autoptr (RwContext) local = new_context (fleet.local, (RwContextOptions){ 0 });
   g_autoptr (RwKeyedJaggedTensor) batch = new_random_batch ((BatchSpec){ 4, 5, 9, 0 });
