@@ -20,9 +20,19 @@ foreach name, extra_deps : {'server': [], 'shards': [], 'processor': [recwire_in
 endforeach
 
 serve_test_env = test_env + {'PYTHONPATH': meson.project_source_root() / 'tests' / 'cli'}
-foreach name : ['deltas', 'deployment', 'fleet', 'limits', 'remote', 'sequences', 'service', 'signals']
+foreach name : [
+  'deltas',
+  'deployment',
+  'fleet',
+  'larger_than_memory',
+  'limits',
+  'remote',
+  'sequences',
+  'service',
+  'signals',
+]
   test(
-    'serve-' + name,
+    'serve-' + name.replace('_', '-'),
     test_python,
     args: [pytest_args, files('test_@0@.py'.format(name))],
     env: serve_test_env,

@@ -24,7 +24,6 @@ from serving import (
     request_for,
     wait_until,
 )
-from test_checksums import damage_row
 from thrift.transport.TTransport import TTransportException
 
 NOT_THRIFT = {
@@ -196,15 +195,6 @@ def test_disconnecting_at_any_point_frees_the_connection(serve, idl):
 
 def test_with_no_host_it_listens_on_loopback(serve):
     serve(export_scaled(), "--load", "prefault", "--device", "cpu", listen=":0").assert_serves()
-
-
-def test_on_demand_it_reads_no_table_to_start_and_answers_from_no_damaged_row(serve, idl):
-    model = export_scaled(rows=10_000)
-    damage_row(model, 9999)
-    server = serve(model, "--load", "on-demand")
-    with pytest.raises(idl.Refusal, match="was altered"):
-        server.client().lookup(request_for(idl, [9999]))
-    server.assert_serves()
 
 
 def test_a_port_that_is_taken_is_named(serve):

@@ -1,0 +1,43 @@
+"""A server of a file that is twice the size of this machine's memory."""
+
+import os
+import struct
+from pathlib import Path
+
+import configs
+import pytest
+from harness import succeed, write_json
+from manifests import ROOM_FOR_THE_HEAD, checksum, encode_head, read_manifest
+from serving import first_value, request_for
+
+DIM, BLOCK_ROWS = 128, 16
+N_BLOCKS = 2 * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") // (4 * DIM * BLOCK_ROWS)
+
+
+def write_sparse_model(path):
+    """Only its last block is written, and holds sevens. The rest is a hole, and so is damaged."""
+    config = configs.ebc(configs.table("t", N_BLOCKS * BLOCK_ROWS, DIM, "a"))
+    succeed("export", write_json("config.json", config), "--no-weights", "-o", path)
+    manifest = read_manifest(path)
+    (blob,) = manifest.blobs
+    blob.offset, blob.checksum, blob.block_rows = ROOM_FOR_THE_HEAD, 0, BLOCK_ROWS
+    manifest.has_weights, manifest.file_bytes = True, blob.offset + blob.bytes + 8 * N_BLOCKS
+
+    block = struct.pack("<f", 7) * DIM * BLOCK_ROWS
+    with path.open("wb") as file:
+        file.write(encode_head(manifest, blob.offset))
+        file.seek(blob.offset + blob.bytes - len(block))
+        file.write(block)
+        file.seek(manifest.file_bytes - 8)
+        file.write(struct.pack("<q", checksum(block)))
+    return path
+
+
+def test_by_default_it_reads_no_table_to_start_and_answers_from_no_damaged_row(serve, idl):
+    server = serve(write_sparse_model(Path("model.rwm")))
+    assert "on demand" in server.greeting
+
+    client = server.client()
+    with pytest.raises(idl.Refusal, match="was altered"):
+        client.lookup(request_for(idl, [0]))
+    assert first_value(idl, client.lookup(request_for(idl, [N_BLOCKS * BLOCK_ROWS - 1]))) == 7
