@@ -148,11 +148,25 @@ connect_to (const char *address)
       = { .sin_family = AF_INET,
           .sin_port = htons (g_ascii_strtoull (strchr (address, ':') + 1, NULL, 10)),
           .sin_addr = { htonl (INADDR_LOOPBACK) } };
+  struct linger reset = { 1, 0 }; /* so that closing frees its port at once */
   int fd = socket (AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
   require (fd >= 0 && connect (fd, (struct sockaddr *) &place, sizeof place) == 0
-               && setsockopt (fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof (int)) == 0,
+               && setsockopt (fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof (int)) == 0
+               && setsockopt (fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset) == 0,
            NULL);
   return fd;
+}
+
+/* Shows that the server has accepted each. The method's name is as long as a lookup's. */
+static void
+greet (Crowd *self)
+{
+  static const char health[] = "\0\0\0\x13\x80\1\0\1\0\0\0\6health\0\0\0\0";
+  g_autoptr (GPtrArray) frames = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
+  g_ptr_array_add (frames, g_bytes_new_static (health, sizeof health));
+  self->frames = frames;
+  schedule_start (&self->schedule, INFINITY, INFINITY);
+  run (self, 16, self->n_clients);
 }
 
 Crowd *
@@ -166,15 +180,15 @@ crowd_new (const char *address, guint n_connections, GPtrArray *frames)
 
   Crowd *self = g_new (Crowd, 1);
   *self = (Crowd){ epoll_create1 (EPOLL_CLOEXEC), g_new (Client, n_connections), n_connections,
-                   .frames = frames };
+                   .frames = NULL };
   for (Client *client = self->clients; client < self->clients + n_connections; client++)
     {
       *client = (Client){ connect_to (address), .link.data = client };
       watch (self, client, EPOLL_CTL_ADD);
       g_queue_push_tail_link (&self->free, &client->link);
     }
-  schedule_start (&self->schedule, INFINITY, INFINITY);
-  run (self, 16, n_connections);
+  greet (self);
+  self->frames = frames;
   return self;
 }
 

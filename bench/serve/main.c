@@ -280,6 +280,7 @@ int
 main (int argc, char **argv)
 {
   const char *recwire = parse_arguments (argc, argv);
+  setlinebuf (stdout);
   Stage stage;
   stage_start (&stage, recwire, given.folder, given.n_rows);
   printf ("Serving on loopback: %d fp32 tables of %" G_GINT64_FORMAT " x %d\n", N_TABLES,
