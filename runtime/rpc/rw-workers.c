@@ -182,21 +182,36 @@ rw_workers_new (guint n_workers, const RwWorkersClient *client, GError **error)
   return NULL;
 }
 
+/* Returns: 0, or an errno. After a failure the threads that were made end without a turn. */
+static int
+start_threads (RwWorkers *self, guint n_threads)
+{
+  int failure = 0;
+  pthread_mutex_lock (&self->lock);
+  while (self->n_threads < n_threads
+         && (failure = pthread_create (&self->threads[self->n_threads], NULL, take_turns, self))
+                == 0)
+    self->n_threads++;
+  self->max_working = MAX (n_threads - 1, 1);
+  self->is_stopping = failure != 0;
+  pthread_mutex_unlock (&self->lock);
+  return failure;
+}
+
+/* If it cannot have all, it leaves half of those that it could have to the rest of the process. */
 guint
 rw_workers_start (RwWorkers *self, GError **error)
 {
   int failure = 0;
-  pthread_mutex_lock (&self->lock);
-  while (self->n_threads <= self->max_working
-         && (failure = pthread_create (&self->threads[self->n_threads], NULL, take_turns, self))
-                == 0)
-    self->n_threads++;
-  guint n_workers = self->max_working = self->n_threads - (self->n_threads > 1);
-  pthread_mutex_unlock (&self->lock);
-
-  if (n_workers == 0)
-    rw_set_error (error, RW_ERROR_NO_MEMORY, "cannot start a thread: %s", g_strerror (failure));
-  return n_workers;
+  for (guint n_threads = self->max_working + 1; n_threads > 0;)
+    {
+      if ((failure = start_threads (self, n_threads)) == 0)
+        return self->max_working;
+      n_threads = MIN ((self->n_threads + 1) / 2, n_threads - 1);
+      rw_workers_join (self);
+    }
+  rw_set_error (error, RW_ERROR_NO_MEMORY, "cannot start a thread: %s", g_strerror (failure));
+  return 0;
 }
 
 void

@@ -65,12 +65,30 @@ check_answer (RwServerState *server, RwBinary frame)
     check_reply (frame, reply);
 }
 
+/* The same bytes as the body of a JSON lookup. */
+static void
+check_page (RwServerState *server, RwBinary text)
+{
+  g_autoptr (RwLookupProcessor) processor = rw_lookup_processor.open (server);
+  RwPage page = { .path = "/lookup", .is_post = TRUE };
+  RwBinary body;
+  GError *error = NULL;
+  if (rw_lookup_processor.answer_page (processor, &(RwRpcRequest){ .message = text }, &page, &body,
+                                       &error))
+    EXPECT (body.length > 0 && body.data[0] == '{' && body.data[body.length - 1] == '}');
+  else
+    fuzz_take_error (&error, G_STRLOC);
+}
+
 void
 fuzz_one (GBytes *input)
 {
   RwBinary frame = rw_binary_from_bytes (input);
   for (gsize i = 0; i < G_N_ELEMENTS (servers); i++)
-    check_answer (servers[i], frame);
+    {
+      check_answer (servers[i], frame);
+      check_page (servers[i], frame);
+    }
 
   g_autoptr (RwLookupProcessor) processor = rw_lookup_processor.open (servers[0]);
   g_autoptr (GError) cause = g_error_new (RW_ERROR, RW_ERROR_LIMIT, "too large");

@@ -1,6 +1,6 @@
-/* A connection's bytes, with no socket. An input's first byte says who reads the rest: a server, or
- * a client of some transport. The same messages come out however the bytes are cut up, and each can
- * be answered. */
+/* A connection's bytes, with no socket. An input's first byte says who reads the rest: a server,
+ * its HTTP port, or a client of some transport. The same messages come out however the bytes are
+ * cut up, and each can be answered. */
 #include "runtime/rpc/rw-transport.h"
 #include "runtime/rpc/rw-zlib.h"
 #include "runtime/wire/rw-value.h"
@@ -14,6 +14,7 @@ enum
   TRANSPORT_BITS = 3,
   WITH_ZLIB = 1 << 2,
   AS_CLIENT = 1 << 3,
+  AS_WEB_PORT = WITH_ZLIB | RW_TRANSPORT_FRAMED, /* a server needs neither */
   STEP_SHIFT = 4,
 };
 
@@ -29,6 +30,8 @@ new_reader (guint8 choices)
                                  .zlib = (choices & WITH_ZLIB) != 0,
                                  .http_path = "/",
                                  .limits.max_bytes = MAX_BYTES };
+  if ((choices & ~(~0U << STEP_SHIFT)) == AS_WEB_PORT)
+    return rw_transport_new_for_web (TRUE);
   return choices & AS_CLIENT ? rw_transport_new_for_client (&options, "host:1")
                              : rw_transport_new_for_server (&options.limits);
 }
@@ -64,10 +67,12 @@ read_all (guint8 choices, RwBinary bytes, gsize step)
       }
     else
       {
-        EXPECT (message.length <= MAX_BYTES);
+        const RwPage *page = rw_transport_get_page (reader);
+        EXPECT (page != NULL ? strchr (page->path, '?') == NULL : message.length <= MAX_BYTES);
         g_ptr_array_add (messages, g_bytes_new (message.data, message.length));
         EXPECT (rw_transport_write (reader, (RwMessagePieces){ &message, message.length > 0 },
                                     &written, NULL));
+        rw_transport_trim (reader);
       }
 
   if (error != NULL && !(choices & AS_CLIENT))

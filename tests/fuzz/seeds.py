@@ -298,16 +298,20 @@ class Seeds:
             for request in lookup_requests():
                 body = self._body(protocol, 1, "LookupRequest", request)
                 seeds.append(message_header(protocol, CALL, b"lookup", 7) + body)
-        return seeds
+        return [*seeds, *contents("tests/fixtures/models/regroup-fp-ebc/batch.json")]
 
     def transport(self):
         """Two messages in each transport, for a server and for a client of that transport."""
-        messages = [*self.frame()[3::6], b'[1,"f",1,7,{"1":{"str":"]\\""}}]']
+        messages = [*self.frame()[3:-1:6], b'[1,"f",1,7,{"1":{"str":"]\\""}}]']
         return [
             bytes([bits | is_client << 3]) + data
             for message in messages
             for is_client in (False, True)
             for bits, data in in_each_transport(message, is_client)
+        ] + [
+            b"\4GET /metrics?a HTTP/1.1\r\nHost: [::1]:1\r\n\r\n"
+            b"POST /lookup HTTP/1.1\r\nContent-Type: application/json\r\n"
+            b"Content-Length: 2\r\n\r\n{}"
         ]
 
     def _replies(self, protocol, description, is_remote_part):

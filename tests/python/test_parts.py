@@ -6,6 +6,7 @@ import pickle
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -78,6 +79,30 @@ def test_a_split_that_fails_changes_no_file(model_file, tmp_path, compute, remot
             model_file, compute=tmp_path / compute, remote=tmp_path / remote, progress=interrupt
         )
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_remote_model_takes_certificates(parts, tmp_path):
+    subprocess.run(
+        [Path(__file__).parents[1] / "support/make-certificates.sh", tmp_path], check=True
+    )
+
+    def files_of(name):
+        names = {"tls_cert": f"{name}.pem", "tls_key": f"{name}.key", "tls_ca": "ca.pem"}
+        return {option: tmp_path / file for option, file in names.items()}
+
+    flags = [f"--{option.replace('_', '-')}={file}" for option, file in files_of("server").items()]
+    serve = command("serve", parts[1], "--listen", ":0", *flags)
+    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            address = process.stdout.readline().split()[-1]
+            model = recwire.open(parts[0], remote=address, **files_of("client"))
+            assert pooled(pickle.loads(pickle.dumps(model))) == EXPECTED
+            with pytest.raises(recwire.InvalidError, match="certificate required"):
+                recwire.open(parts[0], remote=address, tls_ca=tmp_path / "ca.pem")
+        finally:
+            process.kill()
+    with pytest.raises(ValueError, match="tls_cert= needs remote="):
+        recwire.open(parts[0], **files_of("client"))
 
 
 def test_a_remote_model_acts_as_the_whole_one(model_file, parts, server):

@@ -11,7 +11,14 @@ test(
 
 test(
   'rpc-sockets',
-  executable('test-sockets', 'test-sockets.c', dependencies: [rpc_dep, calculator_dep, threads_dep]),
+  executable(
+    'test-sockets',
+    'test-sockets.c',
+    c_args: '-DCERTIFICATE_MAKER="@0@/tests/support/make-certificates.sh"'.format(
+      meson.project_source_root(),
+    ),
+    dependencies: [rpc_dep, calculator_dep, threads_dep],
+  ),
   env: test_env,
   timeout: 120,
 )

@@ -6,6 +6,8 @@
 #include <arpa/inet.h>
 #include <pthread.h>
 #include <recwire/rpc.h>
+#include <semaphore.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #define PATIENCE_MS 60000 /* only a failing test waits that long */
@@ -201,6 +203,170 @@ threads_share_a_client (void)
     }
 }
 
+static RwTls *
+load_certificates (const char *folder, const char *name)
+{
+  g_autofree char *certificate = g_strdup_printf ("%s/%s.pem", folder, name);
+  g_autofree char *key = g_strdup_printf ("%s/%s.key", folder, name);
+  g_autofree char *authority = g_strdup_printf ("%s/ca.pem", folder);
+  g_autoptr (GError) error = NULL;
+  RwTls *tls = rw_tls_new (certificate, key, authority, &error);
+  REQUIRE_OK (tls, error);
+  return tls;
+}
+
+static struct
+{
+  const char *address;
+  RwTls *tls;
+} secure;
+
+static void
+check_secure_call (RwRpcClientOptions options)
+{
+  options.tls = secure.tls;
+  g_autoptr (RwServiceClient) client = connect_to (secure.address, options);
+  g_autoptr (GError) error = NULL;
+  REQUIRE_OK (adds (client, 2, &error) && adds (client, 3, &error), error);
+}
+
+static void
+every_way_works_in_tls (void)
+{
+  const char *files[] = { "ca.key", "client.key", "client.pem", "server.key", "server.pem" };
+  for (gsize i = 0; i < G_N_ELEMENTS (files); i++)
+    rw_test_scratch_path (files[i]);
+  g_autofree char *folder = g_path_get_dirname (rw_test_scratch_path ("ca.pem"));
+  const char *argv[] = { CERTIFICATE_MAKER, folder, NULL };
+  REQUIRE (g_spawn_sync (NULL, (char **) argv, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL));
+  g_autoptr (RwTls) servers = load_certificates (folder, "server");
+  g_autoptr (RwTls) clients = load_certificates (folder, "client");
+
+  Fixture fixture = { 0 };
+  start_server (&fixture, (RwRpcServerOptions){ .address = ":0", .tls = servers });
+  g_autoptr (RwRpcServer) server = fixture.server;
+  secure.address = rw_rpc_server_get_address (server);
+  secure.tls = clients;
+  for_each_way (check_secure_call);
+}
+
+/* Each call stays in its handler until the test lets it go. */
+typedef struct
+{
+  sem_t has_entered, may_leave;
+  const char *address;
+  atomic_int n_answered, n_shed;
+} Gate;
+
+static gboolean
+ping_at_gate (gpointer gate, G_GNUC_UNUSED const CommonHealthPingArgs *args,
+              CommonHealthPingResult *result, G_GNUC_UNUSED RwArena *arena,
+              G_GNUC_UNUSED GError **error)
+{
+  Gate *self = gate;
+  sem_post (&self->has_entered);
+  sem_wait (&self->may_leave);
+  result->success = rw_string ("through");
+  return TRUE;
+}
+
+static gpointer
+call_gate (gpointer gate)
+{
+  Gate *self = gate;
+  g_autoptr (GError) error = NULL;
+  g_autoptr (RwServiceClient) client
+      = rw_rpc_connect (self->address, &(RwRpcClientOptions){ .timeout_ms = PATIENCE_MS }, NULL);
+  if (client != NULL && common_health_call_ping (client, NULL, NULL, NULL, &error))
+    self->n_answered++;
+  else if (error != NULL && strstr (error->message, "retry") != NULL)
+    self->n_shed++;
+  return NULL;
+}
+
+static void
+slow_calls_fill_the_workers_and_the_queue_and_the_rest_are_shed (void)
+{
+  enum
+  {
+    N_WORKERS = 3,
+    N_QUEUED = 2,
+    N_SHED = 4,
+  };
+  static const CommonHealthHandler handler = { .ping = ping_at_gate };
+  Gate gate = { 0 };
+  sem_init (&gate.has_entered, 0, 0);
+  sem_init (&gate.may_leave, 0, 0);
+  RwRpcServerOptions options = { ":0", .n_workers = N_WORKERS, .max_queue = N_QUEUED };
+  g_autoptr (RwRpcServer) server = rw_rpc_server_new (
+      &(RwRpcService){ &common_health_descriptor, &handler, &gate, NULL }, 1, &options, NULL);
+  REQUIRE (server != NULL);
+  gate.address = rw_rpc_server_get_address (server);
+
+  pthread_t threads[N_WORKERS + N_QUEUED + N_SHED];
+  for (gsize i = 0; i < G_N_ELEMENTS (threads); i++)
+    {
+      REQUIRE (pthread_create (&threads[i], NULL, call_gate, &gate) == 0);
+      if (i < N_WORKERS)
+        sem_wait (&gate.has_entered);
+    }
+  for (int i = 0; i < PATIENCE_MS && gate.n_shed < N_SHED; i++)
+    g_usleep (1000);
+  CHECK (sem_trywait (&gate.has_entered) != 0);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (threads); i++)
+    sem_post (&gate.may_leave);
+  for (gsize i = 0; i < G_N_ELEMENTS (threads); i++)
+    pthread_join (threads[i], NULL);
+  CHECK_INT (gate.n_answered, N_WORKERS + N_QUEUED);
+  CHECK_INT (gate.n_shed, N_SHED);
+}
+
+typedef struct
+{
+  const char *address;
+  atomic_int n_calls, n_wrong;
+} Storm;
+
+/* Until the server is gone. A call may meet its end, but none may get another's answer. */
+static gpointer
+come_and_go (gpointer storm)
+{
+  Storm *self = storm;
+  for (guint i = 0;; i++)
+    {
+      RwRpcClientOptions options = { .transport = i % 4, .zlib = i % 3 == 0 };
+      g_autoptr (RwServiceClient) client = rw_rpc_connect (self->address, &options, NULL);
+      if (client == NULL)
+        return NULL;
+      for (int j = 0; j < 5; j++)
+        {
+          g_autoptr (GError) error = NULL;
+          if (!adds (client, self->n_calls++, &error)
+              && (error == NULL || error->code != RW_ERROR_IO))
+            self->n_wrong++;
+        }
+    }
+}
+
+static void
+clients_come_and_go_until_the_server_drains (void)
+{
+  g_autoptr (Fixture) fixture = fixture_new (0);
+  Storm storm = { .address = fixture->address };
+  pthread_t threads[6];
+  for (gsize i = 0; i < G_N_ELEMENTS (threads); i++)
+    REQUIRE (pthread_create (&threads[i], NULL, come_and_go, &storm) == 0);
+  for (int i = 0; i < PATIENCE_MS && storm.n_calls < 2000; i++)
+    g_usleep (1000);
+
+  g_clear_pointer (&fixture->server, rw_rpc_server_free);
+  for (gsize i = 0; i < G_N_ELEMENTS (threads); i++)
+    pthread_join (threads[i], NULL);
+  CHECK (storm.n_calls >= 2000);
+  CHECK_INT (storm.n_wrong, 0);
+}
+
 static struct sockaddr_in
 loopback (guint16 port)
 {
@@ -313,4 +479,7 @@ RW_TEST_MAIN (RW_TEST (every_kind_of_call_works_every_way),
               RW_TEST (a_server_drains_and_its_client_finds_the_next),
               RW_TEST (threads_share_a_client), RW_TEST (a_reply_out_of_step_ends_the_connection),
               RW_TEST (an_http_client_that_holds_its_body_back_is_prompted),
+              RW_TEST (every_way_works_in_tls),
+              RW_TEST (slow_calls_fill_the_workers_and_the_queue_and_the_rest_are_shed),
+              RW_TEST (clients_come_and_go_until_the_server_drains),
               RW_TEST (bad_options_are_refused))

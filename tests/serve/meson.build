@@ -24,19 +24,22 @@ foreach name : [
   'deltas',
   'deployment',
   'fleet',
+  'http',
   'larger_than_memory',
   'limits',
+  'overload',
   'remote',
   'sequences',
   'service',
   'signals',
+  'tls',
 ]
   test(
     'serve-' + name.replace('_', '-'),
     test_python,
     args: [pytest_args, files('test_@0@.py'.format(name))],
     env: serve_test_env,
-    depends: [recwire_cli] + (name == 'service' ? [java_client] : []),
+    depends: [recwire_cli, recwire_gen] + (name == 'service' ? [java_client] : []),
     suite: name == 'remote' ? 'slow' : [],
     timeout: 180,
   )

@@ -145,6 +145,8 @@ class Server:
             self.http_address = self.process.stdout.readline().removeprefix("HTTP on ").strip()
         self.log = []
         self.greeting = self.next_message()
+        if "few_workers" in self.greeting:
+            self.greeting = self.next_message()
         assert "serving" in self.greeting
         self.exit_status = 0
         self.is_stopping = False
