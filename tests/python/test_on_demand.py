@@ -27,7 +27,7 @@ def look_up(model, ids):
 
 
 def drop_pages(path):
-    with open(path) as file:
+    with path.open() as file:
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
@@ -71,7 +71,7 @@ def test_a_batch_asks_for_its_misses_before_it_touches_any(tmp_path):
 def test_a_block_is_checked_again_after_a_second(tmp_path):
     path = export(tmp_path / "model.rwm", 4)
     offset = path.read_bytes().index(np.float32([777] * 4).tobytes())
-    with open(path, "r+b", buffering=0) as file, mmap.mmap(file.fileno(), 0) as disk:
+    with path.open("r+b", buffering=0) as file, mmap.mmap(file.fileno(), 0) as disk:
         disk[offset] ^= 0  # later stores change no time stamp, as a disk's decay does not
         model = recwire.open(path, load="on-demand")
         assert look_up(model, [777]) == [777]
@@ -93,7 +93,7 @@ def test_reads_whole_tables(tmp_path):
 def test_a_file_that_is_written_over_is_refused_and_not_copied(tmp_path, has_lease, is_shorter):
     path = export(tmp_path / "model.rwm", 4)
     os.utime(path, (0, 0))
-    with open(path, "rb" if has_lease else "r+b"):
+    with path.open("rb" if has_lease else "r+b"):
         model = recwire.open(path, load="on-demand")
     assert look_up(model, [777]) == [777]
     path.write_bytes(bytes(0 if is_shorter else path.stat().st_size))

@@ -119,7 +119,7 @@ def start_on_a_pipe(model):
 
 @pytest.mark.parametrize("stopped", [0, 1])
 def test_a_stopped_rank_ends_the_job_with_a_time_out(model, stopped):
-    with start_on_a_pipe(model) as job, open("pipe", "w"):
+    with start_on_a_pipe(model) as job, Path("pipe").open("w"):
         os.kill(int(Path(f"rank-{stopped}").read_text()), signal.SIGSTOP)
         stdout, stderr = job.communicate()
     assert (job.returncode, stdout) == (1, "")
@@ -128,7 +128,7 @@ def test_a_stopped_rank_ends_the_job_with_a_time_out(model, stopped):
 
 def test_slow_input_is_no_time_out(model):
     with start_on_a_pipe(model) as job:
-        with open("pipe", "w") as pipe:
+        with Path("pipe").open("w") as pipe:
             time.sleep(1.5)
             json.dump(batch(a=[[2]]), pipe)
         stdout, stderr = job.communicate()
