@@ -108,6 +108,15 @@ allow_all_descriptors (void)
     setrlimit (RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
+static void
+handle_bus_error (int number, siginfo_t *cause, G_GNUC_UNUSED void *context)
+{
+  if (rw_recover_from_bus_error (cause->si_addr))
+    return;
+  signal (number, SIG_DFL);
+  raise (number);
+}
+
 static gboolean
 serve_model (char **operands, GError **error)
 {
@@ -138,6 +147,8 @@ serve_model (char **operands, GError **error)
   sigaddset (&signals, SIGTERM);
   pthread_sigmask (SIG_BLOCK, &signals, NULL);
   signal (SIGPIPE, SIG_IGN);
+  sigaction (SIGBUS,
+             &(struct sigaction){ .sa_sigaction = handle_bus_error, .sa_flags = SA_SIGINFO }, NULL);
 
   allow_all_descriptors ();
   g_autoptr (RwServer) server = rw_server_new (operands[0], &options, error);

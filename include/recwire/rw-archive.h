@@ -180,6 +180,19 @@ RwModel *rw_model_open_with_options (const char *path, const RwOpenOptions *opti
 RW_AVAILABLE_IN_1_0
 RwLoad rw_model_get_load (const RwModel *self);
 
+/**
+ * rw_recover_from_bus_error:
+ * @address: the `si_addr` of a SIGBUS
+ *
+ * For a signal handler of your own, since the library installs none. Linux raises SIGBUS in a
+ * lookup whose mapped file is cut short, as `cp` does where no lease holds it back. If @address is
+ * in tables that are loaded on demand, this makes that lookup and all later ones fail instead.
+ *
+ * Returns: whether it was, and so the handler may return
+ */
+RW_AVAILABLE_IN_1_0
+gboolean rw_recover_from_bus_error (gconstpointer address);
+
 /* Returns: whether @path is a regular file that starts as a model file does. */
 RW_AVAILABLE_IN_1_0
 gboolean rw_is_model_file (const char *path);

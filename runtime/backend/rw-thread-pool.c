@@ -96,6 +96,7 @@ start_helpers (RwThreadPool *self, guint n_helpers)
   /* Helpers inherit this mask, so that the program's signals go to its own threads. */
   sigset_t all, previous;
   sigfillset (&all);
+  sigdelset (&all, SIGBUS); /* blocked, a fault in a mapped table would skip any handler */
   pthread_sigmask (SIG_SETMASK, &all, &previous);
 
   int failure = 0;

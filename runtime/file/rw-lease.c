@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <recwire/rw-archive.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -35,11 +36,16 @@ struct _RwLease
 
 typedef struct
 {
-  GList link;
+  GList link, uncopied_link;
   RwLease *lease;
   guint64 offset;
   GBytes *mapping;
 } Guarded;
+
+/* The mappings of every lease that cannot copy, for a handler of SIGBUS to search. No thread reads
+ * a mapping while it has the lock, so the handler may take it. */
+static GQueue uncopied;
+static pthread_mutex_t uncopied_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* mremap() swaps the pages in one step, so lookups that are under way never notice. */
 static void
@@ -198,6 +204,12 @@ rw_lease_unref (RwLease *self)
 static void
 change_guarded (Guarded *self, void (*change) (GQueue *, GList *))
 {
+  if (!self->lease->can_copy)
+    {
+      pthread_mutex_lock (&uncopied_lock);
+      change (&uncopied, &self->uncopied_link);
+      pthread_mutex_unlock (&uncopied_lock);
+    }
   if (!is_watched (self->lease))
     return;
 
@@ -222,6 +234,7 @@ rw_lease_guard (RwLease *self, guint64 offset, GBytes *mapping)
   Guarded *guarded = g_new (Guarded, 1);
   *guarded = (Guarded){
     .link.data = guarded,
+    .uncopied_link.data = guarded,
     .lease = g_atomic_rc_box_acquire (self),
     .offset = offset,
     .mapping = g_bytes_ref (mapping),
@@ -229,4 +242,26 @@ rw_lease_guard (RwLease *self, guint64 offset, GBytes *mapping)
   change_guarded (guarded, g_queue_push_tail_link);
   return g_bytes_new_with_free_func (g_bytes_get_data (mapping, NULL), g_bytes_get_size (mapping),
                                      free_guarded, guarded);
+}
+
+static int
+compare_with_address (gconstpointer data, gconstpointer address)
+{
+  gsize size;
+  guintptr start = (guintptr) g_bytes_get_data (((const Guarded *) data)->mapping, &size);
+  return (guintptr) address - start >= size;
+}
+
+gboolean
+rw_recover_from_bus_error (gconstpointer address)
+{
+  pthread_mutex_lock (&uncopied_lock);
+  GList *found = g_queue_find_custom (&uncopied, address, compare_with_address);
+  if (found != NULL)
+    {
+      ((Guarded *) found->data)->lease->is_broken = true;
+      detach_mapping (found->data, NULL);
+    }
+  pthread_mutex_unlock (&uncopied_lock);
+  return found != NULL;
 }

@@ -104,8 +104,8 @@ rw_weight_check_file (const RwWeight *self, GError **error)
 {
   return !rw_checks_are_void (self->checks)
          || rw_fail (error, RW_ERROR_CORRUPT,
-                     "the model's file was written over while its tables were loaded on demand; "
-                     "load it again, and next time replace it with `mv`");
+                     "the model's file was written over or became unreadable while its tables were "
+                     "loaded on demand; load it again, and replace it only with `mv`");
 }
 
 gboolean

@@ -1,21 +1,22 @@
-"""A server of a file that is twice the size of this machine's memory."""
+"""A server of tables that it cannot hold."""
 
 import os
 import struct
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import configs
 import pytest
 from harness import succeed, write_json
 from manifests import ROOM_FOR_THE_HEAD, checksum, encode_head, read_manifest
-from serving import first_value, request_for
+from serving import export_scaled, first_value, request_for, wait_until
 
 DIM, BLOCK_ROWS = 128, 16
 N_BLOCKS = 2 * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") // (4 * DIM * BLOCK_ROWS)
 
 
 def write_sparse_model(path):
-    """Only its last block is written, and holds sevens. The rest is a hole, and so is damaged."""
+    """Twice the size of memory. Its last block holds sevens, and the rest is a damaged hole."""
     config = configs.ebc(configs.table("t", N_BLOCKS * BLOCK_ROWS, DIM, "a"))
     succeed("export", write_json("config.json", config), "--no-weights", "-o", path)
     manifest = read_manifest(path)
@@ -41,3 +42,23 @@ def test_by_default_it_reads_no_table_to_start_and_answers_from_no_damaged_row(s
     with pytest.raises(idl.Refusal, match="was altered"):
         client.lookup(request_for(idl, [0]))
     assert first_value(idl, client.lookup(request_for(idl, [N_BLOCKS * BLOCK_ROWS - 1]))) == 7
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_with_no_lease_cp_under_lookups_gives_refusals_and_no_sigbus(serve, idl, threads):
+    model = export_scaled(rows=4, dim=16384)
+    request = request_for(idl, *[[0] * 2000] * 4)  # the server spends nearly all its time pooling
+
+    def look_up_until_refused(client):
+        with pytest.raises(idl.Refusal, match="written over"):
+            while True:
+                assert first_value(idl, client.lookup(request)) == 2000
+
+    with model.open("r+b") as writer:  # Linux grants no lease on a file that has one
+        server = serve(model, "--load", "on-demand", "--threads", threads)
+        with ThreadPoolExecutor() as pool:
+            clients = [pool.submit(look_up_until_refused, server.client()) for _ in range(2)]
+            wait_until(lambda: server.counters().lookups >= 3)
+            writer.truncate(0)
+    for client in clients:
+        client.result()
