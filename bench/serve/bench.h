@@ -3,6 +3,7 @@
 
 #include <gio/gio.h>
 #include <recwire/recwire.h>
+#include <sched.h>
 
 #define N_TABLES 26
 #define DIM 64
@@ -14,8 +15,14 @@ G_GNUC_NORETURN void give_up (GError *const *error);
 void export_model (const char *path, gint64 n_rows);
 
 /* It ends when this thread does. Returns: the address that it has taken. */
-char *start_server (const char *recwire, const char *path, const char *address,
-                    GSubprocess **server);
+char *start_server_with (const char *recwire, const char *path, const char *address,
+                         const char *deltas, GSubprocess **server);
+#define start_server(recwire, path, address, server) \
+  start_server_with (recwire, path, address, NULL, server)
+
+/* @pid may be "self". The second gives that server one processor of @all, and us another. */
+void pin_threads (const char *pid, const cpu_set_t *processors);
+void share_processors (const char *server_pid, const cpu_set_t *all);
 
 /* One model: open in this process, and served by two others, whole and as a remote part. */
 typedef enum
@@ -74,6 +81,9 @@ gboolean measure_crowds (const Stage *stage, gint64 n_rows, double seconds);
 
 /* Prints what the loss of servers does to a fleet. Returns: whether the target is met. */
 gboolean measure_fleet (const char *recwire, const char *folder, gint64 n_rows, double seconds);
+
+/* Prints what deltas do to a server under load. Returns: whether the targets are met. */
+gboolean measure_deltas (const char *recwire, const char *folder, gint64 n_rows);
 
 /* Another process on loopback, which reads a request and writes a reply, and does nothing else. */
 typedef struct

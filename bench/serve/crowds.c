@@ -25,7 +25,7 @@ typedef struct
   double seconds;
 } Trial;
 
-static void
+void
 pin_threads (const char *pid, const cpu_set_t *processors)
 {
   g_autofree char *path = g_build_filename ("/proc", pid, "task", NULL);
@@ -35,7 +35,7 @@ pin_threads (const char *pid, const cpu_set_t *processors)
 }
 
 /* One thread makes the load, so the server gets one other processor, which that can overwhelm. */
-static void
+void
 share_processors (const char *server_pid, const cpu_set_t *all)
 {
   const char *pids[] = { server_pid, "self" };

@@ -12,7 +12,7 @@
 #define CALLS_PER_CONNECTION 1000
 #define FLAT_MEGABYTES 1.0
 
-static const char *const parts[] = { "memory", "latency", "crowds", "fleet", NULL };
+static const char *const parts[] = { "memory", "latency", "crowds", "deltas", "fleet", NULL };
 
 static struct
 {
@@ -230,7 +230,8 @@ parse_arguments (int argc, char **argv)
     { "seconds", 0, 0, G_OPTION_ARG_DOUBLE, &given.seconds, "For each row of timings", "S" },
     { "requests", 0, 0, G_OPTION_ARG_INT, &given.n_requests, "To watch memory over", "N" },
     { "folder", 0, 0, G_OPTION_ARG_FILENAME, &given.folder, "Needs room for two models", "DIR" },
-    { "only", 0, 0, G_OPTION_ARG_STRING, &given.only, "memory, latency, crowds or fleet", "PART" },
+    { "only", 0, 0, G_OPTION_ARG_STRING, &given.only, "memory, latency, crowds, deltas or fleet",
+      "PART" },
     G_OPTION_ENTRY_NULL,
   };
   g_autoptr (GError) error = NULL;
@@ -293,5 +294,6 @@ main (int argc, char **argv)
   stage_stop (&stage);
   is_met
       &= !is_wanted ("fleet") || measure_fleet (recwire, given.folder, given.n_rows, given.seconds);
+  is_met &= !is_wanted ("deltas") || measure_deltas (recwire, given.folder, given.n_rows);
   return !is_met;
 }

@@ -2,6 +2,7 @@ executable(
   'bench-serve',
   'crowd.c',
   'crowds.c',
+  'deltas.c',
   'echo.c',
   'fleet.c',
   'load.c',

@@ -31,14 +31,16 @@ end_with_parent (G_GNUC_UNUSED gpointer unused)
 }
 
 char *
-start_server (const char *recwire, const char *path, const char *address, GSubprocess **server)
+start_server_with (const char *recwire, const char *path, const char *address, const char *deltas,
+                   GSubprocess **server)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (GSubprocessLauncher) launcher = g_subprocess_launcher_new (
       G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_SILENCE);
   g_subprocess_launcher_set_child_setup (launcher, end_with_parent, NULL, NULL);
   *server = g_subprocess_launcher_spawn (launcher, &error, recwire, "serve", path, "--listen",
-                                         address, "--load", "prefault", NULL);
+                                         address, "--load", "prefault",
+                                         deltas != NULL ? "--deltas" : NULL, deltas, NULL);
   require (*server != NULL, &error);
 
   g_autoptr (GDataInputStream) output

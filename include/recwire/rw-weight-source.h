@@ -43,6 +43,11 @@ struct _RwWeightSource
   /* Every tensor's key, and then NULL. An export needs them to find weights behind a prefix or a
    * wrapper, and to notice sparse state that the model lacks. If NULL, it asks for exact names. */
   const char *const *keys;
+
+  /* Nullable. Before a delta reads a table, this is told which rows, in rising order, it needs.
+   * Reads may still cover others, whose values are then ignored. */
+  gboolean (*expect_rows) (RwWeightSource *self, const char *name, const gint64 *rows, gsize n_rows,
+                           GError **error);
 };
 
 /**

@@ -98,6 +98,17 @@ read_weight (RwWeightSource *source, const char *name, guint64 offset, gsize siz
   return leave (self, error);
 }
 
+static gboolean
+expect_rows (RwWeightSource *source, const char *name, const gint64 *rows, gsize n_rows,
+             GError **error)
+{
+  Callbacks *self = (Callbacks *) source;
+  if (enter (self))
+    Py_XDECREF (PyObject_CallMethod (self->weights, "expect_rows", "sy#", name, rows,
+                                     (Py_ssize_t) (n_rows * sizeof *rows)));
+  return leave (self, error);
+}
+
 /* This also lets signal handlers run, and so Ctrl-C cancel. */
 static gboolean
 callbacks_progress (guint64 done, guint64 total, gpointer callbacks)
@@ -155,27 +166,45 @@ read_sample (PyObject *given, RwKeyedJaggedTensor **batch, PyObject **arrays)
          && (*arrays = borrow_all (outputs, "the sample's outputs", FALSE)) != NULL;
 }
 
+/* What is done with the weights that Python gives. It runs without the GIL. */
+typedef gboolean (*Job) (gpointer subject, const char *path, const RwExportOptions *options,
+                         GError **error);
+
+static gboolean
+export_job (gpointer model, const char *path, const RwExportOptions *options, GError **error)
+{
+  return rw_model_export (model, path, options, error);
+}
+
+static gboolean
+delta_job (gpointer writer, const char *path, const RwExportOptions *options, GError **error)
+{
+  return rw_delta_writer_write (writer, path, options, error);
+}
+
 typedef struct
 {
+  const RwModel *model;
   RwRowSelection *selections;
   GBytes *config; /* as JSON: the one that an export would store */
 } Preview;
 
 static gboolean
-fill_preview (const RwModel *model, const RwExportOptions *options, Preview *preview,
-              GError **error)
+preview_job (gpointer data, G_GNUC_UNUSED const char *path, const RwExportOptions *options,
+             GError **error)
 {
+  Preview *preview = data;
+  const RwModel *model = preview->model;
   g_autoptr (RwModelConfig) config
       = rw_model_complete_config (model, options->source, options->weights_prefix, error);
   return config != NULL && rw_model_preview_rows (model, options, preview->selections, error)
          && (preview->config = rw_model_config_serialize (config, RW_PROTOCOL_JSON, error)) != NULL;
 }
 
-/* @weights is None for the model's own, the path of safetensors as bytes, or a WeightSource. With
- * @preview, it only fills that. */
+/* @weights is None for the model's own, the path of safetensors as bytes, or a WeightSource. */
 static PyObject *
-write_model (const RwModel *model, const char *path, PyObject *weights, const char *label,
-             PyObject *progress, RwExportOptions options, Preview *preview)
+run_job (Job job, gpointer subject, const char *path, PyObject *weights, const char *label,
+         PyObject *progress, RwExportOptions options)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (RwWeightSource) safetensors = NULL;
@@ -200,7 +229,11 @@ write_model (const RwModel *model, const char *path, PyObject *weights, const ch
         return NULL;
       callbacks.weights = weights;
       callbacks.source = (RwWeightSource){
-        .label = label, .describe = describe_weight, .read = read_weight, .keys = key_names
+        .label = label,
+        .describe = describe_weight,
+        .read = read_weight,
+        .keys = key_names,
+        .expect_rows = expect_rows,
       };
       options.source = &callbacks.source;
     }
@@ -209,8 +242,7 @@ write_model (const RwModel *model, const char *path, PyObject *weights, const ch
   options.report = callbacks_report;
   options.user_data = &callbacks;
   callbacks.thread = PyEval_SaveThread ();
-  gboolean ok = preview != NULL ? fill_preview (model, &options, preview, &error)
-                                : rw_model_export (model, path, &options, &error);
+  gboolean ok = job (subject, path, &options, &error);
   PyEval_RestoreThread (callbacks.thread);
   return ok && !PyErr_Occurred () ? g_steal_pointer (&tables) : raise_error (error);
 }
@@ -261,7 +293,7 @@ export_model (G_GNUC_UNUSED PyObject *module, PyObject *args, PyObject *keywords
   options.sample = batch != NULL ? &stored : NULL;
   RwReplayReport replay = { 0 };
   options.replay = batch != NULL ? &replay : NULL;
-  PyObject *tables = write_model (model->model, path, weights, label, progress, options, NULL);
+  PyObject *tables = run_job (export_job, model->model, path, weights, label, progress, options);
   return Py_BuildValue ("N(ndd)", tables, (Py_ssize_t) replay.batch_size, replay.largest_error,
                         replay.largest_share);
 }
@@ -300,9 +332,9 @@ preview_rows (G_GNUC_UNUSED PyObject *module, PyObject *args, PyObject *keywords
     .exclude = excluded,
     .layout = layout >= 0 ? &(RwRowLayout){ layout } : NULL,
   };
-  Preview preview = { selections, NULL };
+  Preview preview = { model->model, selections, NULL };
   g_autoptr (PyObject) done
-      = write_model (model->model, NULL, weights, label, Py_None, options, &preview);
+      = run_job (preview_job, &preview, NULL, weights, label, Py_None, options);
   g_autoptr (GBytes) config = preview.config;
   return done != NULL ? PyBytes_FromStringAndSize (g_bytes_get_data (config, NULL),
                                                    (Py_ssize_t) g_bytes_get_size (config))
@@ -375,6 +407,105 @@ split_model (G_GNUC_UNUSED PyObject *module, PyObject *args)
   return ok ? Py_NewRef (Py_None) : raise_error (error);
 }
 
+typedef gboolean (*CombineFiles) (const char *first, const char *second, const char *path,
+                                  RwProgressFunc progress, gpointer user_data, GError **error);
+
+static PyObject *
+combine_files (CombineFiles combine, PyObject *args)
+{
+  const char *first, *second, *path;
+  Callbacks callbacks = { 0 };
+  if (!PyArg_ParseTuple (args, "yyyO", &first, &second, &path, &callbacks.progress))
+    return NULL;
+
+  g_autoptr (GError) error = NULL;
+  callbacks.thread = PyEval_SaveThread ();
+  gboolean ok = combine (first, second, path, callbacks_progress, &callbacks, &error);
+  PyEval_RestoreThread (callbacks.thread);
+  return ok ? Py_NewRef (Py_None) : raise_error (error);
+}
+
+static PyObject *
+make_delta (G_GNUC_UNUSED PyObject *module, PyObject *args)
+{
+  return combine_files (rw_make_delta, args);
+}
+
+static PyObject *
+apply_deltas (G_GNUC_UNUSED PyObject *module, PyObject *args)
+{
+  return combine_files (rw_apply_deltas, args);
+}
+
+#define WRITER_CAPSULE "recwire._native.DeltaWriter"
+
+static void
+free_writer (PyObject *capsule)
+{
+  rw_delta_writer_free (PyCapsule_GetPointer (capsule, WRITER_CAPSULE));
+}
+
+static int
+convert_writer (PyObject *capsule, void *writer)
+{
+  return (*(void **) writer = PyCapsule_GetPointer (capsule, WRITER_CAPSULE)) != NULL;
+}
+
+static PyObject *
+new_delta_writer (G_GNUC_UNUSED PyObject *module, PyObject *args)
+{
+  const char *path;
+  if (!PyArg_ParseTuple (args, "y", &path))
+    return NULL;
+
+  g_autoptr (GError) error = NULL;
+  RwDeltaWriter *writer = rw_delta_writer_new (path, &error);
+  if (writer == NULL)
+    return raise_error (error);
+  PyObject *capsule = PyCapsule_New (writer, WRITER_CAPSULE, free_writer);
+  if (capsule == NULL)
+    rw_delta_writer_free (writer);
+  return capsule;
+}
+
+static PyObject *
+note_ids (G_GNUC_UNUSED PyObject *module, PyObject *args)
+{
+  RwDeltaWriter *writer;
+  const char *name;
+  PyObject *given;
+  if (!PyArg_ParseTuple (args, "O&sO", convert_writer, &writer, &name, &given))
+    return NULL;
+  g_autoptr (Array) integers = borrow_integers (given, name);
+  g_autoptr (Array) ids
+      = integers != NULL ? array_convert (integers, find_named_type ("int64"), name) : NULL;
+  if (ids == NULL)
+    return NULL;
+
+  g_autoptr (GError) error = NULL;
+  PyThreadState *thread = PyEval_SaveThread ();
+  gboolean ok = rw_delta_writer_note_ids (writer, name, ids->tensor.data,
+                                          count_items (&ids->tensor), &error);
+  PyEval_RestoreThread (thread);
+  return ok ? Py_NewRef (Py_None) : raise_error (error);
+}
+
+static PyObject *
+write_delta (G_GNUC_UNUSED PyObject *module, PyObject *args)
+{
+  RwDeltaWriter *writer;
+  const char *path, *label, *prefix;
+  PyObject *weights, *progress;
+  int packing;
+  if (!PyArg_ParseTuple (args, "O&yOsizO", convert_writer, &writer, &path, &weights, &label,
+                         &packing, &prefix, &progress))
+    return NULL;
+
+  RwExportOptions options = { .packing = packing, .weights_prefix = prefix };
+  g_autoptr (PyObject) done = run_job (delta_job, writer, path, weights, label, progress, options);
+  return done != NULL ? Py_NewRef (Py_None) : NULL;
+}
+
 static PyObject *
 is_model_file (G_GNUC_UNUSED PyObject *module, PyObject *args)
 {
@@ -388,6 +519,11 @@ PyMethodDef file_functions[] = {
   METHOD ("find_weights", find_weights, METH_VARARGS),
   METHOD ("verify_checksums", verify_checksums, METH_VARARGS),
   METHOD ("split", split_model, METH_VARARGS),
+  METHOD ("make_delta", make_delta, METH_VARARGS),
+  METHOD ("apply_deltas", apply_deltas, METH_VARARGS),
+  METHOD ("new_delta_writer", new_delta_writer, METH_VARARGS),
+  METHOD ("note_ids", note_ids, METH_VARARGS),
+  METHOD ("write_delta", write_delta, METH_VARARGS),
   METHOD ("is_model_file", is_model_file, METH_VARARGS),
   { 0 },
 };

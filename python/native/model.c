@@ -27,11 +27,11 @@ open_model (G_GNUC_UNUSED PyObject *module, PyObject *args)
 {
   const char *path;
   OptionalDevice device;
-  int load = RW_LOAD_AUTO;
-  if (!PyArg_ParseTuple (args, "yO&|i", &path, convert_device, &device, &load))
+  int load = RW_LOAD_AUTO, takes_deltas = FALSE;
+  if (!PyArg_ParseTuple (args, "yO&|ip", &path, convert_device, &device, &load, &takes_deltas))
     return NULL;
 
-  RwOpenOptions options = { .device = device.given, .load = load };
+  RwOpenOptions options = { .device = device.given, .load = load, .takes_deltas = takes_deltas };
   g_autoptr (GError) error = NULL;
   PyThreadState *thread = PyEval_SaveThread ();
   RwModel *model = rw_model_open_with_options (path, &options, &error);
@@ -144,6 +144,26 @@ model_warning (Model *self, G_GNUC_UNUSED PyObject *unused)
 }
 
 static PyObject *
+model_revision (Model *self, G_GNUC_UNUSED PyObject *unused)
+{
+  return PyUnicode_FromString (rw_model_get_revision (self->model).id);
+}
+
+static PyObject *
+model_apply_delta (Model *self, PyObject *args)
+{
+  const char *path;
+  if (!PyArg_ParseTuple (args, "y", &path))
+    return NULL;
+
+  g_autoptr (GError) error = NULL;
+  PyThreadState *thread = PyEval_SaveThread ();
+  gboolean ok = rw_model_apply_delta (self->model, path, &error);
+  PyEval_RestoreThread (thread);
+  return ok ? Py_NewRef (Py_None) : raise_error (error);
+}
+
+static PyObject *
 model_has_sample (Model *self, G_GNUC_UNUSED PyObject *unused)
 {
   return PyBool_FromLong (rw_model_has_sample (self->model));
@@ -219,6 +239,8 @@ PyTypeObject model_type = {
     METHOD ("describe", model_describe, METH_O),
     METHOD ("device", model_device, METH_NOARGS),
     METHOD ("warning", model_warning, METH_NOARGS),
+    METHOD ("revision", model_revision, METH_NOARGS),
+    METHOD ("apply_delta", model_apply_delta, METH_VARARGS),
     METHOD ("has_sample", model_has_sample, METH_NOARGS),
     METHOD ("replay_sample", model_replay_sample, METH_NOARGS),
     METHOD ("read_rows", model_read_rows, METH_VARARGS),

@@ -15,6 +15,7 @@ import typing as _typing
 
 from . import _native, _options
 from ._config import parse_config, serialize
+from ._deltas import DeltaWriter, apply, delta
 from ._errors import (
     BadIdError,
     CorruptError,
@@ -55,6 +56,7 @@ __all__ = [
     "Array",
     "BadIdError",
     "CorruptError",
+    "DeltaWriter",
     "DeviceError",
     "DeviceWarning",
     "Error",
@@ -76,6 +78,8 @@ __all__ = [
     "ShapeError",
     "TableReport",
     "UnsupportedError",
+    "apply",
+    "delta",
     "deserialize",
     "export",
     "infer_shapes",

@@ -121,14 +121,14 @@ def export(
         FileError: the file cannot be written.
     """
     row_layout = -1 if dtype is None else choose("dtype", dtype, _DTYPES)
-    row_packing = 0 if packing is None else 1 + choose("packing", packing, _PACKINGS)
+    row_packing = choose_packing(packing)
     if sample is not None and weights is not None:
         raise ValueError("a sample shows what the module's own weights give, so leave out weights=")
     if weights is None and (weights_prefix is not None or packing is not None):
         raise ValueError("weights_prefix= and packing= describe weights=, which is not given")
     seed = None if init_seed is None else _check_seed(init_seed)
     for read in (source, weights):
-        _refuse_overwriting(read, path)
+        refuse_overwriting(read, path)
 
     wiring = {
         unwrap_path(path): [*map(unwrap_path, as_keys(paths, "inputs"))]
@@ -186,6 +186,10 @@ def _report_table(
     )
 
 
+def choose_packing(packing: str | None) -> int:
+    return 0 if packing is None else 1 + choose("packing", packing, _PACKINGS)
+
+
 def _check_seed(seed: int) -> int:
     if not 0 <= operator.index(seed) < 2**64:
         raise ValueError(f"init_seed is {seed}, but must be from 0 to 2**64 - 1")
@@ -200,7 +204,7 @@ def _read_for_seed(source: Any) -> _Subject:
     return _Subject(load_on_meta(source))
 
 
-def _refuse_overwriting(read: object, path: StrPath) -> None:
+def refuse_overwriting(read: object, path: StrPath) -> None:
     if not isinstance(read, str | os.PathLike) or not (Path(read).exists() and Path(path).exists()):
         return
     if Path(read).samefile(path):

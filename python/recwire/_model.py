@@ -197,6 +197,21 @@ class Model:
         """How many bags all calls so far have cut to their position weights."""
         return self._open.n_truncated_bags
 
+    @property
+    def revision(self) -> str | None:
+        """What names the values that it has now, if it came from a file."""
+        return self._open.native.revision() or None
+
+    def apply_delta(self, path: StrPath) -> None:
+        """Moves a model that was opened with `takes_deltas` to a delta's revision.
+
+        Other threads may call the model meanwhile. None of them waits, and each call sees one
+        revision. After an exception the model is as it was.
+
+        Raises what `open` does for a file; InvalidError too for a gap or a repeat.
+        """
+        self._open.native.apply_delta(os.fsencode(path))
+
     def describe(
         self, *, max_batch: int | None = None, max_ids: MaxIds | None = None
     ) -> dict[str, Any]:
@@ -232,6 +247,8 @@ class Model:
                 "a model pickles by its path, and one from deserialize() has no file: "
                 "export it, and open that"
             )
+        if self.revision != identity[0]:
+            raise TypeError("a model pickles by its path, and deltas have changed this one since")
         return self._reopen, (self._opened_with, identity)
 
     @classmethod
@@ -303,12 +320,15 @@ def open(
     tls_cert: StrPath | None = None,
     tls_key: StrPath | None = None,
     tls_ca: StrPath | None = None,
+    takes_deltas: bool = False,
 ) -> Model:
     """Opens a model file on `device`, or else on the recorded one.
 
     `threads` work on each call. `load` says how the tables come into memory, `bad_ids` what to do
     with an id outside its table, and `truncate` cuts a bag that is longer than its position
     weights. Bounds are laid over the stored ones.
+
+    `takes_deltas` allows `Model.apply_delta`. The tables are then copied into memory.
 
     With `remote`, the HOST:PORT of a `recwire serve`, the tables are that server's, and the file
     may be a compute part. A fleet is a list with an item for each shard, in order: an address, or a
@@ -337,8 +357,10 @@ def open(
         raise ValueError(f"{next(iter(tls), 'timeout')}= needs remote=")
     if remote is not None and not isinstance(remote, str):
         remote = ";".join(each if isinstance(each, str) else ",".join(each) for each in remote)
+    if remote is not None and takes_deltas:
+        raise ValueError("with remote= the server takes the deltas, so leave out takes_deltas=")
     if remote is None:
-        native = _native.open_model(os.fsencode(path), device_name, how)
+        native = _native.open_model(os.fsencode(path), device_name, how, takes_deltas)
     elif device_name in (None, "cpu") and _LOADS[how] in ("auto", "map"):
         native = _open_remote(path, remote, timeout, tls)
     else:
@@ -358,6 +380,7 @@ def open(
         "max_ids": dict(max_ids.items()) if isinstance(max_ids, Mapping) else max_ids,
         "remote": remote,
         "timeout": timeout,
+        "takes_deltas": takes_deltas,
         **tls,
     }
     return model

@@ -76,6 +76,11 @@ class StateDictSource:
         codes = _CODE_TYPES.get(type(self._tensors[name]).__name__)
         return codes or _name_dtype(tensor), tuple(tensor.shape)
 
+    def expect_rows(self, name: str, rows: bytes) -> None:
+        """Only these rows, which are int64, will matter in what is read of the tensor."""
+        if hasattr(tensor := self._tensors[name], "expect_rows"):
+            tensor.expect_rows(rows)
+
     def read(self, name: str, offset: int, size: int) -> Any:
         """The whole rows that take `size` bytes from `offset`."""
         tensor = self._find(name)

@@ -23,6 +23,7 @@ sources = files(
   '_arrow.py',
   '_bags.py',
   '_config.py',
+  '_deltas.py',
   '_errors.py',
   '_export.py',
   '_model.py',

@@ -108,11 +108,14 @@ write_pair (const RwDeltaDraft *self, const RwWeight *weight, RwBlob *pair, cons
   if (ids == NULL)
     return FALSE;
   list_marks (self, weight, ids);
+  if (all->expect != NULL && !all->expect (all, ids, pair->rows, error))
+    return FALSE;
 
   /* RW_MAX_DIM bounds this. */
   g_autofree guint8 *span
       = g_malloc (LONGEST_READ_BYTES + rw_row_bytes (all->format, marked.rows.dim));
-  MarkedReader reader = { { &marked, all->origin, all->format, read_marked_rows, ids }, all, span };
+  MarkedReader reader
+      = { { &marked, all->origin, all->format, read_marked_rows, ids, NULL }, all, span };
   RwRows id_rows = { (const guint8 *) ids, pair->rows, 1, sizeof *ids, RW_ROW_INT64 };
   return rw_blob_write_from (&pair[0], give_ids, &id_rows, file, error)
          && rw_blob_write (&pair[1], &reader.parent, NULL, file, error);

@@ -179,6 +179,13 @@ rw_lease_new (const RwInputFile *file, gboolean can_copy)
   return self;
 }
 
+/* Its descriptor is a duplicate, and so shares the lease. */
+gboolean
+rw_lease_is_held (const RwInputFile *file)
+{
+  return fcntl (file->fd, F_GETLEASE) == F_RDLCK;
+}
+
 static void
 end_lease (gpointer data)
 {

@@ -19,6 +19,9 @@ void rw_lease_unref (RwLease *self);
  * Returns: (transfer none) */
 const RwFileWatch *rw_lease_get_watch (const RwLease *self);
 
+/* Whether a lease that was made from @file now guards it. */
+gboolean rw_lease_is_held (const RwInputFile *file);
+
 /* @mapping shows the file from @offset on. Returns: (transfer full): the same memory, which keeps
  * the lease for as long as it lives. */
 GBytes *rw_lease_guard (RwLease *self, guint64 offset, GBytes *mapping);

@@ -4,6 +4,7 @@
 #include "runtime/cuda/rw-gpu-choice.h"
 #include "runtime/file/rw-blob.h"
 #include "runtime/file/rw-file-image.h"
+#include "runtime/file/rw-lease.h"
 #include "runtime/plan/rw-bounds.h"
 #include "runtime/wire/rw-fail.h"
 
@@ -147,8 +148,49 @@ check_has_tables (const RwModel *self, const RwDevice *wanted, GError **error)
                   "remote part, and it runs only with the address that serves them");
 }
 
+/* A lease holds a writer back for 45 seconds, and a copy of more than this might take longer. */
+#define MOST_LEASED_BYTES ((guint64) 16 << 30)
+
+/* Where Linux grants no lease, only a copy keeps the rows from changing with the file. A GPU has
+ * its own copy of all but the id maps. */
+static gboolean
+needs_copy (const RwModel *self, const RwInputFile *file, const RwDevice *device)
+{
+  if ((rw_lease_is_held (file) && file->size <= MOST_LEASED_BYTES)
+      || self->load == RW_LOAD_HUGE_PAGES || self->load == RW_LOAD_ON_DEMAND)
+    return FALSE;
+
+  gboolean has_id_maps = FALSE;
+  for (gsize i = 0; i < self->manifest->blobs.length; i++)
+    has_id_maps |= self->manifest->blobs.items[i].kind == RW_WEIGHT_KIND_ID_MAP;
+  return device->type == RW_DEVICE_TYPE_CPU || has_id_maps;
+}
+
+/* @server_bytes is NULL unless the model is to be served: see rw_model_open_to_serve(). */
+static gboolean
+load_weights (RwModel *self, const RwInputFile *file, const RwDevice *device,
+              const guint64 *server_bytes, GError **error)
+{
+  if (server_bytes == NULL)
+    return bind_weights (self, file, self->load, error);
+
+  gboolean copy_fits
+      = rw_load_choose (RW_LOAD_AUTO, file->size + *server_bytes) != RW_LOAD_ON_DEMAND;
+  if (self->load == RW_LOAD_HUGE_PAGES && *server_bytes > 0 && !copy_fits)
+    return rw_fail (error, RW_ERROR_NO_MEMORY,
+                    "its tables do not fit in memory beside those that are being served; restart "
+                    "the server instead");
+  if (!bind_weights (self, file, self->load, error))
+    return FALSE;
+  if (!needs_copy (self, file, device))
+    return TRUE;
+  self->load = copy_fits ? RW_LOAD_HUGE_PAGES : RW_LOAD_ON_DEMAND;
+  return bind_weights (self, file, self->load, error);
+}
+
 static RwModel *
-open_model (const char *path, const RwOpenOptions *options, GError **error)
+open_model (const char *path, const RwOpenOptions *options, const guint64 *server_bytes,
+            GError **error)
 {
   g_autoptr (RwInputFile) file = rw_input_file_open (path, error);
   RwFileHead head;
@@ -165,7 +207,8 @@ open_model (const char *path, const RwOpenOptions *options, GError **error)
                                                  : RW_LOAD_MAP;
   if (options->takes_deltas && !choose_load_for_deltas (self, &device, error))
     return NULL;
-  if ((device.type != RW_DEVICE_TYPE_META && !bind_weights (self, file, self->load, error))
+  if ((device.type != RW_DEVICE_TYPE_META
+       && !load_weights (self, file, &device, server_bytes, error))
       || !rw_weights_place (self->tables.weights, &device, error)
       || (options->takes_deltas && !rw_table_store_allow_changes (&self->tables, error)))
     return NULL;
@@ -184,17 +227,30 @@ rw_open_options_read (const RwOpenOptions *given, RwOpenOptions *options, GError
          || rw_fail (error, RW_ERROR_INVALID, "%d is not an RwLoad", (int) options->load);
 }
 
-RwModel *
-rw_model_open_with_options (const char *path, const RwOpenOptions *options, GError **error)
+static RwModel *
+open_named (const char *path, const RwOpenOptions *options, const guint64 *server_bytes,
+            GError **error)
 {
-  g_return_val_if_fail (path != NULL, NULL);
-
   RwOpenOptions checked;
   if (!rw_open_options_read (options, &checked, error))
     return NULL;
 
-  RwModel *self = open_model (path, &checked, error);
+  RwModel *self = open_model (path, &checked, server_bytes, error);
   return self != NULL ? self : rw_fail_in_null (error, "%s: ", path);
+}
+
+RwModel *
+rw_model_open_with_options (const char *path, const RwOpenOptions *options, GError **error)
+{
+  g_return_val_if_fail (path != NULL, NULL);
+  return open_named (path, options, NULL, error);
+}
+
+RwModel *
+rw_model_open_to_serve (const char *path, const RwOpenOptions *options, guint64 server_bytes,
+                        GError **error)
+{
+  return open_named (path, options, &server_bytes, error);
 }
 
 RwModel *

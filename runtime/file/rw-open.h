@@ -15,5 +15,11 @@ RwModel *rw_model_read_head (const RwInputFile *file, RwFileHead *head, GError *
 /* For a fleet's shard: puts the shards that its manifest lists in place of its tables. */
 gboolean rw_model_take_shards (RwModel *self, GError **error);
 
+/* As rw_model_open_with_options(), but a write to the file changes no answer, even where there is
+ * no lease to be had. That takes a copy of the tables. If one does not fit beside the
+ * @server_bytes of earlier copies, they are loaded on demand, and a write makes them fail. */
+RwModel *rw_model_open_to_serve (const char *path, const RwOpenOptions *options,
+                                 guint64 server_bytes, GError **error);
+
 /* Opens a compute part, or the same of a whole model. It is on `meta` until it has its tables. */
 RwModel *rw_model_open_without_tables (const char *path, GError **error);

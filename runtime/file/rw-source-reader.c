@@ -91,6 +91,14 @@ read_source_rows (const RwRowReader *reader, guint64 first_row, gsize n_rows, gu
 }
 
 static gboolean
+expect_source_rows (const RwRowReader *reader, const gint64 *rows, gsize n_rows, GError **error)
+{
+  const SourceReader *self = (const SourceReader *) reader;
+  return self->source->expect_rows == NULL
+         || self->source->expect_rows (self->source, self->name, rows, n_rows, error);
+}
+
+static gboolean
 describe (const SourceReader *self, const char *name, const char *suffix, RwTensorInfo *info,
           GError **error)
 {
@@ -293,11 +301,13 @@ RwRowReader *
 rw_row_reader_new_from_source (const RwWeight *weight, RwWeightSource *source, const char *key,
                                RwPacking packing, const RwRowFormat *asked_format, GError **error)
 {
-  SourceReader self
-      = { .parent = { .weight = weight, .origin = source->label, .read = read_source_rows },
-          .source = source,
-          .name = key,
-          .packing = packing,
-          .is_packing_given = packing != RW_PACKING_AUTO };
+  SourceReader self = { .parent = { .weight = weight,
+                                    .origin = source->label,
+                                    .read = read_source_rows,
+                                    .expect = expect_source_rows },
+                        .source = source,
+                        .name = key,
+                        .packing = packing,
+                        .is_packing_given = packing != RW_PACKING_AUTO };
   return choose_form (&self, asked_format, error) ? g_memdup2 (&self, sizeof self) : NULL;
 }

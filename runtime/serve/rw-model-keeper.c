@@ -1,6 +1,7 @@
 #include "runtime/serve/rw-model-keeper.h"
 
 #include "runtime/file/rw-delta-folder.h"
+#include "runtime/file/rw-open.h"
 #include "runtime/wire/rw-fail.h"
 
 #include <recwire/rw-delta.h>
@@ -28,6 +29,7 @@ struct _RwModelKeeper
   gint64 grace; /* in microseconds, as all times here are */
 
   RwServerState *state; /* set once the thread runs */
+  RwRpcServer *rpc;
   pthread_t thread;
   pthread_mutex_t lock; /* held to change the state's models, and for what follows */
   pthread_cond_t wake;
@@ -120,7 +122,8 @@ load_file (const RwModelKeeper *self, GError **error)
 {
   struct stat before = { 0 };
   stat (self->path, &before);
-  g_autoptr (RwModel) model = rw_model_open_with_options (self->path, &self->open, error);
+  guint64 in_use = self->state != NULL ? rw_server_state_measure_copies (self->state) : 0;
+  g_autoptr (RwModel) model = rw_model_open_to_serve (self->path, &self->open, in_use, error);
   if (model == NULL)
     return NULL;
   if (self->open.takes_deltas)
@@ -158,7 +161,11 @@ apply_delta (const char *path, RwRevision *revision, gpointer follower, GError *
   *revision = rw_model_get_revision (self->model);
   self->n_applied++;
   if (self->is_served)
-    rw_server_state_count (self->keeper->state, (RwCounters){ .deltas = 1 });
+    {
+      rw_server_state_count (self->keeper->state, (RwCounters){ .deltas = 1 });
+      rw_rpc_server_log (self->keeper->rpc, "info", "delta_applied", "file", path, "revision",
+                         revision->id);
+    }
   return TRUE;
 }
 
@@ -209,7 +216,8 @@ take_deltas (RwModelKeeper *self)
   g_autoptr (GError) cause = NULL;
   if (catch_up (&follower, self->deltas, &cause))
     rw_delta_folder_check_is_spent (self->deltas, &cause);
-  rw_server_state_set_delta_error (self->state, cause);
+  if (rw_server_state_set_delta_error (self->state, cause))
+    rw_rpc_server_log (self->rpc, "error", "delta_refused", "message", cause->message);
 
   gint64 idle_work = follower.n_applied == 0 ? read_thread_time () - start : 0;
   return g_get_monotonic_time ()
@@ -243,11 +251,12 @@ keep (void *data)
 }
 
 gboolean
-rw_model_keeper_start (RwModelKeeper *self, RwServerState *state, GError **error)
+rw_model_keeper_start (RwModelKeeper *self, RwServerState *state, RwRpcServer *rpc, GError **error)
 {
   sigset_t all, before;
   sigfillset (&all);
   self->state = state;
+  self->rpc = rpc;
   pthread_sigmask (SIG_SETMASK, &all, &before);
   int cause = pthread_create (&self->thread, NULL, keep, self);
   pthread_sigmask (SIG_SETMASK, &before, NULL);

@@ -60,6 +60,23 @@ rw_server_state_find_model (RwServerState *self, const RwLookupRequest *request,
   return found;
 }
 
+static guint64
+measure_copy (const RwServedModel *served)
+{
+  return served != NULL && served->model->load == RW_LOAD_HUGE_PAGES
+             ? served->description->file_bytes
+             : 0;
+}
+
+guint64
+rw_server_state_measure_copies (RwServerState *self)
+{
+  pthread_mutex_lock (&self->lock);
+  guint64 n_bytes = measure_copy (self->model) + measure_copy (self->previous);
+  pthread_mutex_unlock (&self->lock);
+  return n_bytes;
+}
+
 /* Unmapping large tables takes a while, so these two let go of a model after they unlock. */
 
 gboolean

@@ -38,6 +38,9 @@ RwServedModel *rw_server_state_find_model (RwServerState *self, const RwLookupRe
  * is now the previous one. */
 gboolean rw_server_state_swap_model (RwServerState *self, RwServedModel *model);
 void rw_server_state_drop_previous_model (RwServerState *self);
+
+/* The bytes of tables that its models have copied into memory. */
+guint64 rw_server_state_measure_copies (RwServerState *self);
 void rw_server_state_note_failed_reload (RwServerState *self, const GError *cause);
 
 /* @cause is NULL if every delta has been applied. Returns: whether it is a new one. */

@@ -103,7 +103,7 @@ rw_server_new (const char *path, const RwServerOptions *options, GError **error)
     return NULL;
 
   self->state = rw_server_state_new (model, checked.max_frame_bytes, checked.max_response_bytes);
-  if (!rw_model_keeper_start (self->keeper, self->state, error))
+  if (!rw_model_keeper_start (self->keeper, self->state, self->rpc, error))
     return NULL;
   log_model (self);
   rw_rpc_server_start (self->rpc, &rw_lookup_processor, self->state);

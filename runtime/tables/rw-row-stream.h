@@ -14,6 +14,9 @@ struct _RwRowReader
   gboolean (*read) (const RwRowReader *self, guint64 first_row, gsize n_rows, guint8 *rows,
                     GError **error);
   const gint64 *row_numbers; /* nullable: what errors call each row */
+
+  /* Nullable: see RwWeightSource. */
+  gboolean (*expect) (const RwRowReader *self, const gint64 *rows, gsize n_rows, GError **error);
 };
 
 /* Free either reader with g_free(). */

@@ -51,7 +51,12 @@ def test_applying_a_delta_gives_the_new_values_under_the_old_id(kind):
 
     names = ("model_id", "identity", "revision", "revision_number")
     was, now = inspect(old), inspect(applied)
-    assert [now[n] for n in names] == [was["model_id"], was["identity"], inspect(new)["model_id"], 1]
+    assert [now[n] for n in names] == [
+        was["model_id"],
+        was["identity"],
+        inspect(new)["model_id"],
+        1,
+    ]
 
 
 def test_a_delta_holds_only_the_rows_that_changed(chain):

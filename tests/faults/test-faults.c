@@ -2,6 +2,8 @@
 #include "runtime/shard/rw-peers.h"
 #include "tests/faults/jobs.h"
 
+#include <glib/gstdio.h>
+
 static gboolean export(G_GNUC_UNUSED GByteArray *result, int layout, GError **error)
 {
   return export_with_sample (given.outputs[0], layout, error);
@@ -39,6 +41,37 @@ static void
 splitting (void)
 {
   fail_each_call (split, 0, "rename");
+}
+
+static gboolean
+write_delta (const char *path, GError **error)
+{
+  g_autoptr (RwWeightSource) source = rw_safetensors_open (given.weights_path, error);
+  g_autoptr (RwDeltaWriter) writer = source ? rw_delta_writer_new (given.model_path, error) : NULL;
+  return writer != NULL
+         && rw_delta_writer_note_ids (writer, rw_kjt_get_key (given.batch, 0), (gint64[]){ 1 }, 1,
+                                      error)
+         && rw_delta_writer_write (writer, path, &(RwExportOptions){ .source = source }, error);
+}
+
+static gboolean
+update (GByteArray *result, G_GNUC_UNUSED int variant, GError **error)
+{
+  const char *delta = rw_test_scratch_path ("delta.rwm");
+  const RwOpenOptions options = { .takes_deltas = TRUE };
+  g_autoptr (RwModel) model = rw_model_open_with_options (given.model_path, &options, error);
+  gboolean ok = model != NULL && write_delta (delta, error)
+                && rw_model_apply_delta (model, delta, error)
+                && run_and_recover (result, model, NULL, error)
+                && rw_apply_deltas (given.model_path, delta, given.outputs[0], NULL, NULL, error);
+  g_unlink (delta);
+  return ok;
+}
+
+static void
+updating (void)
+{
+  fail_each_call (update, 0, "posix_memalign");
 }
 
 static gboolean
@@ -210,6 +243,6 @@ running_sharded (void)
 }
 
 RW_TEST_MAIN (RW_TEST (exporting), RW_TEST (saving_weights), RW_TEST (splitting),
-              RW_TEST (opening_and_verifying), RW_TEST (encoding_and_decoding), RW_TEST (running),
-              RW_TEST (reading_and_rearranging_a_batch), RW_TEST (planning_and_loading_shards),
-              RW_TEST (running_sharded))
+              RW_TEST (updating), RW_TEST (opening_and_verifying), RW_TEST (encoding_and_decoding),
+              RW_TEST (running), RW_TEST (reading_and_rearranging_a_batch),
+              RW_TEST (planning_and_loading_shards), RW_TEST (running_sharded))

@@ -24,6 +24,7 @@ fuzz_targets = {
   'lossless': {},
   'stream': {},
   'model-file': {},
+  'delta': {'dependencies': recwire_internals_dep},
   'safetensors': {},
   'batch': {},
   'config': {},

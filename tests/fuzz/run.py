@@ -23,6 +23,7 @@ TARGETS = {
     "lossless": 10000,
     "stream": 10000,
     "model-file": 5000,
+    "delta": 2000,
     "safetensors": 5000,
     "batch": 20000,
     "transport": 20000,

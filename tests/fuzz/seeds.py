@@ -222,6 +222,13 @@ class Seeds:
         encoded = self._encode("idl/manifest.thrift", "StoredSample", "compact", json.dumps(sample))
         return model_head(path)[:-1] + b"\x0c\x14" + encoded + b"\0"
 
+    def delta(self):
+        fixture, path = TESTS / "fixtures/models/fp-ebc-per-feature", self.scratch / "delta"
+        old = self._export(fixture, "--init-seed=1").replace(self.scratch / "old")
+        new = self._export(fixture, "--weights", fixture / "weights.safetensors")
+        run(self.recwire, "delta", old, new, "-o", path)
+        return [path.read_bytes(), (TESTS / "released/cases/delta/delta.rwm").read_bytes()]
+
     def model_file(self):
         models = TESTS / "fixtures/models"
         sampled = ("ebc-weighted", "ebc-variable-stride", "pea-position-weights", "regroup-fp16")

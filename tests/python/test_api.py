@@ -17,7 +17,7 @@ OPERATORS = {
     *("__getitem__", "__iter__"),
 }
 # Users construct these alone. The other classes are only given to them.
-CONSTRUCTED = {"KeyedJaggedTensor", "KeyedTensor"}
+CONSTRUCTED = {"DeltaWriter", "TrackedDeltaWriter", "KeyedJaggedTensor", "KeyedTensor"}
 
 
 @pytest.fixture(params=["recwire", "recwire.onnx", "recwire.torchrec"])

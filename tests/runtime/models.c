@@ -95,7 +95,8 @@ new_counting_source (const RwModel *model)
   REQUIRE_OK (description, error);
 
   CountingSource source = {
-    { sizeof (RwWeightSource), "counting", describe_counting, read_counting, free_counting, NULL },
+    { sizeof (RwWeightSource), "counting", describe_counting, read_counting, free_counting, NULL,
+      NULL },
     arena,
     description->blobs,
   };

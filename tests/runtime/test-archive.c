@@ -275,7 +275,8 @@ a_source_that_fails_is_not_taken_to_lack_a_tensor (void)
       "      'metadata_dict': {'is_weighted': true, 'tables': ["
       "        {'name': 'a', 'num_embeddings': 5, 'embedding_dim': 4, 'data_type': 'INT8'}]}}}}",
       &rw_device_meta);
-  RwWeightSource source = { sizeof source, "nothing", describe_or_fail, read_zeros, NULL, NULL };
+  RwWeightSource source
+      = { sizeof source, "nothing", describe_or_fail, read_zeros, NULL, NULL, NULL };
   const RwExportOptions options = { sizeof options, .source = &source };
   const char *path = rw_test_scratch_path ("model.rwm");
   GError *error = NULL;

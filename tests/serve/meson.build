@@ -28,6 +28,7 @@ foreach name : [
   'larger_than_memory',
   'limits',
   'overload',
+  'overwriting',
   'remote',
   'sequences',
   'service',

@@ -25,6 +25,7 @@ TRANSPORTS = {"framed": TFramedTransport, "unframed": TBufferedTransport, "zlib"
 CLIENT_EVENTS = {
     *["refused", "shed", "bad_request", "tls_failed", "cannot_accept"],
     *["connection_refused", "connection_dropped"],
+    *["delta_applied", "delta_refused"],
 }
 PATIENCE = 60  # seconds; only a failing test waits that long
 

@@ -123,6 +123,9 @@ def test_a_delta_after_a_gap_waits_for_the_one_before(serve, chain):
     wait_for_error(server, "none")
     server.assert_serves(scale=3)
     assert (server.counters().deltas, server.counters().refused_deltas) == (2, 1)
+    server.reload()
+    events = [line["event"] for line in server.log if "delta" in line["event"]]
+    assert events == ["delta_refused", "delta_applied", "delta_applied"]
 
 
 def test_a_repeat_is_refused(serve, chain):

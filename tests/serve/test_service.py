@@ -69,7 +69,8 @@ def test_describe_health_and_counters(serve, idl, protocol):
     assert description.model_id == described["model_id"]
     assert description.outputs == [idl.OutputDescription("pooled", "float32", ["a"], [2])]
     assert description.bounds.max_batch == 5
-    assert client.health() == idl.Health(described["model_id"], False, None)
+    names = {name: described[name] for name in ("model_id", "identity", "revision")}
+    assert client.health() == idl.Health(**names, is_draining=False, revision_number=0)
 
     assert client.lookup(request_for(idl, [1, 2], [3])).model_id == described["model_id"]
     client.lookup(request_for(idl, [99], bad_ids=idl.BadIdPolicy.SKIP))

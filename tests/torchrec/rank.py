@@ -2,6 +2,7 @@
 
 One of two gloo ranks. For each way of sharding, it rebuilds FOLDER/m.rwm on meta, shards it, fills
 it from the file, and saves its outputs, its shards' shapes, a checkpoint and export's refusals.
+Then it trains small models with a delta tracker.
 """
 
 import sys
@@ -19,6 +20,7 @@ from torchrec.distributed.embeddingbag import EmbeddingBagCollectionSharder
 from torchrec.distributed.fp_embeddingbag import FeatureProcessedEmbeddingBagCollectionSharder
 from torchrec.distributed.types import ShardingEnv, ShardingPlan
 from torchrec.modules.fp_embedding_modules import FeatureProcessedEmbeddingBagCollection
+from tracked import train_with_deltas
 
 POOLED = ["sparse.plain", "sparse.by_collection", "by_feature"]
 SHARDINGS = {
@@ -94,6 +96,7 @@ def main(folder, rank):
             find_refusal(folder / "m.rwm", unwritten, weights=model.state_dict()),
         ]
         torch.save(refusals, folder / f"{name}-refusals-{rank}.pt")
+    train_with_deltas(folder / "tracked", rank, SHARDINGS)
     dist.destroy_process_group()
 
 

@@ -52,8 +52,8 @@ def shard(model, is_pooled):
         model.raw,
         {table: plans.row_wise(compute_kernel="fused") for table in ("t0", "t1")},
         sharder=sharder,
-        local_size=N_RANKS,
-        world_size=N_RANKS,
+        local_size=dist.get_world_size(),
+        world_size=dist.get_world_size(),
         device_type="cpu",
     )
     env = ShardingEnv.from_process_group(dist.group.WORLD)

@@ -9,6 +9,7 @@ import recwire
 import torch
 import torch.distributed.checkpoint as dcp
 from live import Ranker, assert_same_outputs, ebc, make_batch, randomise, run_ranks
+from test_deltas import checksums, count_rows
 from torchrec import EmbeddingBagCollection, EmbeddingBagConfig
 
 # What each rank holds of one 20 x 16 table.
@@ -102,3 +103,16 @@ def test_a_shard_is_never_read_whole(path):
     assert torch.equal(
         torch.from_dlpack(recwire.open(path).read_rows("embedding_bags.t_a.weight")), table
     )
+
+
+@pytest.mark.parametrize("name", [*LOCAL_SHAPES, "replicated", "raw-ids"])
+def test_the_tracker_finds_every_changed_row(folder, name, path):
+    tracked = folder / "tracked"
+    before, after = (checksums(tracked / name / f"{when}.rwm") for when in ("before", "after"))
+    assert all(before[weight] != after[weight] for weight in before)
+    recwire.apply(tracked / name / "before.rwm", tracked / name / "deltas", path)
+    assert checksums(path) == after
+
+    rows = count_rows(tracked / name / "deltas/1.rwm")
+    last = recwire.open(path).describe()["blobs"][-1 if name == "raw-ids" else -2]
+    assert 0 < rows[last["name"]] < last["rows"]

@@ -1,12 +1,14 @@
-"""recwire inside TorchRec: its serializer for torch.export, and filling modules from a file."""
+"""recwire inside TorchRec: its serializer, filling modules from a file, and tracked deltas."""
 
 from ._load import load_weights
 from ._restore import SparseModel
 from ._serializer import ThriftSerializer, decapsulate_ir_modules, encapsulate_ir_modules
+from ._tracked import TrackedDeltaWriter
 
 __all__ = [
     "SparseModel",
     "ThriftSerializer",
+    "TrackedDeltaWriter",
     "decapsulate_ir_modules",
     "encapsulate_ir_modules",
     "load_weights",

@@ -101,13 +101,13 @@ def _find_shards(
     elif tuple(state[key].size()) != wanted or not state[key].dtype.is_floating_point:
         raise ShapeError(f"the module's '{key}' is not a float tensor of shape {list(wanted)}")
 
-    shards = [(corner, t) for corner, t in _list_local_shards(key, state[key]) if t.numel() > 0]
+    shards = [(corner, t) for corner, t in list_local_shards(key, state[key]) if t.numel() > 0]
     if any(tensor.is_meta for _, tensor in shards):
         raise DeviceError(f"the module's '{key}' is on meta; shard it, or call to_empty(), first")
     return shards
 
 
-def _list_local_shards(key: str, tensor: Any) -> Iterator[tuple[Sequence[int], torch.Tensor]]:
+def list_local_shards(key: str, tensor: Any) -> Iterator[tuple[Sequence[int], torch.Tensor]]:
     """The matrices that this process holds of a weight, each after its first row and column."""
     if isinstance(tensor, ShardedTensor):
         yield from ((s.metadata.shard_offsets, s.tensor) for s in tensor.local_shards())

@@ -20,6 +20,7 @@ sources = files(
   '_serializer.py',
   '_stand_ins.py',
   '_subject.py',
+  '_tracked.py',
 )
 foreach source : sources
   python_package += fs.copyfile(source)
