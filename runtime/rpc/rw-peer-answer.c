@@ -201,11 +201,11 @@ rw_peer_answer (RwPeer *self)
 {
   RwTransportStack *transport = self->connection.transport;
   RwPage *page = rw_transport_get_page (transport);
-  RwBinary body;
+  RwBinary body[] = { { 0 }, { (const guint8 *) "\n", 1 } }; /* JSON lacks its newline */
   if (page == NULL)
     answer_call (self);
-  else if (answer_page (self, page, &body, &self->failure))
-    write_reply (self, (RwMessagePieces){ &body, 1 });
+  else if (answer_page (self, page, body, &self->failure))
+    write_reply (self, (RwMessagePieces){ body, 1 + (body->data[body->length - 1] != '\n') });
   if (self->failure != NULL)
     return;
 

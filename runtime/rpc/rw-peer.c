@@ -228,8 +228,11 @@ take_message (RwPeer *self, RwBinary message)
   self->request.is_framed = rw_transport_is_framed (self->connection.transport);
   const RwPage *page = rw_transport_get_page (self->connection.transport);
   g_autoptr (GError) cause = NULL;
-  if (page != NULL && !page->is_post)
-    rw_peer_answer (self);
+  if (page != NULL && !page->is_post && self->n_reads_left > 0)
+    {
+      self->n_reads_left--;
+      rw_peer_answer (self);
+    }
   else if ((check_queue (self, &cause) && charge_for_input (self, &cause))
            || !rw_peer_try_to_shed (self, cause))
     return start_job (self, rw_peer_answer, send_reply);

@@ -60,7 +60,8 @@ typedef struct
    * too busy. Only @start may have been read. A whole message that gets none is answered anyway. */
   GBytes *(*refuse) (gpointer processor, RwBinary start, const GError *cause);
 
-  /* Nullable. The same as answer(), for the HTTP port. A GET holds up the loop. */
+  /* Nullable. The same as answer(), for the HTTP port. @body is not empty. A GET holds up the loop.
+   */
   gboolean (*answer_page) (gpointer processor, const RwRpcRequest *request, RwPage *page,
                            RwBinary *body, GError **error);
 

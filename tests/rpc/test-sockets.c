@@ -1,4 +1,5 @@
 /* The public client against the public server, on loopback. */
+#include "runtime/rpc/rw-rpc-server.h"
 #include "tests/codegen/calculator.h"
 #include "tests/rpc/ways.h"
 #include "tests/support/rw-test.h"
@@ -410,6 +411,15 @@ a_reply_out_of_step_ends_the_connection (void)
   close (listener);
 }
 
+static int
+connect_by_hand (const char *address)
+{
+  int fd = socket (AF_INET, SOCK_STREAM, 0);
+  struct sockaddr_in place = loopback (g_ascii_strtoull (strchr (address, ':') + 1, NULL, 10));
+  REQUIRE (fd >= 0 && connect (fd, (struct sockaddr *) &place, sizeof place) == 0);
+  return fd;
+}
+
 static void
 check_response (int fd, const char *request, gsize size, const char *start)
 {
@@ -426,16 +436,27 @@ an_http_client_that_holds_its_body_back_is_prompted (void)
                              "Expect: 100-Continue\r\nContent-Length: 9\r\n\r\n";
   static const char call[] = "\x82\x21\x07\4ping"; /* its NUL ends the arguments */
   g_autoptr (Fixture) fixture = fixture_new (0);
-  int fd = socket (AF_INET, SOCK_STREAM, 0);
-  struct sockaddr_in place
-      = loopback (g_ascii_strtoull (strchr (fixture->address, ':') + 1, NULL, 10));
-  REQUIRE (fd >= 0 && connect (fd, (struct sockaddr *) &place, sizeof place) == 0);
+  int fd = connect_by_hand (fixture->address);
 
   for (int i = 0; i < 2; i++)
     {
       check_response (fd, head, strlen (head), "HTTP/1.1 100 ");
       check_response (fd, call, sizeof call, "HTTP/1.1 200 ");
     }
+  close (fd);
+}
+
+static void
+a_server_that_is_starting_is_healthy_but_not_ready (void)
+{
+  static const char healthz[] = "GET /healthz HTTP/1.1\r\n\r\n",
+                    readyz[] = "GET /readyz HTTP/1.1\r\n\r\n";
+  g_autoptr (RwRpcServer) server
+      = rw_rpc_server_listen (&(RwRpcServerOptions){ .address = ":0" }, ":0", G_MAXUINT64, NULL);
+  REQUIRE (server != NULL);
+  int fd = connect_by_hand (rw_rpc_server_get_http_address (server));
+  check_response (fd, healthz, strlen (healthz), "HTTP/1.1 200 ");
+  check_response (fd, readyz, strlen (readyz), "HTTP/1.1 503 ");
   close (fd);
 }
 
@@ -482,4 +503,5 @@ RW_TEST_MAIN (RW_TEST (every_kind_of_call_works_every_way),
               RW_TEST (every_way_works_in_tls),
               RW_TEST (slow_calls_fill_the_workers_and_the_queue_and_the_rest_are_shed),
               RW_TEST (clients_come_and_go_until_the_server_drains),
+              RW_TEST (a_server_that_is_starting_is_healthy_but_not_ready),
               RW_TEST (bad_options_are_refused))
