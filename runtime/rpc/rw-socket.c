@@ -94,8 +94,9 @@ is_loopback (const struct sockaddr *address)
   if (address->sa_family == AF_INET)
     return ntohl (((const struct sockaddr_in *) address)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
   const struct in6_addr *ip = &((const struct sockaddr_in6 *) address)->sin6_addr;
-  return IN6_IS_ADDR_LOOPBACK (ip)
-         || (IN6_IS_ADDR_V4MAPPED (ip) && ip->s6_addr[12] == IN_LOOPBACKNET);
+  return address->sa_family == AF_INET6
+         && (IN6_IS_ADDR_LOOPBACK (ip)
+             || (IN6_IS_ADDR_V4MAPPED (ip) && ip->s6_addr[12] == IN_LOOPBACKNET));
 }
 
 static gboolean
