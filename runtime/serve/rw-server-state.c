@@ -84,7 +84,7 @@ rw_server_state_swap_model (RwServerState *self, RwServedModel *model)
 {
   pthread_mutex_lock (&self->lock);
   gboolean is_another = !has_id (self->model, model->description->model_id);
-  g_autoptr (RwServedModel) unwanted = is_another ? self->previous : self->model;
+  G_GNUC_UNUSED g_autoptr (RwServedModel) unwanted = is_another ? self->previous : self->model;
   if (is_another)
     self->previous = self->model;
   self->model = rw_served_model_ref (model);
@@ -98,7 +98,7 @@ void
 rw_server_state_drop_previous_model (RwServerState *self)
 {
   pthread_mutex_lock (&self->lock);
-  g_autoptr (RwServedModel) unwanted = g_steal_pointer (&self->previous);
+  G_GNUC_UNUSED g_autoptr (RwServedModel) unwanted = g_steal_pointer (&self->previous);
   pthread_mutex_unlock (&self->lock);
 }
 

@@ -260,9 +260,9 @@ change (RwTableStore *self, const RwChange *change, GError **error)
   write_in_place (self, next, change->patches);
 
   pthread_mutex_lock (&revisions->lock);
-  g_autoptr (Revision) oldest = revisions->kept->len > revisions->n_kept
-                                    ? g_ptr_array_steal_index (revisions->kept, 0)
-                                    : NULL;
+  G_GNUC_UNUSED g_autoptr (Revision) oldest = revisions->kept->len > revisions->n_kept
+                                                  ? g_ptr_array_steal_index (revisions->kept, 0)
+                                                  : NULL;
   g_ptr_array_add (revisions->kept, g_steal_pointer (&next));
   drain_and_unlock (revisions);
   return TRUE;
