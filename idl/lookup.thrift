@@ -97,6 +97,8 @@ enum RefusalKind {
   NOT_FOUND = 4,
   SHAPE = 5,
   UNSUPPORTED = 6,
+  /** The server's copy of some rows is damaged. Another server's may be sound. */
+  CORRUPT = 7,
   DEVICE = 8,
   BAD_ID = 9,
   NO_MEMORY = 10,

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import configs
 import pytest
-from harness import succeed, write_json
+from harness import pooled, refuse, succeed, write_json
 from manifests import ROOM_FOR_THE_HEAD, checksum, encode_head, read_manifest
 from serving import export_scaled, first_value, request_for, wait_until
+from test_checksums import damage_row
 
 DIM, BLOCK_ROWS = 128, 16
 N_BLOCKS = 2 * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") // (4 * DIM * BLOCK_ROWS)
@@ -39,9 +40,20 @@ def test_by_default_it_reads_no_table_to_start_and_answers_from_no_damaged_row(s
     assert "on demand" in server.greeting
 
     client = server.client()
-    with pytest.raises(idl.Refusal, match="was altered"):
+    with pytest.raises(idl.Refusal, match="was altered") as refusal:
         client.lookup(request_for(idl, [0]))
+    assert refusal.value.kind == idl.RefusalKind.CORRUPT
     assert first_value(idl, client.lookup(request_for(idl, [N_BLOCKS * BLOCK_ROWS - 1]))) == 7
+
+
+def test_a_client_takes_a_damaged_row_from_another_replica(serve):
+    sound, damaged = (export_scaled(rows=10_000, to=name) for name in ("sound.rwm", "damaged.rwm"))
+    damage_row(damaged, 9999)
+    bad, good = (serve(model, "--load", "on-demand").address for model in (damaged, sound))
+    path = write_json("batch.json", configs.batch(a=[[9999]]))
+    refuse("run", sound, path, "--remote", bad, naming=["was altered"])
+    for replicas in 3 * [f"{bad},{good}", f"{good},{bad}"]:
+        assert pooled(sound, path, "--remote", replicas) == [[10_000] * 2]
 
 
 @pytest.mark.parametrize("threads", [1, 2])
