@@ -7,8 +7,8 @@ from functools import partial
 from itertools import product
 from typing import Any
 
-import torch
 import recwire as rw
+import torch
 from torch import nn
 from torchrec import (
     DataType,

@@ -146,6 +146,7 @@ def fail(*_):
 
 def interrupt_midway(first_row):
     if first_row > 50_000:
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         os.kill(os.getpid(), signal.SIGINT)
 
 
