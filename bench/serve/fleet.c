@@ -227,7 +227,8 @@ measure_fleet (const char *recwire, const char *folder, gint64 n_rows, double se
       g_autoptr (GError) error = NULL;
       callers[i]
           = (Caller){ &self, rw_context_new (self.model, NULL, &error), g_new (float, N_VALUES) };
-      require (callers[i].context != NULL, &error);
+      require (callers[i].context != NULL && call_and_check (&callers[i], 0),
+               &error); /* connects */
     }
 
   printf ("\nA fleet: %d shards of %d replicas; batch %d, bags of 20, %.0f requests/s\n", N_SHARDS,

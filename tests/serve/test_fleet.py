@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from configs import batch
-from harness import inspect, read_json, refuse, run, split, succeed, write_json
+from harness import inspect, pooled, read_json, refuse, run, split, succeed, write_json
 from manifests import rewrite_manifest
 from serving import decode_message, encode_message, export_scaled, frame, read_frame, request_for
 from thrift.Thrift import TMessageType
@@ -232,3 +232,15 @@ def test_an_answer_is_of_one_revision(model, serve, idl, first, second, agreed):
             refuse("run", "c.rwm", "b", *remotes(*shards), "--timeout", 0.5, naming=naming)
         else:
             assert sums(*shards, n_batches=2) == [[[11 * agreed] * 2]] * 2
+
+
+def test_the_pieces_of_a_batch_are_of_one_revision(serve, idl):
+    """The server takes a delta after each request. Two of these bags would not fit in a frame."""
+
+    def treat(request, result):
+        return having(idl, *range(1, len(seen) + 1))(request, result)
+
+    length = 1_100_000
+    with stand_in(serve(split(export_scaled())[1]), treat) as (address, seen):
+        found = pooled("c.rwm", batch(a=[[0] * length] * 2), "--remote", address)
+    assert len(seen) == 2 and found == [[length] * 2] * 2
