@@ -14,7 +14,7 @@ static gboolean
 add_delta (const char *path, RwRevision *revision, gpointer chain, GError **error)
 {
   Chain *self = chain;
-  RwModelDelta *delta = rw_model_delta_open (self->model, path, RW_LOAD_MAP, revision, error);
+  RwModelDelta *delta = rw_model_delta_open (self->model, path, FALSE, revision, error);
   if (delta == NULL)
     return rw_fail_in (error, "%s: ", path);
   g_ptr_array_add (self->deltas, delta);
@@ -52,7 +52,7 @@ read_patched_rows (const RwRowReader *reader, guint64 first_row, gsize n_rows, g
   for (RwPatch *patch = self->unread; patch < self->unread + self->n_patches; patch++)
     {
       RwPatch taken = rw_patch_take_below (patch, first_row + n_rows);
-      rw_patch_write (&taken, rows, first_row, taken.rows.stride);
+      rw_patch_write (&taken, rows, first_row, taken.rows.stride, (RwPace){ 0 });
     }
   return TRUE;
 }

@@ -16,25 +16,40 @@ rw_read_manifest (const char *path, RwArena *arena, RwInputFile **file, GError *
   return head.manifest;
 }
 
+/* Checks a blob a step at a time. If the image is a copy, each step is read just before. */
 static gboolean
-find_blob (GBytes *image, const RwBlob *blob, const guint8 **data, GError **error)
+find_blob (const RwModelDelta *self, const RwBlob *blob, const guint8 **data, GError **error)
 {
-  *data = (const guint8 *) g_bytes_get_data (image, NULL) + blob->offset;
-  return XXH3_64bits (*data, blob->bytes) == (guint64) blob->checksum
-         || rw_refuse_altered_weight (blob->name.data, error);
+  guint8 *start = (guint8 *) g_bytes_get_data (self->image, NULL) + blob->offset;
+  XXH3_state_t *hash = XXH3_createState ();
+  gboolean ok = (hash != NULL && XXH3_64bits_reset (hash) == XXH_OK)
+                || rw_fail (error, RW_ERROR_NO_MEMORY, "no memory for a checksum");
+  for (gsize done = 0; ok && done < (gsize) blob->bytes; done += RW_STEP_BYTES)
+    {
+      gsize size = MIN (RW_STEP_BYTES, blob->bytes - done);
+      rw_pace_give_way (self->change.pace);
+      ok = (self->uncopied == NULL
+            || rw_input_file_read (self->uncopied, blob->offset + done, size, start + done, error))
+           && XXH3_64bits_update (hash, start + done, size) == XXH_OK;
+    }
+  ok = ok
+       && (XXH3_64bits_digest (hash) == (guint64) blob->checksum
+           || rw_refuse_altered_weight (blob->name.data, error));
+  XXH3_freeState (hash);
+  *data = start;
+  return ok;
 }
 
 /* @pair is a blob of ids and the blob of their rows. */
 static gboolean
-read_patch (GBytes *image, const RwBlob *pair, const RwWeight *weight, RwPatch *patch,
+read_patch (const RwModelDelta *self, const RwBlob *pair, const RwWeight *weight, RwPatch *patch,
             GError **error)
 {
   const RwBlob *rows = &pair[1];
   const guint8 *ids;
   patch->rows
       = (RwRows){ NULL, rows->rows, rows->dim, rows->row_stride, (RwRowFormat) rows->layout };
-  if (!find_blob (image, &pair[0], &ids, error)
-      || !find_blob (image, rows, &patch->rows.data, error))
+  if (!find_blob (self, &pair[0], &ids, error) || !find_blob (self, rows, &patch->rows.data, error))
     return FALSE;
 
   patch->ids = (const gint64 *) ids;
@@ -84,7 +99,7 @@ select_patches (RwModelDelta *self, const RwModel *model, const RwBlobList *blob
       const RwWeight *weight = weights->pdata[i];
       const RwBlob *pair = g_hash_table_lookup (pairs, weight->name);
       if (pair != NULL
-          && (!read_patch (self->image, pair, weight, &patches[i], error)
+          && (!read_patch (self, pair, weight, &patches[i], error)
               || (weight->whole != NULL && !cut_patch (&patches[i], weight, self->arena, error))))
         return FALSE;
     }
@@ -92,8 +107,16 @@ select_patches (RwModelDelta *self, const RwModel *model, const RwBlobList *blob
   return patches != NULL;
 }
 
+/* Not on huge pages, each of which would take too long a step to clear. */
+static GBytes *
+allocate_image (const RwInputFile *file, GError **error)
+{
+  gpointer data = rw_try_allocate (file->size, 1, error);
+  return data != NULL ? g_bytes_new_take (data, file->size) : NULL;
+}
+
 RwModelDelta *
-rw_model_delta_open (const RwModel *model, const char *path, RwLoad load, RwRevision *revision,
+rw_model_delta_open (const RwModel *model, const char *path, gboolean is_live, RwRevision *revision,
                      GError **error)
 {
   g_autoptr (RwModelDelta) self = g_new (RwModelDelta, 1);
@@ -106,12 +129,17 @@ rw_model_delta_open (const RwModel *model, const char *path, RwLoad load, RwRevi
     return rw_fail_null (error, RW_ERROR_INVALID,
                          "it is a model, and not a delta; `recwire delta` makes one");
 
-  self->change = (RwChange){ manifest->delta->follows.data, manifest->revision.data, NULL };
+  self->change = (RwChange){ manifest->delta->follows.data, manifest->revision.data,
+                             .pace = is_live ? rw_pace_start () : (RwPace){ 0 } };
+  self->uncopied = is_live ? file : NULL;
   RwRevision next = *revision;
   if (!rw_revision_advance (&next, self->change.follows, self->change.makes, error)
-      || (self->image = rw_file_image_new (file, load, NULL, error)) == NULL
+      || (self->image = is_live ? allocate_image (file, error)
+                                : rw_file_image_new (file, RW_LOAD_MAP, NULL, error))
+             == NULL
       || !select_patches (self, model, &manifest->delta->blobs, error))
     return NULL;
+  self->uncopied = NULL;
   *revision = next;
   return g_steal_pointer (&self);
 }
@@ -130,10 +158,8 @@ apply_delta (RwModel *self, const char *path, GError **error)
   if (self->tables.revisions == NULL)
     return rw_fail (error, RW_ERROR_INVALID, "the model was not opened to take deltas");
 
-  /* It is copied, so the rows that were checked are the rows that are used. */
   RwRevision revision = rw_model_get_revision (self);
-  g_autoptr (RwModelDelta) delta
-      = rw_model_delta_open (self, path, RW_LOAD_HUGE_PAGES, &revision, error);
+  g_autoptr (RwModelDelta) delta = rw_model_delta_open (self, path, TRUE, &revision, error);
   return delta != NULL && rw_table_store_change (&self->tables, &delta->change, error);
 }
 

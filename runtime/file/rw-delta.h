@@ -12,10 +12,13 @@ typedef struct
   RwChange change; /* with a patch for each weight of the model */
   RwArena *arena;
   GBytes *image;
+  const RwInputFile *uncopied; /* while it is being read into @image */
 } RwModelDelta;
 
-/* Fails unless @path holds a delta that follows @revision, which it then advances. */
-RwModelDelta *rw_model_delta_open (const RwModel *model, const char *path, RwLoad load,
+/* Fails unless @path holds a delta that follows @revision, which it then advances. For a model
+ * that @is_live it is copied, so that the rows that were checked are the rows that are used, and at
+ * a pace that spares lookups. Otherwise it is mapped. */
+RwModelDelta *rw_model_delta_open (const RwModel *model, const char *path, gboolean is_live,
                                    RwRevision *revision, GError **error);
 void rw_model_delta_free (RwModelDelta *self);
 

@@ -17,11 +17,13 @@ rw_patch_take_below (RwPatch *self, guint64 end)
 }
 
 void
-rw_patch_write (const RwPatch *patch, guint8 *target, guint64 first_row, gsize stride)
+rw_patch_write (const RwPatch *patch, guint8 *target, guint64 first_row, gsize stride, RwPace pace)
 {
   const RwRows *rows = &patch->rows;
-  for (gsize i = 0; i < rows->n_rows; i++)
+  for (gsize i = 0, step = rw_pace_count_rows (stride); i < rows->n_rows; i++)
     {
+      if (i % step == 0)
+        rw_pace_give_way (pace);
       gint64 ahead = patch->ids[MIN (i + LOOKAHEAD, rows->n_rows - 1)];
       __builtin_prefetch (target + (ahead - first_row) * stride, 1);
       memcpy (target + (patch->ids[i] - first_row) * stride, rows->data + i * rows->stride,
@@ -46,7 +48,7 @@ index_ids (RwOverlay *self, guint64 n_table_rows, GError **error)
 }
 
 RwOverlay *
-rw_overlay_new (const RwRows *table, const RwPatch *patch, GError **error)
+rw_overlay_new (const RwRows *table, const RwPatch *patch, RwPace pace, GError **error)
 {
   g_autoptr (RwOverlay) self = g_new0 (RwOverlay, 1);
   gsize n_rows = self->n_rows = patch->rows.n_rows, stride = table->stride;
@@ -57,8 +59,10 @@ rw_overlay_new (const RwRows *table, const RwPatch *patch, GError **error)
   gsize lead
       = ((guintptr) table->data % stride + stride - (guintptr) self->memory % stride) % stride;
   guint8 *rows = (guint8 *) self->memory + lead;
-  for (gsize i = 0; i < n_rows; i++)
+  for (gsize i = 0, step = rw_pace_count_rows (stride); i < n_rows; i++)
     {
+      if (i % step == 0)
+        rw_pace_give_way (pace);
       __builtin_prefetch (table->data + patch->ids[MIN (i + LOOKAHEAD, n_rows - 1)] * stride);
       memcpy (rows + i * stride, table->data + patch->ids[i] * stride, stride);
     }

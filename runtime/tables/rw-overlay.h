@@ -1,6 +1,7 @@
 /* Some rows of a table, kept apart from it. */
 #pragma once
 
+#include "runtime/tables/rw-pace.h"
 #include "runtime/tables/rw-weight-private.h"
 
 /* New values for some of a weight's rows. It borrows them. */
@@ -14,7 +15,8 @@ typedef struct
 RwPatch rw_patch_take_below (RwPatch *self, guint64 end);
 
 /* Writes @patch into @target, whose rows start at @first_row of the weight and hold all of its. */
-void rw_patch_write (const RwPatch *patch, guint8 *target, guint64 first_row, gsize stride);
+void rw_patch_write (const RwPatch *patch, guint8 *target, guint64 first_row, gsize stride,
+                     RwPace pace);
 
 /* The values that a table had before a patch, for the passes that must still see them. */
 typedef struct
@@ -31,7 +33,7 @@ typedef struct
 } RwOverlay;
 
 /* Saves the rows of @table that @patch, which has some, will replace. */
-RwOverlay *rw_overlay_new (const RwRows *table, const RwPatch *patch, GError **error);
+RwOverlay *rw_overlay_new (const RwRows *table, const RwPatch *patch, RwPace pace, GError **error);
 void rw_overlay_free (RwOverlay *self); /* nullable */
 
 /* Returns: the place of the table's row @id in @self, or -1. */

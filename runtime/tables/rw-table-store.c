@@ -194,20 +194,22 @@ drain_and_unlock (RwRevisions *self)
 }
 
 static gboolean
-patch_copy (RwWeight *vector, const RwPatch *patch, GError **error)
+patch_copy (RwWeight *vector, const RwPatch *patch, RwPace pace, GError **error)
 {
   gsize size = rw_weight_get_n_bytes (vector);
   guint8 *copy = rw_try_allocate (size, 1, error);
   if (copy == NULL)
     return FALSE;
-  rw_patch_write (patch, memcpy (copy, vector->rows.data, size), 0, vector->rows.stride);
+  for (gsize done = 0; done < size; done += RW_STEP_BYTES, rw_pace_give_way (pace))
+    memcpy (copy + done, vector->rows.data + done, MIN (RW_STEP_BYTES, size - done));
+  rw_patch_write (patch, copy, 0, vector->rows.stride, pace);
   rw_weight_take_storage (vector, g_bytes_new_take (copy, size));
   return TRUE;
 }
 
 /* Does all that can fail. Returns: (nullable): the overlays of the revision before @next. */
 static GPtrArray *
-prepare (Revision *next, const RwPatch *patches, GError **error)
+prepare (Revision *next, const RwPatch *patches, RwPace pace, GError **error)
 {
   g_autoptr (GPtrArray) overlays
       = g_ptr_array_new_with_free_func ((GDestroyNotify) rw_overlay_free);
@@ -218,8 +220,9 @@ prepare (Revision *next, const RwPatch *patches, GError **error)
       if (patches[i].rows.n_rows == 0)
         continue;
       if (i < next->vectors->len
-              ? !patch_copy (weight, &patches[i], error)
-              : (overlays->pdata[i] = rw_overlay_new (&weight->rows, &patches[i], error)) == NULL)
+              ? !patch_copy (weight, &patches[i], pace, error)
+              : (overlays->pdata[i] = rw_overlay_new (&weight->rows, &patches[i], pace, error))
+                    == NULL)
         return rw_fail_in_null (error, "weight '%s': ", weight->name);
     }
   return g_steal_pointer (&overlays);
@@ -227,7 +230,7 @@ prepare (Revision *next, const RwPatch *patches, GError **error)
 
 /* Passes read the revisions' copies of the vectors, and direct readers the store's own. */
 static void
-write_in_place (RwTableStore *self, const Revision *next, const RwPatch *patches)
+write_in_place (RwTableStore *self, const Revision *next, const RwPatch *patches, RwPace pace)
 {
   for (guint i = 0; i < self->weights->len; i++)
     {
@@ -236,7 +239,7 @@ write_in_place (RwTableStore *self, const Revision *next, const RwPatch *patches
         rw_weight_take_storage (weight,
                                 g_bytes_ref (((RwWeight *) next->vectors->pdata[i])->storage));
       else
-        rw_patch_write (&patches[i], (guint8 *) weight->rows.data, 0, weight->rows.stride);
+        rw_patch_write (&patches[i], (guint8 *) weight->rows.data, 0, weight->rows.stride, pace);
     }
 }
 
@@ -250,14 +253,14 @@ change (RwTableStore *self, const RwChange *change, GError **error)
     return FALSE;
 
   g_autoptr (Revision) next = new_revision (self, name);
-  GPtrArray *overlays = prepare (next, change->patches, error);
+  GPtrArray *overlays = prepare (next, change->patches, change->pace, error);
   if (overlays == NULL)
     return FALSE;
 
   pthread_mutex_lock (&revisions->lock);
   latest->overlays = overlays;
   drain_and_unlock (revisions);
-  write_in_place (self, next, change->patches);
+  write_in_place (self, next, change->patches, change->pace);
 
   pthread_mutex_lock (&revisions->lock);
   G_GNUC_UNUSED g_autoptr (Revision) oldest = revisions->kept->len > revisions->n_kept

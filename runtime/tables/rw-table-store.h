@@ -76,6 +76,7 @@ typedef struct
 {
   const char *follows, *makes; /* revisions */
   const RwPatch *patches;      /* one for each weight, which it fits */
+  RwPace pace;
 } RwChange;
 
 /* Changes must be allowed. It does all or nothing, and waits for the passes that are under way. */
