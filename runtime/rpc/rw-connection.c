@@ -9,6 +9,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* How many pieces go to one system call. */
@@ -111,13 +112,28 @@ rw_connection_receive_some (RwConnection *self, gsize max_size, GError **error)
   return TRUE;
 }
 
-gboolean
-rw_connection_drop_input (RwConnection *self)
+/* With MSG_TRUNC, TCP copies nothing. Sanitizers would take recv() to have written the bytes. */
+static gboolean
+drop_plain (RwConnection *self, gsize *size)
 {
-  guint8 dropped[1 << 14];
-  gsize size = sizeof dropped;
+  long n_dropped
+      = syscall (SYS_recvfrom, self->fd, NULL, MIN (*size, G_MAXINT32), MSG_TRUNC, NULL, NULL);
+  *size = MAX (n_dropped, 0);
+  return n_dropped >= 0 || await_or_fail (self, POLLIN, NULL);
+}
+
+gboolean
+rw_connection_drop_input (RwConnection *self, gsize *n_left)
+{
+  guint8 record[RW_TLS_RECORD_BYTES];
+  gsize size = *n_left;
   self->awaited = 0;
-  return receive_plain (self, dropped, &size, NULL) && (size > 0 || self->awaited != 0);
+  gboolean ok = self->tls != NULL
+                    ? rw_tls_session_read (self->tls, record, &size, &self->awaited, NULL)
+                    : drop_plain (self, &size);
+  *n_left -= size;
+  self->n_read += size;
+  return ok && (size > 0 || self->awaited != 0);
 }
 
 static RwBinary

@@ -38,8 +38,8 @@ gboolean rw_connection_receive_some (RwConnection *self, gsize max_size, GError 
 gboolean rw_connection_send_some (RwConnection *self, RwUnsent *unsent, gboolean is_last,
                                   GError **error);
 
-/* Returns: whether more may come. */
-gboolean rw_connection_drop_input (RwConnection *self);
+/* Drops up to @n_left bytes, and counts that down. Returns: whether more may come. */
+gboolean rw_connection_drop_input (RwConnection *self, gsize *n_left);
 
 /* Starts TLS as the client of @host. */
 gboolean rw_connection_secure (RwConnection *self, RwTls *tls, const char *host, gint64 deadline,

@@ -143,10 +143,7 @@ rw_peer_try_to_shed (RwPeer *self, const GError *cause)
   else if (make_refusal (self, self->request.message, cause, &refusal))
     write_reply (self, (RwMessagePieces){ &refusal, 1 });
   else
-    {
-      rw_charge_set (&self->charge, rw_transport_measure_memory (self->connection.transport));
-      return FALSE;
-    }
+    return FALSE;
   rw_peer_log (self, "shed", NULL, cause->message);
   return TRUE;
 }

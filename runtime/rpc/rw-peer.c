@@ -17,6 +17,7 @@
 
 static gboolean await_message (RwPeer *self);
 static gboolean read_message (RwPeer *self);
+static gboolean send_bytes (RwPeer *self);
 static void take_turn (evutil_socket_t fd, short events, gpointer peer);
 
 static gboolean
@@ -101,27 +102,39 @@ start_job (RwPeer *self, void (*job) (RwPeer *self), RwPeerStep next)
   return FALSE;
 }
 
-/* To close a socket that has unread input resets it, and the client could lose the last reply. */
 static gboolean
-linger (RwPeer *self)
+may_read (RwPeer *self)
 {
-  for (; self->n_reads_left > 0; self->n_reads_left--)
-    {
-      if (!rw_connection_drop_input (&self->connection))
-        return close_now (self);
-      if (self->connection.awaited != 0)
-        break;
-    }
-  return wait_for (self, POLLIN);
+  if (self->n_reads_left == 0)
+    return rw_connection_holds_records (&self->connection);
+  self->n_reads_left--;
+  return TRUE;
 }
 
+/* Ends by sending whatever is unsent. */
+static gboolean
+drop_bytes (RwPeer *self)
+{
+  if (self->n_to_drop == 0)
+    return go_on_to (self, send_bytes);
+  if (!may_read (self))
+    return wait_for (self, POLLIN);
+  if (!rw_connection_drop_input (&self->connection, &self->n_to_drop))
+    return close_now (self);
+  return self->connection.awaited == 0 || wait_for (self, self->connection.awaited);
+}
+
+/* To close a socket that has unread input resets it, and the client could lose the last reply. So
+ * all is dropped until the client closes. */
 static gboolean
 start_lingering (RwPeer *self)
 {
   rw_connection_end_output (&self->connection);
+  g_clear_pointer (&self->connection.tls, rw_tls_session_free);
   g_clear_pointer (&self->connection.transport, rw_transport_free);
   rw_peer_release (self);
-  return go_on_to (self, linger);
+  self->n_to_drop = G_MAXSIZE;
+  return go_on_to (self, drop_bytes);
 }
 
 static gboolean
@@ -235,7 +248,10 @@ take_message (RwPeer *self, RwBinary message)
     }
   else if ((check_queue (self, &cause) && charge_for_input (self, &cause))
            || !rw_peer_try_to_shed (self, cause))
-    return start_job (self, rw_peer_answer, send_reply);
+    {
+      rw_charge_set (&self->charge, rw_transport_measure_memory (self->connection.transport));
+      return start_job (self, rw_peer_answer, send_reply);
+    }
   return send_reply (self);
 }
 
@@ -264,7 +280,7 @@ begin_message (RwPeer *self)
   if (self->request.arrival == 0 && rw_transport_has_input (self->connection.transport))
     {
       self->request.arrival = g_get_monotonic_time ();
-      self->has_deadline = FALSE;
+      self->has_deadline = self->is_admitted = FALSE;
     }
 }
 
@@ -272,9 +288,8 @@ static gboolean
 receive_bytes (RwPeer *self)
 {
   RwConnection *connection = &self->connection;
-  if (self->n_reads_left == 0 && !rw_connection_holds_records (connection))
+  if (!may_read (self))
     return wait_for_bytes (self, POLLIN);
-  self->n_reads_left -= self->n_reads_left > 0;
 
   g_autoptr (GError) cause = NULL;
   gsize max_size
@@ -283,6 +298,30 @@ receive_bytes (RwPeer *self)
     return fail_to_read (self, (RwBinary){ 0 }, cause);
   self->is_ready = FALSE;
   return connection->awaited == 0 || wait_for_bytes (self, connection->awaited);
+}
+
+/* The sooner a request is shed, the less it takes from those that are served. */
+static gboolean
+try_to_shed_early (RwPeer *self)
+{
+  RwTransportStack *transport = self->connection.transport;
+  g_autoptr (GError) cause = NULL;
+  if (!rw_transport_can_skip (transport))
+    return FALSE;
+  gboolean has_room
+      = (self->is_admitted || check_queue (self, &cause)) && charge_for_input (self, &cause);
+  self->is_admitted = TRUE;
+  if (has_room)
+    return FALSE;
+  self->request.message = rw_transport_peek_start (transport);
+  if (cause->code != RW_ERROR_BUSY || !rw_peer_try_to_shed (self, cause))
+    return FALSE;
+
+  self->n_to_drop = rw_transport_skip (transport);
+  rw_charge_set (&self->charge, 0);
+  self->after_sending = end_exchange;
+  self->step = drop_bytes;
+  return TRUE;
 }
 
 static gboolean
@@ -296,6 +335,8 @@ read_message (RwPeer *self)
     return fail_to_read (self, message, cause);
   if (message.data != NULL)
     return take_message (self, message);
+  if (try_to_shed_early (self))
+    return TRUE;
 
   /* Probes must get through when the budget is full, and they are few and small. */
   if (!(self->listener->is_web && rw_transport_measure_memory (transport) <= RW_SMALL_CHARGE)

@@ -64,6 +64,8 @@ struct _RwPeer
   gboolean is_ready, has_called, has_deadline, is_cut_short;
   gint64 waiting_since;
   guint n_reads_left;
+  gboolean is_admitted; /* the queue had room when the start of the message came */
+  gsize n_to_drop;
   guint64 n_owed; /* in a drain, only messages that start before this byte are read */
 
   /* While it has a job, a worker has what follows. */

@@ -162,6 +162,26 @@ rw_transport_peek_start (RwTransportStack *self)
   return start;
 }
 
+gboolean
+rw_transport_can_skip (const RwTransportStack *self)
+{
+  RwBinary bytes = rw_queue_peek (&self->received);
+  if (self->transport != RW_TRANSPORT_FRAMED || self->zlib_place != RW_ZLIB_NOWHERE
+      || self->n_wanted == 0 || bytes.length < RW_FRAME_LENGTH_SIZE + RW_MAX_MESSAGE_HEADER_BYTES)
+    return FALSE;
+  RwBinary frame = rw_binary_after (bytes, RW_FRAME_LENGTH_SIZE);
+  return frame.data[0] != RW_ZLIB_FIRST_BYTE && !rw_frame_has_header (frame);
+}
+
+gsize
+rw_transport_skip (RwTransportStack *self)
+{
+  gsize n_left = self->n_wanted;
+  rw_queue_clear (&self->received);
+  self->n_received = self->n_wanted = 0;
+  return n_left;
+}
+
 static gboolean
 read_frame (RwTransportStack *self, RwQueue *input, RwBinary *message, GError **error)
 {

@@ -56,6 +56,13 @@ gboolean rw_transport_read (RwTransportStack *self, RwBinary *message, GError **
 /* Gives up on the message that is being read. Returns: whatever is known of its start. */
 RwBinary rw_transport_peek_start (RwTransportStack *self);
 
+/* Whether the message that is being read is a plain frame whose start has come. Peeking at that
+ * then does no harm, and the rest can be skipped. */
+gboolean rw_transport_can_skip (const RwTransportStack *self);
+
+/* Forgets that frame. Returns: how many of its bytes the caller must drop, and not commit. */
+gsize rw_transport_skip (RwTransportStack *self);
+
 /* Whether it holds bytes of a message that has not been read. */
 gboolean rw_transport_has_input (const RwTransportStack *self);
 

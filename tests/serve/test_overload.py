@@ -62,14 +62,15 @@ def test_silent_sockets_give_way_to_a_client_and_take_no_callers_place(serve, id
     assert read_frame(silent[0]) is None
 
 
-def test_past_the_queue_it_sheds_and_the_connections_go_on(serve, idl):
+@pytest.mark.parametrize("bag", [[1], [1] * 4], ids=["read whole", "skipped"])
+def test_past_the_queue_it_sheds_and_the_connections_go_on(serve, idl, bag):
     """The requests all arrive while the server is frozen."""
     server = serve(export_scaled(dim=1000), "--workers", 1, "--max-queue", 1, "--http", ":0")
     connections = [server.connect_and_call() for _ in range(20)]
     server.process.send_signal(signal.SIGSTOP)
     os.waitpid(server.process.pid, os.WUNTRACED)
     for connection in connections:
-        connection.sendall(lookup_frame(idl, *[[1]] * 1000))
+        connection.sendall(lookup_frame(idl, *[bag] * 1000))
     server.process.send_signal(signal.SIGCONT)
 
     shed = [refusal for each in connections if (refusal := read_refusal(idl, each))]
@@ -101,11 +102,13 @@ def test_past_the_budget_it_sheds_and_our_client_retries(serve, idl):
     hog.sendall(frame(bytes(6_500_000))[:-1])
     wait_until(lambda: read_metrics(server)["recwire_request_memory_bytes"] > 6_500_000)
 
-    for bags in [[[1]] * 500, [[1] * 250_000]]:
+    framed, unframed = server.client(), server.client(transport="unframed")
+    large_reply, large_request = [[1]] * 500, [[1] * 250_000]
+    for client, bags in [(framed, large_reply), (framed, large_request), (unframed, large_request)]:
         with pytest.raises(idl.Refusal, match="retry") as refusal:
-            server.client().lookup(request_for(idl, *bags))
+            client.lookup(request_for(idl, *bags))
         assert refusal.value.kind == idl.RefusalKind.BUSY
-    server.assert_serves()
+    assert first_value(idl, framed.lookup(request_for(idl, [1, 2]))) == 5
     with pytest.raises(idl.Refusal, match="allows one 7340032") as refusal:
         server.client().lookup(request_for(idl, *[[1]] * 2000))
     assert refusal.value.kind == idl.RefusalKind.LIMIT

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import shutil
 import socket
 import ssl
@@ -13,7 +14,16 @@ from pathlib import Path
 import pytest
 from configs import batch
 from harness import PROGRAM, ROOT, call, pooled, refuse, write_json
-from serving import PATIENCE, PROTOCOLS, TRANSPORTS, export_scaled, request_for
+from serving import (
+    PATIENCE,
+    PROTOCOLS,
+    TRANSPORTS,
+    export_scaled,
+    frame,
+    lookup_frame,
+    request_for,
+    wait_until,
+)
 from thrift.transport.TSSLSocket import TSSLSocket
 from thrift.transport.TTransport import TTransportException
 
@@ -80,6 +90,24 @@ def test_apaches_client_is_served_with_a_certificate_and_not_without(serve, idl,
     assert len([line for line in server.log if line["event"] == "tls_failed"]) == 3
 
 
+def read_page(server, signer="ours"):
+    connection = HTTPSConnection(server.http_address, context=context_for(signer))
+    with contextlib.closing(connection):
+        connection.request("GET", "/metrics")
+        return connection.getresponse().read().decode()
+
+
+def test_the_rest_of_a_request_that_is_shed_is_skipped(serve, idl):
+    server = serve(export_scaled(), "--max-memory", "8MiB", "--http", ":0", *flags("server"))
+    client = apache_client(server, context_for("ours"))
+    with context_for("ours").wrap_socket(server.connect(), server_hostname="127.0.0.1") as hog:
+        hog.sendall(lookup_frame(idl, [1]) + frame(bytes(6_500_000))[:-1])
+        wait_until(lambda: re.search(r"memory_bytes [67]\d{6}", read_page(server)))
+        with pytest.raises(idl.Refusal, match="retry"):
+            client.lookup(request_for(idl, [1] * 250_000))
+        assert client.lookup(request_for(idl, [1])).outputs
+
+
 def test_our_clients_check_the_server_and_say_what_is_wrong(serve):
     server = serve(export_scaled(), *flags("server"))
     assert pooled("model.rwm", batch(a=[[1, 2]]), "--remote", server.address, *flags("client")) == [
@@ -107,16 +135,9 @@ def test_our_client_is_told_of_a_server_with_no_tls(serve):
 
 def test_the_http_port_needs_a_certificate_too(serve):
     server = serve(export_scaled(), "--http", ":0", *flags("server"))
-
-    def get_status(signer):
-        connection = HTTPSConnection(server.http_address, context=context_for(signer))
-        with contextlib.closing(connection):
-            connection.request("GET", "/metrics")
-            return connection.getresponse().status
-
-    assert get_status("ours") == 200
+    assert "recwire_model_info" in read_page(server)
     with pytest.raises(ssl.SSLError, match="CERTIFICATE_REQUIRED"):
-        get_status(None)
+        read_page(server, signer=None)
 
 
 def test_a_reload_takes_new_certificates_unless_they_are_bad(serve):
