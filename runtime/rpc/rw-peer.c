@@ -197,7 +197,10 @@ fail_to_read (RwPeer *self, RwBinary start, GError *cause)
       return refuse (self, rw_transport_peek_start (self->connection.transport), busy);
     }
   rw_rpc_server_count (self->listener, RW_RPC_TRANSPORT_FAULT);
-  rw_peer_log (self, "bad_request", NULL, rw_message_for_log (cause));
+
+  /* Until a message has begun, there is no batch to quote. */
+  rw_peer_log (self, "bad_request", NULL,
+               start.length == 0 ? cause->message : rw_message_for_log (cause));
   return refuse (self, start, cause);
 }
 

@@ -52,7 +52,11 @@ load_identity (const RwTls *self, SSL_CTX *context, GError **error)
 {
   SSL_CTX_set_default_passwd_cb (context, give_no_passphrase);
   if (!SSL_CTX_use_PrivateKey_file (context, self->key, SSL_FILETYPE_PEM))
-    return fail_to_load (self->key, "a key with no passphrase", error);
+    return fail_to_load (self->key,
+                         g_str_equal (self->key, self->certificate)
+                             ? "a certificate and its key (no other file was given)"
+                             : "a key with no passphrase",
+                         error);
   if (!SSL_CTX_use_certificate_chain_file (context, self->certificate))
     return fail_to_load (self->certificate, "a certificate", error);
   return SSL_CTX_check_private_key (context)

@@ -4,6 +4,8 @@
 #define SMALLEST_READ (16 << 10)
 #define GROWTH 4
 
+#define TLS_HANDSHAKE_START 0x1603
+
 /* What zlib's blocks or HTTP's headers and chunks may add to a message, beyond its size again.
  * Without a bound, they could go on for ever with no message in them. */
 #define MAX_PADDING_BYTES (1 << 20)
@@ -144,8 +146,8 @@ refuse_frame (RwTransportStack *self, RwBinary start, gsize size, RwBinary *mess
   if (self->is_refusing)
     return TRUE;
   open_frame (self, rw_binary_head (start, n_wanted), message, NULL);
-  return rw_fail (error, RW_ERROR_LIMIT, "a frame of %zu bytes is past the limit of %zu", size,
-                  self->limits.max_bytes);
+  return rw_fail (error, RW_ERROR_LIMIT, "a frame of %zu bytes is past the limit of %zu%s", size,
+                  self->limits.max_bytes, size >> 16 == TLS_HANDSHAKE_START ? "; is it TLS?" : "");
 }
 
 RwBinary

@@ -50,7 +50,8 @@ def test_it_installs_and_generates_a_program(tmp_path):
 
 def test_it_adds_the_client_and_server_if_it_can(tmp_path):
     script = "meson setup out -Dwire_only=true >&2 && meson introspect out --installed"
-    paths = json.loads(run_in_parts(script, tmp_path, ["zlib"])).values()
+    packages = ["zlib", "libevent_core", "openssl", "libssl", "libcrypto"]
+    paths = json.loads(run_in_parts(script, tmp_path, packages)).values()
     assert {"librecwire-rpc.so", "recwire-rpc.pc", "rpc.h", "rw-rpc.h"} <= {
         Path(path).name for path in paths
     }
