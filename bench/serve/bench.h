@@ -83,7 +83,7 @@ gboolean measure_crowds (const Stage *stage, gint64 n_rows, double seconds);
 gboolean measure_fleet (const char *recwire, const char *folder, gint64 n_rows, double seconds);
 
 /* Prints what deltas do to a server under load. Returns: whether the targets are met. */
-gboolean measure_deltas (const char *recwire, const char *folder, gint64 n_rows);
+gboolean measure_deltas (const char *recwire, const char *parent, gint64 n_rows);
 
 /* Another process on loopback, which reads a request and writes a reply, and does nothing else. */
 typedef struct

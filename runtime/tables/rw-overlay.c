@@ -35,7 +35,7 @@ rw_patch_write (const RwPatch *patch, guint8 *target, guint64 first_row, gsize s
 static gboolean
 index_ids (RwOverlay *self, guint64 n_table_rows, GError **error)
 {
-  self->shift = g_bit_storage (n_table_rows / self->n_rows) - 1;
+  self->shift = g_bit_storage (n_table_rows / MAX (self->n_rows, 1)) - 1;
   gsize n_ranges = ((n_table_rows - 1) >> self->shift) + 1;
   self->starts = rw_try_allocate (n_ranges + 1, sizeof *self->starts, error);
   for (gsize range = 0, i = 0; self->starts != NULL && range <= n_ranges; range++)

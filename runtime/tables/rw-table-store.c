@@ -244,7 +244,7 @@ write_in_place (RwTableStore *self, const Revision *next, const RwPatch *patches
 }
 
 static gboolean
-change (RwTableStore *self, const RwChange *change, GError **error)
+make_revision (RwTableStore *self, const RwChange *change, GError **error)
 {
   RwRevisions *revisions = self->revisions;
   Revision *latest = get_latest (revisions);
@@ -272,10 +272,10 @@ change (RwTableStore *self, const RwChange *change, GError **error)
 }
 
 gboolean
-rw_table_store_change (RwTableStore *self, const RwChange *wanted, GError **error)
+rw_table_store_change (RwTableStore *self, const RwChange *change, GError **error)
 {
   pthread_rwlock_wrlock (&self->revisions->direct);
-  gboolean ok = change (self, wanted, error);
+  gboolean ok = make_revision (self, change, error);
   pthread_rwlock_unlock (&self->revisions->direct);
   return ok;
 }

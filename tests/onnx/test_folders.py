@@ -59,6 +59,15 @@ def test_another_file_is_refused_while_the_first_still_serves(folder):
     assert pooled(first) == EXPECTED
 
 
+def test_a_delta_unties_the_file_though_it_keeps_the_model_id(folder, tmp_path):
+    tables, other, delta = folder / "sparse.rwm", tmp_path / "other.rwm", tmp_path / "delta.rwm"
+    export_other(other)
+    recwire.delta(tables, other, delta)
+    recwire.apply(tables, delta, tables)
+    with pytest.raises(Exception, match="not exported together"):
+        open_session(folder)
+
+
 def test_a_session_outlasts_its_file_being_overwritten(folder, tmp_path):
     first = open_session(folder)
     export_other(tmp_path / "other.rwm")
