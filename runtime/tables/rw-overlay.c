@@ -31,20 +31,20 @@ rw_patch_write (const RwPatch *patch, guint8 *target, guint64 first_row, gsize s
     }
 }
 
-/* About as many ranges as rows, so that a search takes a step or two. */
+/* A part is one row, unless that would give more than about 64 parts for each id. */
 static gboolean
 index_ids (RwOverlay *self, guint64 n_table_rows, GError **error)
 {
-  self->shift = g_bit_storage (n_table_rows / MAX (self->n_rows, 1)) - 1;
-  gsize n_ranges = ((n_table_rows - 1) >> self->shift) + 1;
-  self->starts = rw_try_allocate (n_ranges + 1, sizeof *self->starts, error);
-  for (gsize range = 0, i = 0; self->starts != NULL && range <= n_ranges; range++)
+  self->shift = g_bit_storage (n_table_rows / 32 / MAX (self->n_rows, 1)) - 1;
+  gsize n_ranges = ((n_table_rows - 1) >> self->shift) / 64 + 1;
+  self->ranges = rw_try_allocate (n_ranges + 1, sizeof *self->ranges, error);
+  for (gsize range = 0, i = 0; self->ranges != NULL && range <= n_ranges; range++)
     {
-      while (i < self->n_rows && (guint64) self->ids[i] >> self->shift < range)
-        i++;
-      self->starts[range] = i;
+      self->ranges[range] = (RwOverlayRange){ .start = i };
+      for (; i < self->n_rows && ((guint64) self->ids[i] >> self->shift) / 64 == range; i++)
+        self->ranges[range].parts |= (guint64) 1 << ((guint64) self->ids[i] >> self->shift) % 64;
     }
-  return self->starts != NULL;
+  return self->ranges != NULL;
 }
 
 RwOverlay *
@@ -77,7 +77,7 @@ rw_overlay_free (RwOverlay *self)
   if (self == NULL)
     return;
   g_free (self->ids);
-  g_free (self->starts);
+  g_free (self->ranges);
   g_free (self->memory);
   g_free (self);
 }

@@ -18,6 +18,12 @@ RwPatch rw_patch_take_below (RwPatch *self, guint64 end);
 void rw_patch_write (const RwPatch *patch, guint8 *target, guint64 first_row, gsize stride,
                      RwPace pace);
 
+typedef struct
+{
+  guint64 parts; /* a bit for each that has an id; few do, so most searches end here */
+  gsize start;   /* the place of its first id */
+} RwOverlayRange;
+
 /* The values that a table had before a patch, for the passes that must still see them. */
 typedef struct
 {
@@ -27,8 +33,8 @@ typedef struct
   gsize n_rows;
 
   gint64 *ids;
-  gsize *starts; /* the first of @ids for each value of `id >> shift`, and the end */
-  guint shift;
+  guint shift;            /* from an id to its part of the table, of which a range has 64 */
+  RwOverlayRange *ranges; /* and one more, for the end */
   gpointer memory;
 } RwOverlay;
 
@@ -40,7 +46,11 @@ void rw_overlay_free (RwOverlay *self); /* nullable */
 static inline gssize
 rw_overlay_find (const RwOverlay *self, guint64 id)
 {
-  gsize low = self->starts[id >> self->shift], end = self->starts[(id >> self->shift) + 1];
+  const RwOverlayRange *range = &self->ranges[(id >> self->shift) / 64];
+  if (G_LIKELY ((range->parts >> (id >> self->shift) % 64 & 1) == 0))
+    return -1;
+
+  gsize low = range[0].start, end = range[1].start;
   while (low < end)
     {
       gsize middle = low + (end - low) / 2;

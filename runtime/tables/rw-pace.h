@@ -1,8 +1,8 @@
 /* Work that shares its processor with lookups.
  *
  * Left alone, it would keep them waiting for a whole time slice at each turn. So it gives way after
- * every short step, which costs nothing where there is room. A busy server would starve it that
- * way, so after a while it stops being polite. */
+ * every short step, and rests if that was wanted. Where there is room, this costs nothing. A busy
+ * server would starve it that way, so after a while it stops being polite. */
 #pragma once
 
 #include <glib.h>
@@ -12,6 +12,8 @@
 #define RW_STEP_BYTES ((gsize) 64 << 10)
 
 #define RW_POLITE_TIME (400 * G_TIME_SPAN_MILLISECOND)
+#define RW_LONG_YIELD 50 /* microseconds */
+#define RW_REST (2 * G_TIME_SPAN_MILLISECOND)
 
 /* At zero, it never gives way. */
 typedef struct
@@ -28,8 +30,14 @@ rw_pace_start (void)
 static inline void
 rw_pace_give_way (RwPace self)
 {
-  if (g_get_monotonic_time () < self.polite_until)
-    sched_yield ();
+  gint64 now = g_get_monotonic_time ();
+  if (now >= self.polite_until)
+    return;
+
+  /* If another thread took its turn, the processor is in demand, and requests may be queueing. */
+  sched_yield ();
+  if (g_get_monotonic_time () - now > RW_LONG_YIELD)
+    g_usleep (RW_REST);
 }
 
 /* How many rows make a step. Finding one costs about as much as a cache line of it. */

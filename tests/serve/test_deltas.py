@@ -3,10 +3,13 @@
 import shutil
 from pathlib import Path
 
+import configs
+import numpy as np
 import pytest
-from harness import assert_same_outputs, inspect, read_json, refuse, run, split, succeed
+import tensor_files
+from harness import assert_same_outputs, export, inspect, read_json, refuse, run, split, succeed
 from revisions import KINDS, STORED, make_delta, retrain
-from serving import export_scaled, make_folder, pack_batch, request_for, wait_until
+from serving import export_scaled, make_folder, pack_batch, request_for, unpack, wait_until
 
 
 @pytest.fixture
@@ -67,6 +70,21 @@ def test_each_kept_revision_answers_as_its_own_file_does(serve, idl, kind):
     wait_for_number(server, 2)
     assert {revision: list(answers(revision)) for revision in expected} == expected
     assert list(answers()) == [*expected.values()][-1]
+
+
+def test_a_few_rows_of_a_large_table_keep_their_earlier_values(serve, idl):
+    old, rows = export_scaled(rows=100_000, dim=1, to="old.rwm"), configs.counting_rows(100_000, 1)
+    changed = np.int64([0, 63, 70_000, 70_001, 70_003, 99_999])
+    rows[changed] = 0
+    weights = tensor_files.save("new.safetensors", {"embedding_bags.t.weight": rows})
+    make_folder("deltas")
+    deliver(make_delta(old, export(old, weights)))
+
+    ids = np.unique(np.clip([changed - 1, changed, changed + 1], 0, 99_999))
+    client = watch(serve, old).client()
+    for revision, expected in [(inspect(old)["revision"], ids[:, None] + 1), (None, rows[ids])]:
+        response = client.lookup(request_for(idl, *ids[:, None].tolist(), revision=revision))
+        assert unpack(idl, response.outputs[0]) == expected.tolist()
 
 
 def test_only_a_few_revisions_are_kept(serve, idl, chain):
