@@ -23,7 +23,12 @@ def test_the_modules_export():
     for config in blocks("modules.md", "json"):
         succeed("export", "-", "--init-seed", 1, "-o", "model.rwm", stdin_text=config)
         keys += [output["keys"] for output in inspect("model.rwm")["outputs"]]
-    assert keys == [["item", "history", "tags"], ["user.tags"], ["history", "tags"], ["item", "tags"]]
+    assert keys == [
+        ["item", "history", "tags"],
+        ["user.tags"],
+        ["history", "tags"],
+        ["item", "tags"],
+    ]
 
 
 def test_plan_prints_what_the_page_shows():
