@@ -156,7 +156,7 @@ check_ready (const RwRpcServer *server, GError **error)
                      server->is_stopping ? "draining" : "starting");
 }
 
-/* The probes need no processor, so they are answered while the server is starting. */
+/* The probes are answered while the server is starting too, when it has no processors. */
 static gboolean
 answer_page (RwPeer *self, RwPage *page, RwBinary *body, GError **error)
 {
@@ -164,8 +164,8 @@ answer_page (RwPeer *self, RwPage *page, RwBinary *body, GError **error)
   *body = (RwBinary){ (const guint8 *) "ok\n", strlen ("ok\n") };
   if (g_str_equal (page->path, "/healthz"))
     return TRUE;
-  if (!server->is_started || g_str_equal (page->path, "/readyz"))
-    return check_ready (server, error);
+  if ((!server->is_started || g_str_equal (page->path, "/readyz")) && !check_ready (server, error))
+    return FALSE;
   return server->processors->answer_page (get_processor (self), &self->request, page, body, error);
 }
 

@@ -311,9 +311,29 @@ print_metrics (RwLookupProcessor *self, GError **error)
                                                    rw_rpc_request_get_load (self->call)));
 }
 
+/* A server whose file was written over refuses every lookup, and so must be sent none. */
+static GBytes *
+check_ready (RwLookupProcessor *self, RwPage *page, GError **error)
+{
+  self->model = rw_server_state_ref_model (self->state);
+  const RwModel *model = self->model->model;
+  const GPtrArray *weights = model->load == RW_LOAD_ON_DEMAND ? model->tables.weights : NULL;
+  for (guint i = 0; weights != NULL && i < weights->len; i++)
+    if (!rw_weight_check_file (weights->pdata[i], error))
+      {
+        page->status = 503;
+        return NULL;
+      }
+  page->type = "text/plain; charset=utf-8";
+  return g_bytes_new_static ("ok", strlen ("ok"));
+}
+
 static GBytes *
 make_page (RwLookupProcessor *self, RwPage *page, GError **error)
 {
+  if (g_str_equal (page->path, "/readyz"))
+    return check_ready (self, page, error);
+
   page->type = page->is_post ? "application/json" : "text/plain; version=0.0.4; charset=utf-8";
   if (g_str_equal (page->path, page->is_post ? "/lookup" : "/metrics"))
     return page->is_post ? look_up_json (self, error) : print_metrics (self, error);
