@@ -47,6 +47,14 @@ give_no_passphrase (char *room, G_GNUC_UNUSED int size, G_GNUC_UNUSED int is_for
   return -1;
 }
 
+/* Every peer would refuse it, so it must not take the place of one that works. */
+static gboolean
+check_expiry (const RwTls *self, SSL_CTX *context, GError **error)
+{
+  return X509_cmp_current_time (X509_get0_notAfter (SSL_CTX_get0_certificate (context))) >= 0
+         || rw_fail (error, RW_ERROR_INVALID, "the certificate %s has expired", self->certificate);
+}
+
 static gboolean
 load_identity (const RwTls *self, SSL_CTX *context, GError **error)
 {
@@ -59,9 +67,10 @@ load_identity (const RwTls *self, SSL_CTX *context, GError **error)
                          error);
   if (!SSL_CTX_use_certificate_chain_file (context, self->certificate))
     return fail_to_load (self->certificate, "a certificate", error);
-  return SSL_CTX_check_private_key (context)
-         || rw_fail (error, RW_ERROR_INVALID, "%s is not the key of the certificate %s", self->key,
-                     self->certificate);
+  if (!SSL_CTX_check_private_key (context))
+    return rw_fail (error, RW_ERROR_INVALID, "%s is not the key of the certificate %s", self->key,
+                    self->certificate);
+  return check_expiry (self, context, error);
 }
 
 static SSL_CTX *

@@ -158,6 +158,17 @@ def test_a_reload_takes_new_certificates_unless_they_are_bad(serve):
         apache_client(server, old).health()
 
 
+def test_an_expired_certificate_starts_no_server_and_replaces_no_good_one(serve):
+    model = export_scaled()
+    server = serve(model, *flags("server"))
+    sign = "openssl x509 -new -subj /CN=server -key server.key -days -1 -out server.pem"
+    subprocess.run(sign.split(), cwd="ours", check=True)
+
+    assert "has expired" in server.reload() and "serving" in server.next_message()
+    apache_client(server, context_for("ours")).health()
+    refuse("serve", model, "--listen", ":0", *flags("server"), naming=["server.pem has expired"])
+
+
 def test_files_as_people_save_them(serve):
     """The key is in the certificate's file, after a byte order mark and with Windows' lines."""
     text = Path("ours/server.pem").read_text() + Path("ours/server.key").read_text()
