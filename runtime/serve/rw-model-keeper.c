@@ -303,20 +303,20 @@ check_successor (const RwModelKeeper *self, const RwServedModel *model, GError *
                      new->identity.data, old->identity.data);
 }
 
-/* That would be a file from which the deltas since have been deleted. */
+/* That would be a file from which the deltas since have been deleted. After a rollback, fewer
+ * deltas may lead to the same revision. */
 static gboolean
 check_is_not_behind (const RwModelKeeper *self, const RwModel *model, GError **error)
 {
   g_autoptr (RwServedModel) served = rw_server_state_ref_model (self->state);
-  gint64 had = rw_model_get_revision (served->model).number,
-         has = rw_model_get_revision (model).number;
-  return self->deltas == NULL || has >= had
+  RwRevision had = rw_model_get_revision (served->model), has = rw_model_get_revision (model);
+  return self->deltas == NULL || has.number >= had.number || g_str_equal (has.id, had.id)
          || !g_str_equal (rw_model_get_id (model), rw_model_get_id (served->model))
          || rw_fail (
              error, RW_ERROR_INVALID,
              "with the deltas that are left, it reaches only revision number %" G_GINT64_FORMAT
              ", and the server is at %" G_GINT64_FORMAT,
-             has, had);
+             has.number, had.number);
 }
 
 /* The current model has gone on taking deltas during the load. This exchanges @deltas for its. */

@@ -185,6 +185,17 @@ def test_a_restart_or_a_reload_comes_back_at_the_latest_revision(serve, chain):
     assert (health.revision_number, health.delta_error) == (2, None)
 
 
+def test_deltas_that_were_rolled_back_can_be_folded_in_and_deleted(serve, chain):
+    delivered = [deliver(chain[0]), deliver(make_delta(Path("2.rwm"), Path("1.rwm"), "back.rwm"))]
+    server = watch(serve)
+    succeed("apply", "model.rwm", "deltas", "-o", "model.rwm")
+    assert "serving" in server.reload()
+    for delta in delivered:
+        delta.unlink()
+    assert "serving" in server.reload()
+    server.assert_serves(scale=1)
+
+
 def test_what_cannot_take_deltas_says_so(chain):
     options = ["--listen", "127.0.0.1:0", "--deltas"]
     refuse("serve", "model.rwm", *options, "nowhere", naming=["nowhere"])
