@@ -2,6 +2,7 @@
 #include "running.h"
 #include "runtime/program/rw-tls-flags.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <recwire/rw-server.h>
 #include <signal.h>
@@ -108,6 +109,22 @@ allow_all_descriptors (void)
     setrlimit (RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
+static gboolean
+is_limited (int resource)
+{
+  struct rlimit limit;
+  return getrlimit (resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+/* With a heap for each thread, each reserves 64 MiB of `ulimit -v`, and one thread can run out of
+ * memory while another's heap has plenty. */
+static void
+share_one_heap_if_limited (void)
+{
+  if (is_limited (RLIMIT_AS) || is_limited (RLIMIT_DATA))
+    mallopt (M_ARENA_MAX, 1);
+}
+
 static void
 handle_bus_error (int number, siginfo_t *cause, G_GNUC_UNUSED void *context)
 {
@@ -151,6 +168,7 @@ serve_model (char **operands, GError **error)
              &(struct sigaction){ .sa_sigaction = handle_bus_error, .sa_flags = SA_SIGINFO }, NULL);
 
   allow_all_descriptors ();
+  share_one_heap_if_limited ();
   g_autoptr (RwServer) server = rw_server_new (operands[0], &options, error);
   if (server == NULL)
     return FALSE;

@@ -14,6 +14,7 @@
 typedef struct
 {
   gsize limit;
+  gboolean is_capped; /* the process has a limit at which allocations fail */
   atomic_size_t used;
   atomic_bool has_refused; /* until its owner has seen that */
 } RwBudget;
@@ -24,6 +25,9 @@ typedef struct
   RwBudget *budget;
   gsize size;
 } RwCharge;
+
+/* Whether the process could take @size more bytes, and still have some for its small needs. */
+gboolean rw_budget_has_headroom (const RwBudget *self, gsize size);
 
 /* It is RW_ERROR_BUSY if others hold too much, and RW_ERROR_LIMIT if @size would never fit. */
 gboolean rw_charge_try_set (RwCharge *self, gsize size, GError **error);

@@ -9,6 +9,9 @@
 /* So that a crowd of new clients does not hold up those that are there. */
 #define MAX_ACCEPTS_IN_A_TURN 64
 
+/* So many are let in however short the process is of memory. */
+#define FEW_PEERS 16
+
 /* How long clients are left in the backlog when the process has no descriptor or memory for one. */
 #define SHORTAGE_PAUSE_MS 100
 
@@ -67,14 +70,15 @@ static void
 admit (RwListener *self, int fd)
 {
   gboolean has_place = rw_listener_count_peers (self) < self->max_peers || evict (self, 1, 0) > 0;
-  if (has_place && rw_peer_start (self, fd))
+  gboolean is_crowded = rw_listener_count_peers (self) >= FEW_PEERS;
+  if (!has_place || (is_crowded && !rw_budget_has_headroom (&self->server->budget, 0)))
+    close (fd);
+  else if (rw_peer_start (self, fd))
     return;
 
   rw_rpc_server_count (self, RW_RPC_CONNECTION_REFUSED);
   log_shortage (self, "connection_refused",
                 has_place ? "there is no memory for it" : "the most connections are open");
-  if (!has_place)
-    close (fd);
 }
 
 /* Returns: FALSE in a shortage, which errno names. */

@@ -35,6 +35,12 @@ get_limit (int resource)
   return getrlimit (resource, &limit) == 0 ? limit.rlim_cur : G_MAXUINT64;
 }
 
+static guint64
+get_memory_cap (void)
+{
+  return MIN (get_limit (RLIMIT_AS), get_limit (RLIMIT_DATA));
+}
+
 static gboolean
 fit_connections (RwRpcServerOptions *options, gboolean has_web_port, GError **error)
 {
@@ -56,8 +62,7 @@ static gsize
 choose_budget (const RwLimits *limits, guint64 memory_bytes)
 {
   guint64 largest = 2 * (guint64) limits->max_bytes + MIN (limits->max_memory, G_MAXINT64 / 2);
-  guint64 allowed = MIN (get_limit (RLIMIT_AS), get_limit (RLIMIT_DATA));
-  allowed = MIN (allowed, memory_bytes);
+  guint64 allowed = MIN (get_memory_cap (), memory_bytes);
   return MIN (MAX (DEFAULT_MAX_MEMORY, largest + largest / 4), allowed / 4);
 }
 
@@ -126,6 +131,7 @@ new_server (const RwRpcServerOptions *options)
     .options = *options,
     .log = rw_log_new (options->log, options->log_data),
     .budget.limit = options->max_memory_bytes,
+    .budget.is_capped = get_memory_cap () != RLIM_INFINITY,
     .lock = PTHREAD_MUTEX_INITIALIZER,
     .spare_processors = g_ptr_array_sized_new (options->n_workers + 1),
     .listeners = {

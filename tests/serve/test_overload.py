@@ -1,5 +1,6 @@
 """More clients, work or bytes than the server has room for."""
 
+import contextlib
 import os
 import re
 import resource
@@ -23,6 +24,7 @@ from serving import (
 )
 from test_http import fetch, read_metrics
 from test_signals import start_a_request
+from thrift.transport.TTransport import TTransportException
 
 NO_TIMEOUT = ["--idle-timeout", 3600]
 
@@ -158,6 +160,36 @@ def test_it_outlives_a_lack_of_memory(serve, idl):
     for bags in [[[1]] * 15_000, [[1] * 4_000_000]]:
         with pytest.raises(idl.Refusal, match="no memory"):
             server.client().lookup(request_for(idl, *bags))
+    server.assert_serves()
+
+
+@needs_memory_limits
+@pytest.mark.parametrize("kind", ["AS", "DATA"])
+def test_a_crowd_does_not_take_the_last_of_its_memory(serve, idl, kind):
+    """The limit is a little over what it takes to start, so the budget would not fit."""
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    model, which = export_scaled(dim=256), getattr(resource, f"RLIMIT_{kind}")
+    server = serve(model, "--workers", 2, limits={which: 120 << 20})
+    limit = 1024 * read_status(server, "VmSize" if kind == "AS" else "VmData") + (12 << 20)
+    resource.prlimit(server.process.pid, which, (min(limit, 120 << 20),) * 2)
+
+    crowd = []
+    for size in (4000, 400, 40):
+        request = lookup_frame(idl, *[[1]] * size)
+        for _ in range(min(3000, most - 300) // 3):
+            crowd.append(server.connect())
+            with contextlib.suppress(ConnectionError):
+                crowd[-1].sendall(request[:-1])
+    for connection in crowd:
+        connection.close()
+
+    def is_quiet():
+        assert server.process.poll() is None
+        with contextlib.suppress(TTransportException):
+            return server.counters().open_connections == 1
+
+    wait_until(is_quiet)
     server.assert_serves()
 
 
