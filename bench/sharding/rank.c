@@ -159,7 +159,7 @@ run (const char *path, const char *plan_path, char **ids_per_bag, int rank)
     works[i] = prepare_work (&bench, meta, batch_sizes[i], rand);
 
   /* Prefaulting makes every page that could ever be read count from the start. */
-  const RwOpenOptions options = { sizeof options, &rw_device_cpu, RW_LOAD_PREFAULT };
+  const RwOpenOptions options = { .device = &rw_device_cpu, .load = RW_LOAD_PREFAULT };
   gint64 before = measure_resident_bytes ();
   g_autoptr (RwModelShard) shard = rw_mpi_shard_open (MPI_COMM_WORLD, path, plan, &options, &error);
   NEED (shard);

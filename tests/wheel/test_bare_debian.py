@@ -60,6 +60,9 @@ def test_the_system_has_none_of_our_libraries_to_lend():
 def test_each_library_comes_with_its_licence():
     names = zipfile.ZipFile(WHEEL).namelist()
     libraries = [name for name in names if re.match(r"recwire\.libs/.", name)]
+    libraries = [
+        name for name in libraries if "/libcrypto" not in name
+    ]  # it is in libssl's package
     assert "manylinux" in WHEEL.name
     assert len(libraries) == len([name for name in names if name.endswith("/copyright")]) > 0
     assert any(re.search(r"libglib.*/LGPL-2\.1$", name) for name in names)
