@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#define LEAST_MAPPED_BYTES ((gsize) 128 << 10)
+
 gpointer
 rw_try_allocate (gsize count, gsize size, GError **error)
 {
@@ -44,6 +46,20 @@ rw_mapping_to_bytes (RwMapping mapping, gsize offset, gsize size)
 {
   return g_bytes_new_with_free_func (mapping.start + offset, size, unmap,
                                      g_memdup2 (&mapping, sizeof mapping));
+}
+
+gpointer
+rw_try_allocate_owned (gsize count, gsize size, GBytes **owner, GError **error)
+{
+  gsize n_bytes;
+  gpointer memory = MAP_FAILED;
+  if (g_size_checked_mul (&n_bytes, count, size) && n_bytes >= LEAST_MAPPED_BYTES)
+    memory = mmap (NULL, n_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory != MAP_FAILED)
+    *owner = rw_mapping_to_bytes ((RwMapping){ memory, n_bytes }, 0, n_bytes);
+  else if ((memory = rw_try_allocate (count, size, error)) != NULL)
+    *owner = g_bytes_new_take (memory, n_bytes);
+  return memory;
 }
 
 gboolean

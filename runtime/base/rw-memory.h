@@ -47,6 +47,10 @@ typedef struct
 /* Returns: @size bytes at @offset in @mapping, all of which is unmapped with them. */
 GBytes *rw_mapping_to_bytes (RwMapping mapping, gsize offset, gsize size);
 
+/* As rw_try_allocate(), for buffers that are replaced again and again: glibc seldom reuses a large
+ * aligned block, so these get pages of their own. The result lasts as long as *@owner. */
+gpointer rw_try_allocate_owned (gsize count, gsize size, GBytes **owner, GError **error);
+
 /* Formats a string that @arena owns. */
 gboolean rw_arena_format (RwArena *arena, RwString *string, GError **error, const char *format, ...)
     G_GNUC_PRINTF (4, 5);

@@ -111,8 +111,9 @@ select_patches (RwModelDelta *self, const RwModel *model, const RwBlobList *blob
 static GBytes *
 allocate_image (const RwInputFile *file, GError **error)
 {
-  gpointer data = rw_try_allocate (file->size, 1, error);
-  return data != NULL ? g_bytes_new_take (data, file->size) : NULL;
+  GBytes *image = NULL;
+  rw_try_allocate_owned (file->size, 1, &image, error);
+  return image;
 }
 
 RwModelDelta *

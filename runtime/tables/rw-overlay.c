@@ -37,7 +37,8 @@ index_ids (RwOverlay *self, guint64 n_table_rows, GError **error)
 {
   self->shift = g_bit_storage (n_table_rows / 32 / MAX (self->n_rows, 1)) - 1;
   gsize n_ranges = ((n_table_rows - 1) >> self->shift) / 64 + 1;
-  self->ranges = rw_try_allocate (n_ranges + 1, sizeof *self->ranges, error);
+  self->ranges
+      = rw_try_allocate_owned (n_ranges + 1, sizeof *self->ranges, &self->range_storage, error);
   for (gsize range = 0, i = 0; self->ranges != NULL && range <= n_ranges; range++)
     {
       self->ranges[range] = (RwOverlayRange){ .start = i };
@@ -52,13 +53,14 @@ rw_overlay_new (const RwRows *table, const RwPatch *patch, RwPace pace, GError *
 {
   g_autoptr (RwOverlay) self = g_new0 (RwOverlay, 1);
   gsize n_rows = self->n_rows = patch->rows.n_rows, stride = table->stride;
-  if ((self->ids = rw_try_allocate (n_rows, sizeof *self->ids, error)) == NULL
-      || (self->memory = rw_try_allocate (n_rows + 1, stride, error)) == NULL)
+  guint8 *memory;
+  if ((self->ids = rw_try_allocate_owned (n_rows, sizeof *self->ids, &self->id_storage, error))
+          == NULL
+      || (memory = rw_try_allocate_owned (n_rows + 1, stride, &self->row_storage, error)) == NULL)
     return NULL;
 
-  gsize lead
-      = ((guintptr) table->data % stride + stride - (guintptr) self->memory % stride) % stride;
-  guint8 *rows = (guint8 *) self->memory + lead;
+  gsize lead = ((guintptr) table->data % stride + stride - (guintptr) memory % stride) % stride;
+  guint8 *rows = memory + lead;
   for (gsize i = 0, step = rw_pace_count_rows (stride); i < n_rows; i++)
     {
       if (i % step == 0)
@@ -76,8 +78,8 @@ rw_overlay_free (RwOverlay *self)
 {
   if (self == NULL)
     return;
-  g_free (self->ids);
-  g_free (self->ranges);
-  g_free (self->memory);
+  g_bytes_unref (self->id_storage);
+  g_bytes_unref (self->range_storage);
+  g_bytes_unref (self->row_storage);
   g_free (self);
 }

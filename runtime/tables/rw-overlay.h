@@ -35,7 +35,7 @@ typedef struct
   gint64 *ids;
   guint shift;            /* from an id to its part of the table, of which a range has 64 */
   RwOverlayRange *ranges; /* and one more, for the end */
-  gpointer memory;
+  GBytes *id_storage, *range_storage, *row_storage;
 } RwOverlay;
 
 /* Saves the rows of @table that @patch, which has some, will replace. */

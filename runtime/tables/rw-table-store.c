@@ -197,13 +197,14 @@ static gboolean
 patch_copy (RwWeight *vector, const RwPatch *patch, RwPace pace, GError **error)
 {
   gsize size = rw_weight_get_n_bytes (vector);
-  guint8 *copy = rw_try_allocate (size, 1, error);
+  GBytes *storage = NULL;
+  guint8 *copy = rw_try_allocate_owned (size, 1, &storage, error);
   if (copy == NULL)
     return FALSE;
   for (gsize done = 0; done < size; done += RW_STEP_BYTES, rw_pace_give_way (pace))
     memcpy (copy + done, vector->rows.data + done, MIN (RW_STEP_BYTES, size - done));
   rw_patch_write (patch, copy, 0, vector->rows.stride, pace);
-  rw_weight_take_storage (vector, g_bytes_new_take (copy, size));
+  rw_weight_take_storage (vector, storage);
   return TRUE;
 }
 

@@ -7,9 +7,20 @@ import configs
 import numpy as np
 import pytest
 import tensor_files
-from harness import assert_same_outputs, export, inspect, read_json, refuse, run, split, succeed
+from harness import (
+    assert_same_outputs,
+    export,
+    inspect,
+    needs_memory_limits,
+    read_json,
+    refuse,
+    run,
+    split,
+    succeed,
+)
 from revisions import KINDS, STORED, make_delta, retrain
 from serving import export_scaled, make_folder, pack_batch, request_for, unpack, wait_until
+from test_overload import read_status
 
 
 @pytest.fixture
@@ -194,6 +205,18 @@ def test_deltas_that_were_rolled_back_can_be_folded_in_and_deleted(serve, chain)
         delta.unlink()
     assert "serving" in server.reload()
     server.assert_serves(scale=1)
+
+
+@needs_memory_limits
+def test_memory_does_not_grow_with_the_number_of_deltas(serve):
+    files = [export_scaled(scale, rows=8192, dim=64, to=f"{scale}.rwm") for scale in (1, 2)]
+    there_and_back = [make_delta(*files, "there.rwm"), make_delta(*files[::-1], "back.rwm")]
+    server, sizes = watch(serve, files[0]), []
+    for number in range(30):
+        deliver(there_and_back[number % 2], f"{number}.rwm")
+        wait_for_number(server, number + 1)
+        sizes.append(1024 * read_status(server, "RssAnon"))
+    assert min(sizes[25:]) < max(sizes[5:10]) + there_and_back[0].stat().st_size
 
 
 def test_what_cannot_take_deltas_says_so(chain):
