@@ -56,7 +56,11 @@ rw_try_allocate_owned (gsize count, gsize size, GBytes **owner, GError **error)
   if (g_size_checked_mul (&n_bytes, count, size) && n_bytes >= LEAST_MAPPED_BYTES)
     memory = mmap (NULL, n_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory != MAP_FAILED)
-    *owner = rw_mapping_to_bytes ((RwMapping){ memory, n_bytes }, 0, n_bytes);
+    {
+      /* Unmapping many small pages would hold up the threads that share a processor. */
+      madvise (memory, n_bytes, MADV_HUGEPAGE);
+      *owner = rw_mapping_to_bytes ((RwMapping){ memory, n_bytes }, 0, n_bytes);
+    }
   else if ((memory = rw_try_allocate (count, size, error)) != NULL)
     *owner = g_bytes_new_take (memory, n_bytes);
   return memory;
