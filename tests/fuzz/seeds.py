@@ -147,7 +147,8 @@ class Seeds:
     def idl(self):
         """Whole files, and their paragraphs, which are quicker to run and to mutate."""
         texts = contents(*self.SCHEMAS)
-        side_file = b"""annotate "common.thrift" (c.prefix = "p") Point (json.tuple, c.name = "Unit")
+        side_file = b"""annotate "common.thrift" (c.prefix = "p")
+            Point (json.tuple, c.name = "Unit")
             Point.x (json.name = "X") Unit.FOOT (c.name = "FT") Health.ping (c.name = "poke")"""
         return [side_file, *texts, *(part for text in texts for part in text.split(b"\n\n"))]
 
