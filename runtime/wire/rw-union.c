@@ -1,7 +1,9 @@
 #include "runtime/wire/rw-union.h"
 
-gboolean
-rw_union_is_empty (const RwDescriptor *type, gconstpointer value)
+/* Whether @value has no member, known or kept, and is not a lossless one that was read so. Apache's
+ * Java refuses such a union, so a field that holds one counts as unset. */
+static gboolean
+is_empty (const RwDescriptor *type, gconstpointer value)
 {
   const RwKept *kept = rw_kept_of (type, value);
   return rw_count_members (type, value) == 0
@@ -11,7 +13,7 @@ rw_union_is_empty (const RwDescriptor *type, gconstpointer value)
 gboolean
 rw_union_is_left_out (const RwField *field, gconstpointer value)
 {
-  return !(field->flags & RW_FIELD_REQUIRED) && rw_union_is_empty (field->type, value);
+  return !(field->flags & RW_FIELD_REQUIRED) && is_empty (field->type, value);
 }
 
 static gboolean
@@ -28,7 +30,7 @@ rw_check_one_member (const RwDescriptor *type, const guint8 *value, RwFault *fau
   const RwKept *kept = rw_kept_of (type, value);
   if (kept != NULL && kept->unknown.length > 1)
     return rw_fault (fault, RW_ERROR_INVALID, RW_SECOND_MEMBER, type->name);
-  if (rw_union_is_empty (type, value))
+  if (is_empty (type, value))
     return fail_empty (type, fault);
 
   for (const RwField *field = type->fields; field != type->fields + type->n_fields; field++)

@@ -5,10 +5,6 @@
 
 #include <recwire/rw-writer.h>
 
-/* Whether @value has no member, known or kept, and is not a lossless one that was read so. Apache's
- * Java refuses such a union, so a field that holds one counts as unset. */
-gboolean rw_union_is_empty (const RwDescriptor *type, gconstpointer value);
-
 /* Checks, before writing one of Apache's protocols, that exactly one member will be written. */
 gboolean rw_check_one_member (const RwDescriptor *type, const guint8 *value, RwFault *fault);
 
