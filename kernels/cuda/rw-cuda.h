@@ -16,6 +16,10 @@
   X (rw_cuda_write_offsets, RwCudaScan) \
   X (rw_cuda_permute_kjt, RwCudaPermuteKjt)
 
+/* The shapes in which lookups can be launched: X (name, ...). The first is the default. */
+#define RW_CUDA_VARIANTS(X) X (standard, 0)
+#define RW_CUDA_VARIANT_VARIABLE "RECWIRE_CUDA_VARIANT"
+
 #define RW_CUDA_WARP 32
 #define RW_CUDA_BLOCK 128 /* threads, in every kernel */
 
