@@ -10,6 +10,10 @@ from bench import dlrm
 
 N_TABLES = 26
 TYPES = ("fp32", "fp16", "int8", "int4")
+DIMS = (16, 32, 64, 128)
+
+# Of ragged bags. The others' lengths are geometric.
+EMPTY_SHARE = 0.2
 
 # Batches rotate, so that no contender finds the last call's rows in a cache.
 IDS_IN_ROTATION = 8 << 20
@@ -60,9 +64,10 @@ class Workload:
     name: str
     model: Model
     batch_size: int
-    bag_lengths: tuple[int, ...]  # by table
+    bag_lengths: tuple[int, ...]  # by table; the mean, if the bags are ragged
     zipf_exponent: float = 0.0  # 0 is uniform
     only_dim: int | None = None
+    is_ragged: bool = True
 
     def with_rows_up_to(self, most: int) -> "Workload":
         rows = tuple(min(n_rows, most) for n_rows in self.model.rows)
@@ -74,19 +79,21 @@ DLRM = Model(tuple(min(n_rows, 1_000_000) for n_rows in dlrm.ROWS))
 
 # Three groups that use half of the features twice.
 GROUPS = (tuple(range(13)), tuple(range(13, 26)), tuple(range(25, 0, -2)))
-PEA = Model((100_000,) * N_TABLES, GROUPS, n_positions=20)
+PEA = Model((100_000,) * N_TABLES, GROUPS, n_positions=512)
 
 UNIFORM_WORKLOADS = (
     Workload("bulk", LARGE, 2048, (20,) * N_TABLES),
     Workload("skewed", LARGE, 2048, (20,) * N_TABLES, zipf_exponent=1.05),
     Workload("small", LARGE, 16, (20,) * N_TABLES),
-    Workload("one-hot", LARGE, 2048, (1,) * N_TABLES),
+    Workload("one-hot", LARGE, 2048, (1,) * N_TABLES, is_ragged=False),
+    Workload("short", LARGE, 2048, (2,) * N_TABLES),
     Workload("cached", Model((1000,) * N_TABLES), 2048, (20,) * N_TABLES),
 )
 WORKLOADS = (
     *UNIFORM_WORKLOADS,
-    Workload("dlrm-16", DLRM, 16, dlrm.BAG_LENGTHS, only_dim=128),
-    Workload("dlrm-2048", DLRM, 2048, dlrm.BAG_LENGTHS, only_dim=128),
+    Workload("dlrm-16", DLRM, 16, dlrm.BAG_LENGTHS, only_dim=128, is_ragged=False),
+    Workload("dlrm-2048", DLRM, 2048, dlrm.BAG_LENGTHS, only_dim=128, is_ragged=False),
+    Workload("many", Model((1000,) * 500), 16, (2,) * 500),
     Workload("pea", PEA, 2048, (20,) * N_TABLES),
 )
 
@@ -138,24 +145,38 @@ def make_weights(model: Model, dim: int) -> Weights:
     )
 
 
-def draw_ids(shape: tuple[int, ...], n_rows: int, zipf_exponent: float, seed: int) -> torch.Tensor:
-    generator = torch.Generator().manual_seed(seed)
+def draw_lengths(workload: Workload, n_batches: int, generator: torch.Generator) -> torch.Tensor:
+    """int32 [batch, table, sample]."""
+    means = (
+        torch.tensor(workload.bag_lengths).unsqueeze(1).expand(n_batches, -1, workload.batch_size)
+    )
+    if not workload.is_ragged:
+        return means.int().contiguous()
+
+    draws, fills = torch.rand(2, *means.shape, generator=generator, dtype=torch.float64)
+    lengths = ((-draws).log1p() / (-(1 - EMPTY_SHARE) / means).log1p()).floor() + 1
+    return (lengths * (fills >= EMPTY_SHARE)).clamp(0, workload.model.n_positions or None).int()
+
+
+def draw_ids(
+    n_ids: int, n_rows: int, zipf_exponent: float, generator: torch.Generator
+) -> torch.Tensor:
     if zipf_exponent == 0:
-        return torch.randint(n_rows, shape, generator=generator)
+        return torch.randint(n_rows, (n_ids,), generator=generator)
 
     cumulative = (torch.arange(1, n_rows + 1, dtype=torch.float64) ** -zipf_exponent).cumsum(0)
-    draws = torch.rand(shape, generator=generator, dtype=torch.float64) * cumulative[-1]
+    draws = torch.rand(n_ids, generator=generator, dtype=torch.float64) * cumulative[-1]
     # Popular rows lie all over a table, as hashed ids do.
     return torch.randperm(n_rows, generator=generator)[torch.searchsorted(cumulative, draws)]
 
 
 @cache
 def make_batches(workload: Workload, most: int = MAX_BATCHES_IN_ROTATION) -> list[Batch]:
-    size, bags = workload.batch_size, workload.bag_lengths
-    n_batches = min(IDS_IN_ROTATION // (size * sum(bags)) + 1, most)
-    ids = [
-        draw_ids((n_batches, size * length), n_rows, workload.zipf_exponent, seed=table)
-        for table, (n_rows, length) in enumerate(zip(workload.model.rows, bags, strict=True))
+    generator = torch.Generator().manual_seed(0)
+    n_batches = min(IDS_IN_ROTATION // (workload.batch_size * sum(workload.bag_lengths)) + 1, most)
+    lengths = draw_lengths(workload, n_batches, generator)
+    by_table = [
+        draw_ids(sum(counts), n_rows, workload.zipf_exponent, generator).split(counts)
+        for n_rows, counts in zip(workload.model.rows, lengths.sum(2).T.tolist(), strict=True)
     ]
-    lengths = torch.tensor(bags, dtype=torch.int32).unsqueeze(1).repeat(1, size)
-    return [Batch(each, lengths) for each in torch.cat(ids, dim=1)]
+    return [Batch(torch.cat(ids), each) for each, *ids in zip(lengths, *by_table, strict=True)]

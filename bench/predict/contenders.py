@@ -41,7 +41,7 @@ Contender = Callable[[Request], Callable[[], Any]]
 
 
 def make_requests(case: Case, batch_size: int) -> list[Request]:
-    workload = Workload(case.name, Model(case.rows), batch_size, case.bag_lengths)
+    workload = Workload(case.name, Model(case.rows), batch_size, case.bag_lengths, is_ragged=False)
     batches = make_batches.__wrapped__(workload, max(SAMPLES_IN_ROTATION // batch_size, 2))
     generator = torch.Generator().manual_seed(batch_size)
     dense = torch.rand(len(batches), batch_size, N_DENSE, generator=generator)
