@@ -2,7 +2,6 @@
 
 import statistics
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from typing import Any
@@ -32,23 +31,10 @@ from bench.lookup.native import Limit, open_model
 from bench.lookup.setting import Setting
 from bench.lookup.targets import Verdict
 from bench.lookup.timing import Call, check_agreement, median_seconds
-from bench.lookup.workloads import Batch, Model, Weights, make_weights
+from bench.lookup.workloads import SEQUENCES, Batch, Model, Weights, make_weights
 
 CPU, META = torch.device("cpu"), torch.device("meta")
 N_BATCHES = 4
-
-
-@dataclass(frozen=True)
-class Sequences(Model):
-    tables_path = "embeddings"
-
-    @property
-    def outputs(self) -> tuple[tuple[int, ...], ...]:
-        return tuple((table,) for table in range(len(self.rows)))
-
-    def config(self, dim: int) -> dict[str, Any]:
-        tables = super().config(dim)["metadata_dict"]["tables"]
-        return {"typename": "EmbeddingCollection", "metadata_dict": {"tables": tables}}
 
 
 def call_module(module: nn.Module, model: Model, batch: Batch) -> Any:
@@ -103,9 +89,8 @@ def time_sequences(setting: Setting, model: Model, dim: int, dtype: str) -> dict
 
 
 def measure_sequences(setting: Setting) -> Iterator[Verdict]:
-    model = Sequences((1_000_000,) * 8)
     cases = {
-        (dtype, dim): time_sequences(setting, model, dim, dtype)
+        (dtype, dim): time_sequences(setting, SEQUENCES, dim, dtype)
         for dtype, dim in product(("fp32", "fp16", "int8"), (64, 128))
     }
     for dtype in ("fp32", "fp16", "int8"):

@@ -60,6 +60,19 @@ class Model:
 
 
 @dataclass(frozen=True)
+class Sequences(Model):
+    tables_path = "embeddings"
+
+    @property
+    def outputs(self) -> tuple[tuple[int, ...], ...]:
+        return tuple((table,) for table in range(len(self.rows)))
+
+    def config(self, dim: int) -> dict[str, Any]:
+        tables = super().config(dim)["metadata_dict"]["tables"]
+        return {"typename": "EmbeddingCollection", "metadata_dict": {"tables": tables}}
+
+
+@dataclass(frozen=True)
 class Workload:
     name: str
     model: Model
@@ -76,6 +89,7 @@ class Workload:
 
 LARGE = Model((500_000,) * N_TABLES)
 DLRM = Model(tuple(min(n_rows, 1_000_000) for n_rows in dlrm.ROWS))
+SEQUENCES = Sequences((1_000_000,) * 8)
 
 # Three groups that use half of the features twice.
 GROUPS = (tuple(range(13)), tuple(range(13, 26)), tuple(range(25, 0, -2)))
