@@ -33,6 +33,14 @@ parse_dtype (const char *text, RwRowLayout *storage, const RwRowLayout **given, 
 }
 
 gboolean
+parse_gpu_memory (const char *text, guint64 *gpu_memory, GError **error)
+{
+  /* The library takes 0 as its default, and no table fits in one byte either. */
+  return parse_size ("--gpu-memory", g_strcmp0 (text, "0") == 0 ? "1" : text, G_MAXINT64,
+                     gpu_memory, error);
+}
+
+gboolean
 parse_packing (const char *text, RwPacking *packing, GError **error)
 {
   static const char *const names[] = {

@@ -8,6 +8,15 @@ gboolean parse_device (const char *text, RwDevice *storage, const RwDevice **giv
 gboolean parse_dtype (const char *text, RwRowLayout *storage, const RwRowLayout **given,
                       GError **error);
 
+/* clang-format off */
+#define GPU_MEMORY_OPTION(text)                 \
+  TEXT_OPTION ("gpu-memory", 0, &(text), "SIZE", \
+               "The most GPU memory for tables; the rest stay in pinned host memory")
+/* clang-format on */
+
+/* Gives what RwOpenOptions takes. */
+gboolean parse_gpu_memory (const char *text, guint64 *gpu_memory, GError **error);
+
 gboolean parse_packing (const char *text, RwPacking *packing, GError **error);
 
 typedef struct

@@ -12,6 +12,7 @@ static struct
 {
   gboolean json;
   BoundsOptions bounds;
+  char *device, *gpu_memory;
 } given;
 
 static void
@@ -107,6 +108,24 @@ print_blobs (const RwBlobList *blobs)
         table_add (table, "-");
     }
   print_section (table);
+}
+
+static void
+print_placement (const RwGpuPlacement *placement)
+{
+  g_autoptr (Table) table = table_new ("WEIGHT PLACE >SIZE_THERE");
+  for (gsize i = 0; i < placement->weights.length; i++)
+    {
+      const RwWeightPlacement *weight = &placement->weights.items[i];
+      table_add (table, "%s", weight->name.data);
+      table_add (table, "%s", weight->is_pinned ? "host" : "GPU");
+      table_add_size (table, weight->bytes);
+    }
+  print_section (table);
+
+  g_autofree char *on_gpu = format_size (placement->gpu_bytes);
+  g_autofree char *pinned = format_size (placement->pinned_bytes);
+  print_line ("That is %s on the GPU, and %s in pinned host memory.", on_gpu, pinned);
 }
 
 static void
@@ -222,6 +241,8 @@ print_description (const RwModelDescription *model)
     print_bounds (model);
   print_modules (&model->modules);
   print_blobs (&model->blobs);
+  if (model->placement != NULL)
+    print_placement (model->placement);
   print_raw_features (&model->features);
   print_outputs (&model->outputs);
   print_jagged_outputs (&model->outputs);
@@ -232,6 +253,13 @@ print_description (const RwModelDescription *model)
 static gboolean
 inspect_model (char **operands, GError **error)
 {
+  RwDevice storage;
+  const RwDevice *device = NULL;
+  guint64 gpu_memory = 0;
+  if (!parse_device (given.device, &storage, &device, error)
+      || !parse_gpu_memory (given.gpu_memory, &gpu_memory, error))
+    return FALSE;
+
   g_autoptr (RwArena) arena = rw_arena_new ();
   g_autoptr (RwModel) model = load_on_meta (operands[0], error);
   const RwBounds *bounds;
@@ -239,9 +267,16 @@ inspect_model (char **operands, GError **error)
       || !parse_bounds (&given.bounds, rw_model_get_bounds (model), arena, &bounds, error))
     return FALSE;
 
-  const RwModelDescription *description = rw_model_describe (model, bounds, arena, error);
+  RwModelDescription *description = rw_model_describe (model, bounds, arena, error);
   if (description == NULL)
     return fail_in_file (error, operands[0]);
+  if (device != NULL || gpu_memory > 0)
+    {
+      description->placement = rw_model_plan_placement (model, device, gpu_memory, arena, error);
+      if (description->placement == NULL)
+        return fail_in_file (error, operands[0]);
+    }
+
   if (given.json)
     return print_json (&rw_model_description_descriptor, description, error);
   (description->delta != NULL ? print_delta : print_description) (description);
@@ -256,6 +291,9 @@ const Command inspect_command = {
   .options = (const GOptionEntry[]){
     FLAG_OPTION ("json", &given.json, "Print JSON"),
     BOUNDS_OPTIONS (given.bounds),
+    TEXT_OPTION ("device", 0, &given.device, "D", "Show where each table would go on this GPU"),
+    TEXT_OPTION ("gpu-memory", 0, &given.gpu_memory, "SIZE",
+                 "Show where each table would go under this limit; it needs no GPU"),
     G_OPTION_ENTRY_NULL,
   },
   .run = inspect_model,

@@ -20,9 +20,10 @@ parse_remote (const Running *running, RwRemoteOptions *options, GError **error)
     return given.timeout == NULL || usage_error (error, "--timeout needs --remote");
 
   const RwDevice *device = running->open.device;
-  if ((device != NULL && device->type != RW_DEVICE_TYPE_CPU) || given.running.load != NULL)
-    return usage_error (error, "with --remote the tables are the server's: give --device and "
-                               "--load to `recwire serve`");
+  if ((device != NULL && device->type != RW_DEVICE_TYPE_CPU) || given.running.load != NULL
+      || given.running.gpu_memory != NULL)
+    return usage_error (error, "with --remote the tables are the server's: give --device, "
+                               "--gpu-memory and --load to `recwire serve`");
   return parse_seconds ("--timeout", given.timeout, &options->timeout_ms, error)
          && parse_tls (&given.tls, &options->tls, error);
 }

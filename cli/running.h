@@ -1,12 +1,12 @@
 /* What the commands that run a model share: their options, batches, results and timing. */
 #pragma once
 
-#include "cli.h"
+#include "arguments.h"
 #include "results.rw.h"
 
 typedef struct
 {
-  char *device, *load, *threads, *bad_ids;
+  char *device, *gpu_memory, *load, *threads, *bad_ids;
   gboolean truncate;
   char **outputs;
 } RunningOptions;
@@ -15,6 +15,7 @@ typedef struct
 #define RUNNING_OPTIONS(given)                                                                 \
   TEXT_OPTION ("device", 0, &(given).device, "D", \
                "Where to run: cpu, cuda or cuda:N; default: the recorded device"), \
+  GPU_MEMORY_OPTION ((given).gpu_memory),                                                      \
   TEXT_OPTION ("load", 0, &(given).load, "HOW",                                                \
                "How tables come into memory: auto (default), map, on-demand, prefault or huge-pages"), \
   TEXT_OPTION ("threads", 0, &(given).threads, "N", "How many threads to use; default: 1"),    \

@@ -20,6 +20,7 @@
 #include "rw-server.h"
 #include "rw-shard.h"
 #include "rw-sharded-context.h"
+#include "rw-stream.h"
 #include "rw-tensor.h"
 #include "rw-weight-source.h"
 #include "rw-weight.h"

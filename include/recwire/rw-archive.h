@@ -168,6 +168,10 @@ typedef struct
   /* For rw_model_apply_delta(). The tables are then checked at once, and copied as by
    * %RW_LOAD_HUGE_PAGES. They must be on the CPU, and fit in memory. */
   gboolean takes_deltas;
+
+  /* The most bytes of a GPU's memory for the tables. The rest go to pinned host memory, so 1 puts
+   * them all there. Default: all that they need if the GPU is large enough, else 90% of it. */
+  guint64 gpu_memory;
 } RwOpenOptions;
 
 /* As rw_model_open(). @options is nullable. */

@@ -56,7 +56,8 @@ RwRevision rw_model_get_revision (const RwModel *self);
 RW_AVAILABLE_IN_1_0
 const RwDevice *rw_model_get_device (const RwModel *self);
 
-/* Returns: (nullable): a line for the user, if the device is unlike the recorded one. */
+/* Returns: (nullable): a line for the user, if the device is unlike the recorded one, or too
+ * small for the tables. */
 RW_AVAILABLE_IN_1_0
 const char *rw_model_get_warning (const RwModel *self);
 
@@ -91,6 +92,19 @@ RwKeyedTensor *rw_model_new_output (const RwModel *self, gsize index, gsize batc
 RW_AVAILABLE_IN_1_0
 RwModelDescription *rw_model_describe (const RwModel *self, const RwBounds *bounds, RwArena *arena,
                                        GError **error);
+
+/**
+ * rw_model_plan_placement:
+ * @device: (nullable): a GPU, which is asked for its size only if @gpu_memory is 0; %NULL for any
+ * @gpu_memory: as in #RwOpenOptions
+ *
+ * Says where each weight would go if the model's file were opened so. It works on `meta`.
+ *
+ * Returns: (transfer none) (nullable): a placement that @arena owns, or %NULL with @error set
+ */
+RW_AVAILABLE_IN_1_1
+RwGpuPlacement *rw_model_plan_placement (const RwModel *self, const RwDevice *device,
+                                         guint64 gpu_memory, RwArena *arena, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwModel, rw_model_unref)
 

@@ -28,10 +28,17 @@ open_model (G_GNUC_UNUSED PyObject *module, PyObject *args)
   const char *path;
   OptionalDevice device;
   int load = RW_LOAD_AUTO, takes_deltas = FALSE;
-  if (!PyArg_ParseTuple (args, "yO&|ip", &path, convert_device, &device, &load, &takes_deltas))
+  long long gpu_memory = 0;
+  if (!PyArg_ParseTuple (args, "yO&|ipL", &path, convert_device, &device, &load, &takes_deltas,
+                         &gpu_memory))
     return NULL;
 
-  RwOpenOptions options = { .device = device.given, .load = load, .takes_deltas = takes_deltas };
+  RwOpenOptions options = {
+    .device = device.given,
+    .load = load,
+    .takes_deltas = takes_deltas,
+    .gpu_memory = gpu_memory,
+  };
   g_autoptr (GError) error = NULL;
   PyThreadState *thread = PyEval_SaveThread ();
   RwModel *model = rw_model_open_with_options (path, &options, &error);
@@ -127,6 +134,23 @@ model_describe (Model *self, PyObject *given_bounds)
   if (description == NULL)
     return raise_error (error);
   GBytes *json = rw_model_description_encode (description, RW_PROTOCOL_JSON, &error);
+  return take_bytes (json, error);
+}
+
+static PyObject *
+model_plan_placement (Model *self, PyObject *args)
+{
+  long long gpu_memory;
+  if (!PyArg_ParseTuple (args, "L", &gpu_memory))
+    return NULL;
+
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  g_autoptr (GError) error = NULL;
+  RwGpuPlacement *placement
+      = rw_model_plan_placement (self->model, NULL, gpu_memory, arena, &error);
+  if (placement == NULL)
+    return raise_error (error);
+  GBytes *json = rw_gpu_placement_encode (placement, RW_PROTOCOL_JSON, &error);
   return take_bytes (json, error);
 }
 
@@ -237,6 +261,7 @@ PyTypeObject model_type = {
   .tp_methods = (PyMethodDef[]){
     METHOD ("config", model_config, METH_NOARGS),
     METHOD ("describe", model_describe, METH_O),
+    METHOD ("plan_placement", model_plan_placement, METH_VARARGS),
     METHOD ("device", model_device, METH_NOARGS),
     METHOD ("warning", model_warning, METH_NOARGS),
     METHOD ("revision", model_revision, METH_NOARGS),

@@ -15,7 +15,16 @@ from . import _native
 from ._config import Config, Protocol, encode_config, is_config, serialize
 from ._errors import DeviceWarning, InvalidError
 from ._native import Array
-from ._options import MaxIds, Progress, StrPath, choose, describe, encode_bounds, name_device
+from ._options import (
+    MaxIds,
+    Progress,
+    StrPath,
+    choose,
+    describe,
+    encode_bounds,
+    encode_gpu_memory,
+    name_device,
+)
 from ._tensors import ArrayLike, JaggedTensor, KeyedTensor, as_keys, batch_parts, detached
 
 if TYPE_CHECKING:
@@ -213,14 +222,24 @@ class Model:
         self._open.native.apply_delta(os.fsencode(path))
 
     def describe(
-        self, *, max_batch: int | None = None, max_ids: MaxIds | None = None
+        self,
+        *,
+        max_batch: int | None = None,
+        max_ids: MaxIds | None = None,
+        gpu_memory: int | None = None,
     ) -> dict[str, Any]:
         """What `recwire inspect --json` prints, with these bounds laid over the stored ones.
+
+        With `gpu_memory`, its "placement" says where each table would go under that limit.
 
         Raises LimitError for a bound below 1, and NotFoundError for one on an unknown feature.
         """
         native = self._open.native
-        return describe(native, encode_bounds(native, max_batch, max_ids))
+        description = describe(native, encode_bounds(native, max_batch, max_ids))
+        if gpu_memory is not None:
+            placement = native.plan_placement(encode_gpu_memory(gpu_memory))
+            description["placement"] = json.loads(placement)
+        return description
 
     def serialize(self, protocol: Protocol = "compact") -> bytes:
         """The modules, without their weights, as `recwire.serialize` writes them."""
@@ -321,6 +340,7 @@ def open(
     tls_key: StrPath | None = None,
     tls_ca: StrPath | None = None,
     takes_deltas: bool = False,
+    gpu_memory: int | None = None,
 ) -> Model:
     """Opens a model file on `device`, or else on the recorded one.
 
@@ -329,6 +349,9 @@ def open(
     weights. Bounds are laid over the stored ones.
 
     `takes_deltas` allows `Model.apply_delta`. The tables are then copied into memory.
+
+    `gpu_memory` is the most bytes of a GPU's memory for the tables. The rest stay in pinned host
+    memory. With no limit that happens only if the GPU is too small, and gives a DeviceWarning.
 
     With `remote`, the HOST:PORT of a `recwire serve`, the tables are that server's, and the file
     may be a compute part. A fleet is a list with an item for each shard, in order: an address, or a
@@ -359,8 +382,11 @@ def open(
         remote = ";".join(each if isinstance(each, str) else ",".join(each) for each in remote)
     if remote is not None and takes_deltas:
         raise ValueError("with remote= the server takes the deltas, so leave out takes_deltas=")
+    if remote is not None and gpu_memory is not None:
+        raise ValueError("with remote= the tables are the server's, so leave out gpu_memory=")
     if remote is None:
-        native = _native.open_model(os.fsencode(path), device_name, how, takes_deltas)
+        limit = encode_gpu_memory(gpu_memory)
+        native = _native.open_model(os.fsencode(path), device_name, how, takes_deltas, limit)
     elif device_name in (None, "cpu") and _LOADS[how] in ("auto", "map"):
         native = _open_remote(path, remote, timeout, tls)
     else:
@@ -381,6 +407,7 @@ def open(
         "remote": remote,
         "timeout": timeout,
         "takes_deltas": takes_deltas,
+        "gpu_memory": gpu_memory,
         **tls,
     }
     return model
@@ -423,22 +450,24 @@ def verify(
     *,
     checksums_only: bool = False,
     progress: Progress | None = None,
+    gpu_memory: int | None = None,
 ) -> ReplayReport | None:
     """Checks every byte of a file, then replays any sample on `device` or the recorded one.
 
-    It gives None if nothing was replayed. `progress` is as for `export`.
+    It gives None if nothing was replayed. `progress` is as for `export`, and `gpu_memory` as for
+    `open`.
 
     Raises what `open` does; CorruptError for an altered table too, and InvalidError for an output
     past its tolerance.
     """
-    if checksums_only and device is not None:
-        raise ValueError("checksums_only uses no device, so leave out device=")
-    name = os.fsencode(path)
+    if checksums_only and (device is not None or gpu_memory is not None):
+        raise ValueError("checksums_only uses no device, so leave out device= and gpu_memory=")
+    name, limit = os.fsencode(path), encode_gpu_memory(gpu_memory)
     _native.verify_checksums(name, progress)
     if checksums_only or not _native.open_model(name, "meta").has_sample():
         return None
 
-    native = _native.open_model(name, name_device(device))
+    native = _native.open_model(name, name_device(device), 0, False, limit)
     _warn(native, DeviceWarning, stacklevel=2)
     batch_size, error, share = native.replay_sample()
     return ReplayReport(batch_size=batch_size, largest_error=error, largest_share=share)

@@ -24,6 +24,17 @@ def name_device(device: object) -> str | None:
     return None if device is None else str(device)
 
 
+def encode_gpu_memory(gpu_memory: int | None) -> int:
+    """The library takes 0 as its default, and no table fits in one byte either."""
+    if gpu_memory is None:
+        return 0
+    if isinstance(gpu_memory, bool) or not hasattr(gpu_memory, "__index__"):
+        raise TypeError(f"gpu_memory is a whole number of bytes, not {gpu_memory!r}")
+    if gpu_memory < 0:
+        raise ValueError(f"gpu_memory cannot be {gpu_memory}")
+    return max(operator.index(gpu_memory), 1)
+
+
 def encode_bounds(
     model: _native.Model, max_batch: int | None, max_ids: MaxIds | None
 ) -> str | None:

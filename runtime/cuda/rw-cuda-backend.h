@@ -7,6 +7,9 @@
 
 RwBackend *rw_cuda_backend_new (const RwBackendSetup *setup, GError **error);
 
-/* Leaves each of @weights, which have their storage, with a copy on @device if that is a GPU, and
- * on no other. Id maps stay on the host. */
+/* Leaves each of @weights, which have their storage, with a copy for @device if that is a GPU, and
+ * for no other. The copy is in pinned host memory if the weight is marked so. */
 gboolean rw_weights_place (const GPtrArray *weights, const RwDevice *device, GError **error);
+
+/* Returns: the bytes that such a copy takes. */
+guint64 rw_weight_measure_for_gpu (const RwWeight *weight);

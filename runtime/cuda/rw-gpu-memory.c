@@ -35,7 +35,11 @@ new_buffer (int id, gsize size, gboolean is_pinned, GError **error)
   /* The driver refuses a size of 0. */
   RwGpuBuffer buffer = { NULL, MAX (size, 1), id, is_pinned };
   g_autoptr (RwGpu) gpu = rw_gpu_enter (id, error);
-  if (gpu == NULL || !(is_pinned ? allocate_pinned : allocate_on_gpu) (&buffer, error))
+  if (gpu == NULL)
+    return NULL;
+
+  rw_gpu_overlook_captures (gpu);
+  if (!(is_pinned ? allocate_pinned : allocate_on_gpu) (&buffer, error))
     return NULL;
   return g_memdup2 (&buffer, sizeof buffer);
 }

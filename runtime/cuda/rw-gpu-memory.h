@@ -13,7 +13,7 @@ typedef struct
   guint8 *data;
   gsize size;
   int gpu;
-  gboolean is_pinned; /* host memory, which any GPU can copy to and from without waiting */
+  gboolean is_pinned; /* host memory, which any GPU can reach at the same address */
 } RwGpuBuffer;
 
 /* If the GPU is full, the error gives the needed and the free bytes. RW_HOST gives ordinary memory

@@ -1,4 +1,4 @@
-/* Putting tables on a GPU. */
+/* Putting tables where a GPU can read them: in its own memory, or in pinned host memory. */
 #include "runtime/cuda/rw-cuda-backend.h"
 
 #include "kernels/rw-half.h"
@@ -16,8 +16,12 @@ get_scale_bias_bytes (RwRowFormat format)
 }
 
 static RwCudaTable
-lay_out (const RwRows *rows)
+lay_out (const RwWeight *weight)
 {
+  const RwRows *rows = &weight->rows;
+  if (weight->kind == RW_WEIGHT_KIND_ID_MAP)
+    return (RwCudaTable){ .n_rows = rows->n_rows, .dim = 1, .stride = sizeof (gint64) };
+
   RwRowFormat format = rows->format == RW_ROW_INT8_FUSED ? RW_ROW_INT8 : rows->format;
   gsize pair_bytes = get_scale_bias_bytes (format), bits = rw_row_value_bits (format);
   gsize scale_at = rw_round_up (rw_row_code_bytes (format, rows->dim), MAX (pair_bytes, 1));
@@ -28,6 +32,14 @@ lay_out (const RwRows *rows)
     .scale_at = scale_at,
     .format = format,
   };
+}
+
+/* A row of zeros follows the last. */
+guint64
+rw_weight_measure_for_gpu (const RwWeight *weight)
+{
+  RwCudaTable table = lay_out (weight);
+  return rw_round_up ((table.n_rows + 1) * table.stride, RW_GPU_ALIGNMENT);
 }
 
 static void
@@ -63,27 +75,65 @@ repack_rows (const RwRows *rows, const RwCudaTable *table, guint8 *target)
     }
 }
 
+/* Rows are checked as they are copied, and not all beforehand: those of a large file could leave
+ * the page cache in between. */
+static gboolean
+copy_rows (const RwWeight *weight, guint64 first_row, guint64 n_rows, guint8 *target,
+           GError **error)
+{
+  if (!rw_weight_check_rows (weight, first_row, n_rows, error))
+    return FALSE;
+
+  RwRows chunk = weight->rows;
+  chunk.data += first_row * chunk.stride;
+  chunk.n_rows = n_rows;
+  if (weight->kind == RW_WEIGHT_KIND_ID_MAP)
+    memcpy (target, chunk.data, n_rows * chunk.stride);
+  else
+    repack_rows (&chunk, &weight->gpu_table, target);
+  return TRUE;
+}
+
+static guint8 *
+find_row (const RwCudaTable *table, guint64 row)
+{
+  return (guint8 *) table->data + row * table->stride;
+}
+
+static gboolean
+pin_tables (const RwGpuBuffer *buffer, const GPtrArray *weights, GError **error)
+{
+  for (guint i = 0; i < weights->len; i++)
+    {
+      const RwWeight *weight = weights->pdata[i];
+      const RwCudaTable *table = &weight->gpu_table;
+      guint64 chunk_rows = MIN (buffer->size, CHUNK_BYTES) / table->stride;
+      for (guint64 first = 0; first < table->n_rows; first += chunk_rows)
+        if (!copy_rows (weight, first, MIN (table->n_rows - first, chunk_rows),
+                        find_row (table, first), error))
+          return FALSE;
+      memset (find_row (table, table->n_rows), 0, table->stride);
+    }
+  return TRUE;
+}
+
 /* While one chunk crosses the bus, the next is read from the mapped file and repacked. */
 static gboolean
-upload_table (const RwRows *source, const RwCudaTable *table, RwStaging *staging, gsize chunk_bytes,
-              RwCuStream stream, GError **error)
+upload_table (const RwWeight *weight, RwStaging *staging, gsize chunk_bytes, RwCuStream stream,
+              GError **error)
 {
-  RwRows chunk = *source;
-  for (guint64 first = 0; first < source->n_rows; first += chunk.n_rows)
+  const RwCudaTable *table = &weight->gpu_table;
+  for (guint64 first = 0, n_rows; first < table->n_rows; first += n_rows)
     {
-      chunk.data = source->data + first * source->stride;
-      chunk.n_rows = MIN (source->n_rows - first, chunk_bytes / table->stride);
+      n_rows = MIN (table->n_rows - first, chunk_bytes / table->stride);
       guint8 *room = rw_staging_begin (staging, chunk_bytes, error);
-      if (room == NULL)
-        return FALSE;
-
-      repack_rows (&chunk, table, room);
-      if (!rw_staging_send (staging, (guint8 *) table->data + first * table->stride,
-                            chunk.n_rows * table->stride, stream, error))
+      if (room == NULL || !copy_rows (weight, first, n_rows, room, error)
+          || !rw_staging_send (staging, find_row (table, first), n_rows * table->stride, stream,
+                               error))
         return FALSE;
     }
-  return RW_CU (error, MemsetD8Async, (guintptr) table->data + table->n_rows * table->stride, 0,
-                table->stride, stream);
+  return RW_CU (error, MemsetD8Async, (guintptr) find_row (table, table->n_rows), 0, table->stride,
+                stream);
 }
 
 static gboolean
@@ -95,15 +145,9 @@ upload_tables (const RwGpuBuffer *buffer, const GPtrArray *weights, GError **err
     return FALSE;
 
   g_auto (RwStaging) staging = { .gpu = buffer->gpu };
-  gsize chunk_bytes = MIN (buffer->size, CHUNK_BYTES);
   gboolean ok = TRUE;
   for (guint i = 0; ok && i < weights->len; i++)
-    {
-      const RwWeight *weight = weights->pdata[i];
-      ok = rw_weight_check_rows (weight, 0, weight->rows.n_rows, error)
-           && upload_table (&weight->rows, &weight->gpu_table, &staging, chunk_bytes, stream,
-                            error);
-    }
+    ok = upload_table (weights->pdata[i], &staging, MIN (buffer->size, CHUNK_BYTES), stream, error);
 
   ok = rw_gpu_finish (stream, ok, error);
   rw_driver.StreamDestroy (stream);
@@ -116,19 +160,37 @@ place_table (gsize *size, const RwCudaTable *table)
   return rw_gpu_buffer_place (size, table->n_rows + 1, table->stride);
 }
 
-/* They go in one allocation, so a GPU that is too small says so at once, and of the whole need. */
-static gboolean
-upload (const GPtrArray *weights, int gpu, GError **error)
+static RwGpuBuffer *
+allocate_on_gpu (int gpu, gsize size, GError **error)
 {
+  g_autoptr (GError) cause = NULL;
+  RwGpuBuffer *buffer = rw_gpu_buffer_new (gpu, size, &cause);
+  if (buffer == NULL)
+    rw_set_error (error, cause->code, "%s%s", cause->message,
+                  cause->code == RW_ERROR_NO_MEMORY
+                      ? "; to keep some tables in host memory, open their file with a lower "
+                        "limit on GPU memory"
+                      : "");
+  return buffer;
+}
+
+/* They go in one allocation, so a memory that is too small says so at once, and of the whole need.
+ */
+static gboolean
+place_together (const GPtrArray *weights, int gpu, gboolean is_pinned, GError **error)
+{
+  if (weights->len == 0)
+    return TRUE;
+
   RwWeight **first = (RwWeight **) weights->pdata, **end = first + weights->len;
   gsize size = 0;
   for (RwWeight **weight = first; weight < end; weight++)
     {
-      (*weight)->gpu_table = lay_out (&(*weight)->rows);
+      (*weight)->gpu_table = lay_out (*weight);
       place_table (&size, &(*weight)->gpu_table);
     }
 
-  RwGpuBuffer *buffer = rw_gpu_buffer_new (gpu, size, error);
+  RwGpuBuffer *buffer = (is_pinned ? rw_gpu_buffer_new_pinned : allocate_on_gpu) (gpu, size, error);
   if (buffer == NULL)
     return FALSE;
   g_autoptr (GBytes) storage
@@ -136,7 +198,7 @@ upload (const GPtrArray *weights, int gpu, GError **error)
   size = 0;
   for (RwWeight **weight = first; weight < end; weight++)
     (*weight)->gpu_table.data = buffer->data + place_table (&size, &(*weight)->gpu_table);
-  if (!upload_tables (buffer, weights, error))
+  if (!(is_pinned ? pin_tables : upload_tables) (buffer, weights, error))
     return FALSE;
 
   for (RwWeight **weight = first; weight < end; weight++)
@@ -151,14 +213,15 @@ gboolean
 rw_weights_place (const GPtrArray *weights, const RwDevice *device, GError **error)
 {
   int gpu = rw_device_get_gpu (device);
-  g_autoptr (GPtrArray) missing = g_ptr_array_new ();
+  g_autoptr (GPtrArray) to_upload = g_ptr_array_new ();
+  g_autoptr (GPtrArray) to_pin = g_ptr_array_new ();
   for (guint i = 0; i < weights->len; i++)
     {
       RwWeight *weight = weights->pdata[i];
       if (weight->gpu != gpu)
         g_clear_pointer (&weight->gpu_storage, g_bytes_unref);
-      if (weight->gpu_storage == NULL && gpu != RW_HOST && weight->kind != RW_WEIGHT_KIND_ID_MAP)
-        g_ptr_array_add (missing, weight);
+      if (weight->gpu_storage == NULL && gpu != RW_HOST)
+        g_ptr_array_add (weight->is_pinned ? to_pin : to_upload, weight);
     }
-  return missing->len == 0 || upload (missing, gpu, error);
+  return place_together (to_upload, gpu, FALSE, error) && place_together (to_pin, gpu, TRUE, error);
 }

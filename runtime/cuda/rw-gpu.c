@@ -89,6 +89,9 @@ query_host (void)
 gsize
 rw_get_n_gpus (GError **error)
 {
+  if (!rw_driver_check_process (error))
+    return 0;
+
   pthread_once (&host.once, query_host);
   if (host.n_gpus == 0)
     g_set_error_literal (error, RW_ERROR, RW_ERROR_DEVICE, host.error->message);
@@ -214,6 +217,12 @@ rw_gpu_leave (G_GNUC_UNUSED RwGpu *self)
   if (--thread.depth == 0)
     set_capture_mode (thread.callers_capture_mode);
   pop_context ();
+}
+
+void
+rw_gpu_overlook_captures (G_GNUC_UNUSED const RwGpu *self)
+{
+  set_capture_mode (RW_CU_STREAM_CAPTURE_MODE_RELAXED);
 }
 
 gboolean

@@ -23,6 +23,10 @@ void rw_gpu_leave (RwGpu *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwGpu, rw_gpu_leave)
 
+/* Lets this thread allocate and wait although it is capturing a graph, until it has left every GPU.
+ * It is for work that no graph need repeat. */
+void rw_gpu_overlook_captures (const RwGpu *self);
+
 /* Returns: (nullable): GPU @id, if it is there and usable. */
 const RwGpuInfo *rw_gpu_require (int id, GError **error);
 

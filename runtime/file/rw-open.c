@@ -2,6 +2,7 @@
 
 #include "runtime/cuda/rw-cuda-backend.h"
 #include "runtime/cuda/rw-gpu-choice.h"
+#include "runtime/cuda/rw-gpu-placement.h"
 #include "runtime/file/rw-blob.h"
 #include "runtime/file/rw-file-image.h"
 #include "runtime/file/rw-lease.h"
@@ -209,6 +210,8 @@ open_model (const char *path, const RwOpenOptions *options, const guint64 *serve
     return NULL;
   if ((device.type != RW_DEVICE_TYPE_META
        && !load_weights (self, file, &device, server_bytes, error))
+      || !rw_weights_divide (self->tables.weights, self->whole_plan, &device, options->gpu_memory,
+                             &self->warning, error)
       || !rw_weights_place (self->tables.weights, &device, error)
       || (options->takes_deltas && !rw_table_store_allow_changes (&self->tables, error)))
     return NULL;

@@ -1,5 +1,7 @@
 /* A model as plain data, for people and other programs. */
 #include "runtime/base/rw-memory.h"
+#include "runtime/cuda/rw-gpu-choice.h"
+#include "runtime/cuda/rw-gpu-placement.h"
 #include "runtime/model/rw-model-private.h"
 #include "runtime/plan/rw-bounds.h"
 #include "runtime/tables/rw-id-map.h"
@@ -179,6 +181,15 @@ describe_shapes (const RwPlan *plan, RwArena *arena, RwModelDescription *descrip
                                error);
 }
 
+static gboolean
+describe_placement (const RwModel *self, RwArena *arena, RwModelDescription *description,
+                    GError **error)
+{
+  return self->device.type != RW_DEVICE_TYPE_CUDA
+         || (description->placement = rw_gpu_placement_new (self->tables.weights, arena, error))
+                != NULL;
+}
+
 RwModelDescription *
 rw_model_describe (const RwModel *self, const RwBounds *bounds, RwArena *arena, GError **error)
 {
@@ -199,7 +210,43 @@ rw_model_describe (const RwModel *self, const RwBounds *bounds, RwArena *arena, 
   if (!describe_modules (self->config, scratch, &description.modules, error)
       || !describe_plan (self->plan, scratch, &description, error)
       || !describe_storage (self, scratch, &description, error)
+      || !describe_placement (self, scratch, &description, error)
       || !describe_shapes (self->plan, scratch, &description, error))
     return NULL;
   return rw_copy (&rw_model_description_descriptor, &description, arena, error);
+}
+
+/* Chooses the GPU that opening the model would. */
+static gboolean
+choose_gpu (const RwModel *self, const RwDevice *wanted, RwDevice *chosen, GError **error)
+{
+  g_autofree char *warning = NULL;
+  if (self->manifest != NULL)
+    return rw_device_choose_by_record (wanted, self->manifest->recorded_device, chosen, &warning,
+                                       error);
+  return rw_device_choose (wanted, self->recorded_device, chosen, &warning, error);
+}
+
+RwGpuPlacement *
+rw_model_plan_placement (const RwModel *self, const RwDevice *device, guint64 gpu_memory,
+                         RwArena *arena, GError **error)
+{
+  g_return_val_if_fail (self != NULL && arena != NULL, NULL);
+
+  RwDevice gpu = device != NULL ? *device : (RwDevice){ RW_DEVICE_TYPE_CUDA, RW_DEVICE_ANY_ID };
+  if (gpu.type != RW_DEVICE_TYPE_CUDA)
+    return rw_fail_null (error, RW_ERROR_DEVICE, "tables are placed only for cuda or cuda:N");
+  if (self->manifest != NULL
+      && (self->manifest->part == RW_MODEL_PART_COMPUTE || self->manifest->delta != NULL))
+    return rw_fail_null (error, RW_ERROR_INVALID,
+                         "a compute part or a delta has no tables to place on a GPU");
+
+  RwDevice chosen = gpu;
+  if (gpu_memory == 0 && !choose_gpu (self, &gpu, &chosen, error))
+    return NULL;
+
+  g_autoptr (RwArena) scratch = rw_arena_new ();
+  const RwGpuPlacement *placement = rw_gpu_placement_plan (self->tables.weights, self->whole_plan,
+                                                           chosen.id, gpu_memory, scratch, error);
+  return placement != NULL ? rw_copy (&rw_gpu_placement_descriptor, placement, arena, error) : NULL;
 }

@@ -2,6 +2,7 @@
 #include "runtime/base/rw-device-private.h"
 #include "runtime/cuda/rw-cuda-backend.h"
 #include "runtime/cuda/rw-gpu-choice.h"
+#include "runtime/cuda/rw-gpu-placement.h"
 #include "runtime/file/rw-blob.h"
 #include "runtime/file/rw-file-image.h"
 #include "runtime/file/rw-open.h"
@@ -16,7 +17,8 @@ typedef struct
   const RwInputFile *file;
   RwLease *lease;
   RwLoad load;
-  GPtrArray *pending; /* RwWeight: loaded, but not yet on their device */
+  GHashTable *planned; /* the rank's shards on `meta`, which say whether each is to be pinned */
+  GPtrArray *pending;  /* RwWeight: loaded, but not yet on their device */
   guint64 pending_bytes;
 } Loading;
 
@@ -50,6 +52,8 @@ load_table (RwModelShard *self, const RwWeight *table, const RwBlob *blob, Loadi
           = rw_table_shard_load (shard, loading->file, loading->lease, blob, loading->load, error);
       if (part == NULL)
         return FALSE;
+      const GPtrArray *planned = g_hash_table_lookup (loading->planned, table);
+      part->is_pinned = ((const RwWeight *) planned->pdata[own->len])->is_pinned;
       g_ptr_array_add (own, part);
       rw_table_store_add (&self->tables, part);
       g_ptr_array_add (loading->pending, part);
@@ -73,16 +77,36 @@ count_own_bytes (const RwModelShard *self)
   return n_bytes;
 }
 
+static gboolean
+divide_shards (RwModel *model, GHashTable *planned, const RwDevice *device, guint64 gpu_memory,
+               GError **error)
+{
+  g_autoptr (GPtrArray) all = g_ptr_array_new ();
+  for (guint i = 0; i < model->tables.weights->len; i++)
+    {
+      GPtrArray *shards = g_hash_table_lookup (planned, model->tables.weights->pdata[i]);
+      if (shards != NULL)
+        g_ptr_array_extend (all, shards, NULL, NULL);
+    }
+  return rw_weights_divide (all, model->whole_plan, device, gpu_memory, &model->warning, error);
+}
+
 /* Position weights and id maps stay on the host, where ids are routed. */
 static gboolean
-load_weights (RwModelShard *self, const RwInputFile *file, RwLoad load, GError **error)
+load_weights (RwModelShard *self, const RwInputFile *file, const RwOpenOptions *options,
+              GError **error)
 {
+  g_autoptr (GHashTable) planned = rw_shard_layout_select (self->layout, self->rank);
+  if (!divide_shards (self->model, planned, &self->device, options->gpu_memory, error))
+    return FALSE;
+
+  RwLoad load = options->load;
   g_autoptr (GPtrArray) pending = g_ptr_array_new ();
   gboolean is_on_host = rw_device_get_gpu (&self->device) == RW_HOST;
   self->model->load = is_on_host ? rw_load_choose (load, count_own_bytes (self)) : RW_LOAD_MAP;
   g_autoptr (RwLease) lease = rw_lease_new (file, self->model->load != RW_LOAD_ON_DEMAND);
   RwLoad map_load = load == RW_LOAD_PREFAULT ? load : self->model->load;
-  Loading loading = { file, lease, self->model->load, pending, 0 };
+  Loading loading = { file, lease, self->model->load, planned, pending, 0 };
   for (guint i = 0; i < self->model->tables.weights->len; i++)
     {
       RwWeight *weight = self->model->tables.weights->pdata[i];
@@ -141,8 +165,7 @@ open_shard (RwModelShard *self, const char *path, const RwShardPlan *plan,
     return rw_fail (error, RW_ERROR_INVALID, "the plan's ranks are 0 to %u, so it has no rank %u",
                     self->layout->n_ranks - 1, self->rank);
 
-  return choose_device (self, options->device, error)
-         && load_weights (self, file, options->load, error);
+  return choose_device (self, options->device, error) && load_weights (self, file, options, error);
 }
 
 RwModelShard *

@@ -56,6 +56,7 @@ struct _RwWeight
   RwCudaTable gpu_table;
   GBytes *gpu_storage; /* nullable; owns gpu_table.data */
   int gpu;
+  gboolean is_pinned; /* that copy is, or will be, in host memory */
 };
 
 /* A weight on `meta`. */

@@ -135,6 +135,7 @@ rw_weight_share (RwWeight *self, const RwWeight *other)
   self->gpu_storage = other->gpu_storage != NULL ? g_bytes_ref (other->gpu_storage) : NULL;
   self->gpu_table = other->gpu_table;
   self->gpu = other->gpu;
+  self->is_pinned = other->is_pinned;
 }
 
 const char *

@@ -1,5 +1,8 @@
 #include "tests/cuda/gpu-test.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 void
 check_driver_call (CUresult result, const char *call, const char *file, int line)
 {
@@ -76,4 +79,18 @@ overwrite (const DLTensor *array, gconstpointer data, gsize size)
 {
   CU (cuMemcpyHtoDAsync ((guintptr) array->data, data, size, NULL));
   CU (cuStreamSynchronize (NULL));
+}
+
+gboolean
+holds_in_child (gboolean (*predicate) (gpointer), gpointer data)
+{
+  pid_t child = fork ();
+  if (child == 0)
+    {
+      alarm (30);
+      _exit (predicate (data) ? 0 : 1);
+    }
+
+  int status;
+  return child > 0 && waitpid (child, &status, 0) == child && status == 0;
 }

@@ -45,3 +45,6 @@ RwKeyedTensor *new_output_on (RwModel *model, gsize batch_size, const RwDevice *
 
 /* Writes over the start of an array on the current GPU, and waits. */
 void overwrite (const DLTensor *array, gconstpointer data, gsize size);
+
+/* Returns: whether @predicate gives TRUE in a child of fork, which neither crashes nor hangs. */
+gboolean holds_in_child (gboolean (*predicate) (gpointer), gpointer data);

@@ -1,5 +1,5 @@
 # These call only what a real driver has too, so ./dev gpu-bundle takes them to a GPU.
-cuda_parity_tests = ['faults', 'forward', 'streams', 'tensors']
+cuda_parity_tests = ['faults', 'fork', 'forward', 'streams', 'tensors']
 cuda_double_tests = ['declarations', 'devices', 'double']
 
 if not has_cuda or get_option('b_sanitize').contains('thread')

@@ -3,6 +3,10 @@
 #include "tests/support/rw-test.h"
 
 #include <cuda.h>
+#include <cudaTypedefs.h>
+
+/* CUDA 13's cuda.h declares only its successor, which drivers before 12.3 lack. */
+extern __typeof__ (*(PFN_cuStreamGetCaptureInfo_v11030) NULL) cuStreamGetCaptureInfo_v2;
 
 /* cuda.h turns a call's plain name into its symbol's by a macro, which G_STRINGIFY expands. */
 static void

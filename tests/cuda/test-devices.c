@@ -211,12 +211,47 @@ tables_upload_in_overlapped_pinned_chunks (void)
 }
 
 static void
-full_gpu_gives_needed_and_free_bytes (void)
+table_larger_than_the_gpu_is_pinned_with_a_warning (void)
 {
+  g_autoptr (RwModel) model = open_on (export_counting_model (TABLE_OF_25_MB, NULL), GPU (2));
+  CHECK (strstr (rw_model_get_warning (model), "do not fit on cuda:2") != NULL);
+  CHECK_INT (rw_double_count ().n_pinned_bytes, 25600512);
+  CHECK_INT (rw_double_count ().n_bytes[2], 0);
+}
+
+/* The GPU has 16 MiB, and the table takes 10. */
+static void
+gpu_that_others_have_filled_gives_needed_and_free_bytes (void)
+{
+  const char *path
+      = export_counting_model (EBC ("'tables': [" TABLE ("t", 20479, 128, "") "]"), NULL);
+  g_autoptr (RwModel) first = open_on (path, GPU (2));
   GError *error = NULL;
-  CHECK (rw_model_open (export_counting_model (TABLE_OF_25_MB, NULL), GPU (2), &error) == NULL);
-  CHECK_ERROR (error, RW_ERROR_NO_MEMORY, "cuda:2", "25600512 bytes are needed", "16777216 of its");
+  CHECK (rw_model_open (path, GPU (2), &error) == NULL);
+  CHECK_ERROR (error, RW_ERROR_NO_MEMORY, "cuda:2", "10485760 bytes are needed", "6291456 of its",
+               "limit on GPU memory");
+  g_clear_pointer (&first, rw_model_unref);
   check_nothing_left ();
+}
+
+static gboolean
+frees_without_the_driver (gpointer context)
+{
+  gsize n_calls = rw_double_count ().n_calls;
+  gboolean has_run = try_run (context, BATCH, NULL) != NULL;
+  rw_context_unref (context);
+  return !has_run && rw_double_count ().n_calls == n_calls;
+}
+
+/* Another thread may have held one of the driver's locks at the fork. */
+static void
+child_of_fork_never_calls_the_driver (void)
+{
+  RwModel *model = open_small_model (GPU (0));
+  g_autoptr (RwContext) context = new_context (model, (RwContextOptions){ 0 });
+  rw_model_unref (model);
+  CHECK_RUN (context, BATCH, POOLED);
+  CHECK (holds_in_child (frees_without_the_driver, context));
 }
 
 /* Each sample's output takes 1 MiB. */
@@ -266,11 +301,13 @@ do_everything (const char *path, GError **error)
   if (!derive_many_offsets (error))
     return FALSE;
 
+  const RwOpenOptions partly_pinned = { .device = GPU (2), .gpu_memory = 512 };
   g_autoptr (RwKeyedJaggedTensor) batch = new_batch (BATCH);
   g_autoptr (RwKeyedJaggedTensor) far = rw_kjt_to_device (batch, GPU (0), error);
   g_autoptr (RwKeyedJaggedTensor) swapped
       = far ? rw_kjt_permute (far, (gsize[]){ 1, 0 }, 2, error) : NULL;
-  g_autoptr (RwModel) model = swapped ? rw_model_open (path, GPU (2), error) : NULL;
+  g_autoptr (RwModel) model
+      = swapped ? rw_model_open_with_options (path, &partly_pinned, error) : NULL;
   g_autoptr (RwKeyedTensor) output
       = model ? rw_model_new_output (model, 0, 2, GPU (2), error) : NULL;
   g_autoptr (RwContext) context = output ? rw_context_new (model, NULL, error) : NULL;
@@ -335,4 +372,6 @@ RW_TEST_MAIN (RW_TEST (explicit_gpu_wins_and_no_other_is_touched),
               RW_TEST (blocking_form_follows_the_default_stream),
               RW_TEST (tables_upload_in_overlapped_pinned_chunks),
               RW_TEST (workspace_grows_to_all_that_fits),
-              RW_TEST (full_gpu_gives_needed_and_free_bytes))
+              RW_TEST (table_larger_than_the_gpu_is_pinned_with_a_warning),
+              RW_TEST (gpu_that_others_have_filled_gives_needed_and_free_bytes),
+              RW_TEST (child_of_fork_never_calls_the_driver))

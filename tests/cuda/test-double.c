@@ -3,6 +3,8 @@
 #include "tests/cuda/double/rw-double.h"
 #include "tests/cuda/gpu-test.h"
 
+#include <sys/mman.h>
+
 extern const char rw_cuda_fatbin[];
 
 static CUdeviceptr
@@ -77,6 +79,10 @@ stray_access_fails_the_context (void)
   CUdeviceptr sound = allocate (16), freed = allocate (16), unused;
   CU (cuMemFree (freed));
   guint64 host;
+  void *pinned, *unpinned;
+  CU (cuMemHostAlloc (&pinned, 16, CU_MEMHOSTALLOC_PORTABLE));
+  CU (cuMemHostAlloc (&unpinned, 16, CU_MEMHOSTALLOC_PORTABLE));
+  CU (cuMemFreeHost (unpinned));
   const struct
   {
     guintptr target;
@@ -87,6 +93,10 @@ stray_access_fails_the_context (void)
     { sound + 4, CUDA_ERROR_MISALIGNED_ADDRESS },
     { freed, CUDA_ERROR_ILLEGAL_ADDRESS },
     { (guintptr) &host, CUDA_ERROR_ILLEGAL_ADDRESS },
+    { (guintptr) pinned + 8, CUDA_SUCCESS },
+    { (guintptr) pinned + 16, CUDA_ERROR_ILLEGAL_ADDRESS },
+    { (guintptr) pinned + 4, CUDA_ERROR_MISALIGNED_ADDRESS },
+    { (guintptr) unpinned, CUDA_ERROR_ILLEGAL_ADDRESS },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
@@ -160,7 +170,29 @@ allocating_spoils_a_capture (void)
   CHECK_INT (cuStreamEndCapture (scope.stream, &graph), CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
 }
 
-RW_TEST_MAIN (RW_TEST (wrong_contexts_are_refused),
+static gboolean
+driver_is_gone (gpointer pinned)
+{
+  CUdeviceptr address;
+  return cuInit (0) == CUDA_ERROR_NOT_INITIALIZED
+         && cuMemAlloc (&address, 8) == CUDA_ERROR_NOT_INITIALIZED
+         && cuMemFreeHost (pinned) == CUDA_ERROR_NOT_INITIALIZED
+         && msync (pinned, 1, MS_ASYNC) != 0;
+}
+
+static void
+child_of_fork_has_no_driver_and_no_pinned_memory (void)
+{
+  ENTER (scope, 0);
+  void *pinned;
+  CU (cuMemHostAlloc (&pinned, 8, CU_MEMHOSTALLOC_PORTABLE));
+  CHECK (holds_in_child (driver_is_gone, pinned));
+  CHECK_INT (msync (pinned, 1, MS_ASYNC), 0);
+  CU (cuMemFreeHost (pinned));
+}
+
+RW_TEST_MAIN (RW_TEST (child_of_fork_has_no_driver_and_no_pinned_memory),
+              RW_TEST (wrong_contexts_are_refused),
               RW_TEST (mixed_pointers_and_overruns_are_refused),
               RW_TEST (launches_past_the_limits_are_refused),
               RW_TEST (stray_access_fails_the_context), RW_TEST (race_fails_the_context),

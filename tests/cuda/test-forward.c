@@ -12,7 +12,15 @@ static Pair
 pair_open (const char *path, RwContextOptions options)
 {
   g_autoptr (RwModel) on_cpu = open_on (path, &rw_device_cpu);
-  g_autoptr (RwModel) on_gpu = open_on (path, GPU (0));
+
+  /* In turn, every table is on the GPU, or some are, or none is. */
+  static const guint64 limits[] = { 0, 4096, 0, 1 };
+  static gsize turn;
+  GError *error = NULL;
+  RwOpenOptions opening
+      = { .device = GPU (0), .gpu_memory = limits[turn++ % G_N_ELEMENTS (limits)] };
+  g_autoptr (RwModel) on_gpu = rw_model_open_with_options (path, &opening, &error);
+  REQUIRE_OK (on_gpu, error);
   return (Pair){ new_context (on_cpu, options), new_context (on_gpu, options) };
 }
 

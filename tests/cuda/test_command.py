@@ -60,10 +60,11 @@ def test_equals_torchrec(case):
     assert_same_outputs(result, expected, rtol=HALF_PRECISION.get(case.name, 1e-5))
 
 
+@pytest.mark.parametrize("options", [[], ["--gpu-memory", "0"]])
 @each("weights", PACKED)
-def test_quantised_tables_equal_torchrec(weights):
+def test_quantised_tables_equal_torchrec(weights, options):
     case = QUANTISED / weights.parent.name
-    result = run(import_packed(weights), case / "batch.json", "--device", "cuda")
+    result = run(import_packed(weights), case / "batch.json", "--device", "cuda", *options)
     assert_same_outputs(result, read_json(case / "expected.json"))
 
 
@@ -198,8 +199,73 @@ def test_a_record_survives_export_with_keys_that_are_unknown():
     assert "H, capability 9.0" in succeed("inspect", "half.rwm").stdout
 
 
-def test_a_damaged_table_is_not_uploaded():
+@pytest.mark.parametrize("options", [[], ["--gpu-memory", "0"]])
+def test_a_damaged_table_is_neither_uploaded_nor_pinned(options):
     model = export_counting(ebc(table("t", 1000, 16, "a")))
     damage_row(model, 999)
     path = write_json("batch.json", batch(a=[[0]]))
-    refuse("run", model, path, "--device", "cuda", naming=["was altered"])
+    refuse("run", model, path, "--device", "cuda", *options, naming=["was altered"])
+
+
+def export_four_tables():
+    """They take 1024, 512, 256 and 256 KiB on a GPU. The second is read by three features."""
+    tables = [
+        table("large", 16383, 16, "a"),
+        table("busy", 8191, 16, "b", "c", "d"),
+        table("first", 4095, 16, "e"),
+        table("second", 4095, 16, "f"),
+    ]
+    write_json("ids.json", batch(**{key: [[1, 4000]] for key in "abcdef"}))
+    return export_counting(ebc(*tables, device="cuda"))
+
+
+def list_pinned(model, *options):
+    weights = inspect(model, *options)["placement"]["weights"]
+    return [weight["name"].split(".")[1] for weight in weights if weight["is_pinned"]]
+
+
+@pytest.mark.parametrize(
+    ("limit", "pinned"),
+    [
+        ("2MiB", []),
+        ("2097151", ["large"]),
+        ("768KiB", ["large", "second"]),
+        ("512KiB", ["large", "first", "second"]),
+        ("300KiB", ["large", "busy", "second"]),
+        ("0", ["large", "busy", "first", "second"]),
+    ],
+)
+def test_the_rows_that_are_read_most_often_go_on_the_gpu(set_gpus, limit, pinned):
+    model = export_four_tables()
+    expected = run(model, Path("ids.json"), "--device", "cpu")
+    set_gpus()
+    assert list_pinned(model, "--gpu-memory", limit) == pinned
+
+    set_gpus("H100,9.0,3")
+    result = succeed("run", model, "ids.json", "--gpu-memory", limit)
+    assert (json.loads(result.stdout), result.stderr) == (expected, "")
+
+
+def test_tables_larger_than_the_gpu_run_unasked_with_a_warning(set_gpus):
+    model = export_four_tables()
+    set_gpus("H100,9.0,1", "H100,9.0,3")
+    assert list_pinned(model, "--device", "cuda") == ["large", "second"]
+    assert list_pinned(model, "--device", "cuda:1") == []
+
+    result = succeed("run", model, "ids.json")
+    assert json.loads(result.stdout) == run(model, Path("ids.json"), "--device", "cpu")
+    assert "do not fit on cuda:0" in result.stderr and "pinned host memory" in result.stderr
+    refuse("run", model, "ids.json", "--gpu-memory", "2MiB", naming=["out of memory", "lower"])
+    succeed("bench", model, "--gpu-memory", "512KiB", "--batch", "1", "--seconds", "0.001")
+
+
+def test_inspect_lists_the_places():
+    lines = succeed("inspect", export_four_tables(), "--gpu-memory", "1.1MB").stdout.splitlines()
+    assert ["embedding_bags.large.weight", "host", "1.0", "MB"] in map(str.split, lines)
+    assert "That is 1.0 MB on the GPU, and 1.0 MB in pinned host memory." in lines
+
+
+def test_a_limit_that_could_do_nothing_is_refused():
+    model = export_for("cpu")
+    refuse("run", model, "ids.json", "--gpu-memory", "1G", naming=["the CPU", "device cuda"])
+    refuse("inspect", model, "--device", "cpu", naming=["only for cuda"])

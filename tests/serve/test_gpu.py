@@ -20,7 +20,7 @@ def test_a_compute_part_on_the_cpu_equals_torchrec(serve, name):
 def test_shards_on_gpus_equal_torchrec(serve):
     case = MODELS / "pea-position-weights"
     split_by_row(export_fixture(case, "--device", "cuda:0"))
-    servers = [serve(f"r-{rank}.rwm") for rank in range(2)]
+    servers = [serve("r-0.rwm"), serve("r-1.rwm", "--gpu-memory", "0")]
     assert all("on cuda:0" in server.greeting for server in servers)
     result = run("c.rwm", case / "batch.json", *remotes(*(server.address for server in servers)))
     assert_same_outputs(result, read_json(case / "expected.json"))

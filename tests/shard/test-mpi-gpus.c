@@ -50,6 +50,24 @@ test_ranks_take_gpus_in_turn_and_upload_only_their_share (void)
 }
 
 static void
+test_each_rank_pins_the_shards_that_pass_its_limit (void)
+{
+  const char *path = export_counting_model (
+      EBC ("'tables': [" TABLE ("large", 6000, 16, "") ", " TABLE ("small", 600, 16, "") "]"),
+      NULL);
+  g_autoptr (RwArena) arena = rw_arena_new ();
+  const RwShardPlan *plan = plan_file (path, &(RwSharding){ RW_SHARDING_ROW }, arena);
+  GError *error = NULL;
+  RwOpenOptions options = { .device = GPU (0), .gpu_memory = ONE_TABLE_BYTES / 10 };
+  g_autoptr (RwModelShard) shard = rw_mpi_shard_open (MPI_COMM_WORLD, path, plan, &options, &error);
+  REQUIRE_OK (shard, error);
+
+  RwDoubleCounts counts = rw_double_count ();
+  CHECK (counts.n_bytes[0] > 0 && counts.n_bytes[0] <= options.gpu_memory);
+  CHECK_NEAR ((double) counts.n_pinned_bytes, 10.0 * (double) counts.n_bytes[0], 1024);
+}
+
+static void
 test_outputs_on_a_gpu_with_room_between_rows (void)
 {
   const char *path = export_counting_model (EBC ("'tables': [" TABLE ("t", 6000, 1, "") "]"), NULL);
@@ -101,5 +119,6 @@ test_a_driver_failure_on_one_rank_fails_all (void)
 
 RANKS_TEST_MAIN (RW_TEST (test_random_models_on_any_devices),
                  RW_TEST (test_ranks_take_gpus_in_turn_and_upload_only_their_share),
+                 RW_TEST (test_each_rank_pins_the_shards_that_pass_its_limit),
                  RW_TEST (test_outputs_on_a_gpu_with_room_between_rows),
                  RW_TEST (test_a_driver_failure_on_one_rank_fails_all))

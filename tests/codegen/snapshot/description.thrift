@@ -47,6 +47,21 @@ struct DeltaDescription {
   2: required list<weights.Blob> rows
 }
 
+struct WeightPlacement {
+  1: required string name
+  /** Its size in the layout that a GPU reads. */
+  2: required i64 bytes
+  /** Whether it is in pinned host memory, and not in the GPU's own. */
+  3: required bool is_pinned
+}
+
+/** Where a GPU finds each weight. */
+struct GpuPlacement {
+  1: required list<WeightPlacement> weights
+  2: required i64 gpu_bytes
+  3: required i64 pinned_bytes
+}
+
 struct ModelDescription {
   /** These two are unset for a model that did not come from a file. */
   1: optional string model_id (json.null)
@@ -81,4 +96,6 @@ struct ModelDescription {
   20: optional sharding.FleetShard shard
   /** The same, for the model of previous_model_id. */
   21: optional sharding.FleetShard previous_shard
+  /** Set for a model that is open on a GPU, and by `recwire inspect --gpu-memory`. */
+  22: optional GpuPlacement placement
 }

@@ -4,7 +4,9 @@
 #include "machine.h"
 
 #include <cstring>
+#include <pthread.h>
 #include <sstream>
+#include <utility>
 
 constexpr auto DEFAULT_GPUS = "Emulated H100,9.0,8192;Emulated A100,8.0,8192;"
                               "Emulated T4,7.5,16;Emulated V100,7.0,8192";
@@ -37,7 +39,8 @@ cuInit (unsigned Flags)
       add_gpu (gpu);
     if (machine ().gpus.empty ())
       throw Failure{ CUDA_ERROR_NO_DEVICE };
-    machine ().is_initialised = true;
+    if (!std::exchange (machine ().is_initialised, true))
+      pthread_atfork (nullptr, nullptr, [] { machine ().is_forked = true; });
   });
 }
 

@@ -83,6 +83,7 @@ serve (Call kind, const Action &body)
 
   try
     {
+      require (!m.is_forked, CUDA_ERROR_NOT_INITIALIZED);
       require (m.is_initialised || kind == Call::before_init, CUDA_ERROR_NOT_INITIALIZED);
       if (!must_fail || kind == Call::wait)
         body ();
@@ -109,6 +110,14 @@ find_stream (CUstream handle)
       return *gpu.default_stream;
     }
 
+  if (handle == CU_STREAM_PER_THREAD)
+    {
+      Stream *&own = gpu.per_thread_streams[std::this_thread::get_id ()];
+      if (own == nullptr)
+        own = &machine ().streams.emplace_back (Stream{ &gpu, true });
+      return *own;
+    }
+
   auto *stream = reinterpret_cast<Stream *> (handle);
   require (!stream->is_destroyed && stream->gpu == &gpu, CUDA_ERROR_INVALID_HANDLE);
   return *stream;
@@ -120,7 +129,7 @@ enqueue (Stream &stream, Action action, std::vector<Mark> follows)
   require (stream.capture != CU_STREAM_CAPTURE_STATUS_INVALIDATED,
            CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
   if (stream.capture == CU_STREAM_CAPTURE_STATUS_ACTIVE)
-    return stream.captured.push_back (std::move (action));
+    return stream.graph->actions.push_back (std::move (action));
 
   const Stream *legacy = stream.gpu->default_stream;
   for (Stream &other : machine ().streams)
@@ -156,9 +165,9 @@ void
 run_on (Gpu &gpu, const Action &action)
 {
   running_gpu = &gpu;
-  mprotect (gpu.arena, gpu.arena_used, PROT_READ | PROT_WRITE);
+  mprotect (gpu.memory.arena, gpu.memory.arena_used, PROT_READ | PROT_WRITE);
   action ();
-  mprotect (gpu.arena, gpu.arena_used, PROT_NONE);
+  mprotect (gpu.memory.arena, gpu.memory.arena_used, PROT_NONE);
 }
 
 void
@@ -181,11 +190,10 @@ begin_launch ()
 /* Returns: whether this launch stores the bytes and touches them again. Threads pass values on only
  * through shuffles, shared memory and atomics, so hardware could do the two in any order. */
 static bool
-note_race (Access access, uintptr_t address, size_t size)
+note_race (const Memory &memory, Access access, uintptr_t address, size_t size)
 {
   const uint32_t loaded = 2 * n_launches_begun, stored = loaded + 1;
-  uint32_t *first
-      = running_gpu->touches + (address - reinterpret_cast<uintptr_t> (running_gpu->arena)) / 2;
+  uint32_t *first = memory.touches + (address - reinterpret_cast<uintptr_t> (memory.arena)) / 2;
   bool is_race = false;
   for (uint32_t *touch = first; touch < first + size / 2; touch++)
     {
@@ -199,11 +207,15 @@ bool
 check_kernel_access (Access access, const void *address, size_t size)
 {
   auto at = reinterpret_cast<uintptr_t> (address);
-  if (!running_gpu->blocks.hold (at, size))
+  bool is_on_host = machine ().pinned.spans (at);
+  const Memory &memory = is_on_host ? machine ().pinned : running_gpu->memory;
+  if (!memory.blocks.hold (at, size))
     fault (CUDA_ERROR_ILLEGAL_ADDRESS);
+  else if (is_on_host && access == Access::atomic) /* PCIe has none that CUDA promises */
+    fault (CUDA_ERROR_INVALID_ADDRESS_SPACE);
   else if (at % size != 0)
     fault (CUDA_ERROR_MISALIGNED_ADDRESS);
-  else if (access != Access::atomic && note_race (access, at, size))
+  else if (access != Access::atomic && note_race (memory, access, at, size))
     fault (CUDA_ERROR_LAUNCH_FAILED);
   else
     return true;

@@ -33,6 +33,16 @@ struct Step
   Action action;
 };
 
+/* A user object's destructor runs when the last of these goes. */
+using UserObject = std::shared_ptr<void>;
+
+struct CUgraph_st
+{
+  uint64_t capture_id;
+  std::vector<Action> actions = {};
+  std::vector<UserObject> objects = {};
+};
+
 struct Stream
 {
   Gpu *gpu;
@@ -43,7 +53,7 @@ struct Stream
 
   CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
   std::thread::id capturer = {};
-  std::vector<Action> captured = {};
+  CUgraph graph = nullptr; /* it shares this with each stream that has joined the capture */
 
   Mark
   end ()
@@ -58,6 +68,26 @@ struct Blocks : std::map<uintptr_t, size_t>
   bool hold (uintptr_t address, size_t size) const;
 };
 
+/* A GPU's memory, or the host's pinned memory. */
+struct Memory
+{
+  Blocks blocks = {};
+
+  /* Addresses are never used twice, so a stale one always faults. */
+  uint8_t *arena = nullptr;
+  size_t arena_used = 0;
+
+  /* For each two bytes of the arena: twice the number of the launch that last touched them, plus 1
+   * if it stored. */
+  uint32_t *touches = nullptr;
+
+  bool
+  spans (uintptr_t address) const
+  {
+    return address - reinterpret_cast<uintptr_t> (arena) < arena_used;
+  }
+};
+
 /* It stands for its primary context too. */
 struct Gpu
 {
@@ -69,24 +99,18 @@ struct Gpu
 
   CUresult fault = CUDA_SUCCESS;
   Stream *default_stream = nullptr;
-  Blocks blocks = {};
-
-  /* Addresses are never used twice, so a stale one always faults. */
-  uint8_t *arena = nullptr;
-  size_t arena_used = 0;
-
-  /* For each two bytes of the arena: twice the number of the launch that last touched them, plus 1
-   * if it stored. */
-  uint32_t *touches = nullptr;
+  std::map<std::thread::id, Stream *> per_thread_streams = {};
+  Memory memory = {};
 };
 
 struct Machine
 {
   std::mutex lock;
   bool is_initialised = false;
+  bool is_forked = false; /* from a process that had initialised it */
   std::deque<Gpu> gpus;
   std::deque<Stream> streams;
-  Blocks pinned;
+  Memory pinned;
   RwDoubleCounts counts = {};
   size_t calls_until_failure = 0;
 };

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 constexpr size_t ARENA_SIZE = size_t{ 64 } << 30, ALIGNMENT = 256;
 
@@ -30,17 +31,29 @@ reserve_once (T *&addresses, size_t count, int protection)
   addresses = static_cast<T *> (start);
 }
 
+/* Gives a block that is out of reach, with a gap after it. */
+static uint8_t *
+add_block (Memory &memory, size_t size, size_t alignment)
+{
+  reserve_once (memory.arena, ARENA_SIZE, PROT_NONE);
+  reserve_once (memory.touches, ARENA_SIZE / 2, PROT_READ | PROT_WRITE);
+  size_t span = (size / alignment + 2) * alignment;
+  if (size > ARENA_SIZE || span > ARENA_SIZE - memory.arena_used)
+    throw Failure{ CUDA_ERROR_OUT_OF_MEMORY };
+
+  uint8_t *data = memory.arena + memory.arena_used;
+  memory.arena_used += span;
+  memory.blocks[reinterpret_cast<uintptr_t> (data)] = size;
+  ASAN_POISON_MEMORY_REGION (data + size, span - size);
+  machine ().counts.n_allocations++;
+  machine ().counts.n_objects++;
+  return data;
+}
+
 static size_t
 count_free_bytes (const Gpu &gpu)
 {
   return gpu.capacity - machine ().counts.n_bytes[gpu.id];
-}
-
-static void
-count_allocation ()
-{
-  machine ().counts.n_allocations++;
-  machine ().counts.n_objects++;
 }
 
 CUresult
@@ -59,22 +72,13 @@ cuMemAlloc (CUdeviceptr *dptr, size_t bytesize)
     Gpu &gpu = current_gpu ();
     require_no_capture ();
     require (bytesize > 0, CUDA_ERROR_INVALID_VALUE);
-    reserve_once (gpu.arena, ARENA_SIZE, PROT_NONE);
-    reserve_once (gpu.touches, ARENA_SIZE / 2, PROT_READ | PROT_WRITE);
-
-    size_t span = (bytesize / ALIGNMENT + 2) * ALIGNMENT;
-    if (bytesize > count_free_bytes (gpu) || span > ARENA_SIZE - gpu.arena_used)
+    if (bytesize > count_free_bytes (gpu))
       throw Failure{ CUDA_ERROR_OUT_OF_MEMORY };
 
-    uint8_t *data = gpu.arena + gpu.arena_used;
-    gpu.arena_used += span;
+    uint8_t *data = add_block (gpu.memory, bytesize, ALIGNMENT);
     run_on (gpu, [&] { memset (data, 0xff, std::min (bytesize, MAX_SPOILT_BYTES)); });
-    ASAN_POISON_MEMORY_REGION (data + bytesize, span - bytesize);
-
     *dptr = reinterpret_cast<CUdeviceptr> (data);
-    gpu.blocks[*dptr] = bytesize;
     machine ().counts.n_bytes[gpu.id] += bytesize;
-    count_allocation ();
   });
 }
 
@@ -84,7 +88,7 @@ cuMemFree (CUdeviceptr dptr)
   return serve (Call::infallible, [&] {
     Gpu &gpu = current_gpu ();
     require_no_capture ();
-    auto block = gpu.blocks.extract (dptr);
+    auto block = gpu.memory.blocks.extract (dptr);
     require (!block.empty (), CUDA_ERROR_INVALID_VALUE);
     ASAN_POISON_MEMORY_REGION (to_pointer (dptr), std::min (block.mapped (), MAX_SPOILT_BYTES));
     machine ().counts.n_bytes[gpu.id] -= block.mapped ();
@@ -100,11 +104,11 @@ cuMemHostAlloc (void **pp, size_t bytesize, unsigned Flags)
     current_gpu ();
     require_no_capture ();
     require (bytesize > 0 && Flags == CU_MEMHOSTALLOC_PORTABLE, CUDA_ERROR_INVALID_VALUE);
-    if ((*pp = malloc (bytesize)) == nullptr)
-      throw Failure{ CUDA_ERROR_OUT_OF_MEMORY };
+    *pp = add_block (machine ().pinned, bytesize, getpagesize ());
+    mprotect (*pp, bytesize, PROT_READ | PROT_WRITE);
+    madvise (*pp, bytesize, MADV_DONTFORK);
     memset (*pp, 0xff, std::min (bytesize, MAX_SPOILT_BYTES));
-    machine ().pinned[reinterpret_cast<uintptr_t> (*pp)] = bytesize;
-    count_allocation ();
+    machine ().counts.n_pinned_bytes += bytesize;
   });
 }
 
@@ -114,9 +118,11 @@ cuMemFreeHost (void *p)
   return serve (Call::infallible, [&] {
     current_gpu ();
     require_no_capture ();
-    require (machine ().pinned.erase (reinterpret_cast<uintptr_t> (p)) > 0,
-             CUDA_ERROR_INVALID_VALUE);
-    free (p);
+    auto block = machine ().pinned.blocks.extract (reinterpret_cast<uintptr_t> (p));
+    require (!block.empty (), CUDA_ERROR_INVALID_VALUE);
+    madvise (p, block.mapped (), MADV_DONTNEED);
+    mprotect (p, block.mapped (), PROT_NONE);
+    machine ().counts.n_pinned_bytes -= block.mapped ();
     machine ().counts.n_objects--;
     machine ().counts.n_waits++;
   });
@@ -139,7 +145,7 @@ struct Range
 static Range
 require_on_gpu (const Stream &stream, CUdeviceptr address, size_t size)
 {
-  Range range{ &stream.gpu->blocks, to_pointer (address), size };
+  Range range{ &stream.gpu->memory.blocks, to_pointer (address), size };
   require (range.is_held (), CUDA_ERROR_INVALID_VALUE);
   return range;
 }
@@ -150,10 +156,10 @@ require_on_host (const Stream &stream, const void *data, size_t size)
   Machine &m = machine ();
   auto address = reinterpret_cast<uintptr_t> (data);
   for (const Gpu &gpu : m.gpus)
-    require (address - reinterpret_cast<uintptr_t> (gpu.arena) >= gpu.arena_used,
-             CUDA_ERROR_INVALID_VALUE);
+    require (!gpu.memory.spans (address), CUDA_ERROR_INVALID_VALUE);
 
-  Range range{ m.pinned.hold (address, 1) ? &m.pinned : nullptr, const_cast<void *> (data), size };
+  Range range{ m.pinned.spans (address) ? &m.pinned.blocks : nullptr, const_cast<void *> (data),
+               size };
   require (data != nullptr && range.is_held (), CUDA_ERROR_INVALID_VALUE);
   if (range.owner == nullptr)
     {

@@ -3,7 +3,10 @@
  * $RECWIRE_DOUBLE_GPUS lists its GPUs as "name,major.minor,MiB[,prohibited];...", and
  * $RECWIRE_DOUBLE_VERSION sets the driver's version. It is as strict as the API allows:
  * - queued work runs only when something waits for it, and freeing memory is no such wait;
- * - the host cannot touch a GPU's memory, nor a kernel any but its own GPU's;
+ * - the host cannot touch a GPU's memory, nor a kernel any but its own GPU's and pinned memory,
+ *   where it has no atomics;
+ * - in a child of fork every call fails, or hangs if another thread was in one, and pinned memory
+ *   is not mapped;
  * - a kernel's stray or misaligned access fails the context, as on hardware;
  * - so does a race: a launch that stores to some bytes, and loads or stores them once more. */
 #pragma once
@@ -28,7 +31,7 @@ extern "C"
 
     /* Now. */
     size_t n_objects; /* allocations, streams, events and graphs */
-    size_t n_queued;
+    size_t n_queued, n_pinned_bytes;
     size_t n_retains[RW_DOUBLE_MAX_GPUS], n_bytes[RW_DOUBLE_MAX_GPUS];
   } RwDoubleCounts;
 

@@ -1,6 +1,7 @@
 /* The calls for streams, events and graphs. */
 #include "machine.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -8,18 +9,18 @@ struct CUevent_st
 {
   Gpu *gpu;
   std::optional<Mark> mark;
-  bool is_captured;
+  uint64_t capture_id; /* 0 unless it was last recorded in a capture */
 };
 
-struct CUgraph_st
+struct CUuserObject_st
 {
-  std::vector<Action> actions;
+  UserObject reference;
 };
 
 struct CUgraphExec_st
 {
   Gpu *gpu;
-  std::vector<Action> actions;
+  CUgraph_st graph;
 };
 
 template <typename T>
@@ -88,13 +89,51 @@ cuStreamSynchronize (CUstream hStream)
   });
 }
 
+/* Whatever the thread's mode, a capture forbids it. */
+CUresult
+cuCtxSynchronize ()
+{
+  return serve (Call::wait, [&] {
+    Gpu &gpu = current_gpu ();
+    for (Stream &stream : machine ().streams)
+      if (stream.gpu == &gpu && is_capturing (stream))
+        {
+          stream.capture = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
+          reject (CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+        }
+    for (Stream &stream : machine ().streams)
+      if (stream.gpu == &gpu)
+        run_until (stream.end ());
+    wait_until (gpu.default_stream->end ());
+  });
+}
+
+/* A graph here runs in the order of its capture, which meets every dependency. */
+static void
+join_capture (Stream &stream, uint64_t capture_id)
+{
+  auto origin = std::find_if (
+      machine ().streams.begin (), machine ().streams.end (), [&] (const Stream &other) {
+        return is_capturing (other) && other.graph->capture_id == capture_id;
+      });
+  require (origin != machine ().streams.end (), CUDA_ERROR_INVALID_VALUE);
+  require (&stream != stream.gpu->default_stream, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+  require (!is_capturing (stream) || stream.graph == origin->graph,
+           CUDA_ERROR_STREAM_CAPTURE_MERGE);
+  stream.capture = origin->capture;
+  stream.capturer = origin->capturer;
+  stream.graph = origin->graph;
+}
+
 CUresult
 cuStreamWaitEvent (CUstream hStream, CUevent hEvent, unsigned Flags)
 {
   return serve (Call::ordinary, [&] {
     Stream &stream = find_stream (hStream);
     require (Flags == 0, CUDA_ERROR_INVALID_VALUE);
-    require (!hEvent->is_captured && !is_capturing (stream), CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
+    if (hEvent->capture_id != 0)
+      return join_capture (stream, hEvent->capture_id);
+    require (!is_capturing (stream), CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
     if (hEvent->mark)
       enqueue (stream, nullptr, { *hEvent->mark });
   });
@@ -104,7 +143,7 @@ CUresult
 cuEventCreate (CUevent *phEvent, unsigned /* Flags */)
 {
   return serve (Call::allocation, [&] {
-    *phEvent = create (CUevent_st{ &current_gpu (), std::nullopt, false });
+    *phEvent = create (CUevent_st{ &current_gpu (), std::nullopt, 0 });
   });
 }
 
@@ -120,8 +159,8 @@ cuEventRecord (CUevent hEvent, CUstream hStream)
   return serve (Call::ordinary, [&] {
     Stream &stream = find_stream (hStream);
     require (hEvent->gpu == stream.gpu, CUDA_ERROR_INVALID_HANDLE);
-    hEvent->is_captured = is_capturing (stream);
-    if (hEvent->is_captured)
+    hEvent->capture_id = is_capturing (stream) ? stream.graph->capture_id : 0;
+    if (is_capturing (stream))
       return;
     enqueue (stream, nullptr);
     hEvent->mark = stream.end ();
@@ -132,10 +171,42 @@ CUresult
 cuEventSynchronize (CUevent hEvent)
 {
   return serve (Call::wait, [&] {
-    require (!hEvent->is_captured, CUDA_ERROR_CAPTURED_EVENT);
+    require (hEvent->capture_id == 0, CUDA_ERROR_CAPTURED_EVENT);
     require_no_capture ();
     if (hEvent->mark)
       wait_until (*hEvent->mark);
+  });
+}
+
+CUresult
+cuEventQuery (CUevent hEvent)
+{
+  return serve (Call::infallible, [&] {
+    require (hEvent->capture_id == 0, CUDA_ERROR_CAPTURED_EVENT);
+    require_no_capture ();
+    if (hEvent->mark && hEvent->mark->stream->n_done < hEvent->mark->n_steps)
+      throw Failure{ CUDA_ERROR_NOT_READY };
+  });
+}
+
+/* Every driver from CUDA 11.3 has it, but CUDA 13's header declares only its successor. */
+extern "C" CUresult cuStreamGetCaptureInfo_v2 (CUstream, CUstreamCaptureStatus *, cuuint64_t *,
+                                               CUgraph *, const CUgraphNode **, size_t *);
+
+CUresult
+cuStreamGetCaptureInfo_v2 (CUstream hStream, CUstreamCaptureStatus *captureStatus_out,
+                           cuuint64_t *id_out, CUgraph *graph_out,
+                           const CUgraphNode **dependencies_out, size_t *numDependencies_out)
+{
+  return serve (Call::ordinary, [&] {
+    const Stream &stream = find_stream (hStream);
+    require (dependencies_out == nullptr && numDependencies_out == nullptr,
+             CUDA_ERROR_NOT_SUPPORTED);
+    *captureStatus_out = stream.capture;
+    if (stream.capture != CU_STREAM_CAPTURE_STATUS_ACTIVE)
+      return;
+    *id_out = stream.graph->capture_id;
+    *graph_out = stream.graph;
   });
 }
 
@@ -155,6 +226,8 @@ cuStreamBeginCapture (CUstream hStream, CUstreamCaptureMode mode)
     require (mode == CU_STREAM_CAPTURE_MODE_GLOBAL, CUDA_ERROR_NOT_SUPPORTED);
     stream.capture = CU_STREAM_CAPTURE_STATUS_ACTIVE;
     stream.capturer = std::this_thread::get_id ();
+    static uint64_t n_captures;
+    stream.graph = new CUgraph_st{ ++n_captures };
   });
 }
 
@@ -172,12 +245,18 @@ cuStreamEndCapture (CUstream hStream, CUgraph *phGraph)
 {
   return serve (Call::ordinary, [&] {
     Stream &stream = find_stream (hStream);
-    CUgraph_st graph{ std::exchange (stream.captured, {}) };
     require (is_capturing (stream), CUDA_ERROR_ILLEGAL_STATE);
-    require (std::exchange (stream.capture, CU_STREAM_CAPTURE_STATUS_NONE)
-                 == CU_STREAM_CAPTURE_STATUS_ACTIVE,
-             CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-    *phGraph = create (std::move (graph));
+    std::unique_ptr<CUgraph_st> graph (stream.graph);
+    bool is_spoilt = false;
+    for (Stream &member : machine ().streams)
+      if (member.graph == graph.get ())
+        {
+          is_spoilt |= member.capture != CU_STREAM_CAPTURE_STATUS_ACTIVE;
+          member.capture = CU_STREAM_CAPTURE_STATUS_NONE;
+          member.graph = nullptr;
+        }
+    require (!is_spoilt, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+    *phGraph = create (std::move (*graph));
   });
 }
 
@@ -194,7 +273,7 @@ CUresult
 cuGraphInstantiate (CUgraphExec *phGraphExec, CUgraph hGraph, unsigned long long /* flags */)
 {
   return serve (Call::allocation, [&] {
-    *phGraphExec = create (CUgraphExec_st{ &current_gpu (), hGraph->actions });
+    *phGraphExec = create (CUgraphExec_st{ &current_gpu (), *hGraph });
   });
 }
 
@@ -204,8 +283,8 @@ cuGraphLaunch (CUgraphExec hGraphExec, CUstream hStream)
   return serve (Call::ordinary, [&] {
     Stream &stream = find_stream (hStream);
     require (hGraphExec->gpu == stream.gpu, CUDA_ERROR_INVALID_HANDLE);
-    for (const Action &action : hGraphExec->actions)
-      enqueue (stream, action);
+    for (const Action &action : hGraphExec->graph.actions)
+      enqueue (stream, [action, held = hGraphExec->graph.objects] { action (); });
   });
 }
 
@@ -219,4 +298,33 @@ CUresult
 cuGraphExecDestroy (CUgraphExec hGraphExec)
 {
   return destroy (hGraphExec);
+}
+
+/* It counts one reference, which can only be moved to a graph or released. */
+CUresult
+cuUserObjectCreate (CUuserObject *object_out, void *ptr, CUhostFn destroy, unsigned initialRefcount,
+                    unsigned flags)
+{
+  return serve (Call::allocation, [&] {
+    require (flags == CU_USER_OBJECT_NO_DESTRUCTOR_SYNC, CUDA_ERROR_INVALID_VALUE);
+    require (initialRefcount == 1, CUDA_ERROR_NOT_SUPPORTED);
+    *object_out = create (CUuserObject_st{ UserObject (ptr, destroy) });
+  });
+}
+
+CUresult
+cuUserObjectRelease (CUuserObject object, unsigned /* count */)
+{
+  return destroy (object);
+}
+
+CUresult
+cuGraphRetainUserObject (CUgraph graph, CUuserObject object, unsigned count, unsigned flags)
+{
+  CUresult result = serve (Call::ordinary, [&] {
+    require (graph != nullptr, CUDA_ERROR_INVALID_VALUE);
+    require (count == 1 && flags == CU_GRAPH_USER_OBJECT_MOVE, CUDA_ERROR_NOT_SUPPORTED);
+    graph->objects.push_back (object->reference);
+  });
+  return result == CUDA_SUCCESS ? destroy (object) : result;
 }
