@@ -50,6 +50,13 @@ __stwb (T *address, T value)
     memcpy (address, &value, sizeof value);
 }
 
+template <typename T>
+void
+__stcs (T *address, T value)
+{
+  __stwb (address, value);
+}
+
 /* Fibers switch only at barriers and warp calls, so these are atomic as they stand. */
 
 template <typename T>

@@ -2,6 +2,7 @@
 #include "machine.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -10,6 +11,7 @@ struct CUevent_st
   Gpu *gpu;
   std::optional<Mark> mark;
   uint64_t capture_id; /* 0 unless it was last recorded in a capture */
+  bool keeps_time;
 };
 
 struct CUuserObject_st
@@ -140,10 +142,11 @@ cuStreamWaitEvent (CUstream hStream, CUevent hEvent, unsigned Flags)
 }
 
 CUresult
-cuEventCreate (CUevent *phEvent, unsigned /* Flags */)
+cuEventCreate (CUevent *phEvent, unsigned Flags)
 {
   return serve (Call::allocation, [&] {
-    *phEvent = create (CUevent_st{ &current_gpu (), std::nullopt, 0 });
+    bool keeps_time = (Flags & CU_EVENT_DISABLE_TIMING) == 0;
+    *phEvent = create (CUevent_st{ &current_gpu (), std::nullopt, 0, keeps_time });
   });
 }
 
@@ -175,6 +178,20 @@ cuEventSynchronize (CUevent hEvent)
     require_no_capture ();
     if (hEvent->mark)
       wait_until (*hEvent->mark);
+  });
+}
+
+/* No time of the double's may pass for a GPU's. */
+CUresult
+cuEventElapsedTime (float *pMilliseconds, CUevent hStart, CUevent hEnd)
+{
+  return serve (Call::ordinary, [&] {
+    for (CUevent event : { hStart, hEnd })
+      {
+        require (event->keeps_time && event->mark, CUDA_ERROR_INVALID_HANDLE);
+        require (event->mark->stream->n_done >= event->mark->n_steps, CUDA_ERROR_NOT_READY);
+      }
+    *pMilliseconds = NAN;
   });
 }
 
