@@ -15,6 +15,7 @@ native_sources = files(
   'native/context.c',
   'native/convert.c',
   'native/files.c',
+  'native/gpu.c',
   'native/jagged.c',
   'native/model.c',
   'native/module.c',

@@ -4,6 +4,8 @@
 
 #include "dlpack-versioned.h"
 
+#define ON_GPU_MESSAGE "the array is on a GPU; pass it to the from_dlpack() of PyTorch, CuPy or JAX"
+
 const ElementType element_types[] = {
   { "float32", "f", { kDLFloat, 32, 1 } },
   { "int64", "q", { kDLInt, 64, 1 } },
@@ -74,9 +76,11 @@ array_new (const DLTensor *tensor, gboolean is_read_only, gpointer owner, GDestr
       return NULL;
     }
 
+  /* An empty tensor's address may be the host's, which a consumer would refuse for a GPU. */
+  gboolean has_data = is_on_gpu (tensor) ? count_items (tensor) > 0 : tensor->data != NULL;
   self->tensor = (DLTensor){
-    .data = tensor->data != NULL ? (char *) tensor->data + tensor->byte_offset : NULL,
-    .device = { kDLCPU, 0 },
+    .data = has_data ? (char *) tensor->data + tensor->byte_offset : NULL,
+    .device = is_on_gpu (tensor) ? tensor->device : (DLDevice){ kDLCPU, 0 },
     .ndim = tensor->ndim,
     .dtype = tensor->dtype,
     .shape = self->shape,
@@ -93,6 +97,7 @@ array_new (const DLTensor *tensor, gboolean is_read_only, gpointer owner, GDestr
   self->is_copy = FALSE;
   self->owner = owner;
   self->release = release;
+  self->origin = NULL;
   return self;
 }
 
@@ -110,6 +115,7 @@ array_dealloc (PyObject *object)
   PyObject *type, *value, *traceback;
   PyErr_Fetch (&type, &value, &traceback);
   self->release (self->owner);
+  Py_XDECREF (self->origin);
   PyErr_Restore (type, value, traceback);
   PyObject_Free (self);
 }
@@ -182,31 +188,52 @@ new_versioned_capsule (Array *self, gboolean is_copied)
   return capsule;
 }
 
+/* Gives @self or a copy, ready for a consumer that works on @stream of @device. */
+static Array *
+prepare_to_lend (Array *self, PyObject *stream, DLDevice device, PyObject *copy)
+{
+  int must_copy = PyObject_IsTrue (copy);
+  DLDevice own = self->tensor.device;
+  if (must_copy < 0)
+    return NULL;
+  if (device.device_type != kDLCPU
+      && (device.device_type != own.device_type || device.device_id != own.device_id))
+    return (Array *) PyErr_Format (PyExc_BufferError, "the array is lent only on the CPU%s",
+                                   is_on_gpu (&self->tensor) ? " or on its own GPU" : "");
+
+  if (!is_on_gpu (&self->tensor))
+    return must_copy ? array_copy (self) : (Array *) Py_NewRef (self);
+  if (device.device_type != kDLCPU)
+    return call_gpu_module ("lend", Py_BuildValue ("(OOi)", self, stream, must_copy));
+  if (!must_copy && copy != Py_None)
+    return (Array *) PyErr_Format (PyExc_BufferError,
+                                   "the array is on a GPU, so the CPU can have only a copy");
+  return call_gpu_module ("to_host", Py_BuildValue ("(O)", self));
+}
+
 static PyObject *
 array_dlpack (Array *self, PyObject *args, PyObject *keywords)
 {
   static char *names[] = { "stream", "max_version", "dl_device", "copy", NULL };
-  PyObject *stream, *version = Py_None, *device = Py_None;
-  int copy = FALSE, major = 0, minor, device_type = kDLCPU, device_id;
-  if (!PyArg_ParseTupleAndKeywords (args, keywords, "|OOOp", names, &stream, &version, &device,
+  PyObject *stream = Py_None, *version = Py_None, *device = Py_None, *copy = Py_None;
+  int major = 0, minor, type = self->tensor.device.device_type, id = self->tensor.device.device_id;
+  if (!PyArg_ParseTupleAndKeywords (args, keywords, "|OOOO", names, &stream, &version, &device,
                                     &copy)
       || (version != Py_None && !PyArg_Parse (version, "(ii)", &major, &minor))
-      || (device != Py_None && !PyArg_Parse (device, "(ii)", &device_type, &device_id)))
+      || (device != Py_None && !PyArg_Parse (device, "(ii)", &type, &id)))
     return NULL;
 
-  if (device_type != kDLCPU)
-    return PyErr_Format (PyExc_BufferError, "the array is lent only on the CPU");
-
-  g_autoptr (Array) lent = copy ? array_copy (self) : (Array *) Py_NewRef (self);
+  g_autoptr (Array) lent = prepare_to_lend (self, stream, (DLDevice){ type, id }, copy);
   if (lent == NULL)
     return NULL;
-  return major >= VERSIONED_MAJOR ? new_versioned_capsule (lent, copy) : new_legacy_capsule (lent);
+  return major >= VERSIONED_MAJOR ? new_versioned_capsule (lent, lent != self)
+                                  : new_legacy_capsule (lent);
 }
 
 static PyObject *
-array_dlpack_device (G_GNUC_UNUSED Array *self, G_GNUC_UNUSED PyObject *unused)
+array_dlpack_device (Array *self, G_GNUC_UNUSED PyObject *unused)
 {
-  return Py_BuildValue ("(ii)", kDLCPU, 0);
+  return Py_BuildValue ("(ii)", self->tensor.device.device_type, self->tensor.device.device_id);
 }
 
 Py_buffer
@@ -249,7 +276,7 @@ array_get_buffer (PyObject *object, Py_buffer *view, int flags)
   *view = array_view_bytes (self);
   view->format = (char *) find_element_type (self->tensor.dtype)->format;
 
-  const char *fault = find_buffer_fault (view, flags);
+  const char *fault = is_on_gpu (&self->tensor) ? ON_GPU_MESSAGE : find_buffer_fault (view, flags);
   if (fault != NULL)
     {
       PyErr_SetString (PyExc_BufferError, fault);
@@ -285,17 +312,45 @@ array_get_dtype (PyObject *self, G_GNUC_UNUSED void *unused)
 }
 
 static PyObject *
+array_get_device (PyObject *self, G_GNUC_UNUSED void *unused)
+{
+  const DLTensor *tensor = &((Array *) self)->tensor;
+  return is_on_gpu (tensor) ? PyUnicode_FromFormat ("cuda:%d", tensor->device.device_id)
+                            : PyUnicode_FromString ("cpu");
+}
+
+static PyObject *
+array_get_origin (PyObject *self, G_GNUC_UNUSED void *unused)
+{
+  PyObject *origin = ((Array *) self)->origin;
+  return Py_NewRef (origin != NULL ? origin : Py_None);
+}
+
+/* NumPy asks for this when it is refused a buffer, and would else make an array of one object. */
+static PyObject *
+array_get_interface (PyObject *self, G_GNUC_UNUSED void *unused)
+{
+  if (is_gpu_array (self))
+    return PyErr_Format (PyExc_BufferError, ON_GPU_MESSAGE);
+  return PyErr_Format (PyExc_AttributeError, "an Array has no __array_interface__");
+}
+
+static PyObject *
 array_repr (PyObject *self)
 {
   g_autoptr (PyObject) shape = array_get_shape (self, NULL);
-  const char *dtype = find_element_type (((Array *) self)->tensor.dtype)->name;
-  return shape != NULL ? PyUnicode_FromFormat ("<recwire.Array %s %R>", dtype, shape) : NULL;
+  const DLTensor *tensor = &((Array *) self)->tensor;
+  if (shape == NULL)
+    return NULL;
+  return PyUnicode_FromFormat (
+      is_on_gpu (tensor) ? "<recwire.Array %s %R on cuda:%d>" : "<recwire.Array %s %R>",
+      find_element_type (tensor->dtype)->name, shape, tensor->device.device_id);
 }
 
 PyTypeObject array_type = {
   .ob_base = { PyObject_HEAD_INIT (NULL) 0 },
   .tp_name = "recwire.Array",
-  .tp_doc = "A vector, a matrix or a stack of matrices, which lends its memory through DLPack and the buffer protocol.\n\n"
+  .tp_doc = "A vector, a matrix or a stack of matrices, which lends its memory through DLPack, and on the CPU through the buffer protocol.\n\n"
             "Only recwire makes one. Its memory lives as long as it or any borrower does. Threads may share it.",
   .tp_basicsize = sizeof (Array),
   .tp_dealloc = array_dealloc,
@@ -311,6 +366,9 @@ PyTypeObject array_type = {
   .tp_getset = (PyGetSetDef[]){
     { .name = "shape", .get = array_get_shape, .doc = "One, two or three sizes." },
     { .name = "dtype", .get = array_get_dtype, .doc = "The element type, by NumPy's name." },
+    { .name = "device", .get = array_get_device, .doc = "Where it is: \"cpu\" or \"cuda:N\"." },
+    { .name = "_origin", .get = array_get_origin },
+    { .name = "__array_interface__", .get = array_get_interface },
     { 0 },
   },
 };

@@ -14,8 +14,8 @@ enum
 
 /* Borrows @objects, keeping each in @owner. Those that are None are left NULL. */
 static gboolean
-borrow_parts (PyObject *const *objects, PyObject *owner, const DLTensor **tensors,
-              gboolean *is_read_only)
+borrow_parts (PyObject *const *objects, gboolean may_be_on_gpu, PyObject *owner,
+              const DLTensor **tensors, gboolean *is_read_only)
 {
   static const char *const names[]
       = { "values", "lengths", "offsets", "weights", "inverse_indices" };
@@ -23,7 +23,11 @@ borrow_parts (PyObject *const *objects, PyObject *owner, const DLTensor **tensor
     {
       if (objects[i] == Py_None && i != VALUES)
         continue;
-      Array *array = (i == WEIGHTS ? borrow_floats : borrow_integers) (objects[i], names[i]);
+
+      /* Nothing on a GPU is converted: the library refuses by name what it cannot read. */
+      Array *array = may_be_on_gpu && is_gpu_array (objects[i])
+                         ? (Array *) Py_NewRef (objects[i])
+                         : (i == WEIGHTS ? borrow_floats : borrow_integers) (objects[i], names[i]);
       if (!append_new (owner, (PyObject *) array))
         return FALSE;
       tensors[i] = &array->tensor;
@@ -33,7 +37,7 @@ borrow_parts (PyObject *const *objects, PyObject *owner, const DLTensor **tensor
 }
 
 static RwKeyedJaggedTensor *
-read_parts (PyObject *parts, gboolean *is_read_only)
+read_parts (PyObject *parts, gboolean may_be_on_gpu, gboolean *is_read_only)
 {
   PyObject *keys, *strides, *inverse_keys, *objects[N_ARRAYS];
   if (!PyArg_Parse (parts, "(O!OOOOOO!O)", &PyTuple_Type, &keys, &objects[VALUES],
@@ -52,7 +56,7 @@ read_parts (PyObject *parts, gboolean *is_read_only)
 
   const DLTensor *tensors[N_ARRAYS] = { 0 };
   g_autoptr (PyObject) owner = PyList_New (0);
-  if (owner == NULL || !borrow_parts (objects, owner, tensors, is_read_only))
+  if (owner == NULL || !borrow_parts (objects, may_be_on_gpu, owner, tensors, is_read_only))
     return NULL;
 
   g_autoptr (GError) error = NULL;
@@ -75,10 +79,10 @@ read_parts (PyObject *parts, gboolean *is_read_only)
 }
 
 RwKeyedJaggedTensor *
-batch_from_parts (PyObject *parts)
+batch_from_parts (PyObject *parts, gboolean may_be_on_gpu)
 {
   gboolean is_read_only = FALSE;
-  return read_parts (parts, &is_read_only);
+  return read_parts (parts, may_be_on_gpu, &is_read_only);
 }
 
 static PyObject *
@@ -114,7 +118,7 @@ list_strides (const RwKeyedJaggedTensor *batch)
   return strides != NULL ? PyList_AsTuple (strides) : NULL;
 }
 
-/* Gives every part of @batch, or raises @fault if that is NULL. */
+/* Gives every part of @batch, or raises @fault if that is NULL. On a GPU it may lack lengths. */
 static PyObject *
 write_parts (RwKeyedJaggedTensor *batch, gboolean is_read_only, const GError *fault)
 {
@@ -122,8 +126,9 @@ write_parts (RwKeyedJaggedTensor *batch, gboolean is_read_only, const GError *fa
     return raise_error (fault);
 
   g_autoptr (GError) error = NULL;
-  const DLTensor *lengths = rw_kjt_get_lengths (batch, &error);
-  const DLTensor *offsets = lengths != NULL ? rw_kjt_get_offsets (batch, &error) : NULL;
+  gboolean needs_lengths = !is_on_gpu (rw_kjt_get_values (batch));
+  const DLTensor *lengths = rw_kjt_get_lengths (batch, needs_lengths ? &error : NULL);
+  const DLTensor *offsets = error == NULL ? rw_kjt_get_offsets (batch, &error) : NULL;
   if (offsets == NULL)
     return raise_error (error);
 
@@ -139,7 +144,7 @@ write_parts (RwKeyedJaggedTensor *batch, gboolean is_read_only, const GError *fa
 static PyObject *
 check_batch (G_GNUC_UNUSED PyObject *module, PyObject *parts)
 {
-  g_autoptr (RwKeyedJaggedTensor) batch = batch_from_parts (parts);
+  g_autoptr (RwKeyedJaggedTensor) batch = batch_from_parts (parts, TRUE);
   return batch != NULL ? Py_NewRef (Py_None) : NULL;
 }
 
@@ -147,14 +152,14 @@ static PyObject *
 complete_batch (G_GNUC_UNUSED PyObject *module, PyObject *parts)
 {
   gboolean is_read_only = FALSE;
-  g_autoptr (RwKeyedJaggedTensor) batch = read_parts (parts, &is_read_only);
+  g_autoptr (RwKeyedJaggedTensor) batch = read_parts (parts, TRUE, &is_read_only);
   return batch != NULL ? write_parts (batch, is_read_only, NULL) : NULL;
 }
 
 static PyObject *
 get_batch_size (G_GNUC_UNUSED PyObject *module, PyObject *parts)
 {
-  g_autoptr (RwKeyedJaggedTensor) batch = batch_from_parts (parts);
+  g_autoptr (RwKeyedJaggedTensor) batch = batch_from_parts (parts, TRUE);
   g_autoptr (GError) error = NULL;
   gsize batch_size;
   if (batch == NULL)
@@ -170,7 +175,8 @@ view_batch_key (G_GNUC_UNUSED PyObject *module, PyObject *args)
   const char *key;
   gboolean is_read_only = FALSE;
   g_autoptr (RwKeyedJaggedTensor) batch = NULL;
-  if (!PyArg_ParseTuple (args, "Os", &parts, &key) || !(batch = read_parts (parts, &is_read_only)))
+  if (!PyArg_ParseTuple (args, "Os", &parts, &key)
+      || !(batch = read_parts (parts, FALSE, &is_read_only)))
     return NULL;
 
   g_autoptr (GError) error = NULL;
@@ -180,14 +186,15 @@ view_batch_key (G_GNUC_UNUSED PyObject *module, PyObject *args)
 
 /* Reads (parts, a tuple of counts or indices). */
 static RwKeyedJaggedTensor *
-read_batch_and_sizes (PyObject *args, gboolean *is_read_only, gsize **sizes, gsize *n_sizes)
+read_batch_and_sizes (PyObject *args, gboolean may_be_on_gpu, gboolean *is_read_only, gsize **sizes,
+                      gsize *n_sizes)
 {
   PyObject *parts, *tuple;
   if (!PyArg_ParseTuple (args, "OO!", &parts, &PyTuple_Type, &tuple)
       || (*sizes = read_sizes (tuple)) == NULL)
     return NULL;
   *n_sizes = PyTuple_GET_SIZE (tuple);
-  return read_parts (parts, is_read_only);
+  return read_parts (parts, may_be_on_gpu, is_read_only);
 }
 
 /* A part that is the whole batch comes back as None. */
@@ -198,7 +205,7 @@ split_batch (G_GNUC_UNUSED PyObject *module, PyObject *args)
   gsize n_segments;
   gboolean is_read_only = FALSE;
   g_autoptr (RwKeyedJaggedTensor) batch
-      = read_batch_and_sizes (args, &is_read_only, &segments, &n_segments);
+      = read_batch_and_sizes (args, FALSE, &is_read_only, &segments, &n_segments);
   if (batch == NULL)
     return NULL;
 
@@ -220,7 +227,7 @@ permute_batch (G_GNUC_UNUSED PyObject *module, PyObject *args)
   gsize n_indices;
   gboolean is_read_only = FALSE;
   g_autoptr (RwKeyedJaggedTensor) batch
-      = read_batch_and_sizes (args, &is_read_only, &indices, &n_indices);
+      = read_batch_and_sizes (args, TRUE, &is_read_only, &indices, &n_indices);
   if (batch == NULL)
     return NULL;
 
@@ -237,7 +244,7 @@ combine_batches (PyObject *args,
   g_autoptr (GPtrArray) batches = g_ptr_array_new_full (1, (GDestroyNotify) rw_kjt_unref);
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE (args); i++)
     {
-      RwKeyedJaggedTensor *batch = batch_from_parts (PyTuple_GET_ITEM (args, i));
+      RwKeyedJaggedTensor *batch = batch_from_parts (PyTuple_GET_ITEM (args, i), FALSE);
       if (batch == NULL)
         return NULL;
       g_ptr_array_add (batches, batch);

@@ -91,9 +91,10 @@ release_versioned (gpointer managed)
 }
 
 static gboolean
-check_device (int device_type, const char *what)
+check_device (int device_type, gboolean may_be_on_gpu, const char *what)
 {
-  if (device_type == kDLCPU || device_type == DEVICE_PINNED)
+  if (device_type == kDLCPU || device_type == DEVICE_PINNED
+      || (device_type == kDLCUDA && may_be_on_gpu))
     return TRUE;
 
   g_autoptr (GError) error = g_error_new (
@@ -106,12 +107,12 @@ check_device (int device_type, const char *what)
 
 /* Until it is renamed, the capsule itself frees the tensor. */
 static Array *
-consume_capsule (PyObject *capsule, const char *what)
+consume_capsule (PyObject *capsule, gboolean may_be_on_gpu, const char *what)
 {
   if (PyCapsule_IsValid (capsule, LEGACY_CAPSULE))
     {
       DLManagedTensor *managed = PyCapsule_GetPointer (capsule, LEGACY_CAPSULE);
-      if (!check_device (managed->dl_tensor.device.device_type, what))
+      if (!check_device (managed->dl_tensor.device.device_type, may_be_on_gpu, what))
         return NULL;
       PyCapsule_SetName (capsule, "used_" LEGACY_CAPSULE);
       return array_new (&managed->dl_tensor, FALSE, managed, release_legacy);
@@ -122,7 +123,7 @@ consume_capsule (PyObject *capsule, const char *what)
                                  : NULL;
   if (managed == NULL || managed->major != VERSIONED_MAJOR)
     return (Array *) PyErr_Format (PyExc_TypeError, "__dlpack__ gave no unused DLPack 1 capsule");
-  if (!check_device (managed->tensor.device.device_type, what))
+  if (!check_device (managed->tensor.device.device_type, may_be_on_gpu, what))
     return NULL;
   PyCapsule_SetName (capsule, "used_" VERSIONED_CAPSULE);
   Array *array = array_new (&managed->tensor, (managed->flags & VERSIONED_READ_ONLY) != 0, managed,
@@ -147,22 +148,26 @@ check_storage (PyObject *object, const Array *array)
   return !PyErr_Occurred ();
 }
 
+/* @stream is NULL for an array in CPU memory. */
 static Array *
-borrow_dlpack (PyObject *object, const char *what)
+borrow_dlpack (PyObject *object, PyObject *stream, const char *what)
 {
   g_autoptr (PyObject) method = PyObject_GetAttrString (object, "__dlpack__");
   g_autoptr (PyObject) keywords
       = method != NULL ? Py_BuildValue ("{s(ii)}", "max_version", VERSIONED_MAJOR, 0) : NULL;
-  if (keywords == NULL)
+  if (keywords == NULL
+      || (stream != NULL && PyDict_SetItemString (keywords, "stream", stream) != 0))
     return NULL;
 
   g_autoptr (PyObject) capsule = PyObject_VectorcallDict (method, NULL, 0, keywords);
   if (capsule == NULL && PyErr_ExceptionMatches (PyExc_TypeError))
     {
       PyErr_Clear (); /* it predates versioned capsules */
-      capsule = PyObject_CallNoArgs (method);
+      PyDict_DelItemString (keywords, "max_version");
+      capsule = PyObject_VectorcallDict (method, NULL, 0, keywords);
     }
-  g_autoptr (Array) array = capsule != NULL ? consume_capsule (capsule, what) : NULL;
+  g_autoptr (Array) array
+      = capsule != NULL ? consume_capsule (capsule, stream != NULL, what) : NULL;
   return array != NULL && check_storage (object, array) ? g_steal_pointer (&array) : NULL;
 }
 
@@ -180,16 +185,19 @@ name_argument (const char *what)
   PyErr_Format (type, "%s: %S", what, value);
 }
 
-Array *
-borrow (PyObject *object, const char *what)
+/* Some arrays on a GPU have the buffer protocol, only to refuse it. */
+static Array *
+borrow_on (PyObject *object, PyObject *stream, const char *what)
 {
   Array *array = NULL;
   if (Py_IS_TYPE (object, &array_type))
-    array = (Array *) Py_NewRef (object);
-  else if (PyObject_CheckBuffer (object))
+    array = check_device (((Array *) object)->tensor.device.device_type, FALSE, what)
+                ? (Array *) Py_NewRef (object)
+                : NULL;
+  else if (stream == NULL && PyObject_CheckBuffer (object))
     array = borrow_buffer (object);
   else if (PyObject_HasAttrString (object, "__dlpack__"))
-    array = borrow_dlpack (object, what);
+    array = borrow_dlpack (object, stream, what);
   else
     PyErr_Format (PyExc_TypeError, "a %s has neither a buffer nor __dlpack__",
                   Py_TYPE (object)->tp_name);
@@ -204,14 +212,33 @@ borrow (PyObject *object, const char *what)
   return array;
 }
 
+Array *
+borrow (PyObject *object, const char *what)
+{
+  return borrow_on (object, NULL, what);
+}
+
+gboolean
+is_gpu_array (PyObject *object)
+{
+  return Py_IS_TYPE (object, &array_type) && is_on_gpu (&((Array *) object)->tensor);
+}
+
+Array *
+borrow_anywhere (PyObject *object, const char *what)
+{
+  return is_gpu_array (object) ? (Array *) Py_NewRef (object) : borrow (object, what);
+}
+
 PyObject *
-borrow_all (PyObject *tuple, const char *what, gboolean to_write)
+borrow_all (PyObject *tuple, Array *(*borrow_one) (PyObject *, const char *), const char *what,
+            gboolean to_write)
 {
   Py_ssize_t length = PyTuple_Size (tuple);
   g_autoptr (PyObject) arrays = length >= 0 ? PyList_New (0) : NULL;
   for (Py_ssize_t i = 0; arrays != NULL && i < length; i++)
     {
-      if (!append_new (arrays, (PyObject *) borrow (PyTuple_GET_ITEM (tuple, i), what)))
+      if (!append_new (arrays, (PyObject *) borrow_one (PyTuple_GET_ITEM (tuple, i), what)))
         return NULL;
       if (to_write && ((Array *) PyList_GET_ITEM (arrays, i))->is_copy)
         return PyErr_Format (PyExc_ValueError,
@@ -237,7 +264,10 @@ as_array (G_GNUC_UNUSED PyObject *module, PyObject *args)
 {
   PyObject *object;
   const char *what;
-  return PyArg_ParseTuple (args, "Os", &object, &what) ? (PyObject *) borrow (object, what) : NULL;
+  PyObject *stream = NULL;
+  if (!PyArg_ParseTuple (args, "Os|O!", &object, &what, &PyLong_Type, &stream))
+    return NULL;
+  return (PyObject *) borrow_on (object, stream, what);
 }
 
 static PyObject *

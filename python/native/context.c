@@ -4,6 +4,7 @@
 typedef struct
 {
   PyObject_HEAD RwContext *context;
+  gboolean is_on_gpu;
   gboolean is_running; /* guarded by the GIL */
 } Context;
 
@@ -33,8 +34,10 @@ context_new (PyTypeObject *type, PyObject *args, G_GNUC_UNUSED PyObject *keyword
     return raise_error (error);
 
   Context *self = (Context *) type->tp_alloc (type, 0);
-  if (self != NULL)
-    self->context = g_steal_pointer (&context);
+  if (self == NULL)
+    return NULL;
+  self->context = g_steal_pointer (&context);
+  self->is_on_gpu = rw_model_get_device (model->model)->type == RW_DEVICE_TYPE_CUDA;
   return (PyObject *) self;
 }
 
@@ -62,7 +65,8 @@ leave (Context *self, PyThreadState *thread)
   self->is_running = FALSE;
 }
 
-/* Pairs each output's values, in the sequence @arrays, with its lengths or None. */
+/* Pairs each output's values, in the sequence @arrays, with its lengths if it is jagged and the
+ * batch is on the host, or else with None. */
 static PyObject *
 add_lengths (Context *self, RwKeyedJaggedTensor *batch, PyObject *arrays)
 {
@@ -70,8 +74,9 @@ add_lengths (Context *self, RwKeyedJaggedTensor *batch, PyObject *arrays)
   for (Py_ssize_t i = 0; pairs != NULL && i < PySequence_Fast_GET_SIZE (arrays); i++)
     {
       const char *feature = rw_context_get_jagged_feature (self->context, i);
-      PyObject *lengths
-          = feature != NULL ? (PyObject *) copy_bag_lengths (batch, feature) : Py_NewRef (Py_None);
+      PyObject *lengths = feature != NULL && !is_on_gpu (rw_kjt_get_values (batch))
+                              ? (PyObject *) copy_bag_lengths (batch, feature)
+                              : Py_NewRef (Py_None);
       if (!append_new (pairs,
                        Py_BuildValue ("(ON)", PySequence_Fast_GET_ITEM (arrays, i), lengths)))
         return NULL;
@@ -82,7 +87,7 @@ add_lengths (Context *self, RwKeyedJaggedTensor *batch, PyObject *arrays)
 static PyObject *
 context_run (Context *self, PyObject *parts)
 {
-  g_autoptr (RwKeyedJaggedTensor) batch = batch_from_parts (parts);
+  g_autoptr (RwKeyedJaggedTensor) batch = batch_from_parts (parts, FALSE);
   PyThreadState *thread = batch != NULL ? enter (self) : NULL;
   if (thread == NULL)
     return NULL;
@@ -100,14 +105,27 @@ context_run (Context *self, PyObject *parts)
   return arrays != NULL ? add_lengths (self, batch, arrays) : NULL;
 }
 
+/* It waits even if queueing fails, since what it did queue may use the arrays. */
+static gboolean
+forward_and_wait (RwContext *context, const RwKeyedJaggedTensor *batch, const DLTensor *outputs,
+                  gsize n_outputs, gpointer stream, GError **error)
+{
+  gboolean ok = rw_context_forward_on_stream (context, batch, outputs, n_outputs, stream, error);
+  return rw_context_wait (context, stream, ok ? error : NULL) && ok;
+}
+
 static PyObject *
 context_run_into (Context *self, PyObject *args)
 {
   PyObject *parts, *buffers;
-  if (!PyArg_ParseTuple (args, "OO", &parts, &buffers))
+  OptionalStream stream = { 0 };
+  int waits = TRUE;
+  if (!PyArg_ParseTuple (args, "OO|O&p", &parts, &buffers, convert_stream, &stream, &waits))
     return NULL;
-  g_autoptr (PyObject) arrays = borrow_all (buffers, "out", TRUE);
-  g_autoptr (RwKeyedJaggedTensor) batch = arrays != NULL ? batch_from_parts (parts) : NULL;
+  g_autoptr (PyObject) arrays
+      = borrow_all (buffers, self->is_on_gpu ? borrow_anywhere : borrow, "out", TRUE);
+  g_autoptr (RwKeyedJaggedTensor) batch
+      = arrays != NULL ? batch_from_parts (parts, self->is_on_gpu) : NULL;
   if (batch == NULL)
     return NULL;
 
@@ -118,9 +136,26 @@ context_run_into (Context *self, PyObject *args)
     return NULL;
 
   g_autoptr (GError) error = NULL;
-  gboolean ok = rw_context_forward (self->context, batch, outputs, n_outputs, &error);
+  gboolean ok = stream.is_given
+                    ? (waits ? forward_and_wait : rw_context_forward_on_stream) (
+                        self->context, batch, outputs, n_outputs, stream.handle, &error)
+                    : rw_context_forward (self->context, batch, outputs, n_outputs, &error);
   leave (self, thread);
   return ok ? add_lengths (self, batch, arrays) : raise_error (error);
+}
+
+static PyObject *
+context_wait (Context *self, PyObject *given)
+{
+  OptionalStream stream;
+  PyThreadState *thread = convert_stream (given, &stream) ? enter (self) : NULL;
+  if (thread == NULL)
+    return NULL;
+
+  g_autoptr (GError) error = NULL;
+  gboolean ok = rw_context_wait (self->context, stream.handle, &error);
+  leave (self, thread);
+  return ok ? Py_NewRef (Py_None) : raise_error (error);
 }
 
 static PyObject *
@@ -149,6 +184,7 @@ PyTypeObject context_type = {
   .tp_methods = (PyMethodDef[]){
     METHOD ("run", context_run, METH_O),
     METHOD ("run_into", context_run_into, METH_VARARGS),
+    METHOD ("wait", context_wait, METH_O),
     METHOD ("output_names", context_output_names, METH_NOARGS),
     METHOD ("counts", context_counts, METH_NOARGS),
     { 0 },

@@ -162,8 +162,8 @@ read_sample (PyObject *given, RwKeyedJaggedTensor **batch, PyObject **arrays)
 {
   PyObject *parts, *outputs;
   return PyArg_Parse (given, "(OO)", &parts, &outputs)
-         && (*batch = batch_from_parts (parts)) != NULL
-         && (*arrays = borrow_all (outputs, "the sample's outputs", FALSE)) != NULL;
+         && (*batch = batch_from_parts (parts, FALSE)) != NULL
+         && (*arrays = borrow_all (outputs, borrow, "the sample's outputs", FALSE)) != NULL;
 }
 
 /* What is done with the weights that Python gives. It runs without the GIL. */
@@ -314,8 +314,10 @@ preview_rows (G_GNUC_UNUSED PyObject *module, PyObject *args, PyObject *keywords
                                     &prefix, &exclude))
     return NULL;
   g_autofree const char **excluded = read_names (exclude, "exclude");
-  g_autoptr (PyObject) rows = excluded != NULL ? borrow_all (given_rows, "rows", FALSE) : NULL;
-  g_autoptr (PyObject) values = rows != NULL ? borrow_all (given_values, "values", TRUE) : NULL;
+  g_autoptr (PyObject) rows
+      = excluded != NULL ? borrow_all (given_rows, borrow, "rows", FALSE) : NULL;
+  g_autoptr (PyObject) values
+      = rows != NULL ? borrow_all (given_values, borrow, "values", TRUE) : NULL;
   if (values == NULL)
     return NULL;
 

@@ -34,12 +34,14 @@ check_lengths (const Array *rows, const Array *lengths)
 static PyObject *
 pad_bags (G_GNUC_UNUSED PyObject *module, PyObject *args)
 {
-  Array *rows, *lengths;
+  PyObject *given;
+  Array *lengths;
   Py_ssize_t n_rows;
   float padding;
-  if (!PyArg_ParseTuple (args, "O!O!nf", &array_type, &rows, &array_type, &lengths, &n_rows,
-                         &padding)
-      || !check_lengths (rows, lengths))
+  if (!PyArg_ParseTuple (args, "OO!nf", &given, &array_type, &lengths, &n_rows, &padding))
+    return NULL;
+  g_autoptr (Array) rows = borrow (given, "a JaggedTensor to pad");
+  if (rows == NULL || !check_lengths (rows, lengths))
     return NULL;
 
   int64_t width = rows->shape[1], shape[] = { lengths->shape[0], n_rows, width };

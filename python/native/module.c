@@ -17,9 +17,9 @@ PyMODINIT_FUNC PyInit__native (void);
 PyMODINIT_FUNC
 PyInit__native (void)
 {
-  PyTypeObject *types[] = { &array_type, &model_type, &context_type };
+  PyTypeObject *types[] = { &array_type, &model_type, &context_type, &fence_type };
   PyMethodDef *functions[]
-      = { arrow_functions,   borrow_functions, batch_functions, jagged_functions,
+      = { arrow_functions,   borrow_functions, batch_functions, gpu_functions,  jagged_functions,
           permute_functions, model_functions,  file_functions,  shard_functions };
 
   g_autoptr (PyObject) module = PyModule_Create (&definition);

@@ -47,13 +47,14 @@ gboolean append_new (PyObject *list, PyObject *item);
 
 typedef struct
 {
-  PyObject_HEAD DLTensor tensor; /* in CPU memory, with strides and no byte_offset */
+  PyObject_HEAD DLTensor tensor; /* in CPU or CUDA memory, with strides and no byte_offset */
   int64_t shape[MAX_DIMS], strides[MAX_DIMS];
   Py_ssize_t buffer_shape[MAX_DIMS], buffer_strides[MAX_DIMS];
   gboolean is_read_only;
   gboolean is_copy; /* of what was borrowed, which writing would not reach */
   gpointer owner;
   GDestroyNotify release; /* called with the GIL held */
+  PyObject *origin;       /* nullable: on a GPU, an Origin of _gpu.py, which views share */
 } Array;
 
 static inline void
@@ -65,6 +66,12 @@ array_unref (Array *self)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Array, array_unref)
 
 extern PyTypeObject array_type;
+
+static inline gboolean
+is_on_gpu (const DLTensor *tensor)
+{
+  return tensor->device.device_type == kDLCUDA;
+}
 
 #define DIMENSIONS_MESSAGE "it has %d dimensions, not one or two"
 #define NO_MEMORY_MESSAGE "it has a shape, but no memory"
@@ -107,11 +114,18 @@ PyObject *array_restore (PyObject *type, PyObject *args);
 
 /* borrow.c */
 
-/* A vector or a matrix over the memory of any object that has a buffer or __dlpack__. */
+/* A vector or a matrix over the CPU memory of any object that has a buffer or __dlpack__. */
 Array *borrow (PyObject *object, const char *what);
 
-/* Borrows a tuple of arrays into a new one, whose items ARRAY_AT() reads. */
-PyObject *borrow_all (PyObject *tuple, const char *what, gboolean to_write);
+/* Whether @object is an Array on a GPU. _gpu.py makes those, and orders them on a stream. */
+gboolean is_gpu_array (PyObject *object);
+
+/* As borrow(), but it takes such an Array too. */
+Array *borrow_anywhere (PyObject *object, const char *what);
+
+/* Borrows a tuple of arrays, by one of those two, into a new one whose items ARRAY_AT() reads. */
+PyObject *borrow_all (PyObject *tuple, Array *(*borrow_one) (PyObject *, const char *),
+                      const char *what, gboolean to_write);
 #define ARRAY_AT(tuple, index) ((Array *) PyTuple_GET_ITEM (tuple, index))
 
 /* Returns: (transfer full): the tensors of what borrow_all() gave. */
@@ -133,7 +147,22 @@ Array *borrow_floats (PyObject *object, const char *what);
 /* batch.c */
 
 /* Checks and borrows the parts of a KeyedJaggedTensor: see _Parts in _native.pyi. */
-RwKeyedJaggedTensor *batch_from_parts (PyObject *parts);
+RwKeyedJaggedTensor *batch_from_parts (PyObject *parts, gboolean may_be_on_gpu);
+
+/* gpu.c */
+
+/* An "O&" converter, from a stream's handle or None. */
+typedef struct
+{
+  gboolean is_given;
+  gpointer handle;
+} OptionalStream;
+int convert_stream (PyObject *object, void *stream);
+
+/* Calls the function @name of _gpu.py with @arguments, which it takes, and gives its Array. */
+Array *call_gpu_module (const char *name, PyObject *arguments);
+
+extern PyTypeObject fence_type;
 
 /* jagged.c */
 
@@ -150,5 +179,5 @@ typedef struct
 extern PyTypeObject model_type, context_type;
 
 /* The module's functions, by file. */
-extern PyMethodDef arrow_functions[], borrow_functions[], batch_functions[], jagged_functions[],
-    permute_functions[], model_functions[], file_functions[], shard_functions[];
+extern PyMethodDef arrow_functions[], borrow_functions[], batch_functions[], gpu_functions[],
+    jagged_functions[], permute_functions[], model_functions[], file_functions[], shard_functions[];

@@ -1,9 +1,9 @@
 /* KeyedTensor, and rearranging the blocks of pooled matrices. */
 #include "native.h"
 
-/* Reads (keys, length_per_key, values). */
+/* Reads (keys, length_per_key, values). The result keeps @held alive. */
 static RwKeyedTensor *
-read_keyed_tensor (PyObject *parts, gboolean *is_read_only)
+read_keyed_tensor (PyObject *parts, const Array **held)
 {
   PyObject *keys, *lengths, *object;
   if (!PyArg_Parse (parts, "(O!O!O)", &PyTuple_Type, &keys, &PyTuple_Type, &lengths, &object))
@@ -14,11 +14,11 @@ read_keyed_tensor (PyObject *parts, gboolean *is_read_only)
 
   g_autofree const char **names = read_names (keys, "keys");
   g_autofree gsize *length_per_key = names != NULL ? read_sizes (lengths) : NULL;
-  Array *values = length_per_key != NULL ? borrow (object, "values") : NULL;
+  Array *values = length_per_key != NULL ? borrow_anywhere (object, "values") : NULL;
   if (values == NULL)
     return NULL;
 
-  *is_read_only = values->is_read_only;
+  *held = values;
   g_autoptr (GError) error = NULL;
   RwKeyedTensor *tensor = rw_keyed_tensor_new (names, length_per_key, PyTuple_GET_SIZE (keys),
                                                &values->tensor, values, release_object, &error);
@@ -31,17 +31,22 @@ view_columns (G_GNUC_UNUSED PyObject *module, PyObject *args)
 {
   PyObject *parts;
   const char *key;
-  gboolean is_read_only;
+  const Array *values;
   g_autoptr (RwKeyedTensor) tensor = NULL;
   if (!PyArg_ParseTuple (args, "Oz", &parts, &key)
-      || (tensor = read_keyed_tensor (parts, &is_read_only)) == NULL)
+      || (tensor = read_keyed_tensor (parts, &values)) == NULL)
     return NULL;
 
   g_autoptr (GError) error = NULL;
   g_autoptr (RwKeyedTensor) view
       = key != NULL ? rw_keyed_tensor_view_key (tensor, key, &error) : rw_keyed_tensor_ref (tensor);
-  return view != NULL ? (PyObject *) array_from_keyed_tensor (view, is_read_only)
-                      : raise_error (error);
+  if (view == NULL)
+    return raise_error (error);
+
+  Array *columns = array_from_keyed_tensor (view, values->is_read_only);
+  if (columns != NULL)
+    columns->origin = Py_XNewRef (values->origin);
+  return (PyObject *) columns;
 }
 
 static const DLTensor **
@@ -53,19 +58,27 @@ point_at_tensors (PyObject *arrays)
   return tensors;
 }
 
+/* On a stream, blocks may always repeat. */
 static PyObject *
 permute_pooled (G_GNUC_UNUSED PyObject *module, PyObject *args)
 {
   Array *input, *offsets, *permute, *output;
   int may_repeat;
-  if (!PyArg_ParseTuple (args, "O!O!O!O!p", &array_type, &input, &array_type, &offsets, &array_type,
-                         &permute, &array_type, &output, &may_repeat))
+  OptionalStream stream;
+  if (!PyArg_ParseTuple (args, "O!O!O!O!pO&", &array_type, &input, &array_type, &offsets,
+                         &array_type, &permute, &array_type, &output, &may_repeat, convert_stream,
+                         &stream))
     return NULL;
 
   g_autoptr (GError) error = NULL;
   PyThreadState *thread = PyEval_SaveThread ();
-  gboolean ok = (may_repeat ? rw_permute_duplicate_pooled_embs : rw_permute_pooled_embs) (
-      &input->tensor, &offsets->tensor, &permute->tensor, &output->tensor, &error);
+  gboolean ok
+      = stream.is_given
+            ? rw_permute_duplicate_pooled_embs_on_stream (&input->tensor, &offsets->tensor,
+                                                          &permute->tensor, &output->tensor,
+                                                          stream.handle, &error)
+            : (may_repeat ? rw_permute_duplicate_pooled_embs : rw_permute_pooled_embs) (
+                &input->tensor, &offsets->tensor, &permute->tensor, &output->tensor, &error);
   PyEval_RestoreThread (thread);
   return ok ? Py_NewRef (Py_None) : raise_error (error);
 }
@@ -75,10 +88,13 @@ permute_multi (G_GNUC_UNUSED PyObject *module, PyObject *args)
 {
   PyObject *given_inputs, *given_outputs;
   Array *permutes;
-  if (!PyArg_ParseTuple (args, "OO!O", &given_inputs, &array_type, &permutes, &given_outputs))
+  OptionalStream stream;
+  if (!PyArg_ParseTuple (args, "OO!OO&", &given_inputs, &array_type, &permutes, &given_outputs,
+                         convert_stream, &stream))
     return NULL;
-  g_autoptr (PyObject) inputs = borrow_all (given_inputs, "inputs", FALSE);
-  g_autoptr (PyObject) outputs = inputs != NULL ? borrow_all (given_outputs, "out", TRUE) : NULL;
+  g_autoptr (PyObject) inputs = borrow_all (given_inputs, borrow_anywhere, "inputs", FALSE);
+  g_autoptr (PyObject) outputs
+      = inputs != NULL ? borrow_all (given_outputs, borrow_anywhere, "out", TRUE) : NULL;
   if (outputs == NULL)
     return NULL;
 
@@ -87,7 +103,10 @@ permute_multi (G_GNUC_UNUSED PyObject *module, PyObject *args)
   g_autoptr (GError) error = NULL;
   PyThreadState *thread = PyEval_SaveThread ();
   gboolean ok
-      = rw_permute_multi_embedding (from, n_inputs, &permutes->tensor, to, n_outputs, &error);
+      = stream.is_given
+            ? rw_permute_multi_embedding_on_stream (from, n_inputs, &permutes->tensor, to,
+                                                    n_outputs, stream.handle, &error)
+            : rw_permute_multi_embedding (from, n_inputs, &permutes->tensor, to, n_outputs, &error);
   PyEval_RestoreThread (thread);
   return ok ? Py_NewRef (Py_None) : raise_error (error);
 }
@@ -97,8 +116,8 @@ read_regroup (PyObject *given_inputs, PyObject *given_groups, GPtrArray *inputs,
 {
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE (given_inputs); i++)
     {
-      gboolean is_read_only;
-      RwKeyedTensor *input = read_keyed_tensor (PyTuple_GET_ITEM (given_inputs, i), &is_read_only);
+      const Array *values;
+      RwKeyedTensor *input = read_keyed_tensor (PyTuple_GET_ITEM (given_inputs, i), &values);
       if (input == NULL)
         return FALSE;
       g_ptr_array_add (inputs, input);
@@ -120,19 +139,23 @@ regroup (G_GNUC_UNUSED PyObject *module, PyObject *args)
   g_autoptr (GPtrArray) inputs = g_ptr_array_new_full (1, (GDestroyNotify) rw_keyed_tensor_unref);
   g_autoptr (GPtrArray) groups = g_ptr_array_new_full (1, g_free);
   g_autoptr (PyObject) outputs = NULL;
-  if (!PyArg_ParseTuple (args, "O!O!O", &PyTuple_Type, &given_inputs, &PyTuple_Type, &given_groups,
-                         &given_outputs)
+  OptionalStream stream;
+  if (!PyArg_ParseTuple (args, "O!O!OO&", &PyTuple_Type, &given_inputs, &PyTuple_Type,
+                         &given_groups, &given_outputs, convert_stream, &stream)
       || !read_regroup (given_inputs, given_groups, inputs, groups)
-      || (outputs = borrow_all (given_outputs, "out", TRUE)) == NULL)
+      || (outputs = borrow_all (given_outputs, borrow_anywhere, "out", TRUE)) == NULL)
     return NULL;
   if ((gsize) PyTuple_GET_SIZE (outputs) != groups->len)
     return PyErr_Format (PyExc_ValueError, "each group needs one output");
 
   g_autofree const DLTensor **to = point_at_tensors (outputs);
+  const RwKeyedTensor *const *from = (const RwKeyedTensor *const *) inputs->pdata;
+  const char *const *const *keys = (const char *const *const *) groups->pdata;
   g_autoptr (GError) error = NULL;
   PyThreadState *thread = PyEval_SaveThread ();
-  gboolean ok = rw_regroup ((const RwKeyedTensor *const *) inputs->pdata, inputs->len,
-                            (const char *const *const *) groups->pdata, groups->len, to, &error);
+  gboolean ok = stream.is_given ? rw_regroup_on_stream (from, inputs->len, keys, groups->len, to,
+                                                        stream.handle, &error)
+                                : rw_regroup (from, inputs->len, keys, groups->len, to, &error);
   PyEval_RestoreThread (thread);
   return ok ? Py_NewRef (Py_None) : raise_error (error);
 }

@@ -3,8 +3,14 @@
 #include "native.h"
 
 PyObject *
-array_reduce (Array *self, G_GNUC_UNUSED PyObject *unused)
+array_reduce (Array *array, G_GNUC_UNUSED PyObject *unused)
 {
+  g_autoptr (Array) self = is_on_gpu (&array->tensor)
+                               ? call_gpu_module ("to_host", Py_BuildValue ("(O)", array))
+                               : (Array *) Py_NewRef (array);
+  if (self == NULL)
+    return NULL;
+
   g_autoptr (PyObject) restore = PyObject_GetAttrString ((PyObject *) &array_type, "_restore");
   g_autoptr (PyObject) shape
       = restore != NULL ? PyObject_GetAttrString ((PyObject *) self, "shape") : NULL;

@@ -34,6 +34,7 @@ from ._errors import (
     UnsupportedError,
 )
 from ._export import ExportReport, TableReport, export
+from ._gpu_memory import release_gpu_memory
 from ._model import Model, ReplayReport, deserialize, infer_shapes, open, verify
 from ._native import Array
 from ._permute import (
@@ -90,6 +91,7 @@ __all__ = [
     "permute_pooled_embs",
     "plan",
     "regroup",
+    "release_gpu_memory",
     "serialize",
     "split",
     "to_torchrec",

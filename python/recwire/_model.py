@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import json
 import os
-import threading
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 from . import _native
 from ._config import Config, Protocol, encode_config, is_config, serialize
 from ._errors import DeviceWarning, InvalidError
+from ._gpu_memory import let_go
 from ._native import Array
 from ._options import (
     MaxIds,
@@ -25,17 +25,15 @@ from ._options import (
     encode_gpu_memory,
     name_device,
 )
-from ._tensors import ArrayLike, JaggedTensor, KeyedTensor, as_keys, batch_parts, detached
-
-if TYPE_CHECKING:
-    from ._native import _Parts
+from ._runner import GpuRunner, Runner
+from ._streams import Stream
+from ._tensors import ArrayLike, as_keys, batch_parts
 
 BadIds: TypeAlias = Literal["error", "skip", "row0"]
 _BAD_IDS = ("error", "skip", "row0")  # as RwBadIds numbers them
 Load: TypeAlias = Literal["auto", "map", "on-demand", "prefault", "huge-pages"]
 _LOADS = ("auto", "prefault", "huge-pages", "map", "on-demand")  # as RwLoad numbers them
 _MAX_TIMEOUT = 86400  # seconds
-_MAX_KEPT_CHOICES = 16  # of outputs, each of which keeps its contexts and their threads
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,77 +46,6 @@ class ReplayReport:
     """The most of its tolerance that any value's error takes: at most 1."""
 
 
-def _list_buffers(out: Mapping[str, ArrayLike], names: list[str]) -> tuple[object, ...]:
-    if not isinstance(out, Mapping):
-        raise TypeError(f"out is a dict with a matrix for each of {names}")
-    if set(out) != set(names):
-        raise ValueError(f"out names {list(out)}, but the outputs are {names}")
-    return tuple(detached(out[name]) for name in names)
-
-
-class _Runner:
-    """An open model, and a context for each choice of outputs and each thread that is running it.
-
-    A call holds its own reference to this, so closing the Model frees nothing that is in use.
-    """
-
-    def __init__(
-        self, native: _native.Model, threads: int, bad_ids: int, truncate: bool, bounds: str | None
-    ) -> None:
-        self.native = native
-        self.options = (threads, bad_ids, truncate, bounds)
-        description = describe(native, bounds)
-        # The two parts of a split model have its revision too.
-        self.identity = (description.get("revision"), description.get("part"))
-        self.outputs = {
-            output["name"]: (tuple(output["keys"]), tuple(output["length_per_key"]))
-            for output in description["outputs"]
-        }
-        self.idle: dict[tuple[str, ...] | None, list[_native.Context]] = {}
-        self.n_bad_ids = self.n_truncated_bags = 0
-        self.counting = threading.Lock()
-
-    def take_context(self, chosen: tuple[str, ...] | None) -> _native.Context:
-        # list.pop() and list.append() are atomic, so no two threads get one context.
-        try:
-            return self.idle[chosen].pop()
-        except LookupError:
-            pass
-        return _native.Context(self.native, *self.options, chosen)
-
-    def keep_context(self, chosen: tuple[str, ...] | None, context: _native.Context) -> None:
-        if chosen not in self.idle and len(self.idle) >= _MAX_KEPT_CHOICES:
-            self.idle = {}
-        self.idle.setdefault(chosen, []).append(context)
-
-    def count(self, before: tuple[int, int], after: tuple[int, int]) -> None:
-        if after != before:
-            with self.counting:
-                self.n_bad_ids += after[0] - before[0]
-                self.n_truncated_bags += after[1] - before[1]
-
-    def run(
-        self, parts: _Parts, out: Mapping[str, ArrayLike] | None, chosen: tuple[str, ...] | None
-    ) -> dict[str, Any]:
-        context = self.take_context(chosen)
-        try:
-            names, before = context.output_names(), context.counts()
-            if out is None:
-                results = context.run(parts)
-            else:
-                results = context.run_into(parts, _list_buffers(out, names))
-            self.count(before, context.counts())
-        finally:
-            self.keep_context(chosen, context)
-
-        return {
-            name: KeyedTensor._wrap((*self.outputs[name], values))
-            if lengths is None
-            else JaggedTensor._wrap(values, lengths)
-            for name, (values, lengths) in zip(names, results, strict=True)
-        }
-
-
 class Model:
     """What `recwire.open` and `recwire.deserialize` give.
 
@@ -129,20 +56,20 @@ class Model:
     file again, with counts of 0, and raises InvalidError if it now holds another model.
     """
 
-    _runner: _Runner | None
+    _runner: Runner | None
     _opened_with: dict[str, Any] | None = None  # the arguments of `open`
 
     def __init__(self) -> None:
         raise TypeError("a Model comes from recwire.open() or recwire.deserialize()")
 
     @classmethod
-    def _wrap(cls, runner: _Runner) -> Model:
+    def _wrap(cls, runner: Runner) -> Model:
         self = cls.__new__(cls)
         self._runner = runner
         return self
 
     @property
-    def _open(self) -> _Runner:
+    def _open(self) -> Runner:
         runner = self._runner
         if runner is None:
             raise ValueError("the model is closed")
@@ -154,6 +81,8 @@ class Model:
         *more: Any,
         out: Mapping[str, ArrayLike] | None = None,
         outputs: Iterable[str] | None = None,
+        stream: Stream = None,
+        wait: bool = True,
     ) -> dict[str, Any]:
         """Looks up a KeyedJaggedTensor, recwire's or TorchRec's, without holding the GIL.
 
@@ -167,6 +96,11 @@ class Model:
         exception their contents are unspecified. No other thread may write to the batch's arrays,
         or use those of `out`, during the call.
 
+        A model on a GPU uses arrays that are there in place, on `stream` or else on the caller's
+        current stream. New outputs are on the GPU if the batch is, or if `stream` is given. With
+        `wait=False` such a call is only queued, or captured in a graph, and the method `wait`
+        raises what the GPU finds, such as a bad id. The arrays are kept for as long as it needs.
+
         Raises:
             NotFoundError: the batch lacks a feature, or the model an output.
             BadIdError: an id outside its table, or a bag longer than its position weights.
@@ -178,7 +112,16 @@ class Model:
         runner, parts = self._open, batch_parts(batch)
         if more:
             parts = _native.join_batches(parts, *map(batch_parts, more))
-        return runner.run(parts, out, None if outputs is None else as_keys(outputs, "outputs"))
+        chosen = None if outputs is None else as_keys(outputs, "outputs")
+        return runner.run(parts, out, chosen, stream, wait)
+
+    def wait(self, stream: Stream = None) -> None:
+        """Waits for the calls that were made with `wait=False`, and raises their first fault.
+
+        For a graph, `stream` is the one that it was launched on: by default the current one. It
+        raises what a call does, and DeviceError while `stream` is being captured.
+        """
+        self._open.wait(stream)
 
     @property
     def device(self) -> str:
@@ -258,6 +201,7 @@ class Model:
     def close(self) -> None:
         """Lets go of the file. Calls that are under way finish, and earlier outputs stay valid."""
         self._runner = None
+        let_go(thoroughly=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
         identity = self._open.identity
@@ -308,7 +252,8 @@ def _start(
 ) -> Model:
     if threads < 1:
         raise ValueError(f"threads is {threads}, but must be at least 1")
-    runner = _Runner(native, threads, choose("bad_ids", bad_ids, _BAD_IDS), truncate, bounds)
+    kind = GpuRunner if native.device().startswith("cuda") else Runner
+    runner = kind(native, threads, choose("bad_ids", bad_ids, _BAD_IDS), truncate, bounds)
     if native.device() != "meta" and runner.outputs:
         runner.keep_context(None, runner.take_context(None))
     _warn(native, category, stacklevel=3)

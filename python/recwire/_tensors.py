@@ -5,13 +5,15 @@ from __future__ import annotations
 import array
 import itertools
 import operator
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from . import _native
+from . import _gpu, _native
 from ._arrow import read_arrow
 from ._bags import Feature, read_dict
+from ._errors import DeviceError
 from ._native import Array
+from ._streams import find_gpu
 
 if TYPE_CHECKING:
     from ._native import _Columns, _Parts
@@ -67,6 +69,26 @@ class Parts(NamedTuple):
     inverse_indices: Any
 
 
+def map_arrays(parts: _Parts, convert: Callable[[Any, str], Any]) -> Parts:
+    """`parts`, with `convert(array, its name)` in the place of each array."""
+    converted: list[Any] = [
+        part if part is None or isinstance(part, tuple) else convert(part, name)
+        for name, part in zip(Parts._fields, parts, strict=True)
+    ]
+    return Parts(*converted)
+
+
+def count_bags(parts: Parts) -> list[int]:
+    """For each key."""
+    if parts.stride_per_key is not None or not parts.keys:
+        return list(parts.stride_per_key or ())
+    if parts.lengths is not None:
+        n_bags = _gpu.view(parts.lengths, "lengths").shape[0]
+    else:
+        n_bags = _gpu.view(parts.offsets, "offsets").shape[0] - 1
+    return [n_bags // len(parts.keys)] * len(parts.keys)
+
+
 class KeyedJaggedTensor:
     """Bags of ids for several keys. Bags are key-major: all of the first key's come first.
 
@@ -74,8 +96,10 @@ class KeyedJaggedTensor:
     it cannot read. They may be refilled between calls, but not during one. Nothing else about it
     changes, so threads may share it. A view keeps the memory that it shares alive.
 
-    Making or using one raises ShapeError or InvalidError if the arrays do not fit one another, and
-    DeviceError if one is on a GPU.
+    The arrays are all in CPU memory or all on one GPU. There nothing is converted, only a model
+    checks their contents, and `kjt[key]`, `split` and `concat` raise DeviceError.
+
+    Making or using one raises ShapeError or InvalidError if the arrays do not fit one another.
     """
 
     __slots__ = ("_parts",)
@@ -104,7 +128,7 @@ class KeyedJaggedTensor:
             as_keys(inverse_keys),
             lendable(inverse, "inverse_indices"),
         )
-        _native.check_batch(self._parts)
+        _native.check_batch(self._view())
 
     @classmethod
     def _wrap(cls, parts: _Parts) -> KeyedJaggedTensor:
@@ -163,8 +187,34 @@ class KeyedJaggedTensor:
         chosen = None if keys is None else as_keys(keys)
         return cls._join(read_arrow(table, chosen, {} if weights is None else weights))
 
+    def _view(self) -> Parts:
+        """Parts whose shapes and types the extension can read."""
+        is_on_host = find_gpu(self._parts.values) is None
+        return self._parts if is_on_host else map_arrays(self._parts, _gpu.view)
+
+    def _compute(self, function: Callable[[Parts], _Parts]) -> Parts:
+        """What a function of the extension makes of the batch. On a GPU it waits for that."""
+        gpu = find_gpu(self._parts.values)
+        if gpu is None:
+            return Parts(*function(self._parts))
+
+        call = _gpu.Call(gpu, None, self._parts.values)
+        if call.is_captured:
+            raise DeviceError("this waits for the GPU, so a graph cannot capture it")
+        parts = map_arrays(self._parts, call.read)
+        call.hand_over()
+        return map_arrays(function(parts), lambda array, _: _gpu.adopt(array, gpu))
+
     def _complete(self) -> Parts:
-        return Parts(*_native.complete_batch(self._parts))
+        return self._compute(_native.complete_batch)
+
+    def _find_boundaries(self, name: str) -> Array:
+        given = getattr(self._parts, name)
+        if find_gpu(given) is not None:
+            return _gpu.view(given, name)
+        if name == "lengths" and find_gpu(self._parts.values) is not None:
+            raise DeviceError("a batch on a GPU has lengths only if it was given them")
+        return _gpu.view(getattr(self._complete(), name), name)
 
     def keys(self) -> list[str]:
         """The features' names, in order."""
@@ -172,36 +222,33 @@ class KeyedJaggedTensor:
 
     def values(self) -> Array:
         """A view of the ids."""
-        return _native.as_array(self._parts.values, "values")
+        return _gpu.view(self._parts.values, "values")
 
     def lengths(self) -> Array:
         """How many ids each bag has: a view if they were given, and else computed."""
-        return _native.as_array(self._complete().lengths, "lengths")
+        return self._find_boundaries("lengths")
 
     def offsets(self) -> Array:
         """Where each bag starts, and the last ends: a view if given, and else computed."""
-        return _native.as_array(self._complete().offsets, "offsets")
+        return self._find_boundaries("offsets")
 
     def weights_or_none(self) -> Array | None:
         """A view of the ids' weights."""
         weights = self._parts.weights
-        return None if weights is None else _native.as_array(weights, "weights")
+        return None if weights is None else _gpu.view(weights, "weights")
 
     def inverse_indices_or_none(self) -> tuple[list[str], Array] | None:
         """Their keys, and a view of the matrix that takes each sample to its bag."""
         keys, rows = self._parts.inverse_keys, self._parts.inverse_indices
-        return None if rows is None else (list(keys), _native.as_array(rows, "inverse_indices"))
+        return None if rows is None else (list(keys), _gpu.view(rows, "inverse_indices"))
 
     def stride(self) -> int:
         """The batch size: how many rows forward gives."""
-        return _native.get_batch_size(self._parts)
+        return _native.get_batch_size(self._view())
 
     def stride_per_key(self) -> list[int]:
         """How many bags each key has."""
-        keys, strides = self._parts.keys, self._parts.stride_per_key
-        if strides is not None:
-            return list(strides)
-        return [self.lengths().shape[0] // len(keys)] * len(keys) if keys else []
+        return count_bags(self._parts)
 
     def __getitem__(self, key: str) -> KeyedJaggedTensor:
         """A view of one key's bags. Raises NotFoundError for an unknown key."""
@@ -217,7 +264,7 @@ class KeyedJaggedTensor:
 
     def permute(self, indices: Iterable[int]) -> KeyedJaggedTensor:
         """A copy with the keys at `indices`, which may repeat or leave some out."""
-        return self._wrap(_native.permute_batch(self._parts, tuple(indices)))
+        return self._wrap(self._compute(lambda parts: _native.permute_batch(parts, tuple(indices))))
 
     @classmethod
     def concat(cls, batches: Iterable[Any]) -> KeyedJaggedTensor:
@@ -226,11 +273,7 @@ class KeyedJaggedTensor:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # As Arrays, the parts need no other library, and a view leaves the rest of its memory out.
-        parts = (
-            part if part is None or isinstance(part, tuple) else _native.as_array(part, name)
-            for name, part in self._parts._asdict().items()
-        )
-        return self._wrap, (tuple(parts),)
+        return self._wrap, (tuple(map_arrays(self._parts, _gpu.view)),)
 
     def __repr__(self) -> str:
         return f"<recwire.KeyedJaggedTensor keys={self.keys()}>"
@@ -251,7 +294,7 @@ def _flatten(key: str, bags: Any) -> tuple[Any, Any]:
         offsets = bags.offsets()
         return bags.values()[offsets[0] : offsets[-1]].long(), offsets.diff()
     rows = bags.unbind()  # there may be gaps between them
-    return torch.cat(rows).long(), torch.tensor([len(row) for row in rows])
+    return torch.cat(rows).long(), torch.tensor([len(row) for row in rows], device=bags.device)
 
 
 def _nested_parts(batch: Mapping[str, Any]) -> _Parts:
@@ -300,13 +343,16 @@ class KeyedTensor:
         self, keys: Iterable[str], length_per_key: Iterable[int], values: ArrayLike
     ) -> None:
         self._columns = (as_keys(keys), tuple(length_per_key), lendable(values, "values", "f"))
-        _native.view_columns(self._columns, None)
+        self._view(None)
 
     @classmethod
     def _wrap(cls, columns: _Columns) -> KeyedTensor:
         self = cls.__new__(cls)
         self._columns = columns
         return self
+
+    def _view(self, key: str | None) -> Array:
+        return _native.view_columns((*self._columns[:2], self.values()), key)
 
     def keys(self) -> list[str]:
         """The blocks' names, in order."""
@@ -318,11 +364,11 @@ class KeyedTensor:
 
     def values(self) -> Array:
         """A view of the whole matrix."""
-        return _native.as_array(self._columns[2], "values")
+        return _gpu.view(self._columns[2], "values")
 
     def __getitem__(self, key: str) -> Array:
         """A view of one key's columns. Raises NotFoundError for an unknown key."""
-        return _native.view_columns(self._columns, key)
+        return self._view(key)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._columns[0])
@@ -354,20 +400,22 @@ class KeyedTensor:
 class JaggedTensor:
     """An output with a row for each id of a feature, bag after bag. Only a model makes one.
 
-    Threads may share it, and a view keeps its memory alive.
+    Threads may share it, and a view keeps its memory alive. Its lengths and offsets are always in
+    CPU memory, so if the batch was on a GPU, asking for them waits for that.
     """
 
-    __slots__ = ("_lengths", "_values")
+    __slots__ = ("_has_offsets", "_lengths", "_values")
     _values: Array
-    _lengths: Array
+    _lengths: Array  # on a GPU, a copy of the feature's lengths or offsets as the batch had them
+    _has_offsets: bool
 
     def __init__(self) -> None:
         raise TypeError("a JaggedTensor comes from calling a Model")
 
     @classmethod
-    def _wrap(cls, values: Array, lengths: Array) -> JaggedTensor:
+    def _wrap(cls, values: Array, lengths: Array, has_offsets: bool = False) -> JaggedTensor:
         self = cls.__new__(cls)
-        self._values, self._lengths = values, lengths
+        self._values, self._lengths, self._has_offsets = values, lengths, has_offsets
         return self
 
     def values(self) -> Array:
@@ -376,11 +424,16 @@ class JaggedTensor:
 
     def lengths(self) -> Array:
         """A view of how many rows each bag has, as int64."""
-        return self._lengths
+        if self._lengths.device == "cpu":
+            return self._lengths
+        numbers = memoryview(_gpu.to_host(self._lengths)).tolist()
+        if self._has_offsets:
+            numbers = [end - start for start, end in itertools.pairwise(numbers)]
+        return _native.as_array(array.array("q", numbers), "lengths")
 
     def offsets(self) -> Array:
         """Where each bag starts, and the last ends, as int64."""
-        sums = itertools.accumulate(memoryview(self._lengths), initial=0)
+        sums = itertools.accumulate(memoryview(self.lengths()), initial=0)
         return _native.as_array(array.array("q", sums), "offsets")
 
     def to_padded_dense(
@@ -388,17 +441,18 @@ class JaggedTensor:
     ) -> Array:
         """A [bags, desired_length, width] copy, in which each bag is cut or padded at its end.
 
-        The default length is that of the longest bag.
+        The default length is that of the longest bag. Raises DeviceError for rows on a GPU.
         """
+        lengths = self.lengths()
         if desired_length is None:
-            desired_length = max(memoryview(self._lengths), default=0)
+            desired_length = max(memoryview(lengths), default=0)
         if operator.index(desired_length) < 0:
             raise ValueError(f"desired_length cannot be {desired_length}")
-        return _native.pad_bags(self._values, self._lengths, desired_length, padding_value)
+        return _native.pad_bags(self._values, lengths, desired_length, padding_value)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._wrap, (self._values, self._lengths)
+        return self._wrap, (self._values, self.lengths())
 
     def __repr__(self) -> str:
-        values = self._values
-        return f"<recwire.JaggedTensor {values.dtype} {values.shape} bags={self._lengths.shape[0]}>"
+        values, n_bags = self._values, self._lengths.shape[0] - self._has_offsets
+        return f"<recwire.JaggedTensor {values.dtype} {values.shape} bags={n_bags}>"

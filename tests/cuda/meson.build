@@ -4,7 +4,7 @@ cuda_double_tests = ['declarations', 'devices', 'double']
 
 if not has_cuda or get_option('b_sanitize').contains('thread')
   reason = has_cuda ? 'ThreadSanitizer cannot follow the emulation' : 'this build has no CUDA toolkit'
-  foreach name : cuda_parity_tests + cuda_double_tests + ['build', 'bundle', 'command']
+  foreach name : cuda_parity_tests + cuda_double_tests + ['build', 'bundle', 'command', 'dlpack', 'real-arrays']
     test(
       'cuda-' + name,
       find_program('sh'),
@@ -60,5 +60,19 @@ foreach name : ['build', 'bundle', 'command']
     depends: [recwire_cli, driver_double],
     suite: 'slow',
     timeout: 120,
+  )
+endforeach
+
+# The first runs on the double, and the second needs a real GPU and PyTorch.
+dlpack_env = environment(python_test_env)
+dlpack_env.prepend('LD_LIBRARY_PATH', driver_double_folder)
+dlpack_env.append('PYTHONPATH', meson.project_source_root() / 'tests' / 'python')
+foreach name, env : {'dlpack': dlpack_env, 'real-arrays': python_test_env}
+  test(
+    'cuda-' + name,
+    python,
+    args: [pytest_args, files('test_@0@.py'.format(name.underscorify()))],
+    env: env,
+    depends: [python_package, driver_double],
   )
 endforeach

@@ -102,7 +102,7 @@ def test_outputs_come_in_the_order_asked_for(model):
 
 
 def test_counts_outlive_the_contexts_that_are_let_go(model, monkeypatch):
-    monkeypatch.setattr(recwire._model, "_MAX_KEPT_CHOICES", 2)
+    monkeypatch.setattr(recwire._runner, "_MAX_KEPT_CHOICES", 2)
     bad = recwire.KeyedJaggedTensor(["words", "tags"], [10, 10], lengths=[1, 1])
     for names in (["words"], ["tags"], ["words", "tags"], ["words"], ["words"]):
         model(bad, outputs=names)
