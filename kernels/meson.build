@@ -16,11 +16,13 @@ cpu_kernel_libraries = []
 foreach name, args : cpu_kernel_sets
   cpu_kernel_libraries += static_library(
     'kernels-' + name,
+    'cpu/rw-check.c',
     'cpu/rw-decode.c',
     'cpu/rw-encode.c',
     'cpu/rw-max.c',
     'cpu/rw-permute.c',
     'cpu/rw-pool.c',
+    'cpu/rw-results.c',
     'cpu/rw-set.c',
     'cpu/rw-tile.c',
     # Quantised bytes must not depend on which multiplications the compiler chose to fuse.

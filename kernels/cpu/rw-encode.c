@@ -1,6 +1,7 @@
 /* Floats to rows. Quantisation follows FBGEMM's arithmetic step by step, in fp32 and with
  * nothing fused, because the stored bytes must equal its bytes. */
 #include "kernels/cpu/rw-columns.h"
+#include "kernels/cpu/rw-memory.h"
 #include "kernels/cpu/rw-set.h"
 
 #include <math.h>
@@ -14,16 +15,13 @@
 /* The next rows load while these are worked on. */
 #define PREFETCH_DISTANCE 8192
 
-/* Choosing a row's scale is a long chain of scalar steps. Those of this many rows overlap. */
-#define BLOCK_ROWS ((size_t) 4)
+/* Choosing a row's scale is a long chain of steps. A block of rows takes them together, each row in
+ * a lane of its own. */
+#define BLOCK_ROWS RW_LANES
 
-/* A float holds the sum of this many errors, however large the values. */
+/* A float holds the sum of this many errors, however large the values. Those of a block's rows are
+ * divided by their number, so that it holds them all. */
 #define ERROR_RUN ((size_t) 256)
-
-typedef struct
-{
-  float min, max;
-} Range;
 
 /* Values become codes as (value - bias) * inverse_scale. */
 typedef struct
@@ -32,18 +30,18 @@ typedef struct
   bool clamps; /* a rounded scale or bias can leave a row's ends beyond the codes */
 } Quantiser;
 
+/* Those of a block's rows. A lane of @clamps or @fits is all ones for true. */
+typedef struct
+{
+  RwVec scale, bias, inverse_scale;
+  RwVecBits clamps, fits;
+} Quantisers;
+
 /* Absolute errors, lane by lane. */
 typedef struct
 {
   RwVec largest, sum;
 } Errors;
-
-/* The errors of many runs. */
-typedef struct
-{
-  RwVec largest;
-  double sum;
-} Totals;
 
 RW_INLINE RwVec
 load_floats (const void *values, size_t column, size_t n_columns)
@@ -64,7 +62,7 @@ add_errors (Errors *errors, RwVec differences)
   RwVec sizes = (RwVec) ((RwVecBits) differences & 0x7fffffff);
 
   errors->largest = rw_vec_max (errors->largest, sizes);
-  errors->sum += sizes;
+  errors->sum = rw_vec_multiply_add (sizes, rw_vec_splat (1.0F / BLOCK_ROWS), errors->sum);
 }
 
 RW_INLINE RwVec
@@ -120,31 +118,17 @@ encode_vector (RwRowFormat format, const void *values, Quantiser quantiser, size
 }
 
 /* Stores columns [@column, @end) of a row. Float formats ignore @quantiser. */
-RW_INLINE Errors
+RW_INLINE void
 encode_run (RwRowFormat format, const void *values, Quantiser quantiser, size_t column, size_t end,
-            uint8_t *row)
+            uint8_t *row, Errors *errors)
 {
-  Errors errors = { rw_vec_splat (0), rw_vec_splat (0) };
-
   if (rw_row_is_quantised (format) && !quantiser.clamps)
     for (; column + 4 * RW_LANES <= end; column += 4 * RW_LANES)
-      encode_quad (format, values, quantiser, column, row, &errors);
+      encode_quad (format, values, quantiser, column, row, errors);
   for (; column + RW_LANES <= end; column += RW_LANES)
-    encode_vector (format, values, quantiser, column, RW_LANES, row, &errors);
+    encode_vector (format, values, quantiser, column, RW_LANES, row, errors);
   if (column < end)
-    encode_vector (format, values, quantiser, column, end - column, row, &errors);
-  return errors;
-}
-
-void
-rw_set_store_floats (uint8_t *target, RwRowFormat format, const void *values, size_t n_values)
-{
-  if (format == RW_ROW_FP16)
-    encode_run (RW_ROW_FP16, values, (Quantiser){ 0 }, 0, n_values, target);
-  else if (format == RW_ROW_BF16)
-    encode_run (RW_ROW_BF16, values, (Quantiser){ 0 }, 0, n_values, target);
-  else
-    memcpy (target, values, n_values * sizeof (float));
+    encode_vector (format, values, quantiser, column, end - column, row, errors);
 }
 
 /* A row whose minimum is zero may hold both signs of it, and the bias keeps one. FBGEMM takes the
@@ -164,101 +148,123 @@ choose_zero (const float *values, size_t dim)
   return 0;
 }
 
-/* Returns false if a value is NaN or infinite. */
-RW_INLINE bool
-find_range (const float *values, size_t dim, Range *range)
+/* Finds a row's least and largest value. It adds them all to @probe, which a NaN or an infinity
+ * therefore leaves not finite. */
+RW_INLINE void
+find_range (const float *values, size_t dim, float *least, float *largest, RwVec *probe)
 {
   RwVec last = rw_vec_splat (dim > 0 ? values[0] : 0);
+  size_t column = 0;
 
   if (dim >= RW_LANES) /* it may overlap the vector before */
     last = rw_vec_load (values + dim - RW_LANES);
   else
     memcpy (&last, values, dim * sizeof (float));
 
-  RwVec min = last, max = last, zeros = last * 0; /* NaN, unless the values are finite */
-  for (size_t column = 0; column + RW_LANES < dim; column += RW_LANES)
+  RwVec min = last, max = last, sum = last;
+  for (; column + 4 * RW_LANES <= dim; column += 4 * RW_LANES)
+    {
+      const float *quad = values + column;
+      RwVec a = rw_vec_load (quad), b = rw_vec_load (quad + RW_LANES);
+      RwVec c = rw_vec_load (quad + 2 * RW_LANES), d = rw_vec_load (quad + 3 * RW_LANES);
+
+      min = rw_vec_min (min, rw_vec_min (rw_vec_min (a, b), rw_vec_min (c, d)));
+      max = rw_vec_max (max, rw_vec_max (rw_vec_max (a, b), rw_vec_max (c, d)));
+      sum += (a + b) + (c + d);
+      rw_prefetch ((uintptr_t) quad + PREFETCH_DISTANCE, 4 * sizeof (RwVec));
+    }
+  for (; column + RW_LANES < dim; column += RW_LANES)
     {
       RwVec some = rw_vec_load (values + column);
 
-      __builtin_prefetch ((const void *) ((uintptr_t) (values + column) + PREFETCH_DISTANCE));
       min = rw_vec_min (min, some);
       max = rw_vec_max (max, some);
-      zeros = rw_vec_multiply_add (some, rw_vec_splat (0), zeros);
+      sum += some;
     }
 
-  *range = (Range){ rw_vec_least (min), -rw_vec_least (-max) };
-  return rw_vec_total (zeros) == 0;
+  *probe += sum;
+  *least = rw_vec_least (min);
+  *largest = -rw_vec_least (-max);
+  if (*least == 0)
+    *least = choose_zero (values, dim);
 }
 
-RW_INLINE float
-round_to_fp16 (float value)
+static size_t
+count_finite_rows (const float *values, size_t n_rows, size_t dim)
 {
-  uint8_t halves[sizeof (RwVec) / 2];
-
-  rw_vec_store_fp16 (halves, rw_vec_splat (value));
-  return rw_vec_load_fp16 (halves)[0];
+  for (size_t i = 0; i < n_rows * dim; i++)
+    if (!isfinite (values[i]))
+      return i / dim;
+  return n_rows;
 }
 
-RW_INLINE Quantiser
-make_quantiser (RwRowFormat format, Range range, float scale, float bias, float inverse_scale)
+/* As @format would store them. */
+RW_INLINE RwVec
+round_to (RwRowFormat format, RwVec values)
 {
-  bool fits = scale > 0 && (range.min - bias) * inverse_scale > -0.5F
-              && (range.max - bias) * inverse_scale < largest_code (format) + 0.5F;
-  return (Quantiser){ scale, bias, inverse_scale, .clamps = !fits };
+  uint8_t stored[sizeof (RwVec)];
+
+  rw_columns_store (format, stored, values, RW_LANES);
+  return rw_columns_load (format, stored, RW_LANES);
 }
 
-RW_INLINE Quantiser
-choose_quantiser (RwRowFormat format, const float *values, size_t dim, Range range)
+RW_INLINE RwVecBits
+are_finite (RwVec values)
 {
-  if (range.min == 0)
-    range.min = choose_zero (values, dim);
+  return (RwVecBits) (values * 0 == 0);
+}
+
+RW_INLINE Quantisers
+choose_quantisers (RwRowFormat format, RwVec min, RwVec max)
+{
+  Quantisers self = { 0 };
+  float top = largest_code (format);
 
   if (format == RW_ROW_INT8_FUSED)
     {
-      float width = range.max == range.min ? 0 : range.max - range.min;
-      return make_quantiser (format, range, width / 255, range.min, 255 / (width + FUSED_EPSILON));
+      RwVec width = (RwVec) ((RwVecBits) (max - min) & (RwVecBits) (max != min)); /* never -0 */
+
+      self.scale = width / top;
+      self.bias = min;
+      self.inverse_scale = top / (width + FUSED_EPSILON);
     }
-
-  float bias = round_to_fp16 (range.min);
-  float scale = round_to_fp16 ((range.max - bias) / largest_code (format));
-  if (scale == 0)
-    scale = 1;
-  return make_quantiser (format, range, scale, bias, 1 / scale);
-}
-
-RW_INLINE bool
-fits_format (RwRowFormat format, Range range, Quantiser quantiser)
-{
-  float largest = range.max > -range.min ? range.max : -range.min;
-
-  if (format == RW_ROW_FP16)
-    return isfinite (round_to_fp16 (largest));
-  if (format == RW_ROW_BF16)
-    return isfinite (rw_bf16_to_float (rw_bf16_from_float (largest)));
-  return format == RW_ROW_FP32
-         || isfinite (quantiser.scale * largest_code (format) + quantiser.bias);
-}
-
-/* Returns how many of @n_rows can be stored. */
-RW_INLINE size_t
-prepare_rows (RwRowFormat format, const float *values, size_t n_rows, size_t dim,
-              Quantiser *quantisers)
-{
-  Range ranges[BLOCK_ROWS];
-  size_t n_finite = 0;
-
-  while (n_finite < n_rows && find_range (values + n_finite * dim, dim, &ranges[n_finite]))
-    n_finite++;
-
-  for (size_t i = 0; i < n_finite; i++)
+  else
     {
-      quantisers[i] = rw_row_is_quantised (format)
-                          ? choose_quantiser (format, values + i * dim, dim, ranges[i])
-                          : (Quantiser){ 0 };
-      if (!fits_format (format, ranges[i], quantisers[i]))
-        return i;
+      self.bias = round_to (RW_ROW_FP16, min);
+      self.scale = round_to (RW_ROW_FP16, (max - self.bias) / top);
+      self.scale += (RwVec) ((RwVecBits) rw_vec_splat (1) & (RwVecBits) (self.scale == 0));
+      self.inverse_scale = 1 / self.scale;
     }
-  return n_finite;
+
+  self.clamps = (RwVecBits) ~((self.scale > 0) & ((min - self.bias) * self.inverse_scale > -0.5F)
+                              & ((max - self.bias) * self.inverse_scale < top + 0.5F));
+  self.fits = are_finite (self.scale * top + self.bias);
+  return self;
+}
+
+/* Returns how many of a block's @n_rows can be stored. */
+RW_INLINE size_t
+prepare_block (RwRowFormat format, const float *values, size_t n_rows, size_t dim,
+               Quantisers *quantisers)
+{
+  float least[BLOCK_ROWS] = { 0 }, largest[BLOCK_ROWS] = { 0 };
+  RwVec probe = rw_vec_splat (0);
+
+  for (size_t i = 0; i < n_rows; i++)
+    find_range (values + i * dim, dim, &least[i], &largest[i], &probe);
+  if (!isfinite (rw_vec_total (probe))) /* the sum may only have overflowed */
+    n_rows = count_finite_rows (values, n_rows, dim);
+
+  RwVec min = rw_vec_load (least), max = rw_vec_load (largest);
+  if (rw_row_is_quantised (format))
+    *quantisers = choose_quantisers (format, min, max);
+  else
+    *quantisers = (Quantisers){ .fits = are_finite (round_to (format, rw_vec_max (max, -min))) };
+
+  for (size_t i = 0; i < n_rows; i++)
+    if (!quantisers->fits[i])
+      return i;
+  return n_rows;
 }
 
 /* Stores the scale and bias, and zeroes what is neither they nor a value. */
@@ -280,46 +286,48 @@ finish_row (RwRowFormat format, Quantiser quantiser, size_t dim, uint8_t *row, s
     memset (row + row_bytes, 0, stride - row_bytes);
 }
 
+RW_INLINE Quantiser
+get_quantiser (const Quantisers *all, size_t row)
+{
+  return (Quantiser){ all->scale[row], all->bias[row], all->inverse_scale[row], all->clamps[row] };
+}
+
 RW_INLINE void
-encode_row (RwRowFormat format, const float *values, Quantiser quantiser, size_t dim, uint8_t *row,
-            Totals *totals)
+encode_block (RwRowFormat format, const float *values, const Quantisers *quantisers, size_t n_rows,
+              size_t dim, uint8_t *rows, size_t stride, RwRowErrors *totals)
 {
   for (size_t column = 0; column < dim; column += ERROR_RUN)
     {
-      size_t end = rw_size_min (column + ERROR_RUN, dim);
-      Errors errors = encode_run (format, values, quantiser, column, end, row);
+      Errors errors = { rw_vec_splat (0), rw_vec_splat (0) };
 
-      totals->largest = rw_vec_max (totals->largest, errors.largest);
-      totals->sum += rw_vec_total (errors.sum);
+      for (size_t i = 0; i < n_rows; i++)
+        encode_run (format, values + i * dim, get_quantiser (quantisers, i), column,
+                    rw_size_min (column + ERROR_RUN, dim), rows + i * stride, &errors);
+
+      double largest = -rw_vec_least (-errors.largest);
+      totals->largest = largest > totals->largest ? largest : totals->largest;
+      totals->sum += (double) rw_vec_total (errors.sum) * BLOCK_ROWS;
     }
+  for (size_t i = 0; i < n_rows; i++)
+    finish_row (format, get_quantiser (quantisers, i), dim, rows + i * stride, stride);
 }
 
 RW_INLINE size_t
-encode_rows (RwRowFormat format, const float *values, size_t n_rows, size_t dim, uint8_t *row,
+encode_rows (RwRowFormat format, const float *values, size_t n_rows, size_t dim, uint8_t *rows,
              size_t stride, RwRowErrors *errors)
 {
-  Totals totals = { rw_vec_splat (0), errors->sum };
-  size_t done = 0;
-
-  while (done < n_rows)
+  for (size_t done = 0; done < n_rows; done += BLOCK_ROWS)
     {
-      Quantiser quantisers[BLOCK_ROWS];
+      Quantisers quantisers;
       size_t n_wanted = rw_size_min (n_rows - done, BLOCK_ROWS);
-      size_t n_good = prepare_rows (format, values, n_wanted, dim, quantisers);
+      size_t n_good = prepare_block (format, values + done * dim, n_wanted, dim, &quantisers);
 
-      for (size_t i = 0; i < n_good; i++, values += dim, row += stride)
-        {
-          encode_row (format, values, quantisers[i], dim, row, &totals);
-          finish_row (format, quantisers[i], dim, row, stride);
-        }
-      done += n_good;
+      encode_block (format, values + done * dim, &quantisers, n_good, dim, rows + done * stride,
+                    stride, errors);
       if (n_good < n_wanted)
-        break;
+        return done + n_good;
     }
-
-  double largest = -rw_vec_least (-totals.largest);
-  *errors = (RwRowErrors){ largest > errors->largest ? largest : errors->largest, totals.sum };
-  return done;
+  return n_rows;
 }
 
 size_t

@@ -18,6 +18,13 @@ rw_should_stream (const uint8_t *base, size_t stride, size_t n_rows, size_t n_by
          && ((uintptr_t) base | stride | n_bytes) % RW_CACHE_LINE == 0;
 }
 
+RW_INLINE void
+rw_stream (uint8_t *target, const void *source, size_t n_bytes)
+{
+  for (size_t offset = 0; offset < n_bytes; offset += sizeof (RwVec))
+    rw_vec_stream (target + offset, rw_vec_load ((const uint8_t *) source + offset));
+}
+
 /* Asks for the lines that hold @n_bytes at @address. It is an integer because it may come from an
  * unchecked id: a prefetch never faults, but a pointer may not leave its array. To spare
  * instructions, it takes it that whole lines start on a line, and anything else on a word. */

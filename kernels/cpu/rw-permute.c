@@ -28,8 +28,7 @@ copy_row (const RwBlockCopy *block, size_t row, size_t end_row)
   if (block->source_format != block->target_format)
     rw_set_store_floats (target, block->target_format, source, block->width);
   else if (rw_should_stream (block->target, block->target_stride, end_row, n_bytes))
-    for (size_t offset = 0; offset < n_bytes; offset += sizeof (RwVec))
-      rw_vec_stream (target + offset, rw_vec_load (source + offset));
+    rw_stream (target, source, n_bytes);
   else
     memcpy (target, source, n_bytes);
 }

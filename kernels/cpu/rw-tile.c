@@ -1,10 +1,10 @@
-/* A tile walks the ids of a few bags. As it reads its columns of one row it prefetches the same
- * columns of a row further down the ids, whichever bag that is in. Every column adds its rows in
- * the bag's order, so a result depends neither on the tiles nor on how the work was split. */
-#include "kernels/cpu/rw-tile.h"
-
-#include "kernels/cpu/rw-columns.h"
-#include "kernels/cpu/rw-memory.h"
+/* Adding up rows. A tile is a run of columns whose sums stay in registers while it walks the ids of
+ * some bags. Every column adds its rows in the bag's order, so a result depends neither on the
+ * tiles nor on how the work was split.
+ *
+ * The loops here make no call, and decide little for each bag. The end of a bag is a mispredicted
+ * branch, so whatever follows it is paid for in full. */
+#include "kernels/cpu/rw-walk.h"
 
 /* With only 16 registers some sums spill, but that costs less than walking the ids twice. */
 #define MAX_TILE_VECTORS 16
@@ -18,9 +18,9 @@
 #define UNROLL_TILE _Pragma ("GCC unroll 16")
 #endif
 
-/* A bag is added in runs of this many rows. Quantised rows' biases are summed apart from their
- * codes, which saves an addition per vector. The two sums grow with opposite signs, so they are
- * joined after each run, before the cancellation costs precision. */
+/* Quantised rows' biases are summed apart from their codes, which saves an addition per vector. The
+ * two sums grow with opposite signs, so they are joined after each run of this many rows, before
+ * the cancellation costs precision. */
 #define RUN_LENGTH 32
 
 /* Among so many scattered rows the processor is late to fetch the ids themselves, so each bag asks
@@ -28,21 +28,31 @@
 #define IDS_AHEAD 256
 #define ID_LINES 3
 
-/* The first three are constants in each copy of the loops. */
+/* Tiles take turns on bags that hold about this many ids: enough to pay for the calls, and few
+ * enough that a row's pages and shared cache lines are still at hand for the next tile. */
+#define IDS_PER_TURN ((size_t) 128)
+
+/* Results that a tile cannot store itself wait on the stack, this many vectors at a time. */
+#define STAGED_VECTORS ((size_t) 128)
+
+/* The first four are constants in each copy of the loops. */
 typedef struct
 {
   RwRowFormat format;
   size_t n_vectors;
   bool partial; /* the one vector that holds a row's last columns */
-  size_t column, columns_per_vector;
+  bool is_weighted;
+  size_t column, columns_per_vector, dim;
 } Tile;
 
-/* Scale and bias count too: they lie next to the first tile or the last. */
-RW_INLINE size_t
-tile_bytes (Tile tile)
+/* Some bags, and where the tile stores the first one's sums, as whole vectors of floats. */
+typedef struct
 {
-  return rw_row_bytes (tile.format, tile.n_vectors * tile.columns_per_vector);
-}
+  size_t begin, end, column;
+  uint8_t *output;
+  size_t stride;
+  bool stream;
+} Turn;
 
 RW_INLINE bool
 has_quads (Tile tile)
@@ -58,96 +68,52 @@ unit_of (Tile tile, size_t v)
 }
 
 RW_INLINE RwVec
-load_vector (Tile tile, const uint8_t *source, size_t v)
+load_vector (Tile tile, const uint8_t *columns, size_t v)
 {
   size_t vector_bytes = rw_row_code_bytes (tile.format, RW_LANES);
 
   if (has_quads (tile))
-    return rw_vec_load_quad (source + v / 4 * 4 * vector_bytes, rw_row_value_bits (tile.format),
+    return rw_vec_load_quad (columns + v / 4 * 4 * vector_bytes, rw_row_value_bits (tile.format),
                              v % 4);
-  return rw_columns_load (tile.format, source + v * vector_bytes, tile.columns_per_vector);
+  return rw_columns_load (tile.format, columns + v * vector_bytes, tile.columns_per_vector);
 }
 
 /* The second lane of @pairs sums the biases. */
 RW_INLINE void
-add_row (Tile tile, const RwRows *table, uint64_t id, float weight, RwVec *sums, RwVec *pairs)
+add_row (Tile tile, const uint8_t *columns, const float *weight, RwVec *sums, RwVec *pairs)
 {
-  const uint8_t *row = table->data + id * table->stride;
-  const uint8_t *source = row + rw_column_offset (tile.format, tile.column);
-  RwVec factor = rw_vec_splat (weight);
+  RwVec factor = rw_vec_splat (tile.is_weighted ? *weight : 1);
 
   if (rw_row_is_quantised (tile.format))
     {
-      RwVec pair = rw_row_load_scale_bias (tile.format, row, table->dim) * factor;
+      const uint8_t *row = columns - rw_column_offset (tile.format, tile.column);
+      RwVec pair = rw_row_load_scale_bias (tile.format, row, tile.dim) * factor;
       *pairs += pair;
       factor = rw_vec_splat_first (pair);
     }
 
   UNROLL_TILE
   for (size_t v = 0; v < tile.n_vectors; v++)
-    sums[v] = rw_vec_multiply_add (load_vector (tile, source, v), factor, sums[v]);
+    if (tile.is_weighted || rw_row_is_quantised (tile.format))
+      sums[v] = rw_vec_multiply_add (load_vector (tile, columns, v), factor, sums[v]);
+    else
+      sums[v] += load_vector (tile, columns, v);
 }
 
-/* Adds the rows of @n_ids ids to @sums, and returns how many of the ids were bad. */
-RW_INLINE size_t
-add_rows (Tile tile, const RwWalk *walk, bool ids_are_64_bit, size_t place, size_t n_ids,
-          const float *weight, RwVec *sums)
+/* Adds the rows of the ids before @end to @sums, all but their biases, whose sum it returns. */
+RW_INLINE float
+add_run (Tile tile, RwCursor *at, uintptr_t end, const float **weight, RwVec *sums)
 {
-  const RwRows *table = &walk->table;
-  size_t id_bytes = rw_index_bytes (ids_are_64_bit), n_bad_ids = 0;
-  size_t ahead = rw_size_min (walk->lookahead, walk->ids_end - place - n_ids);
-  uintptr_t columns = (uintptr_t) table->data + rw_row_code_bytes (tile.format, tile.column);
-  const uint8_t *next = (const uint8_t *) walk->ids + place * id_bytes;
   RwVec pairs = rw_vec_splat (0);
 
-  for (const uint8_t *end = next + n_ids * id_bytes; next < end;
-       next += id_bytes, weight += walk->weight_step)
+  for (const uint8_t *columns; at->id < end;)
     {
-      uint64_t id = rw_index_at (next, ids_are_64_bit, 0);
-
-      rw_prefetch (columns + rw_index_at (next, ids_are_64_bit, ahead) * table->stride,
-                   tile_bytes (tile));
-      if (__builtin_expect (id >= table->n_rows, false))
-        {
-          n_bad_ids++;
-          if (!walk->bad_ids_read_row0)
-            continue;
-          id = 0;
-        }
-      add_row (tile, table, id, *weight, sums, &pairs);
+      if (rw_cursor_step (at, &columns))
+        add_row (tile, columns, *weight, sums, &pairs);
+      if (tile.is_weighted)
+        ++*weight;
     }
-
-  UNROLL_TILE
-  for (size_t v = 0; v < tile.n_vectors; v++)
-    if (rw_row_is_quantised (tile.format))
-      sums[v] += pairs[1] * unit_of (tile, v);
-  return n_bad_ids;
-}
-
-RW_INLINE void
-store_sums (Tile tile, const RwVec *sums, RwPoolTarget target, size_t bag, bool stream)
-{
-  uint8_t *row = target.base + bag * target.stride;
-
-  if (tile.partial || __builtin_expect (target.format != RW_ROW_FP32, false))
-    {
-      /* A copy, because @sums would leave the registers if a call saw its address. */
-      RwVec values[MAX_TILE_VECTORS];
-      UNROLL_TILE
-      for (size_t v = 0; v < tile.n_vectors; v++)
-        values[v] = sums[v];
-      rw_set_store_floats (row + rw_row_code_bytes (target.format, tile.column), target.format,
-                           values, tile.n_vectors * tile.columns_per_vector);
-      return;
-    }
-
-  row += tile.column * sizeof (float);
-  UNROLL_TILE
-  for (size_t v = 0; v < tile.n_vectors; v++)
-    if (stream)
-      rw_vec_stream (row + v * sizeof (RwVec), sums[v]);
-    else
-      rw_vec_store (row + v * sizeof (RwVec), sums[v]);
+  return pairs[1];
 }
 
 RW_INLINE void
@@ -158,93 +124,127 @@ clear_sums (Tile tile, RwVec *sums)
     sums[v] = rw_vec_splat (0);
 }
 
-/* Puts the sums in column order and true size, and divides them by @count. */
 RW_INLINE void
-finish_sums (Tile tile, RwVec *sums, size_t count)
+add_bias (Tile tile, RwVec *sums, float bias)
 {
   UNROLL_TILE
   for (size_t v = 0; v < tile.n_vectors; v++)
-    {
-      sums[v] = rw_vec_sort_codes (sums[v], rw_row_value_bits (tile.format)) / unit_of (tile, v);
-      if (__builtin_expect (count > 1, false))
-        sums[v] /= (float) count;
-    }
+    sums[v] += bias * unit_of (tile, v);
 }
 
-RW_INLINE size_t
-pool_bag (Tile tile, const RwWalk *walk, size_t bag)
+/* Puts sums of codes in column order and true size, and adds the last run's @bias. */
+RW_INLINE void
+dequantise_sums (Tile tile, RwVec *sums, float bias)
+{
+  UNROLL_TILE
+  for (size_t v = 0; v < tile.n_vectors; v++)
+    sums[v] = rw_vec_multiply_add (rw_vec_sort_codes (sums[v], rw_row_value_bits (tile.format)),
+                                   rw_vec_splat (1 / unit_of (tile, v)), rw_vec_splat (bias));
+}
+
+RW_INLINE void
+divide_sums (Tile tile, RwVec *sums, size_t count)
+{
+  UNROLL_TILE
+  for (size_t v = 0; v < tile.n_vectors; v++)
+    sums[v] /= (float) (count > 0 ? count : 1);
+}
+
+RW_INLINE void
+store_sums (Tile tile, const RwVec *sums, uint8_t *output, bool stream)
+{
+  UNROLL_TILE
+  for (size_t v = 0; v < tile.n_vectors; v++)
+    if (stream)
+      rw_vec_stream (output + v * sizeof (RwVec), sums[v]);
+    else
+      rw_vec_store (output + v * sizeof (RwVec), sums[v]);
+}
+
+/* Sums the rows of the ids before @end. */
+RW_INLINE void
+sum_bag (Tile tile, RwCursor *at, uintptr_t end, const float *weight, RwVec *sums)
+{
+  size_t id_bytes = rw_index_bytes (at->ids_are_64_bit);
+  bool has_runs = rw_row_is_quantised (tile.format);
+  float bias;
+
+  rw_prefetch (at->id + IDS_AHEAD * id_bytes, ID_LINES * RW_CACHE_LINE);
+  clear_sums (tile, sums);
+  for (;; add_bias (tile, sums, bias))
+    {
+      uintptr_t run_end = has_runs ? rw_size_min (at->id + RUN_LENGTH * id_bytes, end) : end;
+
+      bias = add_run (tile, at, run_end, &weight, sums);
+      if (!has_runs || __builtin_expect (at->id >= end, true))
+        break;
+    }
+  if (has_runs)
+    dequantise_sums (tile, sums, bias);
+}
+
+/* Gives the weights of the bag at @first, and cuts it to those that it has. */
+RW_INLINE const float *
+weigh_bag (const RwPoolLookup *lookup, size_t first, size_t *end)
+{
+  if (lookup->id_weights != NULL)
+    return lookup->id_weights + first;
+  *end = rw_size_min (*end, first + lookup->n_positions);
+  return lookup->position_weights;
+}
+
+RW_INLINE void
+pool_bags (Tile tile, bool is_weighted, bool ids_are_64_bit, RwWalk *walk, Turn turn)
 {
   const RwPoolLookup *lookup = walk->lookup;
-  size_t place = (size_t) lookup->offsets[bag], n_bad_ids = 0;
-  size_t length = rw_size_min ((size_t) lookup->offsets[bag + 1] - place, walk->longest_bag);
-  const float *weights = walk->weights + walk->weights_per_place * place;
-  RwVec sums[MAX_TILE_VECTORS];
+  const int64_t *offset = lookup->offsets + turn.begin, *last = lookup->offsets + turn.end;
+  RwCursor at
+      = rw_cursor_make (walk, ids_are_64_bit, tile.format, tile.column, tile.n_vectors * RW_LANES);
+  bool mean = lookup->mean;
 
-  rw_prefetch ((uintptr_t) walk->ids + (place + IDS_AHEAD) * rw_index_bytes (walk->ids_are_64_bit),
-               ID_LINES * RW_CACHE_LINE);
-  clear_sums (tile, sums);
-  for (size_t left = length; left > 0; left -= RUN_LENGTH, place += RUN_LENGTH)
+  tile.is_weighted = is_weighted;
+  for (at.id = rw_cursor_locate (&at, (size_t) *offset); offset < last; offset++)
     {
-      size_t n_ids = rw_size_min (left, RUN_LENGTH);
-
-      n_bad_ids += walk->ids_are_64_bit ? add_rows (tile, walk, true, place, n_ids, weights, sums)
-                                        : add_rows (tile, walk, false, place, n_ids, weights, sums);
-      if (__builtin_expect (left == n_ids, true))
-        break;
-      weights += walk->weight_step * RUN_LENGTH;
-    }
-  finish_sums (tile, sums, lookup->mean ? length : 1);
-
-  for (size_t i = 0; i < lookup->n_targets; i++)
-    store_sums (tile, sums, lookup->targets[i], bag, walk->stream);
-  return n_bad_ids;
-}
-
-/* What pool_bag() does, in far fewer instructions. @walk is a copy, so that the compiler
- * knows that no store changes it. */
-RW_INLINE size_t
-pool_one_hot (Tile tile, RwWalk walk, RwPoolTarget target, size_t begin, size_t end)
-{
-  size_t place = (size_t) walk.lookup->offsets[begin], n_bad_ids = 0;
-  const float *weight = walk.weights + walk.weights_per_place * place;
-
-  target.format = RW_ROW_FP32;
-  for (size_t bag = begin; bag < end; bag++, place++, weight += walk.weights_per_place)
-    {
+      size_t end = (size_t) offset[1];
+      const float *weights = is_weighted ? weigh_bag (lookup, (size_t) *offset, &end) : NULL;
       RwVec sums[MAX_TILE_VECTORS];
 
-      clear_sums (tile, sums);
-      n_bad_ids += add_rows (tile, &walk, walk.ids_are_64_bit, place, 1, weight, sums);
-      finish_sums (tile, sums, 1);
-      store_sums (tile, sums, target, bag, walk.stream);
+      sum_bag (tile, &at, rw_cursor_locate (&at, end), weights, sums);
+      if (__builtin_expect (mean, false))
+        divide_sums (tile, sums, end - (size_t) *offset);
+      store_sums (tile, sums, turn.output, turn.stream);
+      turn.output += turn.stride;
+      if (is_weighted) /* the bag may have been cut */
+        at.id = rw_cursor_locate (&at, (size_t) offset[1]);
     }
-  return n_bad_ids;
 }
 
-RW_INLINE size_t
-pool_tile (Tile tile, const RwWalk *walk, size_t begin, size_t end)
+RW_INLINE void
+pool_tile (Tile tile, RwWalk *walk, Turn turn)
 {
-  size_t n_bad_ids = 0;
+  bool is_weighted = walk->lookup->id_weights != NULL || walk->lookup->position_weights != NULL;
 
-  tile.columns_per_vector = tile.partial ? walk->table.dim % RW_LANES : RW_LANES;
-  if (walk->is_one_hot)
-    for (size_t i = 0; i < walk->lookup->n_targets; i++) /* each pass meets the same bad ids */
-      n_bad_ids = pool_one_hot (tile, *walk, walk->lookup->targets[i], begin, end);
+  tile.column = turn.column;
+  tile.dim = walk->lookup->table.dim;
+  tile.columns_per_vector = tile.partial ? tile.dim % RW_LANES : RW_LANES;
+  if (is_weighted && walk->ids_are_64_bit)
+    pool_bags (tile, true, true, walk, turn);
+  else if (is_weighted)
+    pool_bags (tile, true, false, walk, turn);
+  else if (walk->ids_are_64_bit)
+    pool_bags (tile, false, true, walk, turn);
   else
-    for (size_t bag = begin; bag < end; bag++)
-      n_bad_ids += pool_bag (tile, walk, bag);
-  return n_bad_ids;
+    pool_bags (tile, false, false, walk, turn);
 }
 
 /* A function for each format and width, so that each has all the registers to itself. Flattening
  * makes a row's sizes into constants early enough for the loops over them to be unrolled. */
-typedef size_t (*TileFunc) (const RwWalk *walk, size_t begin, size_t end, size_t column);
+typedef void (*TileFunc) (RwWalk *walk, const Turn *turn);
 
-#define DEFINE_TILE(format, width, n_vectors, partial)                                            \
-  RW_FLATTEN static size_t pool_##format##_##width (const RwWalk *walk, size_t begin, size_t end, \
-                                                    size_t column)                                \
-  {                                                                                               \
-    return pool_tile ((Tile){ format, n_vectors, partial, column, 0 }, walk, begin, end);         \
+#define DEFINE_TILE(format, width, n_vectors, is_partial)                          \
+  RW_FLATTEN static void pool_##format##_##width (RwWalk *walk, const Turn *turn)  \
+  {                                                                                \
+    pool_tile ((Tile){ format, n_vectors, .partial = (is_partial) }, walk, *turn); \
   }
 #define DEFINE_TILES(format)          \
   DEFINE_TILE (format, 16, 16, false) \
@@ -261,17 +261,57 @@ RW_FOR_EACH_FORMAT (DEFINE_TILES)
 
 static const TileFunc tile_funcs[RW_N_ROW_FORMATS][6] = { RW_FOR_EACH_FORMAT (LIST_TILES) };
 
-/* Covers the row with the widest tiles that fit. Each finds the same number of bad ids. */
-size_t
-rw_set_pool_tiles (const RwWalk *walk, size_t begin, size_t end)
+static void
+run_tile_staged (TileFunc pool, RwWalk *walk, RwSpan bags, size_t column, size_t n_columns)
 {
-  const TileFunc *pool = tile_funcs[walk->table.format];
-  size_t dim = walk->table.dim, column = 0, n_bad_ids = 0;
+  RwVec stage[STAGED_VECTORS];
+  size_t n_vectors = (n_columns + RW_LANES - 1) / RW_LANES, n_bags = STAGED_VECTORS / n_vectors;
+
+  for (size_t first = bags.begin; first < bags.end; first += n_bags)
+    {
+      RwSpan some = { bags.lookup, first, rw_size_min (first + n_bags, bags.end) };
+
+      pool (walk, &(Turn){ first, some.end, column, (uint8_t *) stage, n_vectors * sizeof *stage,
+                           false });
+      rw_store_results (some, column, n_columns, stage, walk->stream);
+    }
+}
+
+RW_INLINE void
+run_tile (TileFunc pool, RwWalk *walk, RwSpan bags, size_t column, size_t n_columns)
+{
+  const RwPoolTarget *to = bags.lookup->targets;
+
+  if (bags.lookup->n_targets == 1 && to->format == RW_ROW_FP32 && n_columns >= RW_LANES)
+    pool (walk, &(Turn){ bags.begin, bags.end, column,
+                         to->base + bags.begin * to->stride + column * sizeof (float), to->stride,
+                         walk->stream });
+  else
+    run_tile_staged (pool, walk, bags, column, n_columns);
+}
+
+/* Covers the row with the widest tiles that fit. */
+RW_INLINE void
+run_tiles (RwWalk *walk, RwSpan bags)
+{
+  const TileFunc *pool = tile_funcs[bags.lookup->table.format];
+  size_t dim = bags.lookup->table.dim, column = 0;
 
   for (size_t width = MAX_TILE_VECTORS * RW_LANES; width >= RW_LANES; width /= 2, pool++)
     for (; column + width <= dim; column += width)
-      n_bad_ids = (*pool) (walk, begin, end, column);
+      run_tile (*pool, walk, bags, column, width);
   if (column < dim)
-    n_bad_ids = (*pool) (walk, begin, end, column);
-  return n_bad_ids;
+    run_tile (*pool, walk, bags, column, dim - column);
+}
+
+void
+rw_pool_tiles (RwWalk *walk, RwSpan span)
+{
+  size_t dim = span.lookup->table.dim, n_bags = span.end - span.begin;
+  bool is_one_tile = dim <= MAX_TILE_VECTORS * RW_LANES && (dim & (dim - 1)) == 0;
+
+  if (!is_one_tile)
+    n_bags = n_bags / (rw_span_count_ids (span) / IDS_PER_TURN + 1) + 1;
+  for (size_t bag = span.begin; bag < span.end; bag += n_bags)
+    run_tiles (walk, (RwSpan){ span.lookup, bag, rw_size_min (bag + n_bags, span.end) });
 }

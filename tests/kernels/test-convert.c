@@ -90,7 +90,7 @@ static void
 check_random_encoding (RwRowFormat format)
 {
   g_autoptr (Buffers) buffers = buffers_new ();
-  size_t n_rows = random_size (0, 8), dim = random_dim ();
+  size_t dim = random_dim (), n_rows = random_size (0, one_in (4) && dim < 1000 ? 40 : 8);
   size_t stride = rw_row_bytes (format, dim) + (one_in (2) ? 0 : random_size (1, 9));
   float *values = buffers_add (buffers, n_rows * dim * sizeof (float));
   uint8_t *actual = buffers_add (buffers, n_rows * stride);
@@ -194,24 +194,49 @@ a_zero_bias_has_fbgemms_sign (void)
       }
 }
 
-/* Whether every set stores three rows, or else stops at the second, which holds the two values. */
+/* Whether every set stores all the rows, or else stops at the one that holds the two values. */
 static bool
 accepts (RwRowFormat format, float first, float second)
 {
-  size_t dim = random_dim () + 1, column = random_size (0, dim - 1), n_stored = 0;
-  size_t stride = rw_row_bytes (format, dim);
-  g_autofree float *values = g_new0 (float, 3 * dim);
-  g_autofree uint8_t *rows = g_malloc (3 * stride);
+  size_t dim = random_dim () + 1, column = random_size (0, dim - 1), n_stored = SIZE_MAX;
+  size_t stride = rw_row_bytes (format, dim), n_rows = 35, row = random_size (0, n_rows - 1);
+  g_autofree float *values = g_new0 (float, n_rows *dim);
+  g_autofree uint8_t *rows = g_malloc (n_rows * stride);
 
-  values[dim + column] = first;
-  values[dim + (column + 1) % dim] = second;
+  values[row * dim + column] = first;
+  values[row * dim + (column + 1) % dim] = second;
   FOR_EACH_SET (set)
     {
-      size_t count = set->encode_rows (values, 3, dim, format, rows, stride, NULL);
-      CHECK (n_stored > 0 ? count == n_stored : count == 1 || count == 3);
+      size_t count = set->encode_rows (values, n_rows, dim, format, rows, stride, NULL);
+      CHECK (n_stored != SIZE_MAX ? count == n_stored : count == row || count == n_rows);
       n_stored = count;
     }
-  return n_stored == 3;
+  return n_stored == n_rows;
+}
+
+/* The values' sum overflows, and so would that of the errors. */
+static void
+rows_of_huge_values_are_stored_and_measured (void)
+{
+  enum
+  {
+    N_ROWS = 16,
+    DIM = 600
+  };
+  static float values[N_ROWS * DIM];
+  static uint8_t rows[N_ROWS * DIM * 2];
+
+  for (size_t i = 0; i < G_N_ELEMENTS (values); i++)
+    values[i] = 0x1.01p127F;
+  FOR_EACH_SET (set)
+    {
+      RwRowErrors errors = { 0 };
+      CHECK_INT (
+          set->encode_rows (values, N_ROWS, DIM, RW_ROW_BF16, rows, sizeof rows / N_ROWS, &errors),
+          N_ROWS);
+      CHECK_NEAR (errors.largest, 0x1p119, 0);
+      CHECK_NEAR (errors.sum, 0x1p119 * N_ROWS * DIM, 0);
+    }
 }
 
 static void
@@ -266,4 +291,5 @@ RW_TEST_MAIN (RW_TEST (random_rows_encode_to_the_reference_bytes),
               RW_TEST (a_known_row_has_fbgemms_bytes), RW_TEST (a_zero_bias_has_fbgemms_sign),
               RW_TEST (encoding_stops_at_a_row_that_is_not_finite),
               RW_TEST (encoding_stops_at_a_row_that_would_overflow),
+              RW_TEST (rows_of_huge_values_are_stored_and_measured),
               RW_TEST (rows_past_four_gibibytes_decode))

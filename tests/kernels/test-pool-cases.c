@@ -127,17 +127,19 @@ rows_past_32_bits_are_reached (void)
 /* Big enough to be streamed where it is aligned, with the last bag past 2^32 bytes. */
 static void
 check_large_output (const RwCpuKernels *set, RwRowFormat format, size_t dim, size_t misalignment,
-                    const int64_t offsets[4])
+                    size_t n_targets)
 {
   g_autoptr (Buffers) buffers = buffers_new ();
   const int32_t ids[] = { 2, 0, 1 };
+  const int64_t offsets[] = { 0, 2, 2, 3 };
   size_t stride = (size_t) 3 << 30, n_wrong = 0;
   uint8_t *base = (uint8_t *) buffers_add_sparse (buffers, 3 * stride) + misalignment;
+  RwPoolTarget targets[] = { { base, stride, RW_ROW_FP32 }, { base + 4096, stride, RW_ROW_FP32 } };
   RwPoolLookup lookup = { .table = random_rows (buffers, format, 3, dim),
                           .n_bags = 3,
                           .offsets = offsets,
-                          .targets = &(RwPoolTarget){ base, stride, RW_ROW_FP32 },
-                          .n_targets = 1 };
+                          .targets = targets,
+                          .n_targets = n_targets };
 
   CHECK_INT (pool_lookup (set, (RwPoolJob){ .ids = ids }, &lookup).fault, RW_POOL_OK);
   for (size_t bag = 0; bag < 3; bag++)
@@ -149,32 +151,31 @@ check_large_output (const RwCpuKernels *set, RwRowFormat format, size_t dim, siz
         n_wrong += !(fabs (difference) <= 2e-6);
       }
   CHECK_MSG (n_wrong == 0, "%s: format %d, dim %zu", set->name, format, dim);
+  for (size_t row = 0; row < 3 * stride; row += stride)
+    CHECK (memcmp (base + row, targets[n_targets - 1].base + row, dim * sizeof (float)) == 0);
 }
 
 static void
 large_outputs_are_written (void)
 {
-  /* Bags of one id each have a loop of their own. */
-  static const int64_t one_hot[] = { 0, 1, 2, 3 }, ragged[] = { 0, 2, 2, 3 };
-
   for (RwRowFormat format = 0; format < RW_N_ROW_FORMATS; format++)
     FOR_EACH_SET (set)
       {
-        check_large_output (set, format, 240, 0, one_hot);
-        check_large_output (set, format, 240, 0, ragged);
-        check_large_output (set, format, 240, 16, ragged);
-        check_large_output (set, format, 243, 0, one_hot);
+        check_large_output (set, format, 240, 0, 1);
+        check_large_output (set, format, 240, 0, 2);
+        check_large_output (set, format, 240, 16, 1);
+        check_large_output (set, format, 243, 0, 1);
       }
 }
 
 /* The ids end at a guard page, and those of no row are prefetched like any other. */
 static void
-touching_a_large_tables_pages_reads_no_id_past_the_last (void)
+prefetching_reads_no_id_past_the_last (void)
 {
   enum
   {
     N_ROWS = 1 << 21,
-    N_BAGS = 1000
+    N_BAGS = 2000 /* too many for a window */
   };
   g_autoptr (Buffers) buffers = buffers_new ();
   float *table = buffers_add_sparse (buffers, N_ROWS * sizeof (float));
@@ -189,8 +190,8 @@ touching_a_large_tables_pages_reads_no_id_past_the_last (void)
 
   for (int64_t bag = 0; bag < N_BAGS; bag++)
     {
-      table[bag * 2000] = (float) bag;
-      ids[bag] = bag % 10 == 9 ? INT64_MIN + bag : bag * 2000;
+      table[bag * 1000] = (float) bag;
+      ids[bag] = bag % 10 == 9 ? INT64_MIN + bag : bag * 1000;
       offsets[bag + 1] = bag + 1;
     }
 
@@ -202,7 +203,7 @@ touching_a_large_tables_pages_reads_no_id_past_the_last (void)
     }
 }
 
-RW_TEST_MAIN (RW_TEST (touching_a_large_tables_pages_reads_no_id_past_the_last),
+RW_TEST_MAIN (RW_TEST (prefetching_reads_no_id_past_the_last),
               RW_TEST (a_skipped_id_adds_nothing_and_keeps_its_position),
               RW_TEST (a_mean_counts_skipped_ids_but_not_truncated_ones),
               RW_TEST (an_empty_table_has_no_row_0_to_read),

@@ -4,7 +4,7 @@
 #include <float.h>
 #include <math.h>
 
-#define MAX_LOOKUPS 4
+#define MAX_LOOKUPS 8
 #define MAX_TARGETS 3
 
 typedef struct
@@ -31,16 +31,34 @@ random_weights (Buffers *buffers, size_t n_weights)
   return weights;
 }
 
+/* A narrow table sometimes gets bags longer than a window, or more of them than a stage holds. */
+static size_t
+random_longest_bag (size_t dim)
+{
+  if (dim < 20 && one_in (10))
+    return 1500;
+  return one_in (6) && dim < 1000 ? 100 : random_size (0, 6);
+}
+
+static size_t
+random_n_bags (size_t dim, size_t longest)
+{
+  if (dim < 20 && longest < 10 && one_in (5))
+    return random_size (0, 1200);
+  return random_size (0, one_in (8) && dim < 100 && longest <= 100 ? 90 : 7);
+}
+
 /* The lookup's ids start at *@n_ids, which it advances. */
 static RwPoolLookup
 random_lookup (Buffers *buffers, RwPoolTarget *targets, size_t *n_ids)
 {
-  size_t dim = random_dim (), longest = one_in (6) && dim < 1000 ? 100 : random_size (0, 6);
+  size_t dim = random_dim (), longest = random_longest_bag (dim);
   bool is_one_hot = longest > 0 && one_in (4); /* but for a few bags */
   RwPoolLookup lookup = {
-    .table = random_rows (buffers, random_size (0, RW_N_ROW_FORMATS - 1), random_size (1, 9), dim),
+    .table = random_rows (buffers, random_size (0, RW_N_ROW_FORMATS - 1),
+                          random_size (1, one_in (4) && dim < 20 ? 600 : 9), dim),
     .mean = one_in (3),
-    .n_bags = random_size (0, one_in (8) && dim < 100 ? 90 : 7),
+    .n_bags = random_n_bags (dim, longest),
     .targets = targets,
     .n_targets = random_size (1, MAX_TARGETS),
   };
@@ -89,7 +107,7 @@ make_random_case (Buffers *buffers, Case *self)
   bool has_bad_ids = one_in (2);
 
   self->job = (RwPoolJob){ .lookups = self->lookups,
-                           .n_lookups = random_size (0, MAX_LOOKUPS),
+                           .n_lookups = random_size (0, one_in (4) ? MAX_LOOKUPS : 3),
                            .ids_are_64_bit = one_in (2),
                            .policy.bad_ids = random_size (RW_POOL_BAD_ID_STOP, RW_POOL_BAD_ID_ROW0),
                            .policy.truncate = !one_in (4) };
