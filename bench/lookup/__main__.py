@@ -1,4 +1,4 @@
-"""Times recwire beside PyTorch, FBGEMM and the limit that memory sets, in one process.
+"""Times recwire beside its peers and the limit that memory sets, with everyone on huge pages.
 
 Exits with 1 if their outputs differ, or if a target is missed.
 """
@@ -11,13 +11,23 @@ import torch
 
 from bench.lookup.chart import make_chart
 from bench.lookup.extras import EXTRAS
-from bench.lookup.lookups import measure_lookups
+from bench.lookup.lookups import Plan, measure_lookups
 from bench.lookup.pages import restart_on_huge_pages
-from bench.lookup.report import describe_machine, print_lookups
+from bench.lookup.peers import PEERS
+from bench.lookup.report import (
+    describe_machine,
+    describe_peers,
+    get_kernel_set,
+    print_cells,
+    print_summary,
+)
 from bench.lookup.setting import Setting, positive
 from bench.lookup.sparse_modules import SPARSE_MODULES
-from bench.lookup.targets import judge_lookups
-from bench.lookup.workloads import TYPES, WORKLOADS
+from bench.lookup.targets import Verdict, judge_lookups
+from bench.lookup.workloads import DIMS, TYPES, WORKLOADS
+
+# Compiling takes long, and in no cell that was tried did it give the best peer.
+DEFAULT_PEERS = [peer for peer in PEERS if peer != "torch.compile"]
 
 
 def parse_options() -> argparse.Namespace:
@@ -25,32 +35,46 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench lookup", description=__doc__)
     add = parser.add_argument
     add("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    add("--fbgemm-python", type=Path, required=True, help=argparse.SUPPRESS)
     add("--cases", nargs="+", choices=cases, default=cases)
     add("--types", nargs="+", choices=TYPES, default=TYPES)
-    add("--dims", nargs="+", type=int, choices=(64, 128), default=(64, 128))
-    add("--threads", nargs="+", type=positive, default=(1, 2), help="default: 1 2")
+    add("--dims", nargs="+", type=int, choices=DIMS, default=DIMS)
+    add(
+        "--peers", nargs="*", choices=PEERS, default=DEFAULT_PEERS, help="give none for a quick run"
+    )
+    add("--kernels", nargs="*", metavar="SET", help="to time too; default: avx2 beside avx512")
+    add("--threads", type=positive, default=1, help="for all in the lookups; targets are for 1")
     add("--rows", type=positive, default=sys.maxsize, help="the most in a table, to save memory")
     add("--rounds", type=positive, default=5, help="each contender's turns; default: %(default)s")
-    add("--huge-pages", action="store_true", help="for every contender, and never unmapped")
-    add("--chart", type=Path, metavar="FILE.svg", help="draw the lookups on one thread")
+    add("--chart", type=Path, metavar="FILE.svg", help="draw the speed over the best peer")
     return parser.parse_args()
+
+
+def run_lookups(setting: Setting, options: argparse.Namespace) -> list[Verdict]:
+    workloads = [w.with_rows_up_to(options.rows) for w in WORKLOADS if w.name in options.cases]
+    if not workloads:
+        return []
+
+    usual_sets = ["avx2"] if get_kernel_set(setting) == "avx512" else []
+    plan = Plan(setting, options.peers, usual_sets if options.kernels is None else options.kernels)
+    print(describe_peers(plan))
+    torch.set_num_threads(setting.n_threads)
+    cells = print_cells(plan, measure_lookups(plan, workloads, options.types, options.dims))
+    print_summary(plan, cells)
+    if options.chart and any(cell.peers for cell in cells):
+        options.chart.write_text(make_chart(cells))
+    return list(judge_lookups(cells)) if setting.n_threads == 1 else []
 
 
 def main() -> int:
     options = parse_options()
-    if options.huge_pages:
-        restart_on_huge_pages()
-
-    setting = Setting(options.build, "huge-pages" if options.huge_pages else "map", options.rounds)
+    restart_on_huge_pages()
+    setting = Setting(options.build, options.rounds, options.threads, options.fbgemm_python)
     print(describe_machine(setting), "Options: " + " ".join(sys.argv[1:]), sep="\n", flush=True)
-    workloads = [w.with_rows_up_to(options.rows) for w in WORKLOADS if w.name in options.cases]
-    cells = measure_lookups(setting, workloads, options.types, options.dims, options.threads)
-    print_lookups(cells)
-    if cells and options.chart and 1 in options.threads:
-        options.chart.write_text(make_chart(cells))
+    verdicts = run_lookups(setting, options)
 
-    verdicts = list(judge_lookups(cells))
     torch.set_num_threads(1)
+    setting = setting.on_one_thread()
     for name, measure in (SPARSE_MODULES | EXTRAS).items():
         if name in options.cases:
             verdicts += measure(setting)

@@ -12,11 +12,25 @@ from pathlib import Path
 import torch
 from safetensors.torch import save_file
 
-from bench.lookup.fbgemm import SCALE_BIAS_BYTES, make_permutation, make_regroup, quantise
+from bench.lookup.fbgemm import (
+    SCALE_BIAS_BYTES,
+    make_permutation,
+    make_regroup,
+    prepare_permuting,
+    prepare_quantising,
+)
 from bench.lookup.native import LOADS, giving, open_model
 from bench.lookup.setting import Setting
 from bench.lookup.targets import Verdict
-from bench.lookup.timing import Call, check_agreement, median_seconds, start
+from bench.lookup.timing import (
+    Call,
+    Contender,
+    apply,
+    check_agreement,
+    median_seconds,
+    run_call,
+    start,
+)
 from bench.lookup.workloads import N_TABLES, Model, Workload, make_batches, make_weights
 
 # Ten times the work may take this many times as long, and still count as linear.
@@ -25,7 +39,8 @@ LINEAR = 12.5
 
 def show(title: str, seconds: dict[str, float]) -> None:
     print(
-        f"{title}, ms: " + ", ".join(f"{name} {each * 1e3:.3f}" for name, each in seconds.items())
+        f"{title}, ms: " + ", ".join(f"{name} {each * 1e3:.3f}" for name, each in seconds.items()),
+        flush=True,
     )
 
 
@@ -46,20 +61,21 @@ def measure_permutation(setting: Setting, n_rows: int = 2048, dim: int = 128) ->
         blocks = torch.split(pooled, dim, dim=1)
         return torch.cat([blocks[block] for block in taken], dim=1)
 
-    permute, regroup = make_permutation(taken, N_TABLES, dim), make_regroup([taken], N_TABLES, dim)
     bind = setting.library.bind
     rest = (n_rows, offsets, N_TABLES, order, len(order), output, output.shape[1])
-    calls: dict[str, Sequence[Call]] = {
+    calls: dict[str, Contender] = {
         "recwire": [giving([output], bind("bench_permute", each, *rest)) for each in inputs],
         "PyTorch": [as_call(split_and_cat, each) for each in inputs],
-        "FBGEMM permute": [partial(permute, each) for each in inputs],
-        "FBGEMM regroup": [partial(regroup, each) for each in inputs],
         "copy": [giving([], bind("limit_copy", each, output, output.nbytes)) for each in sources],
     }
-    for peer in ("PyTorch", "FBGEMM permute", "FBGEMM regroup"):
-        check_agreement(calls["recwire"], calls[peer], f"{peer} on a permutation")
+    with ExitStack() as stack:
+        for name, make in (("FBGEMM permute", make_permutation), ("FBGEMM regroup", make_regroup)):
+            remote = setting.sidecar.calls(prepare_permuting, make, inputs, taken, dim)
+            calls[name] = stack.enter_context(remote)
+        for peer in ("PyTorch", "FBGEMM permute", "FBGEMM regroup"):
+            check_agreement(calls["recwire"], calls[peer], f"{peer} on a permutation")
+        seconds = median_seconds(calls, setting.n_rounds)
 
-    seconds = median_seconds(calls, setting.n_rounds)
     show(f"Permuting fp32 {list(output.shape)} with repeats", seconds)
     ours, fbgemm = seconds["recwire"], min(seconds["FBGEMM permute"], seconds["FBGEMM regroup"])
     yield Verdict("permutation, over PyTorch", seconds["PyTorch"] / ours, 2)
@@ -100,26 +116,27 @@ def measure_start_up(setting: Setting) -> Iterator[Verdict]:
 
 def measure_quantising(setting: Setting, n_rows: int = 32_768, dim: int = 128) -> Iterator[Verdict]:
     values = torch.randn(n_rows, dim, generator=torch.Generator().manual_seed(0))
-    fused = as_call(torch.ops.fbgemm.FloatToFused8BitRowwiseQuantized, values)
-    # A RowLayout, FBGEMM's operator, and how many bytes we move from a row's end to its start.
+    # A RowLayout, how many bytes we move from a row's end to its start, and the target.
     cases = {
-        "int8": (3, as_call(quantise, values, "int8"), SCALE_BIAS_BYTES),
-        "int4": (4, as_call(quantise, values, "int4"), SCALE_BIAS_BYTES),
-        "int2": (5, as_call(quantise, values, "int2"), SCALE_BIAS_BYTES),
-        "fused int8": (6, fused, 0),
+        "int8": (3, SCALE_BIAS_BYTES, 1),
+        "int4": (4, SCALE_BIAS_BYTES, 1.2),
+        "int2": (5, SCALE_BIAS_BYTES, 1),
+        "fused int8": (6, 0, 1.2),
     }
-    for name, (layout, theirs, n_moved) in cases.items():
-        expected = theirs()[0].roll(n_moved, 1)
-        rows = torch.zeros_like(expected)
-        ours = setting.library.bind("bench_quantise", values, n_rows, dim, layout, rows)
-        ours()
-        if not torch.equal(rows, expected):
-            raise SystemExit(f"recwire disagrees with FBGEMM on quantising to {name}")
+    for name, (layout, n_moved, target) in cases.items():
+        with setting.sidecar.calls(prepare_quantising, values, name) as theirs:
+            expected = apply(run_call, theirs, 0)[0].roll(n_moved, 1)
+            rows = torch.zeros_like(expected)
+            ours = setting.library.bind("bench_quantise", values, n_rows, dim, layout, rows)
+            ours()
+            if not torch.equal(rows, expected):
+                raise SystemExit(f"recwire disagrees with FBGEMM on quantising to {name}")
+            calls: dict[str, Contender] = {"recwire": [giving([], ours)], "FBGEMM": theirs}
+            seconds = median_seconds(calls, setting.n_rounds)
 
-        calls = {"recwire": [giving([], ours)], "FBGEMM": [theirs]}
-        seconds = median_seconds(calls, setting.n_rounds)
         show(f"Quantising {list(values.shape)} to {name}", seconds)
-        yield Verdict(f"{name} quantising, over FBGEMM", seconds["FBGEMM"] / seconds["recwire"], 1)
+        speed = seconds["FBGEMM"] / seconds["recwire"]
+        yield Verdict(f"{name} quantising, over FBGEMM", speed, target)
 
 
 def measure_growth(setting: Setting) -> Iterator[Verdict]:

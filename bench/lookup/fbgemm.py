@@ -1,28 +1,45 @@
-"""FBGEMM's table-batched inference operator, and its permutation operators. All use one thread."""
+"""FBGEMM's table-batched inference operator, and its permuting and quantising operators."""
 
+import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
 from fbgemm_gpu.split_embedding_configs import SparseType
-from fbgemm_gpu.split_table_batched_embeddings_ops_common import EmbeddingLocation
+from fbgemm_gpu.split_table_batched_embeddings_ops_common import BoundsCheckMode, EmbeddingLocation
 from fbgemm_gpu.split_table_batched_embeddings_ops_inference import (
     IntNBitTableBatchedEmbeddingBagsCodegen,
 )
 
+from bench.lookup.pages import put_on_huge_pages
 from bench.lookup.timing import Call
-from bench.lookup.workloads import Batch, Model, Weights
+from bench.lookup.workloads import (
+    Batch,
+    Model,
+    Workload,
+    cut_tables,
+    make_batches,
+    make_matrix,
+    make_weights,
+)
 
 FLOAT_TYPES = {"fp32": torch.float32, "fp16": torch.float16}
 SCALE_BIAS_BYTES = 4
+CACHE_LINE = 64
 
 Regroup = Callable[[torch.Tensor], Sequence[torch.Tensor]]
 
 
 def quantise(values: torch.Tensor, dtype: str) -> torch.Tensor:
-    """Rows of codes, each followed by an fp16 scale and bias."""
+    """Rows of codes, each followed by a scale and a bias, which are fp16 unless it is fused."""
+    if dtype == "fused int8":
+        return torch.ops.fbgemm.FloatToFused8BitRowwiseQuantized(values)
     bits = int(dtype.removeprefix("int"))
-    rows: torch.Tensor = torch.ops.fbgemm.FloatToFusedNBitRowwiseQuantizedSBHalf(values, bits)
-    return rows
+    return torch.ops.fbgemm.FloatToFusedNBitRowwiseQuantizedSBHalf(values, bits)
+
+
+def prepare_quantising(values: torch.Tensor, dtype: str) -> list[Call]:
+    return [lambda: [quantise(values, dtype)]]
 
 
 def make_permutation(order: Sequence[int], n_blocks: int, dim: int) -> Regroup:
@@ -33,54 +50,76 @@ def make_permutation(order: Sequence[int], n_blocks: int, dim: int) -> Regroup:
     return lambda pooled: [operator(pooled, offsets, permute, new_offsets, inverse)]
 
 
-def make_regroup(groups: Sequence[Sequence[int]], n_blocks: int, dim: int) -> Regroup:
+def make_regroup(order: Sequence[int], n_blocks: int, dim: int) -> Regroup:
     """What TorchRec's KTRegroupAsDict runs."""
-    keys, names = [str(block) for block in range(n_blocks)], [list(map(str, g)) for g in groups]
+    keys, names = [str(block) for block in range(n_blocks)], [list(map(str, order))]
     like = torch.empty(1, n_blocks * dim)
     arguments = torch.ops.fbgemm.kt_regroup_arguments(like, [keys], [[dim] * n_blocks], names)
     return lambda pooled: torch.ops.fbgemm.permute_multi_embedding([pooled], *arguments)
 
 
-class Fbgemm:
-    """With its default check of the ids. It gets int32 ids and ready offsets, as it likes best."""
+def prepare_permuting(
+    make: Callable[..., Regroup], inputs: list[torch.Tensor], order: Sequence[int], dim: int
+) -> list[Call]:
+    regroup = make(order, inputs[0].shape[1] // dim, dim)
+    return [partial(regroup, each) for each in inputs]
 
-    def __init__(self, model: Model, weights: Weights, dtype: str) -> None:
-        dim = weights.tables[0].shape[1]
-        self._operator = IntNBitTableBatchedEmbeddingBagsCodegen(
+
+def encode(values: torch.Tensor, dtype: str) -> torch.Tensor:
+    """The bytes of each row, as the table-batched operator reads them."""
+    if dtype in FLOAT_TYPES:
+        return values.to(FLOAT_TYPES[dtype]).view(torch.uint8)
+    return quantise(values, dtype).roll(SCALE_BIAS_BYTES, 1)
+
+
+class Fbgemm:
+    """It gets int32 ids and ready offsets, as it likes best."""
+
+    def __init__(self, model: Model, dim: int, dtype: str) -> None:
+        matrix = encode(make_matrix(model, dim), dtype)
+        row_bytes = matrix.shape[1]
+        module = IntNBitTableBatchedEmbeddingBagsCodegen(
             [("", n_rows, dim, SparseType(dtype), EmbeddingLocation.HOST) for n_rows in model.rows],
             device="cpu",
             output_dtype=SparseType.FP32,
+            # On a CPU the kernel itself refuses a bad id, so a pass of checks would be wasted.
+            bounds_check_mode=BoundsCheckMode.NONE,
+            # A short row is padded so that it lies in one cache line.
+            row_alignment=1 << (row_bytes - 1).bit_length() if row_bytes < CACHE_LINE else 1,
         )
-        self._operator.initialize_weights()
-        stored = [rows for rows, _ in self._operator.split_embedding_weights(False)]
-        if dtype in FLOAT_TYPES:
-            stored = [rows.view(FLOAT_TYPES[dtype]) for rows in stored]
-        for rows, table in zip(stored, weights.tables, strict=True):
-            is_float = rows.is_floating_point()
-            rows.copy_(table if is_float else quantise(table, dtype).roll(SCALE_BIAS_BYTES, 1))
+        module.initialize_weights()
+        self._tables = [rows for rows, _ in module.split_embedding_weights(False)]
+        for rows, table in zip(self._tables, cut_tables(model, matrix), strict=True):
+            rows[:, :row_bytes] = table
 
-        # PyTorch can read float tables where they are, which saves gigabytes.
-        self.weights = Weights(
-            stored if dtype in FLOAT_TYPES else weights.tables, weights.positions
-        )
+        # TorchScript halves the cost of a call, though PyTorch warns that it is deprecated.
+        with warnings.catch_warnings(action="ignore"):
+            self._operator = torch.jit.script(module)
+        self._positions = make_weights(model, dim).positions
         # On a CPU this is the faster of its two ways to regroup, as the permute case shows.
-        self._permute = make_permutation(sum(model.outputs, ()), len(stored), dim)
+        self._permute = make_permutation(sum(model.outputs, ()), len(model.rows), dim)
         self._widths = [len(group) * dim for group in model.outputs]
 
-    def prepare(self, batch: Batch) -> Call:
-        ids, offsets = batch.ids.int(), batch.offsets().int()
-        if not self.weights.positions:
-            return lambda: [self._operator(ids, offsets)]
+    def put_on_huge_pages(self) -> float:
+        return put_on_huge_pages(self._tables)
+
+    def prepare_all(self, workload: Workload) -> list[Call]:
+        return [self._prepare(batch) for batch in make_batches(workload)]
+
+    def _prepare(self, batch: Batch) -> Call:
+        ids, offsets, forward = batch.ids.int(), batch.offsets().int(), self._operator.forward
+        if not self._positions:
+            return lambda: [forward(ids, offsets)]
 
         counts = batch.lengths.sum(1).tolist()
         id_weights = torch.empty(len(ids))
-        features = list(zip(self.weights.positions, torch.split(id_weights, counts), strict=True))
+        features = list(zip(self._positions, torch.split(id_weights, counts), strict=True))
 
         def call() -> Sequence[torch.Tensor]:
             places = torch.split(torch.ops.fbgemm.offsets_range(offsets[:-1], len(ids)), counts)
             for (positions, room), its_places in zip(features, places, strict=True):
                 torch.index_select(positions, 0, its_places, out=room)
-            (permuted,) = self._permute(self._operator(ids, offsets, id_weights))
+            (permuted,) = self._permute(forward(ids, offsets, id_weights))
             return list(torch.split(permuted, self._widths, dim=1))
 
         return call

@@ -1,59 +1,80 @@
 /* What memory alone allows: loops that move the bytes of a lookup or a permutation, and compute
- * nothing. They look inside the model, so that they touch the very pages that it does. */
+ * nothing. They look inside the model, so that they touch the very pages that it does.
+ *
+ * A batch's rows are read in their order, but are dealt out evenly to its bags. The same bytes
+ * move however ragged the bags are, and the end of a bag is never a mispredicted branch. */
 #include "kernels/cpu/rw-memory.h"
 #include "runtime/backend/rw-thread-pool.h"
 #include "runtime/model/rw-model-private.h"
 
-/* Threads share each lookup in this many parts, since one lookup may hold half of the ids. */
-#define PARTS_PER_LOOKUP 2
-
 #define MAX_TARGETS 2
 
-/* Each has a copy of the loops. */
-static const gsize row_sizes[] = { 36, 68, 128, 132, 256, 512 };
+/* The most cache lines in a row. Each number up to it has a copy of the loops. */
+#define MAX_LINES 8
+
+/* Some processors drop a prefetch when they are busy, so asking again nearer the row can pay. */
+#define MAX_ASKS 3
 
 typedef struct
 {
   const RwPlan *plan;
   RwThreadPool *pool;
   gsize n_threads;
+  gsize n_lines, last_byte; /* of a row, in every table */
 
   /* The current call. */
   const guintptr *rows;
-  const gint64 *bag_lengths; /* by lookup */
-  gsize batch_size, lookahead;
+  gsize batch_size;
+  gsize length, n_longer; /* of a bag, and how many of the first bags have a row more */
   guint8 *const *outputs;
-  gsize burst; /* rows whose pages are touched together, ahead of time; 0 for none */
+  gsize lookahead; /* rows */
+  gsize n_asks;    /* prefetches of each line; 0 for none */
+  gsize burst;     /* rows whose pages are touched together, ahead of time; 0 for none */
 } Limit;
 
 Limit *limit_new (const RwModel *model, gint64 n_threads, GError **error);
 void limit_free (Limit *self);
-gboolean limit_find_rows (const Limit *self, guintptr *ids, const gint64 *n_ids);
-gboolean limit_run (Limit *self, const guintptr *rows, const gint64 *bag_lengths, gint64 batch_size,
-                    guint8 *const *outputs, gint64 lookahead, gint64 burst);
+gboolean limit_find_tables (const RwModel *model, guintptr *addresses, gint64 *strides);
+gboolean limit_run (Limit *self, const guintptr *rows, gint64 n_rows, gint64 batch_size,
+                    guint8 *const *outputs, gint64 lookahead, gint64 n_asks, gint64 burst);
 gboolean limit_copy (const guint8 *source, guint8 *target, gint64 n_bytes);
 
-static gboolean
-has_loops (const RwPlanLookup *lookup)
+/* The most lines that one of @rows lies in. */
+static gsize
+count_lines (const RwRows *rows)
 {
-  for (gsize i = 0; i < G_N_ELEMENTS (row_sizes); i++)
-    if (lookup->table->rows.stride == row_sizes[i])
-      return lookup->destinations->len <= MAX_TARGETS;
-  return FALSE;
+  gsize bits = (guintptr) rows->data | rows->stride | RW_CACHE_LINE, alignment = bits & -bits;
+  gsize end = RW_CACHE_LINE - alignment + rw_row_bytes (rows->format, rows->dim);
+  return (end + RW_CACHE_LINE - 1) / RW_CACHE_LINE;
+}
+
+static gboolean
+has_loops (const RwPlanLookup *lookup, const RwRows *first)
+{
+  const RwRows *rows = &lookup->table->rows;
+  return rows->format == first->format && rows->dim == first->dim && rows->stride == first->stride
+         && count_lines (rows) == count_lines (first) && count_lines (rows) <= MAX_LINES
+         && rows->dim * sizeof (float) % RW_CACHE_LINE == 0
+         && lookup->destinations->len <= MAX_TARGETS;
 }
 
 Limit *
 limit_new (const RwModel *model, gint64 n_threads, GError **error)
 {
+  const RwRows *first = &model->plan->lookups[0].table->rows;
   for (gsize i = 0; i < model->plan->n_lookups; i++)
-    if (!has_loops (&model->plan->lookups[i]))
+    if (!has_loops (&model->plan->lookups[i], first))
       {
         g_set_error (error, RW_ERROR, RW_ERROR_UNSUPPORTED, "the limit has no loop for lookup %zu",
                      i);
         return NULL;
       }
 
-  Limit self = { model->plan, rw_thread_pool_new (n_threads, error), .n_threads = n_threads };
+  Limit self = { .plan = model->plan,
+                 .pool = rw_thread_pool_new (n_threads, error),
+                 .n_threads = n_threads,
+                 .n_lines = count_lines (first),
+                 .last_byte = rw_row_bytes (first->format, first->dim) - 1 };
   return self.pool != NULL ? g_memdup2 (&self, sizeof self) : NULL;
 }
 
@@ -64,15 +85,15 @@ limit_free (Limit *self)
   g_free (self);
 }
 
-/* Turns @ids, of which each lookup has @n_ids, into the addresses of their rows. */
+/* Where the rows of each lookup lie. */
 gboolean
-limit_find_rows (const Limit *self, guintptr *ids, const gint64 *n_ids)
+limit_find_tables (const RwModel *model, guintptr *addresses, gint64 *strides)
 {
-  for (gsize i = 0; i < self->plan->n_lookups; i++)
+  for (gsize i = 0; i < model->plan->n_lookups; i++)
     {
-      const RwRows *table = &self->plan->lookups[i].table->rows;
-      for (const guintptr *end = ids + n_ids[i]; ids < end; ids++)
-        *ids = (guintptr) table->data + *ids * table->stride;
+      const RwRows *rows = &model->plan->lookups[i].table->rows;
+      addresses[i] = (guintptr) rows->data;
+      strides[i] = (gint64) rows->stride;
     }
   return TRUE;
 }
@@ -89,20 +110,28 @@ fill (guint8 *target, gsize n_bytes, RwVec values, gboolean stream)
         rw_vec_store (target + offset, values);
 }
 
-/* A byte of every cache line. With a constant @n_bytes, the loops unroll. */
+RW_INLINE const guint8 *
+find_line (guintptr row, gsize line, gsize n_lines, gsize last_byte)
+{
+  return (const guint8 *) (row + (line + 1 < n_lines ? line * RW_CACHE_LINE : last_byte));
+}
+
+/* A byte of every cache line. With a constant @n_lines and @n_asks, the inner loops unroll. */
 RW_INLINE guint
-touch_rows (const guintptr *rows, gsize n_rows, gsize lookahead, gsize n_bytes)
+touch_rows (const guintptr *rows, gsize n_rows, const gsize *distances, gsize n_asks, gsize n_lines,
+            gsize last_byte)
 {
   guint sum = 0;
   for (gsize i = 0; i < n_rows; i++)
     {
-      const guint8 *row = (const guint8 *) rows[i];
-      rw_prefetch (rows[i + lookahead], n_bytes);
+#pragma GCC unroll 3
+      for (gsize ask = 0; ask < n_asks; ask++)
 #pragma GCC unroll 8
-      for (gsize offset = 0; offset < n_bytes; offset += RW_CACHE_LINE)
-        sum += row[offset];
-      if (n_bytes % RW_CACHE_LINE > sizeof (guint32))
-        sum += row[n_bytes - 1];
+        for (gsize line = 0; line < n_lines; line++)
+          __builtin_prefetch (find_line (rows[i + distances[ask]], line, n_lines, last_byte));
+#pragma GCC unroll 8
+      for (gsize line = 0; line < n_lines; line++)
+        sum += *find_line (rows[i], line, n_lines, last_byte);
     }
   return sum;
 }
@@ -121,23 +150,28 @@ find_targets (const Limit *self, const RwPlanLookup *lookup, RwPoolTarget *targe
 }
 
 RW_INLINE void
-run_bags (const Limit *self, gsize index, const guintptr *rows, gsize begin, gsize end,
-          gsize row_bytes)
+run_bags (const Limit *self, gsize index, gsize n_lines, gsize n_asks)
 {
   const RwPlanLookup *lookup = &self->plan->lookups[index];
   RwPoolTarget targets[MAX_TARGETS] = { 0 };
   gsize n_targets = find_targets (self, lookup, targets);
-  gsize length = self->bag_lengths[index], n_bytes = lookup->table->rows.dim * sizeof (float);
-  gsize lookahead = self->lookahead, burst = self->burst, n_touched = begin * length;
-  gboolean stream = rw_should_stream (targets->base, targets->stride, self->batch_size, n_bytes);
+  gsize n_bytes = lookup->table->rows.dim * sizeof (float), last_byte = self->last_byte;
+  gsize n_bags = self->batch_size, first_bag = index * n_bags, burst = self->burst;
+  gsize shortest = self->length, n_longer = self->n_longer;
+  const guintptr *rows = self->rows + first_bag * shortest + MIN (first_bag, n_longer);
+  const guintptr *touched = rows;
+  const gsize distances[MAX_ASKS] = { self->lookahead, self->lookahead / 2, self->lookahead / 6 };
+  gboolean stream = rw_should_stream (targets->base, targets->stride, n_bags, n_bytes);
 
-  for (gsize bag = begin; bag < end; bag++)
+  for (gsize bag = 0; bag < n_bags; bag++)
     {
-      if (burst > 0 && n_touched < bag * length + burst)
-        for (gsize stop = bag * length + 2 * burst; n_touched < stop; n_touched++)
-          __builtin_prefetch ((const void *) rows[n_touched], 0, 1);
+      if (burst > 0 && touched < rows + burst)
+        for (; touched < rows + 2 * burst; touched++)
+          __builtin_prefetch ((const void *) *touched, 0, 1);
 
-      guint sum = touch_rows (rows + bag * length, length, lookahead, row_bytes);
+      gsize length = shortest + (first_bag + bag < n_longer);
+      guint sum = touch_rows (rows, length, distances, n_asks, n_lines, last_byte);
+      rows += length;
       for (gsize i = 0; i < n_targets; i++)
         fill (targets[i].base + bag * targets[i].stride, n_bytes, rw_vec_splat ((float) sum),
               stream);
@@ -145,47 +179,44 @@ run_bags (const Limit *self, gsize index, const guintptr *rows, gsize begin, gsi
 }
 
 static void
-run_lookup (const Limit *self, gsize index, gsize begin, gsize end)
+run_lookup (const Limit *self, gsize index)
 {
-  const guintptr *rows = self->rows;
-  for (gsize i = 0; i < index; i++)
-    rows += self->bag_lengths[i] * self->batch_size;
-
-  gsize row_bytes = self->plan->lookups[index].table->rows.stride;
-#pragma GCC unroll 6
-  for (gsize i = 0; i < G_N_ELEMENTS (row_sizes); i++)
-    if (row_bytes == row_sizes[i])
-      run_bags (self, index, rows, begin, end, row_sizes[i]);
+#pragma GCC unroll 8
+  for (gsize n_lines = 1; n_lines <= MAX_LINES; n_lines++)
+#pragma GCC unroll 4
+    for (gsize n_asks = 0; n_asks <= MAX_ASKS; n_asks++)
+      if (n_lines == self->n_lines && n_asks == self->n_asks)
+        run_bags (self, index, n_lines, n_asks);
 }
 
+/* Every lookup has about as many rows, so a thread's share is a run of whole lookups. */
 static void
-run_piece (gsize piece, gpointer limit)
+run_share (gsize share, gpointer limit)
 {
   const Limit *self = limit;
-  gsize part = piece % PARTS_PER_LOOKUP;
+  gsize n_lookups = self->plan->n_lookups, end = n_lookups * (share + 1) / self->n_threads;
 
-  if (self->n_threads > 1)
-    run_lookup (self, piece / PARTS_PER_LOOKUP, self->batch_size * part / PARTS_PER_LOOKUP,
-                self->batch_size * (part + 1) / PARTS_PER_LOOKUP);
-  else
-    for (gsize i = 0; i < self->plan->n_lookups; i++)
-      run_lookup (self, i, 0, self->batch_size);
+  for (gsize i = n_lookups * share / self->n_threads; i < end; i++)
+    run_lookup (self, i);
   rw_vec_stream_fence ();
 }
 
+/* @rows are addresses. At least @lookahead more, and twice @burst, must follow the last. */
 gboolean
-limit_run (Limit *self, const guintptr *rows, const gint64 *bag_lengths, gint64 batch_size,
-           guint8 *const *outputs, gint64 lookahead, gint64 burst)
+limit_run (Limit *self, const guintptr *rows, gint64 n_rows, gint64 batch_size,
+           guint8 *const *outputs, gint64 lookahead, gint64 n_asks, gint64 burst)
 {
+  gsize n_bags = self->plan->n_lookups * batch_size;
+
   self->rows = rows;
-  self->bag_lengths = bag_lengths;
   self->batch_size = batch_size;
+  self->length = n_rows / n_bags;
+  self->n_longer = n_rows % n_bags;
   self->outputs = outputs;
   self->lookahead = lookahead;
+  self->n_asks = n_asks;
   self->burst = burst;
-
-  gsize n_pieces = self->n_threads > 1 ? self->plan->n_lookups * PARTS_PER_LOOKUP : 1;
-  rw_thread_pool_run (self->pool, n_pieces, run_piece, self);
+  rw_thread_pool_run (self->pool, self->n_threads, run_share, self);
   return TRUE;
 }
 

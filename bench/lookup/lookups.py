@@ -1,99 +1,117 @@
-"""Measures each workload: recwire, PyTorch, FBGEMM and the limit, in turns."""
+"""Measures each workload: recwire, its peers and the limit, in turns."""
 
+import gc
 import itertools
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from unittest.mock import patch
 
 import torch
 
-from bench.lookup.fbgemm import Fbgemm
 from bench.lookup.native import Limit, Recwire
-from bench.lookup.pages import count_huge_pages
-from bench.lookup.pytorch import PyTorch
+from bench.lookup.pages import put_on_huge_pages
+from bench.lookup.peers import Peer, load_peers
 from bench.lookup.setting import Setting
-from bench.lookup.timing import Call, check_agreement, median_seconds
+from bench.lookup.timing import Call, Contender, check_agreement, median_seconds
 from bench.lookup.workloads import Workload, make_batches, make_weights
+
+RECWIRE, TWO_THREADS, LIMIT = "recwire", "2 threads", "limit"
+
+# The workloads that have a target for a second thread.
+SCALED = ("bulk", "cached")
 
 
 @dataclass(frozen=True)
 class Cell:
-    """Median seconds for a batch."""
-
     workload: str
     dtype: str
     dim: int
-    n_threads: int
-    recwire: float
-    recwire_alone: float  # on one thread, timed in the same turns
-    pytorch: float
-    fbgemm: float
-    limit: float
+    seconds: Mapping[str, float]  # each contender's median for a batch
+    peers: Sequence[str]
+    huge_share: float  # the least, of any contender's tables
+
+    @property
+    def best_peer(self) -> str:
+        return min(self.peers, key=self.seconds.__getitem__)
 
 
-@dataclass(frozen=True)
-class Contest:
+@dataclass
+class Plan:
+    """What to measure, and where the time has gone."""
+
     setting: Setting
-    dtype: str
-    recwire: Recwire
-    pytorch: PyTorch
-    fbgemm: Fbgemm
+    peers: Sequence[str]
+    kernel_sets: Sequence[str]  # to time beside the one that recwire chooses
+    seconds_loading: float = 0
+    seconds_preparing: float = 0
+    seconds_timing: float = 0
 
-    def _check(self, calls: dict[str, list[Call]], workload: Workload) -> None:
-        # The sums are exact in fp32, but PyTorch rounds those of fp16 rows to fp16.
-        rounding = torch.float16 if self.dtype == "fp16" else torch.float32
-        case = f"on {workload.name}, {self.dtype}"
-        check_agreement(calls["recwire"], calls["pytorch"], f"PyTorch {case}", rounding)
-        check_agreement(calls["recwire"], calls["fbgemm"], f"FBGEMM {case}")
 
-    def measure(self, workload: Workload, n_threads: int) -> Cell:
-        torch.set_num_threads(n_threads)
-        batches, recwire = make_batches(workload), self.recwire
-        with (
-            recwire.context(n_threads) as context,
-            recwire.context(1) as lone_context,
-            closing(Limit(recwire, n_threads)) as limit,
-        ):
-            calls = {
-                "recwire": [recwire.prepare(context, batch) for batch in batches],
-                "pytorch": [self.pytorch.prepare(batch) for batch in batches],
-                "fbgemm": [self.fbgemm.prepare(batch) for batch in batches],
-            }
-            self._check(calls, workload)
-            calls["limit"] = limit.prepare_fastest(batches)
-            if n_threads > 1:
-                calls["recwire_alone"] = [recwire.prepare(lone_context, each) for each in batches]
-            seconds = median_seconds(calls, self.setting.n_rounds, n_threads)
-        seconds.setdefault("recwire_alone", seconds["recwire"])
-        return Cell(workload.name, self.dtype, recwire.dim, n_threads, **seconds)
+def prepare_recwire(
+    stack: ExitStack, plan: Plan, recwire: Recwire, workload: Workload
+) -> dict[str, list[Call]]:
+    def prepare(n_threads: int, **variables: str) -> list[Call]:
+        with patch.dict(os.environ, variables):
+            context = stack.enter_context(recwire.context(n_threads))
+        return [recwire.prepare(context, batch) for batch in make_batches(workload)]
+
+    n_threads = plan.setting.n_threads
+    calls = {RECWIRE: prepare(n_threads)}
+    calls |= {name: prepare(n_threads, RECWIRE_CPU_KERNELS=name) for name in plan.kernel_sets}
+    if n_threads == 1 and workload.name in SCALED:
+        calls[TWO_THREADS] = prepare(2)
+    return calls
+
+
+def time_workload(
+    plan: Plan, recwire: Recwire, peers: Mapping[str, Peer], workload: Workload, dtype: str
+) -> dict[str, float]:
+    began, n_threads = time.perf_counter(), plan.setting.n_threads
+    with ExitStack() as stack:
+        calls: dict[str, Contender] = {**prepare_recwire(stack, plan, recwire, workload)}
+        calls |= {name: stack.enter_context(peer.prepare(workload)) for name, peer in peers.items()}
+        for name in list(calls)[1:]:
+            # The sums are exact in fp32, but PyTorch rounds those of fp16 rows to fp16.
+            rounds = dtype == "fp16" and name in ("PyTorch", "torch.compile")
+            what = f"{name} on {workload.name}, {dtype}, dim {recwire.dim}"
+            check_agreement(
+                calls[RECWIRE], calls[name], what, torch.half if rounds else torch.float
+            )
+
+        limit = stack.enter_context(closing(Limit(recwire, n_threads)))
+        calls[LIMIT] = limit.prepare_fastest(make_batches(workload))
+        ready = time.perf_counter()
+        seconds = median_seconds(calls, plan.setting.n_rounds, n_threads)
+    plan.seconds_preparing += ready - began
+    plan.seconds_timing += time.perf_counter() - ready
+    return seconds
 
 
 def measure_model(
-    setting: Setting, workloads: Sequence[Workload], dtype: str, dim: int, threads: Sequence[int]
+    plan: Plan, workloads: Sequence[Workload], dtype: str, dim: int
 ) -> Iterator[Cell]:
-    model = workloads[0].model
-    weights = make_weights(model, dim)
-    with setting.export_and_open(model, weights, dtype) as recwire:
-        fbgemm = Fbgemm(model, weights, dtype)
-        contest = Contest(setting, dtype, recwire, PyTorch(model, fbgemm.weights, dtype), fbgemm)
-        for workload, n_threads in itertools.product(workloads, threads):
-            yield contest.measure(workload, n_threads)
-        names = ", ".join(workload.name for workload in workloads)
-        print(f"Measured {names} in {dtype} at dim {dim}; {count_huge_pages()}", file=sys.stderr)
+    began, model = time.perf_counter(), workloads[0].model
+    with (
+        plan.setting.export_and_open(model, make_weights(model, dim), dtype) as recwire,
+        load_peers(plan.setting, plan.peers, recwire, dtype) as peers,
+    ):
+        shares = [put_on_huge_pages(recwire.tables), *(peer.huge_share for peer in peers.values())]
+        plan.seconds_loading += time.perf_counter() - began
+        for workload in workloads:
+            seconds = time_workload(plan, recwire, peers, workload, dtype)
+            yield Cell(workload.name, dtype, dim, seconds, list(peers), min(shares))
 
 
 def measure_lookups(
-    setting: Setting,
-    workloads: Sequence[Workload],
-    types: Sequence[str],
-    dims: Sequence[int],
-    threads: Sequence[int],
-) -> list[Cell]:
-    cells: list[Cell] = []
+    plan: Plan, workloads: Sequence[Workload], types: Sequence[str], dims: Sequence[int]
+) -> Iterator[Cell]:
     for _, same_model in itertools.groupby(workloads, lambda workload: workload.model):
         group = list(same_model)
-        for dtype, dim in itertools.product(types, dims):
+        for dim, dtype in itertools.product(dims, types):
             if group[0].only_dim in (None, dim):
-                cells += measure_model(setting, group, dtype, dim, threads)
-    return cells
+                yield from measure_model(plan, group, dtype, dim)
+                gc.collect()  # a peer's tables must go before the next ones come
+        make_batches.cache_clear()

@@ -4,7 +4,7 @@ import ctypes
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import torch
@@ -15,10 +15,17 @@ from bench.lookup.workloads import Batch, Model
 
 LOADS = {"map": 3, "prefault": 1, "huge-pages": 2}  # RwLoad
 
-# The limit is the fastest of these: how many rows ahead it prefetches, and the pages of how many
-# rows it first touches in one burst.
-LIMIT_SETTINGS = tuple(itertools.product((8, 16, 32, 64), (0, 64)))
+# The limit is the fastest of these: how many rows ahead it first asks for a row, how many times it
+# asks, and the pages of how many rows it touches in one burst before that.
+LIMIT_SETTINGS = (
+    (0, 0, 0),
+    *itertools.product((8, 16, 32, 64), (1,), (0, 64)),
+    *itertools.product((24, 48, 96), (2, 3), (0,)),
+    (48, 3, 64),
+)
 LIMIT_READS_AHEAD = 128
+LIMIT_FINALISTS = 3
+LIMIT_TURN_SECONDS = 0.005
 
 
 def giving(outputs: Sequence[torch.Tensor], work: Callable[[], object]) -> Call:
@@ -40,6 +47,20 @@ class Recwire:
 
     def _allocate_outputs(self, batch_size: int) -> list[torch.Tensor]:
         return [torch.zeros(batch_size, width) for width in self._widths.tolist()]
+
+    @cached_property
+    def tables(self) -> list[torch.Tensor]:
+        """The bytes of each table's rows, in place. They last only while the model is open."""
+        places = torch.zeros(2, len(self.model.rows), dtype=torch.int64)
+        self.library.call("limit_find_tables", self.handle, *places)
+        arrays = (
+            (ctypes.c_uint8 * (n_rows * stride)).from_address(address)
+            for n_rows, address, stride in zip(self.model.rows, *places.tolist(), strict=True)
+        )
+        pairs = zip(arrays, self.model.rows, strict=True)
+        return [
+            torch.frombuffer(each, dtype=torch.uint8).view(n_rows, -1) for each, n_rows in pairs
+        ]
 
     @contextmanager
     def context(self, n_threads: int) -> Iterator[ctypes.c_void_p]:
@@ -74,34 +95,32 @@ class Limit:
 
     def __init__(self, recwire: Recwire, n_threads: int) -> None:
         self._recwire, self._library = recwire, recwire.library
-        self._n_threads = n_threads
         self._threads = self._library.new("limit_new", recwire.handle, n_threads)
 
     def close(self) -> None:
         self._library.functions.limit_free(self._threads)
 
-    def _prepare(self, batch: Batch, rows: torch.Tensor, lookahead: int, burst: int) -> Call:
-        outputs = self._recwire.outputs(batch.lengths.shape[1])
-        addresses = torch.tensor([output.data_ptr() for output in outputs])
-        bags = (batch.lengths[:, 0].long(), batch.lengths.shape[1])
-        run = self._library.bind(
-            "limit_run", self._threads, rows, *bags, addresses, lookahead, burst
-        )
-        return giving(outputs, run)
-
     def _find_rows(self, batch: Batch) -> torch.Tensor:
         """Zeros follow the addresses, for the last prefetches to read."""
-        rows = torch.nn.functional.pad(batch.ids, (0, LIMIT_READS_AHEAD))
-        self._library.call("limit_find_rows", self._threads, rows, batch.lengths.sum(1))
-        return rows
+        tables = self._recwire.tables
+        starts = torch.tensor([table.data_ptr() for table in tables])
+        rows = starts.repeat_interleave(batch.lengths.sum(1)).add_(
+            batch.ids, alpha=tables[0].shape[1]
+        )
+        return torch.nn.functional.pad(rows, (0, LIMIT_READS_AHEAD))
 
     def prepare_fastest(self, batches: list[Batch]) -> list[Call]:
-        rows = [self._find_rows(batch) for batch in batches]
+        batch_size = batches[0].lengths.shape[1]
+        outputs = self._recwire.outputs(batch_size)
+        addresses = torch.tensor([output.data_ptr() for output in outputs])
+        inputs = [(self._find_rows(batch), len(batch.ids), batch_size) for batch in batches]
+        bind = partial(self._library.bind, "limit_run", self._threads)
         candidates = {
-            str(setting): [
-                self._prepare(*pair, *setting) for pair in zip(batches, rows, strict=True)
-            ]
+            str(setting): [giving(outputs, bind(*each, addresses, *setting)) for each in inputs]
             for setting in LIMIT_SETTINGS
         }
-        seconds = median_seconds(candidates, 2, self._n_threads)
-        return candidates[min(seconds, key=seconds.__getitem__)]
+        for n_rounds, n_kept in ((1, LIMIT_FINALISTS), (3, 1)):
+            seconds = median_seconds(candidates, n_rounds, turn_seconds=LIMIT_TURN_SECONDS)
+            fastest = sorted(seconds, key=seconds.__getitem__)[:n_kept]
+            candidates = {name: candidates[name] for name in fastest}
+        return candidates[fastest[0]]

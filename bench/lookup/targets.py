@@ -4,10 +4,22 @@ import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from bench.lookup.lookups import Cell
+from bench.lookup.lookups import LIMIT, RECWIRE, TWO_THREADS, Cell
 
-OVER_PYTORCH = {"bulk": 1.35, "skewed": 1.75, "small": 3.0, "one-hot": 3.0, "cached": 1.75}
-OVER_LIMIT = {"bulk": 1.25, "skewed": 1.4, "small": 1.3, "one-hot": 1.35}
+OVER_BEST_PEER = {
+    "bulk": 1.35,
+    "skewed": 1.7,
+    "cached": 2,
+    "small": 2,
+    "one-hot": 2.75,
+    "dlrm-2048": 1.6,
+}
+WORST_CELL = 1.05
+OVER_LIMIT = {"bulk": 1.15, "skewed": 1.25, "small": 1.3, "cached": 1.8}
+OVER_ONE_THREAD = 1.8
+
+# A run in which a contender has less of its tables on huge pages is not a fair one.
+HUGE_SHARE = 0.9
 
 
 @dataclass(frozen=True)
@@ -29,61 +41,57 @@ class Verdict:
 Ratio = Callable[[Cell], float]
 
 
-def over_pytorch(cell: Cell) -> float:
-    return cell.pytorch / cell.recwire
+def over(contender: str) -> Ratio:
+    return lambda cell: cell.seconds[contender] / cell.seconds[RECWIRE]
 
 
-def over_fbgemm(cell: Cell) -> float:
-    return cell.fbgemm / cell.recwire
+def over_best_peer(cell: Cell) -> float:
+    return over(cell.best_peer)(cell)
 
 
 def over_limit(cell: Cell) -> float:
     """Where recwire beats the loop, it is the limit itself: that must not excuse other cells."""
-    return max(cell.recwire / cell.limit, 1)
+    return max(cell.seconds[RECWIRE] / cell.seconds[LIMIT], 1)
 
 
 def over_one_thread(cell: Cell) -> float:
-    return cell.recwire_alone / cell.recwire
+    return cell.seconds[RECWIRE] / cell.seconds[TWO_THREADS]
 
 
 def mean(ratio: Ratio, cells: Iterable[Cell]) -> float:
     return statistics.geometric_mean(map(ratio, cells))
 
 
-def by_workload(cells: Sequence[Cell], n_threads: int) -> dict[str, list[Cell]]:
+def by_workload(cells: Sequence[Cell]) -> dict[str, list[Cell]]:
     groups: dict[str, list[Cell]] = {}
     for cell in cells:
-        if cell.n_threads == n_threads:
-            groups.setdefault(cell.workload, []).append(cell)
+        groups.setdefault(cell.workload, []).append(cell)
     return groups
 
 
 def judge_workload(name: str, cells: list[Cell]) -> Iterator[Verdict]:
-    n_threads = cells[0].n_threads
-    case = f"{name}, threads {n_threads}"
-    floats = [cell for cell in cells if cell.dtype == "fp32"]
-
-    if name in OVER_PYTORCH:
-        yield Verdict(f"{case}, over PyTorch", mean(over_pytorch, cells), OVER_PYTORCH[name])
-    if n_threads == 1:  # FBGEMM uses no more
-        yield Verdict(f"{case}, over FBGEMM", mean(over_fbgemm, cells), 1.5 if name == "pea" else 1)
+    if name in OVER_BEST_PEER and (contested := [cell for cell in cells if cell.peers]):
+        speed = mean(over_best_peer, contested)
+        yield Verdict(f"{name}, over the best peer", speed, OVER_BEST_PEER[name])
     if name in OVER_LIMIT:
-        yield Verdict(f"{case}, over the limit", mean(over_limit, cells), at_most=OVER_LIMIT[name])
-    if name == "bulk" and floats:
-        yield Verdict(f"{case}, fp32 over the limit", mean(over_limit, floats), at_most=1.1)
-    if name == "cached" and n_threads == 2:
-        yield Verdict(f"{case}, over one thread", mean(over_one_thread, cells), 1.7)
-    if name in ("small", "dlrm-16") and n_threads > 1:
-        worst = min(map(over_one_thread, cells))
-        yield Verdict(f"{case}, over one thread in the worst cell", worst, 1)
+        yield Verdict(f"{name}, time over the limit", mean(over_limit, cells), 0, OVER_LIMIT[name])
+    if TWO_THREADS in cells[0].seconds:
+        yield Verdict(
+            f"{name}, two threads over one", mean(over_one_thread, cells), OVER_ONE_THREAD
+        )
+
+
+def name_cell(cell: Cell) -> str:
+    return f"{cell.workload}, {cell.dtype}, dim {cell.dim}"
 
 
 def judge_lookups(cells: Sequence[Cell]) -> Iterator[Verdict]:
-    for n_threads in dict.fromkeys(cell.n_threads for cell in cells):
-        groups = by_workload(cells, n_threads)
-        for name, group in groups.items():
-            yield from judge_workload(name, group)
-
-    groups = by_workload(cells, 1)
-    if means := [mean(over_fbgemm, group) for name, group in groups.items() if name != "pea"]:
-        yield Verdict("all but pea, threads 1, over FBGEMM", statistics.geometric_mean(means), 1.3)
+    """The targets are for one thread."""
+    for name, group in by_workload(cells).items():
+        yield from judge_workload(name, group)
+    if worst := min((cell for cell in cells if cell.peers), key=over_best_peer, default=None):
+        what = f"the worst cell ({name_cell(worst)}), over {worst.best_peer}"
+        yield Verdict(what, over_best_peer(worst), WORST_CELL)
+    if least := min(cells, key=lambda cell: cell.huge_share, default=None):
+        what = f"the least share of tables on huge pages ({name_cell(least)})"
+        yield Verdict(what, least.huge_share, HUGE_SHARE)

@@ -7,7 +7,7 @@ import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
@@ -20,36 +20,68 @@ TURN_SECONDS = 0.04
 SETTLE_SECONDS = 0.03
 
 
+class Remote(NamedTuple):
+    """Calls that another process holds."""
+
+    apply: Callable[..., Any]  # runs a function there, on them and on any further arguments
+
+
+# A call for each batch of a rotation.
+Contender = Sequence[Call] | Remote
+
+
+def apply(function: Callable[..., Any], contender: Contender, *arguments: object) -> Any:
+    if isinstance(contender, Remote):
+        return contender.apply(function, *arguments)
+    return function(contender, *arguments)
+
+
+def run_call(calls: Sequence[Call], place: int) -> Sequence[torch.Tensor]:
+    return calls[place]()
+
+
 def check_agreement(
-    ours: Sequence[Call], theirs: Sequence[Call], what: str, rounding: torch.dtype = torch.float32
+    ours: Contender, theirs: Contender, what: str, rounding: torch.dtype = torch.float32
 ) -> None:
-    """Runs every call once, which also brings each contender's pages in."""
-    for our_call, their_call in zip(ours, theirs, strict=True):
-        for our_output, their_output in zip(our_call(), their_call(), strict=True):
-            if not torch.equal(our_output.to(rounding).to(their_output.dtype), their_output):
+    """On the first batch and the last."""
+    for place in (0, -1):
+        # Two of recwire's contenders share their buffers, so this copies ours and spoils them.
+        buffers = apply(run_call, ours, place)
+        expected = [each.to(rounding, copy=True) for each in buffers]
+        for each in buffers:
+            each.fill_(torch.nan)
+        for our_output, their_output in zip(expected, apply(run_call, theirs, place), strict=True):
+            if not torch.equal(our_output.to(their_output.dtype), their_output):
                 raise SystemExit(f"recwire disagrees with {what}")
 
 
+def take_turn(calls: Sequence[Call], place: int, seconds: float, gap: float) -> list[float]:
+    samples: list[float] = []
+    end_of_turn = time.perf_counter() + seconds
+    while (began := time.perf_counter()) < end_of_turn or not samples:
+        calls[(place + len(samples)) % len(calls)]()
+        samples.append(time.perf_counter() - began)
+        if gap:
+            time.sleep(gap)
+    return samples
+
+
 def median_seconds(
-    contenders: Mapping[str, Sequence[Call]], n_rounds: int, n_threads: int = 1, gap: float = 0
+    contenders: Mapping[str, Contender],
+    n_rounds: int,
+    n_threads: int = 1,
+    gap: float = 0,
+    turn_seconds: float = TURN_SECONDS,
 ) -> dict[str, float]:
     """Each contender's median time for a call. They take turns, so that drift touches all alike."""
-    # Each starts elsewhere in the rotation, so that none follows another through the same rows.
-    rotations = {
-        name: itertools.islice(itertools.cycle(calls), place * len(calls) // len(contenders), None)
-        for place, (name, calls) in enumerate(contenders.items())
-    }
     samples: dict[str, list[float]] = {name: [] for name in contenders}
-
+    place = 0  # each goes on where the last one stopped, so that none finds its rows in a cache
     for _, name in itertools.product(range(n_rounds), contenders):
         if n_threads > 1:
             time.sleep(SETTLE_SECONDS)
-        end_of_turn = time.perf_counter() + TURN_SECONDS
-        while (began := time.perf_counter()) < end_of_turn:
-            next(rotations[name])()
-            samples[name].append(time.perf_counter() - began)
-            if gap:
-                time.sleep(gap)
+        turn = apply(take_turn, contenders[name], place, turn_seconds, gap)
+        samples[name] += turn
+        place += len(turn)
     return {name: statistics.median(seconds) for name, seconds in samples.items()}
 
 

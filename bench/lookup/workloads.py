@@ -1,7 +1,7 @@
 """The models, tables and batches that every contender is given."""
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import torch
@@ -139,23 +139,30 @@ class Weights:
         )
 
 
-def make_weights(model: Model, dim: int) -> Weights:
+@lru_cache(1)
+def make_matrix(model: Model, dim: int) -> torch.Tensor:
     """Floats that every type stores exactly, so that the contenders' outputs must agree.
 
-    A row takes 16 evenly spaced values, both ends among them. The tables are overlapping views of
-    one matrix: each contender makes its own copy.
+    A row takes 16 evenly spaced values, both ends among them.
     """
     generator = torch.Generator().manual_seed(dim)
     shape = (max(model.rows) + len(model.rows), dim)
     levels = torch.randint(16, shape, generator=generator, dtype=torch.float32)
     levels[:, 0], levels[:, -1] = 0, 15
     scales = 0.5 ** torch.randint(7, 10, (shape[0], 1), generator=generator)
-    values = levels.mul_(255 / 15).sub_(128).mul_(scales)
+    return levels.mul_(255 / 15).sub_(128).mul_(scales)
 
+
+def cut_tables(model: Model, matrix: torch.Tensor) -> list[torch.Tensor]:
+    """Overlapping views, so that a type is converted to only once. A contender copies them."""
+    return [matrix[table : table + n_rows] for table, n_rows in enumerate(model.rows)]
+
+
+def make_weights(model: Model, dim: int) -> Weights:
+    generator = torch.Generator().manual_seed(dim)
     quarters = torch.randint(1, 8, (len(model.rows), model.n_positions), generator=generator) / 4
     return Weights(
-        [values[table : table + n_rows] for table, n_rows in enumerate(model.rows)],
-        list(quarters) if model.groups else [],
+        cut_tables(model, make_matrix(model, dim)), list(quarters) if model.groups else []
     )
 
 

@@ -70,7 +70,7 @@ def main() -> int:
     options = parse_options()
     restart_on_huge_pages()
     torch.set_num_threads(options.threads)
-    machine = describe_machine(Setting(options.build, "huge-pages", options.rounds))
+    machine = describe_machine(Setting(options.build, options.rounds))
     print(f"{machine}; onnxruntime {version('onnxruntime')}; PyTorch's CUDA {torch.version.cuda}")
     print("Options:", *sys.argv[1:], flush=True)
 
