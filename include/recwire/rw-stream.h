@@ -16,6 +16,7 @@ typedef struct _RwFence RwFence;
 RW_AVAILABLE_IN_1_1
 RwFence *rw_fence_new (gint32 gpu, gpointer stream, GError **error);
 
+/* It does not wait, and streams that it holds back stay so. */
 RW_AVAILABLE_IN_1_1
 void rw_fence_free (RwFence *self);
 
@@ -42,6 +43,7 @@ gboolean rw_fence_is_passed (const RwFence *self);
 RW_AVAILABLE_IN_1_1
 gboolean rw_fence_hold_back (const RwFence *self, gpointer stream, GError **error);
 
+/* Tells whether a graph is being captured from @stream. */
 RW_AVAILABLE_IN_1_1
 gboolean rw_stream_is_capturing (gint32 gpu, gpointer stream, gboolean *is_capturing,
                                  GError **error);

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import operator
+import string
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -51,7 +53,8 @@ def _borrow_foreign(data: Any, what: str, gpu: int, stream: int) -> Array:
 
 
 def _measure(shape: tuple[int, ...], dtype: str) -> int:
-    return math.prod(shape) * int(dtype[-2:]) // 8
+    bits = int(dtype.lstrip(string.ascii_lowercase))
+    return math.prod(map(operator.index, shape)) * bits // 8
 
 
 def borrow(data: Any, what: str, gpu: int, stream: int) -> Array:

@@ -199,8 +199,14 @@ class Model:
         return self._open.native.read_rows(name, first_row, -1 if n_rows is None else n_rows)
 
     def close(self) -> None:
-        """Lets go of the file. Calls that are under way finish, and earlier outputs stay valid."""
-        self._runner = None
+        """Lets go of the file. Calls that are under way finish, and earlier outputs stay valid.
+
+        If calls with `wait=False` have not been waited for, it raises what `wait` would.
+        """
+        runner, self._runner = self._runner, None
+        if runner is not None:
+            runner.finish()
+        del runner
         let_go(thoroughly=True)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -104,6 +104,9 @@ class Runner:
     def wait(self, stream: Stream) -> None:
         """Every call has ended."""
 
+    def finish(self) -> None:
+        """Before the model closes."""
+
 
 class GpuRunner(Runner):
     """It also takes and gives arrays on a GPU.
@@ -154,6 +157,9 @@ class GpuRunner(Runner):
             results = context.run_into(batch, buffers, None if has_host_outputs else call.stream)
             self.count(before, context.counts())
             return self._wrap_on_gpu(call, batch, context, results)
+        except DeviceError:
+            with call.queueing():  # it may be the waiting that failed
+                raise
         finally:
             self.keep_context(chosen, context)
 
@@ -236,6 +242,17 @@ class GpuRunner(Runner):
         let_go(thoroughly=True)
         if fault := next(filter(None, faults), None):
             raise fault
+
+    def finish(self) -> None:
+        """Raises the faults that nobody has waited for, unless it cannot wait here."""
+        try:
+            can_wait = self.queued and not _native.is_capturing(
+                self.gpu, choose_stream(None, self.gpu)
+            )
+        except DeviceError:
+            return  # a child of fork may close what it inherited
+        if can_wait:
+            self.wait(None)
 
     def _find_fault(self, context: Context, stream: int) -> Error | None:
         before = context.counts()

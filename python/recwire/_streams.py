@@ -53,7 +53,8 @@ def _find_current_stream(gpu: int, array: Any) -> Stream:
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
     has_torch = torch is not None and hasattr(torch, "cuda") and torch.cuda.is_initialized()
     if cupy is not None and (not has_torch or isinstance(array, cupy.ndarray)):
-        return cupy.cuda.get_current_stream(gpu)
+        with cupy.cuda.Device(gpu):
+            return cupy.cuda.get_current_stream()
     return torch.cuda.current_stream(gpu) if torch and has_torch else DEFAULT_STREAM
 
 

@@ -41,7 +41,7 @@ static void
 child_may_start_cuda_unless_any_library_of_its_parent_has (void)
 {
   gpointer path = (gpointer) export_counting_model (SMALL_MODEL, NULL);
-  g_autoptr (RwModel) on_cpu = open_on (path, &rw_device_cpu);
+  CHECK (runs_on (path, &rw_device_cpu, NULL));
   CHECK (holds_in_child (runs_on_gpu, path));
 
   CU (cuInit (0));

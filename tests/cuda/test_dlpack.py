@@ -182,7 +182,7 @@ def test_the_callers_stream_is_that_of_the_arrays_library(model, monkeypatch):
     torch.cuda.device = cupy.cuda.Device = enter
     torch.cuda.is_initialized = lambda: True
     torch.cuda.current_stream = lambda gpu: SimpleNamespace(cuda_stream=torch_stream)
-    cupy.cuda.get_current_stream = lambda gpu: SimpleNamespace(ptr=cupy_stream)
+    cupy.cuda.get_current_stream = lambda: SimpleNamespace(ptr=cupy_stream)
     monkeypatch.setitem(sys.modules, "torch", torch)
     monkeypatch.setitem(sys.modules, "cupy", cupy)
 
@@ -190,7 +190,7 @@ def test_the_callers_stream_is_that_of_the_arrays_library(model, monkeypatch):
         values = kind(VALUES)
         model(batch(values, kind(LENGTHS)))
         assert set(values.streams_asked) == {expected}
-    assert entered == [0] * 8
+    assert entered == [0] * 11
 
 
 def test_a_consumer_may_ask_for_a_copy_on_either_side(model, stream):
@@ -311,6 +311,12 @@ def test_a_bad_id_is_raised_by_the_call_or_else_by_wait(model, stream):
     model.wait()
 
 
+def test_closing_raises_a_fault_that_nobody_waited_for(path):
+    with pytest.raises(recwire.BadIdError, match="id 10"), recwire.open(path) as model:
+        model(on_gpu(BAD_VALUES), wait=False)
+    assert "closed" in repr(model)
+
+
 def test_skipped_ids_are_counted_once_they_are_waited_for(path):
     model = recwire.open(path, bad_ids="skip")
     model(on_gpu(BAD_VALUES))
@@ -336,12 +342,14 @@ def test_threads_queue_and_wait_together(model):
     assert results == [EXPECTED] * 40
 
 
-def test_any_driver_call_may_fail_and_nothing_is_freed_early(model, stream):
+@pytest.mark.parametrize("wait", [True, False])
+def test_any_driver_call_may_fail_and_nothing_is_freed_early(model, stream, wait):
     for nth in range(1, 1000):
-        given = on_gpu(stream=stream).permute([0, 1])
+        given = on_gpu(stream=stream)
+        cu("StreamSynchronize", stream)
         driver.rw_double_fail_call(nth)
         with contextlib.suppress(recwire.DeviceError, recwire.OutOfMemoryError):
-            recwire.regroup([model(given, stream=stream, wait=False)["pooled"]], [["item"]])
+            recwire.regroup([model(given, stream=stream, wait=wait)["pooled"]], [["item"]])
         if driver.rw_double_fail_call(0) > 0:
             break
         del given
@@ -374,6 +382,8 @@ def test_permutations_are_queued_and_follow_their_inputs(stream):
         recwire.permute_pooled_embs(given(), [0, 1, 3], [0, 0])
     with pytest.raises(recwire.DeviceError, match="must be on cuda:0"):
         recwire.permute_multi_embedding([given(), MATRIX], [[0, 0, 0, 0, 1]], [1])
+    with pytest.raises(recwire.ShapeError, match="not int8"):
+        recwire.permute_pooled_embs(GpuArray(MATRIX, np.int8), [0, 3], [0])
     with pytest.raises(ValueError, match="leave out stream="):
         recwire.regroup([keyed(MATRIX)], [["a"]], stream=stream)
 
