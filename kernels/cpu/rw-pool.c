@@ -4,6 +4,10 @@
 /* Lookups with few ids would end before their prefetching got going. The addresses of their rows
  * are therefore listed first, in one window, so that each lookup prefetches for the next ones. */
 #define WINDOW_IDS ((size_t) 1024)
+#define WINDOW_ROOM (WINDOW_IDS + RW_MAX_LOOKAHEAD)
+
+/* As many misses as a core can have under way. */
+#define FIRST_ROWS ((size_t) 24)
 
 typedef struct
 {
@@ -65,9 +69,9 @@ take_walk (const Work *work, RwSpan span, RwWalk *walk)
   rw_report_span (work->job, span, walk->saw_bad_id, work->report);
 }
 
-/* Lists the rows of @span's first ids, as many as there is @room for. A bad id gets UINTPTR_MAX. */
+/* Lists the rows of @span's first ids, as many as there is @room for. A bad id gets UINT64_MAX. */
 static size_t
-list_rows (const RwPoolJob *job, RwSpan span, uintptr_t *rows, size_t room)
+list_rows (const RwPoolJob *job, RwSpan span, uint64_t *rows, size_t room)
 {
   RwRows table = span.lookup->table;
   size_t first = rw_span_first_place (span), n_ids = rw_size_min (rw_span_count_ids (span), room);
@@ -77,23 +81,34 @@ list_rows (const RwPoolJob *job, RwSpan span, uintptr_t *rows, size_t room)
   for (size_t i = 0; i < n_ids; i++)
     {
       uint64_t id = rw_index_at (ids, ids_are_64_bit, first + i);
-      rows[i] = id < table.n_rows ? (uintptr_t) table.data + id * table.stride : UINTPTR_MAX;
+      rows[i] = id < table.n_rows ? (uintptr_t) table.data + id * table.stride : UINT64_MAX;
     }
   return n_ids;
+}
+
+/* Lists the rows from @span on, whichever lookups they belong to. */
+static void
+fill_window (const Work *work, RwSpan span, uint64_t rows[WINDOW_ROOM])
+{
+  size_t n_rows = 0;
+
+  for (; span.lookup != NULL && n_rows < WINDOW_ROOM; span = find_next_span (work, span))
+    n_rows += list_rows (work->job, span, rows + n_rows, WINDOW_ROOM - n_rows);
+  for (size_t i = n_rows; i < rw_size_min (n_rows + RW_MAX_LOOKAHEAD, WINDOW_ROOM); i++)
+    rows[i] = (uintptr_t) rows; /* prefetching it costs nothing */
+
+  /* No id comes early enough to prefetch the first rows. */
+  for (size_t i = 0; i < rw_size_min (n_rows, FIRST_ROWS); i++)
+    rw_prefetch ((uintptr_t) rows[i], 1);
 }
 
 /* Pools @span and those after it that fit in a window, and returns the next. */
 static RwSpan
 pool_in_window (const Work *work, RwSpan span)
 {
-  uintptr_t rows[WINDOW_IDS + RW_MAX_LOOKAHEAD];
-  size_t n_rows = 0, room = sizeof rows / sizeof *rows;
+  uint64_t rows[WINDOW_ROOM];
 
-  for (RwSpan each = span; each.lookup != NULL && n_rows < room; each = find_next_span (work, each))
-    n_rows += list_rows (work->job, each, rows + n_rows, room - n_rows);
-  for (size_t i = n_rows; i < rw_size_min (n_rows + RW_MAX_LOOKAHEAD, room); i++)
-    rows[i] = (uintptr_t) rows; /* prefetching it costs nothing */
-
+  fill_window (work, span, rows);
   for (size_t done = 0; span.lookup != NULL && done + rw_span_count_ids (span) <= WINDOW_IDS
                         && work->report->fault == RW_POOL_OK;
        done += rw_span_count_ids (span), span = find_next_span (work, span))
@@ -104,7 +119,7 @@ pool_in_window (const Work *work, RwSpan span)
       walk.ids_are_64_bit = true;
       walk.ids_end = rw_span_first_place (span) + rw_span_count_ids (span) + RW_MAX_LOOKAHEAD;
       walk.rows = 0;
-      walk.n_rows = UINTPTR_MAX;
+      walk.n_rows = UINT64_MAX;
       walk.stride = 1;
       take_walk (work, span, &walk);
     }
