@@ -87,6 +87,14 @@ PyTypeObject fence_type = {
 };
 
 static PyObject *
+require_gpus (G_GNUC_UNUSED PyObject *module, G_GNUC_UNUSED PyObject *unused)
+{
+  g_autoptr (GError) error = NULL;
+  gboolean ok = rw_get_n_gpus (&error) > 0;
+  return none_or_error (ok, error);
+}
+
+static PyObject *
 is_capturing (G_GNUC_UNUSED PyObject *module, PyObject *args)
 {
   int gpu;
@@ -262,6 +270,7 @@ view_part (G_GNUC_UNUSED PyObject *module, PyObject *args)
 }
 
 PyMethodDef gpu_functions[] = {
+  METHOD ("require_gpus", require_gpus, METH_NOARGS),
   METHOD ("is_capturing", is_capturing, METH_VARARGS),
   METHOD ("wait_for_gpu", wait_for_gpu, METH_VARARGS),
   METHOD ("allocate_on_gpu", allocate_on_gpu, METH_VARARGS),

@@ -164,12 +164,11 @@ def to_host(array: Array) -> Array:
 
 def lend(array: Array, stream: object, must_copy: bool) -> Array:
     """What Array.__dlpack__() gives to a consumer that will work on `stream`."""
+    _native.require_gpus()
     if stream == _NO_ORDERING and not must_copy:
         return array
     handle = DEFAULT_STREAM if stream in (None, _NO_ORDERING) else check_handle(stream)
     if must_copy:
         return copy(array, handle)
-
-    _native.is_capturing(array._origin.gpu, handle)  # it fails if this process cannot use the GPU
     array._origin.hold_back(handle)
     return array

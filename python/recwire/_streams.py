@@ -8,6 +8,8 @@ import sys
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeAlias
 
+from . import _native
+
 # A stream of PyTorch or CuPy, anything with __cuda_stream__, or a handle.
 Stream: TypeAlias = Any
 
@@ -50,6 +52,7 @@ def choose_stream(stream: Stream, gpu: int, array: Any = None) -> int:
 
 
 def _find_current_stream(gpu: int, array: Any) -> Stream:
+    _native.require_gpus()  # in a child of fork, asking another library could hang
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
     has_torch = torch is not None and hasattr(torch, "cuda") and torch.cuda.is_initialized()
     if cupy is not None and (not has_torch or isinstance(array, cupy.ndarray)):

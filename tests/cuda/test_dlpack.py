@@ -113,7 +113,9 @@ def test_a_queued_call_neither_waits_nor_copies_nor_allocates(model, stream):
 
 def test_each_array_may_be_on_either_side(model, stream):
     on_host, there = np.zeros((2, 5), np.float32), floats(np.zeros((2, 5)))
-    model(on_gpu(stream=stream), out={"pooled": on_host}, stream=stream, wait=False)
+    given = batch(values := GpuArray(OTHER_VALUES, stream=stream), GpuArray(LENGTHS))
+    values.fill(VALUES)
+    model(given, out={"pooled": on_host}, stream=stream, wait=False)
     assert on_host.tolist() == EXPECTED
     assert read(model(batch(), out={"pooled": there}, wait=False)["pooled"], stream) == EXPECTED
     assert read(model(batch(), stream=stream)["pooled"]) == EXPECTED
@@ -416,10 +418,9 @@ def test_a_graph_keeps_all_that_it_uses_until_it_has_gone(path, stream):
     n_bytes = count().bytes[0]
     model, graph, given = recwire.open(path), Graph(), on_gpu(stream=stream)
     with graph.capture(stream):
-        (items,) = recwire.regroup(
-            [model(given, stream=stream, wait=False)["pooled"]], [["item"]], stream=stream
-        )
-    del given
+        pooled = model(given, stream=stream, wait=False)["pooled"]
+        items, unused = recwire.regroup([pooled], [["item"], ["user"]], stream=stream)
+    del given, pooled, unused
     model.close()
     recwire.release_gpu_memory()
 
@@ -476,6 +477,7 @@ def test_tables_past_the_limit_are_pinned(path):
 
 def use_in_child(path, model, given, outputs):
     calls = count().calls
+    sys.modules["cupy"] = SimpleNamespace()  # it must not be asked for its stream
     for use in (
         lambda: model(batch()),
         lambda: model(given, wait=False),
