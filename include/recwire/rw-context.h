@@ -83,8 +83,8 @@ gboolean rw_context_forward (RwContext *self, const RwKeyedJaggedTensor *batch,
  *
  * Queues rw_context_forward(), and does not wait. A batch on the model's GPU is used in place: it
  * must last, like the outputs, until the stream gets there, and a CUDA graph can capture the call.
- * Any other batch has been copied when this returns. What only the GPU can find, such as a bad id,
- * is left for rw_context_wait().
+ * Any other batch has been copied when this returns. What only the GPU can find, such as a bad id
+ * or a sequence whose output has the wrong number of rows, is left for rw_context_wait().
  */
 RW_AVAILABLE_IN_1_0
 gboolean rw_context_forward_on_stream (RwContext *self, const RwKeyedJaggedTensor *batch,

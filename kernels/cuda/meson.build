@@ -10,7 +10,7 @@ if has_cuda
   nvcc_trial = run_command(nvcc, '-v', '-E', '-x', 'cu', '/dev/null', '-o', '/dev/null', check: false)
   has_cuda = get_option('cuda').require(
     nvcc_release.version_compare('>= 12.8'),
-    error_message: 'sm_100 needs nvcc 12.8 or newer',
+    error_message: 'sm_100 and sm_120 need nvcc 12.8 or newer',
   ).require(
     nvcc_trial.returncode() == 0,
     error_message: 'nvcc cannot work with this C++ compiler: ' + nvcc_trial.stderr(),
@@ -20,7 +20,11 @@ summary('CUDA back end', has_cuda, bool_yn: true)
 
 if has_cuda
   embed_fatbin = [find_program('python3'), files('embed_fatbin.py')]
-  cuda_targets = 'sm_75,sm_80,sm_86,sm_89,sm_90,sm_100,compute_75'
+  # Each is compiled from PTX of its own. The oldest PTX is kept, for the GPUs that none of them fits.
+  cuda_targets = ['-gencode=arch=compute_75,code=compute_75']
+  foreach target : get_option('gpu_targets')
+    cuda_targets += '-gencode=arch=compute_@0@,code=sm_@0@'.format(target)
+  endforeach
   cuda_args = ['-DRW_CUDA_MAJOR=' + nvcc_release.split('.')[0]]
 
   # For the tests, which call the driver through cuda.h.
@@ -38,7 +42,9 @@ if has_cuda
       embed_fatbin, '@OUTPUT@', nvcc, '@INPUT@',
       '-std=c++17',
       '-I' + meson.project_source_root(),
-      '-gencode=arch=compute_75,code=[' + cuda_targets + ']',
+      cuda_targets,
+      '--threads=0',
+      '-Xfatbin=-compress-all',
       '-fmad=false', # so that a GPU gives the bits that the emulation does
       '-Werror=all-warnings',
       '-MD', '-MF', '@DEPFILE@', '-MT', '@OUTPUT@',

@@ -10,7 +10,8 @@
 #define RW_KERNEL extern "C" __global__ void
 #define RW_DEVICE static __device__ __forceinline__
 
-/* Every shuffle and vote names the whole warp, so no thread returns before the last of them. */
+/* Every shuffle and vote names the whole warp, so before the last of them only a whole warp may
+ * return. */
 constexpr unsigned WHOLE_WARP = 0xffffffffU;
 
 /* Element @index of an array of T that nothing writes while the kernel runs. */
@@ -21,11 +22,69 @@ load (const void *array, uint64_t index = 0)
   return __ldg (static_cast<const T *> (array) + index);
 }
 
+/* A load that the compiler may not put off past the next __syncwarp(), as it may put off load(). */
+template <typename T>
+RW_DEVICE T
+load_now (const void *address)
+{
+#ifdef __CUDACC__
+  __builtin_assume (__isGlobal (address));
+  return *static_cast<const T *> (address);
+#else
+  return load<T> (address);
+#endif
+}
+
 template <typename T>
 RW_DEVICE void
 store (void *array, uint64_t index, T value)
 {
   __stwb (static_cast<T *> (array) + index, value);
+}
+
+/* For a place that threads may race for, where it does not matter which of them wins. */
+template <typename T>
+RW_DEVICE void
+store_contended (T *array, uint64_t index, T value)
+{
+  __stcg (array + index, value);
+}
+
+/* Asks for some bytes to be brought to the L2 cache. */
+RW_DEVICE void
+prefetch (const void *address)
+{
+#ifdef __CUDACC__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global (address)));
+#else
+  load<uint8_t> (address);
+#endif
+}
+
+RW_DEVICE unsigned
+get_lane_in_warp ()
+{
+  return threadIdx.x % RW_CUDA_WARP;
+}
+
+/* Gives back a value that is the same in every lane. The compiler then knows that it is, and keeps
+ * what follows from it in registers that the warp shares. */
+RW_DEVICE uint32_t
+share (uint32_t value)
+{
+  return __shfl_sync (WHOLE_WARP, value, 0, RW_CUDA_WARP);
+}
+
+/* The compiler would otherwise widen @size ahead of a loop, and multiply in 64 bits within it. */
+RW_DEVICE const uint8_t *
+step_over (const uint8_t *data, uint32_t count, uint32_t size)
+{
+#ifdef __CUDACC__
+  asm("mad.wide.u32 %0, %1, %2, %0;" : "+l"(data) : "r"(count), "r"(size));
+  return data;
+#else
+  return data + uint64_t{ count } * size;
+#endif
 }
 
 /* A negative index becomes a huge one, so one comparison checks both ends of a range. */
@@ -41,6 +100,13 @@ RW_DEVICE T
 lesser (T a, T b)
 {
   return a < b ? a : b;
+}
+
+template <typename T>
+RW_DEVICE T
+greater (T a, T b)
+{
+  return a > b ? a : b;
 }
 
 RW_DEVICE bool

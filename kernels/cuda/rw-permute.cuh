@@ -60,6 +60,19 @@ store_unit (const RwCudaMove &move, uint8_t *target, uint4 unit, unsigned n_byte
       store (target, i, static_cast<uint16_t> (words[i / 2] >> (i % 2 * 16)));
 }
 
+/* Nearly every thread's case, which is a plain copy and has no branches. */
+RW_DEVICE void
+copy_band (const RwCudaMove &move, const uint8_t *source, uint8_t *target)
+{
+  uint4 units[RW_CUDA_BAND];
+#pragma unroll
+  for (unsigned i = 0; i < RW_CUDA_BAND; i++)
+    units[i] = load<uint4> (source + i * move.source_stride);
+#pragma unroll
+  for (unsigned i = 0; i < RW_CUDA_BAND; i++)
+    store (target + i * move.target_stride, 0, units[i]);
+}
+
 RW_KERNEL
 __launch_bounds__ (RW_CUDA_BLOCK) rw_cuda_permute (const __grid_constant__ RwCudaPermute job)
 {
@@ -68,21 +81,21 @@ __launch_bounds__ (RW_CUDA_BLOCK) rw_cuda_permute (const __grid_constant__ RwCud
   if (unit >= job.n_units)
     return;
 
-  const RwCudaMove move = job.moves[find_move (job, unit)];
-  uint64_t value_size = get_value_size (move.source_format);
-  uint64_t source_at = (unit - move.first_unit) * RW_CUDA_UNIT;
-  uint64_t target_at = move.target_format == move.source_format ? source_at : source_at / 2;
-  unsigned n_bytes = lesser<uint64_t> (move.width * value_size - source_at, RW_CUDA_UNIT);
+  const RwCudaMove &move = job.moves[find_move (job, unit)];
+  bool is_copy = move.target_format == move.source_format;
+  uint64_t at = (unit - move.first_unit) * RW_CUDA_UNIT;
+  const uint8_t *source = move.source + first_row * move.source_stride + at;
+  uint8_t *target = move.target + first_row * move.target_stride + (is_copy ? at : at / 2);
+  unsigned n_rows = lesser<uint64_t> (job.n_rows - first_row, RW_CUDA_BAND);
+  unsigned n_bytes
+      = lesser<uint64_t> (move.width * get_value_size (move.source_format) - at, RW_CUDA_UNIT);
 
-  uint4 units[RW_CUDA_BAND] = {};
-#pragma unroll
-  for (unsigned i = 0; i < RW_CUDA_BAND; i++)
-    if (first_row + i < job.n_rows)
-      units[i]
-          = load_unit (move.source + (first_row + i) * move.source_stride + source_at, n_bytes);
-#pragma unroll
-  for (unsigned i = 0; i < RW_CUDA_BAND; i++)
-    if (first_row + i < job.n_rows)
-      store_unit (move, move.target + (first_row + i) * move.target_stride + target_at, units[i],
-                  n_bytes);
+  if (is_copy && n_rows == RW_CUDA_BAND && n_bytes == RW_CUDA_UNIT
+      && is_aligned (source, RW_CUDA_UNIT) && is_aligned (target, RW_CUDA_UNIT)
+      && (move.source_stride | move.target_stride) % RW_CUDA_UNIT == 0)
+    return copy_band (move, source, target);
+
+#pragma unroll 1
+  for (; n_rows > 0; n_rows--, source += move.source_stride, target += move.target_stride)
+    store_unit (move, target, load_unit (source, n_bytes), n_bytes);
 }

@@ -1,257 +1,331 @@
-/* Pooled lookup: a whole plan in one launch.
+/* Lookups: a whole plan in one launch.
  *
- *   block  one part of one lookup, for one tile of samples
- *   group  one sample: its lanes fetch that many ids at once, and pass them round by shuffles
- *   lane   one piece of each row, and the sums of its columns; a wider row takes several passes
+ *   warp   one tile: a run of samples of one part of one lookup
+ *   group  one bag at a time: its lanes fetch that many ids at once, and show them to each other
+ *   lane   one piece of each row, and the sums of its columns
  *
- * The groups of a warp step together, to the end of its longest bag. Rows are added in the bag's
- * order, so results do not depend on the launch or on the GPU. */
+ * The groups of a warp step together, to the end of their longest bag. Rows are added in the bag's
+ * order, so results do not depend on the launch or on the GPU.
+ *
+ * The loops are compiled for each format and mode, and a warp branches once to its own. A model
+ * that mixes them thus needs no more launches than one that does not.
+ *
+ * No load in those loops depends on a condition, since the compiler would then wait for each before
+ * it issued the next. A lane with nothing to read reads the row of zeros, which stays cached. */
 #pragma once
 
-#include "kernels/cuda/rw-bags.cuh"
 #include "kernels/cuda/rw-piece.cuh"
+#include "kernels/cuda/rw-tile.cuh"
 
 /* What one thread works on. */
 struct Work
 {
-  Bag bag;
-  uint32_t sample, lane;
-  uint32_t longest; /* bag in the warp */
-  bool has_row;     /* in the outputs; a tile may reach past their end */
+  const RwCudaPool &job;
+  const RwCudaPart &part;
+  Tile &tile;
+  uint32_t lanes, n_groups;
+  uint32_t lane, group;
 };
 
-/* An id, ready to be pooled. */
-struct Term
+/* An id as it was loaded. Nothing looks at it until it is needed, so nothing waits for it. */
+struct Entry
 {
-  uint64_t row_at; /* bytes into the table */
+  uint32_t low, high;
   float weight;
 };
 
-/* Sums of codes and of biases grow with opposite signs, so they are joined after this many rows,
- * before the cancellation costs precision. The CPU does the same, and gives the same bits. */
-constexpr uint32_t BIAS_RUN = 32;
-
-/* Stands in for an id that is missing or skipped. Loads that depend on no condition are all
- * issued before the first is waited for, and this row's come from the cache. */
-RW_DEVICE Term
-get_zero_term (const RwCudaTable &table)
+/* A lane past the end of the row goes through the motions on its part's first piece. */
+RW_DEVICE bool
+has_piece (const Work &work)
 {
-  return Term{ table.n_rows * table.stride, 0 };
+  return work.lane < work.tile.n_pieces_left;
 }
 
-RW_DEVICE Term
-fetch_term (const RwCudaPool &job, const RwCudaPart &part, Bag bag, uint32_t position,
-            bool &met_bad_id)
+/* A lane's piece of every row. */
+template <typename P> struct Column
 {
-  if (position >= bag.length)
-    return get_zero_term (part.table);
+  const uint8_t *pieces, *pairs;
+  uint32_t stride;
 
-  uint64_t id = load_index (job.ids, bag.first + position);
-  float weight = part.position_weights != nullptr ? load<float> (part.position_weights, position)
-                 : part.weighted                  ? load<float> (job.weights, bag.first + position)
-                                                  : 1;
-  if (id < part.table.n_rows)
-    return Term{ id * part.table.stride, weight };
+  __device__ __forceinline__ explicit Column (const Work &work)
+  {
+    const RwCudaPart &part = work.part;
+    uint32_t piece = part.first_piece + (has_piece (work) ? work.lane : 0);
+    pieces = part.table.data + piece * P::N_BYTES;
+    stride = part.table.stride;
+    pairs = part.table.data + part.table.scale_at;
+  }
 
-  met_bad_id = true;
-  return job.policy.bad_ids == RW_POOL_BAD_ID_ROW0 ? Term{ 0, weight } : get_zero_term (part.table);
+  __device__ __forceinline__ void
+  read (P &piece, uint32_t row) const
+  {
+    piece.read (step_over (pieces, row, stride), step_over (pairs, row, stride));
+  }
+};
+
+/* Past the end of the bag, it fetches the last id again. */
+template <bool IS_WEIGHTED>
+RW_DEVICE Entry
+fetch_entry (const Tile &tile, uint32_t bag, uint32_t position)
+{
+  const Walk walk = tile.walks[bag];
+  position = lesser (position, walk.length > 0 ? walk.length - 1 : 0);
+  const uint32_t *id = walk.ids + (position << tile.has_high_words);
+  return Entry{ load<uint32_t> (id), load<uint32_t> (id + tile.has_high_words),
+                IS_WEIGHTED ? load<float> (walk.weights, position) : 1 };
 }
 
-/* Adds the terms that the first @n_terms lanes of each group hold. */
-template <typename P>
+/* Checks each lane's id, and shows it to the other lanes. One that is missing or skipped becomes
+ * the row of zeros, with a weight of 0. */
+template <bool IS_WEIGHTED>
 RW_DEVICE void
-add_terms (const RwCudaPart &part, Term mine, uint32_t n_terms, uint32_t piece,
-           float (&sums)[P::N_VALUES], float &biases)
+post_entry (const Work &work, Entry entry, bool is_in_bag)
 {
-  const RwCudaTable &table = part.table;
-  const Term zero = get_zero_term (table);
-  const int lanes = static_cast<int> (part.lanes);
+  Tile &tile = work.tile;
+  const uint32_t own = get_lane_in_warp ();
+  bool is_bad = entry.low >= tile.id_limit || entry.high * tile.has_high_words != 0;
+  bool counts = is_in_bag && (!is_bad || work.job.policy.bad_ids == RW_POOL_BAD_ID_ROW0);
+  if (is_in_bag && is_bad)
+    tile.is_suspect[own] = true;
 
-#pragma unroll 1
-  for (uint32_t first = 0; first < n_terms; first += P::IN_FLIGHT)
-    {
-      /* Past the end of a small group, a shuffle wraps round to a term that is already taken. */
-      P pieces[P::IN_FLIGHT];
-#pragma unroll
-      for (uint32_t i = 0; i < P::IN_FLIGHT; i++)
-        {
-          uint64_t row_at = __shfl_sync (WHOLE_WARP, mine.row_at, first + i, lanes);
-          row_at = i < RW_CUDA_MIN_LANES || i < part.lanes ? row_at : zero.row_at;
-          pieces[i].read (table.data + row_at, piece, table.scale_at);
-        }
-#pragma unroll
-      for (uint32_t i = 0; i < P::IN_FLIGHT; i++)
-        {
-          float weight = __shfl_sync (WHOLE_WARP, mine.weight, first + i, lanes);
-          pieces[i].add_to (sums, biases, i < RW_CUDA_MIN_LANES || i < part.lanes ? weight : 0);
-        }
-    }
+  __syncwarp ();
+  tile.rows[own] = !counts ? tile.zero_row : is_bad ? 0 : entry.low;
+  if (IS_WEIGHTED)
+    tile.weights[own] = !counts ? 0 : tile.has_weights ? entry.weight : 1;
+  __syncwarp ();
 }
 
 template <unsigned N_VALUES>
 RW_DEVICE void
-store_sums (const RwCudaPool &job, const RwCudaPart &part, uint32_t sample, uint32_t column,
-            const float (&sums)[N_VALUES])
+store_plainly (const Work &work, uint32_t bag, const float (&values)[N_VALUES])
 {
-  const uint32_t n_left = part.table.dim - column;
-#pragma unroll 1
-  for (uint32_t i = 0; i < part.n_destinations; i++)
-    {
-      RwCudaDestination destination = part.destinations[i];
-      RwCudaOutput output = get_slot (job, destination.slot).output;
-      uint8_t *row = output.data + sample * output.stride + destination.offset;
-      uint64_t value_size = get_value_size (destination.format);
+  const Target target = work.tile.target;
+  uint8_t *row = target.data + bag * target.stride;
+  uint32_t quad = work.lane;
 #pragma unroll
-      for (unsigned j = 0; j < N_VALUES; j += 4)
-        if (j < n_left)
-          store_quad (row + (column + j) * value_size, destination.format, sums + j, n_left - j);
-    }
+  for (unsigned i = 0; i < N_VALUES; i += RW_CUDA_QUAD, quad += target.n_pieces)
+    if (i == 0 || quad < target.n_quads)
+      store (row, quad, float4{ values[i], values[i + 1], values[i + 2], values[i + 3] });
 }
 
-/* Each lane walks the whole bag for its own columns, and so needs no other lane. */
-template <typename P>
-RW_DEVICE bool
-find_largest (const RwCudaPool &job, const RwCudaPart &part, const Work &work)
+/* Means, and any number of destinations, of any type and alignment. The values move down a quad at
+ * each turn, so that one copy of the loop's body serves them all. */
+template <unsigned N_VALUES>
+RW_DEVICE void
+store_anyhow (const Work &work, uint32_t bag, float (&values)[N_VALUES])
 {
-  bool met_bad_id = false;
+  const RwCudaPart &part = work.part;
+  const uint32_t length = work.tile.walks[bag].length;
 #pragma unroll 1
-  for (uint32_t piece = work.lane; piece * P::N_VALUES < part.table.dim; piece += part.lanes)
+  for (uint32_t column = (part.first_piece + work.lane) * RW_CUDA_QUAD; column < part.table.dim;
+       column += part.n_pieces * RW_CUDA_QUAD)
     {
-      float largest[P::N_VALUES];
+      if (part.mean && length > 1)
 #pragma unroll
-      for (float &value : largest)
-        value = part.is_partial ? -INFINITY : 0;
+        for (unsigned i = 0; i < RW_CUDA_QUAD; i++)
+          values[i] /= static_cast<float> (length);
 
-      bool is_first = true;
 #pragma unroll 1
-      for (uint32_t position = 0; position < work.bag.length; position++)
+      for (uint32_t i = 0; i < part.n_destinations; i++)
         {
-          Term term = fetch_term (job, part, work.bag, position, met_bad_id);
-          if (term.weight == 0)
-            continue;
-
-          P row;
-          float values[P::N_VALUES] = {}, bias = 0;
-          row.read (part.table.data + term.row_at, piece, part.table.scale_at);
-          row.add_to (values, bias, 1);
-          P::join_biases (values, bias);
-#pragma unroll
-          for (unsigned i = 0; i < P::N_VALUES; i++)
-            largest[i] = is_first ? values[i] : fmaxf (largest[i], values[i]);
-          is_first = false;
-        }
-      if (work.has_row)
-        store_sums (job, part, work.sample, piece * P::N_VALUES, largest);
-    }
-  return met_bad_id;
-}
-
-/* Returns: whether this lane met a bad id. */
-template <typename P>
-RW_DEVICE bool
-pool_bag (const RwCudaPool &job, const RwCudaPart &part, const Work &work)
-{
-  if (part.max)
-    return find_largest<P> (job, part, work);
-
-  bool met_bad_id = false;
-#pragma unroll 1
-  for (uint32_t pass = 0; pass * P::N_VALUES < part.table.dim; pass += part.lanes)
-    {
-      /* A lane past the row's end goes through the motions on its first piece. */
-      uint32_t column = (pass + work.lane) * P::N_VALUES;
-      uint32_t piece = column < part.table.dim ? pass + work.lane : 0;
-      float sums[P::N_VALUES] = {}, biases = 0;
-#pragma unroll 1
-      for (uint32_t first = 0; first < work.longest; first += part.lanes)
-        {
-          add_terms<P> (part, fetch_term (job, part, work.bag, first + work.lane, met_bad_id),
-                        lesser (work.longest - first, part.lanes), piece, sums, biases);
-          if ((first + part.lanes) % BIAS_RUN == 0 || first + part.lanes >= work.longest)
-            P::join_biases (sums, biases);
+          RwCudaDestination to = part.destinations[i];
+          RwCudaOutput output = get_slot (work.job, to.slot).output;
+          uint8_t *row = output.data + (work.tile.first_sample + bag) * output.stride + to.offset;
+          store_quad (row + column * get_value_size (to.format), to.format, values,
+                      part.table.dim - column);
         }
 
-      if (part.mean && work.bag.length > 1)
 #pragma unroll
-        for (float &sum : sums)
-          sum /= static_cast<float> (work.bag.length);
-      if (work.has_row && column < part.table.dim)
-        store_sums (job, part, work.sample, column, sums);
+      for (unsigned i = RW_CUDA_QUAD; i < N_VALUES; i++)
+        values[i - RW_CUDA_QUAD] = values[i];
     }
-  return met_bad_id;
 }
 
-RW_DEVICE bool
-pool_in_format (const RwCudaPool &job, const RwCudaPart &part, const Work &work)
+/* Adds the N rows that were posted from lane @first on; or fewer, if half of them would cover the
+ * @count that are left. */
+template <unsigned N, typename Result>
+RW_DEVICE void
+add_rows (const Tile &tile, const Column<typename Result::Row> &column, uint32_t first,
+          uint32_t count, Result &result)
 {
+  if constexpr (N > 1)
+    if (count <= N / 2)
+      return add_rows<N / 2> (tile, column, first, count, result);
+
+  typename Result::Row pieces[N];
+#pragma unroll
+  for (unsigned i = 0; i < N; i++)
+    column.read (pieces[i], tile.rows[first + i]);
+
+  /* The compiler interleaves loads with arithmetic that waits for them, unless a branch that it
+   * cannot foresee lies between the two. */
+  __syncwarp ();
+  if (N > 2 && !__any_sync (WHOLE_WARP, count > 0))
+    return;
+#pragma unroll
+  for (unsigned i = 0; i < N; i++)
+    result.add (pieces[i], Result::IS_WEIGHTED ? tile.weights[first + i] : 1);
+}
+
+/* In each round, every group pools one bag. Ids are fetched a step ahead of their rows, from the
+ * next round's bag if this one has no more. */
+template <typename Result>
+RW_DEVICE void
+pool_bags (const Work &work)
+{
+  constexpr bool IS_WEIGHTED = Result::IS_WEIGHTED;
+  const Tile &tile = work.tile;
+  const Column<typename Result::Row> column (work);
+  Entry next = fetch_entry<IS_WEIGHTED> (tile, work.group, work.lane);
+#pragma unroll 1
+  for (uint32_t round = 0, bag = work.group; round < tile.n_samples;
+       round += work.n_groups, bag += work.n_groups)
+    {
+      Result result;
+      uint32_t position = 0;
+#pragma unroll 1
+      do
+        {
+          post_entry<IS_WEIGHTED> (work, next, position + work.lane < tile.walks[bag].length);
+          uint32_t n_left = tile.walks[round].longest - position;
+          uint32_t count = lesser (n_left, work.lanes);
+          position = n_left > count ? position + count : 0;
+          next = fetch_entry<IS_WEIGHTED> (
+              tile, (bag + (position > 0 ? 0 : work.n_groups)) % RW_CUDA_WARP,
+              position + work.lane);
+
+#pragma unroll 1
+          for (uint32_t first = 0; first < count; first += Result::IN_FLIGHT)
+            add_rows<Result::IN_FLIGHT> (tile, column, work.group * work.lanes + first,
+                                         count - first, result);
+          if (position % BIAS_RUN == 0)
+            result.end_run ();
+        }
+      while (position > 0);
+
+      result.end_bag (work.part);
+      if (!has_piece (work) || bag >= tile.n_samples)
+        continue;
+      if (tile.target.data != nullptr && !work.part.mean)
+        store_plainly (work, bag, result.values);
+      else
+        store_anyhow (work, bag, result.values);
+    }
+}
+
+/* Bags of one id at most, which sequences are too, have nothing to add up. So the rows that a lane
+ * has in flight are those of this many rounds. */
+constexpr uint32_t ROUNDS_AT_ONCE = 4;
+static_assert (ROUNDS_AT_ONCE <= RW_CUDA_MIN_LANES, "those rounds are within the tile");
+
+template <typename P>
+RW_DEVICE void
+copy_rows (const Work &work)
+{
+  const Tile &tile = work.tile;
+  const uint32_t own = get_lane_in_warp ();
+  const Column<P> column (work);
+  post_entry<true> (work, fetch_entry<true> (tile, own, 0), tile.walks[own].length > 0);
+#pragma unroll 1
+  for (uint32_t round = 0; round < tile.n_samples; round += ROUNDS_AT_ONCE * work.n_groups)
+    {
+      P pieces[ROUNDS_AT_ONCE];
+      uint32_t bag = round + work.group;
+#pragma unroll
+      for (uint32_t i = 0; i < ROUNDS_AT_ONCE; i++)
+        column.read (pieces[i], tile.rows[bag + i * work.n_groups]);
+      __syncwarp ();
+#pragma unroll
+      for (uint32_t i = 0; i < ROUNDS_AT_ONCE; i++, bag += work.n_groups)
+        {
+          Sum<P, true> sum;
+          sum.add (pieces[i], tile.weights[bag]);
+          sum.end_run ();
+          if (has_piece (work) && bag < tile.n_samples)
+            store_plainly (work, bag, sum.values);
+        }
+    }
+}
+
+/* Quantised rows are scaled in any case, so they would gain little from loops without weights. */
+template <typename P>
+RW_DEVICE void
+pool_in_mode (const Work &work)
+{
+  const Tile &tile = work.tile;
+  if (work.part.mode == RW_CUDA_MAX)
+    pool_bags<Largest<P>> (work);
+  else if (tile.longest <= 1 && tile.target.data != nullptr
+           && tile.n_samples > ROUNDS_AT_ONCE / 2 * work.n_groups)
+    copy_rows<P> (work);
+  else if (P::IS_QUANTISED || tile.has_weights)
+    pool_bags<Sum<P, true>> (work);
+  else
+    pool_bags<Sum<P, false>> (work);
+}
+
+/* X (format, the bits of a value) */
+#define RW_CUDA_FORMATS(X) \
+  X (FP32, 32) X (FP16, 16) X (BF16, 16) X (INT8, 8) X (INT4, 4) X (INT2, 2)
+
+RW_DEVICE void
+pool_tile (const RwCudaPool &job, const RwCudaPart &part, Tile &tile)
+{
+  const uint32_t own = get_lane_in_warp (), lanes = 1U << part.lanes_log2;
+  const uint32_t n_groups = RW_CUDA_WARP >> part.lanes_log2, group = own >> part.lanes_log2;
+  const Work work = { job, part, tile, lanes, n_groups, own & (lanes - 1), group };
   switch (part.table.format)
     {
-    case RW_ROW_FP32:
-      return pool_bag<Piece<RW_ROW_FP32, 32>> (job, part, work);
-    case RW_ROW_FP16:
-      return pool_bag<Piece<RW_ROW_FP16, 16>> (job, part, work);
-    case RW_ROW_BF16:
-      return pool_bag<Piece<RW_ROW_BF16, 16>> (job, part, work);
-    case RW_ROW_INT4:
-      return pool_bag<Piece<RW_ROW_INT4, 4>> (job, part, work);
-    case RW_ROW_INT2:
-      return pool_bag<Piece<RW_ROW_INT2, 2>> (job, part, work);
+#define POOL_IN_FORMAT(format, bits)                   \
+  case RW_ROW_##format:                                \
+    pool_in_mode<Piece<RW_ROW_##format, bits>> (work); \
+    break;
+      RW_CUDA_FORMATS (POOL_IN_FORMAT)
     default:
-      return pool_bag<Piece<RW_ROW_INT8, 8>> (job, part, work);
+      break;
     }
 }
 
-/* The bag that a sample reads: its own, or the one that the inverse indices name. */
-RW_DEVICE Bag
-choose_bag (const RwCudaPool &job, const RwCudaPart &part, RwCudaFeature feature, uint32_t sample)
-{
-  uint64_t bag = sample;
-  if (feature.first_inverse_index != RW_CUDA_NO_INDICES)
-    bag = load_index (job.inverse_indices, feature.first_inverse_index + sample);
-  if (bag < feature.n_bags)
-    return find_bag (job, part, feature.first_bag + bag);
-
-  report_fault (job, part, RW_POOL_FAULT_BAD_INVERSE_INDEX, sample, bag);
-  return Bag{};
-}
-
-RW_DEVICE uint32_t
-find_longest_in_warp (uint32_t length, uint32_t lanes)
-{
-  for (uint32_t distance = lanes; distance < RW_CUDA_WARP; distance *= 2)
-    {
-      uint32_t other = __shfl_xor_sync (WHOLE_WARP, length, distance);
-      length = other > length ? other : length;
-    }
-  return length;
-}
+/* Eight blocks on a multiprocessor leave each thread 64 registers, which are enough only as sm_90
+ * is compiled. Seven leave it 72. */
+#if __CUDA_ARCH__ == 900
+#define RW_CUDA_RESIDENT_BLOCKS 8
+#else
+#define RW_CUDA_RESIDENT_BLOCKS 7
+#endif
 
 RW_KERNEL
-__launch_bounds__ (RW_CUDA_BLOCK, 5) rw_cuda_pool (const __grid_constant__ RwCudaPool job)
+__launch_bounds__ (RW_CUDA_BLOCK, RW_CUDA_RESIDENT_BLOCKS)
+    rw_cuda_pool (const __grid_constant__ RwCudaPool job)
 {
-  const RwCudaPart part = job.parts[blockIdx.x / job.n_tiles];
+  __shared__ Tile tiles[RW_CUDA_WARPS];
+  const uint32_t warp = share (threadIdx.x / RW_CUDA_WARP);
+  Tile &tile = tiles[warp];
+  const Seat seat = find_seat (job, warp);
+  if (seat.part == nullptr)
+    return;
+
+  const RwCudaPart &part = *seat.part;
   const RwCudaFeature feature = get_slot (job, part.slot).feature;
 
-  Work work;
-  work.lane = threadIdx.x % part.lanes;
-  work.sample
-      = blockIdx.x % job.n_tiles * RW_CUDA_TILE + part.first_sample + threadIdx.x / part.lanes;
-  bool has_inverse_indices = feature.first_inverse_index != RW_CUDA_NO_INDICES;
-  work.has_row = work.sample < (has_inverse_indices ? job.batch_size : feature.n_bags);
-  work.bag = work.has_row ? choose_bag (job, part, feature, work.sample) : Bag{};
-  work.longest = find_longest_in_warp (work.bag.length, part.lanes);
-  bool needs_audit = pool_in_format (job, part, work) || work.bag.is_broken || work.bag.is_long;
+  const bool expands = is_expanded (part, feature);
+  const uint32_t lane = get_lane_in_warp ();
+  const uint32_t n_samples
+      = count_in_tile (seat, expands ? job.batch_size : count_bags (part, feature));
+  uint64_t place
+      = lane < n_samples ? choose_bag (job, part, feature, seat.first_sample + lane) : UINT64_MAX;
+  Bag bag = place < count_bags (part, feature) ? find_bag (job, part, feature, place) : Bag{};
+  fill_tile (tile, job, seat, feature, n_samples, bag);
 
-  /* A bag is audited once, by the group of its own number, however many samples read it. */
-  bool owns_bag = work.sample < feature.n_bags;
-  if (has_inverse_indices)
-    needs_audit = owns_bag
-                  && is_suspect (job, part, find_bag (job, part, feature.first_bag + work.sample),
-                                 work.lane);
-  if (__any_sync (WHOLE_WARP, needs_audit) && owns_bag && work.lane == 0)
-    audit_bag (job, part, feature, work.sample);
-  if (work.sample == 0 && work.lane == 0)
-    audit_totals (job, part, feature);
+  const bool is_first_part = part.first_piece == 0;
+  if (seat.prefetch_bytes > 0 && n_samples > 0 && is_first_part && part.is_in_cache && !expands)
+    prefetch_rows (job, part, span_bags (bag, n_samples), seat.prefetch_bytes);
+
+  tile.is_suspect[lane] = bag.is_broken || bag.is_long || expands;
+  pool_tile (job, part, tile);
+  bool is_suspect = __any_sync (WHOLE_WARP, tile.is_suspect[get_lane_in_warp ()]);
+  if ((is_suspect || tile.first_sample == 0) && part.first_piece == 0)
+    audit_tile (job, part, tile, is_suspect);
 }
 
 RW_KERNEL

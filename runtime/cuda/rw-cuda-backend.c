@@ -1,7 +1,8 @@
-/* Queues a pass as one launch, and reads back what the launch met. */
+/* Queues a pass, and reads back what its launches met. */
 #include "runtime/cuda/rw-cuda-backend.h"
 
 #include "runtime/base/rw-memory.h"
+#include "runtime/cuda/rw-cuda-shape.h"
 #include "runtime/cuda/rw-cuda-workspace.h"
 #include "runtime/cuda/rw-gpu-arrays.h"
 #include "runtime/wire/rw-fail.h"
@@ -10,6 +11,7 @@ typedef struct
 {
   RwBackend parent;
   const RwBackendSetup *setup;
+  const RwCudaShape *shape;
   RwCudaPlan plan;
   RwCudaWorkspace *workspace;
   RwGpuBuffer *report; /* pinned */
@@ -64,31 +66,41 @@ pass_slots (CudaBackend *self, RwCudaQueue queue, GError **error)
   return TRUE;
 }
 
+/* With no bags and no rows, there is nothing to read or to write. */
+static gboolean
+is_empty (const RwPlan *plan, const RwBags *bags)
+{
+  gboolean has_bags = bags->batch_size > 0;
+  for (gsize i = 0; i < plan->n_inputs; i++)
+    has_bags |= bags->inputs[i].n_bags > 0
+                || (bags->gpu != RW_HOST && bags->features[plan->inputs[i].feature].n_bags > 0);
+  return !has_bags;
+}
+
 static gboolean
 queue_job (CudaBackend *self, const RwPass *pass, RwCudaQueue queue, GError **error)
 {
+  const RwPlan *plan = self->setup->plan;
   const RwBags *bags = pass->bags;
-  if (!rw_cuda_workspace_place_outputs (self->workspace, queue, pass->outputs,
-                                        self->slots + self->setup->plan->n_inputs, error))
+  RwCudaPool *job = &self->job;
+  if (!rw_cuda_workspace_place_outputs (self->workspace, pass->outputs,
+                                        self->slots + plan->n_inputs, error))
     return FALSE;
-
-  gsize most_rows = bags->batch_size;
-  for (gsize i = 0; i < self->setup->plan->n_inputs; i++)
-    most_rows = MAX (most_rows, bags->inputs[i].n_bags);
-  guint64 n_tiles = rw_divide_up (most_rows, RW_CUDA_TILE);
-  if (n_tiles == 0)
+  if (is_empty (plan, bags))
     return TRUE;
 
-  self->job.call++;
-  self->job.n_tiles = n_tiles;
-  self->job.batch_size = bags->batch_size;
-  self->job.has_variable_stride = bags->has_variable_stride;
-  self->job.policy = pass->policy;
-  return rw_cuda_workspace_load_bags (self->workspace, queue, bags, &self->job, self->slots, error)
-         && pass_slots (self, queue, error)
-         && RW_LAUNCH (queue.gpu, rw_cuda_pool, self->plan.n_parts * n_tiles, 1, &self->job,
-                       queue.stream, error)
-         && rw_cuda_workspace_fetch_outputs (self->workspace, queue, error);
+  job->call++;
+  job->batch_size = bags->batch_size;
+  job->has_variable_stride = bags->has_variable_stride;
+  job->policy = pass->policy;
+  if (!rw_cuda_workspace_load_bags (self->workspace, queue, bags, job, self->slots, error)
+      || !pass_slots (self, queue, error))
+    return FALSE;
+
+  RwCudaGrids grids = rw_cuda_shape_job (self->shape, &self->plan, plan, bags, job);
+  return (grids.remap == 0
+          || RW_LAUNCH (queue.gpu, rw_cuda_remap, grids.remap, 1, job, queue.stream, error))
+         && RW_LAUNCH (queue.gpu, rw_cuda_pool, grids.pool, 1, job, queue.stream, error);
 }
 
 static gboolean
@@ -118,12 +130,16 @@ submit (RwBackend *backend, const RwPass *pass, GError **error)
 
 /* Waits for the stream, and takes the report. It waits even if it fails. */
 static gboolean
-collect (CudaBackend *self, RwCuStream stream, RwOutcome *outcome, GError **error)
+collect (CudaBackend *self, const RwPass *pass, RwCuStream stream, RwOutcome *outcome,
+         GError **error)
 {
   RwCudaReport *report = (RwCudaReport *) self->report->data;
   RwCuAddress on_gpu = (guintptr) self->plan.report;
-  gboolean is_queued = RW_CU (error, MemcpyDtoHAsync, report, on_gpu, sizeof *report, stream)
-                       && RW_CU (error, MemsetD8Async, on_gpu, 0, sizeof *report, stream);
+  gboolean is_queued
+      = RW_CU (error, MemcpyDtoHAsync, report, on_gpu, sizeof *report, stream)
+        && RW_CU (error, MemsetD8Async, on_gpu, 0, sizeof *report, stream)
+        && (pass->is_on_stream
+            || rw_cuda_workspace_fetch_outputs (self->workspace, stream, pass->outputs, error));
   if (!rw_gpu_finish (stream, is_queued, error))
     return FALSE;
 
@@ -145,7 +161,7 @@ wait_for (RwBackend *backend, const RwPass *pass, RwOutcome *outcome, GError **e
     return FALSE;
   if (queue.is_capturing)
     return rw_fail (error, RW_ERROR_DEVICE, "cannot wait for a stream that is being captured");
-  if (!collect (self, queue.stream, outcome, error))
+  if (!collect (self, pass, queue.stream, outcome, error))
     return FALSE;
 
   if (!pass->is_on_stream)
@@ -183,7 +199,8 @@ allocate (CudaBackend *self, GError **error)
     return FALSE;
 
   self->report = rw_gpu_buffer_new_pinned (self->setup->gpu, sizeof (RwCudaReport), error);
-  self->workspace = self->report != NULL ? rw_cuda_workspace_new (self->setup, error) : NULL;
+  self->workspace
+      = self->report != NULL ? rw_cuda_workspace_new (self->setup, &self->plan, error) : NULL;
   return self->workspace != NULL;
 }
 
@@ -191,15 +208,17 @@ RwBackend *
 rw_cuda_backend_new (const RwBackendSetup *setup, GError **error)
 {
   CudaBackend *self = g_new (CudaBackend, 1);
-  *self = (CudaBackend){ { "cuda", TRUE, FALSE, submit, wait_for, free_backend }, .setup = setup };
+  *self = (CudaBackend){ { "cuda", TRUE, TRUE, submit, wait_for, free_backend }, .setup = setup };
   g_autoptr (RwBackend) backend = &self->parent;
-  if (!allocate (self, error))
+  if ((self->shape = rw_cuda_choose_shape (error)) == NULL || !allocate (self, error))
     return NULL;
 
   self->slots = g_new (RwCudaSlot, self->plan.n_slots);
   self->job = (RwCudaPool){
     .parts = self->plan.parts,
     .report = self->plan.report,
+    .remaps = self->plan.remaps,
+    .last_lookup = setup->plan->n_lookups - 1,
     .stored_slots = self->plan.stored_slots,
   };
   return g_steal_pointer (&backend);

@@ -4,16 +4,15 @@
 #define IDS_PER_THREAD 4
 
 gboolean
-rw_gpu_read_integer (int id, RwIntegers array, gsize i, gint64 *value, GError **error)
+rw_gpu_fetch (int id, gpointer target, gconstpointer source, gsize size, RwCuStream stream,
+              GError **error)
 {
-  gconstpointer element = rw_integers_slice (array, i, 1).data;
-  if (array.is_64_bit)
-    return rw_gpu_copy (value, RW_HOST, element, id, sizeof *value, error);
-
-  gint32 narrow = 0;
-  gboolean ok = rw_gpu_copy (&narrow, RW_HOST, element, id, sizeof narrow, error);
-  *value = narrow;
-  return ok;
+  g_autoptr (RwGpu) gpu = rw_gpu_enter (id, error);
+  if (gpu == NULL)
+    return FALSE;
+  gboolean is_queued
+      = size == 0 || RW_CU (error, MemcpyDtoHAsync, target, (guintptr) source, size, stream);
+  return rw_gpu_finish (stream, is_queued, error);
 }
 
 gboolean
@@ -78,6 +77,43 @@ rw_gpu_copy_bags (int id, RwCudaPermuteKjt *job, const RwCudaKeyCopy *runs, gsiz
   for (gsize first = 0; is_queued && first < n_runs; first += RW_CUDA_MAX_KEYS)
     is_queued = launch_keys (gpu, job, runs + first, MIN (n_runs - first, RW_CUDA_MAX_KEYS), error);
   return rw_gpu_finish (NULL, is_queued, error);
+}
+
+/* To the kernel that permutes keys, each place is a key with one id and no bags. */
+static gboolean
+queue_picks (const RwGpu *gpu, RwIntegers array, const gint64 *places, gsize n_places,
+             gpointer picked, GError **error)
+{
+  RwCudaPermuteKjt job = { .ids = { array.data, array.is_64_bit }, .target_ids = picked };
+  for (gsize first = 0; first < n_places; first += RW_CUDA_MAX_KEYS)
+    {
+      guint n_keys = MIN (n_places - first, RW_CUDA_MAX_KEYS);
+      for (gsize i = 0; i < n_keys; i++)
+        job.keys[i]
+            = (RwCudaKeyCopy){ .source_id = places[first + i], .target_id = first + i, .n_ids = 1 };
+      if (!RW_LAUNCH (gpu, rw_cuda_permute_kjt, 1, n_keys, &job, NULL, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+gboolean
+rw_gpu_pick_integers (int id, RwIntegers array, gint64 *places, gsize n_places, GError **error)
+{
+  gsize size = n_places * (array.is_64_bit ? sizeof (gint64) : sizeof (gint32));
+  g_autoptr (RwGpu) gpu = rw_gpu_enter (id, error);
+  g_autofree gpointer values = gpu != NULL ? rw_try_allocate (size, 1, error) : NULL;
+  g_autoptr (RwGpuBuffer) picked = values != NULL ? rw_gpu_buffer_new (id, size, error) : NULL;
+  if (picked == NULL)
+    return FALSE;
+
+  gboolean is_queued
+      = queue_picks (gpu, array, places, n_places, picked->data, error)
+        && RW_CU (error, MemcpyDtoHAsync, values, (guintptr) picked->data, size, NULL);
+  if (!rw_gpu_finish (NULL, is_queued, error))
+    return FALSE;
+  rw_integers_widen ((RwIntegers){ values, n_places, array.is_64_bit }, 0, places);
+  return TRUE;
 }
 
 static gboolean

@@ -7,8 +7,13 @@
 #include "runtime/base/rw-integers.h"
 #include "runtime/cuda/rw-gpu-memory.h"
 
-/* Brings element @i of @array to the host. */
-gboolean rw_gpu_read_integer (int id, RwIntegers array, gsize i, gint64 *value, GError **error);
+/* Replaces each of @places with that element of @array. It waits as often for one as for all. */
+gboolean rw_gpu_pick_integers (int id, RwIntegers array, gint64 *places, gsize n_places,
+                               GError **error);
+
+/* Brings bytes to the host, after the work on @stream, and waits for them. */
+gboolean rw_gpu_fetch (int id, gpointer target, gconstpointer source, gsize size, RwCuStream stream,
+                       GError **error);
 
 /* Returns: (nullable): a buffer that starts with the running sums of @lengths from 0, as int64. */
 RwGpuBuffer *rw_gpu_lengths_to_offsets (int id, RwIntegers lengths, GError **error);

@@ -24,7 +24,7 @@ lay_out (const RwWeight *weight)
 
   RwRowFormat format = rows->format == RW_ROW_INT8_FUSED ? RW_ROW_INT8 : rows->format;
   gsize pair_bytes = get_scale_bias_bytes (format), bits = rw_row_value_bits (format);
-  gsize scale_at = rw_round_up (rw_row_code_bytes (format, rows->dim), MAX (pair_bytes, 1));
+  gsize scale_at = rw_round_up (rw_row_code_bytes (format, rows->dim), RW_CUDA_LANE_BYTES (bits));
   return (RwCudaTable){
     .n_rows = rows->n_rows,
     .dim = rows->dim,
@@ -51,13 +51,46 @@ widen_scale_bias (guint8 *target, const guint8 *source)
   memcpy (target, floats, sizeof floats);
 }
 
+/* Deals a row's quads of columns round its pieces. @bits is a constant in each copy. */
+G_ALWAYS_INLINE static inline void
+deal_quads (guint8 *target, const guint8 *codes, gsize n_bytes, gsize bits)
+{
+  gsize quad_bytes = RW_CUDA_QUAD * bits / 8, piece_bytes = RW_CUDA_LANE_BYTES (bits);
+  gsize row_bytes = rw_round_up (n_bytes, piece_bytes), at = 0;
+  for (; n_bytes >= quad_bytes; n_bytes -= quad_bytes, codes += quad_bytes)
+    {
+      memcpy (target + at, codes, quad_bytes);
+      at += piece_bytes;
+      at = at < row_bytes ? at : at - row_bytes + quad_bytes;
+    }
+  if (n_bytes > 0)
+    memcpy (target + at, codes, n_bytes);
+}
+
+static void
+repack_codes (guint8 *target, const guint8 *codes, gsize n_bytes, RwRowFormat format)
+{
+  switch (rw_row_value_bits (format))
+    {
+#define DEAL(bits)                             \
+  case bits:                                   \
+    deal_quads (target, codes, n_bytes, bits); \
+    break;
+      DEAL (16)
+      DEAL (8)
+      DEAL (4)
+      DEAL (2) default : /* a piece is one quad */
+                         memcpy (target, codes, n_bytes);
+    }
+}
+
 static void
 repack_rows (const RwRows *rows, const RwCudaTable *table, guint8 *target)
 {
   gsize code_bytes = rw_row_code_bytes (rows->format, rows->dim);
   gsize pair_bytes = rw_row_scale_bias_bytes (rows->format);
   gboolean is_fused = rows->format == RW_ROW_INT8_FUSED;
-  if (pair_bytes == 0 && code_bytes == rows->stride && code_bytes == table->stride)
+  if (rows->format == RW_ROW_FP32 && code_bytes == rows->stride && code_bytes == table->stride)
     {
       memcpy (target, rows->data, rows->n_rows * code_bytes);
       return;
@@ -67,7 +100,7 @@ repack_rows (const RwRows *rows, const RwCudaTable *table, guint8 *target)
   for (gsize i = 0; i < rows->n_rows; i++, target += table->stride)
     {
       const guint8 *row = rows->data + i * rows->stride;
-      memcpy (target, is_fused ? row : row + pair_bytes, code_bytes);
+      repack_codes (target, is_fused ? row : row + pair_bytes, code_bytes, rows->format);
       if (rows->format == RW_ROW_INT8)
         widen_scale_bias (target + table->scale_at, row);
       else

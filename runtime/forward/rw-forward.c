@@ -13,10 +13,8 @@ check_has_streams (const RwForward *self, GError **error)
          || rw_fail (error, RW_ERROR_DEVICE, "the model is on the CPU, which has no streams");
 }
 
-/* Ids are remapped on the host. @on_host takes the copy of a batch that is not there. */
 static gboolean
-bind_batch (RwForward *self, const RwForwardCall *call, RwKeyedJaggedTensor **on_host,
-            GError **error)
+bind_batch (RwForward *self, const RwForwardCall *call, GError **error)
 {
   const RwKeyedJaggedTensor *batch = call->batch;
   int gpu = rw_kjt_get_gpu (batch);
@@ -27,15 +25,7 @@ bind_batch (RwForward *self, const RwForwardCall *call, RwKeyedJaggedTensor **on
                     "a model on the CPU needs the batch in CPU memory, not on cuda:%d; "
                     "rw_kjt_to_device() moves it",
                     gpu);
-
-  if (gpu != RW_HOST && self->setup.plan->remaps_ids)
-    {
-      if (call->is_on_stream)
-        return rw_fail (error, RW_ERROR_DEVICE,
-                        "on a stream, sequences, raw ids and padding need the batch in CPU memory");
-      batch = *on_host = rw_kjt_to_device ((RwKeyedJaggedTensor *) batch, &rw_device_cpu, error);
-    }
-  return batch != NULL && rw_binding_match_keys (&self->binding, batch, error)
+  return rw_binding_match_keys (&self->binding, batch, error)
          && rw_binding_find_bags (&self->binding, batch, error);
 }
 
@@ -79,6 +69,11 @@ refuse_fault (const RwForward *self, const RwOutcome *outcome, GError **error)
                       feature, bag, value);
     case RW_POOL_FAULT_TOO_MANY_IDS:
       return rw_plan_bounds_check_n_ids (self->setup.bounds, plan, lookup->feature, value, error);
+    case RW_POOL_FAULT_BAD_ROW_COUNT:
+      return rw_fail (error, RW_ERROR_SHAPE,
+                      "feature '%s' has %" PRId64
+                      " ids, but the buffer of its output does not have a row for each",
+                      feature, value);
     case RW_POOL_FAULT_ALTERED_ROWS:
       return rw_refuse_altered_weight (lookup->table->name, error);
     case RW_POOL_FAULT_LONG_BAG:
@@ -132,13 +127,12 @@ check_revision (const RwRevision *held, const char *wanted, GError **error)
 gboolean
 rw_forward (RwForward *self, const RwForwardCall *call, RwCounts *counts, GError **error)
 {
-  g_autoptr (RwKeyedJaggedTensor) on_host = NULL;
   RwBags *bags = &self->binding.bags;
   RwPass pass = { bags, self->outputs, call->policy, call->is_on_stream, call->stream };
   rw_table_store_hold (self->store, call->revision, &self->snapshot);
   gboolean ok = check_revision (&self->snapshot.revision, call->revision, error)
-                && bind_batch (self, call, &on_host, error)
-                && rw_remapper_remap (self->remapper, bags, error)
+                && bind_batch (self, call, error) && rw_remapper_remap (self->remapper, bags, error)
+                && (bags->gpu == RW_HOST || rw_forward_count_sequences (self, call, error))
                 && bind_outputs (self, call, error) && rw_forward_pass (self, &pass, counts, error);
   rw_table_store_release (self->store, &self->snapshot);
   return ok;

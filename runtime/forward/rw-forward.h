@@ -76,6 +76,10 @@ gboolean rw_forward_pass (RwForward *self, const RwPass *pass, RwCounts *counts,
 /* The rest of the passes that were submitted on streams. */
 gboolean rw_forward_wait (RwForward *self, gpointer stream, RwCounts *counts, GError **error);
 
+/* Finds how many rows each sequence of a batch on a GPU has. It takes the word of the caller's
+ * buffers, which the GPU then checks. With none, it waits for the bags' offsets, and binds them. */
+gboolean rw_forward_count_sequences (RwForward *self, const RwForwardCall *call, GError **error);
+
 /* The two RwOutputsFunc of the public API, and what each takes as its user data. */
 
 typedef struct

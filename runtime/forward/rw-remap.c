@@ -216,6 +216,14 @@ rw_remapper_remap (RwRemapper *self, RwBags *bags, GError **error)
 
   for (gsize i = 0; i < plan->n_inputs; i++)
     self->inputs[i] = bags->features[plan->inputs[i].feature];
+  if (bags->gpu != RW_HOST)
+    return TRUE;
   return (!self->rewrites_ids || (copy_ids (self, bags, error) && map_ids (self, bags, error)))
          && split_sequences (self, bags, error);
+}
+
+void
+rw_remapper_set_n_rows (RwRemapper *self, gsize input, gsize n_rows)
+{
+  self->inputs[input].n_bags = n_rows;
 }

@@ -38,19 +38,6 @@ get_values (const RwWeight *weight)
   return (const gint64 *) weight->rows.data;
 }
 
-/* As FBGEMM deals ids to ranks, which takes them as unsigned. */
-static const gint64 *
-find_sorted_segment (const RwIdMap *self, guint64 id)
-{
-  if (self->n_segments == 1)
-    return self->segments;
-
-  guint64 bucket = self->ids_per_bucket > 0 ? id / self->ids_per_bucket : self->n_segments;
-  if (bucket >= self->n_segments)
-    bucket = id % self->n_segments;
-  return &self->segments[bucket];
-}
-
 /* Asks the disk for all the slots that one step of search_group() reads. */
 static void
 request_step (RwChecks *checks, const gint64 *slots, const gint64 *lasts, gint64 half, gsize n_ids)
@@ -75,8 +62,7 @@ search_group (const RwWeight *raw_ids, const gint64 *ids, gint64 *slots, const g
       length -= half;
       for (gsize i = 0; i < n_ids; i++)
         {
-          gint64 next = MIN (slots[i] + half, lasts[i]);
-          slots[i] += (next - slots[i]) & -(gint64) (sorted[MAX (next, 1) - 1] < ids[i]);
+          slots[i] = rw_id_step_search (sorted, ids[i], slots[i], half, lasts[i]);
           __builtin_prefetch (
               (const void *) ((guintptr) sorted + (slots[i] + length / 2 - 1) * sizeof *sorted));
         }
@@ -86,13 +72,13 @@ search_group (const RwWeight *raw_ids, const gint64 *ids, gint64 *slots, const g
 /* A search may read damaged slots on its way. If the two slots that it ends between are sound, its
  * answer is right all the same. */
 static const RwWeight *
-map_sorted_group (const RwIdMap *self, const RwWeight *raw_ids, const RwWeight *rows, gint64 *ids,
+map_sorted_group (const RwIdSlots *self, const RwWeight *raw_ids, const RwWeight *rows, gint64 *ids,
                   gsize n_ids)
 {
   gint64 slots[GROUP], misses[GROUP], longest = 0;
   for (gsize i = 0; i < n_ids; i++)
     {
-      const gint64 *segment = find_sorted_segment (self, ids[i]);
+      const gint64 *segment = rw_id_find_segment (self, ids[i]);
       slots[i] = segment[0];
       longest = MAX (longest, segment[1] - segment[0]);
       misses[i] = segment[1] - 1;
@@ -114,94 +100,12 @@ map_sorted_group (const RwIdMap *self, const RwWeight *raw_ids, const RwWeight *
     return rows;
 
   for (gsize i = 0; i < n_ids; i++)
-    ids[i] = get_values (raw_ids)[slots[i]] == ids[i] ? get_values (rows)[slots[i]] : misses[i];
+    ids[i] = rw_id_finish_search (self, ids[i], slots[i], misses[i]);
   return NULL;
 }
 
-static guint64
-rotate (guint64 bits, int count)
-{
-  return bits << count | bits >> (64 - count);
-}
-
-static guint64
-avalanche (guint64 bits)
-{
-  bits = (bits ^ bits >> 33) * 0xff51afd7ed558ccdU;
-  bits = (bits ^ bits >> 33) * 0xc4ceb9fe1a85ec53U;
-  return bits ^ bits >> 33;
-}
-
-/* MurmurHash3 x64-128, with seed 0, of the id and eight zero bytes; the halves are XORed. */
-static guint64
-hash_id (guint64 id)
-{
-  guint64 low = rotate (id * 0x87c37b91114253d5U, 31) * 0x4cf5ad432745937fU;
-  low = rotate (low, 27) * 5 + 0x52dce729;
-  guint64 high = (low * 5 + 0x38495ab5) ^ 16;
-  low = (low ^ 16) + high;
-  high = avalanche (high + low);
-  low = avalanche (low) + high;
-  return low ^ (high + low);
-}
-
-/* Where an id is looked for: the slots from @first that are not reserved, starting at @start. */
-typedef struct
-{
-  gint64 key;
-  guint64 hash, first, n_slots, start;
-} Probe;
-
-/* Division rounds down, as PyTorch's does. Gives FALSE for an id that has no bucket. */
 static gboolean
-start_probe (const RwIdMap *self, gint64 id, Probe *probe)
-{
-  gint64 divisor = (gint64) (self->ids_per_bucket > 0 ? self->ids_per_bucket : self->n_segments);
-  gint64 quotient = id / divisor - (id % divisor < 0), remainder = id % divisor;
-  remainder += remainder < 0 ? divisor : 0;
-  guint64 bucket = self->ids_per_bucket > 0 ? quotient : remainder;
-  if (bucket >= self->n_segments)
-    return FALSE;
-
-  probe->key = !self->divides_ids ? id : self->ids_per_bucket > 0 ? remainder : quotient;
-  probe->hash = hash_id (probe->key);
-  probe->first = self->segments[bucket];
-  probe->n_slots = self->segments[bucket + 1] - probe->first - self->n_reserved_slots;
-  probe->start = probe->hash % probe->n_slots;
-  return TRUE;
-}
-
-/* Returns: the place of @key among @n_slots slots, or that number. */
-static guint64
-find_key (const gint64 *slots, guint64 n_slots, gint64 key)
-{
-#pragma GCC unroll 8
-  for (guint64 i = 0; i < n_slots; i++)
-    if (slots[i] == key)
-      return i;
-  return n_slots;
-}
-
-/* An empty slot does not end a probe, which wraps round its segment. Returns: the row. */
-static gint64
-finish_probe (const RwIdMap *self, const gint64 *raw_ids, const Probe *probe)
-{
-  guint64 n_probes = MIN (self->max_probe, probe->n_slots);
-  guint64 n_before_end = MIN (n_probes, probe->n_slots - probe->start);
-  guint64 i = find_key (raw_ids + probe->first + probe->start, n_before_end, probe->key);
-  if (i < n_before_end)
-    return (gint64) (probe->first + probe->start + i);
-
-  i = find_key (raw_ids + probe->first, n_probes - n_before_end, probe->key);
-  if (i < n_probes - n_before_end)
-    return (gint64) (probe->first + i);
-  if (self->n_reserved_slots > 0)
-    return (gint64) (probe->first + probe->n_slots + probe->hash % self->n_reserved_slots);
-  return (gint64) (probe->first + probe->start);
-}
-
-static gboolean
-check_probe (const RwIdMap *self, RwChecks *checks, const Probe *probe)
+check_probe (const RwIdSlots *self, RwChecks *checks, const RwIdProbe *probe)
 {
   guint64 n_probes = MIN (self->max_probe, probe->n_slots);
   guint64 n_before_end = MIN (n_probes, probe->n_slots - probe->start);
@@ -210,7 +114,7 @@ check_probe (const RwIdMap *self, RwChecks *checks, const Probe *probe)
 }
 
 static void
-request_probe (const RwIdMap *self, RwChecks *checks, const Probe *probe)
+request_probe (const RwIdSlots *self, RwChecks *checks, const RwIdProbe *probe)
 {
   rw_checks_request_rows (checks, probe->first + probe->start,
                           MIN (self->max_probe, probe->n_slots - probe->start));
@@ -218,25 +122,25 @@ request_probe (const RwIdMap *self, RwChecks *checks, const Probe *probe)
 
 /* Most ids lie at or just after their first slot. For the rest, it asks for every slot at once. */
 static void
-prefetch_long_probe (const RwIdMap *self, const gint64 *raw_ids, const Probe *probe)
+prefetch_long_probe (const RwIdSlots *self, const gint64 *raw_ids, const RwIdProbe *probe)
 {
   const gint64 *slots = raw_ids + probe->first + probe->start;
   guint64 n_slots
       = MIN (MIN (self->max_probe, MAX_PREFETCHED_SLOTS), probe->n_slots - probe->start);
   guint64 n_near = MIN (n_slots, SLOTS_PER_LINE);
-  if (find_key (slots, n_near, probe->key) == n_near)
+  if (rw_id_find_key (slots, n_near, probe->key) == n_near)
     for (guint64 i = 2 * SLOTS_PER_LINE; i < n_slots + SLOTS_PER_LINE - 1; i += SLOTS_PER_LINE)
       __builtin_prefetch (&slots[MIN (i, n_slots - 1)]);
 }
 
 static const RwWeight *
-map_hashed_group (const RwIdMap *self, const RwWeight *raw_ids, gint64 *ids, gsize n_ids)
+map_hashed_group (const RwIdSlots *self, const RwWeight *raw_ids, gint64 *ids, gsize n_ids)
 {
   const gint64 *slots = get_values (raw_ids);
-  Probe probes[GROUP];
+  RwIdProbe probes[GROUP];
   gboolean has_bucket[GROUP];
   for (gsize i = 0; i < n_ids; i++)
-    if ((has_bucket[i] = start_probe (self, ids[i], &probes[i])))
+    if ((has_bucket[i] = rw_id_start_probe (self, ids[i], &probes[i])))
       {
         __builtin_prefetch (&slots[probes[i].first + probes[i].start]);
         __builtin_prefetch (
@@ -252,12 +156,28 @@ map_hashed_group (const RwIdMap *self, const RwWeight *raw_ids, gint64 *ids, gsi
   gboolean needs_checks = rw_checks_are_pending (raw_ids->checks, n_ids);
   for (gsize i = 0; i < n_ids; i++)
     if (!has_bucket[i])
-      ids[i] = (guint64) ids[i] < raw_ids->rows.n_rows ? -1 : ids[i];
+      ids[i] = rw_id_refuse (self, ids[i]);
     else if (needs_checks && !check_probe (self, raw_ids->checks, &probes[i]))
       return raw_ids;
     else
-      ids[i] = finish_probe (self, slots, &probes[i]);
+      ids[i] = rw_id_finish_probe (self, &probes[i]);
   return NULL;
+}
+
+RwIdSlots
+rw_id_map_view (const RwIdMap *self, gconstpointer raw_ids, gconstpointer rows,
+                const gint64 *segments)
+{
+  return (RwIdSlots){
+    .raw_ids = raw_ids,
+    .rows = rows,
+    .segments = segments,
+    .n_segments = self->n_segments,
+    .ids_per_bucket = self->ids_per_bucket,
+    .max_probe = self->max_probe,
+    .n_reserved_slots = self->n_reserved_slots,
+    .divides_ids = self->divides_ids,
+  };
 }
 
 const RwWeight *
@@ -265,12 +185,14 @@ rw_id_map_apply (const RwIdMap *self, const RwTableStore *tables, gint64 *ids, g
 {
   const RwWeight *raw_ids = rw_table_store_get (tables, self->raw_ids);
   const RwWeight *rows = rw_table_store_get (tables, self->rows);
+  RwIdSlots slots = rw_id_map_view (self, raw_ids->rows.data, rows != NULL ? rows->rows.data : NULL,
+                                    self->segments);
   const RwWeight *altered = NULL;
   for (gsize done = 0; altered == NULL && done < n_ids; done += GROUP)
     {
       gsize count = MIN (GROUP, n_ids - done);
-      altered = rows != NULL ? map_sorted_group (self, raw_ids, rows, ids + done, count)
-                             : map_hashed_group (self, raw_ids, ids + done, count);
+      altered = rows != NULL ? map_sorted_group (&slots, raw_ids, rows, ids + done, count)
+                             : map_hashed_group (&slots, raw_ids, ids + done, count);
     }
   return altered;
 }

@@ -2,6 +2,7 @@
  * is TorchRec's own, so a map streams from a checkpoint and back like any other weight. */
 #pragma once
 
+#include "kernels/rw-id-slots.h"
 #include "runtime/tables/rw-table-store.h"
 
 #include <recwire/rw-plan.h>
@@ -29,6 +30,10 @@ struct _RwIdMap
 /* Checks the layout of a map whose other members are set, and shares @input_hash_size ids among its
  * buckets. */
 gboolean rw_id_map_finish (RwIdMap *self, gint64 input_hash_size, GError **error);
+
+/* The map as kernels read it, with its three arrays wherever the caller has them. */
+RwIdSlots rw_id_map_view (const RwIdMap *self, gconstpointer raw_ids, gconstpointer rows,
+                          const gint64 *segments);
 
 /* Replaces each of @ids with its row. An id that has no bucket becomes one that no table has.
  * It allocates nothing. Returns: (nullable): the weight whose checksum did not match, if any. */

@@ -124,11 +124,15 @@ fetch_value_starts (RwKjtBuilder *self, RwIntegers offsets, GError **error)
   if (starts == NULL)
     return FALSE;
 
+  for (gsize key = 0; key <= n_keys; key++)
+    starts[key] = (gint64) source->starts[key].bag;
+  if (n_keys > 0
+      && !rw_gpu_pick_integers (rw_kjt_get_gpu (source), offsets, starts, n_keys + 1, error))
+    return FALSE;
+
   for (gsize key = 0; n_keys > 0 && key <= n_keys; key++)
     {
       gsize bag = source->starts[key].bag;
-      if (!rw_gpu_read_integer (rw_kjt_get_gpu (source), offsets, bag, &starts[key], error))
-        return FALSE;
       if ((key == 0 ? starts[0] != 0 : starts[key] < starts[key - 1])
           || (key == n_keys && starts[key] != source->values.shape[0]))
         return rw_fail (error, RW_ERROR_INVALID,

@@ -50,6 +50,7 @@ if adds_asan
 endif
 
 cuda_test_env.set('RECWIRE_NVCC', nvcc.full_path())
+cuda_test_env.set('RECWIRE_CUDA_TARGETS', ' '.join(get_option('gpu_targets')))
 cuda_test_env.prepend('PYTHONPATH', meson.project_source_root() / 'tests' / 'cli')
 foreach name : ['build', 'bundle', 'command']
   test(

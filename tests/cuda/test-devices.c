@@ -194,6 +194,46 @@ blocking_form_follows_the_default_stream (void)
   CHECK_MATRIX (output, "2 11; 0 1");
 }
 
+static gsize
+count_waits_to_permute (int n_keys)
+{
+  g_autoptr (RwKeyedJaggedTensor) on_host = new_random_batch ((BatchSpec){ n_keys, 2, 3, 0 });
+  g_autoptr (RwKeyedJaggedTensor) batch = move_batch (on_host, GPU (0));
+  REQUIRE (rw_kjt_get_offsets (batch, NULL) != NULL);
+
+  gsize before = rw_double_count ().n_waits;
+  g_autoptr (RwKeyedJaggedTensor) permuted = rw_kjt_permute (batch, (gsize[]){ 1, 0 }, 2, NULL);
+  CHECK (permuted != NULL);
+  return rw_double_count ().n_waits - before;
+}
+
+static void
+permuting_many_keys_waits_no_more_than_permuting_two (void)
+{
+  CHECK_INT (count_waits_to_permute (150), count_waits_to_permute (2));
+}
+
+/* A sample's output takes 32 KiB. */
+static void
+large_host_output_is_copied_straight_to_its_buffer (void)
+{
+  g_autoptr (RwModel) model = open_on (
+      export_counting_model (EBC ("'tables': [" TABLE ("t", 4, 8192, "") "]"), NULL), GPU (0));
+  g_autoptr (RwContext) context = new_context (model, (RwContextOptions){ 0 });
+  const char *batches[] = { "{'keys': ['t'], 'lengths': [1], 'values': [2]}",
+                            "{'keys': ['t'], 'lengths': [0, 1], 'values': [2]}" };
+  for (gsize i = 0; i < G_N_ELEMENTS (batches); i++)
+    {
+      g_autoptr (RwKeyedJaggedTensor) batch = new_batch (batches[i]);
+      gsize before = rw_double_count ().n_pageable_copies;
+      g_autoptr (GPtrArray) outputs = rw_context_run (context, batch, NULL);
+      REQUIRE (outputs != NULL);
+      CHECK_INT (rw_double_count ().n_pageable_copies - before, i);
+      CHECK (((float *) rw_keyed_tensor_get_values (outputs->pdata[0])->data)[i * 8192 + 8191]
+             == 3);
+    }
+}
+
 #define TABLE_OF_25_MB EBC ("'tables': [" TABLE ("t", 50000, 128, "") "]")
 
 static void
@@ -370,6 +410,8 @@ RW_TEST_MAIN (RW_TEST (explicit_gpu_wins_and_no_other_is_touched),
               RW_TEST (threads_share_models_on_several_gpus),
               RW_TEST (stream_form_neither_waits_nor_allocates_nor_copies),
               RW_TEST (blocking_form_follows_the_default_stream),
+              RW_TEST (permuting_many_keys_waits_no_more_than_permuting_two),
+              RW_TEST (large_host_output_is_copied_straight_to_its_buffer),
               RW_TEST (tables_upload_in_overlapped_pinned_chunks),
               RW_TEST (workspace_grows_to_all_that_fits),
               RW_TEST (table_larger_than_the_gpu_is_pinned_with_a_warning),

@@ -1,4 +1,5 @@
 /* Forward on a GPU gives what it gives on the CPU: values, errors and counts. */
+#include "kernels/cuda/rw-cuda.h"
 #include "tests/cuda/gpu-test.h"
 
 #include <math.h>
@@ -8,6 +9,19 @@ typedef struct
   RwContext *cpu, *gpu;
 } Pair;
 
+#define NAME_VARIANT(name, ...) #name,
+static const char *const variants[] = { RW_CUDA_VARIANTS (NAME_VARIANT) };
+
+static RwContext *
+new_context_in_variant (RwModel *model, const char *variant, RwContextOptions options)
+{
+  g_setenv (RW_CUDA_VARIANT_VARIABLE, variant, TRUE);
+  RwContext *context = new_context (model, options);
+  g_unsetenv (RW_CUDA_VARIANT_VARIABLE);
+  return context;
+}
+
+/* The variants take turns. */
 static Pair
 pair_open (const char *path, RwContextOptions options)
 {
@@ -21,7 +35,9 @@ pair_open (const char *path, RwContextOptions options)
       = { .device = GPU (0), .gpu_memory = limits[turn++ % G_N_ELEMENTS (limits)] };
   g_autoptr (RwModel) on_gpu = rw_model_open_with_options (path, &opening, &error);
   REQUIRE_OK (on_gpu, error);
-  return (Pair){ new_context (on_cpu, options), new_context (on_gpu, options) };
+  return (
+      Pair){ new_context (on_cpu, options),
+             new_context_in_variant (on_gpu, variants[turn % G_N_ELEMENTS (variants)], options) };
 }
 
 static void
@@ -32,6 +48,17 @@ pair_clear (Pair *self)
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Pair, pair_clear)
+
+static gboolean
+bags_agree (const RwKeyedTensor *actual, const RwKeyedTensor *expected)
+{
+  const DLTensor *a = rw_keyed_tensor_get_bag_lengths (actual);
+  const DLTensor *b = rw_keyed_tensor_get_bag_lengths (expected);
+  if (a == NULL || b == NULL)
+    return a == b;
+  return a->shape[0] == b->shape[0]
+         && (a->shape[0] == 0 || memcmp (a->data, b->data, a->shape[0] * sizeof (gint64)) == 0);
+}
 
 /* Returns: whether the batch was accepted. */
 static gboolean
@@ -58,6 +85,7 @@ compare (Pair pair, RwKeyedJaggedTensor *batch)
       CHECK_INT (rw_keyed_tensor_get_values (actual->pdata[i])->device.device_type,
                  place->type == RW_DEVICE_TYPE_CUDA ? kDLCUDA : kDLCPU);
       CHECK (matrices_agree (actual->pdata[i], expected->pdata[i], tolerance));
+      CHECK (bags_agree (actual->pdata[i], expected->pdata[i]));
     }
   return TRUE;
 }
@@ -227,7 +255,153 @@ table_of_many_chunks_arrives_whole (void)
   CHECK (compare (pair, batch));
 }
 
-RW_TEST_MAIN (RW_TEST (random_models_equal_the_cpu), RW_TEST (bags_of_thousands_equal_the_cpu),
+static void
+compare_in_variants (const char *path, RwKeyedJaggedTensor *batch, RwContextOptions options)
+{
+  g_autoptr (RwModel) on_cpu = open_on (path, &rw_device_cpu);
+  g_autoptr (RwModel) on_gpu = open_on (path, GPU (0));
+  for (gsize i = 0; i < G_N_ELEMENTS (variants); i++)
+    {
+      g_auto (Pair) pair = { new_context (on_cpu, options),
+                             new_context_in_variant (on_gpu, variants[i], options) };
+      CHECK (compare (pair, batch));
+    }
+}
+
+/* One module for each mode, of which the last is a sequence. */
+static char *
+describe_every_mode (const char *type, int dim)
+{
+  static const char *const modes[] = { "'sum', 'is_weighted': false", "'sum', 'is_weighted': true",
+                                       "'mean', 'padding_idx': 3", "'max'", NULL };
+  GString *json = g_string_new ("{'modules': {");
+  for (gsize i = 0; i < G_N_ELEMENTS (modes); i++)
+    g_string_append_printf (
+        json,
+        "'f%zu': {'typename': 'Embedding%s', 'metadata_dict': {'num_embeddings': "
+        "%d, 'embedding_dim': %d, 'data_type': '%s'%s%s}}%s",
+        i, modes[i] ? "Bag" : "", RANDOM_ROWS, dim, type, modes[i] ? ", 'mode': " : "",
+        modes[i] ? modes[i] : "", modes[i] ? ", " : "}}");
+  return g_string_free (json, FALSE);
+}
+
+/* The dims fill part of a piece, part of a group, a whole group, and more than a warp. */
+static void
+every_format_mode_and_variant_equals_the_cpu (void)
+{
+  static const char *const types[] = { "FP32", "FP16", "BF16", "INT8", "INT4", "INT2" };
+  static const int longest[] = { 1, 1, 3, 70 };
+  for (gsize type = 0; type < G_N_ELEMENTS (types); type++)
+    for (gsize i = 0; i < G_N_ELEMENTS (longest); i++)
+      {
+        int dim = i == 0 ? PICK (20, 128, 532) : PICK (3, 12, 37, 64, 128, 515);
+        g_autofree char *json = describe_every_mode (types[type], dim);
+        g_autoptr (RwKeyedJaggedTensor) batch
+            = new_random_batch ((BatchSpec){ 5, longest[i] > 3 ? 9 : 37, longest[i], 20 });
+        RwContextOptions options = { .bad_ids = PICK (RW_BAD_IDS_SKIP, RW_BAD_IDS_ROW0) };
+        compare_in_variants (export_with_random_weights (json), batch, options);
+      }
+}
+
+/* One feature in @is_long_one_in has bags of about 20 ids, and the rest of 0 to 2. */
+static RwKeyedJaggedTensor *
+new_uneven_batch (int n_features, int batch_size, int is_long_one_in)
+{
+  g_autoptr (GString) keys = g_string_new (NULL), lengths = g_string_new (NULL);
+  g_autoptr (GString) values = g_string_new (NULL), weights = g_string_new (NULL);
+  for (int feature = 0; feature < n_features; feature++)
+    {
+      int least = feature % is_long_one_in == is_long_one_in - 1 ? 19 : 0;
+      g_string_append_printf (keys, ", 'f%d'", feature);
+      for (int sample = 0; sample < batch_size; sample++)
+        {
+          int length = least + random_int (0, 2);
+          g_string_append_printf (lengths, ", %d", length);
+          for (int i = 0; i < length; i++)
+            {
+              g_string_append_printf (values, ", %d", random_int (0, RANDOM_ROWS - 1));
+              g_string_append_printf (weights, ", %d.3", random_int (-2, 2));
+            }
+        }
+    }
+  g_autofree char *json
+      = g_strdup_printf ("{'keys': [%s], 'lengths': [%s], 'values': [%s], 'weights': [%s]}",
+                         keys->str + 1, lengths->str + 1, values->str + 1, weights->str + 1);
+  return new_batch (json);
+}
+
+/* The first has more parts with long bags than can start early. The second has warps enough for
+ * every variant to leave the shape of a small grid. */
+static void
+uneven_features_equal_the_cpu_in_every_variant (void)
+{
+  g_autoptr (RwKeyedJaggedTensor) many = new_uneven_batch (70, 9, 5);
+  compare_in_variants (export_random_pooled_model (70, 0), many, (RwContextOptions){ 0 });
+  g_autoptr (RwKeyedJaggedTensor) large = new_uneven_batch (12, 48, 12);
+  compare_in_variants (export_random_pooled_model (12, 516), large, (RwContextOptions){ 0 });
+}
+
+static void
+unknown_variant_is_refused (void)
+{
+  g_autoptr (RwModel) model = open_small_model (GPU (0));
+  GError *error = NULL;
+  g_setenv (RW_CUDA_VARIANT_VARIABLE, "fastest", TRUE);
+  CHECK (rw_context_new (model, NULL, &error) == NULL);
+  g_unsetenv (RW_CUDA_VARIANT_VARIABLE);
+  CHECK_ERROR (error, RW_ERROR_INVALID, "is 'fastest'", "(standard, plain");
+}
+
+/* Its table has 24 rows, and reads the feature f0. */
+static void
+append_managed (GString *json, const char *path, gboolean is_pooled, gboolean hashes)
+{
+  const char *kind = is_pooled ? "EmbeddingBagCollection" : "EmbeddingCollection";
+  int n_segments = PICK (1, 2, 3);
+  g_string_append_printf (
+      json,
+      "'%s': {'typename': 'ManagedCollision%s', 'metadata_dict': {'managed_collision_modules': "
+      "['t']}}, '%s._embedding_module': {'typename': '%s', 'metadata_dict': {'tables': [{'name': "
+      "'t', 'num_embeddings': 24, 'embedding_dim': 2, 'feature_names': ['f0']}]%s}}, "
+      "'%s._managed_collision_collection._managed_collision_modules.t': {'typename': "
+      "'%sManagedCollisionModule', 'metadata_dict': {'zch_size': 24, 'input_hash_size': %d, "
+      "'output_segments': [%s]",
+      path, kind, path, kind, is_pooled ? ", 'is_weighted': true" : "", path,
+      hashes ? "HashZch" : "MCH", PICK (0, 18, 48),
+      (const char *[]){ "0, 24", "0, 7, 24", "0, 9, 13, 24" }[n_segments - 1]);
+  if (hashes)
+    g_string_append_printf (json,
+                            ", 'total_num_buckets': %d, 'max_probe': %d, "
+                            "'reserved_slots_per_bucket': %d, "
+                            "'inference_dispatch_div_train_world_size': %s",
+                            n_segments, PICK (1, 3, 128), PICK (0, 2),
+                            one_in (2) ? "true" : "false");
+  g_string_append (json, "}}, ");
+}
+
+/* One feature is read through two maps, and also as it comes but for its padding. */
+static void
+id_maps_of_every_layout_equal_the_cpu (void)
+{
+  for (int i = 0; i < 24; i++)
+    {
+      g_autoptr (GString) json = g_string_new ("{'modules': {");
+      append_managed (json, "one", i % 2, TRUE);
+      append_managed (json, "two", i % 3, FALSE);
+      g_string_append (json, "'f0': {'typename': 'EmbeddingBag', 'metadata_dict': {'mode': 'sum', "
+                             "'num_embeddings': 23, 'embedding_dim': 2, 'is_weighted': true, "
+                             "'padding_idx': 4}}}}");
+      g_auto (Pair) pair
+          = pair_open (export_with_random_weights (json->str),
+                       (RwContextOptions){ .bad_ids = i % 4 ? RW_BAD_IDS_SKIP : RW_BAD_IDS_ERROR });
+      CHECK (compare_random (pair, (BatchSpec){ 1, 30, 12, 5 }) || i % 4 == 0);
+    }
+}
+
+RW_TEST_MAIN (RW_TEST (every_format_mode_and_variant_equals_the_cpu),
+              RW_TEST (uneven_features_equal_the_cpu_in_every_variant),
+              RW_TEST (unknown_variant_is_refused), RW_TEST (id_maps_of_every_layout_equal_the_cpu),
+              RW_TEST (random_models_equal_the_cpu), RW_TEST (bags_of_thousands_equal_the_cpu),
               RW_TEST (policies_apply_and_count_as_on_the_cpu),
               RW_TEST (first_fault_is_the_cpus_and_the_context_goes_on),
               RW_TEST (batch_full_of_faults_gives_the_first_or_counts_them_all),

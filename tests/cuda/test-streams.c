@@ -253,15 +253,12 @@ what_cannot_be_captured_is_refused_and_spoils_nothing (void)
   g_auto (Fixture) fixture = fixture_new (RW_BAD_IDS_ERROR);
   g_autoptr (RwKeyedTensor) output = new_output_on (fixture.model, 1, GPU (0));
   g_autoptr (RwKeyedJaggedTensor) on_host = new_batch (BATCH (1, 2));
-  g_autoptr (RwKeyedJaggedTensor) on_gpu = move_batch (on_host, GPU (0));
 
   GError *error = NULL;
   gsize n_nodes;
   begin_capture (&fixture);
   CHECK (!try_queue (&fixture, on_host, output, &error));
   CHECK_ERROR (error, RW_ERROR_DEVICE, "only a batch that is on cuda:0");
-  CHECK (!try_queue (&fixture, on_gpu, output, &error));
-  CHECK_ERROR (error, RW_ERROR_DEVICE, "cannot grow", "run a batch of this size first");
   CHECK (!rw_context_wait (fixture.context, fixture.scope.stream, &error));
   CHECK_ERROR (error, RW_ERROR_DEVICE, "being captured");
   CU (cuGraphExecDestroy (end_capture (&fixture, &n_nodes)));
@@ -269,11 +266,9 @@ what_cannot_be_captured_is_refused_and_spoils_nothing (void)
 }
 
 static void
-bounds_make_lengths_capturable_at_once (void)
+workspace_grows_during_a_capture (void)
 {
-  RwBounds bounds = { .max_batch = 1 };
-  g_auto (Fixture) fixture = fixture_open (export_counting_model (SMALL_MODEL, NULL),
-                                           (RwContextOptions){ .bounds = &bounds });
+  g_auto (Fixture) fixture = fixture_new (RW_BAD_IDS_ERROR);
   g_autoptr (RwKeyedTensor) output = new_output_on (fixture.model, 1, GPU (0));
   g_autoptr (RwKeyedJaggedTensor) batch = new_batch_on (BATCH (1, 2), GPU (0));
 
@@ -385,7 +380,7 @@ data_on_the_wrong_side_is_refused (void)
 }
 
 static void
-ids_to_remap_are_queued_only_from_the_host (void)
+raw_ids_are_queued_from_the_host (void)
 {
   const char *outputs[] = { "mc", NULL };
   g_auto (Fixture) fixture = fixture_open (export_counting_model (SEQUENCE_AND_RAW_IDS, NULL),
@@ -401,15 +396,42 @@ ids_to_remap_are_queued_only_from_the_host (void)
   finish (&fixture);
   CHECK_MATRIX (first_output, "5");
   CHECK_MATRIX (second_output, "2");
+}
+
+static void
+graph_remaps_ids_and_gives_sequences (void)
+{
+  g_auto (Fixture) fixture
+      = fixture_open (export_counting_model (SEQUENCE_AND_RAW_IDS, NULL), (RwContextOptions){ 0 });
+  g_autoptr (RwKeyedJaggedTensor) batch = new_batch_on (
+      "{'keys': ['user', 'word'], 'offsets': [0, 2, 5], 'values': [2, 4, 3, 0, 1]}", GPU (0));
+  g_autoptr (GPtrArray) outputs = rw_context_run (fixture.context, batch, NULL);
+  REQUIRE (outputs != NULL && outputs->len == 2);
+  guint word = rw_context_get_jagged_feature (fixture.context, 0) == NULL;
+  CHECK_MATRIX (outputs->pdata[word], "4; 1; 2");
+  CHECK_MATRIX (outputs->pdata[1 - word], "5");
+
+  gsize n_nodes;
+  DLTensor buffers[] = { *rw_keyed_tensor_get_values (outputs->pdata[0]),
+                         *rw_keyed_tensor_get_values (outputs->pdata[1]) };
+  begin_capture (&fixture);
+  CHECK (rw_context_forward_on_stream (fixture.context, batch, buffers, 2, fixture.scope.stream,
+                                       NULL));
+  CUgraphExec graph = end_capture (&fixture, &n_nodes);
+  CHECK_INT (n_nodes, 2);
+
+  overwrite (rw_kjt_get_values (batch), (gint64[]){ 0, 4, 2, 2, 0 }, 5 * sizeof (gint64));
+  CU (cuGraphLaunch (graph, fixture.scope.stream));
+  finish (&fixture);
+  CHECK_MATRIX (outputs->pdata[word], "3; 3; 1");
+  CHECK_MATRIX (outputs->pdata[1 - word], "6");
 
   GError *error = NULL;
-  g_autoptr (RwKeyedJaggedTensor) on_gpu = move_batch (first, GPU (0));
-  CHECK (!try_queue (&fixture, on_gpu, second_output, &error));
-  CHECK_ERROR (error, RW_ERROR_DEVICE, "need the batch in CPU memory");
-  REQUIRE_OK (rw_context_forward (fixture.context, on_gpu,
-                                  rw_keyed_tensor_get_values (second_output), 1, &error),
-              error);
-  CHECK_MATRIX (second_output, "5");
+  overwrite (rw_kjt_get_offsets (batch, NULL), (gint64[]){ 0, 1 }, 2 * sizeof (gint64));
+  CU (cuGraphLaunch (graph, fixture.scope.stream));
+  CHECK (!rw_context_wait (fixture.context, fixture.scope.stream, &error));
+  CHECK_ERROR (error, RW_ERROR_SHAPE, "'word' has 4 ids", "a row for each");
+  CU (cuGraphExecDestroy (graph));
 }
 
 RW_TEST_MAIN (RW_TEST (first_call_of_a_process_can_be_captured),
@@ -420,8 +442,9 @@ RW_TEST_MAIN (RW_TEST (first_call_of_a_process_can_be_captured),
               RW_TEST (context_waits_before_it_is_freed),
               RW_TEST (graph_is_one_launch_and_reads_new_ids), RW_TEST (graph_outlasts_other_calls),
               RW_TEST (what_cannot_be_captured_is_refused_and_spoils_nothing),
-              RW_TEST (bounds_make_lengths_capturable_at_once),
+              RW_TEST (workspace_grows_during_a_capture),
               RW_TEST (capture_and_another_threads_model_leave_each_other_alone),
               RW_TEST (callers_capture_mode_is_honoured_and_kept),
               RW_TEST (data_on_the_wrong_side_is_refused),
-              RW_TEST (ids_to_remap_are_queued_only_from_the_host))
+              RW_TEST (raw_ids_are_queued_from_the_host),
+              RW_TEST (graph_remaps_ids_and_gives_sequences))

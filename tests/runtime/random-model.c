@@ -161,12 +161,10 @@ read_random (RwWeightSource *source, const char *name, guint64 offset, gsize siz
   return TRUE;
 }
 
-static const char *
-export_random (void (*append) (GString *, int, int), int n_features, int dim)
+const char *
+export_with_random_weights (const char *json)
 {
-  g_autoptr (GString) json = g_string_new (NULL);
-  append (json, n_features, dim);
-  g_autoptr (RwModel) model = new_model (json->str, &rw_device_meta);
+  g_autoptr (RwModel) model = new_model (json, &rw_device_meta);
   g_autoptr (RwWeightSource) source = new_counting_source (model);
   read_counting = source->read;
   source->read = read_random;
@@ -177,6 +175,14 @@ export_random (void (*append) (GString *, int, int), int n_features, int dim)
   GError *error = NULL;
   REQUIRE_OK (rw_model_export (model, path, &options, &error), error);
   return path;
+}
+
+static const char *
+export_random (void (*append) (GString *, int, int), int n_features, int dim)
+{
+  g_autoptr (GString) json = g_string_new (NULL);
+  append (json, n_features, dim);
+  return export_with_random_weights (json->str);
 }
 
 const char *

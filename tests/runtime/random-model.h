@@ -6,6 +6,9 @@
 #define RANDOM_ROWS 23      /* in every table */
 #define RANDOM_POSITIONS 40 /* in every vector of position weights */
 
+/* Its id maps are those of new_counting_source(). */
+const char *export_with_random_weights (const char *json);
+
 /* Exports a PEA, or an EBC and a regroup, with random weights. @dim is 0 for random ones. */
 const char *export_random_pooled_model (int n_features, int dim);
 

@@ -13,6 +13,8 @@
 #undef __shared__
 #undef __launch_bounds__
 #undef __grid_constant__
+#undef __constant__
+#define __constant__
 #define __shared__ static /* blocks run one after another */
 #define __launch_bounds__(...)
 #define __grid_constant__
@@ -55,6 +57,38 @@ void
 __stcs (T *address, T value)
 {
   __stwb (address, value);
+}
+
+/* The kernels use this one where threads may race for a place. */
+template <typename T>
+void
+__stcg (T *address, T value)
+{
+  if (check_kernel_access (Access::atomic, address, sizeof value))
+    memcpy (address, &value, sizeof value);
+}
+
+/* A selector's fourth bit would spread the byte's sign, which __byte_perm() leaves out. */
+inline unsigned
+__byte_perm (unsigned low, unsigned high, unsigned selectors)
+{
+  uint64_t bytes = uint64_t{ high } << 32 | low;
+  unsigned result = 0;
+  for (unsigned i = 0; i < 4; i++)
+    result |= (bytes >> (selectors >> 4 * i & 7) * 8 & 0xff) << 8 * i;
+  return result;
+}
+
+inline unsigned
+__popc (unsigned bits)
+{
+  return __builtin_popcount (bits);
+}
+
+inline unsigned
+__ffs (int bits)
+{
+  return __builtin_ffs (bits);
 }
 
 /* Fibers switch only at barriers and warp calls, so these are atomic as they stand. */
@@ -133,9 +167,24 @@ __shfl_up_sync (unsigned mask, T value, unsigned distance, int line = __builtin_
   return read_lane (mask, value, get_lane () - (get_lane () >= distance ? distance : 0), line);
 }
 
+inline unsigned
+__ballot_sync (unsigned mask, bool vote, int line = __builtin_LINE())
+{
+  const uint64_t *votes = meet_warp (mask, vote, line);
+  unsigned ballot = 0;
+  for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+    ballot |= votes[lane] << lane;
+  return ballot;
+}
+
 inline bool
 __any_sync (unsigned mask, bool vote, int line = __builtin_LINE())
 {
-  const uint64_t *votes = meet_warp (mask, vote, line);
-  return std::count (votes, votes + WARP_SIZE, 0) < WARP_SIZE;
+  return __ballot_sync (mask, vote, line) != 0;
+}
+
+inline void
+__syncwarp (int line = __builtin_LINE())
+{
+  meet_warp (0xffffffffU, 0, line);
 }
