@@ -4,6 +4,7 @@ Exits with 1 if their outputs differ, or if a target is missed.
 """
 
 import argparse
+import platform
 import sys
 from pathlib import Path
 
@@ -26,8 +27,9 @@ from bench.lookup.sparse_modules import SPARSE_MODULES
 from bench.lookup.targets import Verdict, judge_lookups
 from bench.lookup.workloads import DIMS, TYPES, WORKLOADS
 
-# Compiling takes long, and in no cell that was tried did it give the best peer.
-DEFAULT_PEERS = [peer for peer in PEERS if peer != "torch.compile"]
+# torch.compile takes long to compile, and checks more on each call than it saves.
+LEFT_OUT = ("torch.compile", *(() if platform.machine() == "x86_64" else ("zentorch",)))
+DEFAULT_PEERS = [peer for peer in PEERS if peer not in LEFT_OUT]
 
 
 def parse_options() -> argparse.Namespace:

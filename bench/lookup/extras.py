@@ -30,6 +30,7 @@ from bench.lookup.timing import (
     median_seconds,
     run_call,
     start,
+    warm_up,
 )
 from bench.lookup.workloads import N_TABLES, Model, Workload, make_batches, make_weights
 
@@ -154,8 +155,7 @@ def measure_growth(setting: Setting) -> Iterator[Verdict]:
             recwire = stack.enter_context(opened)
             prepare = partial(recwire.prepare, stack.enter_context(recwire.context(1)))
             calls |= {each.name: list(map(prepare, make_batches(each))) for each in cases}
-        for call in itertools.chain(*calls.values()):
-            call()
+        warm_up(itertools.chain(*calls.values()))
         seconds = median_seconds(calls, setting.n_rounds)
 
     show("A lookup, and one with ten times the tables, the batch or the bag", seconds)

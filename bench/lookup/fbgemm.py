@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 
 import torch
 from fbgemm_gpu.split_embedding_configs import SparseType
@@ -14,7 +14,6 @@ from fbgemm_gpu.split_table_batched_embeddings_ops_inference import (
 from bench.lookup.pages import put_on_huge_pages
 from bench.lookup.timing import Call
 from bench.lookup.workloads import (
-    Batch,
     Model,
     Workload,
     cut_tables,
@@ -72,6 +71,12 @@ def encode(values: torch.Tensor, dtype: str) -> torch.Tensor:
     return quantise(values, dtype).roll(SCALE_BIAS_BYTES, 1)
 
 
+@cache
+def make_inputs(workload: Workload) -> list[tuple[torch.Tensor, torch.Tensor]]:
+    """Each batch's ids and offsets, as int32. The batches themselves are not kept."""
+    return [(each.ids.int(), each.offsets().int()) for each in make_batches.__wrapped__(workload)]
+
+
 class Fbgemm:
     """It gets int32 ids and ready offsets, as it likes best."""
 
@@ -96,6 +101,7 @@ class Fbgemm:
         with warnings.catch_warnings(action="ignore"):
             self._operator = torch.jit.script(module)
         self._positions = make_weights(model, dim).positions
+        make_matrix.cache_clear()  # memory is scarcer than time
         # On a CPU this is the faster of its two ways to regroup, as the permute case shows.
         self._permute = make_permutation(sum(model.outputs, ()), len(model.rows), dim)
         self._widths = [len(group) * dim for group in model.outputs]
@@ -104,14 +110,14 @@ class Fbgemm:
         return put_on_huge_pages(self._tables)
 
     def prepare_all(self, workload: Workload) -> list[Call]:
-        return [self._prepare(batch) for batch in make_batches(workload)]
+        return [self._prepare(*each, workload.batch_size) for each in make_inputs(workload)]
 
-    def _prepare(self, batch: Batch) -> Call:
-        ids, offsets, forward = batch.ids.int(), batch.offsets().int(), self._operator.forward
+    def _prepare(self, ids: torch.Tensor, offsets: torch.Tensor, batch_size: int) -> Call:
+        forward = self._operator.forward
         if not self._positions:
             return lambda: [forward(ids, offsets)]
 
-        counts = batch.lengths.sum(1).tolist()
+        counts = offsets[::batch_size].diff().tolist()
         id_weights = torch.empty(len(ids))
         features = list(zip(self._positions, torch.split(id_weights, counts), strict=True))
 

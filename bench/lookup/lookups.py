@@ -98,6 +98,7 @@ def measure_model(
         plan.setting.export_and_open(model, make_weights(model, dim), dtype) as recwire,
         load_peers(plan.setting, plan.peers, recwire, dtype) as peers,
     ):
+        recwire.check_tables()
         shares = [put_on_huge_pages(recwire.tables), *(peer.huge_share for peer in peers.values())]
         plan.seconds_loading += time.perf_counter() - began
         for workload in workloads:
@@ -110,7 +111,8 @@ def measure_lookups(
 ) -> Iterator[Cell]:
     for _, same_model in itertools.groupby(workloads, lambda workload: workload.model):
         group = list(same_model)
-        for dim, dtype in itertools.product(dims, types):
+        # The largest tables go first, while the heap is still small.
+        for dim, dtype in itertools.product(sorted(dims, reverse=True), types):
             if group[0].only_dim in (None, dim):
                 yield from measure_model(plan, group, dtype, dim)
                 gc.collect()  # a peer's tables must go before the next ones come

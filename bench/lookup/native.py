@@ -78,6 +78,15 @@ class Recwire:
         buffers = (addresses, len(outputs[0]), self._widths, len(outputs))
         return giving(outputs, self.library.bind("bench_forward", context, *arrays, *buffers))
 
+    def check_tables(self, step: int = 8, length: int = 256) -> None:
+        """Pools a row of every block, since the first lookup in a block also verifies it."""
+        batch_size = max(self.model.rows) // (step * length) + 1
+        rows = torch.arange(batch_size * length) * step
+        ids = torch.cat([rows.clamp(max=n_rows - 1) for n_rows in self.model.rows])
+        lengths = torch.full((len(self.model.rows), batch_size), length, dtype=torch.int32)
+        with self.context(1) as context:
+            self.prepare(context, Batch(ids, lengths))()
+
 
 @contextmanager
 def open_model(

@@ -30,7 +30,7 @@ from bench.lookup.extras import show
 from bench.lookup.native import Limit, open_model
 from bench.lookup.setting import Setting
 from bench.lookup.targets import Verdict
-from bench.lookup.timing import Call, check_agreement, median_seconds
+from bench.lookup.timing import Call, check_agreement, median_seconds, warm_up
 from bench.lookup.workloads import SEQUENCES, Batch, Model, Weights, make_weights
 
 CPU, META = torch.device("cpu"), torch.device("meta")
@@ -79,6 +79,7 @@ def time_sequences(setting: Setting, model: Model, dim: int, dtype: str) -> dict
             "recwire": [recwire.prepare(context, b, int(b.lengths[0].sum())) for b in batches],
             "TorchRec": [partial(run_ec, each) for each in batches],
         }
+        warm_up(calls["recwire"])
         check_agreement(calls["recwire"], calls["TorchRec"], f"TorchRec on {dtype} sequences")
         limit = Limit(recwire, 1)
         calls["limit"] = limit.prepare_fastest([as_one_hot(each) for each in batches])
@@ -159,6 +160,7 @@ def measure_raw_ids(setting: Setting, n_ids: int = 10_000_000, dim: int = 64) ->
                 "recwire": [recwire.prepare(context, each) for each in batches],
                 "TorchRec": [partial(run_module, each) for each in batches],
             }
+            warm_up(calls["recwire"])
             check_agreement(calls["recwire"], calls["TorchRec"], f"TorchRec's {name}")
             seconds = median_seconds(calls, setting.n_rounds)
             blobs = rw.open(path, "meta").describe()["blobs"]

@@ -5,7 +5,7 @@ import re
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,6 +34,12 @@ def apply(function: Callable[..., Any], contender: Contender, *arguments: object
     if isinstance(contender, Remote):
         return contender.apply(function, *arguments)
     return function(contender, *arguments)
+
+
+def warm_up(calls: Iterable[Call]) -> None:
+    """recwire verifies each block of a table when it first reads it."""
+    for call in calls:
+        call()
 
 
 def run_call(calls: Sequence[Call], place: int) -> Sequence[torch.Tensor]:
