@@ -30,7 +30,6 @@ from bench.lookup.timing import (
     median_seconds,
     run_call,
     start,
-    warm_up,
 )
 from bench.lookup.workloads import N_TABLES, Model, Workload, make_batches, make_weights
 
@@ -153,9 +152,9 @@ def measure_growth(setting: Setting) -> Iterator[Verdict]:
         for model, cases in itertools.groupby((*larger, case("base")), lambda each: each.model):
             opened = setting.export_and_open(model, make_weights(model, 64), "fp32")
             recwire = stack.enter_context(opened)
+            recwire.check_tables()
             prepare = partial(recwire.prepare, stack.enter_context(recwire.context(1)))
             calls |= {each.name: list(map(prepare, make_batches(each))) for each in cases}
-        warm_up(itertools.chain(*calls.values()))
         seconds = median_seconds(calls, setting.n_rounds)
 
     show("A lookup, and one with ten times the tables, the batch or the bag", seconds)
@@ -169,6 +168,7 @@ def measure_waking(setting: Setting, gap: float = 0.001) -> Iterator[Verdict]:
     with ExitStack() as stack:
         opened = setting.export_and_open(model, make_weights(model, 64), "int8")
         recwire = stack.enter_context(opened)
+        recwire.check_tables()
         contexts = {f"threads {n}": stack.enter_context(recwire.context(n)) for n in (1, 2)}
         for batch_size in (8, 16, 64):  # 8 is about the least that is split
             batches = make_batches(Workload("waking", model, batch_size, (20,) * N_TABLES))
