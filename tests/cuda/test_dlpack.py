@@ -25,7 +25,7 @@ from mock_arrays import (
     new_stream,
     read,
 )
-from small_model import CONFIG, EXPECTED, LENGTHS, VALUES, WEIGHTS, batch, ebc
+from small_model import CONFIG, EXPECTED, ITEMS, LENGTHS, USERS, VALUES, WEIGHTS, batch, ebc
 
 OFFSETS = [0, 2, 3, 3, 5]
 OTHER_VALUES, OTHER_EXPECTED = [1, 1, 0, 0, 1], [[4, 4, 0, 0, 0], [1, 1, 3, 3, 3]]
@@ -133,8 +133,16 @@ def test_an_earlier_result_can_be_filled_again(model, stream):
 
 
 def test_an_empty_batch_gives_an_empty_result(model):
-    reading = Reading(model(batch(GpuArray([]), GpuArray([])))["pooled"])
-    assert (reading.address, reading.values.shape) == (None, (0, 5))
+    given = batch(GpuArray([]), GpuArray([]))
+    pooled = model(given)["pooled"]
+    for reading in (
+        Reading(pooled),
+        Reading(pooled["item"], copy=True),
+        Reading(given.values(), copy=True),
+    ):
+        assert (reading.address, reading.values.shape[0]) == (None, 0)
+    assert pickle.loads(pickle.dumps(pooled)).values().shape == (0, 5)
+    assert pickle.loads(pickle.dumps(given)).values().shape == (0,)
 
 
 @pytest.mark.parametrize("consumer", [None, 1, 2])
@@ -390,7 +398,7 @@ def test_permutations_are_queued_and_follow_their_inputs(stream):
         recwire.regroup([keyed(MATRIX)], [["a"]], stream=stream)
 
 
-@pytest.mark.parametrize("boundaries", [{"offsets": OFFSETS}])
+@pytest.mark.parametrize("boundaries", [{"offsets": OFFSETS}, {"lengths": LENGTHS}])
 def test_a_graph_reads_its_batch_at_each_launch_and_reports_bad_ids(model, stream, boundaries):
     values, graph = GpuArray(VALUES, stream=stream), Graph()
     arrays = {name: GpuArray(each, stream=stream) for name, each in boundaries.items()}
@@ -460,6 +468,55 @@ def test_what_a_graph_cannot_capture_is_refused_and_spoils_nothing(model, stream
         pooled = model(given, stream=stream, wait=False)["pooled"]
     graph.launch(stream)
     assert read(pooled, stream) == EXPECTED
+    graph.destroy()
+
+
+@pytest.fixture
+def sequences(tmp_path):
+    config = ebc(("users", 10, 2, "user"), ("items", 20, 2, "item"))
+    config["typename"] = config["typename"].replace("Bag", "")
+    del config["metadata_dict"]["is_weighted"]
+    tables = {
+        "embeddings.users.weight": WEIGHTS[USERS],
+        "embeddings.items.weight": WEIGHTS[ITEMS][:, :2].copy(),
+    }
+    recwire.export(config, tmp_path / "s.rwm", weights=tables, device="cuda:0")
+    return recwire.open(tmp_path / "s.rwm")
+
+
+@pytest.mark.parametrize("wait", [True, False])
+@pytest.mark.parametrize("form", ["offsets", "lengths", "host"])
+def test_a_sequence_has_its_rows_on_the_gpu_and_its_own_lengths(sequences, stream, form, wait):
+    lengths = GpuArray(LENGTHS, np.int32, stream)
+    given = {"offsets": on_gpu(), "lengths": batch(GpuArray(VALUES), lengths), "host": batch()}[
+        form
+    ]
+    items = sequences(given, stream=stream, wait=wait)["item"]
+    lengths.fill([0] * 4)
+    assert read(items.values(), new_stream()) == [[10, 10], [20, 20]]
+    assert memoryview(items.offsets()).tolist() == [0, 0, 2] and "bags=2" in repr(items)
+    with pytest.raises(recwire.DeviceError, match="not in CPU memory"):
+        items.to_padded_dense()
+
+
+def test_a_sequence_is_refused_a_wrong_buffer_or_wrong_offsets(sequences):
+    with pytest.raises(recwire.ShapeError, match="item"):
+        sequences(on_gpu(), out={"item": floats(np.zeros((3, 2)))}, outputs=["item"])
+    with pytest.raises(recwire.InvalidError):
+        sequences(batch(GpuArray(VALUES), None, offsets=GpuArray([0, 2, 9, -3, 5])))
+
+
+def test_a_graph_needs_a_buffer_for_a_sequence(sequences, stream):
+    given, graph = on_gpu(stream=stream), Graph()
+    out = {"item": floats(np.zeros((2, 2)), stream)}
+    with graph.capture(stream):
+        with pytest.raises(recwire.DeviceError, match=r"'item'.*needs out="):
+            sequences(given, outputs=["item"], stream=stream, wait=False)
+        items = sequences(given, out=out, outputs=["item"], stream=stream, wait=False)["item"]
+    graph.launch(stream)
+    sequences.wait(stream)
+    assert read(items.values()) == [[10, 10], [20, 20]]
+    assert memoryview(items.lengths()).tolist() == [0, 2]
     graph.destroy()
 
 
