@@ -29,7 +29,8 @@ typedef struct
 
   /* Narrows or quantises packed floats to @n_rows rows at @rows, @stride bytes apart, whose
    * padding it zeroes. Returns how many it stored: it stops at the first row that holds a NaN or
-   * an infinity, or whose values, scale or bias would become one in @format. @errors is nullable.
+   * an infinity, or whose values, scale or bias would become one in @format. What it leaves
+   * in that row and the next few is undefined. @errors is nullable.
    */
   size_t (*encode_rows) (const float *values, size_t n_rows, size_t dim, RwRowFormat format,
                          uint8_t *rows, size_t stride, RwRowErrors *errors);

@@ -148,10 +148,9 @@ choose_zero (const float *values, size_t dim)
   return 0;
 }
 
-/* Finds a row's least and largest value. It adds them all to @probe, which a NaN or an infinity
- * therefore leaves not finite. */
+/* Finds a row's least and largest value. It may overlook a NaN. */
 RW_INLINE void
-find_range (const float *values, size_t dim, float *least, float *largest, RwVec *probe)
+find_range (const float *values, size_t dim, float *least, float *largest)
 {
   RwVec last = rw_vec_splat (dim > 0 ? values[0] : 0);
   size_t column = 0;
@@ -161,7 +160,7 @@ find_range (const float *values, size_t dim, float *least, float *largest, RwVec
   else
     memcpy (&last, values, dim * sizeof (float));
 
-  RwVec min = last, max = last, sum = last;
+  RwVec min = last, max = last;
   for (; column + 4 * RW_LANES <= dim; column += 4 * RW_LANES)
     {
       const float *quad = values + column;
@@ -170,7 +169,6 @@ find_range (const float *values, size_t dim, float *least, float *largest, RwVec
 
       min = rw_vec_min (min, rw_vec_min (rw_vec_min (a, b), rw_vec_min (c, d)));
       max = rw_vec_max (max, rw_vec_max (rw_vec_max (a, b), rw_vec_max (c, d)));
-      sum += (a + b) + (c + d);
       rw_prefetch ((uintptr_t) quad + PREFETCH_DISTANCE, 4 * sizeof (RwVec));
     }
   for (; column + RW_LANES < dim; column += RW_LANES)
@@ -179,10 +177,8 @@ find_range (const float *values, size_t dim, float *least, float *largest, RwVec
 
       min = rw_vec_min (min, some);
       max = rw_vec_max (max, some);
-      sum += some;
     }
 
-  *probe += sum;
   *least = rw_vec_least (min);
   *largest = -rw_vec_least (-max);
   if (*least == 0)
@@ -190,10 +186,10 @@ find_range (const float *values, size_t dim, float *least, float *largest, RwVec
 }
 
 static size_t
-count_finite_rows (const float *values, size_t n_rows, size_t dim)
+count_rows_before_nan (const float *values, size_t n_rows, size_t dim)
 {
   for (size_t i = 0; i < n_rows * dim; i++)
-    if (!isfinite (values[i]))
+    if (isnan (values[i]))
       return i / dim;
   return n_rows;
 }
@@ -242,18 +238,15 @@ choose_quantisers (RwRowFormat format, RwVec min, RwVec max)
   return self;
 }
 
-/* Returns how many of a block's @n_rows can be stored. */
+/* Returns how many of a block's @n_rows have a range that can be stored. */
 RW_INLINE size_t
 prepare_block (RwRowFormat format, const float *values, size_t n_rows, size_t dim,
                Quantisers *quantisers)
 {
   float least[BLOCK_ROWS] = { 0 }, largest[BLOCK_ROWS] = { 0 };
-  RwVec probe = rw_vec_splat (0);
 
   for (size_t i = 0; i < n_rows; i++)
-    find_range (values + i * dim, dim, &least[i], &largest[i], &probe);
-  if (!isfinite (rw_vec_total (probe))) /* the sum may only have overflowed */
-    n_rows = count_finite_rows (values, n_rows, dim);
+    find_range (values + i * dim, dim, &least[i], &largest[i]);
 
   RwVec min = rw_vec_load (least), max = rw_vec_load (largest);
   if (rw_row_is_quantised (format))
@@ -312,22 +305,45 @@ encode_block (RwRowFormat format, const float *values, const Quantisers *quantis
     finish_row (format, get_quantiser (quantisers, i), dim, rows + i * stride, stride);
 }
 
+/* Returns how many of a block's @n_rows it stored. */
+RW_INLINE size_t
+try_block (RwRowFormat format, const float *values, size_t n_rows, size_t dim, uint8_t *rows,
+           size_t stride, RwRowErrors *errors)
+{
+  Quantisers quantisers;
+
+  n_rows = prepare_block (format, values, n_rows, dim, &quantisers);
+  encode_block (format, values, &quantisers, n_rows, dim, rows, stride, errors);
+  return n_rows;
+}
+
 RW_INLINE size_t
 encode_rows (RwRowFormat format, const float *values, size_t n_rows, size_t dim, uint8_t *rows,
              size_t stride, RwRowErrors *errors)
 {
-  for (size_t done = 0; done < n_rows; done += BLOCK_ROWS)
-    {
-      Quantisers quantisers;
-      size_t n_wanted = rw_size_min (n_rows - done, BLOCK_ROWS);
-      size_t n_good = prepare_block (format, values + done * dim, n_wanted, dim, &quantisers);
+  size_t done = 0;
 
-      encode_block (format, values + done * dim, &quantisers, n_good, dim, rows + done * stride,
-                    stride, errors);
-      if (n_good < n_wanted)
-        return done + n_good;
+  while (done < n_rows)
+    {
+      RwRowErrors with_block = *errors;
+      size_t n_wanted = rw_size_min (n_rows - done, BLOCK_ROWS);
+      size_t n_good = try_block (format, values + done * dim, n_wanted, dim, rows + done * stride,
+                                 stride, &with_block);
+
+      /* A NaN shows only in the errors. The work then ends at its row, and the block is done again.
+       */
+      size_t n_numbers = isnan (with_block.sum)
+                             ? count_rows_before_nan (values + done * dim, n_good, dim)
+                             : n_good;
+      if (n_numbers < n_wanted)
+        n_rows = done + n_numbers;
+      if (n_numbers == n_good)
+        {
+          *errors = with_block;
+          done += n_good;
+        }
     }
-  return n_rows;
+  return done;
 }
 
 size_t

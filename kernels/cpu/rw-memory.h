@@ -27,14 +27,15 @@ rw_stream (uint8_t *target, const void *source, size_t n_bytes)
 
 /* Asks for the lines that hold @n_bytes at @address. It is an integer because it may come from an
  * unchecked id: a prefetch never faults, but a pointer may not leave its array. To spare
- * instructions, it takes it that whole lines start on a line, and anything else on a word. */
+ * instructions, it takes it that whole lines start on a line, a power of two bytes on a multiple of
+ * it, and anything else on a word. */
 RW_INLINE void
 rw_prefetch (uintptr_t address, size_t n_bytes)
 {
 #pragma GCC unroll 16
   for (size_t offset = 0; offset < n_bytes; offset += RW_CACHE_LINE)
     __builtin_prefetch ((const void *) (address + offset));
-  if (n_bytes % RW_CACHE_LINE > sizeof (uint32_t))
+  if (n_bytes % RW_CACHE_LINE > sizeof (uint32_t) && (n_bytes & (n_bytes - 1)) != 0)
     __builtin_prefetch ((const void *) (address + n_bytes - 1));
 }
 

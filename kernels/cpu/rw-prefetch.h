@@ -47,5 +47,9 @@ rw_guess_distance (const RwRows *table, size_t n_ids)
 
   if (n_bytes > (uint64_t) 1 << 20 || n_ids < 4 * table->n_rows)
     return RW_ROWS_IN_MEMORY;
-  return n_bytes > (uint64_t) 128 << 10 ? RW_ROWS_IN_CACHE : RW_ROWS_AT_HAND;
+
+  /* Quantised rows take more steps from a load to a sum, so they bear less delay. */
+  return n_bytes > (uint64_t) (rw_row_is_quantised (table->format) ? 32 : 128) << 10
+             ? RW_ROWS_IN_CACHE
+             : RW_ROWS_AT_HAND;
 }

@@ -207,7 +207,9 @@ accepts (RwRowFormat format, float first, float second)
   values[row * dim + (column + 1) % dim] = second;
   FOR_EACH_SET (set)
     {
-      size_t count = set->encode_rows (values, n_rows, dim, format, rows, stride, NULL);
+      RwRowErrors errors = { 0 };
+      size_t count = set->encode_rows (values, n_rows, dim, format, rows, stride, &errors);
+      CHECK (count == n_rows || (errors.largest == 0 && errors.sum == 0)); /* those of the zeros */
       CHECK (n_stored != SIZE_MAX ? count == n_stored : count == row || count == n_rows);
       n_stored = count;
     }

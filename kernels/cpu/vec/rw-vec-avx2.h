@@ -158,18 +158,20 @@ rw_vec_store_quad (uint8_t *target, const RwVec codes[4], size_t bits)
   __m256i low = _mm256_packus_epi32 (_mm256_cvtps_epi32 (codes[0]), _mm256_cvtps_epi32 (codes[1]));
   __m256i high = _mm256_packus_epi32 (_mm256_cvtps_epi32 (codes[2]), _mm256_cvtps_epi32 (codes[3]));
 
+  __m256i bytes = _mm256_packus_epi16 (low, high);
+
   /* Packing works within halves, and so leaves runs of four codes out of order. */
-  __m256i bytes = _mm256_permutevar8x32_epi32 (_mm256_packus_epi16 (low, high),
-                                               _mm256_setr_epi32 (0, 4, 1, 5, 2, 6, 3, 7));
   if (bits == 8)
     {
-      rw_vec_store (target, (RwVec) bytes);
+      __m256i order = _mm256_setr_epi32 (0, 4, 1, 5, 2, 6, 3, 7);
+      rw_vec_store (target, (RwVec) _mm256_permutevar8x32_epi32 (bytes, order));
       return;
     }
 
   __m256i pairs = _mm256_maddubs_epi16 (bytes, _mm256_set1_epi16 ((short) (1 | 0x100 << bits)));
+  pairs = _mm256_packus_epi16 (pairs, pairs);
   __m128i packed
-      = _mm_packus_epi16 (_mm256_castsi256_si128 (pairs), _mm256_extracti128_si256 (pairs, 1));
+      = _mm_unpacklo_epi16 (_mm256_castsi256_si128 (pairs), _mm256_extracti128_si256 (pairs, 1));
   rw_vec_pack_codes (target, packed, 2 * RW_LANES, 2 * bits);
 }
 
