@@ -19,7 +19,7 @@ from bench.lookup.fbgemm import (
     prepare_permuting,
     prepare_quantising,
 )
-from bench.lookup.native import LOADS, giving, open_model
+from bench.lookup.native import LOADS, open_model
 from bench.lookup.setting import Setting
 from bench.lookup.targets import Verdict
 from bench.lookup.timing import (
@@ -27,6 +27,7 @@ from bench.lookup.timing import (
     Contender,
     apply,
     check_agreement,
+    giving,
     median_seconds,
     run_call,
     start,

@@ -2,7 +2,7 @@
 
 import ctypes
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 
 from bench.lookup.binding import Library, c_strings
-from bench.lookup.timing import Call, median_seconds
+from bench.lookup.timing import Call, giving, median_seconds
 from bench.lookup.workloads import Batch, Model
 
 LOADS = {"map": 3, "prefault": 1, "huge-pages": 2}  # RwLoad
@@ -26,14 +26,6 @@ LIMIT_SETTINGS = (
 LIMIT_READS_AHEAD = 128
 LIMIT_FINALISTS = 3
 LIMIT_TURN_SECONDS = 0.005
-
-
-def giving(outputs: Sequence[torch.Tensor], work: Callable[[], object]) -> Call:
-    def call() -> Sequence[torch.Tensor]:
-        work()
-        return outputs
-
-    return call
 
 
 class Recwire:

@@ -20,6 +20,14 @@ TURN_SECONDS = 0.04
 SETTLE_SECONDS = 0.03
 
 
+def giving(outputs: Sequence[torch.Tensor], work: Callable[[], object]) -> Call:
+    def call() -> Sequence[torch.Tensor]:
+        work()
+        return outputs
+
+    return call
+
+
 class Remote(NamedTuple):
     """Calls that another process holds."""
 
