@@ -302,10 +302,10 @@ __launch_bounds__ (RW_CUDA_BLOCK, RW_CUDA_RESIDENT_BLOCKS)
   const uint32_t warp = share (threadIdx.x / RW_CUDA_WARP);
   Tile &tile = tiles[warp];
   const Seat seat = find_seat (job, warp);
-  if (seat.part == nullptr)
+  if (seat.part == NO_PART)
     return;
 
-  const RwCudaPart &part = *seat.part;
+  const RwCudaPart &part = job.parts[seat.part];
   const RwCudaFeature feature = get_slot (job, part.slot).feature;
 
   const bool expands = is_expanded (part, feature);

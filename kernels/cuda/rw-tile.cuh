@@ -42,10 +42,12 @@ struct Tile
   bool is_suspect[RW_CUDA_WARP]; /* whether each lane has met something to audit */
 };
 
+constexpr uint32_t NO_PART = UINT32_MAX; /* for a block that has no work */
+
 /* Where a warp is in the grid. */
 struct Seat
 {
-  const RwCudaPart *part; /* NULL if the block has no work */
+  uint32_t part;
   uint32_t first_sample, tile_size, prefetch_bytes;
 };
 
@@ -68,14 +70,14 @@ find_long_parts (const RwCudaPool &job, uint32_t first)
   return __ballot_sync (WHOLE_WARP, part < job.pooled.n_parts && has_long_bags (job, part));
 }
 
-RW_DEVICE const RwCudaPart *
+RW_DEVICE uint32_t
 find_early_part (const RwCudaPool &job, uint32_t index)
 {
   uint32_t first = index / RW_CUDA_EARLY_PARTS * RW_CUDA_WARP, left = find_long_parts (job, first);
 #pragma unroll
   for (uint32_t i = 1; i < RW_CUDA_EARLY_PARTS; i++)
     left &= i <= index % RW_CUDA_EARLY_PARTS ? left - 1 : left;
-  return left != 0 ? &job.parts[first + __ffs (static_cast<int> (left)) - 1] : nullptr;
+  return left != 0 ? first + __ffs (static_cast<int> (left)) - 1 : NO_PART;
 }
 
 RW_DEVICE bool
@@ -84,6 +86,18 @@ is_early (const RwCudaPool &job, uint32_t part)
   uint32_t bit = part % RW_CUDA_WARP;
   return job.early.n_parts > 0 && has_long_bags (job, part)
          && __popc (find_long_parts (job, part - bit) & ((1U << bit) - 1)) < RW_CUDA_EARLY_PARTS;
+}
+
+/* It loads the whole part, which brings that to the L1 cache at once. Reading it member by member
+ * would wait for each of its sectors in turn. */
+RW_DEVICE uint32_t
+count_groups (const RwCudaPart *part)
+{
+  constexpr uint32_t N_WORDS = sizeof (RwCudaPart) / sizeof (uint32_t);
+  static_assert (N_WORDS <= RW_CUDA_WARP, "each lane loads one word");
+  uint32_t word = load<uint32_t> (part, lesser (get_lane_in_warp (), N_WORDS - 1));
+  return RW_CUDA_WARP >> __shfl_sync (
+             WHOLE_WARP, word, offsetof (RwCudaPart, lanes_log2) / sizeof word, RW_CUDA_WARP);
 }
 
 RW_DEVICE Seat
@@ -97,15 +111,15 @@ find_seat (const RwCudaPool &job, uint32_t warp)
   uint32_t index = block / region.blocks_per_part;
   uint32_t tile = (block - index * region.blocks_per_part) * RW_CUDA_WARPS;
 
-  const RwCudaPart *part = in_early                ? find_early_part (job, index)
-                           : in_sequences          ? &job.parts[job.pooled.n_parts + index]
-                           : is_early (job, index) ? nullptr
-                                                   : &job.parts[index];
-  if (part == nullptr)
-    return Seat{};
+  uint32_t part = in_early                ? find_early_part (job, index)
+                  : in_sequences          ? job.pooled.n_parts + index
+                  : is_early (job, index) ? NO_PART
+                                          : index;
+  if (part == NO_PART)
+    return Seat{ NO_PART, 0, 0, 0 };
 
   /* A part with narrow rows may need larger tiles than the rest, and so fewer of its warps. */
-  uint32_t size = greater<uint32_t> (RW_CUDA_WARP >> part->lanes_log2, region.tile_size);
+  uint32_t size = greater (count_groups (&job.parts[part]), region.tile_size);
   uint64_t first_sample = uint64_t{ tile + warp } * size;
   return Seat{ part, static_cast<uint32_t> (lesser<uint64_t> (first_sample, RW_CUDA_MAX_BAGS)),
                size, region.prefetch_bytes };
@@ -172,7 +186,7 @@ RW_DEVICE void
 fill_tile (Tile &tile, const RwCudaPool &job, Seat seat, RwCudaFeature feature, uint32_t n_samples,
            Bag bag)
 {
-  const RwCudaPart &part = *seat.part;
+  const RwCudaPart &part = job.parts[seat.part];
   uint32_t lane = get_lane_in_warp (), longest = bag.length;
   Walk walk = plan_walk (job, part, bag);
 #pragma unroll

@@ -24,11 +24,15 @@ lay_out (const RwWeight *weight)
 
   RwRowFormat format = rows->format == RW_ROW_INT8_FUSED ? RW_ROW_INT8 : rows->format;
   gsize pair_bytes = get_scale_bias_bytes (format), bits = rw_row_value_bits (format);
-  gsize scale_at = rw_round_up (rw_row_code_bytes (format, rows->dim), RW_CUDA_LANE_BYTES (bits));
+  gsize code_bytes = rw_row_code_bytes (format, rows->dim), piece_bytes = RW_CUDA_LANE_BYTES (bits);
+
+  /* Only a row of one piece has all its padding at the end, where scale and bias can use it. */
+  gsize scale_at
+      = rw_round_up (code_bytes, code_bytes < piece_bytes ? MAX (pair_bytes, 1) : piece_bytes);
   return (RwCudaTable){
     .n_rows = rows->n_rows,
     .dim = rows->dim,
-    .stride = rw_round_up (scale_at + pair_bytes, RW_CUDA_LANE_BYTES (bits)),
+    .stride = rw_round_up (scale_at + pair_bytes, piece_bytes),
     .scale_at = scale_at,
     .format = format,
   };
@@ -79,8 +83,9 @@ repack_codes (guint8 *target, const guint8 *codes, gsize n_bytes, RwRowFormat fo
       DEAL (16)
       DEAL (8)
       DEAL (4)
-      DEAL (2) default : /* a piece is one quad */
-                         memcpy (target, codes, n_bytes);
+      DEAL (2)
+    default: /* a piece is one quad */
+      memcpy (target, codes, n_bytes);
     }
 }
 
