@@ -35,7 +35,7 @@ cp /usr/include/dlpack/dlpack.h "$folder/python/include/dlpack"
 cp -r "$(pkgconf --variable=includedir glib-2.0)"/glib-2.0/{glib,glib.h} \
   "$(pkgconf --variable=libdir glib-2.0)/glib-2.0/include/glibconfig.h" "$folder/python/include"
 
-# The driver and the C and C++ libraries must be the host's: its PyTorch and its driver use them too.
+# The driver and the C and C++ libraries must be the host's, whose PyTorch uses them too.
 hosts='^(libcuda|libc|libm|libdl|libpthread|librt|libstdc\\+\\+|libgcc_s)\\.so'
 ldd "$build/cli/recwire" "${tests[@]}" |
   awk -v hosts="$hosts" '$2 == "=>" && $1 !~ hosts && !seen[$1]++ { print $3 }' |

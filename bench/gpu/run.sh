@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # run.sh [--rehearse]: tests, measures and sanitizes recwire on cuda:0, in under eight minutes. It
-# keeps summary.txt, report.md, journal.jsonl and logs.tar.gz up to date in $OUT (default: ./results).
-# $PYTHON names a Python that has PyTorch.
+# keeps summary.txt, report.md, journal.jsonl and logs.tar.gz up to date in $OUT, which is
+# ./results by default. $PYTHON names a Python that has PyTorch.
 #
 # A rehearsal is for the driver's double, which LD_LIBRARY_PATH must lead to. It measures nothing.
 set -uo pipefail
@@ -95,7 +95,8 @@ test_parity() {
 is_measured=false
 benchmark() {
   local before=
-  while ! $is_measured && ((SECONDS + 15 < $1)) && [[ $before != "$(wc -l <"$out/journal.jsonl")" ]]; do
+  while ! $is_measured && ((SECONDS + 15 < $1)) &&
+    [[ $before != "$(wc -l <"$out/journal.jsonl")" ]]; do
     before=$(wc -l <"$out/journal.jsonl")
     start benchmark "$1" "$python" -m bench.gpu "$bundle/lib" "$out/journal.jsonl" \
       --until "$((EPOCHSECONDS + $1 - SECONDS - 5))"
@@ -119,10 +120,12 @@ run_sanitizers() {
   if passes "${steps[0]}"; then
     steps=()
     sanitize synccheck-forward "$sanitizer_ends" synccheck forward random_models_equal_the_cpu
-    sanitize racecheck-tensors "$sanitizer_ends" racecheck tensors permuted_batches_equal_the_cpu
+    sanitize racecheck-forward "$sanitizer_ends" racecheck forward random_models_equal_the_cpu
+    sanitize racecheck-tensors "$sanitizer_ends" racecheck tensors offsets_are_the_running_sum
     for name in "${programs[@]}"; do
       # The test of fork needs a process in which nothing has started CUDA.
-      [[ $name == fork || ${rehearse[*]} ]] || sanitize "memcheck-$name" "$sanitizer_ends" memcheck "$name"
+      [[ $name == fork || ${rehearse[*]} ]] ||
+        sanitize "memcheck-$name" "$sanitizer_ends" memcheck "$name"
     done
   fi
   finish_stage "Under compute-sanitizer${rehearse[*]:+, which a rehearsal leaves out}"

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# test-python.sh PYTHON FOLDER: builds the bundle's Python package for that Python, in FOLDER, and runs
-# its tests. The bundle's own extension module suits only the release that it was built for.
+# test-python.sh PYTHON FOLDER: builds the bundle's Python package for that Python, in FOLDER, and
+# runs its tests. The bundle's own extension module suits only the release that it was built for.
 set -euo pipefail
-python=$1 folder=$2
+python=$(realpath --no-symlinks "$(command -v "$1")") folder=$2
 bundle=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 
 cp -r "$bundle/python" "$folder"

@@ -56,7 +56,7 @@ def test_a_sound_run_passes_every_stage(tmp_path):
     assert (result.returncode, n_steps) == (0, "1")
     assert "H100" in gpu
     assert ": 10 of 10 passed" in parity
-    assert ": 6 of 6 passed" in sanitizer
+    assert ": 7 of 7 passed" in sanitizer
     assert (tmp_path / "results/report.md").read_text().endswith("figures\n")
 
 
@@ -78,7 +78,10 @@ def test_the_benchmark_starts_again_for_as_long_as_it_gets_further(tmp_path):
     ("changes", "failed"),
     [
         ({"host/compute-sanitizer": "true"}, "sanitizer-trial"),
-        ({"host/compute-sanitizer": f'{PASSES}; [ "$2" != racecheck ]'}, "racecheck-tensors"),
+        (
+            {"host/compute-sanitizer": f'{PASSES}; [ "$2" != racecheck ]'},
+            "racecheck-forward racecheck-tensors",
+        ),
         ({"tests/test-streams": "true"}, "parity-streams memcheck-streams"),
         ({"test-python.sh": "echo 3 skipped"}, "python"),
         ({"host/bench.gpu": "false"}, "benchmark"),
