@@ -25,7 +25,7 @@ typedef struct
 RW_ANYWHERE const int64_t *
 rw_id_find_segment (const RwIdSlots *self, uint64_t id)
 {
-  if (self->n_segments == 1)
+  if (self->n_segments <= 1)
     return self->segments;
 
   uint64_t bucket = self->ids_per_bucket > 0 ? id / self->ids_per_bucket : self->n_segments;

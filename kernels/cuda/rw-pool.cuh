@@ -121,9 +121,11 @@ store_anyhow (const Work &work, uint32_t bag, float (&values)[N_VALUES])
        column += part.n_pieces * RW_CUDA_QUAD)
     {
       if (part.mean && length > 1)
+        {
 #pragma unroll
-        for (unsigned i = 0; i < RW_CUDA_QUAD; i++)
-          values[i] /= static_cast<float> (length);
+          for (unsigned i = 0; i < RW_CUDA_QUAD; i++)
+            values[i] /= static_cast<float> (length);
+        }
 
 #pragma unroll 1
       for (uint32_t i = 0; i < part.n_destinations; i++)
@@ -131,7 +133,7 @@ store_anyhow (const Work &work, uint32_t bag, float (&values)[N_VALUES])
           RwCudaDestination to = part.destinations[i];
           RwCudaOutput output = get_slot (work.job, to.slot).output;
           uint8_t *row = output.data + (work.tile.first_sample + bag) * output.stride + to.offset;
-          store_quad (row + column * get_value_size (to.format), to.format, values,
+          store_quad (row + uint64_t{ column } * get_value_size (to.format), to.format, values,
                       part.table.dim - column);
         }
 
@@ -276,9 +278,9 @@ pool_tile (const RwCudaPool &job, const RwCudaPart &part, Tile &tile)
   const Work work = { job, part, tile, lanes, n_groups, own & (lanes - 1), group };
   switch (part.table.format)
     {
-#define POOL_IN_FORMAT(format, bits)                   \
-  case RW_ROW_##format:                                \
-    pool_in_mode<Piece<RW_ROW_##format, bits>> (work); \
+#define POOL_IN_FORMAT(format, bits)                     \
+  case RW_ROW_##format:                                  \
+    pool_in_mode<Piece<RW_ROW_##format, (bits)>> (work); \
     break;
       RW_CUDA_FORMATS (POOL_IN_FORMAT)
     default:
