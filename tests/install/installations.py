@@ -104,7 +104,7 @@ def from_clone(scratch):
     """Static, and staged under DESTDIR, as a package is."""
     source, prefix = clone_into(scratch), scratch / "opt/recwire"
     script = f"""
-        meson setup out -Dtests=false -Ddefault_library=static -Dgpu_targets=75 --prefix {prefix}
+        meson setup out -Dtests=false -Ddefault_library=static --prefix {prefix}
         DESTDIR={scratch}/stage meson install -C out
     """
     shell(script, source, builder_environment(scratch))
