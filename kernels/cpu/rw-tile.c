@@ -3,7 +3,8 @@
  * tiles nor on how the work was split.
  *
  * The loops here make no call, and decide little for each bag. The end of a bag is a mispredicted
- * branch, so whatever follows it is paid for in full. */
+ * branch, so whatever follows it is paid for in full. One flat loop with no such branch, which
+ * stores the sums after every row, is slower, except on cached bags of about two narrow rows. */
 #include "kernels/cpu/rw-walk.h"
 
 /* With only 16 registers some sums spill, but that costs less than walking the ids twice. */
@@ -100,20 +101,29 @@ add_row (Tile tile, const uint8_t *columns, const float *weight, RwVec *sums, Rw
       sums[v] += load_vector (tile, columns, v);
 }
 
-/* Adds the rows of the ids before @end to @sums, all but their biases, whose sum it returns. */
 RW_INLINE float
-add_run (Tile tile, RwCursor *at, uintptr_t end, const float **weight, RwVec *sums)
+add_rows (Tile tile, bool prefetches, RwCursor *at, uintptr_t end, const float **weight,
+          RwVec *sums)
 {
   RwVec pairs = rw_vec_splat (0);
 
   for (const uint8_t *columns; at->id < end;)
     {
-      if (rw_cursor_step (at, &columns))
+      if (rw_cursor_step (at, prefetches, &columns))
         add_row (tile, columns, *weight, sums, &pairs);
       if (tile.is_weighted)
         ++*weight;
     }
   return pairs[1];
+}
+
+/* Adds the rows of the ids before @end to @sums, all but their biases, whose sum it returns. A
+ * narrow tile's loop is so short that even jumping over the prefetches would show. */
+RW_INLINE float
+add_run (Tile tile, RwCursor *at, uintptr_t end, const float **weight, RwVec *sums)
+{
+  return tile.n_vectors <= 2 && at->near_end == 0 ? add_rows (tile, false, at, end, weight, sums)
+                                                  : add_rows (tile, true, at, end, weight, sums);
 }
 
 RW_INLINE void

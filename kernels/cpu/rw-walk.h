@@ -123,13 +123,14 @@ rw_cursor_prefetch (const RwCursor *self)
 
 /* Finds the columns of the next id's row, and moves on. Returns false if that id is skipped. */
 RW_INLINE bool
-rw_cursor_step (RwCursor *self, const uint8_t **columns)
+rw_cursor_step (RwCursor *self, bool prefetches, const uint8_t **columns)
 {
   uint64_t id = rw_cursor_read_id (self, 0);
   RwWalk *walk = self->walk;
 
   *columns = (const uint8_t *) (self->columns + id * self->stride);
-  rw_cursor_prefetch (self);
+  if (prefetches)
+    rw_cursor_prefetch (self);
   self->id += rw_index_bytes (self->ids_are_64_bit);
   if (__builtin_expect_with_probability (id < self->n_rows, true, 1))
     return true;
