@@ -21,6 +21,9 @@ class Driver:
     def __init__(self) -> None:
         self._functions = ctypes.CDLL("libcuda.so.1")
         self.is_double = hasattr(self._functions, "rw_double_count")
+        # Drivers from before CUDA 12.8 have only the first version.
+        suffix = "_v2" if hasattr(self._functions, "cuEventElapsedTime_v2") else ""
+        self.elapsed_time = f"cuEventElapsedTime{suffix}"
         self("cuInit", 0)
         # recwire, PyTorch and Triton all work in the primary context.
         self("cuCtxPushCurrent_v2", self.new("cuDevicePrimaryCtxRetain", 0))
@@ -137,7 +140,7 @@ class Gpu:
         work()
         self.driver("cuEventRecord", end, self.stream)
         self.driver("cuEventSynchronize", end)
-        self.driver("cuEventElapsedTime_v2", byref(milliseconds), start, end)
+        self.driver(self.driver.elapsed_time, byref(milliseconds), start, end)
         return milliseconds.value / 1e3
 
 

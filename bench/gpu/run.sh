@@ -13,6 +13,12 @@ fi
 rehearse=("$@")
 bundle=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 out=${OUT:-results} python=${PYTHON:-python3}
+
+# The last run may have been the only one that got far, so its results are kept.
+if [[ -s $out/journal.jsonl && ${#rehearse[@]} == 0 ]]; then
+  earlier=$(mktemp -d "$out/earlier-$(date -r "$out/journal.jsonl" +%Y%m%d-%H%M%S)-XXX") || exit
+  mv "$out"/{summary.txt,report.md,journal.jsonl,logs.tar.gz} "$earlier"
+fi
 mkdir -p "$out" && : >"$out/summary.txt" && : >"$out/journal.jsonl" && scratch=$(mktemp -d) || exit
 logs=$scratch/logs
 mkdir "$logs"

@@ -39,7 +39,7 @@ def run_bundle(folder, changes):
     result = subprocess.run(
         [script], cwd=folder, env=environment, capture_output=True, text=True, check=False
     )
-    names = {path.name for path in folder.glob("results/*")}
+    names = {path.name for path in folder.glob("results/*.*")}
     assert names == {"journal.jsonl", "logs.tar.gz", "report.md", "summary.txt"}
     assert (folder / "results/summary.txt").read_text() == result.stdout
     return result
@@ -58,6 +58,14 @@ def test_a_sound_run_passes_every_stage(tmp_path):
     assert ": 10 of 10 passed" in parity
     assert ": 7 of 7 passed" in sanitizer
     assert (tmp_path / "results/report.md").read_text().endswith("figures\n")
+
+
+def test_a_second_run_keeps_the_results_of_the_first(tmp_path):
+    first = run_bundle(tmp_path, {})
+    run_bundle(tmp_path, {"bin/recwire": "echo No GPU"})
+    (earlier,) = tmp_path.glob("results/earlier-*")
+    assert (earlier / "journal.jsonl").read_text() == "step\n"
+    assert (earlier / "summary.txt").read_text() == first.stdout
 
 
 def test_an_interrupted_run_leaves_its_logs_and_its_report(tmp_path):
