@@ -32,12 +32,28 @@ parse_dtype (const char *text, RwRowLayout *storage, const RwRowLayout **given, 
   return TRUE;
 }
 
+#define LEAST_GPU_TABLE_BYTES 256
+
 gboolean
 parse_gpu_memory (const char *text, guint64 *gpu_memory, GError **error)
 {
+  if (text == NULL)
+    return TRUE;
+
   /* The library takes 0 as its default, and no table fits in one byte either. */
-  return parse_size ("--gpu-memory", g_strcmp0 (text, "0") == 0 ? "1" : text, G_MAXINT64,
-                     gpu_memory, error);
+  if (g_regex_match_simple ("^0+(\\.0+)? ?([KMGTP]i?)?B?$", text, G_REGEX_CASELESS, 0))
+    {
+      *gpu_memory = 1;
+      return TRUE;
+    }
+
+  /* Whoever types 40 or 0.9 means gigabytes or a share, and would get a slow model unawares. */
+  return parse_size ("--gpu-memory", text, G_MAXINT64, gpu_memory, error)
+         && (*gpu_memory >= LEAST_GPU_TABLE_BYTES
+             || usage_error (error,
+                             "--gpu-memory counts bytes, and no table fits in %s; give a unit, as "
+                             "in 40GB, or 0 to keep every table in host memory",
+                             text));
 }
 
 gboolean

@@ -71,3 +71,13 @@ rw_find_memory_limit (const char *root)
     }
   return least;
 }
+
+guint64
+rw_find_available_memory (const char *root)
+{
+  static const char label[] = "MemAvailable:";
+  g_autofree char *path = g_build_filename (root, "proc/meminfo", NULL);
+  g_autofree char *text = NULL;
+  const char *line = g_file_get_contents (path, &text, NULL, NULL) ? strstr (text, label) : NULL;
+  return line != NULL ? g_ascii_strtoull (line + strlen (label), NULL, 10) * 1024 : G_MAXUINT64;
+}

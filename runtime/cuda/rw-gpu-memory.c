@@ -3,6 +3,14 @@
 #include "runtime/base/rw-memory.h"
 #include "runtime/wire/rw-fail.h"
 
+static gsize n_pinned_bytes; /* atomic */
+
+gsize
+rw_gpu_count_pinned_bytes (void)
+{
+  return (gsize) g_atomic_pointer_get (&n_pinned_bytes);
+}
+
 static gboolean
 allocate_on_gpu (RwGpuBuffer *self, GError **error)
 {
@@ -26,6 +34,7 @@ allocate_pinned (RwGpuBuffer *self, GError **error)
   if (!RW_CU (error, MemHostAlloc, &data, self->size, RW_CU_MEMHOSTALLOC_PORTABLE))
     return rw_fail_in (error, "cannot pin %zu bytes of host memory: ", self->size);
   self->data = data;
+  g_atomic_pointer_add (&n_pinned_bytes, (gssize) self->size);
   return TRUE;
 }
 
@@ -73,8 +82,14 @@ rw_gpu_buffer_free (gpointer buffer)
   g_autoptr (RwGpu) gpu = rw_gpu_enter (self->gpu, NULL);
   if (gpu == NULL)
     return;
+
+  /* A garbage collector frees when it likes, and that must not spoil a capture. */
+  rw_gpu_overlook_captures (gpu);
   if (self->is_pinned)
-    rw_driver.MemFreeHost (self->data);
+    {
+      rw_driver.MemFreeHost (self->data);
+      g_atomic_pointer_add (&n_pinned_bytes, -(gssize) self->size);
+    }
   else
     rw_driver.MemFree ((guintptr) self->data);
 }

@@ -25,6 +25,9 @@ RwGpuBuffer *rw_gpu_buffer_new_pinned (int gpu, gsize size, GError **error);
  */
 void rw_gpu_buffer_free (gpointer buffer);
 
+/* Of all the buffers that this process has pinned now. */
+gsize rw_gpu_count_pinned_bytes (void);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwGpuBuffer, rw_gpu_buffer_free)
 
 /* Places an array in a buffer that is being laid out, and adds to its @size. Sizes that do not fit

@@ -3,7 +3,7 @@
 #include "runtime/base/rw-device-private.h"
 #include "runtime/base/rw-memory-limit.h"
 #include "runtime/cuda/rw-cuda-backend.h"
-#include "runtime/cuda/rw-gpu.h"
+#include "runtime/cuda/rw-gpu-memory.h"
 
 #include <math.h>
 
@@ -128,17 +128,26 @@ rw_gpu_placement_plan (const GPtrArray *weights, const RwPlan *plan, int gpu, gu
   return self;
 }
 
+guint64
+rw_find_room_to_pin (const char *root)
+{
+  double own = MOST_OF_MEMORY * (double) rw_find_memory_limit (root)
+               - (double) rw_gpu_count_pinned_bytes ();
+  double machines = MOST_OF_MEMORY * (double) rw_find_available_memory (root);
+  return (guint64) CLAMP (own, 0, machines);
+}
+
 /* Pinned pages cannot be reclaimed, so too many would have the process, or another, killed. */
 static gboolean
 check_host_has_room (guint64 n_bytes, GError **error)
 {
-  guint64 limit = rw_find_memory_limit ("/");
-  return (double) n_bytes <= MOST_OF_MEMORY * (double) limit
+  guint64 room = rw_find_room_to_pin ("/");
+  return n_bytes <= room
          || rw_fail (error, RW_ERROR_NO_MEMORY,
                      "the tables that do not fit on the GPU would pin %" G_GUINT64_FORMAT
-                     " bytes, but this process has %" G_GUINT64_FORMAT
-                     " of host memory; quantise or shard them",
-                     n_bytes, limit);
+                     " bytes, but the host can spare only %" G_GUINT64_FORMAT
+                     "; quantise or shard them",
+                     n_bytes, room);
 }
 
 static void

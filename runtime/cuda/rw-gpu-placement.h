@@ -18,3 +18,7 @@ RwGpuPlacement *rw_gpu_placement_plan (const GPtrArray *weights, const RwPlan *p
  * any unasked, it adds that to @warning. */
 gboolean rw_weights_divide (const GPtrArray *weights, const RwPlan *plan, const RwDevice *device,
                             guint64 gpu_memory, char **warning, GError **error);
+
+/* The bytes of host memory that more tables may pin, beside this process's other models and the
+ * machine's other processes. @root is as for rw_find_memory_limit(). */
+guint64 rw_find_room_to_pin (const char *root);

@@ -38,7 +38,7 @@ foreach name : cuda_parity_tests + cuda_double_tests
     'test-' + name + '.c',
     name in ['double', 'faults'] ? cuda_sources : [], # these launch kernels themselves
     link_with: driver_double,
-    dependencies: cuda_test_dep,
+    dependencies: [name == 'devices' ? recwire_internals_dep : [], cuda_test_dep],
   )
   cuda_programs += {name: program}
   if not (adds_asan and name in cuda_parity_tests)

@@ -1,9 +1,11 @@
 /* What the runtime asks of the driver, seen from inside its double: which GPU it uses, when it
  * waits, and what it leaves behind. The double's GPUs are an H100, an A100, a T4 and a V100. */
+#include "runtime/cuda/rw-gpu-placement.h"
 #include "tests/cuda/double/rw-double.h"
 #include "tests/cuda/gpu-test.h"
 
 #include <pthread.h>
+#include <stdio.h>
 
 #define BATCH "{'keys': ['a', 'b'], 'lengths': [2, 0, 2, 1], 'values': [0, 3, 0, 3, 1]}"
 #define POOLED "5 41; 0 2"
@@ -259,6 +261,25 @@ table_larger_than_the_gpu_is_pinned_with_a_warning (void)
   CHECK_INT (rw_double_count ().n_bytes[2], 0);
 }
 
+/* A server that reloads pins its tables twice, and the ranks of a job share a machine. */
+static void
+room_to_pin_allows_for_other_models_and_processes (void)
+{
+  const char *root = rw_test_scratch_path ("host");
+  g_autofree char *folder = g_build_filename (root, "proc", NULL);
+  g_autofree char *meminfo = g_build_filename (folder, "meminfo", NULL);
+  guint64 room = rw_find_room_to_pin (root);
+  g_autoptr (RwModel) model = open_on (export_counting_model (TABLE_OF_25_MB, NULL), GPU (2));
+  CHECK_INT (room - rw_find_room_to_pin (root), 25600512);
+  g_clear_pointer (&model, rw_model_unref);
+  CHECK_INT (rw_find_room_to_pin (root), room);
+
+  CHECK (g_mkdir_with_parents (folder, 0700) == 0);
+  CHECK (g_file_set_contents (meminfo, "MemFree:  5 kB\nMemAvailable:    1000 kB\n", -1, NULL));
+  CHECK_INT (rw_find_room_to_pin (root), 921600);
+  CHECK (remove (meminfo) == 0 && remove (folder) == 0 && remove (root) == 0);
+}
+
 /* The GPU has 16 MiB, and the table takes 10. */
 static void
 gpu_that_others_have_filled_gives_needed_and_free_bytes (void)
@@ -415,5 +436,6 @@ RW_TEST_MAIN (RW_TEST (explicit_gpu_wins_and_no_other_is_touched),
               RW_TEST (tables_upload_in_overlapped_pinned_chunks),
               RW_TEST (workspace_grows_to_all_that_fits),
               RW_TEST (table_larger_than_the_gpu_is_pinned_with_a_warning),
+              RW_TEST (room_to_pin_allows_for_other_models_and_processes),
               RW_TEST (gpu_that_others_have_filled_gives_needed_and_free_bytes),
               RW_TEST (child_of_fork_never_calls_the_driver))

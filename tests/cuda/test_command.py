@@ -9,6 +9,7 @@ from harness import (
     MODELS,
     QUANTISED,
     assert_same_outputs,
+    call,
     each,
     export_fixture,
     inspect,
@@ -233,6 +234,7 @@ def list_pinned(model, *options):
         ("512KiB", ["large", "first", "second"]),
         ("300KiB", ["large", "busy", "second"]),
         ("0", ["large", "busy", "first", "second"]),
+        ("0.0 GiB", ["large", "busy", "first", "second"]),
     ],
 )
 def test_the_rows_that_are_read_most_often_go_on_the_gpu(set_gpus, limit, pinned):
@@ -269,3 +271,9 @@ def test_a_limit_that_could_do_nothing_is_refused():
     model = export_for("cpu")
     refuse("run", model, "ids.json", "--gpu-memory", "1G", naming=["the CPU", "device cuda"])
     refuse("inspect", model, "--device", "cpu", naming=["only for cuda"])
+
+
+@pytest.mark.parametrize("limit", ["40", "0.9"])
+def test_a_limit_that_lacks_its_unit_is_refused(limit):
+    result = call("inspect", export_for("cpu"), "--gpu-memory", limit)
+    assert result.returncode == 2 and "give a unit" in result.stderr
