@@ -44,7 +44,10 @@ context_new (PyTypeObject *type, PyObject *args, G_GNUC_UNUSED PyObject *keyword
 static void
 context_dealloc (PyObject *self)
 {
+  /* It waits for its queued work, which may follow a callback that needs the GIL. */
+  PyThreadState *thread = PyEval_SaveThread ();
   rw_context_unref (((Context *) self)->context);
+  PyEval_RestoreThread (thread);
   PyObject_Free (self);
 }
 

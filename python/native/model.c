@@ -18,7 +18,10 @@ take_model (RwModel *model, const GError *error)
 static void
 model_dealloc (PyObject *self)
 {
+  /* Freeing tables may wait for a GPU. */
+  PyThreadState *thread = PyEval_SaveThread ();
   rw_model_unref (((Model *) self)->model);
+  PyEval_RestoreThread (thread);
   PyObject_Free (self);
 }
 

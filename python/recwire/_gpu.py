@@ -105,6 +105,8 @@ class Call:
         # The library copies from another GPU at once, after the work on its default stream.
         array = borrow(data, what, gpu, self.stream if gpu == self.gpu else DEFAULT_STREAM)
         self.used.append(array)
+        # A producer whose own stream is being captured has now drawn this one into that graph.
+        self.is_captured = self.is_captured or _native.is_capturing(self.gpu, self.stream)
         return array
 
     def write(self, data: Any, what: str) -> Any:

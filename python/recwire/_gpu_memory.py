@@ -39,7 +39,7 @@ def hold(objects: object, fence: Fence, is_captured: bool) -> None:
 
 
 def let_go(thoroughly: bool = False) -> None:
-    """Drops what finished work held. It may free memory, which a capture forbids."""
+    """Drops what finished work held."""
     for entry in _take(_held_by_streams, len(_held_by_streams)):
         if not entry[0].is_passed():
             _held_by_streams.append(entry)

@@ -14,6 +14,7 @@ from . import _native
 from ._config import Config, Protocol, encode_config, is_config, serialize
 from ._errors import DeviceWarning, InvalidError
 from ._gpu_memory import let_go
+from ._gpu_runner import GpuRunner
 from ._native import Array
 from ._options import (
     MaxIds,
@@ -25,7 +26,7 @@ from ._options import (
     encode_gpu_memory,
     name_device,
 )
-from ._runner import GpuRunner, Runner
+from ._runner import Runner
 from ._streams import Stream
 from ._tensors import ArrayLike, as_keys, batch_parts
 
@@ -118,6 +119,8 @@ class Model:
     def wait(self, stream: Stream = None) -> None:
         """Waits for the calls that were made with `wait=False`, and raises their first fault.
 
+        If another thread made the call that failed, that thread's next `wait` raises it too.
+
         For a graph, `stream` is the one that it was launched on: by default the current one. It
         raises what a call does, and DeviceError while `stream` is being captured.
         """
@@ -169,7 +172,7 @@ class Model:
         *,
         max_batch: int | None = None,
         max_ids: MaxIds | None = None,
-        gpu_memory: int | None = None,
+        gpu_memory: float | None = None,
     ) -> dict[str, Any]:
         """What `recwire inspect --json` prints, with these bounds laid over the stored ones.
 
@@ -291,7 +294,7 @@ def open(
     tls_key: StrPath | None = None,
     tls_ca: StrPath | None = None,
     takes_deltas: bool = False,
-    gpu_memory: int | None = None,
+    gpu_memory: float | None = None,
 ) -> Model:
     """Opens a model file on `device`, or else on the recorded one.
 
@@ -401,7 +404,7 @@ def verify(
     *,
     checksums_only: bool = False,
     progress: Progress | None = None,
-    gpu_memory: int | None = None,
+    gpu_memory: float | None = None,
 ) -> ReplayReport | None:
     """Checks every byte of a file, then replays any sample on `device` or the recorded one.
 

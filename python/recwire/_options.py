@@ -1,6 +1,7 @@
 """The arguments that several calls share, in the forms that the extension takes."""
 
 import json
+import numbers
 import operator
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -24,15 +25,22 @@ def name_device(device: object) -> str | None:
     return None if device is None else str(device)
 
 
-def encode_gpu_memory(gpu_memory: int | None) -> int:
+_LEAST_GPU_TABLE_BYTES = 256
+
+
+def encode_gpu_memory(gpu_memory: float | None) -> int:
     """The library takes 0 as its default, and no table fits in one byte either."""
     if gpu_memory is None:
         return 0
-    if isinstance(gpu_memory, bool) or not hasattr(gpu_memory, "__index__"):
-        raise TypeError(f"gpu_memory is a whole number of bytes, not {gpu_memory!r}")
-    if gpu_memory < 0:
-        raise ValueError(f"gpu_memory cannot be {gpu_memory}")
-    return max(operator.index(gpu_memory), 1)
+    if isinstance(gpu_memory, bool) or not isinstance(gpu_memory, numbers.Real):
+        raise TypeError(f"gpu_memory is a number of bytes, such as 40e9, not {gpu_memory!r}")
+    # Whoever gives 40 or 0.9 means gigabytes or a share, and would get a slow model unawares.
+    if gpu_memory != 0 and not _LEAST_GPU_TABLE_BYTES <= gpu_memory < 2**63:
+        raise ValueError(
+            f"gpu_memory counts bytes, and cannot be {gpu_memory}; give 40e9 for 40 GB, "
+            "or 0 to keep every table in host memory"
+        )
+    return max(int(gpu_memory), 1)
 
 
 def encode_bounds(

@@ -54,11 +54,16 @@ def choose_stream(stream: Stream, gpu: int, array: Any = None) -> int:
 def _find_current_stream(gpu: int, array: Any) -> Stream:
     _native.require_gpus()  # in a child of fork, asking another library could hang
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
-    has_torch = torch is not None and hasattr(torch, "cuda") and torch.cuda.is_initialized()
-    if cupy is not None and (not has_torch or isinstance(array, cupy.ndarray)):
-        with cupy.cuda.Device(gpu):
-            return cupy.cuda.get_current_stream()
-    return torch.cuda.current_stream(gpu) if torch and has_torch else DEFAULT_STREAM
+    is_cupys = cupy is not None and isinstance(array, cupy.ndarray)
+    if not is_cupys and torch and hasattr(torch, "cuda") and torch.cuda.is_initialized():
+        stream = torch.cuda.current_stream(gpu)
+        # With an array of neither library, the caller means the one in which it chose a stream.
+        if stream.cuda_stream != 0 or isinstance(array, torch.Tensor):
+            return stream
+    if cupy is None:
+        return DEFAULT_STREAM
+    with cupy.cuda.Device(gpu):
+        return cupy.cuda.get_current_stream()
 
 
 def on_its_gpu(array: Any, gpu: int) -> AbstractContextManager[Any]:

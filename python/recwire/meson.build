@@ -28,6 +28,8 @@ sources = files(
   '_export.py',
   '_gpu.py',
   '_gpu_memory.py',
+  '_gpu_outputs.py',
+  '_gpu_runner.py',
   '_model.py',
   '_native.pyi',
   '_options.py',

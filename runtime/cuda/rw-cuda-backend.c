@@ -161,6 +161,7 @@ wait_for (RwBackend *backend, const RwPass *pass, RwOutcome *outcome, GError **e
     return FALSE;
   if (queue.is_capturing)
     return rw_fail (error, RW_ERROR_DEVICE, "cannot wait for a stream that is being captured");
+  rw_gpu_overlook_captures (gpu);
   if (!collect (self, pass, queue.stream, outcome, error))
     return FALSE;
 
@@ -173,7 +174,9 @@ static void
 free_backend (RwBackend *backend)
 {
   CudaBackend *self = (CudaBackend *) backend;
-  G_GNUC_UNUSED g_autoptr (RwGpu) gpu = rw_gpu_enter (self->setup->gpu, NULL);
+  g_autoptr (RwGpu) gpu = rw_gpu_enter (self->setup->gpu, NULL);
+  if (gpu != NULL)
+    rw_gpu_overlook_captures (gpu);
   if (self->done != NULL)
     {
       rw_driver.EventSynchronize (self->done);

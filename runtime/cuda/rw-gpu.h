@@ -23,8 +23,8 @@ void rw_gpu_leave (RwGpu *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RwGpu, rw_gpu_leave)
 
-/* Lets this thread allocate and wait although it is capturing a graph, until it has left every GPU.
- * It is for work that no graph need repeat. */
+/* Lets this thread allocate, free and wait although it is capturing a graph, until it has left
+ * every GPU. It is for work that no graph need repeat. */
 void rw_gpu_overlook_captures (const RwGpu *self);
 
 /* Returns: (nullable): GPU @id, if it is there and usable. */

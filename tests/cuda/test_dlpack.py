@@ -6,6 +6,7 @@ import multiprocessing
 import pickle
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
@@ -202,6 +203,12 @@ def test_the_callers_stream_is_that_of_the_arrays_library(model, monkeypatch):
         assert set(values.streams_asked) == {expected}
     assert entered == [0] * 11
 
+    # Arrays of neither library go by the one that is not on its default stream.
+    for current, expected in ((torch_stream, torch_stream), (0, cupy_stream)):
+        torch.cuda.current_stream = lambda gpu, ptr=current: SimpleNamespace(cuda_stream=ptr)
+        model(batch(values := GpuArray(VALUES), GpuArray(LENGTHS)))
+        assert set(values.streams_asked) == {expected}
+
 
 def test_a_consumer_may_ask_for_a_copy_on_either_side(model, stream):
     column = model(on_gpu(), stream=stream, wait=False)["pooled"]["item"]
@@ -325,6 +332,27 @@ def test_closing_raises_a_fault_that_nobody_waited_for(path):
     with pytest.raises(recwire.BadIdError, match="id 10"), recwire.open(path) as model:
         model(on_gpu(BAD_VALUES), wait=False)
     assert "closed" in repr(model)
+
+
+def test_closing_raises_a_graphs_fault_too(path):
+    model, graph, stream = recwire.open(path), Graph(), new_stream()
+    given = on_gpu(BAD_VALUES, stream)
+    with graph.capture(stream):
+        model(given, stream=stream, wait=False)
+    graph.launch(1)
+    with pytest.raises(recwire.BadIdError, match="id 10"):
+        model.close()
+    graph.destroy()
+
+
+def test_a_thread_learns_of_its_fault_although_another_waited_first(model):
+    model(on_gpu(BAD_VALUES), wait=False)
+    with ThreadPoolExecutor(1) as other:
+        assert isinstance(other.submit(model.wait).exception(), recwire.BadIdError)
+        assert other.submit(model.wait).exception() is None
+    with pytest.raises(recwire.BadIdError, match="id 10"):
+        model.wait()
+    model.wait()
 
 
 def test_skipped_ids_are_counted_once_they_are_waited_for(path):
@@ -453,6 +481,41 @@ def test_a_capture_orders_arrays_from_before_it_and_from_its_other_streams(model
     graph.destroy()
 
 
+def test_a_stream_that_the_producer_draws_into_a_capture_counts_as_captured(model, stream):
+    given, side, graph = on_gpu(stream=stream), new_stream(), Graph()
+    with graph.capture(stream):
+        pooled = model(given, stream=side, wait=False)["pooled"]
+        (items,) = recwire.regroup([pooled], [["item"]], stream=stream)
+    del pooled
+    recwire.release_gpu_memory()
+    graph.launch(stream)
+    assert read(items, stream) == [row[2:] for row in EXPECTED]
+
+    # The graph has its context to itself, so every launch is still reported.
+    model.wait(stream)
+    given._parts.values.fill(BAD_VALUES)
+    graph.launch(stream)
+    assert read(model(on_gpu(), stream=stream)["pooled"], stream) == EXPECTED
+    with pytest.raises(recwire.BadIdError, match="id 10"):
+        model.wait(stream)
+    graph.destroy()
+
+
+@pytest.mark.parametrize("drop", [list.clear, lambda models: models.pop().close()])
+def test_a_model_that_goes_during_a_capture_spoils_and_leaks_nothing(path, model, stream, drop):
+    gc.collect()
+    n_pinned, models = count().pinned_bytes, [recwire.open(path, gpu_memory=0)]
+    models[0](batch(), stream=stream, wait=False)
+    given, graph = on_gpu(stream=stream), Graph()
+    with graph.capture(stream):
+        drop(models)
+        pooled = model(given, stream=stream, wait=False)["pooled"]
+    assert count().pinned_bytes == n_pinned
+    graph.launch(stream)
+    assert read(pooled, stream) == EXPECTED
+    graph.destroy()
+
+
 def test_what_a_graph_cannot_capture_is_refused_and_spoils_nothing(model, stream):
     given, graph = on_gpu(stream=stream), Graph()
     dropped = [model(given) for _ in range(70)]
@@ -499,6 +562,26 @@ def test_a_sequence_has_its_rows_on_the_gpu_and_its_own_lengths(sequences, strea
         items.to_padded_dense()
 
 
+@pytest.mark.parametrize("wait", [True, False])
+def test_a_batch_may_be_refilled_on_any_stream_after_a_wait(sequences, stream, wait):
+    lengths = GpuArray(LENGTHS)
+    items = sequences(batch(GpuArray(VALUES), lengths), stream=stream, wait=wait)["item"]
+    sequences.wait()
+    lengths.fill([0] * 4)
+    cu("StreamSynchronize", lengths.stream)
+    assert memoryview(items.lengths()).tolist() == [0, 2]
+
+
+def test_many_sequences_wait_no_more_often_than_one(sequences):
+    given, n_waits = on_gpu(), []
+    for outputs in (["item"], ["item", "user"]):
+        sequences(given, outputs=outputs)
+        before = count().waits
+        sequences(given, outputs=outputs)
+        n_waits.append(count().waits - before)
+    assert n_waits[0] == n_waits[1]
+
+
 def test_a_sequence_is_refused_a_wrong_buffer_or_wrong_offsets(sequences):
     with pytest.raises(recwire.ShapeError, match="item"):
         sequences(on_gpu(), out={"item": floats(np.zeros((3, 2)))}, outputs=["item"])
@@ -527,8 +610,9 @@ def test_tables_past_the_limit_are_pinned(path):
     assert read(model(on_gpu())["pooled"]) == EXPECTED
     assert pickle.loads(pickle.dumps(model)).describe()["placement"] == placement
     assert model.describe(gpu_memory=0)["placement"]["gpu_bytes"] == 0
-    for bad, error in ((-1, ValueError), (0.5, TypeError), ("1GB", TypeError)):
-        with pytest.raises(error, match="gpu_memory"):
+    assert model.describe(gpu_memory=0.9 * 333)["placement"] == placement
+    for bad in (-1, 0.9, 40, float("nan"), 2**63, "1GB", True):
+        with pytest.raises((TypeError, ValueError), match=r"gpu_memory .* bytes"):
             recwire.open(path, gpu_memory=bad)
 
 

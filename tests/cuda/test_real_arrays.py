@@ -159,6 +159,32 @@ def test_a_graph_captures_calls_and_their_consumers(model, n_calls):
         model.wait()
 
 
+def test_a_graph_captures_a_call_on_another_stream(model):
+    """PyTorch draws that stream into the capture when it lends the batch."""
+    batch, graph, side = (
+        make_batch(to_cuda(make_ids(7))),
+        torch.cuda.CUDAGraph(),
+        torch.cuda.Stream(),
+    )
+    with torch.cuda.graph(graph):
+        negated = torch.from_dlpack(model(batch, stream=side, wait=False)["pooled"]).neg()
+    recwire.release_gpu_memory()
+    graph.replay()
+    model.wait()
+    assert negated.neg().tolist() == pool(make_ids(7))
+
+
+def test_a_model_may_be_freed_during_a_capture(path):
+    model, ones = recwire.open(path, gpu_memory=200_000), torch.ones(4, device="cuda")
+    graph = torch.cuda.CUDAGraph()
+    model(make_batch(make_ids(7), np.asarray))
+    with torch.cuda.graph(graph):
+        model.close()
+        negated = ones.neg()
+    graph.replay()
+    assert negated.tolist() == [-1] * 4
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
 def test_permutations_equal_pytorchs(dtype):
     matrix = torch.arange(7 * 24, device="cuda").reshape(7, 24).to(getattr(torch, dtype))
