@@ -5,7 +5,7 @@
 static struct
 {
   char *output, *weights, *weights_prefix, *init_seed, *dtype, *packing, *device;
-  gboolean no_weights;
+  gboolean no_weights, pad_rows;
   BoundsOptions bounds;
   char **metadata, **exclude;
 } given;
@@ -58,6 +58,7 @@ parse_settings (RwArena *arena, Settings *settings, GError **error)
   options->weights_prefix = given.weights_prefix;
   options->exclude = (const char *const *) given.exclude;
   options->no_weights = given.no_weights;
+  options->pad_rows = given.pad_rows;
   options->init_seed = given.init_seed != NULL ? &settings->init_seed : NULL;
 
   return parse_number ("--init-seed", given.init_seed, 0, G_MAXUINT64, &settings->init_seed, error)
@@ -139,6 +140,7 @@ const Command export_command = {
     TEXT_OPTION ("init-seed", 0, &given.init_seed, "N", "Use initial weights, drawn from this seed"),
     FLAG_OPTION ("no-weights", &given.no_weights, "Store no weights: the file opens only on meta"),
     TEXT_OPTION ("dtype", 0, &given.dtype, "TYPE", "Store every table as fp32, fp16, bf16, int8, int4 or int2"),
+    FLAG_OPTION ("pad-rows", &given.pad_rows, "Trade memory for speed: keep each short row in one cache line"),
     TEXT_OPTION ("packing", 0, &given.packing, "PACKING", "How uint8 weights lie: table-batched, split or fused"),
     TEXT_OPTION ("device", 0, &given.device, "D", "The device to record: cpu, cuda, cuda:N or meta"),
     BOUNDS_OPTIONS (given.bounds),

@@ -47,6 +47,7 @@ def parse_options() -> argparse.Namespace:
     add("--kernels", nargs="*", metavar="SET", help="to time too; default: avx2 beside avx512")
     add("--threads", type=positive, default=1, help="for all in the lookups; targets are for 1")
     add("--rows", type=positive, default=sys.maxsize, help="the most in a table, to save memory")
+    add("--no-padding", action="store_true", help="of short rows, in recwire and FBGEMM")
     add("--rounds", type=positive, default=5, help="each contender's turns; default: %(default)s")
     add("--chart", type=Path, metavar="FILE.svg", help="draw the speed over the best peer")
     return parser.parse_args()
@@ -72,6 +73,7 @@ def main() -> int:
     options = parse_options()
     restart_on_huge_pages()
     setting = Setting(options.build, options.rounds, options.threads, options.fbgemm_python)
+    setting.pads_rows = not options.no_padding
     print(describe_machine(setting), "Options: " + " ".join(sys.argv[1:]), sep="\n", flush=True)
     verdicts = run_lookups(setting, options)
 

@@ -80,9 +80,10 @@ def make_inputs(workload: Workload) -> list[tuple[torch.Tensor, torch.Tensor]]:
 class Fbgemm:
     """It gets int32 ids and ready offsets, as it likes best."""
 
-    def __init__(self, model: Model, dim: int, dtype: str) -> None:
+    def __init__(self, model: Model, dim: int, dtype: str, pads_rows: bool) -> None:
         matrix = encode(make_matrix(model, dim), dtype)
         row_bytes = matrix.shape[1]
+        is_padded = pads_rows and row_bytes < CACHE_LINE
         module = IntNBitTableBatchedEmbeddingBagsCodegen(
             [("", n_rows, dim, SparseType(dtype), EmbeddingLocation.HOST) for n_rows in model.rows],
             device="cpu",
@@ -90,7 +91,7 @@ class Fbgemm:
             # On a CPU the kernel itself refuses a bad id, so a pass of checks would be wasted.
             bounds_check_mode=BoundsCheckMode.NONE,
             # A short row is padded so that it lies in one cache line.
-            row_alignment=1 << (row_bytes - 1).bit_length() if row_bytes < CACHE_LINE else 1,
+            row_alignment=1 << (row_bytes - 1).bit_length() if is_padded else 1,
         )
         module.initialize_weights()
         self._tables = [rows for rows, _ in module.split_embedding_weights(False)]

@@ -84,7 +84,9 @@ def load_peers(
     with ExitStack() as stack:
         if FBGEMM in names:
             sidecar = setting.sidecar
-            held = stack.enter_context(sidecar.hold(Fbgemm, recwire.model, recwire.dim, dtype))
+            held = stack.enter_context(
+                sidecar.hold(Fbgemm, recwire.model, recwire.dim, dtype, setting.pads_rows)
+            )
             prepare = partial(sidecar.calls, Fbgemm.prepare_all, held)
             peers[FBGEMM] = Peer(prepare, sidecar.run(Fbgemm.put_on_huge_pages, held))
         yield peers

@@ -26,6 +26,7 @@ def positive(text: str) -> int:
 
 class Setting:
     load = "huge-pages"
+    pads_rows = True  # in recwire and FBGEMM, the two that can
 
     def __init__(
         self, build: Path, n_rounds: int, n_threads: int = 1, fbgemm_python: Path | None = None
@@ -66,7 +67,8 @@ class Setting:
         self, model: Model, weights: Weights, dtype: str, folder: Path | None = None
     ) -> AbstractContextManager[Path]:
         config = model.config(weights.tables[0].shape[1])
-        return self.export_module(config, folder, weights=weights.state_dict(model), dtype=dtype)
+        options = {"weights": weights.state_dict(model), "dtype": dtype, "pad_rows": self.pads_rows}
+        return self.export_module(config, folder, **options)
 
     @contextmanager
     def export_and_open(self, model: Model, weights: Weights, dtype: str) -> Iterator[Recwire]:

@@ -83,6 +83,10 @@ typedef struct
 
   const char *weights_prefix; /* as for rw_model_find_weights() */
   const char *const *exclude; /* the paths of modules in the source to leave out, and then NULL */
+
+  /* Pads each table's rows of under 64 bytes to a power of two, so that none spans two cache lines.
+   */
+  gboolean pad_rows;
 } RwExportOptions;
 
 /**

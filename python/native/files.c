@@ -251,17 +251,17 @@ static PyObject *
 export_model (G_GNUC_UNUSED PyObject *module, PyObject *args, PyObject *keywords)
 {
   static char *names[]
-      = { "model",    "path",   "weights",  "label",  "layout",  "packing",   "device", "bounds",
-          "metadata", "sample", "progress", "prefix", "exclude", "init_seed", NULL };
+      = { "model",    "path",   "weights",  "label",  "layout",  "packing",   "device",   "bounds",
+          "metadata", "sample", "progress", "prefix", "exclude", "init_seed", "pad_rows", NULL };
   Model *model;
   const char *path, *label, *prefix;
   PyObject *weights, *bounds, *metadata, *sample, *progress, *exclude, *init_seed;
-  int layout, packing;
+  int layout, packing, pad_rows;
   OptionalDevice device;
-  if (!PyArg_ParseTupleAndKeywords (args, keywords, "O!yOsiiO&OOOOzOO", names, &model_type, &model,
+  if (!PyArg_ParseTupleAndKeywords (args, keywords, "O!yOsiiO&OOOOzOOp", names, &model_type, &model,
                                     &path, &weights, &label, &layout, &packing, convert_device,
                                     &device, &bounds, &metadata, &sample, &progress, &prefix,
-                                    &exclude, &init_seed))
+                                    &exclude, &init_seed, &pad_rows))
     return NULL;
   guint64 seed = init_seed != Py_None ? PyLong_AsUnsignedLongLong (init_seed) : 0;
   g_autofree const char **excluded = PyErr_Occurred () ? NULL : read_names (exclude, "exclude");
@@ -273,6 +273,7 @@ export_model (G_GNUC_UNUSED PyObject *module, PyObject *args, PyObject *keywords
     .packing = packing,
     .weights_prefix = prefix,
     .exclude = excluded,
+    .pad_rows = pad_rows,
     .layout = layout >= 0 ? &(RwRowLayout){ layout } : NULL,
     .device = device.given,
     .init_seed = init_seed != Py_None ? &seed : NULL,

@@ -80,6 +80,7 @@ def export(
     metadata: Mapping[str, str] | None = None,
     progress: Progress | None = None,
     init_seed: int | None = None,
+    pad_rows: bool = False,
 ) -> ExportReport:
     """Writes the sparse modules of `source` to a model file, a few rows at a time.
 
@@ -108,6 +109,7 @@ def export(
         progress: called on this thread with the bytes done and their total. An exception from it
             cancels.
         init_seed: store initial weights for a config or a recwire model, drawn from this seed.
+        pad_rows: keep each row of under 64 bytes in one cache line, which trades memory for speed.
 
     No thread may change the weights meanwhile, or use the module, which export runs. After any
     exception, an earlier file at `path` is as it was.
@@ -163,6 +165,7 @@ def export(
         sample=subject.sample,
         progress=progress,
         init_seed=seed,
+        pad_rows=pad_rows,
         **{"weights": subject.weights, "label": subject.label, **reading},
     )
     replay = ReplayReport(batch_size=batch_size, largest_error=error, largest_share=share)

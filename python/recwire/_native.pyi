@@ -165,6 +165,7 @@ def export(
     prefix: str | None,
     exclude: tuple[str, ...],
     init_seed: int | None,
+    pad_rows: bool,
 ) -> tuple[list[tuple[str, int, int, str, int, float, float]], tuple[int, float, float]]: ...
 def preview_rows(
     model: Model,

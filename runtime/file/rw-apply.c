@@ -85,12 +85,7 @@ plan_manifest (const Chain *self, RwArena *arena, GError **error)
 
   RwManifest *manifest = rw_copy (&rw_manifest_descriptor, &borrowed, arena, error);
   for (gsize i = 0; manifest != NULL && i < manifest->blobs.length; i++)
-    {
-      RwBlob *blob = &manifest->blobs.items[i];
-      blob->row_stride = (gint64) rw_row_bytes ((RwRowFormat) blob->layout, blob->dim);
-      blob->bytes = blob->rows * blob->row_stride;
-      rw_format_choose_blocks (blob);
-    }
+    rw_format_choose_blocks (&manifest->blobs.items[i]);
   return manifest != NULL && rw_format_lay_out (manifest, error) ? manifest : NULL;
 }
 

@@ -94,22 +94,49 @@ rw_blob_write_from (RwBlob *blob, RwRowSource source, gpointer user_data, RwOutp
 typedef struct
 {
   const RwRowReader *reader;
-  RwRowFormat format;
+  const RwBlob *blob;
   RwRowErrors *errors;
+
+  RwScratch padded;
+  RwRowSink sink;
+  gpointer sink_data;
 } Conversion;
+
+static gboolean
+pad_chunk (const RwRows *chunk, gpointer conversion, GError **error)
+{
+  Conversion *self = conversion;
+  RwRows rows = *chunk;
+  rows.stride = self->blob->row_stride;
+  if (rows.stride > chunk->stride)
+    {
+      if (!rw_scratch_reserve (&self->padded, rows.n_rows, rows.stride, error))
+        return FALSE;
+      guint8 *row = memset (self->padded.data, 0, rows.n_rows * rows.stride);
+      rows.data = row;
+      for (gsize i = 0; i < rows.n_rows; i++, row += rows.stride)
+        memcpy (row, chunk->data + i * chunk->stride, chunk->stride);
+    }
+  return self->sink (&rows, self->sink_data, error);
+}
 
 static gboolean
 convert (gpointer conversion, RwRowSink sink, gpointer sink_data, GError **error)
 {
-  const Conversion *self = conversion;
-  return rw_row_stream (self->reader, self->format, self->errors, sink, sink_data, error);
+  Conversion *self = conversion;
+  self->sink = sink;
+  self->sink_data = sink_data;
+  gboolean ok = rw_row_stream (self->reader, (RwRowFormat) self->blob->layout, self->errors,
+                               pad_chunk, self, error);
+  g_free (self->padded.data);
+  return ok;
 }
 
 gboolean
 rw_blob_write (RwBlob *blob, const RwRowReader *reader, RwRowErrors *errors, RwOutputFile *file,
                GError **error)
 {
-  Conversion conversion = { reader, (RwRowFormat) blob->layout, errors };
+  Conversion conversion = { reader, blob, .errors = errors };
   return rw_blob_write_from (blob, convert, &conversion, file, error);
 }
 

@@ -10,6 +10,8 @@
 #include "runtime/program/rw-program.h"
 #include "runtime/wire/rw-fail.h"
 
+#define CACHE_LINE_BYTES 64
+
 typedef struct
 {
   const RwModel *model;
@@ -117,6 +119,16 @@ choose_format (const Export *self, const RwWeight *weight, RwRowFormat incoming)
   return incoming == RW_ROW_FP32 || needs_quantising ? configured : incoming;
 }
 
+/* Padding a longer row would seldom spare a lookup a cache line. */
+static gsize
+choose_stride (const Export *self, const RwWeight *weight, RwRowFormat format)
+{
+  gsize n_bytes = rw_row_bytes (format, weight->rows.dim);
+  gboolean is_padded = self->options.pad_rows && weight->kind == RW_WEIGHT_KIND_TABLE
+                       && n_bytes < CACHE_LINE_BYTES;
+  return is_padded ? (gsize) 1 << g_bit_storage (n_bytes - 1) : n_bytes;
+}
+
 static gboolean
 plan_blobs (Export *self, GError **error)
 {
@@ -140,7 +152,7 @@ plan_blobs (Export *self, GError **error)
       RwBlob *blob = &blobs->items[i];
       RwRowFormat format = choose_format (self, weight, incoming);
       blob->layout = (RwRowLayout) format;
-      blob->row_stride = (gint64) rw_row_bytes (format, blob->dim);
+      blob->row_stride = (gint64) choose_stride (self, weight, format);
       blob->bytes = blob->rows * blob->row_stride;
       rw_format_choose_blocks (blob);
     }

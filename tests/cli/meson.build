@@ -13,6 +13,7 @@ cli_tests = [
   'limits',
   'model_files',
   'names',
+  'padding',
   'quantise',
   'random_models',
   'replacing',

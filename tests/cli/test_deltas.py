@@ -40,13 +40,18 @@ def checksums(model):
     return [blob["checksum"] for blob in inspect(model)["blobs"]]
 
 
+def weights(model):
+    succeed("weights", model, "-o", "weights.safetensors")
+    return Path("weights.safetensors").read_bytes()
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_applying_a_delta_gives_the_new_values_under_the_old_id(kind):
     old, batch = STORED / kind / "model.rwm", STORED / kind / "batch.json"
     new = retrain(old, "new.rwm")
     applied = apply(old, make_delta(old, new))
     succeed("verify", applied)
-    assert checksums(applied) == checksums(new)
+    assert weights(applied) == weights(new)
     assert run(applied, batch) == run(new, batch) != run(old, batch)
 
     names = ("model_id", "identity", "revision", "revision_number")

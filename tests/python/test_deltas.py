@@ -35,6 +35,18 @@ def test_a_delta_between_files_applies_to_a_model_and_to_a_file(model_file, delt
         pickle.dumps(model)
 
 
+def test_a_delta_applies_to_an_open_model_with_padded_rows(model_file, delta, tmp_path):
+    recwire.export(CONFIG, model_file, weights=WEIGHTS, pad_rows=True)
+    recwire.export(CONFIG, tmp_path / "new.rwm", weights=NEGATED, pad_rows=True)
+    recwire.delta(model_file, tmp_path / "new.rwm", delta)
+    model = recwire.open(model_file, takes_deltas=True)
+    assert [blob["row_stride"] for blob in model.describe()["blobs"]] == [8, 16]
+    assert pooled(model) == EXPECTED
+
+    model.apply_delta(delta)
+    assert pooled(model) == (-np.float32(EXPECTED)).tolist()
+
+
 @pytest.mark.parametrize(
     "ids",
     [
