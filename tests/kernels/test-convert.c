@@ -194,6 +194,26 @@ a_zero_bias_has_fbgemms_sign (void)
       }
 }
 
+/* Otherwise its sign would depend on the order in which a set compares the zeros. */
+static void
+a_fused_row_of_zeros_has_a_scale_of_plus_zero (void)
+{
+  for (size_t round = 0; round < 200; round++)
+    {
+      size_t dim = random_size (1, 40);
+      float values[40];
+      uint8_t row[48];
+
+      for (size_t i = 0; i < dim; i++)
+        values[i] = one_in (2) ? -0.0F : 0.0F;
+      FOR_EACH_SET (set)
+        {
+          set->encode_rows (values, 1, dim, RW_ROW_INT8_FUSED, row, sizeof row, NULL);
+          CHECK (all_bytes_are (row, dim + sizeof (float), 0));
+        }
+    }
+}
+
 /* Whether every set stores all the rows, or else stops at the one that holds the two values. */
 static bool
 accepts (RwRowFormat format, float first, float second)
@@ -255,6 +275,40 @@ encoding_stops_at_a_row_that_is_not_finite (void)
     }
 }
 
+/* The rows before @row are stored and measured as they would be alone. */
+static void
+check_stop (const RwCpuKernels *set, RwRowFormat format, size_t row, float spoiler)
+{
+  size_t dim = random_size (1, 300), stride = rw_row_bytes (format, dim), n_rows = 40;
+  g_autofree float *values = g_new (float, n_rows *dim);
+  g_autofree uint8_t *actual = g_malloc (n_rows * stride);
+  g_autofree uint8_t *expected = g_malloc (n_rows * stride);
+  RwRowErrors errors = { 0 }, expected_errors = { 0 };
+
+  for (size_t i = 0; i < n_rows * dim; i++)
+    values[i] = random_float (-1, 1);
+  values[row * dim + random_size (0, dim - 1)] = spoiler;
+  values[random_size ((row + 1) * dim, n_rows * dim - 1)] = one_in (2) ? NAN : INFINITY;
+
+  CHECK_INT (set->encode_rows (values, row, dim, format, expected, stride, &expected_errors), row);
+  CHECK_INT (set->encode_rows (values, n_rows, dim, format, actual, stride, &errors), row);
+  CHECK (memcmp (actual, expected, row * stride) == 0);
+  CHECK_NEAR (errors.largest, expected_errors.largest, 0);
+  CHECK_NEAR (errors.sum, expected_errors.sum, 0);
+}
+
+static void
+the_rows_before_a_stop_are_stored_and_measured (void)
+{
+  for (RwRowFormat format = 0; format < RW_N_ROW_FORMATS; format++)
+    for (size_t row = 0; row < 34; row++)
+      FOR_EACH_SET (set)
+        {
+          check_stop (set, format, row, NAN);
+          check_stop (set, format, row, -INFINITY);
+        }
+}
+
 static void
 encoding_stops_at_a_row_that_would_overflow (void)
 {
@@ -291,7 +345,9 @@ rows_past_four_gibibytes_decode (void)
 RW_TEST_MAIN (RW_TEST (random_rows_encode_to_the_reference_bytes),
               RW_TEST (random_rows_decode_to_the_reference_values),
               RW_TEST (a_known_row_has_fbgemms_bytes), RW_TEST (a_zero_bias_has_fbgemms_sign),
+              RW_TEST (a_fused_row_of_zeros_has_a_scale_of_plus_zero),
               RW_TEST (encoding_stops_at_a_row_that_is_not_finite),
+              RW_TEST (the_rows_before_a_stop_are_stored_and_measured),
               RW_TEST (encoding_stops_at_a_row_that_would_overflow),
               RW_TEST (rows_of_huge_values_are_stored_and_measured),
               RW_TEST (rows_past_four_gibibytes_decode))

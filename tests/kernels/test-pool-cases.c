@@ -124,47 +124,100 @@ rows_past_32_bits_are_reached (void)
       }
 }
 
-/* Big enough to be streamed where it is aligned, with the last bag past 2^32 bytes. */
+/* Big enough to be streamed where it is aligned, with the last bag past 2^32 bytes. The lookup
+ * gives its table, its kind and how many of @formats it fills, each so far past a cache line. */
 static void
-check_large_output (const RwCpuKernels *set, RwRowFormat format, size_t dim, size_t misalignment,
-                    size_t n_targets)
+check_large_output (const RwCpuKernels *set, RwPoolLookup lookup, const RwRowFormat formats[2],
+                    const size_t misalignments[2])
 {
   g_autoptr (Buffers) buffers = buffers_new ();
-  const int32_t ids[] = { 2, 0, 1 };
-  const int64_t offsets[] = { 0, 2, 2, 3 };
-  size_t stride = (size_t) 3 << 30, n_wrong = 0;
-  uint8_t *base = (uint8_t *) buffers_add_sparse (buffers, 3 * stride) + misalignment;
-  RwPoolTarget targets[] = { { base, stride, RW_ROW_FP32 }, { base + 4096, stride, RW_ROW_FP32 } };
-  RwPoolLookup lookup = { .table = random_rows (buffers, format, 3, dim),
-                          .n_bags = 3,
-                          .offsets = offsets,
-                          .targets = targets,
-                          .n_targets = n_targets };
+  size_t stride = (size_t) 3 << 30, dim = lookup.table.dim, n_wrong = 0;
+  uint8_t *base = buffers_add_sparse (buffers, 3 * stride);
+  float *expected = buffers_add (buffers, 3 * dim * sizeof (float));
+  RwPoolJob job = { .ids = (const int32_t[]){ 2, 0, 1 } };
+  RwPoolTarget targets[] = { { base + misalignments[0], stride, formats[0] },
+                             { base + 4096 + misalignments[1], stride, formats[1] } };
 
-  CHECK_INT (pool_lookup (set, (RwPoolJob){ .ids = ids }, &lookup).fault, RW_POOL_OK);
-  for (size_t bag = 0; bag < 3; bag++)
-    for (size_t column = 0; column < dim; column++)
+  lookup.n_bags = 3;
+  lookup.offsets = (const int64_t[]){ 0, 2, 2, 3 };
+  lookup.targets = targets;
+  CHECK_INT (pool_lookup (set, job, &lookup).fault, RW_POOL_OK);
+
+  /* The random jobs test small outputs like this one. */
+  RwPoolLookup small = lookup;
+  small.targets = &(RwPoolTarget){ (uint8_t *) expected, dim * sizeof (float), RW_ROW_FP32 };
+  small.n_targets = 1;
+  pool_lookup (set, job, &small);
+
+  for (const RwPoolTarget *to = targets; to < targets + lookup.n_targets; to++)
+    for (size_t i = 0, size = rw_row_code_bytes (to->format, 1); i < 3 * dim; i++)
       {
-        double difference = ((const float *) (base + bag * stride))[column];
-        for (int64_t place = offsets[bag]; place < offsets[bag + 1]; place++)
-          difference -= read_value (&lookup.table, (size_t) ids[place], column);
-        n_wrong += !(fabs (difference) <= 2e-6);
+        uint8_t value[sizeof (float)];
+        write_float (value, to->format, expected[i]);
+        n_wrong += memcmp (to->base + i / dim * stride + i % dim * size, value, size) != 0;
       }
-  CHECK_MSG (n_wrong == 0, "%s: format %d, dim %zu", set->name, format, dim);
-  for (size_t row = 0; row < 3 * stride; row += stride)
-    CHECK (memcmp (base + row, targets[n_targets - 1].base + row, dim * sizeof (float)) == 0);
+  CHECK_MSG (n_wrong == 0, "%s: format %d, dim %zu", set->name, lookup.table.format, dim);
 }
 
 static void
 large_outputs_are_written (void)
 {
-  for (RwRowFormat format = 0; format < RW_N_ROW_FORMATS; format++)
+  const RwRowFormat floats[] = { RW_ROW_FP32, RW_ROW_FP32 }, mixed[] = { RW_ROW_FP16, RW_ROW_FP32 };
+  const size_t aligned[] = { 0, 0 };
+
+  /* Each round takes another choice of format, kind, width and number of targets. */
+  for (size_t round = 0; round < (size_t) 8 * RW_N_ROW_FORMATS; round++)
+    {
+      g_autoptr (Buffers) buffers = buffers_new ();
+      RwPoolLookup lookup = { random_rows (buffers, round / 8, 3, round & 1 ? 499 : 496),
+                              .max = round & 2, .n_targets = round & 4 ? 2 : 1 };
+
+      FOR_EACH_SET (set)
+        {
+          check_large_output (set, lookup, floats, aligned);
+          check_large_output (set, lookup, mixed, aligned);
+          check_large_output (set, lookup, floats, (size_t[]){ 16, 0 });
+          check_large_output (set, lookup, floats, (size_t[]){ 0, 4 });
+        }
+    }
+}
+
+/* Three lookups of one bag each, each from its own table of one row. */
+static void
+check_bags_of_lengths (const RwCpuKernels *set, int64_t first, int64_t second, int64_t third)
+{
+  g_autoptr (Buffers) buffers = buffers_new ();
+  const int64_t offsets[] = { 0, first, first + second, first + second + third };
+  size_t n_bytes = (size_t) offsets[3] * sizeof (int32_t);
+  RwPoolLookup lookups[3];
+  RwPoolTarget targets[3];
+  RwPoolJob job = { lookups, 3, .ids = memset (buffers_add (buffers, n_bytes), 0, n_bytes) };
+  RwPoolReport report;
+  float sums[3] = { NAN, NAN, NAN };
+
+  for (size_t i = 0; i < 3; i++)
+    {
+      RwRows table = { (const uint8_t *) &counting_values[i], 1, 1, 4, RW_ROW_FP32 };
+      targets[i] = (RwPoolTarget){ (uint8_t *) &sums[i], 4, RW_ROW_FP32 };
+      lookups[i] = (RwPoolLookup){ table, .n_bags = 1, .offsets = offsets + i,
+                                   .targets = targets + i, .n_targets = 1 };
+    }
+  set->pool (&job, (RwPoolPlace){ 0 }, (RwPoolPlace){ 3, 0 }, &report);
+  CHECK_INT (report.fault, RW_POOL_OK);
+  for (size_t i = 0; i < 3; i++)
+    CHECK_NEAR (sums[i], counting_values[i] * (double) (offsets[i + 1] - offsets[i]), 0);
+}
+
+/* A window pools 1,024 ids, and lists 96 more. */
+static void
+lookups_may_end_anywhere_near_a_windows_end (void)
+{
+  for (int64_t n_ids = 1000; n_ids < 1150; n_ids++)
     FOR_EACH_SET (set)
       {
-        check_large_output (set, format, 240, 0, 1);
-        check_large_output (set, format, 240, 0, 2);
-        check_large_output (set, format, 240, 16, 1);
-        check_large_output (set, format, 243, 0, 1);
+        check_bags_of_lengths (set, n_ids, 0, 1);
+        check_bags_of_lengths (set, 1000, n_ids - 1000, 200);
+        check_bags_of_lengths (set, 1, n_ids, 0);
       }
 }
 
@@ -204,6 +257,7 @@ prefetching_reads_no_id_past_the_last (void)
 }
 
 RW_TEST_MAIN (RW_TEST (prefetching_reads_no_id_past_the_last),
+              RW_TEST (lookups_may_end_anywhere_near_a_windows_end),
               RW_TEST (a_skipped_id_adds_nothing_and_keeps_its_position),
               RW_TEST (a_mean_counts_skipped_ids_but_not_truncated_ones),
               RW_TEST (an_empty_table_has_no_row_0_to_read),
