@@ -121,6 +121,12 @@ const char *rw_context_get_output_name (const RwContext *self, gsize index);
 RW_AVAILABLE_IN_1_1
 const char *rw_context_get_jagged_feature (const RwContext *self, gsize index);
 
+/* Gives the rows that each pooled output has for @batch. Unlike rw_kjt_get_batch_size(), it allows
+ * unequal strides in keys that the context does not pool. It reads no array, so it never waits. */
+RW_AVAILABLE_IN_1_1
+gboolean rw_context_find_batch_size (RwContext *self, const RwKeyedJaggedTensor *batch,
+                                     gsize *batch_size, GError **error);
+
 /* Whether its batches need @feature. */
 RW_AVAILABLE_IN_1_1
 gboolean rw_context_reads_feature (const RwContext *self, const char *feature);

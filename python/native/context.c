@@ -162,6 +162,21 @@ context_wait (Context *self, PyObject *given)
 }
 
 static PyObject *
+context_find_batch_size (Context *self, PyObject *parts)
+{
+  g_autoptr (RwKeyedJaggedTensor) batch = batch_from_parts (parts, self->is_on_gpu);
+  PyThreadState *thread = batch != NULL ? enter (self) : NULL;
+  if (thread == NULL)
+    return NULL;
+
+  g_autoptr (GError) error = NULL;
+  gsize batch_size;
+  gboolean ok = rw_context_find_batch_size (self->context, batch, &batch_size, &error);
+  leave (self, thread);
+  return ok ? PyLong_FromSize_t (batch_size) : raise_error (error);
+}
+
+static PyObject *
 context_output_names (Context *self, G_GNUC_UNUSED PyObject *unused)
 {
   g_autoptr (PyObject) names = PyList_New (0);
@@ -188,6 +203,7 @@ PyTypeObject context_type = {
     METHOD ("run", context_run, METH_O),
     METHOD ("run_into", context_run_into, METH_VARARGS),
     METHOD ("wait", context_wait, METH_O),
+    METHOD ("find_batch_size", context_find_batch_size, METH_O),
     METHOD ("output_names", context_output_names, METH_NOARGS),
     METHOD ("counts", context_counts, METH_NOARGS),
     { 0 },

@@ -6,7 +6,7 @@ from typing import Any
 
 from . import _gpu, _native
 from ._errors import DeviceError
-from ._native import Array
+from ._native import Array, Context
 from ._streams import DEFAULT_STREAM, find_gpu
 from ._tensors import JaggedTensor, Parts, count_bags
 
@@ -18,6 +18,7 @@ class GpuOutputs:
         self,
         call: _gpu.Call,
         batch: Parts,
+        context: Context,
         outputs: Sequence[Mapping[str, Any]],
         given: Sequence[object] | None,
     ) -> None:
@@ -27,7 +28,7 @@ class GpuOutputs:
             each["name"]: each["jagged_feature"] for each in outputs if each.get("jagged_feature")
         }
         if given is None:
-            self.buffers = self._new_buffers(outputs)
+            self.buffers = self._new_buffers(outputs, context.find_batch_size(batch))
         else:
             self.buffers = tuple(call.write(buffer, "out") for buffer in given)
 
@@ -48,8 +49,10 @@ class GpuOutputs:
                 results[name] = JaggedTensor._wrap(results[name].values(), part, has_offsets)
         return results
 
-    def _new_buffers(self, outputs: Sequence[Mapping[str, Any]]) -> tuple[object, ...]:
-        batch_size, buffers = _native.get_batch_size(self._batch), []
+    def _new_buffers(
+        self, outputs: Sequence[Mapping[str, Any]], batch_size: int
+    ) -> tuple[object, ...]:
+        buffers = []
         for output in outputs:
             feature = self._features.get(output["name"])
             n_rows = batch_size if feature is None else self._count_ids(feature)
@@ -69,10 +72,8 @@ class GpuOutputs:
         return memoryview(_native.copy_to_host(self._boundaries))
 
     def _count_ids(self, feature: str) -> int:
-        """For a bad batch any number will do, since the model refuses it."""
+        """For bad lengths or offsets any number will do, since the model refuses them."""
         batch = self._batch
-        if feature not in batch.keys:
-            return 0
         if find_gpu(batch.values) is None:
             return int(_native.view_batch_key(batch, feature)[1].shape[0])
 

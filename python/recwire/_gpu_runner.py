@@ -121,7 +121,7 @@ class GpuRunner(Runner):
     def _prepare(self, call: _gpu.Call, batch: Parts, out: Buffers, context: Context) -> GpuOutputs:
         names = context.output_names()
         given = None if out is None else list_buffers(out, names)
-        return GpuOutputs(call, batch, [self.outputs[name] for name in names], given)
+        return GpuOutputs(call, batch, context, [self.outputs[name] for name in names], given)
 
     def wait(self, stream: Stream) -> None:
         handle = choose_stream(stream, self.gpu)

@@ -27,7 +27,8 @@ def list_buffers(out: Mapping[str, ArrayLike], names: list[str]) -> tuple[object
     if set(out) != set(names):
         raise ValueError(f"out names {list(out)}, but the outputs are {names}")
     given = (out[name] for name in names)
-    return tuple(each.values() if type(each) is KeyedTensor else detached(each) for each in given)
+    results = (KeyedTensor, JaggedTensor)
+    return tuple(each.values() if isinstance(each, results) else detached(each) for each in given)
 
 
 class Runner:

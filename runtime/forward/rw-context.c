@@ -127,6 +127,18 @@ rw_context_get_jagged_feature (const RwContext *self, gsize index)
 }
 
 gboolean
+rw_context_find_batch_size (RwContext *self, const RwKeyedJaggedTensor *batch, gsize *batch_size,
+                            GError **error)
+{
+  g_return_val_if_fail (self != NULL && batch != NULL && batch_size != NULL, FALSE);
+
+  if (!rw_binding_match_keys (&self->forward->binding, batch, error))
+    return FALSE;
+  *batch_size = self->forward->binding.bags.batch_size;
+  return TRUE;
+}
+
+gboolean
 rw_context_reads_feature (const RwContext *self, const char *feature)
 {
   return g_hash_table_contains (self->forward->setup.plan->features_by_name, feature);

@@ -572,6 +572,28 @@ def test_a_batch_may_be_refilled_on_any_stream_after_a_wait(sequences, stream, w
     assert memoryview(items.lengths()).tolist() == [0, 2]
 
 
+def test_keys_that_are_not_pooled_may_have_any_stride(model, sequences):
+    def given():
+        arrays = {"values": GpuArray(VALUES), "lengths": GpuArray([3, 1, 1])}
+        return recwire.KeyedJaggedTensor(
+            ["user", "item"], **arrays, stride_per_key_per_rank=[[1], [2]]
+        )
+
+    first = sequences(given())
+    assert memoryview(first["item"].lengths()).tolist() == [1, 1]
+    assert read(sequences(given(), out=first)["item"].values()) == [[10, 10], [20, 20]]
+    with pytest.raises(recwire.InvalidError, match="unequal strides"):
+        model(given())
+
+    unread = recwire.KeyedJaggedTensor(
+        ["other", "user", "item"],
+        GpuArray(VALUES),
+        lengths=GpuArray([0, *LENGTHS]),
+        stride_per_key_per_rank=[[1], [2], [2]],
+    )
+    assert read(model(unread)["pooled"]) == EXPECTED
+
+
 def test_many_sequences_wait_no_more_often_than_one(sequences):
     given, n_waits = on_gpu(), []
     for outputs in (["item"], ["item", "user"]):
