@@ -31,6 +31,18 @@ rw_choose_lookahead (size_t n_bytes)
                                         : (RwLookahead){ 8, 0, 24 };
 }
 
+/* A prefetch that misses the TLB holds up the instructions behind it, so page walks overlap only
+ * where prefetches are close together. Unpacking a wide row of codes spreads them out, so such rows
+ * have their pages touched beforehand, in bursts. A burst is no longer than the far lookahead, and
+ * so reads no id past the last. */
+#define RW_PAGE_BURST ((size_t) 8)
+
+RW_INLINE bool
+rw_should_touch_pages (RwRowFormat format, size_t n_vectors)
+{
+  return sizeof (RwVec) < RW_CACHE_LINE && rw_row_is_quantised (format) && n_vectors >= 16;
+}
+
 /* How far away a table's rows are likely to be. */
 typedef enum
 {

@@ -185,6 +185,8 @@ sum_bag (Tile tile, RwCursor *at, uintptr_t end, const float *weight, RwVec *sum
     {
       uintptr_t run_end = has_runs ? rw_size_min (at->id + RUN_LENGTH * id_bytes, end) : end;
 
+      if (rw_should_touch_pages (tile.format, tile.n_vectors))
+        rw_cursor_touch_pages (at);
       bias = add_run (tile, at, run_end, &weight, sums);
       if (!has_runs || __builtin_expect (at->id >= end, true))
         break;

@@ -57,6 +57,7 @@ typedef struct
   size_t header_bytes, n_bytes; /* a prefetch takes @n_bytes, from this far before the columns */
 
   uintptr_t id;                /* the address of the next */
+  uintptr_t touched;           /* that of the first id whose page has not been touched */
   uintptr_t near_end, far_end; /* only ids before these addresses have those prefetches */
   uintptr_t columns;           /* those of row 0 */
   uint64_t n_rows;
@@ -119,6 +120,24 @@ rw_cursor_prefetch (const RwCursor *self)
     return;
   rw_cursor_prefetch_row (self, ahead.middle);
   rw_cursor_prefetch_row (self, ahead.far);
+}
+
+/* Prefetches a line of each of the next rows, a burst at a time. */
+RW_INLINE void
+rw_cursor_touch_pages (RwCursor *self)
+{
+  size_t id_bytes = rw_index_bytes (self->ids_are_64_bit);
+  uintptr_t end = rw_size_min (self->id + RW_MAX_LOOKAHEAD * id_bytes, self->far_end);
+
+  if (self->touched < self->id) /* at the start, or past a bag that was cut */
+    self->touched = self->id;
+  for (; self->touched < end; self->touched += RW_PAGE_BURST * id_bytes)
+#pragma GCC unroll 8
+    for (size_t i = 0; i < RW_PAGE_BURST; i++)
+      {
+        uint64_t id = rw_index_at ((const void *) self->touched, self->ids_are_64_bit, i);
+        rw_prefetch (self->columns + id * self->stride, 1);
+      }
 }
 
 /* Finds the columns of the next id's row, and moves on. Returns false if that id is skipped. */
