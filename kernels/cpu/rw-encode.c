@@ -12,7 +12,8 @@
 /* The lanes of FBGEMM's search for a row's minimum. */
 #define FBGEMM_LANES 8
 
-/* The next rows load while these are worked on. */
+/* The next rows load while these are encoded. Finding a range is so quick that the processor would
+ * drop prefetches made at its pace. */
 #define PREFETCH_DISTANCE 8192
 
 /* Choosing a row's scale is a long chain of steps. A block of rows takes them together, each row in
@@ -50,6 +51,13 @@ load_floats (const void *values, size_t column, size_t n_columns)
   return rw_columns_load (RW_ROW_FP32, source, n_columns);
 }
 
+RW_INLINE void
+prefetch_floats (const void *values, size_t column, size_t n_vectors)
+{
+  rw_prefetch ((uintptr_t) values + column * sizeof (float) + PREFETCH_DISTANCE,
+               n_vectors * sizeof (RwVec));
+}
+
 RW_INLINE float
 largest_code (RwRowFormat format)
 {
@@ -82,6 +90,7 @@ encode_quad (RwRowFormat format, const void *values, Quantiser quantiser, size_t
 {
   RwVec codes[4];
 
+  prefetch_floats (values, column, 4);
 #pragma GCC unroll 4
   for (size_t v = 0; v < 4; v++)
     {
@@ -100,6 +109,7 @@ encode_vector (RwRowFormat format, const void *values, Quantiser quantiser, size
   uint8_t *target = row + rw_column_offset (format, column);
   RwVec given = load_floats (values, column, n_columns);
 
+  prefetch_floats (values, column, 1);
   if (rw_row_is_quantised (format))
     {
       RwVec codes
@@ -169,7 +179,6 @@ find_range (const float *values, size_t dim, float *least, float *largest)
 
       min = rw_vec_min (min, rw_vec_min (rw_vec_min (a, b), rw_vec_min (c, d)));
       max = rw_vec_max (max, rw_vec_max (rw_vec_max (a, b), rw_vec_max (c, d)));
-      rw_prefetch ((uintptr_t) quad + PREFETCH_DISTANCE, 4 * sizeof (RwVec));
     }
   for (; column + RW_LANES < dim; column += RW_LANES)
     {
