@@ -124,20 +124,23 @@ rows_past_32_bits_are_reached (void)
       }
 }
 
-/* Big enough to be streamed where it is aligned, with the last bag past 2^32 bytes. The lookup
- * gives its table, its kind and how many of @formats it fills, each so far past a cache line. */
+/* An output with such rows is streamed where it is aligned, and its last is past 2^32 bytes. */
+#define LARGE_STRIDE ((size_t) 3 << 30)
+
+/* Fills one or two targets, as @lookup says, in three large rows at @base. */
 static void
-check_large_output (const RwCpuKernels *set, RwPoolLookup lookup, const RwRowFormat formats[2],
-                    const size_t misalignments[2])
+check_large_output (const RwCpuKernels *set, RwPoolLookup lookup, uint8_t *base,
+                    const RwRowFormat formats[2], const size_t misalignments[2])
 {
   g_autoptr (Buffers) buffers = buffers_new ();
-  size_t stride = (size_t) 3 << 30, dim = lookup.table.dim, n_wrong = 0;
-  uint8_t *base = buffers_add_sparse (buffers, 3 * stride);
+  size_t stride = LARGE_STRIDE, dim = lookup.table.dim, n_wrong = 0;
   float *expected = buffers_add (buffers, 3 * dim * sizeof (float));
   RwPoolJob job = { .ids = (const int32_t[]){ 2, 0, 1 } };
   RwPoolTarget targets[] = { { base + misalignments[0], stride, formats[0] },
                              { base + 4096 + misalignments[1], stride, formats[1] } };
 
+  for (size_t bag = 0; bag < 3; bag++)
+    memset (base + bag * stride, UNWRITTEN, 8192);
   lookup.n_bags = 3;
   lookup.offsets = (const int64_t[]){ 0, 2, 2, 3 };
   lookup.targets = targets;
@@ -164,20 +167,21 @@ large_outputs_are_written (void)
 {
   const RwRowFormat floats[] = { RW_ROW_FP32, RW_ROW_FP32 }, mixed[] = { RW_ROW_FP16, RW_ROW_FP32 };
   const size_t aligned[] = { 0, 0 };
+  g_autoptr (Buffers) buffers = buffers_new ();
+  uint8_t *base = buffers_add_sparse (buffers, 3 * LARGE_STRIDE); /* once, as QEMU maps slowly */
 
   /* Each round takes another choice of format, kind, width and number of targets. */
   for (size_t round = 0; round < (size_t) 8 * RW_N_ROW_FORMATS; round++)
     {
-      g_autoptr (Buffers) buffers = buffers_new ();
       RwPoolLookup lookup = { random_rows (buffers, round / 8, 3, round & 1 ? 499 : 496),
                               .max = round & 2, .n_targets = round & 4 ? 2 : 1 };
 
       FOR_EACH_SET (set)
         {
-          check_large_output (set, lookup, floats, aligned);
-          check_large_output (set, lookup, mixed, aligned);
-          check_large_output (set, lookup, floats, (size_t[]){ 16, 0 });
-          check_large_output (set, lookup, floats, (size_t[]){ 0, 4 });
+          check_large_output (set, lookup, base, floats, aligned);
+          check_large_output (set, lookup, base, mixed, aligned);
+          check_large_output (set, lookup, base, floats, (size_t[]){ 16, 0 });
+          check_large_output (set, lookup, base, floats, (size_t[]){ 0, 4 });
         }
     }
 }
