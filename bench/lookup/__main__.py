@@ -24,7 +24,7 @@ from bench.lookup.report import (
 )
 from bench.lookup.setting import Setting, positive
 from bench.lookup.sparse_modules import SPARSE_MODULES
-from bench.lookup.targets import Verdict, judge_lookups
+from bench.lookup.targets import Verdict, judge_lookups, judge_pages
 from bench.lookup.workloads import DIMS, TYPES, WORKLOADS
 
 # torch.compile takes long to compile, and checks more on each call than it saves.
@@ -66,7 +66,7 @@ def run_lookups(setting: Setting, options: argparse.Namespace) -> list[Verdict]:
     print_summary(plan, cells)
     if options.chart and any(cell.peers for cell in cells):
         options.chart.write_text(make_chart(cells))
-    return list(judge_lookups(cells)) if setting.n_threads == 1 else []
+    return [*(judge_lookups(cells) if setting.n_threads == 1 else ()), *judge_pages(cells)]
 
 
 def main() -> int:

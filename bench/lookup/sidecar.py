@@ -4,6 +4,7 @@ Requests and replies are pickled over its standard input and output.
 """
 
 import ctypes
+import importlib
 import itertools
 import os
 import pickle
@@ -41,13 +42,25 @@ def set_threads(n_threads: int) -> None:
     torch.set_num_threads(n_threads)
 
 
-def serve() -> None:
+def load_fast_fbgemm() -> None:
     # PyTorch 2.14 has two copies of cpuinfo, and fills in only this library's. FBGEMM would bind to
-    # the other, find no AVX2, and run its reference kernels, which are 10 to 40 times slower.
+    # the other, find no AVX2, and run its reference kernels, which are over ten times slower.
     ctypes.CDLL(str(Path(torch.__file__).with_name("lib") / "libtorch.so"), os.RTLD_GLOBAL)
 
+    # Those give the same results, so nothing else would show that the peer was hobbled.
+    package = importlib.import_module("fbgemm_gpu")
+    fbgemm = ctypes.CDLL(str(Path(package.__path__[0], "fbgemm.so")))
+    fbgemm.cpuinfo_initialize()
+    finds_avx2 = fbgemm["_ZN6fbgemm20fbgemmHasAvx2SupportEv"]
+    finds_avx2.restype = ctypes.c_bool
+    if torch.backends.cpu.get_cpu_capability().startswith("AVX") and not finds_avx2():
+        raise SystemExit("FBGEMM finds no AVX2, so it would run its slow reference kernels")
+
+
+def serve() -> None:
     requests, replies = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not pass for a reply
+    load_fast_fbgemm()
     while requests.peek():
         function, arguments = pickle.load(requests)
         with torch.inference_mode():

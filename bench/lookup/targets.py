@@ -92,6 +92,9 @@ def judge_lookups(cells: Sequence[Cell]) -> Iterator[Verdict]:
     if worst := min((cell for cell in cells if cell.peers), key=over_best_peer, default=None):
         what = f"the worst cell ({name_cell(worst)}), over {worst.best_peer}"
         yield Verdict(what, over_best_peer(worst), WORST_CELL)
+
+
+def judge_pages(cells: Sequence[Cell]) -> Iterator[Verdict]:
     if least := min(cells, key=lambda cell: cell.huge_share, default=None):
         what = f"the least share of tables on huge pages ({name_cell(least)})"
         yield Verdict(what, least.huge_share, HUGE_SHARE)
