@@ -260,6 +260,7 @@ class Judge:
                     prefix=None,
                     exclude=(),
                     init_seed=None,
+                    pad_rows=False,
                 )
             except InvalidError as error:
                 _, is_replay, why = str(error).partition("the stored sample: ")
