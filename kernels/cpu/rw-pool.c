@@ -67,6 +67,14 @@ take_walk (const Work *work, RwSpan span, RwWalk *walk)
 {
   (span.lookup->max ? rw_pool_max : rw_pool_tiles) (walk, span);
   rw_report_span (work->job, span, walk->saw_bad_id, work->report);
+
+  /* The caller has changed the id since it was passed over, but a sum still lacks its row. */
+  if (walk->saw_bad_id && work->report->fault == RW_POOL_OK
+      && work->job->policy.bad_ids == RW_POOL_BAD_ID_STOP)
+    {
+      work->report->fault = RW_POOL_FAULT_BAD_ID;
+      work->report->value = -1;
+    }
 }
 
 /* Lists the rows of @span's first ids, as many as there is @room for. A bad id gets UINT64_MAX. */

@@ -78,6 +78,22 @@ an_empty_table_has_no_row_0_to_read (void)
     CHECK_NEAR (pool_bag (set, job, lookup, IDS (0, 1)), 0, 0);
 }
 
+/* The output overwrites the id with 0 after it is read, as another thread might. */
+static void
+a_bad_id_that_changes_meanwhile_still_stops_the_job (void)
+{
+  FOR_EACH_SET (set)
+    {
+      int32_t id = 4;
+      RwPoolLookup lookup
+          = { counting_table, .n_bags = 1, .offsets = (const int64_t[]){ 0, 1 },
+              .targets = &(RwPoolTarget){ (uint8_t *) &id, 4, RW_ROW_FP32 }, .n_targets = 1 };
+
+      CHECK_INT (pool_lookup (set, (RwPoolJob){ .ids = &id }, &lookup).fault, RW_POOL_FAULT_BAD_ID);
+      CHECK_INT (id, 0);
+    }
+}
+
 /* Summing all the codes and all the biases apart would be wrong by a third. */
 static void
 a_long_quantised_bag_keeps_its_precision (void)
@@ -264,6 +280,7 @@ RW_TEST_MAIN (RW_TEST (prefetching_reads_no_id_past_the_last),
               RW_TEST (lookups_may_end_anywhere_near_a_windows_end),
               RW_TEST (a_skipped_id_adds_nothing_and_keeps_its_position),
               RW_TEST (a_mean_counts_skipped_ids_but_not_truncated_ones),
+              RW_TEST (a_bad_id_that_changes_meanwhile_still_stops_the_job),
               RW_TEST (an_empty_table_has_no_row_0_to_read),
               RW_TEST (a_long_quantised_bag_keeps_its_precision),
               RW_TEST (rows_past_32_bits_are_reached), RW_TEST (large_outputs_are_written))
