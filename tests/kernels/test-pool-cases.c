@@ -276,7 +276,33 @@ prefetching_reads_no_id_past_the_last (void)
     }
 }
 
+/* Each format and width looks ahead by its own distances, and some in bursts. */
+static void
+no_tile_reads_an_id_past_the_last (void)
+{
+  for (RwRowFormat format = 0; format < RW_N_ROW_FORMATS; format++)
+    for (size_t dim = 4; dim <= 256; dim *= 2)
+      {
+        g_autoptr (Buffers) buffers = buffers_new ();
+        size_t n_ids = random_size (1100, 1107), n_bytes = n_ids * sizeof (int32_t);
+        RwPoolJob job = { .ids = memset (buffers_add (buffers, n_bytes), 0, n_bytes) };
+        float pooled[2][256];
+        RwPoolLookup lookup
+            = { random_rows (buffers, format, 300, dim), .n_bags = 2,
+                .offsets = (const int64_t[]){ 0, (int64_t) n_ids - 1, (int64_t) n_ids },
+                .targets = &(RwPoolTarget){ (uint8_t *) pooled, sizeof *pooled, RW_ROW_FP32 },
+                .n_targets = 1 };
+
+        FOR_EACH_SET (set)
+          {
+            CHECK_INT (pool_lookup (set, job, &lookup).fault, RW_POOL_OK);
+            CHECK_NEAR (pooled[1][dim - 1], read_value (&lookup.table, 0, dim - 1), 1e-6);
+          }
+      }
+}
+
 RW_TEST_MAIN (RW_TEST (prefetching_reads_no_id_past_the_last),
+              RW_TEST (no_tile_reads_an_id_past_the_last),
               RW_TEST (lookups_may_end_anywhere_near_a_windows_end),
               RW_TEST (a_skipped_id_adds_nothing_and_keeps_its_position),
               RW_TEST (a_mean_counts_skipped_ids_but_not_truncated_ones),
