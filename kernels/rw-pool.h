@@ -67,9 +67,10 @@ typedef enum
 {
   RW_POOL_OK,
 
-  /* Only a GPU meets these five. A batch on the host is checked for them as it is bound. */
-  RW_POOL_FAULT_BAD_TOTAL, /* the offsets do not run from 0 to the number of ids */
-  RW_POOL_FAULT_BAD_BAG,   /* its offsets fall, or leave the ids */
+  /* Only a GPU meets these six. A batch on the host is checked for them as it is bound. */
+  RW_POOL_FAULT_BAD_TOTAL,        /* the offsets do not run from 0 to the number of ids */
+  RW_POOL_FAULT_BAD_BAG,          /* its offsets fall, or leave the ids */
+  RW_POOL_FAULT_BAD_UNPOOLED_BAG, /* likewise, but of no lookup: its place is in the whole batch */
   RW_POOL_FAULT_BAD_INVERSE_INDEX,
   RW_POOL_FAULT_TOO_MANY_IDS,
   RW_POOL_FAULT_BAD_ROW_COUNT, /* a sequence's output does not have a row for each id */

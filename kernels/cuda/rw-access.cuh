@@ -1,4 +1,4 @@
-/* How the kernels read and write. Batches, tables and outputs are reached only through load() and
+/* How the kernels read and write. Batches, rows and outputs are reached only through load() and
  * store(), so the host emulation in tests/cuda sees every such address. */
 #pragma once
 

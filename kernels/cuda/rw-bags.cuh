@@ -103,6 +103,22 @@ report_fault (const RwCudaPool &job, uint32_t lookup, RwPoolFault fault, uint32_
       }
 }
 
+/* Pooling does not see the bags of a sequence, or of a key that nothing reads. Yet a fall among
+ * those can give one key the ids of another. This ranks after what a lookup says of the same fall.
+ */
+RW_DEVICE void
+audit_offsets (const RwCudaPool &job)
+{
+  uint32_t step = job.n_audit_blocks * RW_CUDA_BLOCK, broken = UINT32_MAX;
+#pragma unroll 4
+  for (uint32_t bag = blockIdx.x * RW_CUDA_BLOCK + threadIdx.x; bag < job.n_bags; bag += step)
+    if (!is_sound (job, load_index (job.offsets, bag), load_index (job.offsets, bag + 1)))
+      broken = lesser (broken, bag);
+  if (broken != UINT32_MAX)
+    report_fault (job, UINT32_MAX, RW_POOL_FAULT_BAD_UNPOOLED_BAG, broken,
+                  count_ids (job, broken, 1));
+}
+
 struct Finding
 {
   RwPoolFault fault;

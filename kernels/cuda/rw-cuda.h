@@ -104,8 +104,8 @@ typedef struct
   RwCudaMode mode;
   bool mean, is_partial; /* as in RwPoolLookup */
   bool is_sequence, has_padding;
-  bool is_plain;    /* its one destination takes whole quads of fp32 */
-  bool is_in_cache; /* its rows are in the GPU's own memory, where they can be prefetched */
+  bool is_plain;  /* its one destination takes whole quads of fp32 */
+  bool is_pinned; /* its rows are in the host's memory, and are not prefetched */
 } RwCudaPart;
 
 /* An input whose ids are mapped to rows, or lose their padding, before they are pooled. The new ids
@@ -183,17 +183,18 @@ typedef struct
 /* Of each 32 pooled parts, this many can start first if their bags are long. */
 #define RW_CUDA_EARLY_PARTS 4
 
-/* The grid is the three regions in turn. The kernels trust no index that they load. */
+/* The grid is the audit's blocks, and then the three regions in turn. The kernels trust no index
+ * that they load. */
 typedef struct
 {
   const RwCudaPart *parts;
   RwCudaReport *report;
+  uint32_t n_audit_blocks; /* which check every offset, if pooling does not read them all */
   RwCudaRegion early, pooled, sequences;
   uint32_t long_bag; /* a part may be early if its bags average more ids than this */
 
   /* For rw_cuda_remap, whose grid is this many blocks for each. */
   uint32_t blocks_per_remap;
-  uint32_t last_lookup;
   const RwCudaRemap *remaps;
   RwCudaLayers layers;
 
@@ -207,7 +208,6 @@ typedef struct
   uint64_t call; /* tells this call's faults from those of the context's other calls; not 0 */
   RwPoolPolicy policy;
   bool has_variable_stride; /* only passed on to the report */
-  bool are_offsets_checked; /* on the host, which gives the features' own in any order */
 
   const RwCudaSlot *stored_slots; /* nullable: stands in for @slots where those are too few */
   RwCudaSlot slots[RW_CUDA_MAX_SLOTS];

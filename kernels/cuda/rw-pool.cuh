@@ -300,6 +300,9 @@ RW_KERNEL
 __launch_bounds__ (RW_CUDA_BLOCK, RW_CUDA_RESIDENT_BLOCKS)
     rw_cuda_pool (const __grid_constant__ RwCudaPool job)
 {
+  if (blockIdx.x < job.n_audit_blocks)
+    return audit_offsets (job);
+
   __shared__ Tile tiles[RW_CUDA_WARPS];
   const uint32_t warp = share (threadIdx.x / RW_CUDA_WARP);
   Tile &tile = tiles[warp];
@@ -320,7 +323,7 @@ __launch_bounds__ (RW_CUDA_BLOCK, RW_CUDA_RESIDENT_BLOCKS)
   fill_tile (tile, job, seat, feature, n_samples, bag);
 
   const bool is_first_part = part.first_piece == 0;
-  if (seat.prefetch_bytes > 0 && n_samples > 0 && is_first_part && part.is_in_cache && !expands)
+  if (seat.prefetch_bytes > 0 && n_samples > 0 && is_first_part && !part.is_pinned && !expands)
     prefetch_rows (job, part, span_bags (bag, n_samples), seat.prefetch_bytes);
 
   tile.is_suspect[lane] = bag.is_broken || bag.is_long || expands;

@@ -42,20 +42,6 @@ remap_run (const RwCudaPool &job, const RwCudaRemap &remap, uint64_t first, uint
   return next;
 }
 
-/* Pooling sees only the bags that it reads, but a fall anywhere can make two features overlap. This
- * ranks after whatever pooling can say of the same fall. */
-RW_DEVICE void
-audit_offsets (const RwCudaPool &job)
-{
-  uint64_t step = uint64_t{ gridDim.x } * RW_CUDA_BLOCK;
-  bool falls = false;
-  for (uint64_t i = uint64_t{ blockIdx.x } * RW_CUDA_BLOCK + threadIdx.x; i < job.n_bags; i += step)
-    falls |= !is_sound (job, load_index (job.offsets, i), load_index (job.offsets, i + 1));
-  if (falls)
-    report_fault (job, job.last_lookup, RW_POOL_FAULT_BAD_TOTAL, INT32_MAX,
-                  load_index (job.offsets, job.n_bags));
-}
-
 /* A thread takes a bag at a time if there is padding, and else an id. */
 RW_KERNEL
 __launch_bounds__ (RW_CUDA_BLOCK, 8) rw_cuda_remap (const __grid_constant__ RwCudaPool job)
@@ -80,6 +66,4 @@ __launch_bounds__ (RW_CUDA_BLOCK, 8) rw_cuda_remap (const __grid_constant__ RwCu
       if (remap.has_padding)
         store (job.layers.ends, uint64_t{ remap.layer - 1 } * job.n_bags + i, stop);
     }
-  if (!job.are_offsets_checked)
-    audit_offsets (job);
 }

@@ -103,11 +103,12 @@ count_groups (const RwCudaPart *part)
 RW_DEVICE Seat
 find_seat (const RwCudaPool &job, uint32_t warp)
 {
-  uint32_t pooled_at = job.early.n_parts * job.early.blocks_per_part;
+  uint32_t early_at = job.n_audit_blocks;
+  uint32_t pooled_at = early_at + job.early.n_parts * job.early.blocks_per_part;
   uint32_t sequences_at = pooled_at + job.pooled.n_parts * job.pooled.blocks_per_part;
   bool in_early = blockIdx.x < pooled_at, in_sequences = blockIdx.x >= sequences_at;
   const RwCudaRegion region = in_early ? job.early : in_sequences ? job.sequences : job.pooled;
-  uint32_t block = blockIdx.x - (in_early ? 0 : in_sequences ? sequences_at : pooled_at);
+  uint32_t block = blockIdx.x - (in_early ? early_at : in_sequences ? sequences_at : pooled_at);
   uint32_t index = block / region.blocks_per_part;
   uint32_t tile = (block - index * region.blocks_per_part) * RW_CUDA_WARPS;
 

@@ -221,7 +221,6 @@ rw_cuda_backend_new (const RwBackendSetup *setup, GError **error)
     .parts = self->plan.parts,
     .report = self->plan.report,
     .remaps = self->plan.remaps,
-    .last_lookup = setup->plan->n_lookups - 1,
     .stored_slots = self->plan.stored_slots,
   };
   return g_steal_pointer (&backend);

@@ -117,7 +117,7 @@ describe_lookup (Image *image, gsize index)
     .is_partial = lookup->is_partial,
     .is_sequence = setup->plan->inputs[lookup->input].is_sequence,
     .has_padding = setup->plan->inputs[lookup->input].has_padding,
-    .is_in_cache = !table->is_pinned,
+    .is_pinned = table->is_pinned,
   };
   write_destinations (image, lookup->destinations, &part);
   return part;

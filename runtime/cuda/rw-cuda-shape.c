@@ -5,8 +5,8 @@
 /* What each warp of a small grid prefetches: a bag of 128 fp32 rows of dimension 128. */
 #define MOST_PREFETCHED_BYTES (64 << 10)
 
-/* Remapping threads stride over their input, so more blocks than a GPU holds would gain nothing. */
-#define MOST_BLOCKS_PER_REMAP 2048
+/* Where threads stride over their input, more blocks than a GPU holds would gain nothing. */
+#define MOST_STRIDING_BLOCKS 2048
 
 #define LIST_VARIANT(name, ...) { #name, { __VA_ARGS__ } },
 #define NAME_VARIANT(name, ...) ", " #name
@@ -72,6 +72,21 @@ count_early_parts (gsize n_parts)
          + MIN (n_parts % RW_CUDA_WARP, RW_CUDA_EARLY_PARTS);
 }
 
+static guint32
+count_striding_blocks (guint64 n_items)
+{
+  return CLAMP (rw_divide_up (n_items, RW_CUDA_BLOCK), 1, MOST_STRIDING_BLOCKS);
+}
+
+/* The host checks a batch of its own, and pooling checks the bags that it reads. */
+static gboolean
+has_unchecked_bags (const RwPlan *plan, const RwBags *bags, gsize n_bags)
+{
+  for (gsize i = 0; i < plan->n_features; i++)
+    n_bags -= plan->features[i].is_pooled ? bags->features[i].n_bags : 0;
+  return bags->gpu != RW_HOST && n_bags > 0;
+}
+
 /* Of a batch on the GPU, the host knows only how long its bags are on average. */
 RwCudaGrids
 rw_cuda_shape_job (const RwCudaShape *self, const RwCudaPlan *uploaded, const RwPlan *plan,
@@ -105,8 +120,10 @@ rw_cuda_shape_job (const RwCudaShape *self, const RwCudaPlan *uploaded, const Rw
 
   /* A thread for each id, if no input has more than twice its share. */
   guint64 n_threads = 2 * MAX (job->n_ids, job->n_bags) / MAX (uploaded->n_remaps, 1);
-  job->blocks_per_remap = CLAMP (rw_divide_up (n_threads, RW_CUDA_BLOCK), 1, MOST_BLOCKS_PER_REMAP);
+  job->blocks_per_remap = count_striding_blocks (n_threads);
+  job->n_audit_blocks
+      = has_unchecked_bags (plan, bags, job->n_bags) ? count_striding_blocks (job->n_bags) : 0;
   return (RwCudaGrids){ uploaded->n_remaps * job->blocks_per_remap,
-                        count_blocks (job->early) + count_blocks (job->pooled)
+                        job->n_audit_blocks + count_blocks (job->early) + count_blocks (job->pooled)
                             + count_blocks (job->sequences) };
 }

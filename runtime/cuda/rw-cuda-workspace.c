@@ -241,7 +241,6 @@ rw_cuda_workspace_load_bags (RwCudaWorkspace *self, RwCudaQueue queue, const RwB
   job->inverse_indices = to_indices (arrays[INVERSE_INDICES]);
   job->offsets = to_indices (arrays[BOUNDARIES]);
   job->n_bags = n_bags;
-  job->are_offsets_checked = bags->gpu == RW_HOST;
   return reserve_layers (self, job, error);
 }
 

@@ -40,11 +40,17 @@ bind_outputs (RwForward *self, const RwForwardCall *call, GError **error)
 static gboolean
 refuse_fault (const RwForward *self, const RwOutcome *outcome, GError **error)
 {
+  gsize bag = outcome->report.place.bag;
+  gint64 value = outcome->report.value;
+  if (outcome->report.fault == RW_POOL_FAULT_BAD_UNPOOLED_BAG)
+    return rw_fail (error, RW_ERROR_INVALID,
+                    "bag %zu, counting through all the keys: its length of %" PRId64
+                    " is negative, or leaves the values",
+                    bag, value);
+
   const RwPlan *plan = self->setup.plan;
   const RwPlanLookup *lookup = &plan->lookups[outcome->report.place.lookup];
   const char *feature = plan->features[lookup->feature].name;
-  gsize bag = outcome->report.place.bag;
-  gint64 value = outcome->report.value;
 
   /* Where strides vary, one bag stands for any number of samples. */
   const char *unit = outcome->has_variable_stride ? "bag" : "sample";

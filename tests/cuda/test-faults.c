@@ -102,7 +102,7 @@ launch_first_block (Tiny tiny, RwCudaTable table, RwCudaOutput output, guint32 l
       tiny.destinations[i] = (RwCudaDestination){ i * sizeof (float), .slot = 2 };
       tiny.parts[i] = (RwCudaPart){ table,         tiny.destinations[i], &on_gpu->destinations[i],
                                     .max_ids = 8,  .n_destinations = 1,  .slot = i,
-                                    .n_pieces = 1, .lanes_log2 = 2,      .is_in_cache = true };
+                                    .n_pieces = 1, .lanes_log2 = 2 };
     }
   overwrite (&(DLTensor){ .data = on_gpu }, &tiny, sizeof tiny);
 
@@ -209,7 +209,7 @@ run_with_random_damage (RwContext *context, BatchSpec spec)
   return made == NULL;
 }
 
-/* Some damage leaves a sound batch, or lies in a key that nothing reads. */
+/* Some damage leaves a sound batch. */
 static void
 random_damage_to_offsets_never_faults_the_gpu (void)
 {
@@ -241,7 +241,37 @@ fall_between_remapped_features_is_reported (void)
 
   GError *error = NULL;
   CHECK (rw_context_run (context, batch, &error) == NULL);
-  CHECK_ERROR (error, RW_ERROR_INVALID, "do not run from 0");
+  CHECK_ERROR (error, RW_ERROR_INVALID, "bag 1, counting through all the keys", "length of -2");
+}
+
+/* The key a would pool an id of b. */
+static void
+fall_in_a_key_that_nothing_reads_is_reported (void)
+{
+  GError *error = run_with_damage (
+      "{'keys': ['a', 'unread', 'b'], 'values': [0, 1, 2, 3], 'offsets': [0, 1, 2, 2, 2, 3, 4]}",
+      rw_kjt_get_offsets, 2, 3);
+  CHECK_ERROR (error, RW_ERROR_INVALID, "bag 2, counting through all the keys", "length of -1");
+}
+
+/* The sequence still has a row for each id, but its lengths would be wrong. */
+static void
+fall_within_a_sequence_is_reported (void)
+{
+  ENTER (scope, 0);
+  g_autoptr (RwModel) model = open_on (export_counting_model (SEQUENCE_AND_RAW_IDS, NULL), GPU (0));
+  g_autoptr (RwContext) context
+      = new_context (model, (RwContextOptions){ .outputs = (const char *[]){ "word", NULL } });
+  g_autoptr (RwKeyedJaggedTensor) batch
+      = new_batch_on ("{'keys': ['word'], 'offsets': [0, 1, 2, 3], 'values': [0, 2, 1]}", GPU (0));
+  g_autoptr (GPtrArray) outputs = rw_context_run (context, batch, NULL);
+  REQUIRE (outputs != NULL);
+  overwrite (rw_kjt_get_offsets (batch, NULL), (gint64[]){ 0, 3, 1 }, 3 * sizeof (gint64));
+
+  GError *error = NULL;
+  CHECK (!rw_context_forward (context, batch, rw_keyed_tensor_get_values (outputs->pdata[0]), 1,
+                              &error));
+  CHECK_ERROR (error, RW_ERROR_INVALID, "bag 1", "length of -2");
 }
 
 RW_TEST_MAIN (RW_TEST (broken_lengths_and_offsets_are_reported),
@@ -249,4 +279,6 @@ RW_TEST_MAIN (RW_TEST (broken_lengths_and_offsets_are_reported),
               RW_TEST (rows_past_four_gigabytes_are_reached),
               RW_TEST (first_block_takes_the_feature_with_long_bags),
               RW_TEST (random_damage_to_offsets_never_faults_the_gpu),
-              RW_TEST (fall_between_remapped_features_is_reported))
+              RW_TEST (fall_between_remapped_features_is_reported),
+              RW_TEST (fall_in_a_key_that_nothing_reads_is_reported),
+              RW_TEST (fall_within_a_sequence_is_reported))
