@@ -109,7 +109,7 @@ const ElementType *find_element_type (DLDataType dtype);
 /* pickle.c */
 
 /* Array.__reduce__(), and the class method that it names. */
-PyObject *array_reduce (Array *self, PyObject *unused);
+PyObject *array_reduce (Array *array, PyObject *unused);
 PyObject *array_restore (PyObject *type, PyObject *args);
 
 /* borrow.c */
