@@ -36,7 +36,7 @@ pool_bag (RwRowFormat format, RwWalk *walk, size_t bag, Run run)
 
   at.id = rw_cursor_locate (&at, (size_t) lookup->offsets[bag]);
   for (const uint8_t *columns; at.id < end;)
-    if (rw_cursor_step (&at, true, &columns))
+    if (rw_cursor_step (&at, at.n_bytes, &columns))
       {
         compare_row (format, &lookup->table, columns - rw_column_offset (format, run.first), run,
                      largest);

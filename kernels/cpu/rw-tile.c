@@ -43,6 +43,7 @@ typedef struct
   size_t n_vectors;
   bool partial; /* the one vector that holds a row's last columns */
   bool is_weighted;
+  bool is_in_one_line; /* every row is, as padding leaves them */
   size_t column, columns_per_vector, dim;
 } Tile;
 
@@ -102,14 +103,14 @@ add_row (Tile tile, const uint8_t *columns, const float *weight, RwVec *sums, Rw
 }
 
 RW_INLINE float
-add_rows (Tile tile, bool prefetches, RwCursor *at, uintptr_t end, const float **weight,
+add_rows (Tile tile, size_t prefetch_bytes, RwCursor *at, uintptr_t end, const float **weight,
           RwVec *sums)
 {
   RwVec pairs = rw_vec_splat (0);
 
   for (const uint8_t *columns; at->id < end;)
     {
-      if (rw_cursor_step (at, prefetches, &columns))
+      if (rw_cursor_step (at, prefetch_bytes, &columns))
         add_row (tile, columns, *weight, sums, &pairs);
       if (tile.is_weighted)
         ++*weight;
@@ -118,12 +119,15 @@ add_rows (Tile tile, bool prefetches, RwCursor *at, uintptr_t end, const float *
 }
 
 /* Adds the rows of the ids before @end to @sums, all but their biases, whose sum it returns. A
- * narrow tile's loop is so short that even jumping over the prefetches would show. */
+ * narrow tile's loop is so short that a needless prefetch shows, and even a jump over one. */
 RW_INLINE float
 add_run (Tile tile, RwCursor *at, uintptr_t end, const float **weight, RwVec *sums)
 {
-  return tile.n_vectors <= 2 && at->near_end == 0 ? add_rows (tile, false, at, end, weight, sums)
-                                                  : add_rows (tile, true, at, end, weight, sums);
+  if (tile.n_vectors <= 2 && at->near_end == 0)
+    return add_rows (tile, 0, at, end, weight, sums);
+  if (rw_row_is_quantised (tile.format) && at->n_bytes < RW_CACHE_LINE && tile.is_in_one_line)
+    return add_rows (tile, 1, at, end, weight, sums);
+  return add_rows (tile, at->n_bytes, at, end, weight, sums);
 }
 
 RW_INLINE void
@@ -235,7 +239,9 @@ RW_INLINE void
 pool_tile (Tile tile, RwWalk *walk, Turn turn)
 {
   bool is_weighted = walk->lookup->id_weights != NULL || walk->lookup->position_weights != NULL;
+  size_t stride = walk->lookup->table.stride;
 
+  tile.is_in_one_line = stride <= RW_CACHE_LINE && (stride & (stride - 1)) == 0;
   tile.column = turn.column;
   tile.dim = walk->lookup->table.dim;
   tile.columns_per_vector = tile.partial ? tile.dim % RW_LANES : RW_LANES;

@@ -100,26 +100,26 @@ rw_cursor_read_id (const RwCursor *self, size_t ahead)
 }
 
 RW_INLINE void
-rw_cursor_prefetch_row (const RwCursor *self, size_t ahead)
+rw_cursor_prefetch_row (const RwCursor *self, size_t ahead, size_t n_bytes)
 {
   if (ahead > 0)
     rw_prefetch (self->columns + rw_cursor_read_id (self, ahead) * self->stride
                      - self->header_bytes,
-                 self->n_bytes);
+                 n_bytes);
 }
 
 RW_INLINE void
-rw_cursor_prefetch (const RwCursor *self)
+rw_cursor_prefetch (const RwCursor *self, size_t n_bytes)
 {
   RwLookahead ahead = rw_choose_lookahead (self->n_bytes);
 
-  if (self->id >= self->near_end)
+  if (n_bytes == 0 || self->id >= self->near_end)
     return;
-  rw_cursor_prefetch_row (self, ahead.near);
+  rw_cursor_prefetch_row (self, ahead.near, n_bytes);
   if (self->id >= self->far_end)
     return;
-  rw_cursor_prefetch_row (self, ahead.middle);
-  rw_cursor_prefetch_row (self, ahead.far);
+  rw_cursor_prefetch_row (self, ahead.middle, n_bytes);
+  rw_cursor_prefetch_row (self, ahead.far, n_bytes);
 }
 
 /* Prefetches a line of each of the next rows, a burst at a time. */
@@ -142,14 +142,13 @@ rw_cursor_touch_pages (RwCursor *self)
 
 /* Finds the columns of the next id's row, and moves on. Returns false if that id is skipped. */
 RW_INLINE bool
-rw_cursor_step (RwCursor *self, bool prefetches, const uint8_t **columns)
+rw_cursor_step (RwCursor *self, size_t prefetch_bytes, const uint8_t **columns)
 {
   uint64_t id = rw_cursor_read_id (self, 0);
   RwWalk *walk = self->walk;
 
   *columns = (const uint8_t *) (self->columns + id * self->stride);
-  if (prefetches)
-    rw_cursor_prefetch (self);
+  rw_cursor_prefetch (self, prefetch_bytes);
   self->id += rw_index_bytes (self->ids_are_64_bit);
   if (__builtin_expect_with_probability (id < self->n_rows, true, 1))
     return true;
