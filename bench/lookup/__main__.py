@@ -81,6 +81,7 @@ def main() -> int:
     setting = setting.on_one_thread()
     for name, measure in (SPARSE_MODULES | EXTRAS).items():
         if name in options.cases:
+            setting.release_memory()
             verdicts += measure(setting)
 
     print("", *verdicts, sep="\n")

@@ -1,6 +1,5 @@
 """Measures each workload: recwire, its peers and the limit, in turns."""
 
-import gc
 import itertools
 import os
 import time
@@ -115,5 +114,5 @@ def measure_lookups(
         for dim, dtype in itertools.product(sorted(dims, reverse=True), types):
             if group[0].only_dim in (None, dim):
                 yield from measure_model(plan, group, dtype, dim)
-                gc.collect()  # a peer's tables must go before the next ones come
+                plan.setting.release_memory()  # a peer's tables must go before the next ones come
         make_batches.cache_clear()

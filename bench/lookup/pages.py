@@ -1,6 +1,7 @@
 """Giving every contender huge pages."""
 
 import ctypes
+import gc
 import os
 import re
 import sys
@@ -24,6 +25,12 @@ def restart_on_huge_pages() -> None:
         os.execve(
             sys.executable, sys.orig_argv, os.environ | {"GLIBC_TUNABLES": HUGE_PAGE_TUNABLES}
         )
+
+
+def release_memory() -> None:
+    """Under those tunables, tables of up to 128 MiB would otherwise stay in the heap for good."""
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
 
 
 def find_mappings(tables: Sequence[torch.Tensor]) -> list[tuple[int, int, int, int]]:

@@ -12,6 +12,7 @@ import recwire
 
 from bench.lookup.binding import Library
 from bench.lookup.native import Recwire, open_model
+from bench.lookup.pages import release_memory
 from bench.lookup.sidecar import Sidecar, set_threads
 from bench.lookup.workloads import Model, Weights
 
@@ -52,6 +53,11 @@ class Setting:
         sidecar = Sidecar(self._fbgemm_python, variables)
         sidecar.run(set_threads, self.n_threads)
         return sidecar
+
+    def release_memory(self) -> None:
+        release_memory()
+        if "sidecar" in vars(self):
+            self.sidecar.run(release_memory)
 
     @contextmanager
     def export_module(

@@ -163,7 +163,7 @@ def measure_raw_ids(setting: Setting, n_ids: int = 10_000_000, dim: int = 64) ->
             warm_up(calls["recwire"])
             check_agreement(calls["recwire"], calls["TorchRec"], f"TorchRec's {name}")
             seconds = median_seconds(calls, setting.n_rounds)
-            blobs = rw.open(path, "meta").describe()["blobs"]
+            blobs = rw.open(path).describe()["blobs"]
 
         show(f"Raw ids through {name}, and pooling", seconds)
         map_bytes = sum(blob["bytes"] for blob in blobs if blob["kind"] == "id_map")
