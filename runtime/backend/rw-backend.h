@@ -34,7 +34,7 @@ typedef struct
   gboolean has_variable_stride; /* or inverse indices: a bag need not be a sample */
   gsize batch_size;
   gsize most_bags;             /* of any feature that may be expanded */
-  RwFeatureBags *features;     /* as the plan lists them */
+  RwFeatureBags *features;     /* as the plan lists them; a shard's share has none */
   const RwFeatureBags *inputs; /* likewise, once the ids are remapped: what the lookups read */
 } RwBags;
 

@@ -82,9 +82,11 @@ count_striding_blocks (guint64 n_items)
 static gboolean
 has_unchecked_bags (const RwPlan *plan, const RwBags *bags, gsize n_bags)
 {
+  if (bags->gpu == RW_HOST)
+    return FALSE;
   for (gsize i = 0; i < plan->n_features; i++)
     n_bags -= plan->features[i].is_pooled ? bags->features[i].n_bags : 0;
-  return bags->gpu != RW_HOST && n_bags > 0;
+  return n_bags > 0;
 }
 
 /* Of a batch on the GPU, the host knows only how long its bags are on average. */
