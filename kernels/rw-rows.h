@@ -4,6 +4,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Export pads short rows to fit one, and the CPU kernels prefetch and stream by it. */
+#define RW_CACHE_LINE ((size_t) 64)
+
 /* A quantised value is scale * code + bias; lower columns take the lower bits of a byte.
  * Model files store these numbers: see RowLayout in idl/weights.thrift. */
 typedef enum

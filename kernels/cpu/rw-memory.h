@@ -2,10 +2,9 @@
 #pragma once
 
 #include "kernels/cpu/vec/rw-vec.h"
+#include "kernels/rw-rows.h"
 
 #include <stdbool.h>
-
-#define RW_CACHE_LINE ((size_t) 64)
 
 /* An output of this size leaves a core's own caches before anyone reads it. */
 #define RW_STREAM_MIN_BYTES ((size_t) 4 << 20)

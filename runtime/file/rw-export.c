@@ -10,8 +10,6 @@
 #include "runtime/program/rw-program.h"
 #include "runtime/wire/rw-fail.h"
 
-#define CACHE_LINE_BYTES 64
-
 typedef struct
 {
   const RwModel *model;
@@ -124,8 +122,8 @@ static gsize
 choose_stride (const Export *self, const RwWeight *weight, RwRowFormat format)
 {
   gsize n_bytes = rw_row_bytes (format, weight->rows.dim);
-  gboolean is_padded = self->options.pad_rows && weight->kind == RW_WEIGHT_KIND_TABLE
-                       && n_bytes < CACHE_LINE_BYTES;
+  gboolean is_padded
+      = self->options.pad_rows && weight->kind == RW_WEIGHT_KIND_TABLE && n_bytes < RW_CACHE_LINE;
   return is_padded ? (gsize) 1 << g_bit_storage (n_bytes - 1) : n_bytes;
 }
 
