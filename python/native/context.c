@@ -158,7 +158,7 @@ context_wait (Context *self, PyObject *given)
   g_autoptr (GError) error = NULL;
   gboolean ok = rw_context_wait (self->context, stream.handle, &error);
   leave (self, thread);
-  return ok ? Py_NewRef (Py_None) : raise_error (error);
+  return none_or_error (ok, error);
 }
 
 static PyObject *

@@ -380,7 +380,7 @@ verify_checksums (G_GNUC_UNUSED PyObject *module, PyObject *args)
   callbacks.thread = PyEval_SaveThread ();
   gboolean ok = rw_verify_model_file (path, callbacks_progress, &callbacks, &error);
   PyEval_RestoreThread (callbacks.thread);
-  return ok ? Py_NewRef (Py_None) : raise_error (error);
+  return none_or_error (ok, error);
 }
 
 static PyObject *
@@ -407,7 +407,7 @@ split_model (G_GNUC_UNUSED PyObject *module, PyObject *args)
                              : rw_split_model_file (path, compute, remote, callbacks_progress,
                                                     &callbacks, &error);
   PyEval_RestoreThread (callbacks.thread);
-  return ok ? Py_NewRef (Py_None) : raise_error (error);
+  return none_or_error (ok, error);
 }
 
 typedef gboolean (*CombineFiles) (const char *first, const char *second, const char *path,
@@ -425,7 +425,7 @@ combine_files (CombineFiles combine, PyObject *args)
   callbacks.thread = PyEval_SaveThread ();
   gboolean ok = combine (first, second, path, callbacks_progress, &callbacks, &error);
   PyEval_RestoreThread (callbacks.thread);
-  return ok ? Py_NewRef (Py_None) : raise_error (error);
+  return none_or_error (ok, error);
 }
 
 static PyObject *
@@ -490,7 +490,7 @@ note_ids (G_GNUC_UNUSED PyObject *module, PyObject *args)
   gboolean ok = rw_delta_writer_note_ids (writer, name, ids->tensor.data,
                                           count_items (&ids->tensor), &error);
   PyEval_RestoreThread (thread);
-  return ok ? Py_NewRef (Py_None) : raise_error (error);
+  return none_or_error (ok, error);
 }
 
 static PyObject *

@@ -19,12 +19,6 @@ call_gpu_module (const char *name, PyObject *arguments)
   return function != NULL ? (Array *) PyObject_CallObject (function, taken) : NULL;
 }
 
-static PyObject *
-none_or_error (gboolean ok, const GError *error)
-{
-  return ok ? Py_NewRef (Py_None) : raise_error (error);
-}
-
 typedef struct
 {
   PyObject_HEAD RwFence *fence;

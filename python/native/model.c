@@ -187,7 +187,7 @@ model_apply_delta (Model *self, PyObject *args)
   PyThreadState *thread = PyEval_SaveThread ();
   gboolean ok = rw_model_apply_delta (self->model, path, &error);
   PyEval_RestoreThread (thread);
-  return ok ? Py_NewRef (Py_None) : raise_error (error);
+  return none_or_error (ok, error);
 }
 
 static PyObject *
@@ -253,7 +253,7 @@ model_read_ids (Model *self, PyObject *args)
       = weight != NULL
         && rw_weight_read_ids (weight, first_row, ids.len / sizeof (gint64), ids.buf, &error);
   PyBuffer_Release (&ids);
-  return ok ? Py_NewRef (Py_None) : raise_error (error);
+  return none_or_error (ok, error);
 }
 
 PyTypeObject model_type = {

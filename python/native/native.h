@@ -17,6 +17,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (PyObject, Py_DecRef)
 /* Raises the exception for @error, unless a callback has already raised its own. Gives NULL. */
 PyObject *raise_error (const GError *error);
 
+static inline PyObject *
+none_or_error (gboolean ok, const GError *error)
+{
+  return ok ? Py_NewRef (Py_None) : raise_error (error);
+}
+
 /* An "O&" converter, from a str or None. */
 typedef struct
 {

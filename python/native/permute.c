@@ -80,7 +80,7 @@ permute_pooled (G_GNUC_UNUSED PyObject *module, PyObject *args)
             : (may_repeat ? rw_permute_duplicate_pooled_embs : rw_permute_pooled_embs) (
                 &input->tensor, &offsets->tensor, &permute->tensor, &output->tensor, &error);
   PyEval_RestoreThread (thread);
-  return ok ? Py_NewRef (Py_None) : raise_error (error);
+  return none_or_error (ok, error);
 }
 
 static PyObject *
@@ -108,7 +108,7 @@ permute_multi (G_GNUC_UNUSED PyObject *module, PyObject *args)
                                                     n_outputs, stream.handle, &error)
             : rw_permute_multi_embedding (from, n_inputs, &permutes->tensor, to, n_outputs, &error);
   PyEval_RestoreThread (thread);
-  return ok ? Py_NewRef (Py_None) : raise_error (error);
+  return none_or_error (ok, error);
 }
 
 static gboolean
@@ -157,7 +157,7 @@ regroup (G_GNUC_UNUSED PyObject *module, PyObject *args)
                                                         stream.handle, &error)
                                 : rw_regroup (from, inputs->len, keys, groups->len, to, &error);
   PyEval_RestoreThread (thread);
-  return ok ? Py_NewRef (Py_None) : raise_error (error);
+  return none_or_error (ok, error);
 }
 
 static PyObject *
